@@ -1,0 +1,5 @@
+"""The commands that students use."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""What a course is made of: its settings, rubrics, stubs and seeded faults."""

@@ -1,0 +1,120 @@
+"""Finding a course, and where each of its files lives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from autograder.course.rubric import Item, Rubric
+from autograder.course.settings import Assignment, CourseSettings
+from autograder.course.toml import read_toml
+from autograder.errors import UserError
+
+SETTINGS = Path("coursework", "course.toml")
+ENGINE = Path(__file__).resolve().parents[1]
+# A wheel keeps the bundled course beside the engine; a checkout holds both.
+INSTALLED_COURSE = ENGINE.parent / "deckmark_course"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One module that students write. `public` is all that they receive; `secret` never leaves staff."""
+
+    name: str
+    rubric: Rubric
+    public: Path
+    secret: Path
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return self.rubric.items
+
+    @property
+    def stub(self) -> Path:
+        return self.public / f"{self.name}.py"
+
+    @property
+    def test_stub(self) -> Path:
+        return self.public / f"test_{self.name}.py"
+
+    @property
+    def public_tests(self) -> Path:
+        return self.public / "public"
+
+    @property
+    def reference(self) -> Path:
+        return self.secret / f"{self.name}.py"
+
+    @property
+    def model_tests(self) -> Path:
+        return self.secret / f"test_{self.name}.py"
+
+    @property
+    def hidden_tests(self) -> Path:
+        return self.secret / "hidden"
+
+    @property
+    def correct_solutions(self) -> list[Path]:
+        """The reference, then the other correct solutions."""
+        return [self.reference, *sorted((self.secret / "correct").glob("*.py"))]
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+    settings: CourseSettings
+
+    @property
+    def part_names(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.settings.assignments for name in each.parts))
+
+    def assignment(self, name: str) -> Assignment:
+        """The assignment of that name, or the one that holds that part, cut down to the part."""
+        for assignment in self.settings.assignments:
+            if assignment.name == name:
+                return assignment
+        for assignment in self.settings.assignments:
+            if name in assignment.parts:
+                return replace(assignment, name=name, parts=(name,))
+        known = dict.fromkeys([*(each.name for each in self.settings.assignments), *self.part_names])
+        raise UserError(f"There is no assignment or part called {name!r}. Choose from: {', '.join(known)}.")
+
+    def parts(self, name: str) -> list[Part]:
+        return [self.part(part) for part in self.assignment(name).parts]
+
+    def part(self, name: str) -> Part:
+        public = self.root / "coursework" / name
+        if not public.is_dir():
+            raise UserError(
+                f"{self.root / SETTINGS}: `parts` lists {name!r}, but {public} is missing. "
+                "Add that folder or correct the name."
+            )
+        return Part(name, read_toml(public / "rubric.toml", Rubric), public, self.root / "solutions" / name)
+
+
+def load_course(folder: Path | str | None = None) -> Course:
+    """The course in `folder`; by default the one that the current folder is in, else the bundled one."""
+    root = _default_root() if folder is None else _given_root(Path(folder).resolve())
+    return Course(root, read_toml(root / SETTINGS, CourseSettings))
+
+
+def bundled_root() -> Path | None:
+    return _first_course([INSTALLED_COURSE, ENGINE.parent])
+
+
+def _given_root(folder: Path) -> Path:
+    inner = [folder.parent] if folder.name == SETTINGS.parent.name else []
+    if root := _first_course([folder, *inner]):
+        return root
+    raise UserError(f"{folder} is not a course: it has no {SETTINGS}. Give --course the folder that does.")
+
+
+def _default_root() -> Path:
+    here = Path.cwd().resolve()
+    if root := _first_course([here, *here.parents]) or bundled_root():
+        return root
+    raise UserError("This folder is not inside a course. Change to the handout's folder, or give --course.")
+
+
+def _first_course(folders: list[Path]) -> Path | None:
+    return next((folder for folder in folders if (folder / SETTINGS).is_file()), None)

@@ -1,0 +1,101 @@
+"""A part's `rubric.toml`: what is marked, for how much, and within which limits."""
+
+import ast
+from fractions import Fraction
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from autograder.course.toml import Settings
+
+Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
+Detail = Literal["example", "description", "mark"]
+
+
+def exact(number: float) -> Fraction:
+    """The number as it was typed: 0.1 is one tenth."""
+    return Fraction(str(number))
+
+
+class Item(Settings, frozen=True, kw_only=True):
+    id: Annotated[str, Meta(pattern=r"^[^\W\d][\w-]*$")]
+    marks: Positive
+    # Marked by hidden tests, by the student's own tests, or from their comments.
+    kind: Literal["code", "tests", "comments"] = "code"
+    # What the item owns, such as "area(w, h=1)" or "Stack.push(value)" (without self). Default: its id.
+    functions: tuple[str, ...] = ()
+    # Shares of the marks, such as { logic = 3, printing = 1 }. A test that names none is in the first.
+    aspects: dict[str, Positive] = {}
+    # Library functions, such as "random.shuffle", whose use earns nothing in this item.
+    forbidden: tuple[str, ...] = ()
+    # Functions whose docstrings staff see beside this item's mark.
+    show_docstrings: tuple[str, ...] = ()
+    cpu_seconds: Positive = 2
+    memory_mb: Positive = 256
+    output_mb: Positive = 1
+
+    def __post_init__(self) -> None:
+        for function in self.functions:
+            parameters(function)
+
+    @property
+    def max(self) -> Fraction:
+        return exact(self.marks)
+
+    @property
+    def owns(self) -> dict[str, list[str] | None]:
+        """Each owned name, with its parameters where the rubric states them."""
+        listed = self.functions or ((self.id,) if self.kind == "code" else ())
+        return {function.partition("(")[0].strip(): parameters(function) for function in listed}
+
+
+class Rubric(Settings, frozen=True, kw_only=True):
+    title: str
+    total: Positive
+    items: Annotated[tuple[Item, ...], Meta(min_length=1)] = field(name="item")
+    # What the student's own tests should pin down: id -> the sentence that feedback shows.
+    behaviours: dict[str, str] = {}
+    # The function that starts the program, for the executable that `pack` builds.
+    entry: str = ""
+
+    def __post_init__(self) -> None:
+        marks = sum(item.max for item in self.items)
+        if marks != exact(self.total):
+            raise ValueError(f"`total` is {self.total:g} but the items' `marks` add up to {float(marks):g}")
+        _refuse_repeats("id", [item.id for item in self.items])
+        _refuse_repeats("functions", [name for item in self.items for name in item.owns])
+
+
+def parameters(function: str) -> list[str] | None:
+    """`["w", "h=1"]` for "area(w, h=1)"; None for a bare name."""
+    name, bracket, rest = function.partition("(")
+    try:
+        if not all(word.isidentifier() for word in name.strip().split(".", 1)):
+            raise SyntaxError
+        return listed_parameters(ast.parse(f"def f({rest}: ...").body[0]) if bracket else None
+    except SyntaxError:
+        raise ValueError(f'`functions` holds {function!r}, not a form such as "area(w, h=1)"') from None
+
+
+def listed_parameters(definition: ast.stmt) -> list[str]:
+    """A definition's parameters and defaults, without annotations."""
+    assert isinstance(definition, ast.FunctionDef | ast.AsyncFunctionDef)
+    args = definition.args
+    positional = [*args.posonlyargs, *args.args]
+    defaults = [None] * (len(positional) - len(args.defaults)) + args.defaults
+
+    def spell(arg: ast.arg, default: ast.expr | None) -> str:
+        return f"{arg.arg}={ast.unparse(default)}" if default else arg.arg
+
+    return [
+        *map(spell, positional, defaults),
+        *([f"*{args.vararg.arg}"] if args.vararg else []),
+        *map(spell, args.kwonlyargs, args.kw_defaults),
+        *([f"**{args.kwarg.arg}"] if args.kwarg else []),
+    ]
+
+
+def _refuse_repeats(key: str, names: list[str]) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two items have {name!r} in `{key}`, and only one may")

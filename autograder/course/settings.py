@@ -1,0 +1,43 @@
+"""`course.toml`: the assignments, their parts, deadlines and late policy."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, field
+
+from autograder.course.rubric import Detail
+from autograder.course.toml import Settings
+
+Name = Annotated[str, Meta(pattern=r"^[^\W\d]\w*$")]
+
+
+class LatePolicy(Settings, frozen=True, kw_only=True):
+    # Of the available marks, for each started day.
+    percent_per_day: Annotated[float, Meta(ge=0, le=100)]
+    # Later work is not accepted.
+    max_days: Annotated[int, Meta(ge=0)]
+    grace_minutes: Annotated[int, Meta(ge=0)] = 0
+
+
+class Assignment(Settings, frozen=True, kw_only=True):
+    name: Name
+    parts: Annotated[tuple[Name, ...], Meta(min_length=1)]
+    deadline: datetime | None = None
+    late: LatePolicy | None = None
+    # How much of a failed hidden test a student sees.
+    feedback: Detail = "example"
+
+
+class CourseSettings(Settings, frozen=True, kw_only=True):
+    title: str
+    assignments: Annotated[tuple[Assignment, ...], Meta(min_length=1)] = field(name="assignment")
+    # An IANA name such as "Europe/London", for every time that carries no offset.
+    timezone: str = ""
+
+    def __post_init__(self) -> None:
+        names = [assignment.name for assignment in self.assignments]
+        if len(set(names)) < len(names):
+            raise ValueError("two assignments have the same `name`")
+        for assignment in self.assignments:
+            if len(set(assignment.parts)) < len(assignment.parts):
+                raise ValueError(f"`parts` of {assignment.name} lists a part twice")

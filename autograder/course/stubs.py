@@ -1,0 +1,57 @@
+"""Making a stub from the marked regions of a reference solution, so that the two cannot drift.
+
+# BEGIN SOLUTION: what to do here     becomes a TODO and `raise NotImplementedError`
+# END SOLUTION
+# BEGIN HIDDEN                        leaves no trace: for helpers and imports
+# END HIDDEN
+# STUB: text                          a line that only the stub has
+"""
+
+import re
+from pathlib import Path
+
+from autograder.errors import UserError
+
+_MARKER = re.compile(r"(\s*)#\s*(BEGIN|END) (SOLUTION|HIDDEN)\b:?\s*(.*)", re.IGNORECASE)
+_STUB_LINE = re.compile(r"(\s*)# STUB: ?(.*)")
+
+
+def read_source(path: Path) -> str:
+    """One of the course's own Python files."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def make_stub(reference: Path) -> str:
+    lines: list[str] = []
+    region, opened = "", 0
+    for number, line in enumerate(read_source(reference).split("\n"), 1):
+        marker = _MARKER.fullmatch(line)
+        if not marker:
+            if not region:
+                lines.append(_STUB_LINE.sub(r"\1\2", line).rstrip())
+            continue
+        indent, edge, kind, task = marker[1], marker[2].upper(), marker[3].upper(), marker[4]
+        if edge == "END" and kind != region:
+            raise UserError(f"{reference}, line {number}: END {kind} has no BEGIN {kind} above it. Add one.")
+        if edge == "BEGIN" and region:
+            break
+        region, opened = (kind, number) if edge == "BEGIN" else ("", 0)
+        if region == "SOLUTION":
+            lines += [
+                f"{indent}# TODO: {task or 'write your code here.'}",
+                f"{indent}raise NotImplementedError",
+            ]
+    if region:
+        raise UserError(f"{reference}, line {opened}: BEGIN {region} is never closed. Add # END {region}.")
+    return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).rstrip() + "\n"
+
+
+def without_markers(source: str) -> str:
+    """The reference as a student might have handed it in."""
+    lines = source.split("\n")
+    return "\n".join(line for line in lines if not (_MARKER.fullmatch(line) or _STUB_LINE.fullmatch(line)))

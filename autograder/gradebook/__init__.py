@@ -1,0 +1,1 @@
+"""Stored marks, overrides, late penalties and LMS gradebook files."""

@@ -1,0 +1,1 @@
+"""From folders and LMS zips to the source that a student wrote."""

@@ -1,0 +1,52 @@
+"""What intake hands to the later stages."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Something that the student and staff are both told, such as a rescue. It costs no marks itself."""
+
+    text: str
+    file: str = ""
+    line: int | None = None
+    # A person should look before the mark is released.
+    review: bool = False
+
+
+class Submission(Struct, frozen=True, kw_only=True):
+    """One student's files, with archives opened and litter left out."""
+
+    student: str
+    name: str = ""
+    # By relative path, with forward slashes.
+    files: dict[str, bytes] = {}
+    notes: tuple[Note, ...] = ()
+    # From the LMS. Naive where it gives no zone.
+    submitted: datetime | None = None
+    # The LMS says that it is late, but not how late.
+    marked_late: bool = False
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """One Python file."""
+
+    file: str
+    # As the student wrote it, decoded, with "\n" line ends.
+    text: str
+    # What is run. It always compiles, and each line keeps its number. A function or method with a syntax
+    # error is replaced by one that raises SyntaxError; any other statement with one is left out.
+    code: str
+    # The syntax error in each such function, `Class.method` or class.
+    broken: dict[str, Note] = {}
+
+
+class Work(Struct, frozen=True, kw_only=True):
+    """What a submission holds for one part."""
+
+    main: Source | None = None
+    tests: Source | None = None
+    # The student's own modules that `main` or `tests` import, and a conftest, by module name.
+    helpers: dict[str, Source] = {}
+    notes: tuple[Note, ...] = ()

@@ -1,0 +1,128 @@
+"""The result record, which feeds every renderer. Marks are exact fractions, rounded only for display."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from math import floor
+from typing import Literal
+
+from msgspec import Struct
+
+from autograder.intake.records import Note
+
+Status = Literal[
+    "passed",
+    "partial",
+    "failed",
+    "unwritten",  # it still raises NotImplementedError
+    "missing",  # no such function, or no file
+    "signature",  # it failed, and its parameter list is not the contract's
+    "syntax",
+    "provisional",  # proposed, for staff to confirm
+    "unchecked",  # only staff can mark it; `check` has no score for it
+    "fault",  # the grader failed; there is no score, and staff must look
+]
+
+
+class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One failed test, holding only what the student may see. All of it is untrusted plain text."""
+
+    # The test's description: the first paragraph of its docstring.
+    test: str
+    # What happened, in plain words.
+    message: str = ""
+    # The last call to the student's code, with its arguments as they were before it.
+    call: str = ""
+    # Lines typed in answer to input().
+    typed: tuple[str, ...] = ()
+    # What was compared: "returned", "printed", "T afterwards". Empty if the test did not compare.
+    subject: str = ""
+    # As Python would write them, so that spaces show; a grid or printed text has a line per row.
+    expected: str = ""
+    got: str = ""
+    # The student's own line that raised or was running.
+    file: str = ""
+    line: int | None = None
+    code: str = ""
+    # A common slip that this looks like, then the author's hint.
+    hints: tuple[str, ...] = ()
+
+
+class ItemResult(Struct, frozen=True, kw_only=True):
+    part: str
+    id: str
+    # None for "fault" and "unchecked".
+    score: Fraction | None
+    max: Fraction
+    status: Status
+    # A sentence or two for the student.
+    feedback: str
+    passed: int = 0
+    tests: int = 0
+    # The most useful first.
+    failures: tuple[Failure, ...] = ()
+    # Further lines for the student: evidence for a provisional mark, untested behaviours, remarks.
+    details: tuple[str, ...] = ()
+    # Failing items that this one uses, to be fixed first.
+    uses: tuple[str, ...] = ()
+    # Never shown to a student: the cause of a fault, a docstring to read.
+    for_staff: tuple[str, ...] = ()
+
+
+class Listing(Struct, frozen=True, kw_only=True):
+    """One of the student's files, as it was read."""
+
+    part: str
+    role: Literal["main", "tests", "helper"]
+    file: str
+    text: str
+
+
+class OwnTest(Struct, frozen=True, kw_only=True):
+    """One of the student's own tests, run on their own code."""
+
+    part: str
+    name: str
+    description: str
+    passed: bool
+    message: str = ""
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    student: str
+    name: str = ""
+    assignment: str
+    items: tuple[ItemResult, ...]
+    notes: tuple[Note, ...] = ()
+    listings: tuple[Listing, ...] = ()
+    # Filled by `check` and `pack` only.
+    own_tests: tuple[OwnTest, ...] = ()
+    # The sandbox level that applied.
+    sandbox: str
+
+    @property
+    def max(self) -> Fraction:
+        return sum((item.max for item in self.items), Fraction())
+
+    @property
+    def total(self) -> Fraction | None:
+        """Before any late penalty. None while a grader fault leaves an item without a mark."""
+        if any(item.status == "fault" and item.score is None for item in self.items):
+            return None
+        return sum((item.score or 0 for item in self.items), Fraction())
+
+
+def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
+    """The item to lead with: a syntax error, then work begun whose failure is its own, in rubric order."""
+    failing = [item for item in items if item.status not in ("passed", "provisional", "unchecked", "fault")]
+    used = {(item.part, name) for item in failing for name in item.uses if item.status != "unwritten"}
+
+    def rank(item: ItemResult) -> tuple[bool, bool, bool]:
+        untouched = item.status in ("unwritten", "missing") and (item.part, item.id) not in used
+        return item.status != "syntax", untouched, bool(item.uses)
+
+    return min(failing, key=rank, default=None)
+
+
+def show_mark(mark: Fraction) -> str:
+    """At most two decimals, with halves rounded up."""
+    return f"{floor(mark * 100 + Fraction(1, 2)) / 100:.2f}".rstrip("0").rstrip(".")

@@ -1,0 +1,11 @@
+"""Keeping users' text as text."""
+
+import re
+
+# Control codes, the overrides that reorder a line, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` with anything that could steer a terminal or a page spelled out as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)

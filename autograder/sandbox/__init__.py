@@ -1,0 +1,1 @@
+"""Runs one student's code in a confined child process."""
