@@ -27,6 +27,10 @@ class Submission(Struct, frozen=True, kw_only=True):
     submitted: datetime | None = None
     # The LMS says that it is late, but not how late.
     marked_late: bool = False
+    # Other keys that the LMS gives for this same student, such as an e-mail address.
+    aliases: tuple[str, ...] = ()
+    # The ids of everyone who handed this in together, where the LMS lists them. Each has a submission.
+    group: tuple[str, ...] = ()
 
 
 class Source(Struct, frozen=True, kw_only=True):
