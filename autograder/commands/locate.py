@@ -1,0 +1,83 @@
+"""Finding a student's own work, without straying into the solutions or the rest of their disk."""
+
+import re
+from pathlib import Path
+
+from autograder.course.layout import SETTINGS, Course, Part, bundled_root
+from autograder.errors import UserError
+from autograder.intake.records import Submission
+from autograder.intake.submissions import read_submission
+from autograder.intake.work import find_work
+
+_CODE = (".py", ".py.txt", ".ipynb")
+_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+([\w., \t]+)", re.MULTILINE)
+_NEVER_HELPERS = {"autograder", "coursework", "solutions", "public"}
+
+
+def own_submission(course: Course, name: str, path: Path | str | None = None) -> Submission:
+    """The work at `path`. By default, each part's is in the current folder or else in coursework/<part>/."""
+    parts = course.parts(name)
+    if path is None:
+        return _nearby(course, parts)
+    given = Path(path).expanduser()
+    if not given.exists():
+        raise UserError(f"{given} does not exist. Give the path of your file, folder or zip.")
+    given = given.resolve()
+    for root in (given, *given.parents[:2]):
+        ours = [root, root / "coursework", *(root / "coursework" / part.name for part in parts)]
+        if (root / SETTINGS).is_file() and given in ours:
+            return _read(root, [file for part in parts for file in _code_in(root / "coursework" / part.name)])
+    if given.is_file() and given.suffix.lower() == ".py":
+        tests = [given.with_name(file) for file in ("conftest.py", *(part.test_stub.name for part in parts))]
+        # The file that was named wins over one beside it that has the part's own name.
+        rivals = {part.name for part in parts if part.test_stub.name != given.name}
+        return _read(given.parent, [given, *filter(Path.is_file, tests)], leave=rivals)
+    return read_submission(given)
+
+
+def _nearby(course: Course, parts: list[Part]) -> Submission:
+    here = Path.cwd().resolve()
+    names = {file.name.lower() for file in _code_in(here)}
+    away = [part for part in parts if not names & {part.stub.name.lower(), f"{part.stub.name.lower()}.txt"}]
+    if not away:
+        return _read(here, _code_in(here))
+    if not here.is_relative_to(course.root):
+        found = _read(here, _code_in(here))
+        if any(find_work(found, part).main for part in parts):
+            return found
+        if course.root == bundled_root():
+            raise UserError(
+                f"There is no {away[0].stub.name} in this folder. "
+                "Change to the folder that holds your work, or add its path to the command."
+            )
+    folders = dict.fromkeys(part.public if part in away else here for part in parts)
+    return _read(course.root, [file for folder in folders for file in _code_in(folder)])
+
+
+def _code_in(folder: Path) -> list[Path]:
+    files = sorted(folder.iterdir()) if folder.is_dir() else []
+    return [file for file in files if file.name.lower().endswith(_CODE) and file.is_file()]
+
+
+def _read(base: Path, files: list[Path], leave: set[str] | None = None) -> Submission:
+    """`files`, and the modules and packages beside them that they import."""
+    queue = [(file, file.parent) for file in files]
+    read: dict[Path, Submission] = {}
+    for file, folder in queue:
+        if file in read:
+            continue
+        read[file] = read_submission(file)
+        code = b"\n".join(read[file].files.values()).replace(b"\0", b"").replace(b"\r", b"\n")
+        words = re.findall(r"\w+", b" ".join(_IMPORT.findall(code.removeprefix(b"\xef\xbb\xbf"))).decode())
+        for word in sorted(set(words) - _NEVER_HELPERS - (leave or set())):
+            helpers = [folder / f"{word}.py", *sorted((folder / word).glob("**/*.py"))]
+            queue += [(helper, folder) for helper in helpers if helper.is_file()]
+    return Submission(
+        student=base.name,
+        files={
+            (file.parent.relative_to(base) / name).as_posix(): data
+            for file, each in read.items()
+            for name, data in each.files.items()
+        },
+        notes=tuple(note for each in read.values() for note in each.notes),
+    )

@@ -1,0 +1,97 @@
+"""Where what came differs from what was expected, for the terminal and the pages to draw."""
+
+import ast
+import re
+from difflib import SequenceMatcher
+from itertools import zip_longest
+
+# Text, and whether the other side lacks it.
+Piece = tuple[str, bool]
+Line = list[Piece]
+
+_TOKEN = re.compile(r"\\.|\w+|.")
+# Matching is quadratic at worst, so longer stretches are marked whole.
+_MOST_MATCHED = 200
+_WIDEST_GRID = 12
+
+
+def compare(expected: str, got: str, space: str = "·") -> tuple[list[Line], list[Line]]:
+    """Each side's lines. Where two lines differ in their spaces, every space in them is drawn as `space`."""
+    want, have = expected.split("\n"), got.split("\n")
+    left: list[Line] = []
+    right: list[Line] = []
+    for old, new, changed in _stretches(want, have, by_position=len(want) == len(have)):
+        for one, other in zip_longest(old, new):
+            if changed and one is not None and other is not None:
+                lines = _compare_line(one, other, space)
+            else:
+                lines = [(one, changed)], [(other, changed)]
+            left += [lines[0]] if one is not None else []
+            right += [lines[1]] if other is not None else []
+    return left, right
+
+
+def compare_grids(expected: str, got: str) -> tuple[list[Line], list[Line]] | None:
+    """Each side's rows of cells, if both are grids of one shape."""
+    want, have = _cells(expected), _cells(got)
+    if not want or [len(row) for row in want] != [len(row) for row in have]:
+        return None
+
+    def marked(grid: list[list[str]], other: list[list[str]]) -> list[Line]:
+        rows = zip(grid, other, strict=True)
+        return [[(a, a != b) for a, b in zip(row, twin, strict=True)] for row, twin in rows]
+
+    # With equal cells the difference is in the brackets, which a grid would hide.
+    return None if want == have else (marked(want, have), marked(have, want))
+
+
+def _compare_line(expected: str, got: str, space: str) -> tuple[Line, Line]:
+    stretches = _stretches(_TOKEN.findall(expected), _TOKEN.findall(got))
+    left = [("".join(old), changed) for old, _, changed in stretches if old]
+    right = [("".join(new), changed) for _, new, changed in stretches if new]
+    if any(changed and text.isspace() for text, changed in left + right):
+        left, right = (
+            [(text.replace(" ", space), changed) for text, changed in side] for side in (left, right)
+        )
+    return left, right
+
+
+def _stretches(
+    old: list[str], new: list[str], by_position: bool = False
+) -> list[tuple[list[str], list[str], bool]]:
+    """The two sequences cut into stretches that are the same or changed."""
+    if by_position:
+        return [([a], [b], a != b) for a, b in zip(old, new, strict=True)]
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
+    a, b = old[start : len(old) - end], new[start : len(new) - end]
+    middle = [(a, b, True)]
+    if max(len(a), len(b)) <= _MOST_MATCHED:
+        matcher = SequenceMatcher(None, a, b, autojunk=False)
+        # Chance matches between unlike values would only scatter the marks.
+        if matcher.ratio() >= 0.4:
+            middle = [(a[i:j], b[k:m], tag != "equal") for tag, i, j, k, m in matcher.get_opcodes()]
+    tail = old[len(old) - end :]
+    return [(old[:start], old[:start], False), *middle, (tail, tail, False)]
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _cells(text: str) -> list[list[str]]:
+    if "\n" not in text or not text.startswith(("[", "(")):
+        return []
+    try:
+        rows = ast.literal_eval(text)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        return []
+    if not isinstance(rows, list | tuple) or not all(isinstance(row, list | tuple) for row in rows):
+        return []
+    widths = {len(row) for row in rows}
+    return (
+        [[repr(cell) for cell in row] for row in rows]
+        if len(widths) == 1 and max(widths) <= _WIDEST_GRID
+        else []
+    )

@@ -1,0 +1,19 @@
+"""The page that a student gets back. It holds nothing that is for staff only."""
+
+from markupsafe import Markup
+
+from autograder.gradebook.record import Record
+from autograder.marking.results import ItemResult, first_to_fix
+from autograder.reports.pages import render
+
+
+def feedback_page(record: Record) -> str:
+    # Where staff gave full marks there is nothing to fix.
+    first = first_to_fix(mark.result for mark in record.marks if mark.score != mark.result.max)
+    several = len({mark.result.part for mark in record.marks}) > 1
+    return render("feedback.html", record=record, first=first, several=several)
+
+
+def item_html(item: ItemResult) -> Markup:
+    """One item's feedback as the student sees it, with the styles that it needs inside another page."""
+    return Markup(render("item.html", item=item))

@@ -1,0 +1,77 @@
+"""What `grade` says when it has finished."""
+
+from collections import Counter
+from pathlib import Path
+from statistics import mean, median
+
+from autograder.gradebook.record import Move, Row, Run
+from autograder.reports.terminal import Screen, this_screen
+from autograder.reports.text import count
+from autograder.reports.wording import NEEDS, mark
+
+_MOST_LISTED = 10
+
+
+def print_summary(run: Run) -> None:
+    print(summary_text(run, this_screen()))
+
+
+def summary_text(run: Run, screen: Screen) -> str:
+    folder = Path(run.folder)
+    moved = [f"{_who(move)}: {mark(move.before)} -> {mark(move.after)}" for move in run.moved]
+    blocks = [
+        [*screen.wrap(_headline(run), tone="bold"), *screen.wrap(_spread(run))],
+        _listed("Marks that moved", moved, screen),
+        _listed("Waiting for a person", _waiting(run.rows), screen),
+        _listed("Skipped", [f"{path}: {reason}" for path, reason in run.skipped], screen),
+        _listed(
+            "Not in this input, so their earlier results are kept", list(run.absent), screen, _MOST_LISTED
+        ),
+        _listed("Warnings", list(run.warnings), screen),
+        [
+            f"Class report  {screen.paint(str(folder / 'report.html'))}",
+            f"Marks         {screen.paint(str(folder / 'grades.csv'))}",
+            f"Feedback      {screen.paint(str(folder / 'feedback'))}",
+            screen.paint(
+                f"Layout: {run.layout}. Sandbox: {', '.join(run.sandboxes) or 'not used'}.", "quiet"
+            ),
+        ],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _headline(run: Run) -> str:
+    unchanged = f"; {run.unchanged:,} unchanged" if run.unchanged else ""
+    return f"{run.assignment}: graded {count(run.marked, 'submission')} in {run.seconds:.1f} s{unchanged}."
+
+
+def _spread(run: Run) -> str:
+    finals = [row.final for row in run.rows if row.final is not None]
+    if not finals:
+        return "Nobody has a mark yet."
+    figures = {"mean": mean(finals), "median": median(finals), "lowest": min(finals), "highest": max(finals)}
+    listed = ", ".join(f"{name} {mark(figure)}" for name, figure in figures.items())
+    label = " (provisional)" if any(row.provisional for row in run.rows) else ""
+    return f"Out of {mark(run.rows[0].max)}{label}: {listed}."
+
+
+def _waiting(rows: tuple[Row, ...]) -> list[str]:
+    people = Counter(kind for row in rows for kind in {need.kind for need in row.needs})
+    lines = []
+    for kind, title in NEEDS.items():
+        if people[kind]:
+            first = [row.student for row in rows if any(need.kind == kind for need in row.needs)][:5]
+            more = f" and {people[kind] - len(first):,} more" if people[kind] > len(first) else ""
+            lines.append(f"{title}: {', '.join(first)}{more}")
+    return lines
+
+
+def _who(move: Move) -> str:
+    return f"{move.student} ({move.name})" if move.name else move.student
+
+
+def _listed(title: str, entries: list[str], screen: Screen, most: int | None = None) -> list[str]:
+    lines = [f"  {screen.paint(entry)}" for entry in entries[:most]]
+    if len(entries) > len(lines):
+        lines.append(f"  and {len(entries) - len(lines):,} more")
+    return [screen.paint(title, "bold"), *lines] if lines else []
