@@ -29,3 +29,44 @@ def check(name: Name, path: OwnWork = None, course: CourseFolder = None) -> None
     result = check(name, path, course)
     print(check_text(result, this_screen()))
     raise typer.Exit(0 if all_pass(result) else 1)
+
+
+@app.command()
+def pack(
+    name: Name,
+    path: OwnWork = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: NAME-handin.zip in this folder.")
+    ] = None,
+    course: CourseFolder = None,
+) -> None:
+    """Make the one zip that you hand in.
+
+    It holds your sources, a printable test document and a runnable program. Unfinished work is packed too.
+    """
+    from autograder.commands.pack import pack
+    from autograder.reports.terminal import pack_text, this_screen
+
+    packed = pack(name, path, course, out)
+    print(pack_text(packed.result, str(packed.path), packed.files, packed.missing, this_screen()))
+
+
+@app.command()
+def demo(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="An assignment or part. Default: the first.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the class and its results go.")] = Path(
+        "demo-results"
+    ),
+    course: CourseFolder = None,
+) -> None:
+    """Grade a made-up class, and say where the reports are."""
+    from autograder.commands.demo import demo
+    from autograder.reports.summary import print_summary
+
+    run = demo(name, out, course, progress=True)
+    print(
+        "This class is made up: correct work, beginners' mistakes, and accidents such as an endless loop.\n"
+    )
+    print_summary(run)

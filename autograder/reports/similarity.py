@@ -1,20 +1,28 @@
 """Pairs of unusually similar files, for staff to look at. Nothing here changes a mark.
 
-copydetect turns a file into fingerprints that ignore names, comments and layout. An index of who holds
-each fingerprint then proposes a few partners per file, so the work grows with the class and not its square.
+copydetect hashes and winnows each file's tokens into fingerprints. An index of who holds each fingerprint
+then proposes a few partners per file, so the work grows with the class and not with its square.
 """
 
+import keyword
+import re
+import string
 from dataclasses import dataclass
 
 import numpy as np
-from copydetect.utils import filter_code, hashed_kgrams, winnow
+from copydetect.utils import hashed_kgrams, winnow
 from numpy.typing import NDArray
 
 Prints = NDArray[np.int64]
 
-# A fingerprint covers this many characters of code in which every name is one letter: about two lines.
-_LENGTH = 25
-_WINDOW = 6
+# copydetect's own lexer, Pygments, would take ten times as long as all the rest of the report.
+_TOKEN = re.compile(r"""#.*|('{3}|"{3})[\s\S]*?(?:\1|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|\w+|\S""")
+# Any other token (a name, a number, a string) is 0, so renaming hides nothing.
+_WORDS = [*keyword.kwlist, *string.punctuation, "len", "range", "print", "input", "enumerate", "zip", "self"]
+_CODES = {word: code for code, word in enumerate(_WORDS, 1)}
+# A fingerprint covers this many tokens: about two lines.
+_LENGTH = 18
+_WINDOW = 4
 # How many of a fingerprint's other holders are asked for, and how many partners are then compared in full.
 _NEIGHBOURS = 8
 _PARTNERS = 3
@@ -34,11 +42,11 @@ class Index:
     """One part's files, kept as fingerprints only."""
 
     def __init__(self, stub: str) -> None:
-        self._ignored = np.unique(_hashes(stub)[0])
+        self._ignored = np.unique(_hashes(_tokens(stub)))
         self._prints: dict[str, Prints] = {}
 
     def add(self, student: str, text: str) -> None:
-        chosen, _ = winnow(_hashes(text)[0], _WINDOW)
+        chosen, _ = winnow(_hashes(_tokens(text)), _WINDOW)
         self._prints[student] = np.setdiff1d(chosen, self._ignored, assume_unique=True)
 
     def pairs(self) -> list[Pair]:
@@ -60,13 +68,10 @@ class Index:
     def shared_lines(self, pair: Pair, text: str) -> set[int]:
         """The lines of `text`, which is one of the pair's files, that match the other's."""
         shared = np.intersect1d(*(self._prints[student] for student in pair.students))
-        hashes, offsets = _hashes(text)
-        starts = np.flatnonzero(np.isin(hashes, shared))
-        kept = (starts[:, None] + np.arange(_LENGTH)).ravel()
-        # Each row of `offsets` is a place in the filtered code and how much had been dropped before it.
-        rows = np.searchsorted(offsets[:, 0], kept).clip(max=len(offsets) - 1)
-        places = kept + np.maximum.accumulate(offsets[:, 1])[rows] + len(text) - len(text.lstrip("\n"))
-        line_ends = [index for index, letter in enumerate(text) if letter == "\n"]
+        tokens = _tokens(text)
+        starts = np.flatnonzero(np.isin(_hashes(tokens), shared))
+        places = [tokens[index].start() for start in starts for index in range(start, start + _LENGTH)]
+        line_ends = [found.start() for found in re.finditer("\n", text)]
         return set((np.searchsorted(line_ends, places) + 1).tolist())
 
     def _drop_common(self) -> None:
@@ -76,10 +81,17 @@ class Index:
             self._prints[student] = prints[~common[np.searchsorted(values, prints)]]
 
 
-def _hashes(text: str) -> tuple[Prints, NDArray[np.int64]]:
-    code, offsets = filter_code(text[:_MOST_CHARACTERS], "", "python")
+def _tokens(text: str) -> list[re.Match[str]]:
+    """Without comments and docstrings."""
+    return [
+        found for found in _TOKEN.finditer(text, 0, _MOST_CHARACTERS) if not found[1] and found[0][0] != "#"
+    ]
+
+
+def _hashes(tokens: list[re.Match[str]]) -> Prints:
     # Python's hash of a tuple of numbers, unlike that of text, is the same in every run.
-    return hashed_kgrams(tuple(map(ord, code)), _LENGTH).astype(np.int64), offsets
+    codes = tuple([_CODES.get(token[0], 0) for token in tokens])
+    return np.asarray(hashed_kgrams(codes, _LENGTH), dtype=np.int64)
 
 
 def _candidates(files: list[Prints]) -> list[list[int]]:

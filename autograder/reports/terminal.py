@@ -5,6 +5,7 @@ import shutil
 import sys
 import textwrap
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from autograder.marking.results import Failure, ItemResult, Result, first_to_fix
@@ -66,6 +67,22 @@ def check_text(result: Result, screen: Screen) -> str:
         blocks.append([screen.paint(f"Fix this first: {first.id}", "bold"), *item_lines(first, screen, 1)])
     blocks.append([*screen.wrap(verdict(result)), screen.paint(f"Sandbox: {result.sandbox}", "quiet")])
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def pack_text(result: Result, path: str, files: Iterable[str], missing: Iterable[str], screen: Screen) -> str:
+    warnings = [f"{file} was not found, so it is not in the zip." for file in missing]
+    warnings += [note_text(note) for note in result.notes]
+    if not all_pass(result):
+        warnings.append(f"{verdict(result)} Run `autograder check {result.assignment}` to see what to fix.")
+    if failed := sum(not test.passed for test in result.own_tests):
+        warnings.append(f"Your own tests that fail: {failed} of {len(result.own_tests)}.")
+    blocks = [
+        [screen.paint(f"Packed {path}", "bold"), *(f"  {screen.paint(file)}" for file in files)],
+        [line for warning in warnings for line in screen.wrap(warning, tone="warn")]
+        or ["All public tests pass."],
+        ["Hand in the zip as it is. If you change your work, pack again."],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks)
 
 
 def verdict(result: Result) -> str:

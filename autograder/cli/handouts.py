@@ -1,0 +1,47 @@
+"""The commands that send a course out: to students, and to Gradescope."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from autograder.cli.options import CourseFolder, Name
+from autograder.reports.text import count, printable
+
+app = typer.Typer()
+
+
+@app.command()
+def release(
+    name: Name,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The handout's folder. DIR.zip goes beside it.")],
+    course: CourseFolder = None,
+) -> None:
+    """Make the students' handout, as a folder and a zip.
+
+    Refuses if a secret would go out. Releasing again keeps files that were edited in the folder.
+    """
+    from autograder.commands.release import release
+
+    made = release(name, out, course)
+    lines = [f"Released {count(len(made.files), 'file')} to {made.folder}", f"Give students {made.zip}"]
+    lines += [f"Kept your edit of {file}; the zip has the course's version." for file in made.kept]
+    lines += [f"Left out {file}, since files of that kind are not released." for file in made.left_out]
+    print(printable("\n".join(lines)))
+
+
+@app.command()
+def gradescope(
+    name: Name,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The zip to write.")],
+    visibility: Annotated[
+        Literal["visible", "after_due_date", "after_published"],
+        typer.Option(help="When students see their marks. They always see the public tests at once."),
+    ] = "after_published",
+    course: CourseFolder = None,
+) -> None:
+    """Make the autograder zip to upload to Gradescope."""
+    from autograder.commands.gradescope import gradescope
+
+    path = printable(str(gradescope(name, out, course, visibility)))
+    print(f"Upload {path} under Configure Autograder.\nIt holds the solutions: never give it to students.")

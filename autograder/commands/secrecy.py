@@ -1,0 +1,90 @@
+"""Looking for the course's secrets in files that are about to go to students.
+
+It catches accidents: code that was copied, whatever its layout and comments. A retelling needs a reader.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from autograder.course.faults import definitions
+from autograder.course.layout import Course, Part
+from autograder.course.stubs import make_stub, read_source
+from autograder.errors import UserError
+from autograder.intake.decoding import decode
+
+_TOKEN = re.compile(r"#.*|^[ \t]*(?:>>>|\.\.\.) |(\w+|\S)", re.MULTILINE)
+# Shorter code, such as `return self.items.pop()`, turns up by chance, except in the stub's own function.
+_LEAST_TOKENS = 16
+
+
+def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
+    """A sentence for each secret in `files`, which are named by their path in the course."""
+    texts = {name: _squashed(_text(name, data)) for name, data in files.items()}
+    leaks = []
+    for part in map(course.part, course.part_names):
+        stub = part.stub.relative_to(course.root).as_posix()
+        released = _bodies(decode(files[stub]), part.stub) if stub in files else {}
+        for file, function, body in _secrets(part):
+            holders = [
+                name for name, text in texts.items() if body.count(" ") > _LEAST_TOKENS and body in text
+            ]
+            if released.get(function) == body and stub not in holders:
+                holders.append(stub)
+            source = file.relative_to(course.root).as_posix()
+            leaks += [f"{name} holds the code of {function} from {source}" for name in holders]
+    return leaks
+
+
+def _secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
+    """Each function of a solution, a model test or a hidden test, except those that students are given."""
+    given = _given(part, part.reference, part.stub) | _given(part, part.model_tests, part.test_stub)
+    tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
+    for file in filter(Path.is_file, [*part.correct_solutions, *tests]):
+        for function, body in _bodies(read_source(file), file).items():
+            # Public and hidden tests may share helpers.
+            helper = file in tests and not function.rpartition(".")[2].startswith("test")
+            if not helper and body not in given:
+                yield file, function, body
+
+
+def _given(part: Part, secret: Path, stub: Path) -> set[str]:
+    """The bodies that a stub is meant to share with its solution."""
+    if not (secret.is_file() and stub.is_file()):
+        return set()
+    if re.search(r"#\s*BEGIN (SOLUTION|HIDDEN)", read_source(secret), re.IGNORECASE):
+        return set(_bodies(make_stub(secret), secret).values())
+    # Without markers, what the stub holds is given unless it is marked, or is the whole solution.
+    owned = {name for item in part.items for name in item.owns}
+    bodies = _bodies(read_source(stub), stub)
+    if bodies == _bodies(read_source(secret), secret):
+        return set()
+    return {body for name, body in bodies.items() if not owned & {name, name.partition(".")[0]}}
+
+
+def _bodies(source: str, file: Path) -> dict[str, str]:
+    """Each function's code, without its docstring."""
+    try:
+        found = definitions(ast.parse(source))
+    except SyntaxError as error:
+        raise UserError(f"{file}, line {error.lineno}: {error.msg}. Correct that syntax error.") from None
+    lines, bodies = source.encode().split(b"\n"), {}
+    for name, node in found.items():
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            for first in node.body[ast.get_docstring(node) is not None :][:1]:
+                code = b"\n".join(lines[first.lineno - 1 : node.end_lineno])[first.col_offset :]
+                bodies[name] = _squashed(code.decode())
+    return bodies
+
+
+def _squashed(text: str) -> str:
+    """The tokens, each with a space on both sides, without comments or prompts, and with one kind of quote."""
+    return " ".join(["", *filter(None, _TOKEN.findall(text.replace("'", '"'))), ""])
+
+
+def _text(name: str, data: bytes) -> str:
+    if name.endswith(".ipynb"):
+        return "\n".join("".join(cell.get("source", "")) for cell in json.loads(data)["cells"])
+    return decode(data)
