@@ -230,7 +230,7 @@ class Patjack:
                 previous.Next = node.Next
                 self.numPlayers -= 1
                 if node is self.firstPlayer:
-                    self.firstPlayer = node.Next
+                    self.firstPlayer = previous.Next
             else:
                 previous = node
         # A lone node points at itself, so linking past it is not enough to empty the table.
