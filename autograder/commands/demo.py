@@ -24,7 +24,7 @@ def demo(
     course: Path | str | None = None,
     progress: bool = False,
 ) -> Run:
-    """Write a made-up class to OUT/NAME-submissions, and grade it into OUT/NAME. Default: the first assignment."""
+    """Write a made-up class to OUT/NAME-submissions, and grade it into OUT/NAME."""
     loaded = load_course(course)
     name = name or loaded.settings.assignments[0].name
     parts, folder = loaded.parts(name), Path(out)

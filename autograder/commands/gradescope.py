@@ -20,7 +20,7 @@ _LIBRARIES = ("charset-normalizer", "msgspec", "nbformat", "psutil", "pytest", "
 def gradescope(
     name: str, out: Path | str, course: Path | str | None = None, visibility: Visibility = "after_published"
 ) -> Path:
-    """Write the zip to `out`. `visibility` says when students see their marks and the hidden tests' feedback."""
+    """Write the zip to `out`. `visibility` says when students see their marks and feedback."""
     loaded = load_course(course)
     if visibility not in get_args(Visibility):
         raise UserError(f"{visibility!r} is not a visibility. Use one of {', '.join(get_args(Visibility))}.")

@@ -16,6 +16,15 @@ from autograder.marking.results import Result
 from autograder.reports.document import document_page
 
 DOCUMENT = "test-document.html"
+_LAUNCHER = """\
+import importlib
+import runpy
+
+try:
+    {}
+except (KeyboardInterrupt, EOFError):
+    print()
+"""
 _CODING = re.compile(r"\A((?:.*\n)?[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
@@ -79,15 +88,16 @@ def _sources(submission: Submission, works: list[tuple[Part, Work]]) -> dict[str
 
 
 def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:
-    """A zipapp. It holds the code as it is graded, so a syntax error stops only the function that it is in."""
+    """A zipapp. It holds the code as it is graded, so a syntax error stops only its own function."""
     files = {}
     for module, source in (helpers | {part.name: main}).items():
         ending = "/__init__.py" if PurePosixPath(source.file).name == "__init__.py" else ".py"
         files[module.replace(".", "/") + ending] = _CODING.sub(r"\1utf-8", source.code).encode()
     if _starts_itself(main.code, part.rubric.entry):
-        launcher = f"import runpy\n\nrunpy.run_module({part.name!r}, run_name='__main__', alter_sys=True)\n"
+        start = f"runpy.run_module({part.name!r}, run_name='__main__', alter_sys=True)"
     else:
-        launcher = f"import {part.name}\n\n{part.name}.{part.rubric.entry}()\n"
+        start = f"importlib.import_module({part.name!r}).{part.rubric.entry}()"
+    launcher = _LAUNCHER.format(start)
     return b"#!/usr/bin/env python3\n" + zipped(files | {"__main__.py": launcher.encode()})
 
 

@@ -80,7 +80,7 @@ def _bodies(source: str, file: Path) -> dict[str, str]:
 
 
 def _squashed(text: str) -> str:
-    """The tokens, each with a space on both sides, without comments or prompts, and with one kind of quote."""
+    """The tokens, each between spaces, without comments or prompts, and with one kind of quote."""
     return " ".join(["", *filter(None, _TOKEN.findall(text.replace("'", '"'))), ""])
 
 

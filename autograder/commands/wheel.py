@@ -11,13 +11,14 @@ from autograder.commands.archives import zipped
 from autograder.course.layout import ENGINE
 
 _NAME = "deckmark"
+_WHEEL = b"Wheel-Version: 1.0\nGenerator: deckmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 # `template` is the course that `new` starts from, and so holds a solution.
 _LEFT_OUT = {"__pycache__", "template"}
 
 
 def engine_wheel(course_files: Mapping[str, bytes], only: Collection[str] | None = None) -> tuple[str, bytes]:
-    """Its file name and bytes. It needs the kit's libraries (or `only` those), and what the course imports."""
+    """Its name and bytes. It needs the kit's libraries (or `only` those), and what the course imports."""
     version = metadata.version(_NAME)
     head = ["Metadata-Version: 2.1", f"Name: {_NAME}", f"Version: {version}"]
     head.append(f"Requires-Python: {metadata.metadata(_NAME)['Requires-Python']}")
@@ -25,7 +26,7 @@ def engine_wheel(course_files: Mapping[str, bytes], only: Collection[str] | None
     info = f"{_NAME}-{version}.dist-info"
     files = _engine_files() | {
         f"{info}/METADATA": "\n".join([*head, ""]).encode(),
-        f"{info}/WHEEL": b"Wheel-Version: 1.0\nGenerator: deckmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/WHEEL": _WHEEL,
         f"{info}/entry_points.txt": b"[console_scripts]\nautograder = autograder.cli:main\n",
     }
     record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]

@@ -20,9 +20,9 @@ def compare(expected: str, got: str, space: str = "·") -> tuple[list[Line], lis
     want, have = expected.split("\n"), got.split("\n")
     left: list[Line] = []
     right: list[Line] = []
-    for old, new, changed in _stretches(want, have, by_position=len(want) == len(have)):
+    for old, new, changed in _stretches(want, have):
         for one, other in zip_longest(old, new):
-            if changed and one is not None and other is not None:
+            if one is not None and other is not None:
                 lines = _compare_line(one, other, space)
             else:
                 lines = [(one, changed)], [(other, changed)]
@@ -33,16 +33,15 @@ def compare(expected: str, got: str, space: str = "·") -> tuple[list[Line], lis
 
 def compare_grids(expected: str, got: str) -> tuple[list[Line], list[Line]] | None:
     """Each side's rows of cells, if both are grids of one shape."""
-    want, have = _cells(expected), _cells(got)
-    if not want or [len(row) for row in want] != [len(row) for row in have]:
+    (shape, want), (other_shape, have) = _grid(expected), _grid(got)
+    if not want or shape != other_shape or want == have:
         return None
 
     def marked(grid: list[list[str]], other: list[list[str]]) -> list[Line]:
         rows = zip(grid, other, strict=True)
         return [[(a, a != b) for a, b in zip(row, twin, strict=True)] for row, twin in rows]
 
-    # With equal cells the difference is in the brackets, which a grid would hide.
-    return None if want == have else (marked(want, have), marked(have, want))
+    return marked(want, have), marked(have, want)
 
 
 def _compare_line(expected: str, got: str, space: str) -> tuple[Line, Line]:
@@ -56,12 +55,8 @@ def _compare_line(expected: str, got: str, space: str) -> tuple[Line, Line]:
     return left, right
 
 
-def _stretches(
-    old: list[str], new: list[str], by_position: bool = False
-) -> list[tuple[list[str], list[str], bool]]:
+def _stretches(old: list[str], new: list[str]) -> list[tuple[list[str], list[str], bool]]:
     """The two sequences cut into stretches that are the same or changed."""
-    if by_position:
-        return [([a], [b], a != b) for a, b in zip(old, new, strict=True)]
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     a, b = old[start : len(old) - end], new[start : len(new) - end]
@@ -80,18 +75,15 @@ def _shared(one: list[str], other: list[str]) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-def _cells(text: str) -> list[list[str]]:
-    if "\n" not in text or not text.startswith(("[", "(")):
-        return []
+def _grid(text: str) -> tuple[object, list[list[str]]]:
+    """Its shape, with the kinds of bracket that a drawn grid would hide, and its cells."""
     try:
-        rows = ast.literal_eval(text)
+        rows = ast.literal_eval(text) if "\n" in text and text.startswith(("[", "(")) else None
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-        return []
+        rows = None
     if not isinstance(rows, list | tuple) or not all(isinstance(row, list | tuple) for row in rows):
-        return []
-    widths = {len(row) for row in rows}
-    return (
-        [[repr(cell) for cell in row] for row in rows]
-        if len(widths) == 1 and max(widths) <= _WIDEST_GRID
-        else []
-    )
+        return None, []
+    shapes = {(type(row), len(row)) for row in rows}
+    if len(shapes) != 1 or len(rows[0]) > _WIDEST_GRID:
+        return None, []
+    return (type(rows), len(rows), shapes), [[repr(cell) for cell in row] for row in rows]

@@ -67,7 +67,7 @@ class Index:
 
     def shared_lines(self, pair: Pair, text: str) -> set[int]:
         """The lines of `text`, which is one of the pair's files, that match the other's."""
-        shared = np.intersect1d(*(self._prints[student] for student in pair.students))
+        shared = np.intersect1d(self._prints[pair.students[0]], self._prints[pair.students[1]])
         tokens = _tokens(text)
         starts = np.flatnonzero(np.isin(_hashes(tokens), shared))
         places = [tokens[index].start() for start in starts for index in range(start, start + _LENGTH)]

@@ -56,7 +56,7 @@ def _spread(run: Run) -> str:
 
 
 def _waiting(rows: tuple[Row, ...]) -> list[str]:
-    people = Counter(kind for row in rows for kind in {need.kind for need in row.needs})
+    people = Counter[str](kind for row in rows for kind in {need.kind for need in row.needs})
     lines = []
     for kind, title in NEEDS.items():
         if people[kind]:
