@@ -20,8 +20,10 @@ class Submission(Struct, frozen=True, kw_only=True):
 
     student: str
     name: str = ""
-    # By relative path, with forward slashes.
+    # Whatever could be Python, by relative path with forward slashes. A zip counts as a folder.
     files: dict[str, bytes] = {}
+    # Each file or folder that is not in `files`, with the reason.
+    skipped: tuple[tuple[str, str], ...] = ()
     notes: tuple[Note, ...] = ()
     # From the LMS. Naive where it gives no zone.
     submitted: datetime | None = None

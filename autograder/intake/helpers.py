@@ -1,0 +1,94 @@
+"""The student's own modules that their main file or tests import."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+from autograder.intake import names
+from autograder.intake.candidates import Candidate
+from autograder.intake.records import Note
+
+MAX_HELPERS = 50
+
+# Read from the text, not from a tree, so that a file is compiled only once.
+_IMPORT = re.compile(r"\b(?:from[ \t]++([\w.]++)[ \t]*+)?\bimport\b[ \t]*+(\([^()]*+\)|(?:[\w., \t]|\\\n)*+)")
+_NEVER_THEIRS = {*sys.stdlib_module_names, "autograder", "pytest"}
+
+
+class Helpers:
+    """Follows imports from file to file. `found` may hold the main file, under a name that tests use."""
+
+    def __init__(self, candidates: list[Candidate], part_name: str) -> None:
+        self.found: dict[str, Candidate] = {}
+        self.notes: list[Note] = []
+        self._part_name = part_name
+        self._by_name: dict[str, list[Candidate]] = {}
+        for each in candidates:
+            self._by_name.setdefault(_module_path(each)[-1], []).append(each)
+
+    def follow(self, importer: Candidate, name: str = "") -> None:
+        if not self._by_name:
+            return
+        package = name if names.stem(importer.path) == "__init__" else name.rpartition(".")[0]
+        for module in dict.fromkeys(_imported(importer.rescued[0].code, package)):
+            if (
+                module in self.found
+                or module == self._part_name
+                or not (file := self._locate(module, importer))
+            ):
+                continue
+            if module.partition(".")[0] in _NEVER_THEIRS:
+                if names.base(file.path) == f"{module}.py" and _folder(file) == _folder(importer):
+                    text = (
+                        f"{file.path} has the name of a library module, so the library's was used. Rename it."
+                    )
+                    self.notes.append(Note(text=text, file=file.path))
+            else:
+                self.add(module, file)
+
+    def add(self, module: str, file: Candidate) -> None:
+        if len(self.found) >= MAX_HELPERS:
+            self.notes.append(
+                Note(text=f"Only the first {MAX_HELPERS} helper modules were read.", review=True)
+            )
+            return
+        self.found[module] = file
+        package = module
+        while (package := package.rpartition(".")[0]) and package not in self.found:
+            self.found[package] = Candidate(f"{package.replace('.', '/')}/__init__.py", [""])
+        self.follow(file, module)
+
+    def _locate(self, module: str, importer: Candidate) -> Candidate | None:
+        """The nearest file of that name. It may be anywhere: an LMS can flatten folders and rename files."""
+        steps = [names.plain(step) for step in module.split(".")]
+        files = [
+            each for each in self._by_name.get(steps[-1], []) if _module_path(each)[-len(steps) :] == steps
+        ]
+
+        def nearness(file: Candidate) -> tuple[int, bool, bool]:
+            pairs = zip(_folder(file), _folder(importer), strict=False)
+            shared = next((n for n, (a, b) in enumerate([*pairs, ("", "/")]) if a != b))
+            return shared, not file.from_notebook, names.base(file.path) == f"{module.rpartition('.')[2]}.py"
+
+        return max(files, key=nearness, default=None)
+
+
+def _folder(file: Candidate) -> list[str]:
+    return file.path.split("/")[:-1]
+
+
+def _module_path(file: Candidate) -> list[str]:
+    steps = [names.plain(step) for step in file.path.split("/")]
+    return steps[:-1] if names.stem(file.path) == "__init__" and len(steps) > 1 else steps
+
+
+def _imported(code: str, package: str) -> Iterator[str]:
+    """Every name that could be a module, each package before what is in it."""
+    for origin, listed in _IMPORT.findall(code):
+        if dots := len(origin) - len(origin.lstrip(".")):
+            origin = f"{package.rsplit('.', dots - 1)[0]}.{origin[dots:]}".strip(".")
+        entries = (entry.split() for entry in re.sub(r"#.*|[()\\]", "", listed).split(","))
+        for name in [origin, *(f"{origin}.{entry[0]}" for entry in entries if entry)]:
+            steps = name.strip(".").split(".")[:10]
+            if all(step.isidentifier() for step in steps):
+                yield from (".".join(steps[: end + 1]) for end in range(len(steps)))
