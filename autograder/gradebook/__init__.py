@@ -1,1 +1,1 @@
-"""Stored marks, overrides, late penalties and LMS gradebook files."""
+"""Stored marks, staff decisions, the late policy and LMS files."""

@@ -11,12 +11,13 @@ from autograder.marking.results import ItemResult, Result, show_mark
 # What staff decide about a whole submission. An item's key always has a dot, so these cannot clash.
 FILES = "files"
 LATE = "late"
+OUTDATED = "outdated"
 
 
 class Override(Struct, frozen=True, kw_only=True):
     """One decision by staff. `comment` is for the student; `who`, `when` and `why` are for staff."""
 
-    # "part.item", FILES (the notes on the files were looked at) or LATE.
+    # "part.item", LATE, FILES (the notes on the files were looked at) or OUTDATED (old marks may stand).
     target: str
     # The item's mark, or the days late. None withdraws the earlier decision.
     mark: Fraction | None
@@ -96,6 +97,8 @@ class Record(Struct, frozen=True, kw_only=True):
     needs: tuple[Need, ...] = ()
     # Every decision, oldest first, replaced ones too.
     history: tuple[Override, ...] = ()
+    # The fingerprint of the submitted files.
+    submission: str = ""
 
     @property
     def student(self) -> str:
@@ -111,10 +114,10 @@ class Record(Struct, frozen=True, kw_only=True):
 
     @property
     def raw(self) -> Fraction | None:
-        """With overrides, before any late penalty. None while a grader fault leaves an item without a mark."""
+        """With overrides, before any late penalty. None while a grader fault leaves an item unmarked."""
         if any(mark.score is None and mark.result.status == "fault" for mark in self.marks):
             return None
-        return sum((mark.score or 0 for mark in self.marks), Fraction())
+        return sum((mark.score or Fraction() for mark in self.marks), Fraction())
 
     @property
     def penalty(self) -> Fraction:
@@ -180,7 +183,11 @@ class Run(Struct, frozen=True, kw_only=True):
 
 
 def make_record(
-    result: Result, history: tuple[Override, ...] = (), late: Lateness | None = None, submission: str = ""
+    result: Result,
+    history: tuple[Override, ...] = (),
+    late: Lateness | None = None,
+    submission: str = "",
+    outdated: bool = False,
 ) -> Record:
     """`submission` is the fingerprint of the files that `result` is for."""
     late = late or Lateness()
@@ -194,9 +201,14 @@ def make_record(
         needs.append(Need(kind="late", target=LATE, text=late.text))
     elif LATE in standing and LATE not in current:
         needs.append(Need(kind="stale", target=LATE, text=_CHANGED))
-    for target in sorted(standing.keys() - {FILES, LATE} - {mark.key for mark in marks}):
+    if outdated and OUTDATED not in current:
+        text = "The tests have changed, but this work was not in the last run. Grade it again."
+        needs.append(Need(kind="stale", target=OUTDATED, text=text))
+    for target in sorted(standing.keys() - {FILES, LATE, OUTDATED} - {mark.key for mark in marks}):
         needs.append(Need(kind="stale", target=target, text="Staff marked this, but it has left the rubric."))
-    return Record(result=result, marks=marks, late=late, needs=tuple(needs), history=history)
+    return Record(
+        result=result, marks=marks, late=late, needs=tuple(needs), history=history, submission=submission
+    )
 
 
 def in_force(history: tuple[Override, ...]) -> dict[str, Override]:

@@ -1,0 +1,61 @@
+"""What `review`, `mark` and `export` print."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from autograder.commands.export import Exported
+from autograder.gradebook.decisions import describe, standing
+from autograder.gradebook.people import label
+from autograder.gradebook.record import Record, Row
+from autograder.gradebook.stored import shown
+from autograder.reports.text import count, printable
+
+
+def print_queue(rows: list[Row]) -> None:
+    for row in rows:
+        _block(
+            f"{label(row.student, row.name)}: {standing(row)}", [f"{n.target}: {n.text}" for n in row.needs]
+        )
+    print(f"Waiting for a person: {count(len(rows), 'student')}." if rows else "Nothing needs a person.")
+
+
+def print_record(record: Record) -> None:
+    width = max(len(mark.key) for mark in record.marks)
+    lines = []
+    for mark in record.marks:
+        item = mark.result
+        status = (
+            f"set by staff; the grader gave {shown(item.score) or 'none'}" if mark.override else item.status
+        )
+        lines.append(f"{mark.key:{width}}  {shown(mark.score) or '-':>6} / {shown(item.max):4}  {status}")
+        notes = [*item.details, *item.for_staff] if mark.provisional or mark.score is None else item.for_staff
+        lines += [f"    {line}" for note in notes for line in note.splitlines()]
+    _block(f"{label(record.student, record.name)}: {standing(record.row())}", lines)
+    _block(
+        "Notes", [text for text in (record.late.text, *(note.text for note in record.result.notes)) if text]
+    )
+    _block("Needs a person", [f"{need.target}: {need.text}" for need in record.needs])
+    _block("History", [describe(override) for override in record.history])
+
+
+def print_saved(record: Record) -> None:
+    print(_line(f"Saved. {label(record.student, record.name)} now has {standing(record.row())}."))
+
+
+def print_export(done: Exported, files: list[Path]) -> None:
+    _block("Held back, so their cells are unchanged", [f"{who}: {why}" for who, why in done.held_back])
+    _block("In the LMS file with no submission, so their cells are unchanged", done.no_submission)
+    _block("Graded, but not found in the LMS file (--roster can link their ids)", done.not_in_file)
+    _block("Exported although provisional", done.provisional)
+    _block("The file already had a different mark, now replaced", done.replaced)
+    print(_line(f"Filled in {count(done.filled, 'mark')} under {done.column!r}, out of {done.out_of}."))
+    print(_line(f"Upload to {done.lms.title()}: {' and '.join(map(str, files))}"))
+
+
+def _block(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        print(_line(title), *(f"  {_line(line)}" for line in lines), "", sep="\n")
+
+
+def _line(text: str) -> str:
+    return printable(text).replace("\n", " ")

@@ -1,0 +1,54 @@
+"""Fingerprints of all that can change a result: the submission, the tests and the engine."""
+
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from autograder.course.layout import ENGINE, SETTINGS, Course
+from autograder.gradebook.stored import Basis, fingerprint
+from autograder.intake.records import Submission
+
+
+def basis_of(submission: Submission, tests: str) -> Basis:
+    notes = fingerprint(f"{note.text} {note.file} {note.line} {note.review}" for note in submission.notes)
+    empty = not any(submission.files.values()) and not any(note.review for note in submission.notes)
+    return Basis(
+        files=_of(submission.files), notes=notes, tests=tests, engine=engine_fingerprint(), empty=empty
+    )
+
+
+def tests_fingerprint(course: Course, name: str) -> str:
+    """Of course.toml only the level of feedback counts: a new deadline needs no test run."""
+    files = {
+        path: data for path, data in course_files(course, name).items() if not path.endswith("README.md")
+    }
+    assignment = course.assignment(name)
+    return _of(files | {SETTINGS.as_posix(): " ".join([assignment.feedback, *assignment.parts]).encode()})
+
+
+@cache
+def engine_fingerprint() -> str:
+    files = {path.relative_to(ENGINE).as_posix(): path.read_bytes() for path in _walk(ENGINE)}
+    # Git on Windows may change the line ends, and a cluster may mix systems.
+    same = {path: data.replace(b"\r\n", b"\n") for path, data in files.items()}
+    return _of(same | {"python": b"%d.%d" % sys.version_info[:2]})
+
+
+def course_files(course: Course, name: str) -> dict[str, bytes]:
+    """What marking this assignment can read, by path within the course."""
+    paths = [course.root / SETTINGS]
+    for part in course.parts(name):
+        for folder in (part.public, part.secret):
+            paths += [*_walk(folder), *folder.parent.glob("*.py")]
+    return {path.relative_to(course.root).as_posix(): path.read_bytes() for path in paths}
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir() if folder.is_dir() else ():
+        if not path.name.startswith(".") and path.name != "__pycache__" and not path.name.endswith("~"):
+            yield from [path] if path.is_file() else _walk(path)
+
+
+def _of(files: dict[str, bytes]) -> str:
+    return fingerprint(chunk for path in sorted(files) for chunk in (path, files[path]))

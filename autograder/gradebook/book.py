@@ -1,0 +1,164 @@
+"""A folder of marks, shared by `grade`, its workers and any number of markers.
+
+Each file is replaced in one step. A student's overrides are the truth about what staff decided, and their
+result file about what the grader found; everything else is made from those two.
+"""
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from msgspec.structs import replace
+
+from autograder.errors import UserError
+from autograder.files import PARTIAL_SUFFIX, write_atomically
+from autograder.gradebook import stored
+from autograder.gradebook.late import lateness
+from autograder.gradebook.record import LATE, Override, Record, in_force, make_record
+from autograder.gradebook.stored import Basis, Context, Decisions, Head, HeadFile, Manifest, ResultFile
+from autograder.marking.results import Result
+
+MANIFEST = "gradebook.json"
+LOCKS = ".locks"
+# Students share this many locks, so that workers seldom wait for each other.
+_STRIPES = 32
+_LOCK_SECONDS = 120
+
+
+class Gradebook:
+    def __init__(self, folder: Path, render: Callable[[Record], str]) -> None:
+        self.folder = folder
+        self._render = render
+
+    def manifest(self) -> Manifest:
+        if found := stored.load(self.folder / MANIFEST, Manifest):
+            return found
+        raise UserError(
+            f"{self.folder} holds no marks. Give the folder that was --out for `autograder grade`."
+        )
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        write_atomically(self.folder / MANIFEST, stored.encode(manifest), durable=True)
+
+    def result_path(self, stem: str) -> Path:
+        return self.folder / f"results/{stem}.json"
+
+    def feedback_path(self, stem: str) -> Path:
+        return self.folder / f"feedback/{stem}.html"
+
+    def own_paths(self) -> list[Path]:
+        """Staff may keep other files in the folder, but none of these."""
+        names = MANIFEST, LOCKS, "grades.csv", "report.html", "results", "feedback", "overrides", "inputs"
+        return [self.folder / name for name in names]
+
+    def history(self, student: str) -> tuple[Override, ...]:
+        decisions = stored.load(self._overrides_path(student), Decisions)
+        return decisions.history if decisions else ()
+
+    def head(self, student: str, stem: str) -> Head | None:
+        """Brought up to date first, if a marker was stopped between saving a decision and showing it."""
+        file = stored.load(self.result_path(stem), HeadFile)
+        if file and file.head.decisions != len(self.history(student)):
+            return self.republish(stem, student)
+        return file.head if file else None
+
+    def heads(self) -> Iterator[Head]:
+        for student, stem in self.manifest().students.items():
+            if head := self.head(student, stem):
+                yield head
+
+    def record(self, student: str, stem: str) -> Record:
+        file = self._result(stem)
+        return _assemble(file.result, file.head.basis, file.head.context, self.history(student))
+
+    def publish(self, stem: str, result: Result, basis: Basis, context: Context) -> None:
+        with self._student_lock(result.student):
+            self._write(stem, result, basis, context)
+
+    def republish(self, stem: str, student: str, context: Context | None = None) -> Head:
+        with self._student_lock(student):
+            file = self._result(stem)
+            return self._write(stem, file.result, file.head.basis, context or file.head.context)
+
+    def decide(self, student: str, stem: str, choose: Callable[[Record], Sequence[Override]]) -> int:
+        """Save the decisions that `choose` makes about the record as it is now, and say how many."""
+        with self._student_lock(student):
+            record = self.record(student, stem)
+            if chosen := choose(record):
+                data = stored.encode(Decisions(student=student, history=(*record.history, *chosen)))
+                write_atomically(self._overrides_path(student), data, durable=True)
+                file = self._result(stem)
+                self._write(stem, file.result, file.head.basis, file.head.context)
+            return len(chosen)
+
+    def write_table(self, each: Callable[[Head], object] = id) -> None:
+        """Make grades.csv from the result files. `each` sees them on the way."""
+
+        def heads() -> Iterator[Head]:
+            for head in self.heads():
+                each(head)
+                yield head
+
+        with self.lock("table"):
+            write_atomically(self.folder / "grades.csv", stored.grades_csv(self.manifest().columns, heads()))
+
+    def sweep(self) -> None:
+        """Remove the half-written files that a kill leaves."""
+        with ExitStack() as held:
+            for name in ("report", "table", *map(str, range(_STRIPES))):
+                held.enter_context(self.lock(name))
+            for partial in list(self.folder.rglob(f".*{PARTIAL_SUFFIX}")):
+                partial.unlink(missing_ok=True)
+
+    @contextmanager
+    def lock(self, name: str, seconds: float = _LOCK_SECONDS) -> Iterator[None]:
+        """The system frees it when its holder ends, however that happens."""
+        lock = FileLock(self.folder / LOCKS / name)
+        try:
+            lock.acquire(timeout=seconds, poll_interval=0.005)
+        except Timeout:
+            other = "`grade`" if name == "grade" else "command"
+            raise UserError(f"Another {other} is at work in {self.folder}. Try again when it ends.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _student_lock(self, student: str) -> Iterator[None]:
+        with self.lock(str(zlib.crc32(student.encode()) % _STRIPES)):
+            yield
+
+    def _overrides_path(self, student: str) -> Path:
+        return self.folder / f"overrides/{stored.tagged_stem(student)}.json"
+
+    def _result(self, stem: str) -> ResultFile:
+        if file := stored.load(self.result_path(stem), ResultFile):
+            return file
+        raise UserError(f"{self.result_path(stem)} is missing. Run `autograder grade` again.")
+
+    def _write(self, stem: str, result: Result, basis: Basis, context: Context) -> Head:
+        record = _assemble(result, basis, context, self.history(result.student))
+        head = Head(
+            basis=basis,
+            context=context,
+            row=record.row(),
+            fault=any(item.status == "fault" for item in result.items),
+            sandbox=result.sandbox,
+            decisions=len(record.history),
+            days_late=record.late.days,
+            scores={mark.key: stored.shown(mark.score) for mark in record.marks},
+        )
+        # The result goes last, so one that is up to date vouches for its page.
+        write_atomically(self.feedback_path(stem), self._render(record))
+        write_atomically(self.result_path(stem), stored.result_json(record, head))
+        return head
+
+
+def _assemble(result: Result, basis: Basis, context: Context, history: tuple[Override, ...]) -> Record:
+    ruling = in_force(history).get(LATE)
+    late = lateness(context.timing, None if ruling is None else int(ruling.mark or 0))
+    named = replace(result, name=context.person.name)
+    return make_record(named, history, late, basis.files, outdated=context.outdated)

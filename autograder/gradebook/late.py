@@ -1,0 +1,89 @@
+"""The late policy. A day is 24 hours that really passed, whatever the clocks did."""
+
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from autograder.course.rubric import exact
+from autograder.course.settings import LatePolicy
+from autograder.errors import UserError
+from autograder.gradebook.record import Lateness
+from autograder.marking.results import show_mark
+
+
+class Timing(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """All that decides one student's lateness."""
+
+    submitted: datetime | None = None
+    # With any extension.
+    deadline: datetime | None = None
+    policy: LatePolicy | None = None
+    # For times that carry no offset.
+    timezone: str = ""
+    # The LMS says that it is late.
+    marked_late: bool = False
+    # Staff gave a file of times, so a student who is not in it cannot be taken to be on time.
+    time_expected: bool = False
+
+
+def zone(name: str) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(name) if name else None
+    except (KeyError, ValueError, OSError):
+        raise UserError(
+            f"course.toml: `timezone` is {name!r}, not a known zone. Use a name such as Europe/London."
+        ) from None
+
+
+def lateness(timing: Timing, decided_days: int | None = None) -> Lateness:
+    """`decided_days` is a ruling by staff, which beats the times."""
+    # In the hour that comes twice when the clocks go back, the student has the benefit of the doubt.
+    submitted = placed(timing.submitted, timing.timezone, fold=0)
+    deadline = placed(timing.deadline, timing.timezone, fold=1)
+    days, doubt = (decided_days, "") if decided_days is not None else _days_late(submitted, deadline, timing)
+    policy, percent, accepted = timing.policy, Fraction(), True
+    late = f"Handed in {days} day{'' if days == 1 else 's'} late"
+    if not policy:
+        text = f"{late}, with no penalty." if days else ""
+        if days is None:
+            days, text = 0, "Marked as late, with no penalty." if timing.marked_late else ""
+    elif not days:
+        text = f"{doubt} Staff will decide on any late penalty." if doubt else ""
+    elif days > policy.max_days:
+        percent, accepted = Fraction(100), False
+        text = f"{late}, which is past the limit of {policy.max_days}, so it is not accepted."
+    else:
+        percent = min(days * exact(policy.percent_per_day), Fraction(100))
+        text = f"{late}: {show_mark(percent)}% of the available marks is deducted."
+    return Lateness(
+        submitted=submitted, deadline=deadline, days=days, percent=percent, accepted=accepted, text=text
+    )
+
+
+def placed(time: datetime | None, timezone: str, fold: int = 0) -> datetime | None:
+    """With a fixed offset, because Python subtracts two times in one zone as if clocks never changed."""
+    if time is None or (time.tzinfo is None and not timezone):
+        return time
+    if time.tzinfo is None:
+        either = sorted(time.replace(tzinfo=zone(timezone), fold=each).astimezone(UTC) for each in (0, 1))
+        time = either[fold]
+    return datetime.fromisoformat((time.astimezone(zone(timezone)) if timezone else time).isoformat())
+
+
+def _days_late(
+    submitted: datetime | None, deadline: datetime | None, timing: Timing
+) -> tuple[int | None, str]:
+    """Started days, or None and the reason why they cannot be known."""
+    if submitted and deadline:
+        if (submitted.tzinfo is None) != (deadline.tzinfo is None):
+            return None, "The course sets no `timezone`, so the time cannot be compared with the deadline."
+        over = submitted - deadline
+        grace = timing.policy.grace_minutes if timing.policy else 0
+        return (0 if over.total_seconds() <= grace * 60 else -(-over // timedelta(days=1))), ""
+    if timing.marked_late:
+        return None, "This was marked as late, but it is not known by how much."
+    if deadline and timing.time_expected:
+        return None, "It is not known when this was handed in."
+    return 0, ""

@@ -1,0 +1,145 @@
+"""The gradebook files of Canvas, Moodle, Blackboard and Brightspace: where the marks go, and out of what."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from autograder.errors import UserError
+from autograder.gradebook.table import Line, Table, matching, read_table
+from autograder.marking.results import show_mark
+
+_WANTED = (
+    "Give a gradebook exported from Canvas, Blackboard or Brightspace, or a Moodle grading worksheet, "
+    "with its headers in English."
+)
+_BLACKBOARD = r".*\[Total Pts: *(?:up to )?([\d.,]+)[^]]*\] *\| *\d+"
+_BRIGHTSPACE = r".* Points Grade(?: *<.*)?"
+_CANVAS_TOTALS = r".*\b(Current|Final) (Score|Points|Grade)"
+_CANVAS_NOT_STUDENTS = ("points possible", "muted", "manual posting")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One column of an LMS's gradebook. The table's rows are its students alone."""
+
+    lms: str
+    table: Table
+    column: int
+    # None where the file states none.
+    maximum: Fraction | None
+    decimal: str
+
+    def locked(self, row: Line) -> str:
+        """Why this row must be left alone, if it must."""
+        if row[self.column].lower() in ("ex", "excused", "exempt"):
+            return "excused in the LMS"
+        if any(row[column].lower() == "no" for column in self.table.columns("grade can be changed")):
+            return "locked in the LMS"
+        return ""
+
+    def put(self, row: Line, mark: Fraction, out_of: Fraction) -> bool:
+        """Write a mark, scaled to the column. True if that replaced a different one."""
+        text = show_mark(mark * (self.maximum or out_of) / out_of)
+        before = _number(row[self.column])
+        if before != Fraction(text):
+            self.table.put(row, self.column, text.replace(".", self.decimal))
+        return before not in (None, Fraction(text))
+
+
+def read_sheet(path: Path, wanted: str, assignment: str) -> Sheet:
+    """`wanted` is all or part of the column's title. Without it, the assignment's name is tried."""
+    table = read_table(path, _system, _WANTED)
+    lms = _system(table.header)
+    column = _choose(table, _candidates(table, lms), wanted, assignment)
+    stated = _stated_maximum(table, lms, column)
+    maximum = _number(stated)
+    if stated and not maximum:
+        raise UserError(
+            f"{path}: {table.header[column]!r} is out of {stated!r}, so marks cannot be scaled to it. "
+            "Give it a number of points in the LMS, and export the file again."
+        )
+    decimal = _decimal(table, [column, *_candidates(table, lms), *table.columns("maximum grade")])
+    if lms == "canvas":
+        table.rows = [row for row in table.rows if not _is_canvas_setting(row)]
+    return Sheet(lms, table, column, maximum, decimal)
+
+
+def _system(header: list[str]) -> str:
+    def has(*titles: str) -> bool:
+        return all(matching(header, title) for title in titles)
+
+    if has("identifier", "grade"):
+        return "moodle"
+    if has("org ?defined ?id|username", f"end-of-line indicator|{_BRIGHTSPACE}"):
+        return "brightspace"
+    if has("student( name)?|last ?name", "id", "section"):
+        return "canvas"
+    return "blackboard" if has("username", r".*\| *\d+") else ""
+
+
+def _candidates(table: Table, lms: str) -> list[int]:
+    if lms != "canvas":
+        return table.columns({"moodle": "grade", "brightspace": _BRIGHTSPACE, "blackboard": _BLACKBOARD}[lms])
+    identity = table.columns(r"student( name)?|(last|first) ?name|id|sis .* id|section|notes|")
+    others = {*identity, *table.columns(f"integration id|root account|{_CANVAS_TOTALS}")}
+    return [column for column in range(len(table.header)) if column not in others]
+
+
+def _choose(table: Table, columns: list[int], wanted: str, assignment: str) -> int:
+    if not columns:
+        raise UserError(f"{table.path} has no column for points. Make one in the LMS, and export again.")
+    if not wanted and len(columns) == 1:
+        return columns[0]
+    text = " ".join((wanted or assignment).split()).casefold()
+    titles = {column: " ".join(table.header[column].split()).casefold() for column in columns}
+    tail = r"( \(\d+\)| ?\[total pts.*| points grade.*)?"
+    patterns = [f"^{re.escape(text)}{tail}$", rf"(?<!\w){re.escape(text)}(?!\w)"]
+    fits: list[int] = []
+    for pattern in [*patterns, re.escape(text)] if wanted else patterns:
+        fits = fits or [column for column, title in titles.items() if re.search(pattern, title)]
+    if len(fits) == 1:
+        return fits[0]
+    choices = ", ".join(repr(table.header[column]) for column in fits or columns)
+    problem = f"{'More than one' if fits else 'No'} column of {table.path} fits {wanted or assignment!r}"
+    raise UserError(f"{problem}. Give --column with part of one of these: {choices}.")
+
+
+def _stated_maximum(table: Table, lms: str, column: int) -> str:
+    if lms == "canvas":
+        return next((row[column] for row in table.rows if "points possible" in _lowered(row)), "")
+    if lms == "moodle":
+        if any(row[each] for each in table.columns("scale") for row in table.rows):
+            return "a scale"
+        return next(
+            (row[each] for each in table.columns("maximum grade") for row in table.rows if row[each]), ""
+        )
+    found = re.search(
+        r"(?:Total Pts: *(?:up to )?|MaxPoints: *)([\d.,]+)", table.header[column], re.IGNORECASE
+    )
+    return found[1] if found else ""
+
+
+def _lowered(row: Line) -> list[str]:
+    return [cell.lower() for cell in row.cells if cell]
+
+
+def _is_canvas_setting(row: Line) -> bool:
+    return _lowered(row)[0] in _CANVAS_NOT_STUDENTS or "points possible" in _lowered(row)
+
+
+def _decimal(table: Table, columns: list[int]) -> str:
+    """The sign that the file's own numbers use. Spreadsheets that separate with semicolons use commas."""
+    for column in columns:
+        for row in table.rows:
+            if found := re.fullmatch(r"\d+([.,])\d\d?", row[column]):
+                return found[1]
+    return "," if table.delimiter == ";" else "."
+
+
+def _number(cell: str) -> Fraction | None:
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", cell):
+        cell = cell.replace(",", "")
+    elif re.fullmatch(r"[1-9]\d{0,2}([. \xa0\u202f]\d{3})+,\d+", cell):
+        cell = re.sub(r"[^\d,]", "", cell)
+    return Fraction(cell.replace(",", ".")) if re.fullmatch(r"\d{1,9}([.,]\d{1,20})?", cell) else None
