@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from autograder.commands.archives import write_zip
-from autograder.commands.release import cut_settings, files_under
+from autograder.commands.release import cut_settings, files_under, require_solutions
 from autograder.commands.wheel import engine_wheel
 from autograder.course.layout import SETTINGS, load_course
 from autograder.errors import UserError
@@ -22,6 +22,7 @@ def gradescope(
 ) -> Path:
     """Write the zip to `out`. `visibility` says when students see their marks and feedback."""
     loaded = load_course(course)
+    require_solutions(loaded, name)
     if visibility not in get_args(Visibility):
         raise UserError(f"{visibility!r} is not a visibility. Use one of {', '.join(get_args(Visibility))}.")
     deadline = loaded.assignment(name).deadline
@@ -29,8 +30,6 @@ def gradescope(
         raise UserError(f"{loaded.root / SETTINGS}: `deadline` has no time zone. Set `timezone` there.")
     files = {f"course/{SETTINGS.as_posix()}": cut_settings(loaded, name)}
     for part in loaded.parts(name):
-        if not part.hidden_tests.is_dir():
-            raise UserError(f"{part.hidden_tests} is missing. Run this in the staff's copy of the course.")
         for path in (*files_under(part.public), *files_under(part.secret)):
             files[f"course/{path.relative_to(loaded.root).as_posix()}"] = path.read_bytes()
     wheel, files[wheel] = engine_wheel(files, _LIBRARIES)

@@ -3,14 +3,19 @@
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from autograder.commands.archives import stamp
 from autograder.course.layout import SETTINGS, Course, Part, bundled_root
 from autograder.errors import UserError
+from autograder.intake.decoding import decode
+from autograder.intake.names import is_litter, plain
 from autograder.intake.records import Submission
 from autograder.intake.submissions import read_submission
 from autograder.intake.work import find_work
 
 _CODE = (".py", ".py.txt", ".ipynb")
-_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+([\w., \t]+)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+([\w., \t]+)", re.MULTILINE)
 _NEVER_HELPERS = {"autograder", "coursework", "solutions", "public"}
 
 
@@ -32,13 +37,22 @@ def own_submission(course: Course, name: str, path: Path | str | None = None) ->
         # The file that was named wins over one beside it that has the part's own name.
         rivals = {part.name for part in parts if part.test_stub.name != given.name}
         return _read(given.parent, [given, *filter(Path.is_file, tests)], leave=rivals)
-    return read_submission(given)
+    return _without_packs(read_submission(given), given)
+
+
+def _without_packs(submission: Submission, folder: Path) -> Submission:
+    """An earlier pack that lies beside the work is out of date."""
+    zips = {file.partition(".zip/")[0] + ".zip" for file in submission.files if ".zip/" in file}
+    packs = tuple(f"{each}/" for each in zips if stamp(folder / each).startswith("Deckmark pack"))
+    loose = {file: data for file, data in submission.files.items() if not file.startswith(packs)}
+    return replace(submission, files=loose or submission.files)
 
 
 def _nearby(course: Course, parts: list[Part]) -> Submission:
     here = Path.cwd().resolve()
-    names = {file.name.lower() for file in _code_in(here)}
-    away = [part for part in parts if not names & {part.stub.name.lower(), f"{part.stub.name.lower()}.txt"}]
+    # A notebook that is named after the part is its lesson.
+    held = {plain(file.name) for file in _code_in(here) if file.suffix != ".ipynb"}
+    away = [part for part in parts if part.name.lower() not in held]
     if not away:
         return _read(here, _code_in(here))
     if not here.is_relative_to(course.root):
@@ -61,14 +75,14 @@ def _code_in(folder: Path) -> list[Path]:
 
 def _read(base: Path, files: list[Path], leave: set[str] | None = None) -> Submission:
     """`files`, and the modules and packages beside them that they import."""
-    queue = [(file, file.parent) for file in files]
+    queue = [(file, file.parent) for file in files if not is_litter(file.name)]
     read: dict[Path, Submission] = {}
     for file, folder in queue:
         if file in read:
             continue
         read[file] = read_submission(file)
-        code = b"\n".join(read[file].files.values()).replace(b"\0", b"").replace(b"\r", b"\n")
-        words = re.findall(r"\w+", b" ".join(_IMPORT.findall(code.removeprefix(b"\xef\xbb\xbf"))).decode())
+        code = "\n".join(map(decode, read[file].files.values()))
+        words = re.findall(r"\w{1,100}", " ".join(_IMPORT.findall(code)))
         for word in sorted(set(words) - _NEVER_HELPERS - (leave or set())):
             helpers = [folder / f"{word}.py", *sorted((folder / word).glob("**/*.py"))]
             queue += [(helper, folder) for helper in helpers if helper.is_file()]

@@ -79,8 +79,8 @@ def _sources(submission: Submission, works: list[tuple[Part, Work]]) -> dict[str
         for source in sources:
             file, home = PurePosixPath(source.file), PurePosixPath(sources[0].file).parent
             name = str(file.relative_to(home)) if file.is_relative_to(home) else file.name
-            if source.file in submission.files:
-                placed.append((part.name, name, submission.files[source.file]))
+            # A file that a notebook's cell writes has no bytes of its own.
+            placed.append((part.name, name, submission.files.get(source.file, source.text.encode())))
     flat = {name: data for _, name, data in placed}
     if all(flat[name] == data for _, name, data in placed):
         return flat

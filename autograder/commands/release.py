@@ -47,6 +47,7 @@ def release(name: str, out: Path | str, course: Path | str | None = None) -> Rel
     loaded = load_course(course)
     folder = Path(os.path.abspath(out))  # noqa: PTH100, since resolving a link would rename the zip
     archive = folder.parent / f"{folder.name}.zip"
+    require_solutions(loaded, name)
     files, left_out = _public_files(loaded, name)
     before = _earlier_release(folder, name, loaded)
     refuse_to_replace(archive, "release", name)
@@ -62,6 +63,12 @@ def release(name: str, out: Path | str, course: Path | str | None = None) -> Rel
     kept = _update(folder, name, files, before)
     write_zip(archive, {f"{name}/{file}": data for file, data in files.items()}, "release", name)
     return Release(folder, archive, tuple(sorted(files)), kept, left_out)
+
+
+def require_solutions(course: Course, name: str) -> None:
+    for part in course.parts(name):
+        if not part.reference.is_file():
+            raise UserError(f"{part.reference} is missing. Run this in the staff's copy of the course.")
 
 
 def cut_settings(course: Course, name: str) -> bytes:

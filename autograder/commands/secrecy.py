@@ -35,6 +35,10 @@ def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
                 holders.append(stub)
             source = file.relative_to(course.root).as_posix()
             leaks += [f"{name} holds the code of {function} from {source}" for name in holders]
+        if (faults := part.secret / "faults.toml").is_file():
+            listed = _squashed(read_source(faults))
+            copies = [name for name, text in texts.items() if listed in text and "[ [ fault ] ]" in listed]
+            leaks += [f"{name} is a copy of {faults.relative_to(course.root).as_posix()}" for name in copies]
     return leaks
 
 

@@ -1,0 +1,59 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from autograder.course.layout import load_course
+from autograder.course.stubs import read_source, without_markers
+
+TRASH = load_course().part("trash")
+REFERENCE = without_markers(read_source(TRASH.reference))
+
+
+def run_check(folder, source, *arguments, python=(), **environment):
+    (folder / "trash.py").write_text(source, encoding="utf-8")
+    command = [sys.executable, *python, "-m", "autograder", "check", *(arguments or ["trash"])]
+    env = os.environ | {"PYTHONIOENCODING": "utf-8"} | environment
+    encoding = env["PYTHONIOENCODING"]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding=encoding, timeout=120)
+
+
+def with_body(function, body):
+    return f"{REFERENCE}\n\ndef {function}:\n    {body}\n"
+
+
+def test_correct_work_passes_and_nothing_heavy_is_imported(tmp_path):
+    done = run_check(tmp_path, REFERENCE, python=["-X", "importtime"])
+    assert done.returncode == 0
+    assert "All public tests pass" in done.stdout and "Sandbox: " in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "pytest" in imported
+    assert not imported & {"jinja2", "numpy", "rich", "nbformat", "matplotlib", "yaml", "charset_normalizer"}
+
+
+def test_the_first_fix_is_the_cause_with_the_students_own_line(tmp_path):
+    source = with_body("showTable(T)", "return T[99]")
+    done = run_check(tmp_path, source)
+    assert done.returncode == 1
+    assert "fix showTable first: playTurn uses it" in done.stdout
+    advice = done.stdout.partition("Fix this first: showTable")[2]
+    for wanted in ("showTable([", "IndexError", f"trash.py, line {source.count(chr(10))}", "return T[99]"):
+        assert wanted in advice
+
+
+@pytest.mark.parametrize(("encoding", "spade"), [("utf-8", "♠"), ("cp1252", "\\u2660"), ("ascii", "\\u2660")])
+def test_any_console_shows_a_spade_and_no_escape_code(tmp_path, encoding, spade):
+    source = with_body("displayCard(c)", r"raise ValueError('♠ \x1b[2J [red]x[/oops]')")
+    done = run_check(tmp_path, source, PYTHONIOENCODING=encoding)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert f"{spade} \\x1b[2J [red]x[/oops]" in done.stdout and "\x1b" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [(["trash", "absent"], "absent does not exist"), (["poker"], "Choose from")]
+)
+def test_bad_usage_is_one_message(tmp_path, arguments, cause):
+    done = run_check(tmp_path, REFERENCE, *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr and done.stderr.count("\n") == 1
