@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from autograder.cli import authors, staff, students
+from autograder.cli import authors, handouts, staff, students
 from autograder.errors import UserError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (students, staff, authors):
+for group in (students, staff, handouts, authors):
     app.add_typer(group.app)
 
 

@@ -108,7 +108,7 @@ class Result(Struct, frozen=True, kw_only=True):
         """Before any late penalty. None while a grader fault leaves an item without a mark."""
         if any(item.status == "fault" and item.score is None for item in self.items):
             return None
-        return sum((item.score or 0 for item in self.items), Fraction())
+        return sum((item.score or Fraction() for item in self.items), Fraction())
 
 
 def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:

@@ -1,0 +1,20 @@
+"""Getting a part's source ready for the sandbox."""
+
+import re
+
+from autograder.course.layout import Part
+from autograder.intake.records import Source
+from autograder.sandbox.program import Program, compile_program
+from autograder.sandbox.stops import Limits
+
+
+def program_of(part: Part, main: Source, helpers: dict[str, Source]) -> Program:
+    special = re.findall(r"__\w+__", part.stub.read_text("utf-8", "replace") if part.stub.exists() else "")
+    seconds = max(item.cpu_seconds for item in part.items)
+    return compile_program(part.name, main, helpers, load_seconds=seconds, operators=frozenset(special))
+
+
+def widest_limits(part: Part) -> Limits:
+    return Limits(
+        *(max(getattr(item, key) for item in part.items) for key in ("cpu_seconds", "memory_mb", "output_mb"))
+    )

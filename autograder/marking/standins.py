@@ -1,0 +1,129 @@
+"""Cutting stand-ins out of the reference: only the functions that one run needs, and their own helpers."""
+
+import ast
+import copy
+from types import CodeType
+
+from autograder.course.faults import definitions
+from autograder.marking.uses import Uses, changed_names, local_names
+from autograder.sandbox.inside.standins import STUDENT
+from autograder.sandbox.program import compile_statement
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_PREFIX = "_stand_in_"
+
+
+class StandInMaker:
+    def __init__(self, reference: ast.Module, stub: ast.Module, owned: set[str]) -> None:
+        given = definitions(stub)
+        # A stand-in finds these in the student's module. All else that it uses is its own.
+        self._contract = {name.partition(".")[0] for name in owned}
+        self._contract |= {name for name, node in given.items() if isinstance(node, ast.ClassDef)}
+        self._owned, self._reference = owned, reference
+        self._helpers = {
+            f"{node.name}.{name}"
+            for node in reference.body
+            if isinstance(node, ast.ClassDef) and node.name in self._contract - owned
+            for name in _members(node)
+            if f"{node.name}.{name}" not in owned and not name.startswith("__") and not _is_enum(node)
+        }
+
+    def make(self, names: set[str]) -> tuple[list[CodeType], list[str]]:
+        """The compiled statements, and what to set on the student's module and classes."""
+        needed = self._needed(names)
+        renamed = {name.partition(".")[2] for name in self._helpers & needed}
+        kept = [self._cut(node, needed) for node in self._reference.body]
+        rewriter = _Rewriter(self._contract, renamed)
+        codes = [
+            compile_statement(ast.fix_missing_locations(rewriter.visit(copy.deepcopy(node))), "<stand-in>", 2)
+            for node in kept
+            if node
+        ]
+        return codes, sorted(names | {name.replace(".", f".{_PREFIX}") for name in self._helpers & needed})
+
+    def _needed(self, names: set[str]) -> set[str]:
+        """What `names` reach without passing through a part of the contract that stays the student's."""
+        others = self._owned - names
+        body = [self._without(node, others) for node in self._reference.body]
+        uses = Uses([ast.Module([node for node in body if node], [])])
+        for name in self._helpers:
+            uses.declare(name)
+        roots = {member for name in names for member in uses.members(name)}
+        reached = uses.reach(roots | {name.partition(".")[0] for name in names}) - others
+        return {name for name in reached if name not in self._contract or name in names}
+
+    def _without(self, node: ast.stmt, names: set[str]) -> ast.stmt | None:
+        if getattr(node, "name", None) in names:
+            return None
+        if isinstance(node, ast.ClassDef):
+            node = copy.copy(node)
+            node.body = [
+                each for each in node.body if f"{node.name}.{getattr(each, 'name', '')}" not in names
+            ]
+        return node
+
+    def _cut(self, node: ast.stmt, needed: set[str]) -> ast.stmt | None:
+        if isinstance(node, ast.ClassDef) and node.name in self._contract - self._owned:
+            if not any(name.startswith(f"{node.name}.") for name in needed):
+                return None
+            unwanted = {
+                f"{node.name}.{each.name}" for each in node.body if isinstance(each, _FUNCTIONS)
+            } - needed
+            cut = self._without(node, unwanted)
+            assert isinstance(cut, ast.ClassDef)
+            cut.body.append(ast.Pass())
+            return cut
+        if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+            return node if node.name in needed else None
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            bound = {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
+            return node if bound & (needed | {"*"}) else None
+        main_guard = isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+        return node if changed_names(node) & needed and not main_guard else None
+
+
+class _Rewriter(ast.NodeTransformer):
+    """Sends the contract's names to the student's module, and renames helper methods clear of theirs."""
+
+    def __init__(self, contract: set[str], renamed: set[str]) -> None:
+        self._contract, self._renamed = contract, renamed
+        self._locals: set[str] = set()
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        for each in node.body if node.name in self._contract else ():
+            if isinstance(each, _FUNCTIONS) and each.name in self._renamed:
+                each.name = _PREFIX + each.name
+            for target in getattr(each, "targets", ()):
+                if isinstance(target, ast.Name) and target.id in self._renamed:
+                    target.id = _PREFIX + target.id
+        return self.generic_visit(node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        outer, self._locals = self._locals, self._locals | local_names(node)
+        self.generic_visit(node)
+        self._locals = outer
+        return node
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id in self._contract - self._locals and isinstance(node.ctx, ast.Load):
+            return ast.copy_location(ast.Attribute(ast.Name(STUDENT, ast.Load()), node.id, ast.Load()), node)
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        # A helper called `remove` must not take over `some_list.remove`.
+        on_own = isinstance(node.value, ast.Name) and node.value.id in ("self", "cls", *self._contract)
+        builtin = any(hasattr(kind, node.attr) for kind in (list, dict, set, str))
+        if node.attr in self._renamed and (on_own or not builtin):
+            node.attr = _PREFIX + node.attr
+        return self.generic_visit(node)
+
+
+def _members(node: ast.ClassDef) -> list[str]:
+    """Its methods and constants."""
+    targets = [target for each in node.body for target in getattr(each, "targets", ())]
+    methods = [each.name for each in node.body if isinstance(each, _FUNCTIONS)]
+    return methods + [target.id for target in targets if isinstance(target, ast.Name)]
+
+
+def _is_enum(node: ast.ClassDef) -> bool:
+    return any(ast.unparse(base).endswith(("Enum", "Flag")) for base in node.bases)

@@ -1,0 +1,100 @@
+"""From the outcomes of an item's tests to its mark and the words that go with it."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from autograder.course.rubric import Detail, Item
+from autograder.marking.contract import Departure
+from autograder.marking.results import Failure, ItemResult, Status
+from autograder.marking.running import Attempt, Outcome
+
+_MAX_FAILURES = 5
+
+
+def without_tests(part: str, item: Item, status: Status, feedback: str, *for_staff: str) -> ItemResult:
+    score = None if status in ("fault", "unchecked") else Fraction()
+    return ItemResult(
+        part=part,
+        id=item.id,
+        score=score,
+        max=item.max,
+        status=status,
+        feedback=feedback,
+        for_staff=for_staff,
+    )
+
+
+def fault(part: str, item: Item, *causes: str) -> ItemResult:
+    text = "The grader could not mark this item. That is not your doing: staff will mark it."
+    return without_tests(part, item, "fault", text, *causes)
+
+
+def verdict(
+    part: str, own: Attempt, best: Attempt, departures: list[Departure], uses: Sequence[str], detail: Detail
+) -> ItemResult:
+    """`best` is `own`, or a better attempt with stand-ins, of which only pass and fail are known."""
+    item, share = own.item, best.share
+    failed = [
+        mine for mine, theirs in zip(own.outcomes, best.outcomes, strict=True) if theirs.passed is False
+    ]
+    # What went wrong the first time may have been the helper's doing, so it is not shown as this item's.
+    failures = _failures(failed, detail if best is own or detail == "mark" else "description")
+    status: Status = "passed" if share == 1 else "partial" if share else "failed"
+    if departures and share < 1 and (not share or departures[0].status == "syntax"):
+        status = departures[0].status
+    remarks = dict.fromkeys(remark for outcome in own.outcomes for remark in outcome.remarks)
+    harmless = [f"{each.text} That cost nothing." for each in departures if each.status == "signature"]
+    return ItemResult(
+        part=part,
+        id=item.id,
+        score=item.max * share,
+        max=item.max,
+        status=status,
+        feedback=_feedback(own, best, departures, uses, detail),
+        passed=sum(outcome.passed is True for outcome in best.outcomes) if share else 0,
+        tests=len(best.counted),
+        failures=() if status in ("syntax", "missing") and not share else failures,
+        details=(*(harmless if share == 1 else ()), *(list(remarks)[:1] if detail == "example" else ())),
+        uses=tuple(uses) if share < 1 and best is own else (),
+    )
+
+
+def _feedback(
+    own: Attempt, best: Attempt, departures: list[Departure], uses: Sequence[str], detail: Detail
+) -> str:
+    helpers = " and ".join(filter(None, [", ".join(uses[:-1]), *uses[-1:]]))
+    if best.passed:
+        return "All tests pass." if best is own else f"{own.item.id} is right, given a correct {helpers}."
+    sentences = [each.text for each in departures[:3]]
+    stops = [each for each in own.outcomes if each.stop and each.failure] if best is own else []
+    if forbidden := [each for each in stops if each.stop == "forbidden"]:
+        return forbidden[0].failure.message if forbidden[0].failure else ""
+    if stops and stops[0].failure:
+        sentences.append(stops[0].failure.message)
+    if best.share or not sentences:
+        passed = sum(outcome.passed is True for outcome in best.outcomes)
+        given = "" if best is own else f", given a correct {helpers}"
+        sentences.append(f"{passed} of {len(best.counted)} tests pass{given}.")
+    if not_run := sum(outcome.stop == "not run" for outcome in best.outcomes):
+        sentences.append(f"After several such stops, the last {not_run} of its tests were not run.")
+    first = next((each.failure for each in own.outcomes if each.failure), None)
+    if best is own and detail == "example" and first and first.line and not stops and not departures:
+        sentences.append(first.message)
+    return " ".join(sentences)
+
+
+def _failures(failed: list[Outcome], detail: Detail) -> tuple[Failure, ...]:
+    """One for each test function, its smallest case; the smallest of all comes first."""
+    if detail == "mark":
+        return ()
+    ran = [each for each in failed if each.stop != "not run"]
+    failures = [
+        each.failure
+        if each.failure and detail == "example"
+        else Failure(test=each.case.description, hints=(each.case.hint,) if each.case.hint else ())
+        for each in ran
+    ]
+    smallest: dict[str, Failure] = {}
+    for failure in sorted(failures, key=lambda each: (not each.call, len(each.call))):
+        smallest.setdefault(failure.test, failure)
+    return tuple(smallest.values())[:_MAX_FAILURES]

@@ -1,0 +1,62 @@
+"""Putting correct stand-ins in the place of a student's failing functions and methods."""
+
+import contextlib
+from collections.abc import Callable
+from types import CodeType, ModuleType
+from typing import Any
+
+# How a stand-in reaches the contract's other names: in the student's module.
+STUDENT = "_student_"
+
+
+class StandIns:
+    """`install` runs after each of the student's statements, so later ones already use the stand-ins."""
+
+    def __init__(self, module: ModuleType, codes: list[CodeType], names: list[str], keep_init: bool) -> None:
+        self._module, self._waiting, self._names, self._keep_init = module, codes, names, keep_init
+        self._own: dict[str, Any] = {STUDENT: module, "__name__": module.__name__}
+        self._installed: dict[str, Any] = {}
+
+    def install(self, last: bool = False) -> None:
+        self._waiting = [code for code in self._waiting if not self._ran(code)]
+        for name in self._names:
+            top, _, member = name.partition(".")
+            if top not in self._own:
+                continue
+            if not member:
+                setattr(self._module, top, self._own[top])
+                continue
+            if last and not isinstance(getattr(self._module, top, None), type):
+                setattr(self._module, top, type(top, (), {}))
+            theirs = getattr(self._module, top, None)
+            if isinstance(theirs, type) and member in vars(self._own[top]):
+                self._replace(name, theirs, member, vars(self._own[top])[member])
+
+    def _ran(self, code: CodeType) -> bool:
+        """False while it needs a name that the student's module does not have yet."""
+        with contextlib.suppress(Exception):
+            exec(code, self._own)
+            return True
+        return False
+
+    def _replace(self, name: str, theirs: type, member: str, correct: Any) -> None:
+        if name in self._installed and vars(theirs).get(member) is self._installed[name]:
+            return
+        if "__class__" in getattr(getattr(correct, "__code__", None), "co_freevars", ()):
+            correct.__closure__[correct.__code__.co_freevars.index("__class__")].cell_contents = theirs
+        if member == "__init__" and self._keep_init and member in vars(theirs):
+            correct = _after(vars(theirs)[member], correct)
+        with contextlib.suppress(TypeError, AttributeError):
+            setattr(theirs, member, correct)
+        self._installed[name] = correct
+
+
+def _after(theirs: Callable[..., None], correct: Callable[..., None]) -> Callable[..., None]:
+    """Their `__init__` first, so that the attributes that their other methods need remain."""
+
+    def __init__(*args: Any, **kwargs: Any) -> None:
+        with contextlib.suppress(Exception):
+            theirs(*args, **kwargs)
+        correct(*args, **kwargs)
+
+    return __init__

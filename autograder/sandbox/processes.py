@@ -1,0 +1,230 @@
+"""Starting and ending children: forked from a warm parent on Linux, a new Python each elsewhere."""
+
+import contextlib
+import json
+import os
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+from autograder.course.layout import ENGINE
+from autograder.errors import UserError
+from autograder.sandbox.inside import scratch
+from autograder.sandbox.inside.wire import frame, read_frame
+from autograder.sandbox.stops import SandboxError
+
+TICK = 0.05
+LEVELS = ("full", "limits", "portable")
+_STARTUP_SECONDS = 120
+# The engine's folder is on the path only while it is imported: in a checkout, the secrets lie beside it.
+_BOOT = """
+import json, sys
+settings = json.loads(sys.argv.pop())
+sys.path.append(settings["engine"])
+from autograder.sandbox.inside import start
+sys.path[-1:] = settings["packages"]
+start.main(settings)
+"""
+
+
+class Child(Protocol):
+    pid: int
+
+    def exchange(self, data: bytes, tick: Callable[[], None]) -> bytes:
+        """Send a message and return the next one, calling `tick` while it waits."""
+
+    def end(self) -> int:
+        """Kill it, clear its folder, and return its exit status."""
+
+
+class Sandbox:
+    """Gives one child at a time. `hidden` paths stay unreadable even where they lie among Python's files."""
+
+    def __init__(self, hidden: Iterable[Path] = (), preload: Iterable[str] = ()) -> None:
+        asked = os.environ.get("DECKMARK_SANDBOX") or "full"
+        if asked not in LEVELS:
+            raise UserError(f"DECKMARK_SANDBOX is {asked!r}. Unset it, or use one of {', '.join(LEVELS)}.")
+        self._forks = sys.platform == "linux" and asked != "portable"
+        self._settings = {
+            "engine": str(ENGINE.parent),
+            "packages": _package_folders(),
+            "preload": list(preload),
+            "hidden": [str(Path(path).resolve()) for path in hidden],
+            "landlock": asked == "full",
+            "temp": tempfile.gettempdir(),
+        }
+        self._child: Child | None = None
+        # Started now and waited for later, so that it warms up while the tests are collected.
+        self._parent = _WarmParent(self._settings) if self._forks else None
+
+    @property
+    def level(self) -> str:
+        if not self._forks:
+            return "portable (time, memory and output limited; files, network and processes not confined)"
+        return self._ready_parent().level
+
+    def spawn(self, memory_mb: float) -> Child:
+        try:
+            if self._child:
+                self._child.end()
+            self._child = None
+            self._child = (
+                self._ready_parent().fork(memory_mb)
+                if self._forks
+                else _OwnProcess(self._settings, memory_mb)
+            )
+        except OSError as error:
+            raise SandboxError(f"A sandbox process could not be started: {error}") from error
+        return self._child
+
+    def close(self) -> None:
+        if self._parent:
+            self._parent.close()
+        elif self._child:
+            self._child.end()
+        self._child = None
+
+    def _ready_parent(self) -> "_WarmParent":
+        if self._parent is None or self._parent.closed:
+            self._parent = _WarmParent(self._settings)
+        self._parent.wait_until_ready()
+        return self._parent
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+class _WarmParent:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.level, self._scratch, self.closed = "", "", False
+        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._control.settimeout(_STARTUP_SECONDS)
+        with theirs:
+            self._process = _start(
+                {**settings, "control": theirs.fileno()}, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL
+            )
+
+    def wait_until_ready(self) -> None:
+        if not self.level:
+            self.level, self._scratch = json.loads(self.ask(b""))
+
+    def fork(self, memory_mb: float) -> Child:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            return _Forked(self, ours, int(self.ask(b"%f" % memory_mb, theirs.fileno())))
+
+    def ask(self, request: bytes, *descriptors: int) -> bytes:
+        try:
+            if request:
+                socket.send_fds(self._control, [request], descriptors)
+            if not (answer := self._control.recv(1 << 16)):
+                raise EOFError("it ended")
+        except BaseException as error:  # After Ctrl-C too: the next answer would belong to this request.
+            self.close()
+            if isinstance(error, OSError | EOFError):
+                raise SandboxError(f"The sandbox's parent process failed: {error}") from error
+            raise
+        return answer
+
+    def close(self) -> None:
+        self.closed = True
+        self._control.close()
+        self._process.wait()
+        if self._scratch:
+            scratch.remove(Path(self._scratch))
+
+
+class _Forked:
+    def __init__(self, parent: _WarmParent, channel: socket.socket, pid: int) -> None:
+        self.pid, self._parent, self._channel = pid, parent, channel
+        self._status: int | None = None
+        channel.settimeout(TICK)
+
+    def exchange(self, data: bytes, tick: Callable[[], None]) -> bytes:
+        def patiently(action: Callable[[Any], Any], argument: Any) -> Any:
+            while True:
+                tick()
+                try:
+                    return action(argument)
+                except TimeoutError:
+                    continue
+
+        view = memoryview(frame(data))
+        with contextlib.suppress(BrokenPipeError):  # It may have said why it ended.
+            while view:
+                view = view[patiently(self._channel.send, view) :]
+        return read_frame(lambda size: patiently(self._channel.recv, size))
+
+    def end(self) -> int:
+        if self._status is None:
+            self._status = 0
+            with self._channel:
+                self._status = 0 if self._parent.closed else int(self._parent.ask(b"end"))
+        return self._status
+
+
+class _OwnProcess:
+    def __init__(self, settings: dict[str, Any], memory_mb: float) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._scratch = Path(tempfile.mkdtemp(prefix="deckmark-"))
+        own = {**settings, "scratch": str(self._scratch), "memory_mb": memory_mb}
+        self._process = _start(own, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        self.pid = self._process.pid
+        # Windows cannot wait on a pipe with a timeout, so a thread does the talking.
+        self._talker = ThreadPoolExecutor(1)
+
+    def exchange(self, data: bytes, tick: Callable[[], None]) -> bytes:
+        answer = self._talker.submit(self._talk, data)
+        while True:
+            tick()
+            with contextlib.suppress(TimeoutError):
+                return answer.result(TICK)
+
+    def _talk(self, data: bytes) -> bytes:
+        assert self._process.stdin and self._process.stdout
+        view = memoryview(frame(data))
+        with contextlib.suppress(OSError):
+            while view:
+                view = view[self._process.stdin.write(view) :]
+        return read_frame(self._process.stdout.read)
+
+    def end(self) -> int:
+        if self._process.returncode is None and sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(self.pid, 9)  # With whatever it started.
+        with self._process:
+            self._process.kill()
+        self._talker.shutdown(wait=False)
+        scratch.remove(self._scratch)
+        return self._process.returncode
+
+
+def _start(settings: dict[str, Any], **options: Any) -> "subprocess.Popen[bytes]":
+    """A clean Python, in a session of its own so that Ctrl-C reaches only the grader, which then ends it."""
+    kept = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE")
+    environment = {name: os.environ[name] for name in kept if name in os.environ}
+    environment |= {
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+    }
+    # On Windows a virtual environment's python.exe is only a launcher, whose process id would be no use.
+    python = getattr(sys, "_base_executable", sys.executable)
+    command = [python, "-S", "-P", "-c", _BOOT, json.dumps(settings)]
+    return subprocess.Popen(command, env=environment, start_new_session=True, **options)
+
+
+def _package_folders() -> list[str]:
+    """Installed libraries only: not the current folder, PYTHONPATH or an editable checkout."""
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    return [each for each in sys.path if each in folders and Path(each).name.endswith("-packages")]

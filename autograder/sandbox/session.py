@@ -1,0 +1,283 @@
+"""A conversation with one child. Nothing that it sends is trusted, and nothing that it sends is a verdict."""
+
+import builtins
+import json
+import marshal
+import re
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from autograder.sandbox.console import Console
+from autograder.sandbox.handles import OPERATORS, Circular, Handle, TestWire, check_size, snapshot
+from autograder.sandbox.inside.server import INPUT, PROGRESS
+from autograder.sandbox.inside.wire import TooBig
+from autograder.sandbox.processes import Sandbox
+from autograder.sandbox.program import Program
+from autograder.sandbox.shipping import mentioned_names, ship
+from autograder.sandbox.stops import REASONS, Exited, Limits, SandboxError, Stopped, StudentError
+from autograder.sandbox.watchdog import Watchdog
+
+# A spy that raises one of these has judged the student or is broken. Student code must not get to catch it.
+_NOT_FOR_STUDENTS = (AssertionError, NameError, ImportError)
+_MAX_NESTING = 40
+_SIGKILL = 9
+_MALFORMED = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    ImportError,
+)
+
+
+@dataclass
+class Step:
+    """A call, or a look at an attribute or a change to one, kept for feedback."""
+
+    kind: str
+    target: Any
+    # As they are now, and as they were before.
+    args: tuple[Any, ...]
+    before: tuple[Any, ...]
+    keywords: tuple[tuple[str, Any], ...] = ()
+    result: Any = None
+    printed: str = ""
+
+
+class Session:
+    def __init__(self, sandbox: Sandbox, program: Program, limits: Limits) -> None:
+        self.program, self.limits = program, limits
+        self.seconds_left = limits.cpu_seconds
+        # The names that tests have used on the student's objects.
+        self.touched: set[str] = set()
+        self.stopped: BaseException | None = None
+        self.on_progress: Callable[[str, int], None] | None = None
+        operators = {
+            f"__{name}__": _operator(name) for name in OPERATORS if f"__{name}__" in program.operators
+        }
+        self._handle_type = type("Handle", (Handle,), operators) if operators else Handle
+        self._child = sandbox.spawn(limits.memory_mb)
+        self._watchdog = Watchdog(self._child.pid, limits)
+        self._opened = self._answered = False
+        self._begin()
+
+    def _begin(self) -> None:
+        self.console = Console()
+        self.steps: deque[Step] = deque(maxlen=16)
+        self._step: Step | None = None
+        self._unlisted: list[Any] = []
+        self._depth = self._printed = 0
+        # While fixtures undo their patches, a child that has gone is no error.
+        self.tidying = False
+        self._real_input = builtins.input
+        # A new function each time, by which the wire knows the objects of an earlier module.
+        self._wire = TestWire(lambda *request: self.ask(*request), self._handle_type)
+
+    def load(self, seed: int, load_seed: int = 0, seconds: float | None = None) -> Any:
+        """A fresh module and console. `seconds` renews the CPU budget, which otherwise runs on."""
+        self._begin()
+        program, opening = self.program, None
+        if not self._opened:
+            modules = {name: (program.sources[name].file, each) for name, each in program.statements.items()}
+            room = int(self.limits.output_mb * 1e6)
+            opening = marshal.dumps(
+                (
+                    [program.main, *program.aliases],
+                    modules,
+                    program.stand_ins,
+                    self.limits.forbidden,
+                    room,
+                    program.load_seconds,
+                )
+            )
+            seconds = seconds or self.seconds_left
+        self._opened = True
+        self.seconds_left = seconds or self.seconds_left
+        self._watchdog.allow(program.load_seconds * 10)
+        match self._request("load", (opening, (load_seed, seed), seconds, bool(self.on_progress))):
+            case (Handle() as module, tuple(events)):
+                self.module, self.load_events = module, events
+            case _:
+                self._stop("garbled")
+        self._watchdog.allow(self.seconds_left)
+        return module
+
+    def inside(self, function: Any) -> Any:
+        """`function`, running in the child."""
+        shipped, constants = ship(function)
+        self.touched |= mentioned_names(shipped)
+        made = self._request("define", (shipped, constants))
+        self._unlisted.append(made)
+        return made
+
+    def ask(self, kind: str, *arguments: Any) -> Any:
+        """Have one of the child's operations done, and note it for feedback."""
+        if self.stopped and self.tidying:
+            return None
+        if self._depth or kind not in ("call", "getattr", "setattr", "str"):
+            return self._request(kind, arguments)
+        target, *rest = arguments
+        args, keywords = rest if kind == "call" else (tuple(rest), ())
+        if kind in ("getattr", "setattr"):
+            self.touched.add(args[0])
+        if any(target is each for each in self._unlisted):
+            self.steps.clear()
+            return self._request(kind, arguments)
+        step = Step(kind, target, args, snapshot(args), snapshot(keywords))
+        self.steps.append(step)
+        self._step = step
+        step.result = self._request(kind, arguments)
+        return step.result
+
+    def restore(self) -> None:
+        self._wire.restore()
+
+    def close(self) -> None:
+        self.stopped = self.stopped or RuntimeError("The student's code is no longer running.")
+        self._child.end()
+
+    def _request(self, kind: str, value: Any) -> Any:
+        verdict: BaseException | None = None
+        kind, value = self._exchange(kind, value)
+        while kind == "call":
+            if verdict:  # The student's code swallowed the unwinding, and would go on for ever.
+                self.stopped = verdict
+                self._child.end()
+                raise verdict
+            try:
+                answer = self._call_back(value)
+            except BaseException as error:
+                if self.stopped or isinstance(error, KeyboardInterrupt | SandboxError):
+                    self.close()
+                    raise
+                verdict, answer = error, ("unwind", None)
+            try:
+                kind, value = self._exchange(*answer)
+            except Stopped:
+                if verdict:
+                    raise verdict from None
+                raise
+        if verdict:
+            raise verdict
+        if kind != "return":
+            raise self._rebuild(kind, value)
+        return value
+
+    def _exchange(self, kind: str, value: Any) -> tuple[str, Any]:
+        if self.stopped:
+            raise self.stopped
+        try:
+            data = self._wire.pack([kind, self._wire.tidy()], value)
+        except BaseException:  # The two sides no longer agree on what has crossed.
+            self.close()
+            raise
+        try:
+            reply = self._child.exchange(data, self._watchdog.tick)
+            self._watchdog.answered()
+            self._answered = True
+            kind, value = self._read(reply)
+        except (EOFError, OSError):
+            self._ended()
+        except (TooBig, MemoryError):
+            self._stop("huge")
+        except Circular:
+            self._stop("circular")
+        except _MALFORMED:
+            self._stop("garbled")
+        except BaseException as error:
+            self.stopped = error
+            self._child.end()
+            raise
+        return kind, value
+
+    def _read(self, reply: bytes) -> tuple[str, Any]:
+        message = json.loads(reply)
+        kind, printed, seconds_left = message[0]
+        value, changed = self._wire.unpack(message)
+        if changed or isinstance(value, tuple | frozenset | range):
+            check_size([value, *changed])
+        if kind == "stop":
+            reason, where, detail = value
+            detail = detail if detail in self.limits.forbidden else ""
+            raise Stopped(
+                reason if reason in REASONS else "garbled", self.limits, self.program.place(where), detail
+            )
+        if not (isinstance(printed, str) and seconds_left >= 0):
+            raise ValueError("a malformed header")
+        if kind != "call":
+            self.seconds_left = min(self.seconds_left, max(seconds_left, 0.001))
+        if printed:
+            self._printed += len(printed)
+            if self._printed > self.limits.output_mb * 1e6:
+                raise Stopped("output", self.limits)
+            self.console._write(printed)
+            if self._step and len(self._step.printed) < 10_000:
+                self._step.printed += printed
+        return kind, value
+
+    def _call_back(self, request: Any) -> tuple[str, Any]:
+        match request:
+            case (number, (str(prompt), where), ()) if number == INPUT:
+                function, args, keywords = self._input, (prompt, where), ()
+            case (number, (str(module), int(line)), ()) if number == PROGRESS and self.on_progress:
+                self._watchdog.allow(self.program.load_seconds)
+                return "return", self.on_progress(module, line)
+            case (int(number), tuple(args), tuple(keywords)) if 0 <= number < len(self._wire.callbacks):
+                function = self._wire.callbacks[number]
+            case _:
+                self._stop("garbled")
+        if self._depth > _MAX_NESTING:
+            return "raise", (RecursionError, "maximum recursion depth exceeded")
+        self._depth += 1
+        try:
+            return "return", function(*args, **dict(keywords))
+        except StudentError as error:
+            return "raise", error.original
+        except Exception as error:
+            if isinstance(error, _NOT_FOR_STUDENTS) or type(error).__module__ != "builtins" or self.stopped:
+                raise
+            return "raise", (type(error), str(error))
+        finally:
+            self._depth -= 1
+
+    def _input(self, prompt: str, where: Any) -> str:
+        if builtins.input is not self._real_input:
+            self.console.answer_with(builtins.input)
+        if (answer := self.console._next_answer(prompt)) is None:
+            raise Stopped("input", self.limits, self.program.place(where))
+        return answer
+
+    def _rebuild(self, kind: str, value: Any) -> BaseException:
+        """The student's exception, as one that the test can catch."""
+        match kind, value:
+            case "raise", (type() as base, str(text), where, original) if issubclass(base, BaseException):
+                place = self.program.place(where)
+            case _:
+                self._stop("garbled")
+        if issubclass(base, SystemExit):
+            return Exited("exit", self.limits, place)
+        made: Any = type(base.__name__, (StudentError,) if base is Exception else (StudentError, base), {})
+        error: StudentError = base.__new__(made)
+        error.args = (re.sub(r" at 0x[0-9A-Fa-f]+", "", text[:500]),)  # An address differs from run to run.
+        error.place, error.line, error.code, error.original = place, place.line, place.code, original
+        return error
+
+    def _ended(self) -> NoReturn:
+        status = self._child.end()
+        if not self._answered:
+            self.stopped = SandboxError(f"A sandbox process ended as it started, with status {status}.")
+            raise self.stopped
+        self._stop("ended" if 0 <= status < 256 else "killed" if status == -_SIGKILL else "crash")
+
+    def _stop(self, reason: str) -> NoReturn:
+        self.stopped = Stopped(reason, self.limits)
+        self._child.end()
+        raise self.stopped from None
+
+
+def _operator(name: str) -> Callable[..., Any]:
+    return lambda self, *args: self._remote_[0](f"__{name}__", self, *args)

@@ -1,0 +1,87 @@
+"""Packing a test's function, compiled and with only what it uses, to run next to the student's code."""
+
+import dis
+import functools
+import marshal
+import sys
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from autograder.sandbox.handles import Remote, snapshot
+
+# What `assert` becomes in a test file.
+ASSERT = "_assert_"
+
+
+def ship(function: Any) -> tuple[bytes, tuple[Any, ...]]:
+    """The compiled functions, and the constants that they refer to by position."""
+    if not isinstance(function, FunctionType):
+        raise TypeError("`inside` takes a plain function.")
+    functions, constants = [function], []
+
+    def how(value: Any) -> tuple[Any, ...]:
+        if imported := _import_path(value):
+            return "import", *imported
+        if isinstance(value, FunctionType):
+            if value not in functions:
+                functions.append(value)
+            return "function", functions.index(value)
+        if isinstance(value, type):
+            raise TypeError(f"Define the class {value.__name__} in the function that is given to `inside`.")
+        constants.append(value if isinstance(value, Remote) else snapshot(value))
+        return "constant", len(constants) - 1
+
+    specs = [
+        (
+            each.__code__,
+            {
+                name: how(each.__globals__[name])
+                for name in _globals(each.__code__)
+                if name in each.__globals__
+            },
+            [how(cell.cell_contents) for cell in each.__closure__ or ()],
+            [how(value) for value in each.__defaults__ or ()],
+            {name: how(value) for name, value in (each.__kwdefaults__ or {}).items()},
+        )
+        for each in functions  # It grows as they are found.
+    ]
+    return marshal.dumps(specs), tuple(constants)
+
+
+def mentioned_names(shipped: bytes) -> set[str]:
+    return {name for code, *_ in marshal.loads(shipped) for each in _nested(code) for name in each.co_names}
+
+
+def _import_path(value: Any) -> tuple[str, ...]:
+    """How the child can import `value` for itself, if it comes from a library."""
+    if isinstance(value, Remote):
+        return ()
+    if isinstance(value, ModuleType):
+        if value.__name__ not in sys.modules:
+            raise TypeError(
+                f"`inside` cannot take along {value.__name__}. Use `from {value.__name__} import ...`."
+            )
+        return (value.__name__,)
+    name = getattr(value, "__name__", "")
+    module = getattr(value, "__module__", None) or type(getattr(value, "__self__", None)).__module__
+    module = "random" if module == "_random" else module
+    library = module.partition(".")[0] in (*sys.stdlib_module_names, "numpy")
+    return (module, name) if library and getattr(sys.modules.get(module), name, ship) is value else ()
+
+
+@functools.lru_cache(maxsize=256)
+def _globals(code: CodeType) -> list[str]:
+    steps = [step for each in _nested(code) for step in dis.get_instructions(each)]
+    names = sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
+    if ASSERT in names:
+        raise TypeError(
+            f"{code.co_name} runs beside student code, so it may not assert. Return a value instead."
+        )
+    return [name for name in names if not name.startswith("__")]
+
+
+def _nested(code: CodeType) -> list[CodeType]:
+    return [
+        code,
+        *(each for inner in code.co_consts if isinstance(inner, CodeType) for each in _nested(inner)),
+    ]
