@@ -12,8 +12,8 @@ from autograder.intake.outline import outline
 from autograder.intake.records import Note, Source
 from autograder.intake.rescue import MAX_CHARACTERS, is_too_long, read_cells
 
-# Beyond this much source, files are told apart by name alone.
-MAX_COMPARED_CHARACTERS = 2_000_000
+# Beyond this much source, files are told apart by name alone, and none is a helper.
+MAX_TOTAL_CHARACTERS = 2_000_000
 
 _NOTEBOOK = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat\w*)"\s*:')
 _UNWRITTEN = re.compile(r'[rR]?""|pass|\.\.\.|raise NotImplementedError.*', re.DOTALL)
@@ -25,7 +25,7 @@ class Candidate:
     cells: list[str]
     encoding: str = "UTF-8"
     from_notebook: bool = False
-    compared: bool = True
+    within_limit: bool = True
 
     @cached_property
     def text(self) -> str:
@@ -33,7 +33,7 @@ class Candidate:
 
     @property
     def comparable(self) -> bool:
-        return self.compared and not is_too_long(self.text)
+        return self.within_limit and not is_too_long(self.text)
 
     @cached_property
     def functions(self) -> dict[str, list[str]]:
@@ -80,15 +80,14 @@ def find_candidates(files: dict[str, bytes], words: Collection[str]) -> tuple[li
                     found.append(Candidate(f"{path}/{name}" if name else path, cells, from_notebook=True))
             except ValueError as why:
                 notes.append(Note(text=f"{path} was not read, because {why}.", file=path, review=True))
+    size = 0
+    for each in found:
+        size += 0 if is_too_long(each.text) else len(each.text)
+        each.within_limit = size <= MAX_TOTAL_CHARACTERS
     return found, notes
 
 
 def mentioning(candidates: list[Candidate], words: Collection[str]) -> list[Candidate]:
     """Those that may define one of `words`: a quick look, before the slow one."""
     pattern = re.compile(rf"(?:def|class)\s+(?:{'|'.join(map(re.escape, words))})")
-    found = [each for each in candidates if pattern.search(each.text)]
-    size = 0
-    for each in found:
-        size += len(each.text)
-        each.compared = size <= MAX_COMPARED_CHARACTERS
-    return found
+    return [each for each in candidates if pattern.search(each.text)]

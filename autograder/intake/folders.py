@@ -15,9 +15,10 @@ from autograder.intake.trees import Node, Unreadable
 _OWN_FOLDER = re.compile(r"coursework|notebooks|src|lib|tests?|public|old|backups?|drafts?|final|v\d|\.?venv")
 
 
-def is_one_student(nodes: list[Node], parts: Sequence[Part]) -> bool:
+def is_one_student(nodes: list[Node], parts: Sequence[Part], zipped: bool) -> bool:
     """A file or folder with a part's name says so, unless there are students' folders beside it."""
-    return any(_is_own(node, parts) for node in nodes) and not count_students(nodes, parts)
+    # Nobody zips a class of one, but students do zip a copy of their work.
+    return any(_is_own(node, parts) for node in nodes) and count_students(nodes, parts) <= int(zipped)
 
 
 def count_students(nodes: list[Node], parts: Sequence[Part]) -> int:

@@ -47,10 +47,9 @@ class Helpers:
                 self.add(module, file)
 
     def add(self, module: str, file: Candidate) -> None:
-        if len(self.found) >= MAX_HELPERS:
-            self.notes.append(
-                Note(text=f"Only the first {MAX_HELPERS} helper modules were read.", review=True)
-            )
+        if len(self.found) >= MAX_HELPERS or not file.within_limit:
+            text = "Some imported files were not read, because the submission has too much source."
+            self.notes.append(Note(text=text, review=True))
             return
         self.found[module] = file
         package = module

@@ -17,6 +17,8 @@ _CLOSER = {quotes: re.compile(rf"(?:[^\\]|\\[\s\S])*?{quotes}") for quotes in ('
 _SPACE = r"(?:[^\S\n]|[\u200b\ufeff\0])"
 _INDENT = re.compile(f"{_SPACE}*+")
 _DEFINITION = re.compile(rf"^{_SPACE}*+(?:async +)?(?:def|class)\b", re.MULTILINE)
+# A stray backslash at the end of a function must not take one of these with it.
+_TOP_LEVEL = re.compile(r"\w++ *+=(?!=)|@\w|from \w++ import|if __name__")
 _HEADER = re.compile(
     r"(?:async\s+)?(?P<def>def\b|(?i:def|de|df|dfe|deff|define|func|function)(?=\s+\w+\s*\())"
     r"|(?P<class>class\b|(?i:class|clas|calss|classs)(?=\s+\w+\s*(?:[(:]|$)))"
@@ -96,6 +98,8 @@ def _rows(text: str) -> tuple[list[_Row], set[int]]:
             if _DEFINITION.match(text, at):
                 unclosed.update(brackets)
                 brackets, kind = [], ""
+            elif _TOP_LEVEL.match(text, at):
+                kind = ""
             start, at = at, _skip_indent(text, at)
             indent = text[start:at].rpartition("\f")[2]
             rows.append(_Row(number, indent, [], brackets[-1] if brackets else None, kind == "joined"))

@@ -26,7 +26,8 @@ _CANVAS = [
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d*))?_assignsubmission_[a-z\d]+_?(?P<file>.*)")
 _BLACKBOARD = re.compile(r"(?P<who>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
 _BRIGHTSPACE = re.compile(
-    r"(\d+)-(\d+)(?: - |_)(?P<name>.+?)(?: - |_)(?P<time>[^-_]*\d{4}\b.*?)(?: - (?P<file>.+))?"
+    r"(\d+)-(\d+)(?: - |_)(?P<name>.+?)(?: - |_)"
+    r"(?P<time>(?:[^-_]*[ ./]\d{4}|\d{4}-\d\d-\d\d)\b.*?)(?: - (?P<file>.+))?"
 )
 _CLOCK = re.compile(r"(\d{4}),? (\d{1,2}?)[:_]?(\d\d)\s?([AP]M)?$", re.IGNORECASE)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -52,12 +53,11 @@ def recognise(nodes: list[Node]) -> tuple[str, list[Upload]] | None:
         return "gradescope", _gradescope(nodes, metadata)
     # No file system allows a longer name, and the patterns would be slow on one.
     nodes = [node for node in nodes if len(node.name) <= 500 and "/" not in node.name]
-    for layout, read in _READERS.items():
-        uploads = read(nodes)
-        # Only Canvas has names so plain that other files could have them by chance.
-        if uploads and (layout != "canvas" or 2 * len(uploads) >= len(nodes) or len(uploads) > 5):
-            return layout, uploads
-    return None
+    found = {layout: read(nodes) for layout, read in _READERS.items()}
+    # A name or two can match by chance, and must not decide for the whole class.
+    rivals = sum(bool(node.children) or node.name.lower().endswith((".py", ".zip")) for node in nodes)
+    enough = max(rivals, *map(len, found.values())) / 2
+    return next(((layout, uploads) for layout, uploads in found.items() if len(uploads) > enough), None)
 
 
 def _renamed(node: Node, name: str | None) -> Node:
@@ -69,10 +69,12 @@ def _canvas(nodes: list[Node]) -> list[Upload]:
     for node in nodes:
         if found := next(filter(None, (pattern.fullmatch(node.name) for pattern in _CANVAS)), None):
             about = Submission(student=found["id"], name=found["name"], marked_late=bool(found["late"]))
-            uploads.append(Upload(node.name, about, _renamed(node, found["file"] or found["typed"])))
+            uploads.append(
+                Upload(node.name, about, _renamed(node, found["file"] or found["typed"]), about.name)
+            )
     # In "ann_2031_03_work.py" and "bo_2031_03_work.py" the number is nobody's id.
     people = {(upload.about.student, upload.about.name) for upload in uploads}
-    return uploads if len(people) == len(dict(people)) else []
+    return uploads if 2 * len(dict(people)) > len(people) else []
 
 
 def _moodle(nodes: list[Node]) -> list[Upload]:
@@ -80,7 +82,7 @@ def _moodle(nodes: list[Node]) -> list[Upload]:
     for node in nodes:
         if (found := _MOODLE.fullmatch(node.name)) and (student := found["id"] or found["name"]):
             about = Submission(student=student, name=found["name"])
-            uploads.append(Upload(node.name, about, _renamed(node, found["file"])))
+            uploads.append(Upload(node.name, about, _renamed(node, found["file"]), about.name))
     return uploads
 
 
@@ -196,6 +198,7 @@ def _field(record: dict[str, Any], key: str) -> str:
     return value.strip() if isinstance(value, str) and value not in ("~", "null") else ""
 
 
+# Canvas comes last, since its names are so plain that the others' can have that form too.
 _READERS: dict[str, Callable[[list[Node]], list[Upload]]] = {
     "moodle": _moodle,
     "blackboard": _blackboard,

@@ -104,18 +104,24 @@ def _place_statement(line: Line, scopes: list[Scope], blocks: list[Block]) -> Sc
 def _class_scope(lines: list[Line], head: int, outer: Scope) -> Scope:
     """The members' indent is the commonest one, so that a slip in the first costs only that one."""
     width = _width(outer.indent)
-    members: list[Line] = []
+    counts: Counter[str] = Counter()
+    first = 0
     for index in range(head + 1, len(lines)):
         line = lines[index]
         if line.kind and line.width <= width + (line.kind == "class") and not _TAKES_SELF.match(line.code):
             break
-        if not members and line.width <= width and _is_compound(line) and not line.kind:
+        if not first and line.width <= width and _is_compound(line) and not line.kind:
             break
-        if line.width > width and (not members or (line.kind and line.width <= members[0].width + 2)):
-            members.append(line)
-    counts = Counter(line.indent for line in members if line.indent.startswith(outer.indent))
-    usable = [indent for indent in counts if not indent.strip(" \t")] or [outer.indent + "    "]
-    indent = max(usable, key=lambda each: (counts[each], -(_width(each) % 4), -_width(each)))
+        if line.width > width and (not first or (line.kind and line.width <= first + 2)):
+            first = first or line.width
+            counts[line.indent] += 1
+    usable = [each for each in counts if each.startswith(outer.indent) and not each.strip(" \t")]
+    style = lines[min(head + 2, len(lines) - 1)].indent[:1]
+    indent = max(
+        usable,
+        key=lambda each: (counts[each], -(_width(each) % 4), -_width(each), each.startswith(style)),
+        default=f"{outer.indent}    ",
+    )
     return Scope(f"{outer.prefix}{lines[head].name}.", indent, width)
 
 
@@ -139,13 +145,14 @@ def _statement_end(lines: list[Line], head: int) -> int:
 def function_end(lines: list[Line], head: int, indent: str) -> int:
     """The index after the last line of the function at `head`, whose header should have `indent`."""
     header, body = lines[head], _next_width(lines, head)
-    if body <= header.width or _ONE_LINER.search(header.code):
+    one_liner = _ONE_LINER.search(header.code)
+    if body <= header.width or (one_liner and lines[head + 1].defines):
         body = header.width + 4
     end = head + 1
     while end < len(lines) and _is_inside(lines, end, header, body):
         end += 1
     last = lines[end - 1]
-    finished = (last.width == body and _LEAVES.match(last.code)) or _ONE_LINER.search(header.code)
+    finished = (last.width == body and _LEAVES.match(last.code)) or (one_liner and last is header)
     return end if finished else _end_of_strays(lines, head, end, indent, body)
 
 
@@ -168,12 +175,14 @@ def _end_of_strays(lines: list[Line], head: int, end: int, indent: str, body: in
     limit = end
     while limit < len(lines) and not (lines[limit].defines and lines[limit].width < body):
         limit += 1
-    class_goes_on = bool(indent) and limit < len(lines) and lines[limit].indent == indent
+    # No statement can stand further left than the method that follows it.
+    least = min(_width(indent), lines[limit].width // 2 * 2) if limit < len(lines) else 0
     index = stop = end
     while index < limit and not lines[index].code.startswith("if __name__"):
         line, after = lines[index], _statement_end(lines, index)
-        misplaced = line.indent != indent and (class_goes_on or line.width > _width(indent) or line.width % 2)
-        unindented_body = end == head + 1 and index == stop and not line.after_blank
+        misplaced = line.indent != indent and (not least <= line.width < _width(indent) or line.width % 2)
+        # Left in a class, these would run there and bring it down.
+        unindented_body = indent and end == head + 1 and index == stop and not line.after_blank
         if misplaced or unindented_body or _needs_function(lines[index:after], body):
             stop = after
         elif line.after_blank and index > stop:

@@ -110,7 +110,7 @@ def _find_class(nodes: list[Node], parts: Sequence[Part], zipped: bool, depth: i
     shown = [node for node in nodes if not names.is_litter(node.name)]
     if known := lms.recognise(shown):
         return _sort_out(*known, nodes)
-    if folders.is_one_student(shown, parts):
+    if folders.is_one_student(shown, parts, zipped):
         return None
     uploads = folders.students_in(shown, parts)
     if len(uploads) == 1 and (only := uploads[0].node) and depth < MAX_WRAPPERS:
@@ -173,10 +173,10 @@ def _entry(latest: list[Upload], earlier: list[list[Upload]]) -> Entry:
     about = replace(latest[0].about, marked_late=any(upload.about.marked_late for upload in latest))
     if others := [upload for attempt in earlier for upload in attempt if upload.node]:
         text = f"There are {len(earlier) + 1} attempts, and the latest with files is graded."
-        if not all(upload.about.submitted for upload in [*latest, *others]):
-            doubt = "Their times cannot be read, so it may be the wrong one."
-        elif any(upload.about.name not in ("", about.name) for upload in others) and about.name:
+        if any(upload.about.name not in ("", about.name) for upload in others) and about.name:
             doubt = "They carry different names, so two students may share this id."
+        elif not all(upload.about.submitted for upload in [*latest, *others]):
+            doubt = "Their times cannot be read, so it may be the wrong one."
         else:
             held = {names.plain(name) for name in _file_names(latest)}
             lacks = sorted({name for name in _file_names(others) if names.plain(name) not in held})

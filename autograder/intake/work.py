@@ -136,7 +136,6 @@ def _rank(
     """Best first, by RULE. The sort is stable, and candidates come by depth and then by name."""
     if len(files) < 2:
         return files
-    mentioning(files, [""])
 
     def merit(file: Candidate) -> tuple[int, ...]:
         count = work(file)
