@@ -1,0 +1,190 @@
+"""Scripted dialogues. They judge what is asked, shown and done, and never the wording."""
+
+import re
+
+import pytest
+from patjack_table import NAMES, check_seating, listed, make_card, seat
+
+from autograder import item
+
+# Each is a face-up card, then a hidden one.
+HIGH, MIDDLE, LOW = ("KING SPADE", "NINE HEART"), ("SIX CLUB", "JACK DIAMOND"), ("EIGHT HEART", "FIVE SPADE")
+LOWEST = ("FOUR DIAMOND", "SEVEN CLUB")
+SUMS = {HIGH: 19, MIDDLE: 16, LOW: 13}
+STEPS = ("DealCards", "SettleBets", "RemoveBusted")
+
+
+def converse(console, run, answers):
+    """Type the answers. Returns what was printed before each of them, and then what followed the last."""
+    said, left = [], list(answers)
+
+    def answer(prompt):
+        said.append(console.read())
+        assert left, f"It asked one question too many: {last_line(said[-1])!r}"
+        return left.pop(0)
+
+    console.read()
+    console.answer_with(answer)
+    run()
+    assert not left, f"It asked {len(said)} question(s), and never read the answer {left[0]!r}."
+    return [*said, console.read()]
+
+
+def last_line(text):
+    """Blank lines and rules do not count."""
+    return next((line for line in reversed(text.splitlines()) if re.search(r"[^\W_]", line)), "")
+
+
+def rig(patjack, hands):
+    """Swap the cards that each player is given for the next of their `hands`, whatever the dealing order."""
+    take = patjack.Player.TakeCards
+    waiting = {name.lower(): list(each) for name, each in hands.items()}
+
+    def TakeCards(self, faceUp, faceDown):
+        mine = waiting.get(str(self.name).strip().lower())
+        cards = [make_card(patjack, words) for words in mine.pop(0)] if mine else (faceUp, faceDown)
+        take(self, *cards)
+
+    patjack.Player.TakeCards = TakeCards
+    return lambda: setattr(patjack.Player, "TakeCards", take)
+
+
+def announce_steps(patjack, announce):
+    def announcing(name, method):
+        return lambda self: (announce(name), method(self))[1]
+
+    for name in STEPS:
+        setattr(patjack.Patjack, name, announcing(name, getattr(patjack.Patjack, name)))
+
+
+def play(patjack, inside, console, hands, answers, winnings=()):
+    """One game. Returns the dialogue, everyone's money afterwards, and the table."""
+    names = NAMES[: len(hands)]
+    game, players = inside(seat)(patjack, names)
+    for player, amount in zip(players, winnings, strict=False):
+        player.winnings = amount
+    undo = inside(rig)(patjack, {name: [hand] for name, hand in zip(names, hands, strict=True)})
+    said = converse(console, game.PlayGame, answers)
+    undo()
+    return said, inside(lambda players: [player.winnings for player in players])(players), game
+
+
+def card_names(patjack, inside, cards):
+    """As the student's own str() gives them, so that a slip in Card is not counted again here."""
+    return inside(lambda patjack, cards: [str(make_card(patjack, words)) for words in cards])(patjack, cards)
+
+
+def check_messages(said, bad):
+    """The first answers were `bad`. A message is anything but the question again, even a changed prompt."""
+    for answer, reply in zip(bad, said[1:], strict=False):
+        assert not said[0].strip().endswith(reply.strip()), (
+            f"After {answer!r} it asked again with no message."
+        )
+
+
+def check_money(found, right, story):
+    assert found == right, f"{story}, so the winnings should be {listed(right)}. They are {listed(found)}."
+
+
+def numbers(text):
+    return set(re.findall(r"\d+", text))
+
+
+@item("interface")
+@pytest.mark.parametrize("names", [NAMES[:2], NAMES[:3], [f"P{number}" for number in range(26)]])
+def test_initialize(patjack, inside, console, names):
+    """InitializeGame asks for the number of players, then for each name, and seats them in that order."""
+    game = patjack.Patjack()
+    converse(console, game.InitializeGame, [len(names), *names])
+    check_seating(patjack, inside, game, names, "After InitializeGame")
+
+
+@item("interface", hint="int() raises ValueError for text that is not a whole number. Ask in a loop.")
+@pytest.mark.parametrize("bad", [["abc", "", "2.5"], ["1", "0", "-10", "27"]])
+def test_bad_counts(patjack, inside, console, bad):
+    """Anything but a number from 2 to 26 gets a message and the question again."""
+    game = patjack.Patjack()
+    said = converse(console, game.InitializeGame, [*bad, "2", *NAMES[:2]])
+    check_seating(patjack, inside, game, NAMES[:2], "After InitializeGame")
+    check_messages(said, bad)
+
+
+@item("interface", hint="Start at firstPlayer, and ask each player exactly once.")
+def test_one_game(patjack, inside, console):
+    """PlayGame takes the bets in seat order, settles them, and removes whoever is bust."""
+    _, found, game = play(patjack, inside, console, [LOW, HIGH, LOWEST, MIDDLE], [100, 20, 30, 40])
+    check_money(found, [0, 120, 70, 140], "The sums were 13, 19, 11, 16 and the bets 100, 20, 30, 40")
+    check_seating(patjack, inside, game, NAMES[1:4], "After the first player lost everything")
+
+
+@item("interface", weight=0.5)
+def test_steps(patjack, inside, console):
+    """PlayGame calls DealCards before the bets, then SettleBets, then RemoveBusted, once each."""
+    steps, typed = [], console.typed
+    inside(announce_steps)(patjack, lambda name: steps.append((name, len(typed))))
+    play(patjack, inside, console, [HIGH, LOW], [10, 10])
+    story = ", ".join(f"{name} after {bets} bet(s)" for name, bets in steps) or "none of them"
+    assert steps == list(zip(STEPS, [0, 2, 2], strict=True)), f"With two players, it called {story}."
+
+
+@item(
+    "interface", hint="Both int() and PlaceBet raise ValueError. Catch it, say what is wrong, and ask again."
+)
+@pytest.mark.parametrize("bad", [["abc", "", "10.5"], ["15", "0", "-10", "60"]])
+def test_bad_bets(patjack, inside, console, bad):
+    """A bad bet gets a message, and the same player is asked again."""
+    said, found, _ = play(patjack, inside, console, [HIGH, LOW], [*bad, "50", *bad, "20"], winnings=[50, 30])
+    check_money(
+        found, [100, 10], "With 50 and 30 in hand, the first player bet 50 and won, and the second lost 20"
+    )
+    check_messages(said, bad)
+
+
+@item("interface", hint="Print each card with str(card) or in an f-string.")
+def test_cards_are_shown(patjack, inside, console):
+    """Every face-up card is shown before the first bet, and every hidden card after the last."""
+    hands = [LOW, HIGH, MIDDLE]
+    said, _, _ = play(patjack, inside, console, hands, [100, 10, 10])
+    for card in card_names(patjack, inside, [up for up, _ in hands]):
+        assert card in said[0], f"The face-up card {card} was not shown before the first bet."
+    for card in card_names(patjack, inside, [down for _, down in hands]):
+        assert card in said[-1], f"The hidden card {card} was not shown after the last bet."
+
+
+@item("interface", hint="Until the last bet is in, print nothing that depends on faceDown or sum.")
+def test_nothing_shows_early(patjack, inside, console):
+    """No hidden card and no sum appears until the last bet has been placed."""
+    hands = [LOW, HIGH, MIDDLE]
+    said, _, _ = play(patjack, inside, console, hands, [10, 20, 30])
+    early = "".join(said[:-1])
+    for card in card_names(patjack, inside, [down for _, down in hands]):
+        assert card not in early, f"The hidden card {card} was shown before the last bet."
+    if suspects := numbers(early) & {str(total) for total in SUMS.values()}:
+        # A number that is also printed when the hidden cards are different gives nothing away.
+        others = [
+            (up, f"ACE {suit}") for (up, _), suit in zip(hands, ["CLUB", "HEART", "SPADE"], strict=True)
+        ]
+        again, _, _ = play(patjack, inside, console, others, [10, 20, 30])
+        leaked = sorted(suspects - numbers("".join(again[:-1])))
+        assert not leaked, f"A player's sum, {leaked[0]}, was shown before the last bet."
+
+
+@item("interface", weight=1.5, hint="Play while numPlayers is above 1. The winner is then at firstPlayer.")
+@pytest.mark.parametrize(
+    ("hands", "bets", "winner"),
+    [
+        ([[HIGH], [LOW]], [10, 100], 0),
+        ([[LOW], [MIDDLE, LOW, HIGH], [HIGH, HIGH, LOW]], [100, 10, 10, 10, 10, 10, 120], 1),
+        ([[MIDDLE, LOW], [LOW], [HIGH, HIGH]], [10, 100, 10, 100, 10], 2),
+    ],
+)
+def test_main(patjack, inside, console, hands, bets, winner):
+    """Main sets up a table, plays until one player is left, and names the winner in its last line."""
+    names = NAMES[: len(hands)]
+    inside(rig)(patjack, dict(zip(names, hands, strict=True)))
+    # Those who come from C# may have made Main a method, which will do.
+    is_method = not hasattr(patjack, "Main") and hasattr(patjack.Patjack, "Main")
+    main = patjack.Patjack().Main if is_method else patjack.Main
+    said = converse(console, main, [len(names), *names, *bets])
+    last = last_line(said[-1])
+    assert names[winner].lower() in last.lower(), f"{names[winner]} won, but the last line is {last!r}."
