@@ -21,7 +21,7 @@ def check_decks(game):
             f"{highest} in each of the suits {suits[0]!r} to {suits[-1]!r}. Its deck had "
             f"{len(this.shuffled)} cards, in the suits {sorted({suit for _, suit in this.shuffled})}."
         )
-        assert this.shuffled not in orders, f"The deck was not scrambled anew before round {this.number}."
+        assert this.shuffled not in orders, f"The deck was not freshly scrambled before round {this.number}."
         orders.append(this.shuffled)
         draw = this.turns[0].draw
         assert not (draw and draw.discard), f"Round {this.number} did not start with an empty discard pile."
@@ -93,12 +93,16 @@ def check_sizes(game):
     assert 0 in sizes, f"The game ended with the sizes {sizes}. It should go on until one of them is 0."
 
 
+def face_down(this):
+    """For each player, the labels that were still face down when the round ended."""
+    return [[label for label, slot in enumerate(T, start=1) if not slot[0]] for T in this.tables]
+
+
 def totals(game):
     """The scores before each round, and last those at the end."""
     history = [[0] * game.nplayers]
     for this in game.rounds:
-        lost = [sum(label for label, slot in enumerate(T, start=1) if not slot[0]) for T in this.tables]
-        history.append([old + new for old, new in zip(history[-1], lost, strict=False)])
+        history.append([old + sum(labels) for old, labels in zip(history[-1], face_down(this), strict=False)])
     return history
 
 
@@ -107,7 +111,10 @@ def scores_line(scores):
 
 
 def check_scores(game):
-    check_lines(game, [scores_line(scores) for scores in totals(game)[1:]])
+    lines = [scores_line(scores) for scores in totals(game)[1:]]
+    for this in game.rounds:
+        why = f"The players ended round {this.number} with these labels face down: {face_down(this)}. So "
+        check_lines(game, lines[: this.number], why)
 
 
 def story(game):
@@ -124,7 +131,7 @@ def story(game):
     return lines
 
 
-def check_lines(game, expected):
+def check_lines(game, expected, why=""):
     """The expected lines were printed in this order, with any others between them."""
     position = 0
     for number, line in enumerate(expected):
@@ -133,7 +140,7 @@ def check_lines(game, expected):
             after = f" after {expected[number - 1]!r}" if number else ""
             alike = next((each for each in rest if gist(each) == gist(line)), None)
             instead = f" The nearest line that it printed is {alike!r}." if alike else ""
-            raise AssertionError(f"play should print {line!r}{after}.{instead}")
+            raise AssertionError(f"{why}play should print {line!r}{after}.{instead}")
         position += rest.index(line) + 1
 
 

@@ -16,8 +16,9 @@ def cards(ncards, suits):
 def test_deck_holds_each_card(trash):
     """The deck holds each value of each suit exactly once."""
     deck, expected = trash.createDeck(3, ("A", "B")), cards(3, "AB")
-    # The order is another test's business.
-    if not isinstance(deck, list | tuple) or sorted(deck, key=repr) != sorted(expected, key=repr):
+    # The order, and whether a card is a tuple or a list, are left to the other tests.
+    found = [tuple(c) if isinstance(c, list) else c for c in deck] if isinstance(deck, list | tuple) else []
+    if sorted(found, key=repr) != sorted(expected, key=repr):
         assert deck == expected
 
 
@@ -45,16 +46,16 @@ def test_default_deck(trash):
 def test_each_deck_is_new(trash):
     """Each call makes a new list."""
     first = trash.createDeck(2, "A")
-    assert first == cards(2, "A")
-    first.pop()
+    assert first and isinstance(first, list), f"createDeck should return a list of cards, not {first!r}."
+    size = len(first)
     second = trash.createDeck(2, "A")
-    assert second == cards(2, "A")
     assert second is not first, "Two calls returned one and the same list."
+    assert len(second) == size, f"The first deck had {size} cards, but the second has {len(second)}."
 
 
 def deal(trash, sizes, deck):
     """The tables, once they are known to be rows of two-part slots, as many as were asked for."""
-    tables = trash.dealTables(list(sizes), deck)
+    tables = trash.dealTables(sizes, deck)
     assert isinstance(tables, list | tuple), f"dealTables should return a list of tables, not {tables!r}."
     for T in tables:
         assert isinstance(T, list), f"A table should be a list of slots, but one is {T!r}."
@@ -73,11 +74,11 @@ def dealt(tables):
 @pytest.mark.parametrize("sizes", [[3], [2, 4, 1, 2]])
 def test_table_sizes(trash, sizes):
     """There is one table for each size, in order, with that many slots."""
-    found = [len(T) for T in deal(trash, sizes, cards(5, "AB"))]
+    found = [len(T) for T in deal(trash, list(sizes), cards(5, "AB"))]
     assert found == sizes, f"The tables should have the sizes {sizes}, but they have the sizes {found}."
 
 
-@item("dealTables", weight=2, hint="A slot is a list, not a tuple, so that a turn can change it.")
+@item("dealTables", weight=2, hint="Cards are dealt face down, into lists, which a turn can change later.")
 def test_slots_are_face_down(trash):
     """Every slot is a list [False, card]."""
     for T in deal(trash, [2, 2], cards(5, "A")):
@@ -100,7 +101,7 @@ def test_cards_come_from_the_deck(trash):
 def test_dealt_cards_leave_the_deck(trash, sizes, ncards):
     """The dealt cards leave the deck and all others stay, even if that leaves it empty."""
     deck = cards(ncards, "A")
-    found = dealt(deal(trash, sizes, deck))
+    found = dealt(deal(trash, list(sizes), deck))
     for card in cards(ncards, "A"):
         assert not (card in found and card in deck), f"{card!r} was dealt, but it is still in the deck."
         assert card in found or card in deck, f"{card!r} is gone: it is neither on a table nor in the deck."
@@ -111,13 +112,9 @@ def test_dealt_cards_leave_the_deck(trash, sizes, ncards):
 @item("dealTables", hint="The game needs the sizes again in the next round, so only read them.")
 def test_sizes_are_left_alone(trash):
     """The tables are dealt without changing the list of sizes."""
-    sizes, deck = [1, 2], cards(4, "A")
-    tables = trash.dealTables(sizes, deck)
-    assert sizes == [1, 2]
-    assert isinstance(tables, list | tuple), f"dealTables should return a list of tables, not {tables!r}."
-    assert [len(T) if isinstance(T, list) else T for T in tables] == [1, 2], (
-        "There should be a table with 1 slot, then a table with 2."
-    )
+    sizes = [2, 1]
+    deal(trash, sizes, cards(4, "A"))
+    assert sizes == [2, 1]
 
 
 def entries(game, *keys):
@@ -145,7 +142,7 @@ def test_scores_and_sizes(trash):
     assert all(again[key] is not found[key] for key in found), "Two games share one and the same list."
 
 
-@item("newGame", hint="Both are whole numbers: play makes the deck from them.")
+@item("newGame", hint="Check the spelling of both keys. Each holds a whole number.")
 def test_deck_size(trash):
     """'suits' is nplayers + 2, and 'cardinality' is nrounds + 3."""
     assert entries(trash.newGame(1, 5), "suits", "cardinality") == {"suits": 3, "cardinality": 8}

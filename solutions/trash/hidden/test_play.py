@@ -1,6 +1,7 @@
 """play. Each test watches one small game, most with a stacked deck, and asks the referee about one rule.
 
 In the scripts, A is whoever starts the game, B plays next, and so on. See `spies.stack` for the format.
+There are no hints: an error in any gap can fail any test, and the referee's messages name the broken rule.
 """
 
 from functools import partial
@@ -29,7 +30,7 @@ def play(trash, inside, console):
     return partial(played, trash, inside, console)
 
 
-@item("play", hint="Gap 1: make and scramble a new deck, deal from it, and start a new discard pile.")
+@item("play")
 def test_each_round_is_set_up(play):
     """Each round has a new scrambled deck of the right cards, and an empty discard pile."""
     with play(2, 2, [SECOND_WINS, STARTER_WINS]) as game:
@@ -37,7 +38,7 @@ def test_each_round_is_set_up(play):
         referee.check_decks(game)
 
 
-@item("play", hint="Gap 2: drawCard, then playTurn, then append what playTurn returns to the discard pile.")
+@item("play")
 def test_cards_move(play):
     """In a turn the player draws a card and plays it, and the discard goes on top of its pile."""
     # A draws a 3 twice, and B takes the second one from the discards. Later the tables differ in size.
@@ -48,7 +49,7 @@ def test_cards_move(play):
             referee.check_piles(this)
 
 
-@item("play", hint="Gap 3: after the last player comes the first again. The % operator helps.")
+@item("play")
 def test_players_take_turns(play):
     """The players take turns in order, and the round ends as soon as a table is all face up."""
     with play(3, 1, [(True, [0, 0, 0, 0, 1])]) as game:
@@ -56,7 +57,7 @@ def test_players_take_turns(play):
         referee.check_turn_order(game, game.rounds[0])
 
 
-@item("play", hint="G['current'] says whose turn it is. Leave it on the winner when a round ends.")
+@item("play")
 def test_who_starts(play):
     """The player whom newGame picked starts the game, and a round's winner starts the next round."""
     with play(3, 2, [SECOND_WINS, SECOND_WINS, STARTER_WINS]) as game:
@@ -64,7 +65,7 @@ def test_who_starts(play):
         referee.check_starters(game)
 
 
-@item("play", hint="Gap 4: take one from the winner's size only. Gap 1: deal by G['sizes'].")
+@item("play")
 def test_sizes(play):
     """The winner of a round has one slot fewer from then on, and the game ends when a size reaches 0."""
     with play(2, 2, FINISHER_LOSES) as game:
@@ -72,7 +73,7 @@ def test_sizes(play):
         referee.check_sizes(game)
 
 
-@item("play", weight=2, hint="Gap 4: add up labels, which start at 1, and not the values of the cards.")
+@item("play", weight=2)
 def test_scoring(play):
     """After each round, every player adds the labels of their face-down slots to their score."""
     with play(3, 3, UNEVEN) as game:
@@ -80,7 +81,7 @@ def test_scoring(play):
         referee.check_scores(game)
 
 
-@item("play", hint="Gap 5: the player who ended the game need not be its winner.")
+@item("play")
 def test_lowest_total_wins(play):
     """The lowest total wins, even when another player was the first to reach size 0."""
     with play(2, 2, FINISHER_LOSES) as game:
@@ -88,7 +89,7 @@ def test_lowest_total_wins(play):
         referee.check_winners(game)
 
 
-@item("play", hint="Gap 5: find the lowest total first, then look at every player.")
+@item("play")
 def test_tie(play):
     """Each player who ties on the lowest total gets a winner's line."""
     with play(2, 2, TIE) as game:
@@ -96,7 +97,7 @@ def test_tie(play):
         referee.check_winners(game)
 
 
-@item("play", hint="Keep the given lines that refill the deck, and use G['deck'] and G['discard'] in gap 2.")
+@item("play")
 def test_deck_runs_out(play):
     """When the deck runs out, all discards but the top one are scrambled to make a new deck."""
     with play(4, 2, DECK_RUNS_OUT) as game:
@@ -104,7 +105,7 @@ def test_deck_runs_out(play):
         assert referee.check_piles(game.rounds[0]), "The first round ended when it should have gone on."
 
 
-@item("play", hint="Compare your lines with the handout's, letter by letter. The suits go up to 'Z'.")
+@item("play")
 @pytest.mark.parametrize(
     ("nplayers", "nrounds", "script"), [(1, 2, [SECOND_WINS, STARTER_WINS]), (24, 1, [SECOND_WINS])]
 )
@@ -117,7 +118,7 @@ def test_printed_lines(play, nplayers, nrounds, script):
         referee.check_winners(game)
 
 
-@item("play", hint="Run python trash.py and follow the game with the rules beside you.")
+@item("play")
 def test_whole_game(play, console):
     """A game with nothing arranged keeps every rule from start to finish."""
     with play(2, 2) as game:

@@ -15,7 +15,7 @@ from autograder import item
 # 23 + 0.03 * shuffles for swap-with-any-index. So that fair shuffles are cheap to mark, one that looks
 # even at a checkpoint, (shuffles so far, largest statistic), passes there. Checkpoints never fail
 # anyone: only the last count does, which is why the bound above need not mention them.
-CHECKPOINTS = [(1500, 27), (3000, 42), (6000, 80)]
+CHECKPOINTS = [(1800, 27), (3600, 45), (7200, 85)]
 LAST_COUNT = 24_000
 TOLERANCE = 190
 
@@ -51,7 +51,7 @@ def values(order):
     return [value for value, _ in order]
 
 
-@item("scramble", hint="Swap the cards inside D. Building a new list leaves the caller's list as it was.")
+@item("scramble", hint="Swap cards inside D itself, two at a time: D[i], D[j] = D[j], D[i].")
 def test_in_place(trash):
     """The caller's list is the one that is shuffled."""
     deck = hand(12)

@@ -1,5 +1,7 @@
 """The functions that look at cards and tables and change nothing."""
 
+import re
+
 import pytest
 from notation import table
 
@@ -32,7 +34,7 @@ def test_one_slot_down(trash, text):
     check_unfilled(trash, "*A1 *B2 *C3", False)
 
 
-@item("unfilled", hint="A function that reaches its end without a return statement gives None.")
+@item("unfilled", hint="Make sure that every way through the function ends in return True or return False.")
 def test_answer_is_a_bool(trash):
     """The answer is True or False, and no other value."""
     assert trash.unfilled(table("A5 B4")) is True
@@ -87,9 +89,18 @@ def test_long_table(trash):
         assert shown == expected
 
 
-@item("showScores", weight=2, hint="Players are numbered from 1, and a comma and a space go between them.")
+@item("showScores", hint="Players are numbered from 1, but their scores start at S[0].")
 def test_scores_in_order(trash):
-    """Each player's number is followed by a colon and their score, in the players' order."""
+    """Each player's number is followed by their score, in the players' order (punctuation aside)."""
+    for scores, expected in [([5, 0], "1:5, 2:0"), ([7, 30, 4], "1:7, 2:30, 3:4")]:
+        shown = trash.showScores(len(scores), scores)
+        if not isinstance(shown, str) or re.findall(r"\d+", shown) != re.findall(r"\d+", expected):
+            assert shown == expected
+
+
+@item("showScores", hint="A comma and a space go between two players, not after each: see str.join.")
+def test_punctuation(trash):
+    """A colon stands between a number and its score, and a comma and a space between two players."""
     assert trash.showScores(2, [0, 17]) == "1:0, 2:17"
     scores = [120, 3, 45]
     assert trash.showScores(3, scores) == "1:120, 2:3, 3:45"

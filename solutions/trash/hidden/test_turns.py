@@ -33,7 +33,7 @@ def test_discard_is_returned(trash):
     assert trash.playTurn(card("B6"), table("A7 B8 C9")) == card("B6")
 
 
-@item("playTurn", hint="On a table of 3 slots, a 3 fits and a 4 does not.")
+@item("playTurn", hint="On a table of 2 slots, a 2 fits and a 3 does not.")
 def test_last_slot(trash):
     """The last slot can be played, and a value just above it is discarded."""
     check_turn(trash, "A2", "B7 C8", "B7 *A2", "C8")
@@ -162,7 +162,8 @@ def test_card_leaves_its_pile(trash, discarded, expected):
     """The card leaves its pile, and the other pile and the table stay as they are."""
     deck, discard, slots = pile("B8 C1 A2"), pile(discarded), table("A5 B6")
     trash.drawCard(deck, discard, 2, slots)
-    assert {"deck": deck, "discard": discard} == expected
+    assert deck == expected["deck"]
+    assert discard == expected["discard"]
     assert slots == table("A5 B6"), "drawCard changed the table. Placing the card is playTurn's job."
 
 
