@@ -14,8 +14,22 @@ from autograder.files import write_atomically
 from autograder.gradebook.record import Run
 
 MARK = ".deckmark-demo"
-# Which of the picked faults each of these students makes. Some are commoner than others, as in a real class.
-_FAULTS = (0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 5)
+# For each of these students: which fault they make (some are commoner than others, as in a real class),
+# and the percentage of the marks that they ran out of time for.
+_MISTAKES = (
+    (0, 0),
+    (0, 0),
+    (0, 10),
+    (0, 20),
+    (1, 0),
+    (1, 10),
+    (1, 20),
+    (2, 10),
+    (2, 35),
+    (3, 20),
+    (3, 50),
+    (4, 0),
+)
 
 
 def demo(
@@ -55,11 +69,12 @@ def _made_up_work(part: Part) -> list[dict[str, bytes]]:
     faulty = [
         by_item[item.id] for item in sorted(part.items, key=lambda item: -item.marks) if item.id in by_item
     ]
+    faulty = faulty or [reference]
     sources = [
         *islice(cycle(correct), 3),
         other,
         ast.unparse(ast.parse(other)),  # a copy, disguised
-        *(faulty[index % len(faulty)] if faulty else reference for index in _FAULTS),
+        *(_unfinished(part, faulty[fault % len(faulty)], percent) for fault, percent in _MISTAKES),
         *_accidents(part, reference),
         reference + '\ninput("Press Enter to finish")\n',
     ]
@@ -71,6 +86,20 @@ def _made_up_work(part: Part) -> list[dict[str, bytes]]:
         {f"{part.name}.pdf": b"%PDF-1.4\n%%EOF\n"},
         {},
     ]
+
+
+def _unfinished(part: Part, source: str, percent: int) -> str:
+    """`source` with its last items, worth at most `percent` of the marks, not yet written."""
+    found, lines = definitions(ast.parse(source)), source.split("\n")
+    budget, functions = part.rubric.total * percent / 100, []
+    for item in reversed(part.items):
+        if item.owns and (budget := budget - item.marks) >= 0:
+            functions += [node for name in item.owns if isinstance(node := found.get(name), ast.FunctionDef)]
+    for function in sorted(functions, key=lambda node: -node.lineno):
+        first = function.body[min(ast.get_docstring(function) is not None, len(function.body) - 1)]
+        start = lines[first.lineno - 1][: first.col_offset]
+        lines[first.lineno - 1 : function.end_lineno] = [f"{start}raise NotImplementedError"]
+    return "\n".join(lines)
 
 
 def _accidents(part: Part, reference: str) -> list[str]:

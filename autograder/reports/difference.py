@@ -2,8 +2,9 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 # Text, and whether the other side lacks it.
 Piece = tuple[str, bool]
@@ -21,7 +22,7 @@ def compare(expected: str, got: str, space: str = "·") -> tuple[list[Line], lis
     left: list[Line] = []
     right: list[Line] = []
     for old, new, changed in _stretches(want, have):
-        for one, other in zip_longest(old, new):
+        for one, other in _paired(old, new):
             if one is not None and other is not None:
                 lines = _compare_line(one, other, space)
             else:
@@ -42,6 +43,17 @@ def compare_grids(expected: str, got: str) -> tuple[list[Line], list[Line]] | No
         return [[(a, a != b) for a, b in zip(row, twin, strict=True)] for row, twin in rows]
 
     return marked(want, have), marked(have, want)
+
+
+def _paired(old: list[str], new: list[str]) -> Iterator[tuple[str | None, str | None]]:
+    """Each line with its counterpart, if any. Where some are missing, lines that start alike go together."""
+    if len(old) == len(new):
+        yield from zip(old, new, strict=True)
+        return
+    lefts, rights = iter(old), iter(new)
+    starts = ([re.sub(r"(?<=\S)\s.*|\d", "", line) for line in side] for side in (old, new))
+    for left, right, _ in _stretches(*starts):
+        yield from zip_longest(list(islice(lefts, len(left))), list(islice(rights, len(right))))
 
 
 def _compare_line(expected: str, got: str, space: str) -> tuple[Line, Line]:

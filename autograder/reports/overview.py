@@ -46,11 +46,10 @@ class _Tally:
         for mark in record.marks:
             self._add_score(mark)
             if mark.result.status in ("partial", "failed"):
-                for test, failure in {
-                    failure.test: failure for failure in mark.result.failures[::-1]
-                }.items():
+                for test in dict.fromkeys(failure.test for failure in mark.result.failures):
                     self.failed[mark.key, test] += 1
-                    self.examples.setdefault((mark.key, test), (record.student, failure))
+                for failure in mark.result.failures:
+                    self.examples.setdefault((mark.key, failure.test), (record.student, failure))
 
     def _add_score(self, mark: Mark) -> None:
         if mark.key not in self.items:

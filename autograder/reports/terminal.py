@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from autograder.marking.results import Failure, ItemResult, Result, first_to_fix
 from autograder.reports.difference import Line, compare
 from autograder.reports.text import count, one_line, printable
-from autograder.reports.wording import STATUSES, compared, fix_first, note_text, place, typed
+from autograder.reports.wording import STATUSES, compared, examples, fix_first, lead, note_text, place, typed
 
 _CODES = {"good": "32", "warn": "33", "bad": "31", "quiet": "2", "bold": "1"}
 _LABEL_WIDTH = 12
@@ -58,13 +58,20 @@ def all_pass(result: Result) -> bool:
 def check_text(result: Result, screen: Screen) -> str:
     """A table of the public tests, then the first thing to fix."""
     blocks = [_part_table(result, part, screen) for part in dict.fromkeys(item.part for item in result.items)]
-    blocks.append([line for note in result.notes for line in _labelled("Note", note_text(note), screen, 8)])
+    first = first_to_fix(result.items)
+    notes = [note_text(note) for note in result.notes if not (first and note.text in first.feedback)]
+    blocks.append([line for note in notes for line in _labelled("Note", note, screen, 8)])
     blocks.append(_own_tests(result, screen))
     for item in result.items:
         if item.status == "fault":
             blocks.append(screen.wrap(f"{item.id}: {item.feedback}", tone="warn"))
-    if first := first_to_fix(result.items):
-        blocks.append([screen.paint(f"Fix this first: {first.id}", "bold"), *item_lines(first, screen, 1)])
+    if first:
+        blocks.append(
+            [
+                screen.paint(f"Fix this first: {lead(result, first)}", "bold"),
+                *item_lines(first, screen, brief=True),
+            ]
+        )
     blocks.append([*screen.wrap(verdict(result)), screen.paint(f"Sandbox: {result.sandbox}", "quiet")])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -93,11 +100,14 @@ def verdict(result: Result) -> str:
     return f"Items that pass their public tests: {passed} of {len(tested)}."
 
 
-def item_lines(item: ItemResult, screen: Screen, most: int | None = None) -> list[str]:
+def item_lines(item: ItemResult, screen: Screen, brief: bool = False) -> list[str]:
+    shown, named = (list(item.failures[:1]), []) if brief else examples(item)
     lines = screen.wrap(item.feedback, 2)
-    for failure in item.failures[:most]:
+    for failure in shown:
         lines += ["", *_failure(failure, item, screen)]
-    return lines + [line for detail in item.details for line in _labelled("-", detail, screen, 4)]
+    for detail in (*(f"Also failed: {test}" for test in named), *item.details):
+        lines += _labelled("-", detail, screen, 4)
+    return lines
 
 
 def _part_table(result: Result, part: str, screen: Screen) -> list[str]:
@@ -138,10 +148,10 @@ def _failure(failure: Failure, item: ItemResult, screen: Screen) -> list[str]:
         lines += _labelled("Problem", failure.message, screen)
     if failure.expected or failure.got:
         dot = "·" if screen.safe("·") == "·" else "_"
-        expected, got = compare(screen.safe(failure.expected), screen.safe(failure.got), dot)
+        expected, got = compare(screen.safe(failure.expected or failure.got), screen.safe(failure.got), dot)
         lines += _labelled("Compared", compared(failure), screen)
-        lines += _beside("Expected", _marked(expected, "good", screen), screen)
-        lines += _beside("Got", _marked(got, "bad", screen), screen)
+        lines += _beside("Expected", _marked(expected, "good", screen) if failure.expected else [], screen)
+        lines += _beside("Got", _marked(got, "bad", screen) if failure.got else ["nothing"], screen)
     if failure.line:
         code = [screen.paint(failure.code.strip(), "bold")] if failure.code else []
         lines += _beside("Your line", [screen.paint(place(failure)), *code], screen)

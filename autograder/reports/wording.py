@@ -3,8 +3,9 @@
 from fractions import Fraction
 
 from autograder.intake.records import Note
-from autograder.marking.results import Failure, ItemResult, Status, show_mark
+from autograder.marking.results import Failure, ItemResult, Result, Status, show_mark
 
+_MOST_EXAMPLES = 3
 # Each status in a word or two, and its tone: good, warn, bad or quiet.
 STATUSES: dict[Status, tuple[str, str]] = {
     "passed": ("passed", "good"),
@@ -32,14 +33,23 @@ def mark(score: Fraction | None) -> str:
     return "no mark" if score is None else show_mark(score)
 
 
-def place(at: Note | Failure) -> str:
+def place(at: Failure) -> str:
     """Such as "shapes.py, line 7"."""
     return ", ".join(filter(None, [at.file, f"line {at.line}" if at.line else ""]))
 
 
 def note_text(note: Note) -> str:
-    where = "" if note.file in note.text and not note.line else place(note)
+    """With as much of its place as the text does not give."""
+    file = "" if note.file in note.text else note.file
+    line = f"line {note.line}" if note.line and f"line {note.line}" not in note.text else ""
+    where = ", ".join(filter(None, [file, line]))
     return f"{where}: {note.text}" if where else note.text
+
+
+def lead(result: Result, first: ItemResult) -> str:
+    """What to call the first thing to fix: the item, unless its whole file is missing."""
+    absent = all(item.status in ("missing", "unchecked") for item in result.items if item.part == first.part)
+    return f"{first.part}.py" if absent else first.id
 
 
 def fix_first(item: ItemResult) -> str:
@@ -50,6 +60,23 @@ def fix_first(item: ItemResult) -> str:
 
 def compared(failure: Failure) -> str:
     return f"what it {failure.subject}" if failure.subject in ("returned", "printed") else failure.subject
+
+
+def examples(item: ItemResult) -> tuple[list[Failure], list[str]]:
+    """The failures that are worth drawing, and the descriptions of the rest. One error is drawn once."""
+    if item.status == "unwritten":
+        return [], []
+    shown: list[Failure] = []
+    named = []
+    for failure in item.failures:
+        again = failure.line and any(
+            (each.line, each.message) == (failure.line, failure.message) for each in shown
+        )
+        if again or len(shown) == _MOST_EXAMPLES:
+            named.append(failure.test)
+        else:
+            shown.append(failure)
+    return shown, list(dict.fromkeys(filter(None, named)))
 
 
 def typed(failure: Failure) -> str:

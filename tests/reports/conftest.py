@@ -25,7 +25,7 @@ class Page(HTMLParser):
 
     def handle_endtag(self, tag):
         self.last = ""
-        self.pieces.append(" " if tag in ("td", "dt", "dd", "b", "div", "p") else "")
+        self.pieces.append(" " if tag in ("td", "dt", "dd", "b", "div", "p", "li", "small") else "")
 
     def handle_data(self, data):
         if self.last != "style":

@@ -19,6 +19,7 @@ def drawn(side):
         ("one\ntwo\nthree", "one\nthree", "one\n<two>\nthree", "one\nthree"),
         ("one\ntwo\nthree", "zero\none\ntwo", "one\ntwo\n<three>", "<zero>\none\ntwo"),
         ("a 1\nb 2", "a 1\nb 3", "a 1\nb <2>", "a 1\nb <3>"),
+        ("put 1\nput 2\nend 3", "put 0\nend 2", "put <1>\n<put 2>\nend <3>", "put <0>\nend <2>"),
         ("[1, 2]", "None", "<[1, 2]>", "<None>"),
     ],
 )

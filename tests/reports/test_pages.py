@@ -55,6 +55,12 @@ def test_feedback_leads_with_one_fix_and_draws_a_grid(item, result, page):
     assert shown.marked[:2] == ["4", "0"]
 
 
+def test_one_error_is_drawn_once(item, result, page):
+    failures = tuple(Failure(test=f"Case {n}.", message="It raised KeyError.", line=4) for n in range(3))
+    text = page(feedback_page(make_record(result(item(score=0, failures=failures))))).text
+    assert text.count("KeyError") == 1 and "Also failed: Case 1. Case 2." in text
+
+
 def test_feedback_shows_a_staff_mark_but_nothing_for_staff(item, result, page):
     marked = result(item(score=2, for_staff=("SECRET cause",)))
     html = feedback_page(make_record(marked, (override("shapes.area", 10),)))
