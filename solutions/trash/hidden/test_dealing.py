@@ -55,6 +55,7 @@ def test_each_deck_is_new(trash):
 
 def deal(trash, sizes, deck):
     """The tables, once they are known to be rows of two-part slots, as many as were asked for."""
+    wanted = len(sizes)
     tables = trash.dealTables(sizes, deck)
     assert isinstance(tables, list | tuple), f"dealTables should return a list of tables, not {tables!r}."
     for T in tables:
@@ -62,6 +63,7 @@ def deal(trash, sizes, deck):
         for slot in T:
             is_pair = isinstance(slot, list | tuple) and len(slot) == 2 and slot[0] in (False, True)
             assert is_pair, f"A slot should be a list [face_up, card], but one is {slot!r}."
+    assert len(tables) == wanted, f"There should be a table for each size: {wanted}, not {len(tables)}."
     assert any(tables), "No card was dealt."
     return tables
 
@@ -81,8 +83,8 @@ def test_table_sizes(trash, sizes):
 @item("dealTables", weight=2, hint="Cards are dealt face down, into lists, which a turn can change later.")
 def test_slots_are_face_down(trash):
     """Every slot is a list [False, card]."""
-    for T in deal(trash, [2, 2], cards(5, "A")):
-        for slot in T:
+    for sizes in ([1], [2, 2]):
+        for slot in (slot for T in deal(trash, sizes, cards(5, "A")) for slot in T):
             assert slot == [False, slot[1]]
 
 
