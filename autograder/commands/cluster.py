@@ -31,6 +31,8 @@ class ClusterPool:
             from distributed import Client
         except ImportError:
             raise UserError("--scheduler needs Dask. Install Deckmark with its `cluster` extra.") from None
+        if not address.strip():
+            raise UserError("--scheduler is empty. Give the scheduler's address, or leave the option out.")
         self._address, self._run, self._closed = address, uuid.uuid4().hex, False
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -97,7 +97,7 @@ class Worker:
         self._replies.close()
 
     def _ask(self, request: Setup | Job) -> Any:
-        watchdog = threading.Timer(self._setup.seconds, self.dismiss)
+        watchdog = threading.Timer(self._setup.seconds, self.close)
         watchdog.daemon = True
         watchdog.start()
         try:

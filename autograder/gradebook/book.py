@@ -119,7 +119,7 @@ class Gradebook:
         try:
             lock.acquire(timeout=seconds, poll_interval=0.005)
         except Timeout:
-            other = "`grade`" if name == "grade" else "command"
+            other = "`grade` or `export`" if name == "grade" else "command"
             raise UserError(f"Another {other} is at work in {self.folder}. Try again when it ends.") from None
         try:
             yield
