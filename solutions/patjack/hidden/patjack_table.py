@@ -16,7 +16,7 @@ def make_card(patjack, words):
 
 
 def words_for(cards):
-    return [f"{card.Rank.name} {card.Suit.name}" if hasattr(card, "Rank") else repr(card) for card in cards]
+    return tuple(f"{c.Rank.name} {c.Suit.name}" if hasattr(c, "Rank") else repr(c) for c in cards)
 
 
 def spoken(words):
@@ -43,35 +43,59 @@ def ring_of(patjack, game):
 
 
 def seating(patjack, game):
+    """The ring as plain values: its names, numPlayers, what is wrong with it, and everyone's winnings."""
     nodes, problem = ring_of(patjack, game)
-    return [node.P.name for node in nodes], game.numPlayers, problem
+    names, winnings = (tuple(getattr(node.P, key, None) for node in nodes) for key in ("name", "winnings"))
+    return names, game.numPlayers, problem, winnings
 
 
-def seat(patjack, names):
-    """A game with these players, and the players.
+def watched(patjack, game):
+    """The game, and a function that gives its seating at the time."""
+    return game, lambda: seating(patjack, game)
 
-    AddPlayer seats them if it can, since it may keep attributes of the student's own up to date. If it
-    cannot, the ring is linked here, so that the other methods can still earn their marks.
+
+def new_game(patjack):
+    return watched(patjack, patjack.Patjack())
+
+
+def seat(patjack, names, **columns):
+    """A watched game with these players. Each of `columns` holds one attribute's value for each of them."""
+    game = filled(patjack, list(names))
+    assign(patjack, game, **columns)
+    return watched(patjack, game)
+
+
+def assign(patjack, game, **columns):
+    for attribute, values in columns.items():
+        for node, value in zip(ring_of(patjack, game)[0], values, strict=False):
+            setattr(node.P, attribute, value)
+
+
+def filled(patjack, names):
+    """AddPlayer seats the players if it can, since it may keep attributes of the student's own up to date.
+
+    If it cannot, the ring is linked here, so that the other methods can still earn their marks.
     """
     with suppress(Exception):
         game = patjack.Patjack()
         for name in names:
             game.AddPlayer(name)
-        if seating(patjack, game) == (names, len(names), ""):
-            return game, [node.P for node in ring_of(patjack, game)[0]]
-    game, players = patjack.Patjack(), [patjack.Player(name) for name in names]
-    nodes = [patjack.PlayerNode(player, None) for player in players]
+        if seating(patjack, game)[:3] == (tuple(names), len(names), ""):
+            return game
+    game, nodes = patjack.Patjack(), [patjack.PlayerNode(patjack.Player(name), None) for name in names]
     for index, node in enumerate(nodes):
         nodes[index - 1].Next = node
     game.firstPlayer, game.numPlayers = nodes[0], len(nodes)
-    return game, players
+    return game
 
 
-def check_seating(patjack, inside, game, names, when):
-    found, count, problem = inside(seating)(patjack, game)
+def check_seating(look, names, when):
+    """Fail unless just these players sit in a closed ring. Returns their winnings."""
+    found, count, problem, winnings = look()
     assert not problem, f"{when}: {problem}"
-    assert found == names, f"{when}, the ring should hold {listed(names)}. It holds {listed(found)}."
+    assert list(found) == names, f"{when}, the ring should hold {listed(names)}. It holds {listed(found)}."
     assert count == len(names), f"{when}, numPlayers should be {len(names)}. It is {count!r}."
+    return list(winnings)
 
 
 def listed(values):

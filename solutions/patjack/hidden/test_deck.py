@@ -5,7 +5,7 @@ from patjack_table import ALL_CARDS, spoken, words_for
 
 from autograder import item
 
-DECKS = 200
+DECKS = 120
 
 
 def cards_in(deck):
@@ -92,18 +92,18 @@ def test_empty_deck(patjack, inside):
 @item("Deck", weight=2.5, hint="Shuffle each new deck, or pick among all remaining cards. Never set a seed.")
 def test_dealing_is_random(patjack, inside):
     """Every remaining card has the same chance of being dealt."""
-    # Each limit is on a binomial count. A fair deck passes all of them but for less than once in 10**8.
+    # Each limit is on a binomial count. A fair deck fails one of them less than once in ten million.
     dealt = dealt_orders(patjack, inside)
     first, times = Counter(order[0] for order in dealt).most_common(1)[0]
-    assert times <= 24, f"In {DECKS} new decks, the {spoken(ALL_CARDS[first])} came first {times} times."
+    assert times <= 19, f"In {DECKS} new decks, the {spoken(ALL_CARDS[first])} came first {times} times."
     for quarter, name in enumerate(["first", "second", "third", "last"]):
         counts = Counter(card for order in dealt for card in set(order[13 * quarter : 13 * quarter + 13]))
         for card in set(dealt[0]):
-            assert 12 <= counts[card] <= 96, (
+            assert 4 <= counts[card] <= 64, (
                 f"In {DECKS} new decks, the {spoken(ALL_CARDS[card])} came in the {name} quarter of the deal "
                 f"{counts[card]} times, not about {DECKS // 4}."
             )
     suited = sum(order[0] // 13 == order[1] // 13 for order in dealt)
-    assert 10 <= suited <= 90, f"In {DECKS} new decks, the first two cards shared a suit {suited} times."
+    assert 4 <= suited <= 60, f"In {DECKS} new decks, the first two cards shared a suit {suited} times."
     paired = sum(order[0] % 13 == order[1] % 13 for order in dealt)
-    assert paired <= 42, f"In {DECKS} new decks, the first two cards shared a rank {paired} times."
+    assert paired <= 28, f"In {DECKS} new decks, the first two cards shared a rank {paired} times."

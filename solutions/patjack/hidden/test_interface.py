@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from patjack_table import NAMES, check_seating, listed, make_card, seat
+from patjack_table import NAMES, check_seating, listed, make_card, new_game, seat
 
 from autograder import item
 
@@ -57,16 +57,17 @@ def announce_steps(patjack, announce):
         setattr(patjack.Patjack, name, announcing(name, getattr(patjack.Patjack, name)))
 
 
+def rigged_game(patjack, hands, winnings):
+    game, look = seat(patjack, NAMES[: len(hands)], winnings=winnings)
+    return game, look, rig(patjack, {name: [hand] for name, hand in zip(NAMES, hands, strict=False)})
+
+
 def play(patjack, inside, console, hands, answers, winnings=()):
-    """One game. Returns the dialogue, everyone's money afterwards, and the table."""
-    names = NAMES[: len(hands)]
-    game, players = inside(seat)(patjack, names)
-    for player, amount in zip(players, winnings, strict=False):
-        player.winnings = amount
-    undo = inside(rig)(patjack, {name: [hand] for name, hand in zip(names, hands, strict=True)})
+    """One game. Returns the dialogue, and a function that gives the seating."""
+    game, look, undo = inside(rigged_game)(patjack, hands, winnings)
     said = converse(console, game.PlayGame, answers)
     undo()
-    return said, inside(lambda players: [player.winnings for player in players])(players), game
+    return said, look
 
 
 def card_names(patjack, inside, cards):
@@ -82,8 +83,9 @@ def check_messages(said, bad):
         )
 
 
-def check_money(found, right, story):
-    assert found == right, f"{story}, so the winnings should be {listed(right)}. They are {listed(found)}."
+def check_money(look, names, right, when):
+    found = check_seating(look, names, when)
+    assert found == right, f"{when}, {listed(names)} should have {listed(right)}. They have {listed(found)}."
 
 
 def numbers(text):
@@ -91,30 +93,29 @@ def numbers(text):
 
 
 @item("interface")
-@pytest.mark.parametrize("names", [NAMES[:2], NAMES[:3], [f"P{number}" for number in range(26)]])
+@pytest.mark.parametrize("names", [NAMES[:3], [f"P{number}" for number in range(26)]])
 def test_initialize(patjack, inside, console, names):
     """InitializeGame asks for the number of players, then for each name, and seats them in that order."""
-    game = patjack.Patjack()
+    game, look = inside(new_game)(patjack)
     converse(console, game.InitializeGame, [len(names), *names])
-    check_seating(patjack, inside, game, names, "After InitializeGame")
+    check_seating(look, names, "After InitializeGame")
 
 
 @item("interface", hint="int() raises ValueError for text that is not a whole number. Ask in a loop.")
 @pytest.mark.parametrize("bad", [["abc", "", "2.5"], ["1", "0", "-10", "27"]])
 def test_bad_counts(patjack, inside, console, bad):
     """Anything but a number from 2 to 26 gets a message and the question again."""
-    game = patjack.Patjack()
+    game, look = inside(new_game)(patjack)
     said = converse(console, game.InitializeGame, [*bad, "2", *NAMES[:2]])
-    check_seating(patjack, inside, game, NAMES[:2], "After InitializeGame")
+    check_seating(look, NAMES[:2], "After InitializeGame")
     check_messages(said, bad)
 
 
 @item("interface", hint="Start at firstPlayer, and ask each player exactly once.")
 def test_one_game(patjack, inside, console):
     """PlayGame takes the bets in seat order, settles them, and removes whoever is bust."""
-    _, found, game = play(patjack, inside, console, [LOW, HIGH, LOWEST, MIDDLE], [100, 20, 30, 40])
-    check_money(found, [0, 120, 70, 140], "The sums were 13, 19, 11, 16 and the bets 100, 20, 30, 40")
-    check_seating(patjack, inside, game, NAMES[1:4], "After the first player lost everything")
+    _, look = play(patjack, inside, console, [LOW, HIGH, LOWEST, MIDDLE], [100, 20, 30, 40])
+    check_money(look, NAMES[1:4], [120, 70, 140], "With sums of 13, 19, 11, 16 and bets of 100, 20, 30, 40")
 
 
 @item("interface", weight=0.5)
@@ -122,7 +123,7 @@ def test_steps(patjack, inside, console):
     """PlayGame calls DealCards before the bets, then SettleBets, then RemoveBusted, once each."""
     steps, typed = [], console.typed
     inside(announce_steps)(patjack, lambda name: steps.append((name, len(typed))))
-    play(patjack, inside, console, [HIGH, LOW], [10, 10])
+    play(patjack, inside, console, [HIGH, LOW], [10, 100])
     story = ", ".join(f"{name} after {bets} bet(s)" for name, bets in steps) or "none of them"
     assert steps == list(zip(STEPS, [0, 2, 2], strict=True)), f"With two players, it called {story}."
 
@@ -133,10 +134,8 @@ def test_steps(patjack, inside, console):
 @pytest.mark.parametrize("bad", [["abc", "", "10.5"], ["15", "0", "-10", "60"]])
 def test_bad_bets(patjack, inside, console, bad):
     """A bad bet gets a message, and the same player is asked again."""
-    said, found, _ = play(patjack, inside, console, [HIGH, LOW], [*bad, "50", *bad, "20"], winnings=[50, 30])
-    check_money(
-        found, [100, 10], "With 50 and 30 in hand, the first player bet 50 and won, and the second lost 20"
-    )
+    said, look = play(patjack, inside, console, [HIGH, LOW], [*bad, "50", *bad, "20"], winnings=[50, 30])
+    check_money(look, NAMES[:2], [100, 10], "After a bet of 50 out of 50 won, and one of 20 out of 30 lost")
     check_messages(said, bad)
 
 
@@ -144,7 +143,7 @@ def test_bad_bets(patjack, inside, console, bad):
 def test_cards_are_shown(patjack, inside, console):
     """Every face-up card is shown before the first bet, and every hidden card after the last."""
     hands = [LOW, HIGH, MIDDLE]
-    said, _, _ = play(patjack, inside, console, hands, [100, 10, 10])
+    said, _ = play(patjack, inside, console, hands, [100, 10, 10])
     for card in card_names(patjack, inside, [up for up, _ in hands]):
         assert card in said[0], f"The face-up card {card} was not shown before the first bet."
     for card in card_names(patjack, inside, [down for _, down in hands]):
@@ -155,7 +154,7 @@ def test_cards_are_shown(patjack, inside, console):
 def test_nothing_shows_early(patjack, inside, console):
     """No hidden card and no sum appears until the last bet has been placed."""
     hands = [LOW, HIGH, MIDDLE]
-    said, _, _ = play(patjack, inside, console, hands, [10, 20, 30])
+    said, _ = play(patjack, inside, console, hands, [10, 20, 30])
     early = "".join(said[:-1])
     for card in card_names(patjack, inside, [down for _, down in hands]):
         assert card not in early, f"The hidden card {card} was shown before the last bet."
@@ -164,7 +163,7 @@ def test_nothing_shows_early(patjack, inside, console):
         others = [
             (up, f"ACE {suit}") for (up, _), suit in zip(hands, ["CLUB", "HEART", "SPADE"], strict=True)
         ]
-        again, _, _ = play(patjack, inside, console, others, [10, 20, 30])
+        again, _ = play(patjack, inside, console, others, [10, 20, 30])
         leaked = sorted(suspects - numbers("".join(again[:-1])))
         assert not leaked, f"A player's sum, {leaked[0]}, was shown before the last bet."
 

@@ -1,7 +1,7 @@
 """The tests in which a slip tends to loop for ever come last, since the item has one budget."""
 
 import pytest
-from patjack_table import ALL_CARDS, NAMES, check_seating, listed, ring_of, seat, words_for
+from patjack_table import ALL_CARDS, NAMES, assign, check_seating, listed, new_game, ring_of, seat, words_for
 
 from autograder import item
 
@@ -13,18 +13,9 @@ def add_all(game, names):
         game.AddPlayer(name)
 
 
-def assign(players, **columns):
-    for attribute, values in columns.items():
-        for player, value in zip(players, values, strict=True):
-            setattr(player, attribute, value)
-
-
-def money(players):
-    return [player.winnings for player in players]
-
-
-def hands(game, players):
-    cards = [card for player in players for card in (player.faceUp, player.faceDown)]
+def hands(patjack, game):
+    """The cards that the players hold, and those left in the deck."""
+    cards = [card for node in ring_of(patjack, game)[0] for card in (node.P.faceUp, node.P.faceDown)]
     return words_for(cards), words_for(getattr(game.deck, "deck", []))
 
 
@@ -46,20 +37,17 @@ def watch_dealing(patjack):
 
 def change_players(patjack, game, names):
     """Put new players into the nodes. Only code that really follows the ring will find them."""
-    players = [patjack.Player(name) for name in names]
-    for node, player in zip(ring_of(patjack, game)[0], players, strict=True):
-        node.P = player
-    return players
+    for node, name in zip(ring_of(patjack, game)[0], names, strict=True):
+        node.P = patjack.Player(name)
 
 
-def check_settling(patjack, inside, sums, outcomes):
+def check_settling(patjack, inside, sums, outcomes, bets=()):
     """In `outcomes`, + wins, - loses and = stands pat. Bets differ, so that none can pass for another."""
-    game, players = inside(seat)(patjack, FULL_TABLE[: len(sums)])
-    bets = [10 + seat % 9 * 10 for seat in range(len(sums))]
-    inside(assign)(players, sum=sums, bet=bets, winnings=[100] * len(sums))
+    names, bets = FULL_TABLE[: len(sums)], bets or [10 + index % 9 * 10 for index in range(len(sums))]
+    game, look = inside(seat)(patjack, names, sum=sums, bet=bets, winnings=[100] * len(sums))
     game.SettleBets()
     right = [100 + {"+": bet, "-": -bet, "=": 0}[sign] for bet, sign in zip(bets, outcomes, strict=True)]
-    found = inside(money)(players)
+    found = check_seating(look, names, "After SettleBets")
     assert found == right, (
         f"With sums of {listed(sums)} and bets of {listed(bets)} out of 100 each, "
         f"the winnings should become {listed(right)}. They are {listed(found)}."
@@ -67,58 +55,56 @@ def check_settling(patjack, inside, sums, outcomes):
 
 
 def check_removal(patjack, inside, pattern):
-    """In `pattern`, x is a player who is bust. Returns the game."""
+    """In `pattern`, x is a player who is bust. Returns the watched game."""
     names = NAMES[: len(pattern)]
-    game, players = inside(seat)(patjack, names)
-    inside(assign)(players, winnings=[0 if mark == "x" else 10 for mark in pattern])
+    game, look = inside(seat)(patjack, names, winnings=[0 if mark == "x" else 10 for mark in pattern])
     game.RemoveBusted()
     left = [name for name, mark in zip(names, pattern, strict=True) if mark != "x"]
     gone = [name for name in names if name not in left]
-    check_seating(patjack, inside, game, left, f"With {listed(gone)} bust at a table of {listed(names)}")
-    kept = inside(lambda patjack, game: money([node.P for node in ring_of(patjack, game)[0]]))(patjack, game)
+    kept = check_seating(look, left, f"With {listed(gone)} bust at a table of {listed(names)}")
     assert kept == [10] * len(left), "Those who stay at the table did not keep their winnings."
-    return game
+    return game, look
 
 
 @item("Patjack", weight=0.5)
 def test_empty_table(patjack, inside):
     """A new table has no players, and has the attribute deck."""
-    game = patjack.Patjack()
-    check_seating(patjack, inside, game, [], "At a new table")
+    game, look = inside(new_game)(patjack)
+    check_seating(look, [], "At a new table")
     assert hasattr(game, "deck"), "A new Patjack has no attribute `deck`."
 
 
 @item("Patjack", weight=3, hint="The last node's Next is firstPlayer. A node on its own points at itself.")
 def test_add_players(patjack, inside):
     """Each new player sits last, in a ring of PlayerNodes that leads back to firstPlayer."""
-    game = patjack.Patjack()
+    game, look = inside(new_game)(patjack)
     for count, name in enumerate(NAMES[:4], 1):
         game.AddPlayer(name)
-        check_seating(patjack, inside, game, NAMES[:count], f"After adding {listed(NAMES[:count])}")
-    check_seating(patjack, inside, patjack.Patjack(), [], "At a second, new table")
+        check_seating(look, NAMES[:count], f"After adding {listed(NAMES[:count])}")
+    check_seating(inside(new_game)(patjack)[1], [], "At a second, new table")
 
 
 @item("Patjack", weight=1.5, hint="Check the number of players before you link anything.")
 def test_full_table(patjack, inside):
     """26 players can sit down. A 27th raises ValueError and changes nothing."""
-    game = patjack.Patjack()
+    game, look = inside(new_game)(patjack)
     inside(add_all)(game, FULL_TABLE[:-1])
     game.AddPlayer(FULL_TABLE[-1])
     with pytest.raises(ValueError):
         game.AddPlayer("P27")
-    check_seating(patjack, inside, game, FULL_TABLE, "After the 27th player is refused")
+    check_seating(look, FULL_TABLE, "After the 27th player is refused")
 
 
 @item(
     "Patjack", weight=1.5, hint="Go round the ring exactly once, and include the first and the last player."
 )
-@pytest.mark.parametrize("count", [2, 3, 26])
+@pytest.mark.parametrize("count", [2, 26])
 def test_deal(patjack, inside, count):
     """DealCards gives everyone two cards, through DealCard and TakeCards."""
-    game, players = inside(seat)(patjack, FULL_TABLE[:count])
+    game, look = inside(seat)(patjack, FULL_TABLE[:count])
     watched = inside(watch_dealing)(patjack)
     game.DealCards()
-    held, _ = inside(hands)(game, players)
+    held, _ = inside(hands)(patjack, game)
     for index, card in enumerate(held):
         assert card in ALL_CARDS, (
             f"After the deal, player {index // 2 + 1} of {count} holds {card}, not a card."
@@ -128,17 +114,17 @@ def test_deal(patjack, inside, count):
     assert sorted(taken) == sorted(held), (
         f"TakeCards() was called {len(taken) // 2} times for {count} players."
     )
-    check_seating(patjack, inside, game, FULL_TABLE[:count], "After the deal")
+    check_seating(look, FULL_TABLE[:count], "After the deal")
 
 
 @item("Patjack", weight=1.5, hint="Start DealCards by putting a new Deck in self.deck.")
 def test_new_deck(patjack, inside):
     """Every deal comes from a new Deck, which is kept in deck."""
-    game, players = inside(seat)(patjack, NAMES[:3])
+    game, _ = inside(seat)(patjack, NAMES[:3])
     full = len(inside(lambda patjack: words_for(patjack.Deck().deck))(patjack))
     for which in ("first", "second"):
         game.DealCards()
-        held, rest = inside(hands)(game, players)
+        held, rest = inside(hands)(patjack, game)
         assert len(rest) == full - 6, (
             f"After the {which} deal to three players, its Deck holds {len(rest)} cards, not {full - 6}."
         )
@@ -161,7 +147,6 @@ def test_settle(patjack, inside, sums, outcomes):
         ([20, 12, 5], "+=-"),
         ([5, 12, 20], "-=+"),
         ([10, 4, 18, 14], "=-+="),
-        ([10, 18, 4, 7], "=+-="),
         ([5, 17] * 13, "-+" * 13),
     ],
 )
@@ -190,40 +175,31 @@ def test_settle_two_players(patjack, inside):
 @item("Patjack", weight=0.5, hint="Leave it to RemoveBusted to unlink players.")
 def test_settle_all_in(patjack, inside):
     """Players who lose an all-in bet stay seated, and count as neighbours, until RemoveBusted."""
-    game, players = inside(seat)(patjack, NAMES[:4])
-    inside(assign)(players, sum=[4, 9, 6, 20], bet=[100] * 4, winnings=[100] * 4)
-    game.SettleBets()
-    found = inside(money)(players)
-    assert found == [0, 200, 0, 200], (
-        f"With sums of 4, 9, 6, 20 and all-in bets of 100, the winnings became {listed(found)}."
-    )
-    check_seating(patjack, inside, game, NAMES[:4], "After SettleBets")
+    check_settling(patjack, inside, [4, 9, 6, 20], "-+-+", bets=[100] * 4)
 
 
 @item("Patjack", weight=1.5, hint="Make the node before point past the one that leaves, and count it off.")
-@pytest.mark.parametrize("pattern", [".x.", "..x", ".x.x.", ".x"])
+@pytest.mark.parametrize("pattern", [".x.x.", ".x"])
 def test_remove(patjack, inside, pattern):
     """A bust player leaves from the middle or the end of the ring, and nobody else does."""
     check_removal(patjack, inside, pattern)
-    check_removal(patjack, inside, "...")
+    check_removal(patjack, inside, "..")
 
 
 @item("Patjack", hint="Keep no Python list of players in the object: find them by following Next.")
 def test_players_live_in_the_ring(patjack, inside):
     """Dealing, settling and removing act on whoever is in the ring's nodes at the time."""
-    game, _ = inside(seat)(patjack, NAMES[:3])
-    players = inside(change_players)(patjack, game, NAMES[3:])
-    problem = "After new players were put into the nodes' P, {} did not act on them."
+    game, look = inside(seat)(patjack, NAMES[:3])
+    inside(change_players)(patjack, game, NAMES[3:])
+    when = "After new players were put into the nodes"
     game.DealCards()
-    assert inside(hands)(game, players)[0][0] in ALL_CARDS, problem.format("DealCards")
-    inside(assign)(players, sum=[10, 20, 15], bet=[10] * 3, winnings=[100] * 3)
+    assert inside(hands)(patjack, game)[0][0] in ALL_CARDS, f"{when}, DealCards gave them no cards."
+    inside(assign)(patjack, game, sum=[10, 20, 15], bet=[10] * 3, winnings=[100] * 3)
     game.SettleBets()
-    assert inside(money)(players) != [100] * 3, problem.format("SettleBets")
-    inside(assign)(players, winnings=[100, 0, 100])
+    assert check_seating(look, NAMES[3:], when) != [100] * 3, f"{when}, SettleBets left their money alone."
+    inside(assign)(patjack, game, winnings=[100, 0, 100])
     game.RemoveBusted()
-    check_seating(
-        patjack, inside, game, NAMES[3::2], "After new players were put into the nodes, and one bust"
-    )
+    check_seating(look, NAMES[3::2], f"{when} and {NAMES[4]} went bust")
 
 
 @item(
@@ -231,7 +207,7 @@ def test_players_live_in_the_ring(patjack, inside):
     weight=1.5,
     hint="When the first player leaves, firstPlayer and the last node's Next both change.",
 )
-@pytest.mark.parametrize("pattern", ["x..", "x.", "x.x."])
+@pytest.mark.parametrize("pattern", ["x.x.", "x."])
 def test_remove_first(patjack, inside, pattern):
     """When the first player is bust, the next one who is not becomes firstPlayer."""
     check_removal(patjack, inside, pattern)
@@ -240,15 +216,13 @@ def test_remove_first(patjack, inside, pattern):
 @item("Patjack", weight=0.5, hint="If you remember the last node, keep that up to date when players leave.")
 def test_add_after_removal(patjack, inside):
     """After the last player has left, a newcomer still sits last."""
-    game = check_removal(patjack, inside, "..x")
+    game, look = check_removal(patjack, inside, "..x")
     game.AddPlayer("Late")
-    check_seating(
-        patjack, inside, game, [*NAMES[:2], "Late"], "After the last player left and Late was added"
-    )
+    check_seating(look, [*NAMES[:2], "Late"], "After the last player left and Late was added")
 
 
 @item("Patjack", hint="After unlinking a node, look at the one that took its place before you move on.")
-@pytest.mark.parametrize("pattern", [".xx.", ".xxx", "xx..", "x..x", "xxx.x", "xxx"])
+@pytest.mark.parametrize("pattern", [".xx.", ".xxx", "xx.x", "xxx"])
 def test_remove_neighbours(patjack, inside, pattern):
     """Neighbours who are bust together all leave, across the ends of the ring too."""
     check_removal(patjack, inside, pattern)

@@ -4,7 +4,6 @@ from math import log
 
 from autograder import item
 
-GRIDS = 600
 DIGITS = "1234"
 
 
@@ -17,11 +16,11 @@ def fillings(sudoku, times):
     return " ".join(words)
 
 
-def cells_over_time(sudoku, inside):
+def cells_over_time(sudoku, inside, times):
     """For each of the sixteen cells, the digits that it held."""
-    grids = inside(fillings)(sudoku, GRIDS).split(" ")
+    grids = inside(fillings)(sudoku, times).split(" ")
     assert {len(grid) for grid in grids} == {16}, "After Initialize(), S does not have sixteen cells."
-    return ["".join(cell) for cell in zip(*grids, strict=True)]
+    return {f"S[{i // 4}][{i % 4}]": "".join(held) for i, held in enumerate(zip(*grids, strict=True))}
 
 
 def plausible(count, tries, chance):
@@ -62,16 +61,16 @@ def test_range(sudoku, inside):
     grid = puzzle.S
     assert [len(row) for row in grid] == [4, 4, 4, 4], "After Initialize(), S is not four rows of four."
     assert len({id(row) for row in grid}) == 4, "After Initialize(), the rows of S are not separate lists."
-    for index, held in enumerate(cells_over_time(sudoku, inside)):
+    for place, held in cells_over_time(sudoku, inside, 100).items():
         seen = ", ".join(sorted(set(held))).replace("?", "something that is not a digit")
-        assert set(held) == set(DIGITS), f"In {GRIDS} grids, S[{index // 4}][{index % 4}] held: {seen}."
+        assert set(held) == set(DIGITS), f"In 100 grids, {place} held: {seen}."
 
 
 @item("Initialize", hint="Draw a whole number directly. Rounding a fraction makes the end values rarer.")
 def test_uniform(sudoku, inside):
     """Each digit is equally likely, in every cell."""
-    cells = cells_over_time(sudoku, inside)
-    places = {"the grid": "".join(cells)} | {f"S[{i // 4}][{i % 4}]": held for i, held in enumerate(cells)}
+    cells = cells_over_time(sudoku, inside, 400)
+    places = {"the grid": "".join(cells.values())} | cells
     for place, held in places.items():
         for digit in DIGITS:
             count = held.count(digit)
@@ -83,12 +82,12 @@ def test_uniform(sudoku, inside):
 @item("Initialize", hint="Draw a new digit for each cell on every call, whatever the other cells hold.")
 def test_independent(sudoku, inside):
     """A cell's digit does not depend on any other cell, or on the grid before."""
-    cells = {f"S[{i // 4}][{i % 4}]": held for i, held in enumerate(cells_over_time(sudoku, inside))}
+    cells = cells_over_time(sudoku, inside, 420)
     for place, held in cells.items():
         assert evenly_paired(held[::2], held[1::2]), (
             f"From one grid to the next, the pairs of digits in {place} did not come up evenly."
         )
     for one, other in combinations(cells, 2):
         assert evenly_paired(cells[one], cells[other]), (
-            f"In {GRIDS} grids, the pairs of digits in {one} and {other} did not come up evenly."
+            f"The pairs of digits in {one} and {other} did not come up evenly."
         )

@@ -1,7 +1,7 @@
 """The real search is never run: luck is replaced by a script."""
 
 import re
-from functools import cache
+from functools import cache, wraps
 
 import pytest
 from sudoku_calls import function, script, scripted_puzzle
@@ -34,11 +34,16 @@ def prints(text, wanted):
     return any(abs(number - wanted) <= wanted / 100 for number in numbers)
 
 
+def remembered(original):
+    cached = cache(original)
+    return wraps(original)(lambda *args, **kwargs: cached(*args, **kwargs))
+
+
 def prepare_main(sudoku, waits, fail):
     """Script every Sudoku, count only once however often Main asks, and note what AverageTrials returns."""
     for name in ("CountSolutions", "ExpectedTrials"):
         if hasattr(sudoku, name):
-            setattr(sudoku, name, cache(getattr(sudoku, name)))
+            setattr(sudoku, name, remembered(getattr(sudoku, name)))
     averages, average_trials = [], getattr(sudoku, "AverageTrials", None)
 
     def AverageTrials(*args, **kwargs):

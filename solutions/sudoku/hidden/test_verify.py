@@ -42,8 +42,8 @@ def explain(sudoku, grid, letter):
     puzzle = sudoku.Sudoku()
     puzzle.S = rows_of(grid)
     answer = {"T": True, "F": False}.get(letter, puzzle.VerifySolution())
-    wrong = " and a ".join(broken_kinds(grid))
-    truth = f"False: it has a {wrong} without all of 1 to 4" if wrong else "True: it is a proper solution"
+    wrong = broken_kinds(grid)
+    truth = f"False: a {wrong[0]} lacks one of 1 to 4" if wrong else "True: it is a proper solution"
     pytest.fail(f"For the grid {spelled(grid)} it returned {answer!r}. The answer is {truth}.")
 
 
