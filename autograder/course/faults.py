@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec import field
 
 from autograder.course.layout import Part
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import parse_source, read_source, without_markers
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
 
@@ -35,14 +35,12 @@ class Fault:
 
 
 def load_faults(part: Part) -> list[Fault]:
-    path = part.secret / "faults.toml"
+    path = part.faults
     if not path.exists():
         return []
+    parse_source(part.reference)  # For the line of a syntax error, before the markers go.
     reference = without_markers(read_source(part.reference))
-    try:
-        found = definitions(ast.parse(reference))
-    except SyntaxError as error:
-        raise UserError(f"{part.reference} has a syntax error: {error.msg}. Correct it.") from None
+    found = definitions(ast.parse(reference))
     faults = []
     for edit in read_toml(path, _Edits).edits:
         try:
@@ -66,7 +64,7 @@ def definitions(tree: ast.Module) -> dict[str, ast.stmt]:
 
 
 def _check_names(edit: _Edit, part: Part) -> None:
-    if edit.item not in (ids := [item.id for item in part.items]):
+    if edit.item not in (ids := [item.id for item in part.items if item.kind == "code"]):
         raise ValueError(f"`item` is {edit.item!r}. Use one of {', '.join(ids)}")
     if edit.behaviour and edit.behaviour not in part.rubric.behaviours:
         raise ValueError(f"`behaviour` is {edit.behaviour!r}. Add it to [behaviours] in rubric.toml")

@@ -54,6 +54,14 @@ class Part:
         return self.secret / "hidden"
 
     @property
+    def faults(self) -> Path:
+        return self.secret / "faults.toml"
+
+    @property
+    def survivors(self) -> Path:
+        return self.secret / "survivors.toml"
+
+    @property
     def correct_solutions(self) -> list[Path]:
         """The reference, then the other correct solutions."""
         return [self.reference, *sorted((self.secret / "correct").glob("*.py"))]
@@ -102,16 +110,22 @@ def bundled_root() -> Path | None:
     return _first_course([INSTALLED_COURSE, ENGINE.parent])
 
 
+def find_root(folder: Path | str | None) -> Path | None:
+    """The course that `folder` is; by default the one that the current folder is in."""
+    path = Path(folder or ".").resolve()
+    if folder is None:
+        return _first_course([path, *path.parents])
+    return _first_course([path, path.parent] if path.name == SETTINGS.parent.name else [path])
+
+
 def _given_root(folder: Path) -> Path:
-    inner = [folder.parent] if folder.name == SETTINGS.parent.name else []
-    if root := _first_course([folder, *inner]):
+    if root := find_root(folder):
         return root
     raise UserError(f"{folder} is not a course: it has no {SETTINGS}. Give --course the folder that does.")
 
 
 def _default_root() -> Path:
-    here = Path.cwd().resolve()
-    if root := _first_course([here, *here.parents]) or bundled_root():
+    if root := find_root(None) or bundled_root():
         return root
     raise UserError("This folder is not inside a course. Change to the handout's folder, or give --course.")
 

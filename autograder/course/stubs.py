@@ -7,9 +7,12 @@
 # STUB: text                          a line that only the stub has
 """
 
+import ast
 import re
 from pathlib import Path
 
+from autograder.course.layout import Part
+from autograder.course.toml import read_text
 from autograder.errors import UserError
 
 _MARKER = re.compile(r"(\s*)#\s*(BEGIN|END) (SOLUTION|HIDDEN)\b:?\s*(.*)", re.IGNORECASE)
@@ -18,12 +21,29 @@ _STUB_LINE = re.compile(r"(\s*)# STUB: ?(.*)")
 
 def read_source(path: Path) -> str:
     """One of the course's own Python files."""
+    return read_text(path)
+
+
+def parse_source(path: Path) -> ast.Module:
+    text = read_source(path)
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        # Some mistakes, such as a stray `return`, show only when it is compiled.
+        compile(text, path.name, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        line, cause = getattr(error, "lineno", None) or 1, error.args[0]
+        raise UserError(f"{path}, line {line}: {cause}. Correct that syntax error.") from None
+    return ast.parse(text)
+
+
+def generated_stubs(part: Part) -> dict[Path, str]:
+    """What each stub should hold. One whose solution has no markers is the author's to write."""
+    solutions = {part.stub: part.reference}
+    if part.model_tests.exists():
+        solutions[part.test_stub] = part.model_tests
+    marked = {
+        stub: path for stub, path in solutions.items() if without_markers(text := read_source(path)) != text
+    }
+    return {stub: make_stub(path) for stub, path in marked.items()}
 
 
 def make_stub(reference: Path) -> str:

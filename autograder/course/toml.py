@@ -41,15 +41,21 @@ def read_toml(path: Path, kind: type[T]) -> T:
         raise UserError(f"{path}: {_explain(str(error), kind)}") from None
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def read_text(path: Path) -> str:
+    """One of the course's own files, as any editor may have saved it."""
     try:
         data = path.read_bytes()
         encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return tomllib.loads(re.sub(r"\r\n?", "\n", data.decode(encoding)))
+        return re.sub(r"\r\n?", "\n", data.decode(encoding))
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} is not valid TOML: {error}. Correct that line.") from None
 

@@ -1,0 +1,88 @@
+"""`new`: a small working part, in a new course or added to one."""
+
+import codecs
+import keyword
+import sys
+import tomllib
+from importlib.util import find_spec
+from pathlib import Path
+from string import Template
+
+from autograder.course.layout import SETTINGS, find_root, load_course
+from autograder.course.stubs import make_stub
+from autograder.course.toml import read_text
+from autograder.errors import UserError
+from autograder.files import write_atomically
+
+_TEMPLATE = Path(__file__).with_name("template")
+_FILES = {
+    "handout.md": "coursework/$part/README.md",
+    "rubric.toml": "coursework/$part/rubric.toml",
+    "public.txt": "coursework/$part/public/test_examples.py",
+    "reference.txt": "solutions/$part/$part.py",
+    "hidden.txt": "solutions/$part/hidden/test_marks.py",
+    "correct.txt": "solutions/$part/correct/with_loops.py",
+    "faults.toml": "solutions/$part/faults.toml",
+}
+# A part's name is also that of a fixture and a module in its tests.
+_RESERVED = {"autograder", "capsys", "conftest", "console", "inside", "item", "monkeypatch", "request"}
+
+
+def new(name: str, course: Path | str | None = None) -> list[Path]:
+    """Add the part `name` to `course`, making that if need be. Gives course.toml, then the new files."""
+    _check_name(name)
+    root = find_root(course) or Path(course or ".").resolve()
+    settings = _with_assignment(root, name)
+    for folder in (root / "coursework" / name, root / "solutions" / name):
+        if folder.exists() or folder.is_symlink():
+            raise UserError(f"{folder} is there already. Choose another name, or move that away.")
+    files = {
+        root / _filled(path, name): _filled(read_text(_TEMPLATE / file), name)
+        for file, path in _FILES.items()
+    }
+    for path, text in files.items():
+        write_atomically(path, text)
+    stub = root / "coursework" / name / f"{name}.py"
+    write_atomically(stub, make_stub(root / "solutions" / name / f"{name}.py"))
+    # Last, so that the course never lists a part that is not whole.
+    write_atomically(root / SETTINGS, settings)
+    return [root / SETTINGS, *sorted([stub, *files])]
+
+
+def _check_name(name: str) -> None:
+    if (
+        not (name.isidentifier() and name.isascii())
+        or keyword.iskeyword(name)
+        or name.startswith(("_", "test_"))
+    ):
+        raise UserError(f"{name!r} cannot be a module that students write. Use a name such as word_games.")
+    if name in _RESERVED or name in sys.stdlib_module_names or _installed(name):
+        raise UserError(f"{name!r} is taken by Python, a library or pytest. Use a name such as my_{name}.")
+
+
+def _installed(name: str) -> bool:
+    spec = find_spec(name)
+    return bool(spec and spec.origin and "-packages" in spec.origin)
+
+
+def _with_assignment(root: Path, name: str) -> bytes:
+    """course.toml with one more assignment at its end, and otherwise just as it was saved."""
+    path, block = root / SETTINGS, f'\n[[assignment]]\nname = "{name}"\nparts = ["{name}"]\n'
+    if not path.exists():
+        return _filled(read_text(_TEMPLATE / "course.toml"), name).encode()
+    course = load_course(root)
+    taken = [*course.part_names, *(each.name for each in course.settings.assignments)]
+    if name.lower() in map(str.lower, taken):
+        raise UserError(f"{path} has {name!r} already. Choose another name.")
+    text, data = read_text(path), path.read_bytes()
+    block = block if text.endswith("\n") else f"\n{block}"
+    try:
+        tomllib.loads(text + block)
+    except tomllib.TOMLDecodeError:
+        raise UserError(f"{path}: `assignment` is one list. Write each as an [[assignment]] table.") from None
+    encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
+    return data + block.replace("\n", "\r\n" if "\r\n".encode(encoding) in data else "\n").encode(encoding)
+
+
+def _filled(text: str, name: str) -> str:
+    return Template(text).substitute(part=name)
