@@ -24,11 +24,9 @@ def check(name: Name, path: OwnWork = None, course: CourseFolder = None) -> None
     Exits with 1 if any of them fails.
     """
     from autograder.commands.check import check
-    from autograder.reports.terminal import all_pass, check_text, this_screen
+    from autograder.reports.terminal import print_check
 
-    result = check(name, path, course)
-    print(check_text(result, this_screen()))
-    raise typer.Exit(0 if all_pass(result) else 1)
+    raise typer.Exit(print_check(check(name, path, course)))
 
 
 @app.command()

@@ -55,6 +55,12 @@ def all_pass(result: Result) -> bool:
     return all(item.status in ("passed", "provisional", "unchecked") for item in result.items)
 
 
+def print_check(result: Result) -> int:
+    """Returns the exit code."""
+    print(check_text(result, this_screen()))
+    return 0 if all_pass(result) else 1
+
+
 def check_text(result: Result, screen: Screen) -> str:
     """A table of the public tests, then the first thing to fix."""
     blocks = [_part_table(result, part, screen) for part in dict.fromkeys(item.part for item in result.items)]

@@ -128,7 +128,8 @@ def image():
         root = Path(folder)
         lay_out(root, gradescope("games", root / "a.zip"), {})
         (root / "a.zip").unlink()
-        env = os.environ | {"AUTOGRADER_ROOT": folder}
+        # The machine needs a Python 3.11+, with venv, that `nobody` can start: this test downloads none.
+        env = os.environ | {"AUTOGRADER_ROOT": folder, "UV_PYTHON_DOWNLOADS": "never"}
         subprocess.run(["bash", root / "source/setup.sh"], env=env, check=True, timeout=900)
         yield root
 
