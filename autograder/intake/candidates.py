@@ -10,7 +10,7 @@ from autograder.intake.decoding import decode_with_name
 from autograder.intake.notebooks import read_notebook
 from autograder.intake.outline import outline
 from autograder.intake.records import Note, Source
-from autograder.intake.rescue import MAX_CHARACTERS, is_too_long, read_cells
+from autograder.intake.rescue import MAX_CHARACTERS, limit_passed, read_cells
 
 # Beyond this much source, files are told apart by name alone, and none is a helper.
 MAX_TOTAL_CHARACTERS = 2_000_000
@@ -33,7 +33,7 @@ class Candidate:
 
     @property
     def comparable(self) -> bool:
-        return self.within_limit and not is_too_long(self.text)
+        return self.within_limit and not limit_passed(self.text)
 
     @cached_property
     def functions(self) -> dict[str, list[str]]:
@@ -82,7 +82,7 @@ def find_candidates(files: dict[str, bytes], words: Collection[str]) -> tuple[li
                 notes.append(Note(text=f"{path} was not read, because {why}.", file=path, review=True))
     size = 0
     for each in found:
-        size += 0 if is_too_long(each.text) else len(each.text)
+        size += 0 if limit_passed(each.text) else len(each.text)
         each.within_limit = size <= MAX_TOTAL_CHARACTERS
     return found, notes
 

@@ -9,7 +9,7 @@ _TOKEN = re.compile(
     r"""(?P<comment>\#.*) | (?P<triple>'{3}|"{3})
     | (?P<string>"(?:[^"\\\n]|\\[\s\S])*+"? | '(?:[^'\\\n]|\\[\s\S])*+'?)
     | (?P<open>[(\[{]) | (?P<close>[)\]}]) | (?P<joined>\\\n) | (?P<newline>\n)
-    | [^\#'"()\[\]{}\\\n]+ | \\""",
+    | [^\#'"()\[\]{}\\\n]+ | \\.?""",
     re.VERBOSE,
 )
 _CLOSER = {quotes: re.compile(rf"(?:[^\\]|\\[\s\S])*?{quotes}") for quotes in ('"""', "'''")}

@@ -11,10 +11,13 @@ from autograder.intake.records import Note, Source
 
 MAX_CHARACTERS = 500_000
 MAX_LINES = 20_000
+# Python takes quadratic time to compile many definitions or comprehensions that are alike.
+MAX_SCOPES = 5_000
 MAX_NOTES = 30
 # Errors that show only in the whole file, such as a late `global`, take one more compile each.
 MAX_ROUNDS = 20
 
+_SCOPE = re.compile(r"\b(?:def|class|lambda|for)\b")
 _BASES = re.compile(r"\w+\s+\w+\s*\(([\w\s.,=\[\]]*+)(?:\)|:?$)")
 _ACCESSOR = re.compile(r"@\w+\.(?:setter|getter|deleter)")
 _ASSIGNED = re.compile(r"(\w+)\s*=(?!=)")
@@ -29,10 +32,8 @@ def read_cells(file: str, cells: Sequence[str]) -> tuple[Source, tuple[Note, ...
     """The same for source in pieces, such as a notebook's. An error never reaches past its own piece."""
     cells = [tidy(cell) for cell in cells]
     text = "\n".join(cells)
-    if is_too_long(text):
-        return _refuse(
-            file, text, f"is over the limit of {MAX_CHARACTERS:,} characters or {MAX_LINES:,} lines"
-        )
+    if limit := limit_passed(text):
+        return _refuse(file, text, f"is over the limit of {limit}")
     if not (problem := find_problem(text)):
         return Source(file=file, text=text, code=text), ()
     rescue = _Rescue(file)
@@ -48,8 +49,15 @@ def read_cells(file: str, cells: Sequence[str]) -> tuple[Source, tuple[Note, ...
     return Source(file=file, text=text, code="\n".join(rescue.code), broken=rescue.broken), tuple(notes)
 
 
-def is_too_long(text: str) -> bool:
-    return len(text) > MAX_CHARACTERS or text.count("\n") > MAX_LINES
+def limit_passed(text: str) -> str:
+    """The limit of size that this source is over, if any."""
+    if len(text) > MAX_CHARACTERS:
+        return f"{MAX_CHARACTERS:,} characters"
+    if text.count("\n") > MAX_LINES:
+        return f"{MAX_LINES:,} lines"
+    if len(text) > 4 * MAX_SCOPES and len(_SCOPE.findall(text)) > MAX_SCOPES:
+        return f"{MAX_SCOPES:,} functions, classes and loops"
+    return ""
 
 
 def _refuse(file: str, text: str, why: str) -> tuple[Source, tuple[Note, ...]]:
@@ -90,12 +98,14 @@ class _Rescue:
 
     def settle(self) -> bool:
         """Leave out the statements that are wrong only because of the rest of the file."""
+        lines: list[Line] = []
         for _ in range(MAX_ROUNDS):
             code = "\n".join(self.code)
             if not (problem := find_problem(code)):
                 return True
-            line = next((each for each in logical_lines(code) if each.stop >= problem.line), None)
-            if not line or not re.match(r"global\b|from\s+__future__", line.code):
+            lines = lines or logical_lines(code)
+            line = next((each for each in lines if each.stop >= problem.line), None)
+            if not line or not re.match(r"[\\\s]*(?:global\b|from\s+__future__)", line.code):
                 break
             self.code[line.start : line.stop] = [f"{line.indent}pass", *[""] * (line.stop - line.start - 1)]
             self.note(problem, "That statement was left out.")
@@ -148,10 +158,16 @@ class _Rescue:
         # Only what is written is kept: the name, and the bases and decorators if they can be read.
         bases = found[1] if (found := _BASES.match(head.code)) else ""
         bases = "" if find_problem(f"class _({bases}): pass") else " ".join(bases.split())
-        for line in block.lines[:-1]:
-            if self._check([line], block.scope, f"\n{indent}class _: pass"):
-                self._replace([line], "")
-        self._replace([head], f"{indent}class {head.name or '_'}({bases}):{'' if has_members else ' pass'}")
+        decorators = [
+            line
+            for line in block.lines[:-1]
+            if not self._check([line], block.scope, f"\n{indent}class _: pass")
+        ]
+        written = [self.rows[line.start : line.stop] for line in decorators]
+        self._replace(block.lines, "")
+        for line, rows in zip(decorators, written, strict=True):
+            self.rows[line.start : line.stop] = rows
+        self.rows[head.start] = f"{indent}class {head.name or '_'}({bases}):{'' if has_members else ' pass'}"
 
     def _statement(self, block: Block, quiet: bool) -> bool:
         problem = self._check(block.lines, block.scope)
@@ -193,7 +209,9 @@ class _Rescue:
             self.broken.pop(each, None)
 
     def _check(self, lines: list[Line], scope: Scope, ending: str = "") -> Problem | None:
-        code = "\n".join(self.rows[lines[0].start : lines[-1].stop]) + ending + "\n"
+        code = "\n".join(self.rows[lines[0].start : lines[-1].stop]) + ending
+        # A backslash may join a blank line, but not the end of the file.
+        code += "\n" if lines[-1].stop < len(self.rows) else ""
         # A first member fixes the indent that the block must have, tabs included.
         before = f"class _:\n{scope.indent}pass\n" if scope.indent else ""
         first, last = self._number(lines[0]), self.offset + lines[-1].stop

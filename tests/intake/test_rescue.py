@@ -63,7 +63,6 @@ def test_an_error_costs_its_function_only(bad, line):
 @pytest.mark.parametrize(
     "junk",
     [
-        "x = 1\n\nreturn x",
         "Written by me, for week 2",
         " show(1)",
         "x = 1\n    show(x)",
@@ -140,6 +139,17 @@ def test_an_error_costs_its_method_only(method):
         box.bad()
 
 
+def test_a_function_that_has_returned_is_not_blamed_for_what_follows():
+    names, broken, notes = run(f"{GOOD}return 2\n")
+    assert (names["good"](), broken, notes[0].line) == (1, {}, 3)
+
+
+@pytest.mark.parametrize("ending", ["\\\n", "x = 1 \\\n", "@\n\u200b\nclass", "x = (", '"""'], ids=ascii)
+def test_a_slip_at_the_very_end_costs_nothing(ending):
+    names, broken, (note,) = run(GOOD + ending)
+    assert (names["good"](), broken, note.review) == (1, {}, False)
+
+
 def test_a_line_between_methods_does_not_end_the_class():
     names, broken, notes = run(
         "class A:\n    def f(self):\n        return 1\nprint(1)\n    def g(self): return 2"
@@ -209,7 +219,9 @@ def test_the_work_of_a_rescue_grows_with_the_file(monkeypatch):
     assert sum(sizes) < 6 * len(text)
 
 
-@pytest.mark.parametrize("text", ["#" * 500_001, "\n" * 20_001], ids=["characters", "lines"])
+@pytest.mark.parametrize(
+    "text", ["#" * 500_001, "\n" * 20_001, "lambda: 0," * 5_001], ids=["characters", "lines", "scopes"]
+)
 def test_a_file_past_the_limits_is_refused_for_review(text):
     source, (note,) = read_python("work.py", GOOD + text)
     assert (source.code, note.review) == ("", True)
