@@ -1,6 +1,7 @@
 """Making a test's `assert` hand over the values that it compared, and never its own source."""
 
 import ast
+import builtins
 import operator
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
@@ -91,6 +92,8 @@ def _form(node: ast.expr) -> str:
             return "literal"
         case ast.Call(ast.Name("len")):
             return "len"
-        case ast.Name() | ast.Attribute() | ast.Call(ast.Attribute() | ast.Name("str")):
+        case ast.Call(ast.Name(name)) if name != "str" and hasattr(builtins, name):
+            return "other"
+        case ast.Name() | ast.Attribute() | ast.Call():
             return "plain"
     return "other"

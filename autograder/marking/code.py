@@ -2,7 +2,7 @@
 
 import ast
 import contextlib
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from msgspec.structs import replace as changed
@@ -18,7 +18,7 @@ from autograder.marking.contract import Contract, read_contract
 from autograder.marking.followthrough import Reliance
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.results import ItemResult
-from autograder.marking.running import Attempt, Runner
+from autograder.marking.running import Attempt, Outcome, Runner
 from autograder.marking.standins import StandInMaker
 from autograder.marking.suite import Suite
 from autograder.sandbox.processes import Sandbox
@@ -26,6 +26,19 @@ from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.stops import SandboxError, Stopped, StudentError
 from autograder.sandbox.toplevel import settle
+
+
+class _BrokenTests(Exception):
+    """An item's tests cannot be trusted. The arguments say why."""
+
+
+@dataclass
+class Marking:
+    """An item's attempt as it was handed in, its best attempt, and the failing items that it uses."""
+
+    own: Attempt
+    best: Attempt
+    used: list[Item] = field(default_factory=list)
 
 
 class CodeMarker:
@@ -43,35 +56,44 @@ class CodeMarker:
     ) -> tuple[list[ItemResult], list[Note]]:
         whole = program_of(self.part, main, helpers)
         program, notes = settle(self._sandbox, whole, widest_limits(self.part), self._seed)
-        results: dict[str, ItemResult] = {}
-        attempts = []
+        faults: dict[str, ItemResult] = {}
+        markings: list[Marking] = []
         for item in items:
-            if isinstance(attempt := self._attempt(item, program), Attempt):
-                attempts.append(attempt)
-            else:
-                results[item.id] = attempt
-        contract = self._contract(program)
-        failing = [item for item in items if item.id in results] + [
-            each.item for each in attempts if not each.passed
-        ]
-        reference = self._reference.trees[self.part.name] if self._reference else None
-        reliance = Reliance(program.trees.values(), failing, reference) if len(failing) > 1 else None
-        for attempt in attempts:
-            results[attempt.item.id] = self._conclude(attempt, contract, reliance)
+            try:
+                markings.append(self._first_marking(item, program, markings))
+            except (SandboxError, _BrokenTests) as error:
+                faults[item.id] = verdicts.fault(self.part.name, item, *map(str, error.args))
+        failing = [each.own.item for each in markings if not each.own.passed]
+        reliance = self._reliance(program, failing + [item for item in items if item.id in faults])
+        for marking in markings:
+            try:
+                self._reconsider(marking, program, reliance)
+            except SandboxError as error:
+                faults[marking.own.item.id] = verdicts.fault(self.part.name, marking.own.item, str(error))
+        results = self._conclude(markings, self._contract(program)) | faults
         return [self._with_docstrings(results[item.id], item, program) for item in items], notes
 
-    def _attempt(self, item: Item, program: Program) -> Attempt | ItemResult:
-        try:
-            if causes := self._faults_of(item):
-                return verdicts.fault(self.part.name, item, *causes)
-            attempt = self.runner.attempt(item, program)
-        except SandboxError as error:
-            return verdicts.fault(self.part.name, item, str(error))
-        if causes := [f"{each.case.name} raised {each.error}" for each in attempt.outcomes if each.broken]:
-            return verdicts.fault(self.part.name, item, *causes[:3])
-        if not attempt.counted:
-            return verdicts.fault(self.part.name, item, f"Every test of {item.id} was skipped.")
-        return attempt
+    def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
+        if causes := self._faults_of(item):
+            raise _BrokenTests(*causes)
+        # The caller of a function that loops need not wait for the same loop, if it is right without it.
+        if self._reference and any(each.best.slow for each in earlier):
+            unrun = Attempt(item, [Outcome(case, False) for case in self.suite.cases[item.id]], set())
+            marking = Marking(unrun, unrun)
+            failing = [each.own.item for each in earlier if not each.best.passed]
+            reliance = self._reliance(program, [*failing, item])
+            if reliance and any(
+                each.best.slow and each.own.item in reliance.used_by(unrun) for each in earlier
+            ):
+                self._reconsider(marking, program, reliance)
+            if marking.best.passed:
+                return marking
+        own = self.runner.attempt(item, program)
+        if causes := [f"{each.case.name} raised {each.error}" for each in own.outcomes if each.broken]:
+            raise _BrokenTests(*causes[:3])
+        if not own.counted:
+            raise _BrokenTests(f"Every test of {item.id} was skipped.")
+        return Marking(own, own)
 
     def _faults_of(self, item: Item) -> list[str]:
         """What is wrong with the item's tests. One that the reference fails cannot be held against anyone."""
@@ -89,18 +111,33 @@ class CodeMarker:
             self._faults[item.id] = causes[:3]
         return self._faults[item.id]
 
-    def _conclude(self, own: Attempt, contract: Contract, reliance: Reliance | None) -> ItemResult:
-        best, used = own, reliance.used_by(own) if reliance and not own.passed else []
-        if used and reliance and self._reference:
-            try:
-                best = self._follow_through(own, contract.program, reliance.to_replace(own.item, used))
-            except SandboxError as error:
-                return verdicts.fault(self.part.name, own.item, str(error))
-        # Where stand-ins did not help, the mistake is this item's own, and the helpers are not to blame.
-        uses = [] if self._reference and best is own else [item.id for item in used]
-        return verdicts.verdict(
-            self.part.name, own, best, contract.departures(own.item, own.passed), uses, self._detail
-        )
+    def _reliance(self, program: Program, failing: list[Item]) -> Reliance | None:
+        reference = self._reference.trees[self.part.name] if self._reference else None
+        return Reliance(program.trees.values(), failing, reference) if len(failing) > 1 else None
+
+    def _reconsider(self, marking: Marking, program: Program, reliance: Reliance | None) -> None:
+        if reliance and not marking.best.passed:
+            marking.used = reliance.used_by(marking.own)
+            if marking.used and self._reference:
+                replaced = reliance.to_replace(marking.own.item, marking.used)
+                marking.best = self._follow_through(marking.own, program, replaced)
+
+    def _conclude(self, markings: list[Marking], contract: Contract) -> dict[str, ItemResult]:
+        cleared = {each.own.item.id for each in markings if each.best.passed}
+        results = {}
+        for each in markings:
+            used = [item.id for item in each.used]
+            # Where stand-ins did not help, the mistake is this item's own, and the helpers are not to blame.
+            blamed = (
+                []
+                if self._reference and each.best is each.own
+                else [id for id in used if id not in cleared] or used
+            )
+            departures = contract.departures(each.own.item, each.best.passed)
+            results[each.own.item.id] = verdicts.verdict(
+                self.part.name, each.own, each.best, departures, blamed, self._detail
+            )
+        return results
 
     def _follow_through(self, own: Attempt, program: Program, replaced: list[Item]) -> Attempt:
         names = {name for item in replaced for name in item.owns}

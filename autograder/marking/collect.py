@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
-from importlib.machinery import FileFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -54,23 +54,36 @@ def collect(folder: Path, plugin: object) -> tuple[list[pytest.Function], list[s
     return [test for test in tests if isinstance(test, pytest.Function)], problems.found
 
 
+class _Finder:
+    """Goes before any other import hook, such as that of a pytest which is running the grader."""
+
+    def __init__(self, folder: Path) -> None:
+        self._prefix = f"{folder}{os.sep}"
+        self.found: list[str] = []
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path)
+        if not (spec and spec.origin and spec.origin.startswith(self._prefix)):
+            return None
+        self.found.append(name)
+        spec.loader = AssertLoader(name, spec.origin)
+        return spec
+
+
 @contextlib.contextmanager
 def _imports_from(folder: Path) -> Iterator[None]:
     """Two parts may each have a `helpers.py`, so the folder's modules do not stay imported."""
-    folders = [str(folder), *(str(each) for each in folder.glob("*/") if each.is_dir())]
     names = {path.stem for path in folder.iterdir()} - sys.stdlib_module_names
     path, shadowed = sys.path[:], {name: sys.modules.pop(name) for name in names & sys.modules.keys()}
-    before = set(sys.modules)
     sys.path.insert(0, str(folder))
-    sys.path_importer_cache.update({each: FileFinder(each, (AssertLoader, [".py"])) for each in folders})
+    sys.path_importer_cache.pop(str(folder), None)
+    sys.meta_path.insert(0, finder := _Finder(folder))
     try:
         yield
     finally:
-        for name in sys.modules.keys() - before:
-            if str(getattr(sys.modules[name], "__file__", "")).startswith(f"{folder}{os.sep}"):
-                del sys.modules[name]
-        for each in folders:
-            sys.path_importer_cache.pop(each, None)
+        sys.meta_path.remove(finder)
+        for name in finder.found:
+            sys.modules.pop(name, None)
         sys.modules.update(shadowed)
         sys.path[:] = path
 

@@ -52,7 +52,7 @@ def _what_happened(
         return _compared(error, steps, session.console.printed, names)
     if isinstance(error, LinesMissing):
         expected, got = clip_pair("\n".join(error.expected), "\n".join(error.printed))
-        slip = slips.in_value(expected, got)
+        slip = slips.in_spelling(expected, got)
         return {"message": str(error), "subject": "printed", "expected": expected, "got": got, "slip": slip}
     if isinstance(error, AssertionError | pytest.fail.Exception):
         if wanted := re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error)):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from math import floor
 from typing import Literal
 
 from msgspec import Struct
@@ -125,4 +124,6 @@ def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
 
 def show_mark(mark: Fraction) -> str:
     """At most two decimals, with halves rounded up."""
-    return f"{floor(mark * 100 + Fraction(1, 2)) / 100:.2f}".rstrip("0").rstrip(".")
+    return f"{(mark.numerator * 200 + mark.denominator) // (2 * mark.denominator) / 100:.2f}".rstrip(
+        "0"
+    ).rstrip(".")

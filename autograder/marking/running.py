@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 
 import pytest
 
@@ -55,6 +55,10 @@ class Attempt:
         return self.share == 1
 
     @property
+    def slow(self) -> bool:
+        return any(outcome.stop in _SLOW for outcome in self.outcomes)
+
+    @cached_property
     def share(self) -> Fraction:
         """Of the item's marks. No result is never a pass."""
         if any(outcome.stop == "forbidden" for outcome in self.outcomes):

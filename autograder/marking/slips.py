@@ -27,12 +27,13 @@ def in_argument(expected: Any, got: Any, before: Any, call: Step) -> str:
         return in_value(expected, got)
     if _equal(call.result, expected):
         return "It changed a copy and returned that. Change the argument itself."
-    return "The argument is as it was. Assigning to the parameter, or changing a copy, does not change it."
+    return "The argument is as it was. If you meant to change it: changing a copy does not do that."
 
 
 def in_value(expected: Any, got: Any) -> str:
     if isinstance(expected, str) and isinstance(got, str):
-        return _in_text(expected, got)
+        cut_short = got.strip() and expected.startswith(got) and " " in expected[len(got) - 1 :]
+        return in_spelling(expected, got) or (_LAST if cut_short and "\n" not in expected[len(got) :] else "")
     if isinstance(expected, _SEQUENCES) and isinstance(got, _SEQUENCES):
         if _equal(list(got), list(expected)):
             kind = "list" if isinstance(expected, list) else "tuple"
@@ -46,12 +47,12 @@ def in_value(expected: Any, got: Any) -> str:
     return ""
 
 
-def _in_text(expected: str, got: str) -> str:
+def in_spelling(expected: str, got: str) -> str:
     if expected.lower() == got.lower():
         return "Only capital and small letters differ."
     if "".join(expected.split()) == "".join(got.split()):
         return "Only the spaces or line breaks differ."
-    return _LAST if got.strip() and expected.startswith(got) and " " in expected[len(got) - 1 :] else ""
+    return ""
 
 
 def in_error(error: StudentError, source: str) -> str:

@@ -84,7 +84,7 @@ def _feedback(
 
 
 def _failures(failed: list[Outcome], detail: Detail) -> tuple[Failure, ...]:
-    """One for each test function, its smallest case; the smallest of all comes first."""
+    """One for each test function, its smallest case, in the author's order."""
     if detail == "mark":
         return ()
     ran = [each for each in failed if each.stop != "not run"]
@@ -95,6 +95,8 @@ def _failures(failed: list[Outcome], detail: Detail) -> tuple[Failure, ...]:
         for each in ran
     ]
     smallest: dict[str, Failure] = {}
-    for failure in sorted(failures, key=lambda each: (not each.call, len(each.call))):
-        smallest.setdefault(failure.test, failure)
+    for failure in failures:
+        smallest[failure.test] = min(
+            smallest.get(failure.test, failure), failure, key=lambda each: len(each.call)
+        )
     return tuple(smallest.values())[:_MAX_FAILURES]

@@ -1,0 +1,52 @@
+import contextlib
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from autograder.course.layout import load_course
+from autograder.intake.records import Submission
+from autograder.marking.marker import Marker
+
+ROOT = Path(__file__).parents[1]
+COURSE = 'title = "C"\n[[assignment]]\nname = "ex"\nparts = ["ex"]\n'
+
+
+@pytest.fixture
+def marker_for(tmp_path):
+    """Makes a course with one part, `ex`, of 10-mark items, and gives a function that marks a source."""
+    with contextlib.ExitStack() as stack:
+
+        def make(items, reference, tests, settings="", public=False, files=()):
+            rubric = f'title = "Ex"\ntotal = {10 * len(items)}\n'
+            rubric += "".join(f'[[item]]\nid = "{id}"\nmarks = 10\n{keys}\n' for id, keys in items.items())
+            tests = "import pytest\nfrom autograder import item\n" + dedent(tests)
+            contents = {
+                "coursework/course.toml": COURSE + settings,
+                "coursework/ex/rubric.toml": rubric,
+                "coursework/ex/ex.py": reference,
+                "coursework/ex/public/test_ex.py": tests,
+                "solutions/ex/ex.py": reference,
+                "solutions/ex/hidden/test_ex.py": tests,
+                **dict(files),
+            }
+            for name, text in contents.items():
+                (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+                (tmp_path / name).write_text(dedent(text), encoding="utf-8")
+            marker = stack.enter_context(Marker(load_course(tmp_path), "ex", public=public))
+
+            def mark(source, **others):
+                sources = {
+                    f"{name}.py": dedent(text).encode() for name, text in {"ex": source, **others}.items()
+                }
+                return marker.mark(Submission(student="s", files=sources))
+
+            return mark
+
+        yield make
+
+
+@pytest.fixture(scope="session")
+def trash_marker():
+    with Marker(load_course(ROOT), "trash") as marker:
+        yield lambda source: marker.mark(Submission(student="s", files={"trash.py": source.encode()}))

@@ -1,0 +1,29 @@
+from textwrap import dedent
+
+import pytest
+
+from autograder.intake.records import Source
+from autograder.sandbox.processes import Sandbox
+from autograder.sandbox.program import compile_program
+from autograder.sandbox.session import Session
+from autograder.sandbox.stops import Limits
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    with Sandbox() as made:
+        yield made
+
+
+@pytest.fixture
+def start(sandbox):
+    """Loads a source in a child, and gives the session."""
+
+    def load(text, within=None, seed=1, operators=(), **limits):
+        source = Source(file="ex.py", text=dedent(text), code=dedent(text))
+        program = compile_program("ex", source, {}, operators=frozenset(operators))
+        session = Session(within or sandbox, program, Limits(**limits))
+        session.load(seed)
+        return session
+
+    return load
