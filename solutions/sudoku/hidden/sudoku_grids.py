@@ -56,6 +56,13 @@ PROPER = [grid for grid in _LATIN if not broken_kinds(grid)]
 _near = [swapped for grid in (EXAMPLE, *PROPER[:12:4]) for swapped in _swaps(grid)]
 _near += [_with(EXAMPLE, cell, digit) for cell in range(16) for digit in "1234"]
 _near += _LATIN[::7]
+# Each of these gets past a check of three rows, three columns and one block.
+_near += [
+    *("1234231434214143", "1234234131424413", "1234234141233212", "1234134224133121"),
+    *("1234231434414123", "1234234141433412", "1234234131224213", "1234134221133421"),
+    *("1234241231424321", "1234231234214123", "1234342223414213", "1234341113424123"),
+    *("1123234134124231", "1123231434124231", "1213432121343142", "1213342113422134"),
+]
 NEAR_MISSES = [grid for grid in _near if broken_kinds(grid)]
 ONLY = {kind: [grid for grid in NEAR_MISSES if broken_kinds(grid) == [kind]] for kind in GROUPS}
 
