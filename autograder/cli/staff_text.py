@@ -49,6 +49,8 @@ def print_export(done: Exported, files: list[Path]) -> None:
     _block("Exported although provisional", done.provisional)
     _block("The file already had a different mark, now replaced", done.replaced)
     print(_line(f"Filled in {count(done.filled, 'mark')} under {done.column!r}, out of {done.out_of}."))
+    if not done.scaled:
+        print("The file states no maximum for that column, so check that it is the same in the LMS.")
     print(_line(f"Upload to {done.lms.title()}: {' and '.join(map(str, files))}"))
 
 

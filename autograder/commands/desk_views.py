@@ -22,6 +22,7 @@ _CSS = """
   background: var(--jp-layout-color2, #eee); border-left: 3px solid var(--jp-border-color0, #888) }
 .deckmark-desk .need { border-color: var(--jp-warn-color1, #e80) }
 .deckmark-desk .files { max-height: 38em; overflow: auto; margin-right: .6em }
+.deckmark-desk .item-title { font-weight: 600 }
 .deckmark-desk summary { cursor: pointer; font-weight: 600 }
 """
 STYLE = f"<style>{CODE_CSS}{_CSS}</style>"
@@ -65,7 +66,8 @@ def heading(record: Record) -> str:
 
 
 def detail(record: Record, target: str) -> str:
-    html = _paragraphs("need", [need.text for need in record.needs if need.target == target])
+    html = _paragraphs("item-title", [target])
+    html += _paragraphs("need", [need.text for need in record.needs if need.target == target])
     for mark in record.marks:
         if mark.key == target:
             html += item_html(mark.result) + _paragraphs("staff", list(mark.result.for_staff))

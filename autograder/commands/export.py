@@ -34,6 +34,8 @@ class Exported:
     lms: str
     column: str
     out_of: str
+    # False if the file states no maximum for the column.
+    scaled: bool
     filled: int = 0
     # Those whose cell held a different mark.
     replaced: list[str] = field(default_factory=list)
@@ -97,7 +99,8 @@ def _fill(
     sheet: Sheet, found: dict[int, Person], heads: dict[str, Head], provisional: bool
 ) -> tuple[Exported, dict[int, Person]]:
     out_of = sheet.maximum or next(iter(heads.values())).row.max
-    report, filled = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of)), {}
+    report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), bool(sheet.maximum))
+    filled = {}
     for at, (line, who) in enumerate(zip(sheet.table.rows, row_labels(sheet.table), strict=True)):
         head = heads[found[at].student] if at in found else None
         if head is None or (head.basis.empty and not head.decisions):

@@ -1,7 +1,9 @@
 """One run of `grade`: what must be marked again, what only needs showing again, and what moved."""
 
+import threading
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -59,6 +61,8 @@ class Regrade:
     def begin(self, pool: Pool) -> None:
         if self.manifest.grader != self.old.grader:
             pool.start()
+            # The report's libraries take a while to load, which is better done beside the workers than after.
+            threading.Thread(target=import_module, args=["autograder.reports.overview"]).start()
         self.book.save_manifest(replace(self.manifest, unfinished=self.before))
         self.contexts.keep()
         self.book.sweep()

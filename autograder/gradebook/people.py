@@ -57,7 +57,7 @@ def label(student: str, name: str) -> str:
 
 def bare(cell: str) -> str:
     """An id without what an LMS or a spreadsheet puts round it."""
-    cell = re.sub(r"^[#']|^Participant ?(?=\d+$)", "", cell)
+    cell = re.sub(r"^[#']|^Participant ?(?=\d+$)", "", " ".join(cell.split()))
     return unicodedata.normalize("NFC", re.sub(r"^(\d+)[.,]0+$", r"\1", cell))
 
 

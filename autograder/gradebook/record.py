@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -90,7 +91,7 @@ class Row(Struct, frozen=True, kw_only=True):
     provisional: bool
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class Record(Struct, frozen=True, kw_only=True, dict=True):
     result: Result
     marks: tuple[Mark, ...]
     late: Lateness = Lateness()
@@ -108,11 +109,11 @@ class Record(Struct, frozen=True, kw_only=True):
     def name(self) -> str:
         return self.result.name
 
-    @property
+    @cached_property
     def max(self) -> Fraction:
         return self.result.max
 
-    @property
+    @cached_property
     def raw(self) -> Fraction | None:
         """With overrides, before any late penalty. None while a grader fault leaves an item unmarked."""
         if any(mark.score is None and mark.result.status == "fault" for mark in self.marks):

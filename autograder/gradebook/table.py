@@ -28,7 +28,8 @@ class Line:
         cell = self.raw[column].strip() if column < len(self.raw) else ""
         if re.fullmatch(f"=?{_QUOTED}", cell):
             cell = cell.removeprefix("=")[1:-1].replace('""', '"')
-        return cell.strip()
+        # Pasted text brings no-break spaces with it.
+        return " ".join(cell.split())
 
     @property
     def cells(self) -> list[str]:

@@ -42,7 +42,7 @@ def read_times(path: Path, people: Sequence[Person], timezone: str) -> tuple[dic
 def read_extensions(
     path: Path, people: Sequence[Person], timezone: str, deadline: datetime | None
 ) -> tuple[dict[str, datetime], list[str]]:
-    """Each student's own deadline, and a warning for each row that matches nobody."""
+    """Each student's own deadline, and a warning for each row that has no effect."""
     wanted = f"It needs {KEY_COLUMNS}, and a column called deadline, days or hours."
     titles = f"{_DEADLINE}|{_DAYS}|{_HOURS}"
     table = read_table(path, lambda row: names_people(row) and matching(row, titles), wanted)
@@ -61,7 +61,9 @@ def read_extensions(
             extended = placed(clock + timedelta(days=days), timezone, fold=1)
             assert extended
             deadlines[at] = extended + timedelta(hours=hours)
-    return _by_student(table, deadlines, people, timezone)
+    found, warnings = _by_student(table, deadlines, people, timezone)
+    blank = [row.number for at, row in enumerate(table.rows) if at not in deadlines]
+    return found, warnings + [f"{path.name}, line {number} gives no extension." for number in blank]
 
 
 def _by_student(

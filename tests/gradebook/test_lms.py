@@ -26,6 +26,9 @@ SAVED = {
     "padded": lambda text: (
         f"Exported today\n\n{text}\n\n" + ("\t\t\n" if "\t" in text else ",,\n")
     ).encode(),
+    "no-break spaces": lambda text: (
+        text.replace("Points P", "Points\xa0P").replace(" Pts", "\xa0Pts").encode()
+    ),
     "old mac": lambda text: text.replace("\r\n", "\n").replace("\n", "\r").encode(),
 }
 

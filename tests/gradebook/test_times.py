@@ -91,6 +91,11 @@ def test_extra_days_keep_the_time_on_the_clock(saved):
     }
 
 
+def test_a_row_that_extends_nothing_is_listed(saved):
+    found = read_extensions(saved("student,days\nbo,\n"), PEOPLE, ZONE, datetime(2031, 3, 4))
+    assert found == ({}, ["file.csv, line 2 gives no extension."])
+
+
 @pytest.mark.parametrize(
     ("text", "deadline", "cause"),
     [
