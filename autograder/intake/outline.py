@@ -84,7 +84,10 @@ def _next_width(lines: list[Line], index: int) -> int:
 def _place_definition(lines: list[Line], head: int, scopes: list[Scope], blocks: list[Block]) -> Scope:
     line = lines[head]
     while not scopes[-1].is_near(line):
-        if _TAKES_SELF.match(line.code) and _next_width(lines, head) > _width(scopes[-1].indent):
+        # A method whose header alone has slipped left still has its body where a method's is.
+        outer, member = scopes[-1].outer_width, _width(scopes[-1].indent)
+        in_place = _next_width(lines, head) >= 2 * member - outer
+        if in_place and (line.width > outer or _TAKES_SELF.match(line.code)):
             break
         scopes.pop()
     scope = scopes[-1]

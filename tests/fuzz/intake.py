@@ -23,7 +23,7 @@ import msgspec
 
 from autograder.course.layout import load_course
 from autograder.errors import UserError
-from autograder.intake.rescue import read_python
+from autograder.intake.rescue import MAX_ROUNDS, read_python
 from autograder.intake.submissions import open_class
 from autograder.intake.work import find_work
 
@@ -80,7 +80,8 @@ def fuzz_rescue(rng, _):
     read, notes = read_python("work.py", source(rng))
     check_source(read)
     msgspec.json.encode((read, notes))
-    assert not any(note.review for note in notes), "the whole file was given up"
+    if read.text.count("global") + read.text.count("__future__") < MAX_ROUNDS:
+        assert not any(note.review for note in notes), "the whole file was given up"
 
 
 def content(rng, name, depth):

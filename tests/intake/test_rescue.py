@@ -121,6 +121,7 @@ def test_methods_survive_a_slip_in_their_class(header):
         "    def bad(self)\n        pass",
         "     def bad(self):\n        pass",
         "def bad(self):\n        pass",
+        "    @staticmethod\n def bad():\n        pass",
         "\tdef bad(self):\n\t\tpass",
         "    def bad(self):\n\tself.x = 1",
         "    def bad(self):\n    self.x = 1",
@@ -148,6 +149,12 @@ def test_a_function_that_has_returned_is_not_blamed_for_what_follows():
 def test_a_slip_at_the_very_end_costs_nothing(ending):
     names, broken, (note,) = run(GOOD + ending)
     assert (names["good"](), broken, note.review) == (1, {}, False)
+
+
+def test_a_method_below_an_inner_class_stays_the_outer_ones():
+    inner = "    class Node:\n        def f(self):\n            pass\n"
+    _, broken, _ = run(f"class A:\n{inner}    def bad(self):\n         x = 1\n        return x\n")
+    assert list(broken) == ["A.bad"]
 
 
 def test_a_line_between_methods_does_not_end_the_class():
