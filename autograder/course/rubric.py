@@ -61,9 +61,15 @@ class Rubric(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         marks = sum(item.max for item in self.items)
         if marks != exact(self.total):
-            raise ValueError(f"`total` is {self.total:g} but the items' `marks` add up to {float(marks):g}")
+            raise ValueError(
+                f"`total` is {self.total:g} but the items' `marks` add up to {float(marks):g}. Change one"
+            )
         _refuse_repeats("id", [item.id for item in self.items])
-        _refuse_repeats("functions", [name for item in self.items for name in item.owns])
+        owned = [name for item in self.items for name in item.owns]
+        _refuse_repeats("functions", owned)
+        for name in owned:
+            if "." in name and (whole := name.partition(".")[0]) in owned:
+                raise ValueError(f"`functions` holds both {whole} and {name}. List the class or its methods")
 
 
 def parameters(function: str) -> list[str] | None:
@@ -74,7 +80,7 @@ def parameters(function: str) -> list[str] | None:
             raise SyntaxError
         return listed_parameters(ast.parse(f"def f({rest}: ...").body[0]) if bracket else None
     except SyntaxError:
-        raise ValueError(f'`functions` holds {function!r}, not a form such as "area(w, h=1)"') from None
+        raise ValueError(f'`functions` holds {function!r}. Use a form such as "area(w, h=1)"') from None
 
 
 def listed_parameters(definition: ast.stmt) -> list[str]:
@@ -98,4 +104,4 @@ def listed_parameters(definition: ast.stmt) -> list[str]:
 def _refuse_repeats(key: str, names: list[str]) -> None:
     for name in names:
         if names.count(name) > 1:
-            raise ValueError(f"two items have {name!r} in `{key}`, and only one may")
+            raise ValueError(f"two items have {name!r} in `{key}`. Leave it to one of them")

@@ -35,9 +35,22 @@ class CourseSettings(Settings, frozen=True, kw_only=True):
     timezone: str = ""
 
     def __post_init__(self) -> None:
+        if self.timezone:
+            _check_zone(self.timezone)
         names = [assignment.name for assignment in self.assignments]
         if len(set(names)) < len(names):
-            raise ValueError("two assignments have the same `name`")
+            raise ValueError("two assignments have the same `name`. Rename one")
         for assignment in self.assignments:
             if len(set(assignment.parts)) < len(assignment.parts):
-                raise ValueError(f"`parts` of {assignment.name} lists a part twice")
+                raise ValueError(f"`parts` of {assignment.name} lists a part twice. List it once")
+
+
+def _check_zone(name: str) -> None:
+    from zoneinfo import ZoneInfo
+
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(
+            f"`timezone` is {name!r}, not a known zone. Use a name such as Europe/London"
+        ) from None

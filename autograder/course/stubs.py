@@ -16,6 +16,8 @@ from autograder.course.toml import read_text
 from autograder.errors import UserError
 
 _MARKER = re.compile(r"(\s*)#\s*(BEGIN|END) (SOLUTION|HIDDEN)\b:?\s*(.*)", re.IGNORECASE)
+# After code, a marker would hide nothing, and the solution would go out.
+_TRAILING = re.compile(r"#\s*(BEGIN|END) (SOLUTION|HIDDEN)\b")
 _STUB_LINE = re.compile(r"(\s*)# STUB: ?(.*)")
 
 
@@ -52,6 +54,8 @@ def make_stub(reference: Path) -> str:
     for number, line in enumerate(read_source(reference).split("\n"), 1):
         marker = _MARKER.fullmatch(line)
         if not marker:
+            if not region and _TRAILING.search(line):
+                raise UserError(f"{reference}, line {number}: a marker needs a line of its own. Move it.")
             if not region:
                 lines.append(_STUB_LINE.sub(r"\1\2", line).rstrip())
             continue

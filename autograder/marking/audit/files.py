@@ -1,6 +1,7 @@
 """The checks that only read a part's files."""
 
 import ast
+import pkgutil
 from collections.abc import Iterator
 
 from autograder.course.faults import definitions, load_faults
@@ -16,13 +17,21 @@ def check_files(part: Part) -> list[str]:
         return missing
     for path in part.correct_solutions:
         parse_source(path)
-    return [*(list(_stale_stubs(part)) or _signatures(part)), *_rubric(part), *_faults(part)]
+    return [
+        *(list(_stale_stubs(part)) or _signatures(part)),
+        *_rubric(part),
+        *_forbidden(part),
+        *_faults(part),
+    ]
 
 
 def _missing(part: Part) -> Iterator[str]:
     wanted = {part.reference: "the reference", part.stub: "the stub (`autograder stubs` makes it)"}
     if any(item.kind == "tests" for item in part.items):
-        wanted |= {part.model_tests: "your model tests", part.test_stub: "the start of the students' tests"}
+        wanted |= {
+            part.model_tests: "your model tests",
+            part.test_stub: "the test stub (`autograder stubs` can make it)",
+        }
     for path, what in wanted.items():
         if not path.is_file():
             yield f"{path} is missing. Add {what}."
@@ -71,6 +80,18 @@ def _rubric(part: Part) -> Iterator[str]:
     for key, name in named:
         if name not in defined:
             yield f"{path}: the reference does not define {name}. Define it, or correct {key}."
+
+
+def _forbidden(part: Part) -> Iterator[str]:
+    for item in part.items:
+        for name in item.forbidden:
+            try:
+                pkgutil.resolve_name(name if "." in name else f"builtins.{name}")
+            except (ImportError, AttributeError, ValueError):
+                yield (
+                    f"{part.public / 'rubric.toml'}: `forbidden` of {item.id} has {name!r}, which is no "
+                    'library function. Use a full name such as "random.shuffle".'
+                )
 
 
 def _taken(name: str, node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
