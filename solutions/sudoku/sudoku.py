@@ -9,7 +9,7 @@ import random
 from itertools import permutations
 
 _DIGITS = {1, 2, 3, 4}
-_PROGRESS_EVERY = 250_000
+_PROGRESS_EVERY = 100_000
 
 
 # END HIDDEN
