@@ -108,7 +108,7 @@ def same(got: object, right: object) -> bool:
 
 
 def where(error: Any) -> str:
-    return f"\nline {error.place.line}: {error.place.code}" if error.place.line else ""
+    return f"\non line {error.place.line}: {error.place.code}" if error.place.line else ""
 
 
 def unwritten(error: Exception, function: str) -> bool:

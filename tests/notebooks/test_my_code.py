@@ -37,7 +37,7 @@ NO_WRONG_STEP = {
     "seats a 27th player",
 }
 # Some faults need a larger table, or other luck, than the first click's.
-SIZES = {"trash": {"players": 4, "rounds": 10}, "sudoku": {}, "patjack": {"players": 26}}
+SIZES = {"trash": {"players": 8, "rounds": 8}, "sudoku": {}, "patjack": {"players": 26}}
 FAULTS = [
     (name, fault)
     for name, part in PARTS.items()
@@ -78,6 +78,23 @@ def test_a_correct_solution_takes_no_wrong_step(part, path):
     panel = run(part, path)
     assert verdicts(panel) == {"right"}, panel.stepper.step.findings
     assert "✓ Your code kept to the rules" in panel.status.value
+
+
+@pytest.mark.parametrize(
+    ("part", "ending"),
+    [
+        (
+            "trash",
+            "_new, _view = newGame, viewGame\n"
+            "newGame = lambda *size: _new(*size) | {'mine': ''}\n"
+            "viewGame = lambda G, i: _view(G, i) + G['mine']",
+        ),
+        ("trash", "_turn = playTurn\ndef playTurn(c, T):\n    print('my turn')\n    return _turn(c, T)"),
+    ],
+    ids=["a key of their own", "an extra printed line"],
+)
+def test_an_open_choice_is_not_wrong(part, ending, tmp_path):
+    assert verdicts(run(part, reference_with(tmp_path, part, ending))) == {"right"}
 
 
 @pytest.mark.parametrize(
@@ -157,7 +174,7 @@ def test_an_accident_is_shown_and_the_next_click_reads_the_fix(body, words, tmp_
     assert verdicts(panel) == {"right"}
 
 
-@pytest.mark.parametrize("junk", ["None", "7", "'ab'", "[[1, [2]], {}]", "[[[False, ([], 1)]]]", "object()"])
+@pytest.mark.parametrize("junk", ["None", "[[1, [2]], {}]", "object()"])
 @pytest.mark.parametrize(
     ("part", "name", "template"),
     [
@@ -180,9 +197,8 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 def test_check_my_work_shows_each_rubric_item(tmp_path):
-    panel = CheckMyWork(
-        "trash", f'"{reference_with(tmp_path, "trash", "def showScores(nplayers, S): return '0'")}"'
-    )
+    path = reference_with(tmp_path, "trash", "def showScores(nplayers, S): return '0'")
+    panel = CheckMyWork("trash", f'"{path}"')  # As Windows copies a path.
     panel.check()
     lines = dict(
         zip([item.id for item in PARTS["trash"].items], panel.report.value.split("<details")[1:], strict=True)

@@ -23,7 +23,7 @@ from walkthrough.patjack.rules import (
     objection,
     unfold,
 )
-from walkthrough.steps import Step
+from walkthrough.steps import Step, listed
 
 SUITS = {"CLUB": "♣", "DIAMOND": "♦", "HEART": "♥", "SPADE": "♠"}
 SUIT_WORDS = {"CLUB": " of Clubs", "DIAMOND": " of Diamonds", "HEART": " of Hearts", "SPADE": " of Spades"}
@@ -86,10 +86,10 @@ class PatjackExaminer(Examiner[Scene], House):
             names = list(self.names[:count])
             with self.asking("AddPlayer", f"game.AddPlayer({name!r})", ring_words(names)):
                 self.table.AddPlayer(name)
-                self.players = dict(enumerate(self.walk(names)))
+                self.players = dict(enumerate(self.walk(self.table, names)))
 
-    def walk(self, names: list[str]) -> list[Any]:
-        players, got, count, closed = self.inside(probes.follow)(self.table, len(names))
+    def walk(self, table: Any, names: list[str]) -> list[Any]:
+        players, got, count, closed = self.inside(probes.follow)(table, len(names))
         did = " → ".join(name if isinstance(name, str) else show(name) for name in got)
         did += f"\nnumPlayers is {show(count)}"
         require(got == [*names, names[0]] and same(count, len(names)), did)
@@ -180,7 +180,7 @@ class PatjackExaminer(Examiner[Scene], House):
         allowed = "\n".join(f"{seat.name} {seat.outcome}, and has ${seat.money}" for seat in seats)
         with self.asking("SettleBets", f"# {sums}\ngame.SettleBets()", f"{allowed}\nnobody leaves the ring"):
             self.table.SettleBets()
-            players = self.walk([seat.name for seat in seats])
+            players = self.walk(self.table, [seat.name for seat in seats])
             got = [purse["winnings"] for purse in self.inside(probes.purses)(*players)]
             lines = [
                 f"{seat.name} has ${show(money)}{'' if same(money, seat.money) else '  ✗'}"
@@ -196,7 +196,23 @@ class PatjackExaminer(Examiner[Scene], House):
 
     def remove_busted(self, scene: Scene) -> None:
         names = [self.names[at] for at in scene.ring]
-        bust = ", ".join(self.names[at] for at in self.players if at not in scene.ring) or "nobody"
-        with self.asking("RemoveBusted", f"# bust: {bust}\ngame.RemoveBusted()", ring_words(names)):
+        bust = [self.names[at] for at in self.players if at not in scene.ring]
+        call = f"# bust: {listed(bust) or 'nobody'}\ngame.RemoveBusted()"
+        with self.asking("RemoveBusted", call, ring_words(names)):
             self.table.RemoveBusted()
-            self.players = dict(zip(scene.ring, self.walk(names), strict=True))
+            self.players = dict(zip(scene.ring, self.walk(self.table, names), strict=True))
+        if bust:
+            self.try_neighbours_leaving()
+
+    def try_neighbours_leaving(self) -> None:
+        """The hardest case for RemoveBusted is one that luck seldom brings."""
+        names = list(automatic(5))
+        call = f"# at another table, of {listed(names)}, only Ant and Deer have money\ngame.RemoveBusted()"
+        with self.asking("RemoveBusted", call, ring_words(["Ant", "Deer"])):
+            table = self.module.Patjack()
+            for name in names:
+                table.AddPlayer(name)
+            for player, money in zip(self.walk(table, names), (CHIP, 0, 0, CHIP, 0), strict=True):
+                player.winnings = money
+            table.RemoveBusted()
+            self.walk(table, ["Ant", "Deer"])

@@ -61,6 +61,8 @@ class TrashExaminer(Examiner[Scene], Dealer):
         Examiner.__init__(self, work, empty_table(players, rounds))
         Dealer.__init__(self, seed)
         self.players, self.rounds = players, rounds
+        # What their newGame returned. Their viewGame may need a key of their own from it.
+        self.game: dict[str, Any] = {}
 
     def starter(self, players: int, rounds: int) -> int:
         fixed = {"nplayers": players, "round": 1, "scores": [0] * players, "sizes": list(self.scene.sizes)}
@@ -68,8 +70,14 @@ class TrashExaminer(Examiner[Scene], Dealer):
         allowed = f"returns a dict that holds {show(fixed)}\nand 'current', from 0 to {players - 1}"
         with self.asking("newGame", f"newGame({players}, {rounds})", allowed):
             got = self.module.newGame(players, rounds)
-            holds = isinstance(got, dict) and all(same(got.get(key), value) for key, value in fixed.items())
-            require(holds and got.get("current") in range(players), f"returns {show(got)}")
+            did = f"returns {show(got)}"
+            require(isinstance(got, dict), did)
+            # Nothing says that the scores and sizes are lists and not tuples.
+            self.game = {
+                key: list(value) if isinstance(value, tuple) else value for key, value in got.items()
+            }
+            require(all(same(self.game.get(key), value) for key, value in fixed.items()), did)
+            require(got.get("current") in range(players), did)
             return int(got["current"])
         return super().starter(players, rounds)
 
@@ -132,8 +140,10 @@ class TrashExaminer(Examiner[Scene], Dealer):
         yield moves[-1]
 
     def view_game(self, scene: Scene) -> None:
-        state = {"nplayers": self.players, "round": scene.round, "current": scene.player}
-        whole = state | {
+        state = self.game | {
+            "nplayers": self.players,
+            "round": scene.round,
+            "current": scene.player,
             "scores": list(scene.scores),
             "sizes": list(scene.sizes),
             "suits": self.players + 2,
@@ -143,7 +153,7 @@ class TrashExaminer(Examiner[Scene], Dealer):
             "discard": their_pile(scene.discards),
         }
         heading = f"{scene.who.replace(' ', '')} to play (score={scene.scores[scene.player]}):"
-        self.expect("viewGame", (whole, scene.player), "\n".join(["", heading, in_text(scene.layout)]))
+        self.expect("viewGame", (state, scene.player), "\n".join(["", heading, in_text(scene.layout)]))
 
     def draw(self, before: Scene, after: Scene) -> None:
         assert after.hand
@@ -194,7 +204,7 @@ class TrashExaminer(Examiner[Scene], Dealer):
 
 
 def is_face_down(tables: object, sizes: tuple[int, ...]) -> bool:
-    if not isinstance(tables, list) or not all(isinstance(table, list) for table in tables):
+    if not isinstance(tables, list | tuple) or not all(isinstance(table, list) for table in tables):
         return False
     slots = [slot for table in tables for slot in table]
     pairs = all(isinstance(slot, list) and len(slot) == 2 and same(slot[0], False) for slot in slots)
