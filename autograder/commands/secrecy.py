@@ -16,6 +16,7 @@ from autograder.errors import UserError
 from autograder.intake.decoding import decode
 
 _TOKEN = re.compile(r"#.*|^[ \t]*(?:>>>|\.\.\.) |(\w+|\S)", re.MULTILINE)
+_REGION = re.compile(r"# *BEGIN (SOLUTION|HIDDEN).*\n([\s\S]*?)# *END \1", re.IGNORECASE)
 # Shorter code, such as `return self.items.pop()`, turns up by chance, except in the stub's own function.
 _LEAST_TOKENS = 16
 
@@ -23,7 +24,8 @@ _LEAST_TOKENS = 16
 def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
     """A sentence for each secret in `files`, which are named by their path in the course."""
     texts = {name: _squashed(_text(name, data)) for name, data in files.items()}
-    leaks = []
+    # By the public file and the code, since one body can be a function and a region, in several solutions.
+    leaks: dict[tuple[str, str], str] = {}
     for part in map(course.part, course.part_names):
         stub = part.stub.relative_to(course.root).as_posix()
         released = _bodies(decode(files[stub]), part.stub) if stub in files else {}
@@ -31,19 +33,16 @@ def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
             holders = [
                 name for name, text in texts.items() if body.count(" ") > _LEAST_TOKENS and body in text
             ]
-            if released.get(function) == body and stub not in holders:
+            if released.get(function) == body:
                 holders.append(stub)
             source = file.relative_to(course.root).as_posix()
-            leaks += [f"{name} holds the code of {function} from {source}" for name in holders]
-        if (faults := part.secret / "faults.toml").is_file():
-            listed = _squashed(read_source(faults))
-            copies = [name for name, text in texts.items() if listed in text and "[ [ fault ] ]" in listed]
-            leaks += [f"{name} is a copy of {faults.relative_to(course.root).as_posix()}" for name in copies]
-    return leaks
+            for name in holders:
+                leaks.setdefault((name, body), f"{name} holds {function} from {source}")
+    return list(leaks.values())
 
 
 def _secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
-    """Each function of a solution, a model test or a hidden test, except those that students are given."""
+    """The file, name and code of each function, marked region and file that students are not given."""
     given = _given(part, part.reference, part.stub) | _given(part, part.model_tests, part.test_stub)
     tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
     for file in filter(Path.is_file, [*part.correct_solutions, *tests]):
@@ -52,13 +51,20 @@ def _secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
             helper = file in tests and not function.rpartition(".")[2].startswith("test")
             if not helper and body not in given:
                 yield file, function, body
+    if part.reference.is_file():
+        source = read_source(part.reference)
+        for region in _REGION.finditer(source):
+            line = source.count("\n", 0, region.start()) + 1
+            yield part.reference, f"the region at line {line}", _squashed(region[2])
+    for file in filter(Path.is_file, [part.secret / "faults.toml", *part.hidden_tests.rglob("test_*.py")]):
+        yield file, "everything", _squashed(read_source(file))
 
 
 def _given(part: Part, secret: Path, stub: Path) -> set[str]:
     """The bodies that a stub is meant to share with its solution."""
     if not (secret.is_file() and stub.is_file()):
         return set()
-    if re.search(r"#\s*BEGIN (SOLUTION|HIDDEN)", read_source(secret), re.IGNORECASE):
+    if _REGION.search(read_source(secret)):
         return set(_bodies(make_stub(secret), secret).values())
     # Without markers, what the stub holds is given unless it is marked, or is the whole solution.
     owned = {name for item in part.items for name in item.owns}

@@ -21,14 +21,16 @@ def compare(expected: str, got: str, space: str = "·") -> tuple[list[Line], lis
     want, have = expected.split("\n"), got.split("\n")
     left: list[Line] = []
     right: list[Line] = []
-    for old, new, changed in _stretches(want, have):
+    for old, new, _ in _stretches(want, have):
         for one, other in _paired(old, new):
             if one is not None and other is not None:
                 lines = _compare_line(one, other, space)
-            else:
-                lines = [(one, changed)], [(other, changed)]
-            left += [lines[0]] if one is not None else []
-            right += [lines[1]] if other is not None else []
+                left.append(lines[0])
+                right.append(lines[1])
+            elif one is not None:
+                left.append([(one, True)])
+            elif other is not None:
+                right.append([(other, True)])
     return left, right
 
 

@@ -99,15 +99,16 @@ SHORT = "\ndef displayCard(c):\n    value, suit = c\n    return f'{suit}{value}'
         ("coursework/trash/public/test_more.py", a_hidden_test),
         ("coursework/trash/faults.toml", lambda course: read_source(course / "solutions/trash/faults.toml")),
         ("coursework/trash/next.py", lambda course: read_source(course / "solutions/sudoku/sudoku.py")),
+        ("coursework/trash/gap.md", REFERENCE.partition("gap 4 of 5")[2].partition("# END")[0]),
         ("notebooks/trash.ipynb", NOTEBOOK),
         ("notebooks/walkthrough/extra.py", SHUFFLE),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_secret_in_a_public_file_stops_the_release(course, tmp_path, file, content):
     content = content(course) if callable(content) else content
     (course / file).write_bytes(content if isinstance(content, bytes) else content.encode())
-    with pytest.raises(UserError, match=f"{file} (holds|is a copy)"):
+    with pytest.raises(UserError, match=f"{file} holds"):
         release("trash", tmp_path / "out", course)
     assert list(tmp_path.iterdir()) == [course]
 
@@ -115,7 +116,7 @@ def test_a_secret_in_a_public_file_stops_the_release(course, tmp_path, file, con
 def test_a_stub_that_is_a_reference_without_markers_is_refused(course, tmp_path):
     for folder in ("coursework", "solutions"):
         (course / folder / "trash/trash.py").write_text(without_markers(REFERENCE), encoding="utf-8")
-    with pytest.raises(UserError, match="trash.py (holds|is a copy)"):
+    with pytest.raises(UserError, match="trash.py holds"):
         release("trash", tmp_path / "out", course)
 
 
