@@ -57,6 +57,13 @@ def ExpectedTrials() -> float:
     raise NotImplementedError
 
 
+def show_progress(tried: int, found: int) -> None:
+    """Solutions are minutes apart. Call this after each try, if you like, to see that the search is alive."""
+    if tried % 100_000 == 0:
+        # The carriage return makes each report overwrite the one before.
+        print(f"{tried:,} grids tried, {found} solved (Ctrl-C stops the search)", end="\r", flush=True)
+
+
 def AverageTrials(puzzle: Sudoku, solutions: int = 25) -> float:
     """Try grids until `solutions` of them have been proper. Return the grids tried per solution.
 

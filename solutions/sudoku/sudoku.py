@@ -8,8 +8,7 @@ Keep the names and the parameters. You may add helpers and imports from the stan
 import random
 from itertools import permutations
 
-_DIGITS = {1, 2, 3, 4}
-_PROGRESS_EVERY = 100_000
+_DIGITS = [1, 2, 3, 4]
 
 
 # END HIDDEN
@@ -60,8 +59,8 @@ class Sudoku:
 # BEGIN HIDDEN
 def _all_proper(groups: list[list[int]]) -> bool:
     """Whether each group of four cells holds all of the digits."""
-    # Comparing sets rules out a repeat and a stray digit, such as 0, in one step.
-    return all(set(group) == _DIGITS for group in groups)
+    # One comparison rules out both a repeat and a stray digit. sorted() leaves the group itself alone.
+    return all(sorted(group) == _DIGITS for group in groups)
 
 
 def _columns(rows: list[list[int]]) -> list[list[int]]:
@@ -96,7 +95,7 @@ def CountSolutions() -> int:
     halves = [[upper, lower] for upper in rows for lower in rows if _all_proper(_band(upper, lower))]
     # A bottom half fits when each of its columns holds just the digits that the top half lacks.
     held = [[set(column) for column in _columns(half)] for half in halves]
-    return sum(held.count([_DIGITS - column for column in top]) for top in held)
+    return sum(held.count([set(_DIGITS) - column for column in top]) for top in held)
     # END SOLUTION
 
 
@@ -106,6 +105,13 @@ def ExpectedTrials() -> float:
     # A try that succeeds with probability p needs 1 / p tries on average.
     return TotalGrids() / CountSolutions()
     # END SOLUTION
+
+
+def show_progress(tried: int, found: int) -> None:
+    """Solutions are minutes apart. Call this after each try, if you like, to see that the search is alive."""
+    if tried % 100_000 == 0:
+        # The carriage return makes each report overwrite the one before.
+        print(f"{tried:,} grids tried, {found} solved (Ctrl-C stops the search)", end="\r", flush=True)
 
 
 def AverageTrials(puzzle: Sudoku, solutions: int = 25) -> float:
@@ -123,20 +129,11 @@ def AverageTrials(puzzle: Sudoku, solutions: int = 25) -> float:
         tried += 1
         if puzzle.VerifySolution():
             found += 1
-        _show_progress(tried, found)
+        show_progress(tried, found)
     return tried / solutions
     # END SOLUTION
 
 
-# BEGIN HIDDEN
-def _show_progress(tried: int, found: int) -> None:
-    """Solutions are minutes apart, so show that the search is alive."""
-    if tried % _PROGRESS_EVERY == 0:
-        # The carriage return makes each report overwrite the one before.
-        print(f"{tried:,} grids tried, {found} solved (Ctrl-C stops the search)", end="\r", flush=True)
-
-
-# END HIDDEN
 def Main(solutions: int = 25) -> None:
     """Run the search on a new Sudoku, and print the measured and the expected average.
 

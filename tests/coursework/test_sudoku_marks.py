@@ -124,7 +124,7 @@ def test_the_functions_may_be_methods(marker):
         r"(?<!def )\b(TotalGrids|CountSolutions|ExpectedTrials|AverageTrials)\(", r"Sudoku.\1(", tail
     )
     functions = ("def TotalGrids" + functions).split("if __name__")[0].replace("puzzle: Sudoku", "puzzle")
-    functions = functions.replace("        _show_progress(tried, found)\n", "")
+    functions = functions.replace("        show_progress(tried, found)\n", "")
     methods = re.sub(r"(?m)^(?=.)", "    ", re.sub(r"(?m)^def ", "@staticmethod\ndef ", functions))
     source = head.replace("def _all_proper", methods + "def _all_proper")
     assert [share(marker, source, item) for item in ("expected", "main")] == [1, 1]
