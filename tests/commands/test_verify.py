@@ -40,10 +40,25 @@ def test_a_finding_in_one_part_fails_the_run_and_spares_the_next(tmp_path):
 
 def test_survivors_are_listed_by_line(tmp_path):
     new("words", tmp_path)
-    edit(tmp_path / "solutions/words/words.py", "return max(", "print(words)\n    return max(")
+    reference = tmp_path / "solutions/words/words.py"
+    edit(reference, "return max(", "print(words)\n    log()\n    return max(")
+    reference.write_text(reference.read_text() + "# BEGIN HIDDEN\ndef log(): print(1)\n# END HIDDEN\n")
+    reference.with_name("survivors.toml").write_text(
+        'extra = [{ function = "log", reason = "Not asked for." }]\n'
+        'survivor = [{ within = "most_vowels", old = "log()", new = "pass", reason = "Not asked for." }]'
+    )
     code, said = run("verify", "words", "--mutate", "--course", tmp_path)
     assert code == 1
-    assert "Killed 4 of 5 mutants (80.0%).\n  line 22: print(words)\n    survives as: pass\n" in said
+    assert said.split("\n")[1:9] == [
+        "  Killed 4 of 6 mutants (66.6%).",
+        "  Left out 3 mutants of the extra log.",
+        "  line 22: print(words)",
+        "    survives as: pass",
+        "    not recorded",
+        "  line 23: log()",
+        "    survives as: pass",
+        "    allowed: Not asked for.",
+    ]
     assert "solutions/words/words.py:22: no hidden test notices" in said
 
 

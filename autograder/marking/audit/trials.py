@@ -141,6 +141,8 @@ def _own_work(item: Item, bench: Bench) -> list[str]:
     )
     by_tests = item.kind == "tests"
     model = bench.mark_item(item, reference, model_tests)
+    if model.score is None:
+        return [f"{part.secret}: the model solution {_earns(model)}."]
     if model.score != model.max:
         said = "".join(f"\n{line}" for line in (model.feedback, *model.details))
         findings.append(
