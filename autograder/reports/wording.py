@@ -16,7 +16,7 @@ STATUSES: dict[Status, tuple[str, str]] = {
     "signature": ("wrong parameters", "bad"),
     "syntax": ("syntax error", "bad"),
     "provisional": ("provisional", "warn"),
-    "unchecked": ("staff will mark", "quiet"),
+    "unchecked": ("marked later", "quiet"),
     "fault": ("grader fault", "warn"),
 }
 # What a person may have to settle, the most urgent first.
@@ -55,7 +55,9 @@ def lead(result: Result, first: ItemResult) -> str:
 def fix_first(item: ItemResult) -> str:
     if not item.uses or item.status in ("passed", "unwritten"):
         return ""
-    return f"fix {' and '.join(item.uses)} first: {item.id} uses {'it' if len(item.uses) == 1 else 'them'}"
+    *others, last = item.uses
+    names = f"{', '.join(others)} and {last}" if others else last
+    return f"fix {names} first: {item.id} uses {'them' if others else 'it'}"
 
 
 def compared(failure: Failure) -> str:

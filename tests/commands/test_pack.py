@@ -45,9 +45,6 @@ def test_a_pack_holds_sources_document_and_programs_and_grade_reads_it(tmp_path)
     document = held.pop("test-document.html").decode()
     assert held.keys() - sources.keys() == {"sudoku.pyz", "patjack.pyz"}
     assert sources.items() <= held.items()
-    assert packed.result.own_tests and all(
-        test.name.partition("[")[0] in document for test in packed.result.own_tests
-    )
     assert all(f"<h2>{name}</h2>" in document for name in sources)
     assert "Cy" in run_program(packed, "patjack", tmp_path, typed="2\nBo\nCy\n")
     with open_class(packed.path, parts) as found:
@@ -55,6 +52,16 @@ def test_a_pack_holds_sources_document_and_programs_and_grade_reads_it(tmp_path)
         for part in parts:
             work = find_work(entry.read(), part)
             assert work.main.text.encode() == sources[part.stub.name] and work.tests and not work.notes
+
+
+def test_the_document_lists_the_students_own_tests(tmp_path):
+    (tmp_path / "sudoku.py").write_text("def TotalGrids():\n    return 1\n", encoding="utf-8")
+    tests = 'import sudoku\n\ndef test_total():\n    """There are two grids."""\n'
+    tests += "    assert sudoku.TotalGrids() == 2\n"
+    (tmp_path / "test_sudoku.py").write_text(tests, encoding="utf-8")
+    with zipfile.ZipFile(pack("sudoku").path) as archive:
+        results = archive.read("test-document.html").decode().partition('class="listing"')[0]
+    assert all(text in results for text in ("0 of 1 pass", "test_total", "There are two grids."))
 
 
 @pytest.mark.parametrize(
