@@ -1,0 +1,142 @@
+"""A provisional mark for the comments and docstrings that a student added. Staff have the last word."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil
+
+from msgspec.structs import replace
+
+from autograder.course.faults import definitions
+from autograder.course.layout import Part
+from autograder.course.rubric import Item
+from autograder.course.stubs import make_stub
+from autograder.intake.records import Source, Work
+from autograder.marking import verdicts
+from autograder.marking.comments_text import Remark, Sifter, remarks_in
+from autograder.marking.results import ItemResult
+
+# Full marks need a comment in this share of the functions written, and one for so many statements.
+_FUNCTION_SHARE = Fraction(3, 5)
+_STATEMENTS_PER_COMMENT = 8
+# A mark for comments needs code to comment on: it is whole from this share of the rubric's functions.
+_WORK_SHARE = Fraction(1, 2)
+_MAX_LISTED = 6
+
+
+@dataclass(frozen=True)
+class _Function:
+    name: str
+    # From the line after the statement before it, so that a comment above it is its own.
+    lines: range
+    statements: int
+
+
+def mark_comments(part: Part, item: Item, work: Work) -> ItemResult:
+    if not work.main:
+        return verdicts.without_tests(
+            part.name, item, "missing", f"No {part.stub.name} was found in the submission."
+        )
+    stub = make_stub(part.reference)
+    sifter, given = Sifter(stub), {name: _body(node) for name, node in _functions(stub)}
+    counts: dict[tuple[str, _Function], int] = {}
+    kept: list[Remark] = []
+    for source in _program(work.main, work.helpers):
+        remarks = sifter.sift(remarks_in(source.text))
+        kept += remarks
+        for function in _written(source, given):
+            counts[source.file, function] = sum(remark.line in function.lines for remark in remarks)
+    written = [function for _, function in counts]
+    bare = [function.name for (_, function), count in counts.items() if not count]
+    statements = sum(function.statements for function in written)
+    # Many comments on a line or two of code explain no more than a few.
+    useful = sum(min(count, function.statements) for (_, function), count in counts.items())
+    wanted_functions = ceil(len(written) * _FUNCTION_SHARE)
+    wanted_comments = ceil(statements / _STATEMENTS_PER_COMMENT)
+    wanted_work = ceil(sum(len(each.owns) for each in part.items) * _WORK_SHARE)
+    commented = len(written) - len(bare)
+    share = (_ratio(commented, wanted_functions) + _ratio(useful, wanted_comments)) / 2
+    share *= _ratio(len(written), max(wanted_work, 1))
+    details = [
+        f"Functions with a comment or docstring of yours: {commented} of the {len(written)} that you wrote "
+        f"({wanted_functions} wanted).",
+        f"Comments in them: {useful}, for {statements} statements ({wanted_comments} wanted).",
+    ] * bool(written)
+    if len(written) < wanted_work:
+        details.append(f"Functions written: {len(written)}. The whole mark needs at least {wanted_work}.")
+    if bare and share < 1:
+        details.append(f"Without one: {', '.join(bare[:_MAX_LISTED])}{', ...' * (len(bare) > _MAX_LISTED)}.")
+    if sifter.refused:
+        details.append(f"Not counted: {', '.join(f'{why} ({n})' for why, n in sifter.refused.items())}.")
+    text = "This mark is provisional: it only counts your comments. Staff will confirm or change it."
+    samples = [f"Line {each.line}: {each.text[:200]}" for each in kept[:: len(kept) // _MAX_LISTED + 1]]
+    return replace(
+        verdicts.without_tests(part.name, item, "provisional", text, *samples),
+        score=min(item.max, Fraction(ceil(item.max * share * 2), 2)),
+        details=tuple(details),
+    )
+
+
+def _program(main: Source, helpers: dict[str, Source]) -> list[Source]:
+    """The main file and the modules that it imports; not those that only the tests use."""
+    sources = {main.file: main}
+    imports = " ".join(re.findall(r"^\s*(?:from|import)\b.*", main.text, re.MULTILINE))
+    for name, helper in helpers.items():
+        if name.rpartition(".")[2] in re.findall(r"\w+", imports):
+            sources.setdefault(helper.file, helper)
+    return list(sources.values())
+
+
+def _ratio(have: int, wanted: int) -> Fraction:
+    return min(Fraction(have, wanted), Fraction(1)) if wanted else Fraction()
+
+
+def _parse(code: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code)
+
+
+def _functions(code: str) -> Iterator[tuple[str, ast.FunctionDef | ast.AsyncFunctionDef]]:
+    for name, node in definitions(_parse(code)).items():
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield name, node
+
+
+def _body(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
+    """What it does, as far as that is more than a placeholder."""
+    return [
+        type(node).__name__ + "".join(str(getattr(node, field, "")) for field in ("id", "attr"))
+        for statement in function.body
+        if not _is_idle(statement)
+        for node in ast.walk(statement)
+    ]
+
+
+def _is_idle(statement: ast.AST) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+            return True
+        case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
+            return True
+    return False
+
+
+def _written(source: Source, given: dict[str, list[str]]) -> Iterator[_Function]:
+    """The functions that hold work of the student's, also where it has a syntax error."""
+    rows = source.text.split("\n")
+    for name, node in _functions(source.code):
+        first = min(each.lineno for each in (node, *node.decorator_list))
+        while first > 1 and re.match(rf"\s{{0,{node.col_offset}}}#|\s*$", rows[first - 2]):
+            first -= 1
+        last = node.end_lineno or node.lineno
+        while last < len(rows) and re.match(rf"\s{{{node.col_offset + 1}}}|\s*$", rows[last]):
+            last += 1
+        if name in source.broken:
+            code = [row for row in rows[node.lineno : last] if re.match(r"\s*[^#\s]", row)]
+            yield _Function(name, range(first, last + 1), max(1, len(code) // 2))
+        elif _body(node) not in ([], given.get(name)):
+            inner = [each for each in ast.walk(node) if isinstance(each, ast.stmt) and not _is_idle(each)]
+            yield _Function(name, range(first, last + 1), len(inner) - 1)

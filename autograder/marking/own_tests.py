@@ -1,0 +1,147 @@
+"""Marking a student's own tests by the seeded faults that they catch, or running them on their own code."""
+
+import re
+from fractions import Fraction
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from autograder.course.faults import Fault, load_faults
+from autograder.course.layout import Part
+from autograder.course.rubric import Item
+from autograder.course.stubs import make_stub
+from autograder.intake.records import Note, Work
+from autograder.marking import verdicts
+from autograder.marking.own_tests_hunt import Hunt, Reason
+from autograder.marking.own_tests_runs import MAX_CASES, Bench, Case, Outcome, OutOfTime
+from autograder.marking.own_tests_source import TestFile
+from autograder.marking.own_tests_subjects import Subject, correct_subject, fault_and_twin
+from autograder.marking.results import ItemResult, OwnTest, Status
+from autograder.sandbox.processes import Sandbox
+from autograder.sandbox.stops import REASONS, Limits
+
+_MAX_NAMED = 30
+_NOT_COLLECTED = "pytest could not load it, or does not see it as a test"
+_WHY: dict[Reason, str] = {
+    "failed": "it fails on a correct solution. Check it against the handout, and assume nothing beyond that",
+    "stopped": "it does not finish on a correct solution, in the time and memory that one test has",
+    "twin": "its result depends on something other than what the module does, such as how it is written",
+}
+
+
+class TestsMarker:
+    def __init__(self, part: Part, sandbox: Sandbox, seed: int) -> None:
+        self._part, self._sandbox, self._seed = part, sandbox, seed
+
+    def try_out(self, work: Work, item: Item) -> tuple[list[OwnTest], list[Note]]:
+        """Their tests on their own code."""
+        if not (work.tests and work.main):
+            return [], []
+        file = TestFile(self._part.name, work.tests, work.helpers, work.main)
+        bench = Bench(self._sandbox, file, item, self._seed, own_code=True)
+        found: dict[Case, Outcome] = {}
+        why = _NOT_COLLECTED
+        try:
+            bench.survey(None, "0", found, set())
+        except OutOfTime:
+            why = "the tests before it used up all the time"
+        outcomes = [(file.name_of(case.function), outcome) for case, outcome in found.items()]
+        outcomes += [(name, Outcome("failed", 0, name, f"Not run: {why}.")) for name in _unrun(file, found)]
+        return [self._own_test(file, item, name, outcome) for name, outcome in outcomes], _dropped(bench)
+
+    def _own_test(self, file: TestFile, item: Item, name: str, outcome: Outcome) -> OwnTest:
+        message = re.sub(r" at 0x[0-9A-Fa-f]+", "", outcome.message).removeprefix("AssertionError: ")
+        if outcome.state == "stopped":
+            limits = Limits(outcome.seconds, item.memory_mb, item.output_mb)
+            message = f"It {REASONS[message].format(limits=limits, detail='')}."
+        return OwnTest(
+            part=self._part.name,
+            name=outcome.label + (" (skipped)" if outcome.state == "skipped" else ""),
+            description=file.description(name),
+            passed=not outcome.bad,
+            message=message.removesuffix(": "),
+        )
+
+    def mark(self, work: Work, item: Item) -> tuple[ItemResult, list[Note]]:
+        part = self._part
+        if not self._faults:
+            return verdicts.fault(part.name, item, "No fault in faults.toml has a `behaviour`. Add some."), []
+        if not work.tests:
+            text = f"No {part.test_stub.name} was found in the submission."
+            return verdicts.without_tests(part.name, item, "missing", text), []
+        file = TestFile(part.name, work.tests, work.helpers, work.main)
+        bench = Bench(self._sandbox, file, item, self._seed, own_code=False)
+        hunt = Hunt(bench, *self._subjects)
+        hunt.run()
+        return self._verdict(item, file, hunt), [*_dropped(bench), *_for_review(file, hunt)]
+
+    def _verdict(self, item: Item, file: TestFile, hunt: Hunt) -> ItemResult:
+        caught = [position for position, case in hunt.caught.items() if case not in hunt.set_aside]
+        share = Fraction(len(caught), len(self._faults))
+        missed = {fault.behaviour for position, fault in enumerate(self._faults) if position not in caught}
+        untested = [text for id, text in self._part.rubric.behaviours.items() if id in missed]
+        set_aside = self._set_aside(file, hunt)
+        feedback = f"Your tests catch {len(caught)} of the {len(self._faults)} faults that we planted."
+        if not hunt.finished:
+            feedback += " They ran out of time before all faults were tried, so staff will look."
+        if set_aside:
+            feedback += " The tests that were set aside do not count."
+        status: Status = "passed" if share == 1 else "partial" if share else "failed"
+        return replace(
+            verdicts.without_tests(self._part.name, item, status, feedback),
+            score=item.max * share,
+            details=(*set_aside, *(f"No test pins this down: {text}" for text in untested)),
+        )
+
+    def _set_aside(self, file: TestFile, hunt: Hunt) -> list[str]:
+        """Made of the submitted source and our own words, so that a test cannot carry a secret out."""
+        reasons = {file.name_of(case.function): _WHY[why] for case, why in sorted(hunt.set_aside.items())}
+        reasons |= dict.fromkeys(_unrun(file, hunt.found) if hunt.finished else [], _NOT_COLLECTED)
+        partly = {file.name_of(case.function) for case in hunt.found if case not in hunt.set_aside}
+        lines = []
+        for name in [name for name in file.defined if name in reasons][:_MAX_NAMED]:
+            why = reasons[name]
+            if name in file.source.broken:
+                why = "it has a syntax error"
+            elif private := file.private_names(name, self._given):
+                why = f"it uses {', '.join(private[:3])}, which is not in the handout"
+            lines.append(f"Set aside: {name}{' (only some of its cases)' * (name in partly)}: {why}.")
+        if "" in reasons:
+            lines.append(f"Set aside: a test that has no `def` of its own in {file.source.file}.")
+        if len(reasons) > _MAX_NAMED:
+            lines.append("More tests than these were set aside.")
+        return lines
+
+    @cached_property
+    def _faults(self) -> list[Fault]:
+        return [fault for fault in load_faults(self._part) if fault.behaviour]
+
+    @cached_property
+    def _subjects(self) -> tuple[list[Subject], list[tuple[Subject, Subject]]]:
+        part = self._part
+        correct = [correct_subject(path, part.name) for path in part.correct_solutions]
+        return correct, [fault_and_twin(part.reference, fault, part.name) for fault in self._faults]
+
+    @cached_property
+    def _given(self) -> set[str]:
+        return set(re.findall(r"\w+", make_stub(self._part.reference)))
+
+
+def _unrun(file: TestFile, found: dict[Case, Outcome]) -> list[str]:
+    run = {file.name_of(case.function) for case in found}
+    return [name for name in file.written() if name not in run]
+
+
+def _dropped(bench: Bench) -> list[Note]:
+    text = "This statement did not finish when your tests were loaded, so they ran without it."
+    main = bench.modules.get(bench.file.part, ("",))[0]  # Marking the code has told of that file already.
+    return [Note(text=text, file=file, line=line) for file, line in bench.dropped if file != main]
+
+
+def _for_review(file: TestFile, hunt: Hunt) -> list[Note]:
+    doubts = {
+        "These tests took too long to try on every fault.": not hunt.finished,
+        f"Only the first {MAX_CASES:,} test cases were run.": len(hunt.found) >= MAX_CASES,
+        "A test gave two results on code that behaves the same.": "twin" in hunt.set_aside.values(),
+    }
+    return [Note(text=text, file=file.source.file, review=True) for text, holds in doubts.items() if holds]

@@ -1,0 +1,110 @@
+"""A student's test file: compiled for a child, and read for all that feedback may say about it."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+
+from autograder.course.faults import definitions
+from autograder.intake.records import Source
+from autograder.marking.uses import Uses
+from autograder.sandbox.inside.loader import Modules, Statement
+from autograder.sandbox.program import compile_statement
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class TestFile:
+    def __init__(self, part: str, tests: Source, helpers: dict[str, Source], main: Source | None) -> None:
+        self.source, self.module, self.part = tests, f"test_{part}", part
+        self.aliases = [name for name, each in helpers.items() if main and each.file == main.file]
+        self._sources = {name: each for name, each in helpers.items() if name not in self.aliases}
+        self._sources[self.module] = tests
+        self._main = main
+        self._tree = _parse(tests)
+        self.defined = definitions(self._tree)
+
+    def compile(self, own_code: bool) -> Modules:
+        """With `own_code` the module under test is the student's, and a failed `assert` tells its values."""
+        sources = self._sources | ({self.part: self._main} if own_code and self._main else {})
+        with warnings.catch_warnings(action="ignore"):
+            return {
+                name: (each.file, _statements(each, explain=own_code and name != self.part))
+                for name, each in sources.items()
+            }
+
+    def written(self) -> list[str]:
+        """The functions and methods that look like tests."""
+        return [
+            name
+            for name, node in self.defined.items()
+            if isinstance(node, _FUNCTIONS)
+            and node.name.startswith("test")
+            and not any("fixture" in ast.unparse(each) for each in node.decorator_list)
+        ]
+
+    def name_of(self, function: str) -> str:
+        """What the source calls the test that a child calls `function`; "" if it has no such name."""
+        if function in self.defined:
+            return function
+        inherited = f".{function.rpartition('.')[2]}"
+        return next((name for name in self.defined if name.endswith(inherited)), "")
+
+    def description(self, name: str) -> str:
+        node = self.defined.get(name)
+        return " ".join((ast.get_docstring(node) or "").split()) if isinstance(node, _FUNCTIONS) else ""
+
+    def private_names(self, name: str, given: set[str]) -> list[str]:
+        """What a test uses of the student's module, beyond the names that everyone is `given`."""
+        theirs = set(definitions(_parse(self._main))) if self._main else set()
+        for node in ast.walk(self._tree):
+            match node:
+                case ast.ImportFrom(module, names) if module in (self.part, *self.aliases):
+                    theirs |= {each.name for each in names}
+                case ast.Attribute(ast.Name(module), attribute) if module in (self.part, *self.aliases):
+                    theirs.add(attribute)
+        node = self.defined[name]
+        fixtures = [each.arg for each in node.args.args] if isinstance(node, _FUNCTIONS) else []
+        used = {each.lstrip(".") for each in Uses([self._tree]).reach([name, *fixtures])}
+        here = {each.rpartition(".")[2] for each in self.defined}
+        private = {each.rpartition(".")[2] for each in theirs} & used - given - here
+        return sorted(each for each in private if not each.startswith("__"))
+
+
+def _parse(source: Source) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source.code)
+
+
+def _statements(source: Source, explain: bool) -> list[Statement]:
+    tree = _parse(source)
+    if explain:
+        from _pytest.assertion.rewrite import rewrite_asserts
+
+        rewrite_asserts(tree, source.code.encode())
+    statements = []
+    for node in _separately(tree.body):
+        decorators = getattr(node, "decorator_list", [])
+        kind = (
+            "def" if isinstance(node, _FUNCTIONS) and not decorators and not node.args.defaults else "setup"
+        )
+        line = min(each.lineno for each in (node, *decorators))
+        statements.append((line, kind, compile_statement(node, source.file)))
+    return statements
+
+
+def _separately(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Each name is imported by itself, so that a missing one costs no other. No second runner is started."""
+    for node in body:
+        match node:
+            case ast.ImportFrom(module, names, level):
+                yield from (ast.copy_location(ast.ImportFrom(module, [each], level), node) for each in names)
+            case ast.Import(names):
+                yield from (ast.copy_location(ast.Import([each]), node) for each in names)
+            case ast.Expr() | ast.Assign() | ast.Raise() if any(map(_starts_runner, ast.walk(node))):
+                pass
+            case _:
+                yield node
+
+
+def _starts_runner(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) in ("pytest.main", "unittest.main")
