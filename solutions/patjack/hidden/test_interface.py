@@ -40,18 +40,29 @@ def rig(patjack, hands):
     take = patjack.Player.TakeCards
     waiting = {name.lower(): list(each) for name, each in hands.items()}
 
-    def TakeCards(self, faceUp, faceDown):
-        mine = waiting.get(str(self.name).strip().lower())
-        cards = [make_card(patjack, words) for words in mine.pop(0)] if mine else (faceUp, faceDown)
-        take(self, *cards)
+    def TakeCards(self, *args, **kwargs):
+        if mine := waiting.get(str(self.name).strip().lower()):
+            args, kwargs = [make_card(patjack, words) for words in mine.pop(0)], {}
+        take(self, *args, **kwargs)
 
     patjack.Player.TakeCards = TakeCards
     return lambda: setattr(patjack.Player, "TakeCards", take)
 
 
 def announce_steps(patjack, announce):
+    """Report each call of a step, but not one that a step makes, as a recursive RemoveBusted does."""
+    running = []
+
     def announcing(name, method):
-        return lambda self: (announce(name), method(self))[1]
+        def step(*args, **kwargs):
+            if not running:
+                announce(name)
+            running.append(name)
+            result = method(*args, **kwargs)
+            running.pop()
+            return result
+
+        return step
 
     for name in STEPS:
         setattr(patjack.Patjack, name, announcing(name, getattr(patjack.Patjack, name)))

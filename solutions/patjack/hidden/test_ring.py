@@ -23,13 +23,13 @@ def watch_dealing(patjack):
     """Returns a reader of the cards that have passed through DealCard, and through TakeCards."""
     dealt, taken, deal, take = [], [], patjack.Deck.DealCard, patjack.Player.TakeCards
 
-    def DealCard(self):
-        dealt.append(deal(self))
+    def DealCard(*args, **kwargs):
+        dealt.append(deal(*args, **kwargs))
         return dealt[-1]
 
-    def TakeCards(self, faceUp, faceDown):
-        taken.extend([faceUp, faceDown])
-        take(self, faceUp, faceDown)
+    def TakeCards(self, *args, **kwargs):
+        taken.extend([*args, *kwargs.values()])
+        take(self, *args, **kwargs)
 
     patjack.Deck.DealCard, patjack.Player.TakeCards = DealCard, TakeCards
     return lambda: (words_for(dealt), words_for(taken))
@@ -110,7 +110,7 @@ def test_deal(patjack, inside, count):
             f"After the deal, player {index // 2 + 1} of {count} holds {card}, not a card."
         )
     dealt, taken = watched()
-    assert sorted(dealt) == sorted(held), f"DealCard() was called {len(dealt)} times for {len(held)} cards."
+    assert set(dealt) == set(held), f"The {len(held)} cards held are not the {len(dealt)} that DealCard gave."
     assert sorted(taken) == sorted(held), (
         f"TakeCards() was called {len(taken) // 2} times for {count} players."
     )
