@@ -139,7 +139,7 @@ def _own_tests(result: Result, screen: Screen) -> list[str]:
     for test in failed[:_MOST_OWN_FAILURES]:
         lines += [
             f"  {screen.paint('failed', 'bad')}  {screen.paint(test.name)}",
-            *screen.wrap(test.message, 10),
+            *screen.wrap(test.message.partition("\n")[0], 10),
         ]
     if more := failed[_MOST_OWN_FAILURES:]:
         lines.append(f"  and {count(len(more), 'more failed test')}")
