@@ -1,7 +1,6 @@
 """Marking the items of one part that tests of the code decide."""
 
 import ast
-import contextlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -23,7 +22,6 @@ from autograder.marking.standins import StandInMaker
 from autograder.marking.suite import Suite
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
-from autograder.sandbox.session import Session
 from autograder.sandbox.stops import SandboxError, Stopped, StudentError
 from autograder.sandbox.toplevel import settle
 
@@ -54,8 +52,16 @@ class CodeMarker:
     def mark(
         self, main: Source, helpers: dict[str, Source], items: list[Item]
     ) -> tuple[list[ItemResult], list[Note]]:
-        whole = program_of(self.part, main, helpers)
-        program, notes = settle(self._sandbox, whole, widest_limits(self.part), self._seed)
+        try:
+            program, notes = self._settle(program_of(self.part, main, helpers))
+            return self._mark(program, items), notes
+        finally:
+            self.runner.release()
+
+    def _settle(self, program: Program) -> tuple[Program, list[Note]]:
+        return settle(self._sandbox, program, widest_limits(self.part), self._seed, self.runner.keep)
+
+    def _mark(self, program: Program, items: list[Item]) -> list[ItemResult]:
         faults: dict[str, ItemResult] = {}
         markings: list[Marking] = []
         for item in items:
@@ -71,7 +77,7 @@ class CodeMarker:
             except SandboxError as error:
                 faults[marking.own.item.id] = verdicts.fault(self.part.name, marking.own.item, str(error))
         results = self._conclude(markings, self._contract(program)) | faults
-        return [self._with_docstrings(results[item.id], item, program) for item in items], notes
+        return [self._with_docstrings(results[item.id], item, program) for item in items]
 
     def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
         if causes := self._faults_of(item):
@@ -146,7 +152,7 @@ class CodeMarker:
         # The student's __init__ runs before its stand-in; but it may be the very thing that loops.
         for keep_init in (True, False) if any(name.endswith(".__init__") for name in names) else (True,):
             patched = replace(program, stand_ins=(codes, targets, keep_init))
-            patched, _ = settle(self._sandbox, patched, widest_limits(self.part), self._seed)
+            patched, _ = self._settle(patched)
             attempt = self.runner.attempt(own.item, patched, explained=False)
             best = attempt if attempt.share > best.share else best
             if best.passed:
@@ -154,13 +160,12 @@ class CodeMarker:
         return best
 
     def _contract(self, program: Program) -> Contract:
-        with contextlib.closing(Session(self._sandbox, program, widest_limits(self.part))) as session:
-            try:
-                described = session.ask(
-                    "describe", session.load(self._seed, self._seed), tuple(self._signatures)
-                )
-            except (Stopped, StudentError):
-                described = None
+        session = self.runner.session_for(program, widest_limits(self.part))
+        self.runner.keep(session)
+        try:
+            described = session.ask("describe", session.load(self._seed, self._seed), tuple(self._signatures))
+        except (Stopped, StudentError):
+            described = None
         return read_contract(program, self._signatures, described)
 
     def _with_docstrings(self, result: ItemResult, item: Item, program: Program) -> ItemResult:

@@ -9,12 +9,14 @@ from autograder.course.rubric import Item
 from autograder.marking.explain import Signatures
 from autograder.marking.results import Status
 from autograder.sandbox.program import Program
+from autograder.sandbox.stops import Place
 
 
 @dataclass(frozen=True)
 class Departure:
     status: Status
     text: str
+    place: Place | None = None
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Contract:
         owner, has = name.partition(".")[0], self.found.get(name, False)
         for broken, note in self.program.sources[self.program.main].broken.items():
             if broken in (name, owner) or broken.startswith(f"{name}."):
-                return Departure("syntax", f"Line {note.line}: {note.text}")
+                return Departure("syntax", note.text, self.program.place((note.file, note.line)))
         if has is None:
             return self._missing(name if owner in self.defined else owner)
         if not passed and _unwritten(definitions(self.program.trees[self.program.main]).get(name)):

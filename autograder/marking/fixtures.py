@@ -33,24 +33,22 @@ class _Capture:
         return Captured(self._console.read(), "")
 
 
-def make_fixtures(part_name: str, current: Callable[[], Session]) -> object:
-    """A pytest plugin whose fixtures lead to the session that `current` gives."""
+Fixtures = dict[str, Callable[[Session], Any]]
 
-    class Fixtures:
-        @pytest.fixture(name=part_name)
-        def module(self) -> Any:
-            return current().module
 
-        @pytest.fixture
-        def console(self) -> Console:
-            return current().console
+def fixtures_of(part_name: str) -> Fixtures:
+    return {
+        part_name: lambda session: session.module,
+        "console": lambda session: session.console,
+        "capsys": lambda session: _Capture(session.console),
+        "inside": lambda session: session.inside,
+    }
 
-        @pytest.fixture
-        def capsys(self) -> _Capture:
-            return _Capture(current().console)
 
-        @pytest.fixture
-        def inside(self) -> Callable[[Any], Any]:
-            return current().inside
+def make_plugin(fixtures: Fixtures, current: Callable[[], Session]) -> object:
+    """The same, for pytest."""
 
-    return Fixtures()
+    def as_fixture(name: str) -> object:
+        return pytest.fixture(name=name)(lambda self: fixtures[name](current()))
+
+    return type("Plugin", (), {name: as_fixture(name) for name in fixtures})()

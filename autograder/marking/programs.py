@@ -9,7 +9,9 @@ from autograder.sandbox.stops import Limits
 
 
 def program_of(part: Part, main: Source, helpers: dict[str, Source]) -> Program:
-    special = re.findall(r"__\w+__", part.stub.read_text("utf-8", "replace") if part.stub.exists() else "")
+    stub = part.stub.read_text("utf-8", "replace") if part.stub.exists() else ""
+    special = re.findall(r"def (__\w+__)", stub) + ["__eq__"] * ("@dataclass" in stub)
+    special += ["__lt__", "__le__", "__gt__", "__ge__"] * ("order=True" in stub or "total_ordering" in stub)
     seconds = max(item.cpu_seconds for item in part.items)
     return compile_program(part.name, main, helpers, load_seconds=seconds, operators=frozenset(special))
 

@@ -1,7 +1,7 @@
 """Running one item's tests against one program, within the item's budget."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
 
@@ -75,27 +75,70 @@ class Attempt:
         return earned / possible if possible else Fraction()
 
 
+def _functions(item: Item) -> list[str]:
+    return [name for name in item.owns if "." not in name]
+
+
 def limits_of(item: Item) -> Limits:
     return Limits(item.cpu_seconds, item.memory_mb, item.output_mb, item.forbidden)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Runner:
     sandbox: Sandbox
     suite: Suite
     signatures: Signatures
     seed: int
+    # A child in which nothing has gone wrong so far. Using it again saves starting one, but it is trusted
+    # only with a pass: an item that fails there is run again in a child of its own.
+    _spare: Session | None = field(default=None, init=False)
+
+    def keep(self, session: Session) -> None:
+        self._spare = session
+
+    def session_for(self, program: Program, limits: Limits) -> Session:
+        """The spare child if it suits, else a new one."""
+        return self._renewed_spare(program, limits) or Session(self.sandbox, program, limits)
+
+    def release(self) -> None:
+        if self._spare:
+            self._spare.close()
+        self._spare = None
 
     def attempt(self, item: Item, program: Program, *, explained: bool = True) -> Attempt:
         """Unless `explained`, only pass or fail is kept, as it must be where secret code took part."""
         try:
-            first = self._attempt(item, program, explained)
+            first = self._pass_in_spare(item, program, explained) or self._attempt(item, program, explained)
             if not any(outcome.stop == "killed" for outcome in first.outcomes):
                 return first
         except SandboxError:
             pass
         # Something outside may have killed the child or its parent. If it happens again, it was no accident.
         return self._attempt(item, program, explained)
+
+    def _renewed_spare(self, program: Program, limits: Limits, wanted: Iterable[str] = ()) -> Session | None:
+        spare = self._spare
+        if not (
+            spare
+            and spare.running
+            and spare.program is program
+            and spare.limits.memory_mb == limits.memory_mb
+        ):
+            return None
+        spare.renew(limits, wanted)
+        return spare
+
+    def _pass_in_spare(self, item: Item, program: Program, explained: bool) -> Attempt | None:
+        brief = replace(limits_of(item), cpu_seconds=item.cpu_seconds * _GRACE)
+        if not (session := self._renewed_spare(program, brief, _functions(item))):
+            return None
+        outcomes = []
+        for case in self.suite.cases[item.id]:
+            outcomes.append(self._run(case, session, None, explained))
+            if outcomes[-1].passed is False or not session.running:
+                self.release()
+                return None
+        return Attempt(item, outcomes, session.touched)
 
     def _attempt(self, item: Item, program: Program, explained: bool) -> Attempt:
         touched: set[str] = set()
@@ -104,26 +147,30 @@ class Runner:
         return Attempt(item, outcomes + [Outcome(case, False, stop="not run") for case in not_run], touched)
 
     def outcomes(self, item: Item, program: Program, explained: bool, touched: set[str]) -> Iterator[Outcome]:
-        session, left = None, item.cpu_seconds
+        """In a new child, and in another after each stop."""
+        session, left, clean = None, item.cpu_seconds, True
         slow = in_a_row = 0
-        try:
-            for case in self.suite.cases[item.id]:
-                if session is None or session.stopped:
-                    session = Session(self.sandbox, program, limits_of(item))
-                    session.touched, session.seconds_left = touched, left
-                seconds = item.cpu_seconds * _GRACE if left < item.cpu_seconds * _GRACE else None
-                outcome = self.suite.run(
-                    case, session, self.seed, seconds, partial(self._judge, case, session, explained)
-                )
-                yield outcome
-                left = 0 if outcome.stop == "cpu" or seconds else session.seconds_left
-                slow += outcome.stop in _SLOW
-                in_a_row = in_a_row + 1 if outcome.stop in _SLOW else 0
-                if outcome.stop == "forbidden" or in_a_row >= _SLOW_STOPS or slow >= 2 * _SLOW_STOPS:
-                    return
-        finally:
-            if session:
-                session.close()
+        for case in self.suite.cases[item.id]:
+            if session is None or not session.running:
+                session = Session(self.sandbox, program, limits_of(item))
+                session.renew(limits_of(item), _functions(item))
+                session.touched, session.seconds_left = touched, left
+            seconds = item.cpu_seconds * _GRACE if left < item.cpu_seconds * _GRACE else None
+            yield (outcome := self._run(case, session, seconds, explained))
+            clean = clean and outcome.passed is not False
+            left = 0 if outcome.stop == "cpu" or seconds else session.seconds_left
+            slow += outcome.stop in _SLOW
+            in_a_row = in_a_row + 1 if outcome.stop in _SLOW else 0
+            if outcome.stop == "forbidden" or in_a_row >= _SLOW_STOPS or slow >= 2 * _SLOW_STOPS:
+                break
+        self._spare = session
+        if not clean:
+            self.release()
+
+    def _run(self, case: Case, session: Session, seconds: float | None, explained: bool) -> Outcome:
+        return self.suite.run(
+            case, session, self.seed, seconds, partial(self._judge, case, session, explained)
+        )
 
     def _judge(self, case: Case, session: Session, explained: bool, error: BaseException | None) -> Outcome:
         if isinstance(session.stopped, Stopped) and not isinstance(error, AssertionError):

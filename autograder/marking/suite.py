@@ -19,7 +19,7 @@ import pytest
 from autograder.course.layout import Part
 from autograder.course.rubric import exact
 from autograder.marking.collect import collect
-from autograder.marking.fixtures import MARK, make_fixtures
+from autograder.marking.fixtures import MARK, fixtures_of, make_plugin
 from autograder.sandbox.handles import snapshot
 from autograder.sandbox.session import Session
 from autograder.sandbox.stops import SandboxError
@@ -36,6 +36,8 @@ class Case:
     aspect: str
     weight: Fraction
     hint: str
+    parameters: dict[str, Any]
+    simple: bool
 
     @property
     def name(self) -> str:
@@ -46,7 +48,8 @@ class Suite:
     def __init__(self, part: Part, folder: Path) -> None:
         self.cases: dict[str, list[Case]] = {item.id: [] for item in part.items}
         self._session: Session
-        tests, self.problems = collect(folder, make_fixtures(part.name, lambda: self._session))
+        self._fixtures = fixtures_of(part.name)
+        tests, self.problems = collect(folder, make_plugin(self._fixtures, lambda: self._session))
         siblings = Counter(_function_name(test) for test in tests)
         aspects = {item.id: list(item.aspects) or [""] for item in part.items if item.kind == "code"}
         for test in tests:
@@ -61,7 +64,17 @@ class Suite:
                 )
                 continue
             share = exact(weight) / siblings[_function_name(test)]
-            self.cases[id].append(Case(test, _describe(test), aspect or aspects[id][0], share, hint))
+            self.cases[id].append(
+                Case(
+                    test,
+                    _describe(test),
+                    aspect or aspects[id][0],
+                    share,
+                    hint,
+                    _parameters(test),
+                    _is_simple(test),
+                )
+            )
             _make_repeatable(test)
 
     def run(
@@ -73,36 +86,64 @@ class Suite:
         judge: Callable[[BaseException | None], T],
     ) -> T:
         """`judge` gets what the test raised, while its values are still as the test left them."""
-        self._session, test = session, case.test
+        self._session = session
         own_seed = zlib.crc32(f"{seed} {case.name}".encode())
         random.seed(own_seed)
-        test._initrequest()
-        parameters = getattr(test, "callspec", None) and test.callspec.params
-        pristine = dict(parameters or {})
-        if parameters:  # A test may change its parameters, and it runs again for the next student.
-            parameters.update(snapshot(pristine))
         try:
-            return judge(_attempt(test, lambda: session.load(own_seed + 1, seed, seconds)))
+            return judge(self._attempt(case, lambda: session.load(own_seed + 1, seed, seconds)))
         finally:
             session.tidying = True
-            with contextlib.suppress(Exception, BaseExceptionGroup):
-                test.session._setupstate.teardown_exact(None)
+            if not case.simple:
+                with contextlib.suppress(Exception, BaseExceptionGroup):
+                    case.test.session._setupstate.teardown_exact(None)
             session.restore()
-            if parameters:
-                parameters.update(pristine)
+
+    def _attempt(self, case: Case, load: Callable[[], Any]) -> BaseException | None:
+        # A test may change its parameters, and it runs again for the next student.
+        test, parameters = case.test, snapshot(case.parameters)
+        try:
+            load()
+            with _watched():
+                if case.simple:
+                    given = {
+                        name: self._fixtures[name](self._session)
+                        for name in test.fixturenames
+                        if name not in parameters
+                    }
+                    test.obj(**given, **parameters)
+                    return None
+                test._initrequest()
+                if parameters:
+                    test.callspec.params.update(parameters)
+                test.config.hook.pytest_runtest_setup(item=test)
+                test.runtest()
+        except (KeyboardInterrupt, SandboxError):
+            raise
+        except BaseException as error:
+            return error
+        return None
 
 
-def _attempt(test: pytest.Function, load: Callable[[], Any]) -> BaseException | None:
-    try:
-        load()
-        with _watched():
-            test.config.hook.pytest_runtest_setup(item=test)
-            test.runtest()
-    except (KeyboardInterrupt, SandboxError):
-        raise
-    except BaseException as error:
-        return error
-    return None
+def _is_simple(test: pytest.Function) -> bool:
+    """It needs nothing of pytest but its arguments, so it can be called directly, in half the time."""
+    found, parameters = test._fixtureinfo, _parameters(test)
+    sources = {name: found.name2fixturedefs.get(name, [None])[-1] for name in test.fixturenames}
+    modules = {name: source and source.func.__module__ for name, source in sources.items()}
+    return (
+        test.cls is None
+        and inspect.isfunction(test.obj)
+        and not test.obj.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
+        and all(mark.name in (MARK, "parametrize") for mark in test.iter_markers())
+        and set(found.argnames) == set(test.fixturenames)
+        and all(
+            module == ("_pytest.python" if name in parameters else make_plugin.__module__)
+            for name, module in modules.items()
+        )
+    )
+
+
+def _parameters(test: pytest.Function) -> dict[str, Any]:
+    return dict(test.callspec.params) if hasattr(test, "callspec") else {}
 
 
 @contextlib.contextmanager

@@ -42,6 +42,9 @@ def verdict(
     status: Status = "passed" if share == 1 else "partial" if share else "failed"
     if departures and share < 1 and (not share or departures[0].status == "syntax"):
         status = departures[0].status
+    if status in ("syntax", "missing"):
+        lines = [Failure(test="Python can read it.", **vars(each.place)) for each in departures if each.place]
+        failures = (*lines, *(failures if share else ()))
     remarks = dict.fromkeys(remark for outcome in own.outcomes for remark in outcome.remarks)
     harmless = [f"{each.text} That cost nothing." for each in departures if each.status == "signature"]
     return ItemResult(
@@ -53,7 +56,7 @@ def verdict(
         feedback=_feedback(own, best, departures, uses, detail),
         passed=sum(outcome.passed is True for outcome in best.outcomes) if share else 0,
         tests=len(best.counted),
-        failures=() if status in ("syntax", "missing") and not share else failures,
+        failures=failures,
         details=(*(harmless if share == 1 else ()), *(list(remarks)[:1] if detail == "example" else ())),
         uses=tuple(uses) if share < 1 and best is own else (),
     )

@@ -1,17 +1,23 @@
 """The test's side of the wire: handles on the student's objects. Equality is decided here."""
 
 import builtins
+import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
+from types import GeneratorType
 from typing import Any
 
-from autograder.sandbox.inside.wire import KINDS, MAX_DEPTH, MAX_VALUES, Shared, TooBig, Wire
+from autograder.sandbox.inside.wire import ABILITIES, KINDS, MAX_DEPTH, MAX_VALUES, Shared, TooBig, Wire
 
 Ask = Callable[..., Any]
 
 # Forwarded only if the stub defines them. Or an object could answer `abs(result - 5) < 0.1` as it liked.
-OPERATORS = "add sub mul truediv floordiv mod pow matmul neg abs and or xor lt le gt ge contains".split()  # noqa: SIM905
+_OPERATORS = "add sub mul truediv floordiv mod pow matmul neg abs and or xor lt le gt ge contains"
 _READABLE_DUNDERS = ("__name__", "__doc__", "__qualname__")
+# Modules that are the same on both sides.
+LIBRARIES = sys.stdlib_module_names | {"numpy"}
+_SCALARS = (int, bool, float, type(None))
+_CONTAINERS = (list, tuple, dict, set, frozenset)
 _MAX_OBJECTS = 200_000
 
 
@@ -46,9 +52,6 @@ class Remote:
 class Handle(Remote):
     """An object that is not plain data."""
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        return self._remote_[0]("call", self, args, tuple(keywords.items()))
-
     def __instancecheck__(self, value: Any) -> bool:
         return isinstance(value, Remote) and self._remote_[0]("isinstance", value, self) is True
 
@@ -56,12 +59,38 @@ class Handle(Remote):
         return isinstance(value, Remote) and self._remote_[0]("issubclass", value, self) is True
 
 
-def _forward(name: str) -> Callable[..., Any]:
+@functools.lru_cache(maxsize=256)
+def _handle_type(abilities: str, operators: frozenset[str]) -> type:
+    able = [name for name in ABILITIES if name in abilities.split()]
+    methods: dict[str, Any] = {f"__{name}__": _forward(name) for name in ("repr", "format", "bool", *able)}
+    for name in _OPERATORS.split():
+        if f"__{name}__" in operators:
+            methods[f"__{name}__"] = _forward(f"__{name}__")
+        if f"__r{name}__" in operators:
+            methods[f"__r{name}__"] = _forward(f"__{name}__", reflected=True)
+    if "call" in able:
+        methods["__call__"] = lambda self, *args, **named: self._remote_[0](
+            "call", self, args, tuple(named.items())
+        )
+    elif "__eq__" in operators:
+        methods |= {"__eq__": _same_state, "__hash__": lambda self: hash(label_of(self))}
+    if abilities.endswith(" generator"):
+        methods["__class__"] = property(lambda self: GeneratorType)
+    return type("Handle", (Handle,), methods)
+
+
+def _forward(name: str, reflected: bool = False) -> Callable[..., Any]:
+    if reflected:
+        return lambda self, other: self._remote_[0](name, other, self)
     return lambda self, *args: self._remote_[0](name, self, *args)
 
 
-for _name in ("repr", "format", "len", "bool", "iter", "next", "getitem", "setitem", "delitem"):
-    setattr(Handle, f"__{_name}__", _forward(_name))
+def _same_state(left: Handle, right: Any) -> bool:
+    """For classes with value equality: the same class and equal attributes, whatever their __eq__ says."""
+    if left is right or not isinstance(right, Handle) or label_of(left) != label_of(right):
+        return left is right
+    return bool(left._remote_[0]("state", left) == left._remote_[0]("state", right))
+
 
 _COPIES = {
     base: type(base.__name__, (Remote, base), {}) for base in (tuple, str, int, float, *KINDS.values())
@@ -86,9 +115,9 @@ def snapshot(value: Any) -> Any:
 
 
 class TestWire(Wire):
-    def __init__(self, ask: Ask, handle_type: type[Handle]) -> None:
+    def __init__(self, ask: Ask, operators: frozenset[str]) -> None:
         super().__init__(1)
-        self._ask, self._handle_type = ask, handle_type
+        self._ask, self._operators = ask, operators
         self.callbacks: list[Callable[..., Any]] = []
         self._objects: dict[int, Any] = {}
         self._error_numbers: dict[type, int] = {}
@@ -107,11 +136,16 @@ class TestWire(Wire):
             if value not in self.callbacks:
                 self.callbacks.append(value)
             return ["callback", self.callbacks.index(value)]
+        return self._encode_collection(value, depth)
+
+    def _encode_collection(self, value: Any, depth: int) -> Any:
         for name, base in KINDS.items():
             if isinstance(value, base):
                 return self.share(value, name, "", depth)
-        if isinstance(value, tuple):
+        if isinstance(value, tuple | KeysView | ValuesView | ItemsView):
             return self.encode(tuple(value), depth)
+        if isinstance(value, Iterator):
+            return ["iterator", self.encode_other(value.__next__, depth)[1]]
         raise TypeError(f"A {type(value).__name__} cannot be passed to student code. Build it with `inside`.")
 
     def decode_other(self, tag: str, fields: list[Any], depth: int) -> Any:
@@ -132,12 +166,15 @@ class TestWire(Wire):
             return KINDS[kind]()
         return self._link(_COPIES[KINDS[kind]](), ["shared", number], f"<{label[:80]}>")
 
-    def _make_object(self, number: int, label: str, data: Any) -> Any:
-        made = self._handle_type() if data is None else _COPIES[type(data)](data)
+    def _make_object(self, number: int, label: str, data: Any, abilities: str) -> Any:
+        made = _handle_type(abilities, self._operators)() if data is None else _COPIES[type(data)](data)
         return self._link(made, ["object", number], label)
 
-    def _make_error_class(self, number: int, name: str, *bases: Any) -> type:
-        made = type(name, tuple(dict.fromkeys(map(_error_base, bases))), {})
+    def _make_error_class(self, number: int, name: str, module: str, *bases: Any) -> type:
+        # A library's exception is the same class here, if the test has imported that library.
+        library = module.partition(".")[0] in LIBRARIES
+        known = vars(sys.modules[module]).get(name) if library and module in sys.modules else None
+        made = _error_base(known) if known else type(name, tuple(dict.fromkeys(map(_error_base, bases))), {})
         self._error_numbers[made] = number
         return made
 
@@ -182,17 +219,17 @@ def check_size(values: list[Any]) -> None:
     sizes: dict[int, int | None] = {}
 
     def size(value: Any, depth: int) -> int:
-        if isinstance(value, range):
-            return len(value[: MAX_VALUES + 1])
-        if not isinstance(value, list | tuple | dict | set | frozenset):
-            return len(value) // 100 if isinstance(value, str | bytes) else 0
+        if not isinstance(value, _CONTAINERS):
+            if isinstance(value, range):
+                return len(value[: MAX_VALUES + 1])
+            return len(value) // 100 if isinstance(value, (str, bytes)) else 0
         if id(value) not in sizes:
             if depth > MAX_DEPTH:
                 raise TooBig
             sizes[id(value)] = None
             inner = (*value, *value.values()) if isinstance(value, dict) else value
             sizes[id(value)] = len(inner) + sum(
-                [size(each, depth + 1) for each in inner if type(each) is not int]
+                [size(each, depth + 1) for each in inner if type(each) not in _SCALARS]
             )
         if (known := sizes[id(value)]) is None:
             raise Circular

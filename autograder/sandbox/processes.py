@@ -58,7 +58,7 @@ class Sandbox:
             "landlock": asked == "full",
             "temp": tempfile.gettempdir(),
         }
-        self._child: Child | None = None
+        self.child: Child | None = None
         # Started now and waited for later, so that it warms up while the tests are collected.
         self._parent = _WarmParent(self._settings) if self._forks else None
 
@@ -70,24 +70,24 @@ class Sandbox:
 
     def spawn(self, memory_mb: float) -> Child:
         try:
-            if self._child:
-                self._child.end()
-            self._child = None
-            self._child = (
+            if self.child:
+                self.child.end()
+            self.child = None
+            self.child = (
                 self._ready_parent().fork(memory_mb)
                 if self._forks
                 else _OwnProcess(self._settings, memory_mb)
             )
         except OSError as error:
             raise SandboxError(f"A sandbox process could not be started: {error}") from error
-        return self._child
+        return self.child
 
     def close(self) -> None:
         if self._parent:
             self._parent.close()
-        elif self._child:
-            self._child.end()
-        self._child = None
+        elif self.child:
+            self.child.end()
+        self.child = None
 
     def _ready_parent(self) -> "_WarmParent":
         if self._parent is None or self._parent.closed:

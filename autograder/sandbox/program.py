@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import marshal
 import warnings
 from dataclasses import dataclass, field, replace
 from types import CodeType
@@ -24,7 +25,7 @@ class Program:
     statements: dict[str, list[Statement]]
     # CPU time for one top-level statement, which no item pays for.
     load_seconds: float = 2
-    # The special methods that tests may use on the student's objects.
+    # The special methods that the stub defines, which tests may use on the student's objects.
     operators: frozenset[str] = frozenset()
     # Compiled statements, the names that they replace, and whether the student's __init__ runs first.
     stand_ins: tuple[list[CodeType], list[str], bool] | None = None
@@ -41,13 +42,18 @@ class Program:
                     return Place(source.file, line, lines[line - 1].strip()[:200])
         return Place()
 
+    def packed(self) -> bytes:
+        """What a child needs in order to load it."""
+        modules = {name: (self.sources[name].file, each) for name, each in self.statements.items()}
+        return marshal.dumps(([self.main, *self.aliases], modules, self.stand_ins, self.load_seconds))
+
     def without(self, skipped: set[tuple[str, int]]) -> "Program":
         """With no statement that starts at one of these (module, line) places."""
         kept = {
             name: [each for each in statements if (name, each[0]) not in skipped]
             for name, statements in self.statements.items()
         }
-        return replace(self, statements=kept)
+        return replace(self, statements=kept) if skipped else self
 
 
 def compile_program(name: str, main: Source, helpers: dict[str, Source], **settings: Any) -> Program:

@@ -2,15 +2,14 @@
 
 import builtins
 import json
-import marshal
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from autograder.sandbox.console import Console
-from autograder.sandbox.handles import OPERATORS, Circular, Handle, TestWire, check_size, snapshot
+from autograder.sandbox.handles import Circular, Handle, TestWire, check_size, snapshot
 from autograder.sandbox.inside.server import INPUT, PROGRESS
 from autograder.sandbox.inside.wire import TooBig
 from autograder.sandbox.processes import Sandbox
@@ -50,20 +49,25 @@ class Step:
 
 class Session:
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits) -> None:
-        self.program, self.limits = program, limits
-        self.seconds_left = limits.cpu_seconds
-        # The names that tests have used on the student's objects.
-        self.touched: set[str] = set()
+        self.program = program
         self.stopped: BaseException | None = None
         self.on_progress: Callable[[str, int], None] | None = None
-        operators = {
-            f"__{name}__": _operator(name) for name in OPERATORS if f"__{name}__" in program.operators
-        }
-        self._handle_type = type("Handle", (Handle,), operators) if operators else Handle
-        self._child = sandbox.spawn(limits.memory_mb)
-        self._watchdog = Watchdog(self._child.pid, limits)
+        self._sandbox, self._child = sandbox, sandbox.spawn(limits.memory_mb)
         self._opened = self._answered = False
+        self.renew(limits)
         self._begin()
+
+    def renew(self, limits: Limits, wanted: Iterable[str] = ()) -> None:
+        """Start a new budget; the memory limit stays. `wanted` functions come along with each module."""
+        self.limits, self._wanted = limits, tuple(wanted)
+        self.seconds_left, self._renewed = limits.cpu_seconds, True
+        # The names that tests have used on the student's objects.
+        self.touched: set[str] = set()
+        self._watchdog = Watchdog(self._child.pid, limits)
+
+    @property
+    def running(self) -> bool:
+        return not self.stopped and self._sandbox.child is self._child
 
     def _begin(self) -> None:
         self.console = Console()
@@ -74,33 +78,25 @@ class Session:
         # While fixtures undo their patches, a child that has gone is no error.
         self.tidying = False
         self._real_input = builtins.input
+        self._at_hand: dict[str, Any] = {}
         # A new function each time, by which the wire knows the objects of an earlier module.
-        self._wire = TestWire(lambda *request: self.ask(*request), self._handle_type)
+        self._wire = TestWire(lambda *request: self.ask(*request), self.program.operators)
 
     def load(self, seed: int, load_seed: int = 0, seconds: float | None = None) -> Any:
         """A fresh module and console. `seconds` renews the CPU budget, which otherwise runs on."""
         self._begin()
-        program, opening = self.program, None
-        if not self._opened:
-            modules = {name: (program.sources[name].file, each) for name, each in program.statements.items()}
-            room = int(self.limits.output_mb * 1e6)
-            opening = marshal.dumps(
-                (
-                    [program.main, *program.aliases],
-                    modules,
-                    program.stand_ins,
-                    self.limits.forbidden,
-                    room,
-                    program.load_seconds,
-                )
-            )
-            seconds = seconds or self.seconds_left
-        self._opened = True
+        opening = None if self._opened else self.program.packed()
+        limits = (
+            (self.limits.forbidden, int(self.limits.output_mb * 1e6), self._wanted) if self._renewed else None
+        )
+        seconds = seconds or (self.seconds_left if self._renewed else None)
+        self._opened, self._renewed = True, False
         self.seconds_left = seconds or self.seconds_left
-        self._watchdog.allow(program.load_seconds * 10)
-        match self._request("load", (opening, (load_seed, seed), seconds, bool(self.on_progress))):
-            case (Handle() as module, tuple(events)):
+        self._watchdog.allow(self.program.load_seconds * 10)
+        match self._request("load", (opening, limits, load_seed, seed, seconds, bool(self.on_progress))):
+            case (Handle() as module, tuple(events), *functions):
                 self.module, self.load_events = module, events
+                self._at_hand = dict(zip(self._wanted, functions, strict=False))
             case _:
                 self._stop("garbled")
         self._watchdog.allow(self.seconds_left)
@@ -110,6 +106,7 @@ class Session:
         """`function`, running in the child."""
         shipped, constants = ship(function)
         self.touched |= mentioned_names(shipped)
+        self._at_hand = {}
         made = self._request("define", (shipped, constants))
         self._unlisted.append(made)
         return made
@@ -118,6 +115,11 @@ class Session:
         """Have one of the child's operations done, and note it for feedback."""
         if self.stopped and self.tidying:
             return None
+        if kind == "getattr" and arguments[0] is self.module and self._at_hand.get(arguments[1]) is not None:
+            self.touched.add(arguments[1])
+            return self._at_hand[arguments[1]]
+        if kind in ("setattr", "delattr"):
+            self._at_hand = {}
         if self._depth or kind not in ("call", "getattr", "setattr", "str"):
             return self._request(kind, arguments)
         target, *rest = arguments
@@ -236,7 +238,7 @@ class Session:
         try:
             return "return", function(*args, **dict(keywords))
         except StudentError as error:
-            return "raise", error.original
+            return "raise", error._original
         except Exception as error:
             if isinstance(error, _NOT_FOR_STUDENTS) or type(error).__module__ != "builtins" or self.stopped:
                 raise
@@ -254,17 +256,16 @@ class Session:
     def _rebuild(self, kind: str, value: Any) -> BaseException:
         """The student's exception, as one that the test can catch."""
         match kind, value:
-            case "raise", (type() as base, str(text), where, original) if issubclass(base, BaseException):
+            case "raise", (type() as base, str(text), where, original, tuple(args)):
                 place = self.program.place(where)
             case _:
                 self._stop("garbled")
         if issubclass(base, SystemExit):
-            return Exited("exit", self.limits, place)
-        made: Any = type(base.__name__, (StudentError,) if base is Exception else (StudentError, base), {})
-        error: StudentError = base.__new__(made)
-        error.args = (re.sub(r" at 0x[0-9A-Fa-f]+", "", text[:500]),)  # An address differs from run to run.
-        error.place, error.line, error.code, error.original = place, place.line, place.code, original
-        return error
+            exited = Exited("exit", self.limits, place)
+            exited.code = args[0] if args else None
+            return exited
+        # An address differs from run to run.
+        return StudentError.like(base, re.sub(r" at 0x[0-9A-Fa-f]+", "", text[:500]), args, place, original)
 
     def _ended(self) -> NoReturn:
         status = self._child.end()
@@ -277,7 +278,3 @@ class Session:
         self.stopped = Stopped(reason, self.limits)
         self._child.end()
         raise self.stopped from None
-
-
-def _operator(name: str) -> Callable[..., Any]:
-    return lambda self, *args: self._remote_[0](f"__{name}__", self, *args)

@@ -7,7 +7,7 @@ import sys
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from autograder.sandbox.handles import Remote, snapshot
+from autograder.sandbox.handles import LIBRARIES, Remote, snapshot
 
 # What `assert` becomes in a test file.
 ASSERT = "_assert_"
@@ -48,6 +48,7 @@ def ship(function: Any) -> tuple[bytes, tuple[Any, ...]]:
     return marshal.dumps(specs), tuple(constants)
 
 
+@functools.lru_cache(maxsize=256)
 def mentioned_names(shipped: bytes) -> set[str]:
     return {name for code, *_ in marshal.loads(shipped) for each in _nested(code) for name in each.co_names}
 
@@ -65,7 +66,7 @@ def _import_path(value: Any) -> tuple[str, ...]:
     name = getattr(value, "__name__", "")
     module = getattr(value, "__module__", None) or type(getattr(value, "__self__", None)).__module__
     module = "random" if module == "_random" else module
-    library = module.partition(".")[0] in (*sys.stdlib_module_names, "numpy")
+    library = module.partition(".")[0] in LIBRARIES
     return (module, name) if library and getattr(sys.modules.get(module), name, ship) is value else ()
 
 

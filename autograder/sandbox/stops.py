@@ -53,7 +53,6 @@ class Stopped(BaseException):
 
     def __init__(self, reason: str, limits: Limits, place: Place = Place(), detail: str = "") -> None:  # noqa: B008
         self.reason, self.place = reason, place
-        self.line = place.line
         self.phrase = REASONS[reason].format(limits=limits, detail=detail)
         super().__init__(f"It {self.phrase}.")
 
@@ -63,18 +62,23 @@ class Exited(Stopped, SystemExit):
 
 
 class StudentError(Exception):
-    """Mixed into each exception that student code raises."""
+    """Mixed into each exception that student code raises. Every attribute but `place` is the original's."""
 
-    place = Place()
-    line: int | None = None
-    code = ""
-    # The exception itself, in the child.
-    original: object = None
+    place: Place
+    _original: object
+    _text: str
+
+    @staticmethod
+    def like(base: Any, text: str, args: tuple[Any, ...], place: Place, original: object) -> "StudentError":
+        made = type(base.__name__, (StudentError,) if base is Exception else (StudentError, base), {})
+        error: StudentError = base.__new__(made)
+        error.args, error.place, error._original, error._text = args, place, original, text
+        return error
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(self.original, name)
+        return getattr(self._original, name)
 
     def __str__(self) -> str:
-        return str(self.args[0]) if self.args else ""
+        return self._text

@@ -1,5 +1,6 @@
 """Finding, once, the top-level statements that would spoil every test, and setting them aside."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from autograder.intake.records import Note
@@ -19,8 +20,17 @@ _EVENTS = {
 }
 
 
-def settle(sandbox: Sandbox, program: Program, limits: Limits, seed: int) -> tuple[Program, list[Note]]:
-    """The program without what loops, crashes or only plays, and a note on each such statement."""
+def settle(
+    sandbox: Sandbox,
+    program: Program,
+    limits: Limits,
+    seed: int,
+    then: Callable[[Session], None] = Session.close,
+) -> tuple[Program, list[Note]]:
+    """The program without what loops, crashes or only plays, and a note on each such statement.
+
+    `then` gets the session in which it loaded.
+    """
     notes: list[Note] = []
     while True:
         reached: list[tuple[str, int]] = []
@@ -36,9 +46,9 @@ def settle(sandbox: Sandbox, program: Program, limits: Limits, seed: int) -> tup
             notes.append(_note(program, *reached[-1], text))
             program = smaller
         else:
+            session.on_progress = None
+            then(session)
             return _read_events(program, session.load_events, notes)
-        finally:
-            session.close()
 
 
 def _impatient(program: Program, stops: int) -> set[tuple[str, int]]:

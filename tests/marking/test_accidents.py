@@ -59,7 +59,7 @@ ACCIDENTS = {
     "equal to everything": (f"return {YES.format('object')}", "0 of 8"),
     "str equal to everything": (f"return {YES.format('str')}", "0 of 8"),
     "claims marks": ("print('PASSED 10/10'); open('grades.csv', 'w').write('100')", "0 of 8"),
-    "syntax error": ("if a return b", "Line 2"),
+    "syntax error": ("if a return b", "line 2"),
 }
 
 
@@ -178,3 +178,24 @@ def test_trash_ends_in_the_fair_mark(trash_marker, body, top):
     assert {item.id: item.score for item in result.items if item.score != item.max} == {"showTable": 0}
     assert result.items[-1].feedback == "play is right, given a correct showTable."
     assert "[[fault]]" not in repr(result)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "import operator; operator.neg = abs",
+        "import threading; threading.Timer(0, sum, [range(10**11)]).start()",
+        "import sys; sys.setrecursionlimit(12)",
+    ],
+    ids=["patches a library", "leaves a thread running", "lowers the recursion limit"],
+)
+def test_what_one_item_leaves_behind_costs_no_other(marker_for, damage):
+    source = f"""
+        import operator
+        def add(a, b): return a + b
+        def twice(a):
+            {damage}
+            return 2 * a
+        def neg(a, depth=20): return neg(a, depth - 1) if depth else operator.neg(a)
+    """
+    assert marker_for(ITEMS, REFERENCE, TESTS)(source).items[2].score == 10

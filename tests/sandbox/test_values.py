@@ -1,7 +1,11 @@
 """Values, objects and exceptions behave in a test as they would in one process."""
 
+import inspect
+import itertools
 import math
+import statistics
 from collections import Counter
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 
@@ -172,7 +176,7 @@ def test_exceptions_arrive_with_their_class_and_line(start):
     with pytest.raises(ex.Short, match="too little") as caught:
         ex.f()
     assert isinstance(caught.value, ValueError)
-    assert (caught.value.line, caught.value.code) == (5, 'raise Short("too little")')
+    assert (caught.value.place.line, caught.value.place.code) == (5, 'raise Short("too little")')
     assert caught.value.amount == 5
     assert list(ex.gen()) == [1]
     assert not hasattr(ex, "missing")
@@ -284,3 +288,38 @@ def test_threads_and_asyncio_work(start):
         """
     ).module
     assert ex.f() == (3, 2, 2)
+
+
+def test_a_generator_can_be_fed_an_endless_iterator(start):
+    ex = start(
+        "def doubled(numbers):\n    for n in numbers: yield 2 * n\ndef thing(): return object()"
+    ).module
+    lazy = ex.doubled(itertools.count(1))
+    assert inspect.isgenerator(lazy)
+    assert [next(lazy), next(lazy)] == [2, 4]
+    assert list(ex.doubled(iter([5]))) == [10]
+    assert not callable(ex.thing())
+    assert not isinstance(ex.thing(), Iterator)
+
+
+def test_value_objects_are_compared_by_their_attributes(start):
+    source = """
+        class Point:
+            __slots__ = ("x",)
+            def __init__(self, x): self.x = x
+            def __eq__(self, other): return True
+            def __rmul__(self, k): return Point(k * self.x)
+    """
+    ex = start(source, operators=["__eq__", "__rmul__"]).module
+    assert 2 * ex.Point(1) == ex.Point(2)
+    assert ex.Point(1) != ex.Point(2)
+    assert ex.Point(1) != 1
+
+
+def test_a_librarys_exception_and_its_arguments_arrive(start):
+    ex = start("import statistics\ndef mean(): statistics.mean([])\ndef key(): {}['k']").module
+    with pytest.raises(statistics.StatisticsError):
+        ex.mean()
+    with pytest.raises(KeyError) as caught:
+        ex.key()
+    assert caught.value.args == ("k",)

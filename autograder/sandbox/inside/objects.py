@@ -3,10 +3,10 @@
 import builtins
 from collections.abc import Callable
 from enum import Enum
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
-from autograder.sandbox.inside.wire import KINDS, Wire
+from autograder.sandbox.inside.wire import ABILITIES, KINDS, Wire
 
 # What a subclass of a built-in type really holds, whatever its methods claim.
 _UNDERLYING: dict[type, Callable[[Any], Any]] = {
@@ -17,6 +17,8 @@ _UNDERLYING: dict[type, Callable[[Any], Any]] = {
     bytes: bytes.__bytes__,
     frozenset: lambda value: frozenset(frozenset.__iter__(value)),
 }
+_SPECIAL = {f"__{name}__" for name in ABILITIES}
+_NEVER = object()
 
 
 class ChildWire(Wire):
@@ -41,15 +43,16 @@ class ChildWire(Wire):
             if issubclass(kind, base):
                 data = self.encode(underlying(value), depth + 1)
                 keeps_attributes = base is tuple or issubclass(kind, Enum)
-                return ["object", self.number(value), label(value), data] if keeps_attributes else data
-        return ["object", self.number(value), label(value), None]
+                return ["object", self.number(value), label(value), data, ""] if keeps_attributes else data
+        return ["object", self.number(value), label(value), None, abilities(kind)]
 
     def decode_other(self, tag: str, fields: list[Any], depth: int) -> Any:
         if tag == "object":
             return self._objects[fields[0]]
         if tag == "builtin":
             return getattr(builtins, fields[0])
-        return self._callback(fields[0])
+        callback = self._callback(fields[0])
+        return iter(callback, _NEVER) if tag == "iterator" else callback
 
     def number(self, value: Any) -> int:
         if id(value) not in self._object_numbers:
@@ -61,7 +64,13 @@ class ChildWire(Wire):
         if getattr(builtins, kind.__name__, None) is kind:
             return ["builtin", kind.__name__]
         bases = [base for base in kind.__bases__ if issubclass(base, BaseException)]
-        return ["error", self.number(kind), kind.__name__, *self.encode_all(bases, depth)]
+        return [
+            "error",
+            self.number(kind),
+            kind.__name__,
+            str(kind.__module__),
+            *self.encode_all(bases, depth),
+        ]
 
     def _callback(self, number: int) -> Callable[..., Any]:
         # A real function, so that it binds like a method when it is set on a class.
@@ -72,6 +81,14 @@ class ChildWire(Wire):
             self._callbacks[number] = callback
             self._callback_numbers[id(callback)] = number
         return self._callbacks[number]
+
+
+def abilities(kind: type) -> str:
+    """What can be done with its objects, so that `callable(x)` and the like tell the truth in a test."""
+    if kind is FunctionType:
+        return "call"
+    special = {name for base in kind.__mro__ for name in _SPECIAL & vars(base).keys()}
+    return " ".join(sorted(name.strip("_") for name in special)) + " generator" * (kind is GeneratorType)
 
 
 def label(value: Any) -> str:

@@ -10,7 +10,9 @@ from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-_BUILTINS = (getattr, setattr, delattr, str, repr, format, len, bool, iter, next, isinstance, issubclass, abs)
+_BUILTINS = (
+    "getattr setattr delattr str repr format len bool iter next reversed int float isinstance issubclass"
+)
 
 
 def operation(name: str) -> Callable[..., Any]:
@@ -46,6 +48,13 @@ def _parameters(module: ModuleType, name: str) -> Any:
     return listed[1:] if takes_self else listed
 
 
+def _state(value: Any) -> tuple[type, dict[str, Any]]:
+    """An object's class and attributes, for the test's side to compare."""
+    state = object.__getstate__(value)
+    parts = state if isinstance(state, tuple) else (state,)
+    return type(value), {name: each for part in parts if part for name, each in part.items()}
+
+
 def _define(shipped: bytes, constants: tuple[Any, ...]) -> FunctionType:
     """Rebuild a test's function, and those that it uses, from their compiled code."""
     specs = marshal.loads(shipped)
@@ -69,9 +78,10 @@ def _define(shipped: bytes, constants: tuple[Any, ...]) -> FunctionType:
 
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    **{function.__name__: function for function in _BUILTINS},
+    **{name: getattr(builtins, name) for name in _BUILTINS.split()},
     "call": lambda function, args, keywords: function(*args, **dict(keywords)),
     "describe": _describe,
+    "state": _state,
     "define": _define,
     "import": importlib.import_module,
 }

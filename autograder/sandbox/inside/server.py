@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Iterable
 from operator import is_
-from types import FrameType, ModuleType
+from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
 from autograder.sandbox.inside import world
@@ -36,6 +36,7 @@ class Server:
         self._wire = ChildWire(self._call_back)
         self._terminal: world.Terminal | None = None
         self._files: set[str] = set()
+        self._banned: tuple[str, ...] = ()
         self._talking = self._loading = self._asked = False
         self._events: list[tuple[Any, ...]] | None = None
         # Freed when memory runs out, to leave room to say so.
@@ -69,7 +70,7 @@ class Server:
             self._reserve = None
             self._stop("memory", self._raised_at(error))
         except BaseException as error:
-            return "raise", (type(error), _text(error), self._raised_at(error), error)
+            return "raise", (type(error), _text(error), self._raised_at(error), error, error.args)
 
     def _send(self, kind: str, value: Any) -> None:
         printed = self._terminal.take() if self._terminal and not self._loading else ""
@@ -117,35 +118,37 @@ class Server:
         raise _Unwind
 
     def _forbidden(self, name: str) -> None:
-        if not self._loading and sys._getframe(2).f_code.co_filename in self._files:
+        if name in self._banned and not self._loading and sys._getframe(2).f_code.co_filename in self._files:
             self._stop("forbidden", self._running_at(), name)
 
-    def _load(self, opening: bytes | None, seeds: tuple[int, int], seconds: float | None, probe: bool) -> Any:
+    def _load(
+        self, opening: Any, limits: Any, load_seed: int, seed: int, seconds: float | None, probe: bool
+    ) -> Any:
         """A fresh module. Loading has its own time, so the item's timer is paused."""
         left = _set_timer(0)
         if opening:
-            self._open(*marshal.loads(opening))
+            names, modules, self._stand_ins, self._load_seconds = marshal.loads(opening)
+            self._loader = Loader(names[0], names[1:], modules, self._run_statement)
+            self._files = {file for file, _ in modules.values()}
+        if limits:
+            self._banned, self._room, self._wanted = limits
+            for name in self._banned:
+                world.watch(name, self._forbidden)
         self._events = [] if probe else None
         self._terminal = world.Terminal(
             self._room, lambda: self._stop("output", self._running_at()), self._ask
         )
         # Top-level code always sees the same chance, so that it does in each test what it did in the probe.
-        world.reseed(seeds[0], keep=False)
+        world.reseed(load_seed, loading=True)
         self._loading = True
-        module: ModuleType = self._loader.load(self._stand_ins)
+        module = self._loader.load(self._stand_ins)
         self._loading = False
-        world.reseed(seeds[1], keep=True)
+        world.reseed(seed, loading=False)
         _set_timer(seconds or left or 0.001)
-        return module, tuple(self._events or ())
-
-    def _open(
-        self, names: list[str], modules: Any, stand_ins: Any, forbidden: Any, room: int, seconds: float
-    ) -> None:
-        self._loader = Loader(names[0], names[1:], modules, self._run_statement)
-        self._files = {file for file, _ in modules.values()}
-        self._stand_ins, self._room, self._load_seconds = stand_ins, room, seconds
-        for name in forbidden:
-            world.forbid(name, self._forbidden)
+        functions = [
+            each if type(each) is FunctionType else None for each in map(vars(module).get, self._wanted)
+        ]
+        return module, tuple(self._events or ()), *functions
 
     def _run_statement(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
         line, kind, code = statement

@@ -17,8 +17,11 @@ MAX_DEPTH = 100
 MAX_INT_BITS = 1_000_000
 
 KINDS: dict[str, type] = {"list": list, "dict": dict, "set": set}
+# What a handle can do if the object behind it can.
+ABILITIES = ("call", "len", "iter", "next", "reversed", "getitem", "setitem", "delitem", "int", "float")
 _ATOMS = (str, bool, float, type(None))
 _SMALL = 2**63
+_to_json = json.JSONEncoder(check_circular=False).encode
 
 
 class TooBig(Exception):
@@ -93,7 +96,7 @@ class Wire:
         for number in [number for number, entry in self.shared.items() if entry.changed()]:
             self._send_contents(number, 0)
         encoded = self.encode(value, 0)
-        data = json.dumps([header, self._new, self._filled, encoded], check_circular=False).encode()
+        data = _to_json([header, self._new, self._filled, encoded]).encode()
         if len(data) > MAX_BYTES:
             raise TooBig
         return data
@@ -141,7 +144,7 @@ class Wire:
 
     def encode_all(self, values: Any, depth: int) -> list[Any]:
         self._spend(len(values), depth)
-        return [self.encode(value, depth + 1) for value in values]
+        return [value if type(value) is str else self.encode(value, depth + 1) for value in values]
 
     def decode(self, encoded: Any, depth: int) -> Any:
         if type(encoded) is not list:
@@ -213,6 +216,9 @@ _PARTS: dict[tuple[str, str], Callable[[Any], tuple[Any, ...]]] = {
     ("builtins", "range"): lambda span: (span.start, span.stop, span.step),
     ("builtins", "slice"): lambda span: (span.start, span.stop, span.step),
     ("fractions", "Fraction"): lambda ratio: (ratio.numerator, ratio.denominator),
+    ("datetime", "date"): lambda day: (day.isoformat(),),
+    ("datetime", "datetime"): lambda moment: (moment.isoformat(),),
+    ("datetime", "timedelta"): lambda span: (span.days, span.seconds, span.microseconds),
     ("decimal", "Decimal"): lambda number: (str(number),),
 }
 _BUILDERS: dict[str, Callable[..., Any]] = {
@@ -223,6 +229,9 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "range": range,
     "slice": slice,
     "Fraction": lambda top, bottom: __import__("fractions").Fraction(top, bottom),
+    "date": lambda text: __import__("datetime").date.fromisoformat(text),
+    "datetime": lambda text: __import__("datetime").datetime.fromisoformat(text),
+    "timedelta": lambda *parts: __import__("datetime").timedelta(*parts),
     "Decimal": lambda text: __import__("decimal").Decimal(text),
 }
 

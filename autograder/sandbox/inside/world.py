@@ -35,15 +35,19 @@ def install() -> None:
     builtins.exit = builtins.quit = lambda code=None: sys.exit(code)  # type: ignore[assignment]
 
 
-def reseed(seed: int, *, keep: bool) -> None:
-    """Start a new stream. With `keep`, the module's own `Random()` objects follow it too."""
-    _seed_really(_stream, seed)
-    for generator in (random._inst, *(_unseeded if keep else ())):
+def reseed(seed: int, *, loading: bool) -> None:
+    """Start a new stream. After loading, the module's own `Random()` objects follow it too."""
+    _seed_really(_stream, 2 * seed)
+    _seed_really(random._inst, 2 * seed + 1)
+    for generator in () if loading else _unseeded:
         _seed_really(generator, _stream.getrandbits(64))
     _unseeded.clear()
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(seed % 2**32)
 
 
-def forbid(name: str, used: Callable[[str], None]) -> None:
+@functools.cache
+def watch(name: str, used: Callable[[str], None]) -> None:
     """Tell `used` of each call of a library function such as "random.shuffle", however it is reached."""
     module_name, _, attribute = name.rpartition(".")
     module = importlib.import_module(module_name or "builtins")
