@@ -77,7 +77,9 @@ def summary(steps: list[Step[Scene]]) -> str:
     if waiting := list(dict.fromkeys(each.function for each in findings if each.verdict == "not yet")):
         then = "The run waits there." if steps[-1].kind == "halt" else "The lesson takes those steps for you."
         return note(
-            "not-yet", "○ Not yet.", f"Still to write, or calling one that is: {listed(waiting)}. {then}"
+            "not-yet",
+            "○ Not yet.",
+            f"Waiting for you to write {listed(waiting)}, or a function called from there. {then}",
         )
     extent = (
         f"the first {MOST_STEPS:,} steps"
@@ -139,8 +141,6 @@ def failure_html(failure: Any) -> str:
         f"line {failure.line}": failure.code,
         "hint": "\n".join(failure.hints),
     }
-    rows = "".join(
-        f"<dt>{name}</dt><dd><pre>{escape(text)}</pre></dd>" for name, text in facts.items() if text
-    )
+    rows = "".join(f"<span>{name}</span><pre>{escape(text)}</pre>" for name, text in facts.items() if text)
     heading = f"<b>{escape(failure.test)}</b> {escape(failure.message)}"
-    return f'<div class="dm-note dm-wrong">{heading}<dl>{rows}</dl></div>'
+    return f'<div class="dm-note dm-wrong">{heading}<div class="dm-facts">{rows}</div></div>'

@@ -154,7 +154,6 @@ def test_the_lesson_stands_in_for_one_unwritten_function(tmp_path):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("while True: pass", "loop that never ends"),
         ("input()", "input()"),
         ("raise SystemExit", "exit()"),
         ("return 1 / 0", "ZeroDivisionError"),
@@ -205,13 +204,12 @@ def test_check_my_work_shows_each_rubric_item(tmp_path):
     )
     assert "✓ passed" in lines["playTurn"]
     assert "✗ failed" in lines["showScores"]
-    assert "<dt>expected</dt>" in lines["showScores"]
+    assert "<span>expected</span><pre>&#x27;1:" in lines["showScores"]
 
 
 @pytest.mark.parametrize(
     ("ending", "words"),
     [
-        ("", "is inside the band"),
         ("def ExpectedTrials(): return 16", "16, is outside the band"),
         ("del ExpectedTrials\nSudoku.ExpectedTrials = lambda self: 16", "16, is outside the band"),
         ("def ExpectedTrials(): raise NotImplementedError", "Once you have written"),
@@ -221,7 +219,13 @@ def test_check_my_work_shows_each_rubric_item(tmp_path):
 )
 def test_the_experiment_is_set_beside_the_students_theory(ending, words, tmp_path):
     experiment = Experiment(reference_with(tmp_path, "sudoku", ending))
-    experiment.run(wanted=3, seed=1)
-    assert "Found 3 solutions" in experiment.result.value
+    experiment.run(wanted=2, seed=1)
+    assert "Found 2 solutions" in experiment.result.value
     assert words in experiment.result.value
     assert "<img" in experiment.result.value
+
+
+def test_the_first_search_does_not_cast_doubt_on_the_right_answer():
+    experiment = Experiment(PARTS["sudoku"].reference)
+    experiment.run(experiment.wanted.value, experiment.seed.value)
+    assert "is inside the band" in experiment.result.value

@@ -11,7 +11,8 @@ Point = tuple[float, float]
 WIDE, HIGH = 340, 190
 NODE = 15
 OUTLINE = [(WIDE * sin(tau * n / 720), -HIGH * cos(tau * n / 720)) for n in range(721)]
-WALKED = [0, *accumulate(dist(*pair) for pair in pairwise(OUTLINE))]
+# Seats are upright boxes, which need the most room where the ring runs at a slant.
+WALKED = [0, *accumulate(max(abs(x1 - x0), 0.95 * abs(y1 - y0)) for (x0, y0), (x1, y1) in pairwise(OUTLINE))]
 
 
 def along(share: float, inwards: float = 0) -> Point:

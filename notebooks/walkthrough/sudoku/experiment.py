@@ -21,7 +21,7 @@ MOST_SOLUTIONS = 1000
 class Experiment(Panel):
     """The search has a thread of its own, so that the kernel is free to hear Stop."""
 
-    def __init__(self, path: str | Path | None = None, seed: int = 1) -> None:
+    def __init__(self, path: str | Path | None = None, seed: int = 2) -> None:
         self.wanted, self.seed = number("Solutions", 25, 1, MOST_SOLUTIONS), seed_box(seed)
         self.file = file_box("sudoku", path)
         self.bar = widgets.IntProgress(max=25, description="Found").add_class("dm-slider")
@@ -77,6 +77,4 @@ def compared(theory: float, inside: bool) -> str:
     yours = f"Your ExpectedTrials(), {theory:,.0f}, is"
     if inside:
         return note("right", f"✓ {yours} inside the band.", "More solutions make a stricter test.")
-    return note(
-        "wrong", f"✗ {yours} outside the band.", "The right value is too, in one search out of twenty."
-    )
+    return note("not-yet", f"? {yours} outside the band.", "Try other seeds: one in twenty misses the truth.")
