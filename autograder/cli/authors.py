@@ -85,7 +85,6 @@ def _lines(audit: "Audit") -> list[str]:
         lines.append(
             f"  Killed {killed} of {count(audit.mutants, 'mutant')} ({killed * 1000 // audit.mutants / 10}%)."
         )
-    lines += [f"  Left out {count(n, 'mutant')} of the extra {name}." for name, n in audit.left_out.items()]
     for each in audit.survivors:
         lines += [f"  line {each.line}: {each.old}", f"    survives as: {each.new}"]
         lines.append(f"    allowed: {each.reason}" if each.reason else "    not recorded")

@@ -17,7 +17,7 @@ from autograder.course.stubs import parse_source
 from autograder.errors import UserError
 from autograder.marking.audit.files import check_files
 from autograder.marking.audit.mutants import mutants
-from autograder.marking.audit.survivors import Survivor, judge, load_record, survives
+from autograder.marking.audit.survivors import Survivor, judge, load_allowed, survives
 from autograder.marking.audit.trials import check_tests, trials
 
 T = TypeVar("T")
@@ -35,8 +35,6 @@ class Audit:
     faults: int = 0
     mutants: int = 0
     survivors: list[Survivor] = field(default_factory=list)
-    # For each helper that survivors.toml calls an extra, how many more mutants it would have given.
-    left_out: dict[str, int] = field(default_factory=dict)
 
 
 def verify(
@@ -53,7 +51,7 @@ def verify(
     for audit in audits:
         try:
             part = loaded.part(audit.part)
-            load_record(part)  # A mistake there should not wait for the end of a long run.
+            load_allowed(part)  # A mistake there should not wait for the end of a long run.
             audit.findings = check_files(part)
             if not audit.findings:
                 with closing(Benches(loaded, part.name, jobs)) as benches:
@@ -77,16 +75,12 @@ def _run_trials(part: Part, audit: Audit, benches: Benches, progress: bool) -> N
 
 
 def _run_mutants(part: Part, audit: Audit, benches: Benches, progress: bool) -> None:
-    record, made = load_record(part), mutants(parse_source(part.reference), parse_source(part.stub))
-    audit.left_out = {
-        extra.function: sum(each.within == extra.function for each in made) for extra in record.extras
-    }
-    made = [each for each in made if each.within not in audit.left_out]
+    made = mutants(parse_source(part.reference), parse_source(part.stub))
     results = benches.run([partial(survives, mutant) for mutant in made])
     lives = _tracked(results, len(made), f"Mutating {part.name}", progress)
     alive = [mutant for mutant, lived in zip(made, lives, strict=True) if lived]
     audit.mutants = len(made)
-    audit.survivors, audit.findings = judge(part, record.allowed, len(made), alive)
+    audit.survivors, audit.findings = judge(part, load_allowed(part), len(made), alive)
 
 
 def _tracked(results: Iterable[T], total: int, label: str, progress: bool) -> list[T]:

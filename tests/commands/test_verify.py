@@ -40,24 +40,20 @@ def test_a_finding_in_one_part_fails_the_run_and_spares_the_next(tmp_path):
 
 def test_survivors_are_listed_by_line(tmp_path):
     new("words", tmp_path)
-    reference = tmp_path / "solutions/words/words.py"
-    edit(reference, "return max(", "print(words)\n    log()\n    return max(")
-    reference.write_text(reference.read_text() + "# BEGIN HIDDEN\ndef log(): print(1)\n# END HIDDEN\n")
-    reference.with_name("survivors.toml").write_text(
-        'extra = [{ function = "log", reason = "Not asked for." }]\n'
-        'survivor = [{ within = "most_vowels", old = "log()", new = "pass", reason = "Not asked for." }]'
+    edit(tmp_path / "solutions/words/words.py", "return max(", "print(words)\n    print()\n    return max(")
+    (tmp_path / "solutions/words/survivors.toml").write_text(
+        'survivor = [{ within = "most_vowels", old = "print()", new = "pass", reason = "Free." }]'
     )
     code, said = run("verify", "words", "--mutate", "--course", tmp_path)
     assert code == 1
-    assert said.split("\n")[1:9] == [
+    assert said.split("\n")[1:8] == [
         "  Killed 4 of 6 mutants (66.6%).",
-        "  Left out 3 mutants of the extra log.",
         "  line 22: print(words)",
         "    survives as: pass",
         "    not recorded",
-        "  line 23: log()",
+        "  line 23: print()",
         "    survives as: pass",
-        "    allowed: Not asked for.",
+        "    allowed: Free.",
     ]
     assert "solutions/words/words.py:22: no hidden test notices" in said
 

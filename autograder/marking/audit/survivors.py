@@ -10,7 +10,6 @@ from msgspec import Meta, field
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
-from autograder.errors import UserError
 from autograder.marking.audit.bench import Bench
 from autograder.marking.audit.mutants import Mutant
 from autograder.marking.uses import Uses
@@ -27,16 +26,8 @@ class Allowed(Settings, frozen=True, kw_only=True):
     reason: str
 
 
-class Extra(Settings, frozen=True, kw_only=True):
-    """A helper that the handout does not ask for. Its calls are mutated, but not its body."""
-
-    function: str
-    reason: Annotated[str, Meta(min_length=1)]
-
-
-class Record(Settings, frozen=True, kw_only=True):
+class _File(Settings, frozen=True, kw_only=True):
     allowed: tuple[Allowed, ...] = field(default=(), name="survivor")
-    extras: tuple[Extra, ...] = field(default=(), name="extra")
 
 
 @dataclass(frozen=True)
@@ -48,17 +39,8 @@ class Survivor:
     reason: str
 
 
-def load_record(part: Part) -> Record:
-    record = read_toml(part.survivors, Record) if part.survivors.exists() else Record()
-    for name in (extra.function for extra in record.extras):
-        # So an extra cannot hide marked code: the tests were seen to pass without it.
-        dropped = any(each.new == "pass" and each.old.startswith(f"{name}(") for each in record.allowed)
-        if not dropped or any(name in item.owns for item in part.items):
-            raise UserError(
-                f"{part.survivors}: {name} is an `extra` only if a solution can do without it. "
-                "Record the dropping of its call as a survivor, or delete that entry."
-            )
-    return record
+def load_allowed(part: Part) -> tuple[Allowed, ...]:
+    return read_toml(part.survivors, _File).allowed if part.survivors.exists() else ()
 
 
 def survives(mutant: Mutant, bench: Bench) -> bool:

@@ -4,9 +4,8 @@ import ast
 
 import pytest
 
-from autograder.errors import UserError
 from autograder.marking.audit.mutants import mutants
-from autograder.marking.audit.survivors import judge, load_record
+from autograder.marking.audit.survivors import judge, load_allowed
 
 
 def made(source, stub=""):
@@ -59,7 +58,7 @@ def record(draft, alive, reason):
     (finding,) = judge(draft.part, (), 100, alive)[1]
     entry = finding.partition("\n")[2].replace('reason = ""', f'reason = "{reason}"')
     draft.part.survivors.write_text(f"format = 1\n{entry}\n", encoding="utf-8")
-    return load_record(draft.part).allowed
+    return load_allowed(draft.part)
 
 
 def test_a_record_outlasts_a_shift_of_lines_and_covers_no_other_mutant(draft):
@@ -86,12 +85,3 @@ def test_a_recorded_survivor_is_not_a_kill(draft):
 def test_a_stale_record_is_reported(draft):
     (finding,) = judge(draft.part, record(draft, made("f()"), "Free."), 100, [])[1]
     assert "survivors.toml: `f()` to `pass` is no longer a survivor" in finding
-
-
-def test_only_a_helper_whose_call_may_be_dropped_is_an_extra(draft):
-    record(draft, made("chatter()"), "Free.")
-    draft.add("solutions/words/survivors.toml", '[[extra]]\nfunction = "chatter"\nreason = "Free."\n')
-    assert [each.function for each in load_record(draft.part).extras] == ["chatter"]
-    draft.edit("solutions/words/survivors.toml", 'function = "chatter"', 'function = "count_vowels"')
-    with pytest.raises(UserError, match="count_vowels is an `extra` only if"):
-        load_record(draft.part)
