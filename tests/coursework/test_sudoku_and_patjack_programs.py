@@ -88,6 +88,7 @@ def test_the_handout_agrees_with_the_rubric(part):
         assert behaviour in handout
     for item in part.items:
         assert f"| `{item.id}` | {item.marks:g} |" in handout
-        assert item.cpu_seconds == 2 or re.search(
-            rf"\b{item.cpu_seconds:g} (seconds )?for `{item.id}`", handout
-        )
+        if item.kind == "tests":
+            assert f"Each test may use {item.cpu_seconds:g} seconds" in handout
+        elif item.cpu_seconds != 2:
+            assert re.search(rf"\b{item.cpu_seconds:g} (seconds )?for `{item.id}`", handout)
