@@ -3,74 +3,61 @@
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from autograder.cli.options import CourseFolder, Name
+from autograder.cli.options import PATH, course_option
 from autograder.errors import UserError
 
-app = typer.Typer()
+app = click.Group()
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `grade` wrote.")]
-Roster = Annotated[
-    Path | None, typer.Option(metavar="CSV", help="A row for each student, with their name and every id.")
-]
-Who = Annotated[str | None, typer.Option(metavar="NAME", help="The marker. Default: your login.")]
-Why = Annotated[str, typer.Option(metavar="TEXT", help="The reason, which only staff see.")]
+WHY = "The reason, which only staff see."
+folder_argument = click.argument("folder", type=PATH, metavar="DIR")
+roster_option = click.option(
+    "--roster", type=PATH, metavar="CSV", help="A row for each student, with their name and every id."
+)
+who_option = click.option("--who", metavar="NAME", help="The marker. Default: your login.")
 
 
 @app.command()
-def grade(
-    name: Name,
-    submissions: Annotated[
-        Path, typer.Argument(help="A folder with a subfolder for each student, an LMS's zip, or one file.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the marks go. Use it again to regrade.")],
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="How many at once. Default: one per core.")
-    ] = None,
-    roster: Roster = None,
-    times: Annotated[Path | None, typer.Option(metavar="CSV", help="When each student handed in.")] = None,
-    extensions: Annotated[Path | None, typer.Option(metavar="CSV", help="Later deadlines for some.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
-    ] = None,
-    course: CourseFolder = None,
-) -> None:
-    """Grade a class, or regrade what has changed."""
+@click.argument("name")
+@click.argument("submissions", type=PATH)
+@click.option(
+    "--out", type=PATH, required=True, metavar="DIR", help="Where the marks go. Use it again to regrade."
+)
+@click.option("--jobs", type=int, metavar="N", help="How many at once. Default: one per core.")
+@roster_option
+@click.option("--times", type=PATH, metavar="CSV", help="When each student handed in.")
+@click.option("--extensions", type=PATH, metavar="CSV", help="Later deadlines for some.")
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
+@course_option
+def grade(name: str, submissions: Path, out: Path, **options: Any) -> None:
+    """Grade a class, or regrade what has changed.
+
+    SUBMISSIONS is a folder with a subfolder for each student, an LMS's zip, or one file.
+    """
     from autograder.commands.grade import grade
     from autograder.reports.summary import print_summary
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        run = grade(
-            name,
-            submissions,
-            out,
-            course=course,
-            jobs=jobs,
-            roster=roster,
-            times=times,
-            extensions=extensions,
-            scheduler=scheduler,
-            progress=sys.stderr.isatty(),
-        )
+        run = grade(name, submissions, out, progress=sys.stderr.isatty(), **options)
     except KeyboardInterrupt:
         print("Stopped. Run the same command to carry on.", file=sys.stderr)
-        raise typer.Exit(130) from None
+        sys.exit(130)
     print_summary(run)
 
 
 @app.command()
-def review(
-    folder: Folder,
-    student: Annotated[
-        str | None, typer.Argument(help="Show this student's marks and their history.")
-    ] = None,
-    course: CourseFolder = None,
-) -> None:
-    """List what needs a person."""
+@folder_argument
+@click.argument("student", required=False)
+@course_option
+def review(folder: Path, student: str | None, course: Path | None) -> None:
+    """List what needs a person.
+
+    DIR is the folder that `grade` wrote. With STUDENT, show that student's marks and their history.
+    """
     from autograder.cli.staff_text import print_queue, print_record
     from autograder.commands import staff
 
@@ -82,18 +69,30 @@ def review(
 
 
 @app.command()
+@folder_argument
+@click.argument("student")
+@click.argument("item")
+@click.argument("value", metavar="[MARK]", required=False)
+@click.option("--why", required=True, help=WHY)
+@click.option("--comment", help="For the student.")
+@click.option("--withdraw", is_flag=True, help="Go back to the grader's mark.")
+@who_option
+@course_option
 def mark(
-    folder: Folder,
-    student: Annotated[str, typer.Argument(help="Their id, as in grades.csv.")],
-    item: Annotated[str, typer.Argument(help="A rubric item, or `late` to set the days late.")],
-    why: Why,
-    value: Annotated[str | None, typer.Argument(metavar="[MARK]", help="The mark, or the days.")] = None,
-    comment: Annotated[str | None, typer.Option(metavar="TEXT", help="For the student.")] = None,
-    withdraw: Annotated[bool, typer.Option("--withdraw", help="Go back to the grader's mark.")] = False,
-    who: Who = None,
-    course: CourseFolder = None,
+    folder: Path,
+    student: str,
+    item: str,
+    value: str | None,
+    why: str,
+    comment: str | None,
+    withdraw: bool,
+    who: str | None,
+    course: Path | None,
 ) -> None:
-    """Set one student's mark for an item."""
+    """Set one student's mark for an item.
+
+    STUDENT is their id, as in grades.csv. ITEM is a rubric item, or `late` to set the days late.
+    """
     from autograder.cli.staff_text import print_saved
     from autograder.commands import staff
 
@@ -104,57 +103,54 @@ def mark(
 
 
 @app.command()
+@folder_argument
+@click.argument("students", nargs=-1)
+@click.option("--all", "everyone", is_flag=True, help="Every student.")
+@click.option("--item", metavar="ITEM", help="Just this, as `review` names it. Default: provisional marks.")
+@click.option("--why", default="confirmed", help=WHY)
+@who_option
+@course_option
 def confirm(
-    folder: Folder,
-    students: Annotated[list[str] | None, typer.Argument(help="Their ids, as in grades.csv.")] = None,
-    everyone: Annotated[bool, typer.Option("--all", help="Every student.")] = False,
-    item: Annotated[
-        str | None,
-        typer.Option(metavar="ITEM", help="Just this, as `review` names it. Default: provisional marks."),
-    ] = None,
-    why: Why = "confirmed",
-    who: Who = None,
-    course: CourseFolder = None,
+    folder: Path,
+    students: tuple[str, ...],
+    everyone: bool,
+    item: str | None,
+    why: str,
+    who: str | None,
+    course: Path | None,
 ) -> None:
-    """Confirm provisional marks as they stand."""
+    """Confirm provisional marks as they stand.
+
+    STUDENTS are their ids, as in grades.csv.
+    """
     from autograder.commands import staff
 
     if everyone == bool(students):
         raise UserError("Give either students' ids or --all.")
-    done = staff.confirm(folder, students or None, item, why=why, who=who)
+    done = staff.confirm(folder, list(students) or None, item, why=why, who=who)
     print(f"Confirmed {done}. Students who still need a person: {len(staff.review(folder))}.")
     _update_report(folder, course)
 
 
 @app.command()
-def export(
-    folder: Folder,
-    lms_file: Annotated[Path, typer.Argument(help="The gradebook file that the LMS exported.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The filled-in copy, to upload.")],
-    column: Annotated[str, typer.Option(metavar="TEXT", help="All or part of the column's title.")] = "",
-    roster: Roster = None,
-    provisional: Annotated[bool, typer.Option("--provisional", help="Export unconfirmed marks too.")] = False,
-    feedback_zip: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also zip the feedback for Moodle.")
-    ] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Replace an earlier export.")] = False,
-    course: CourseFolder = None,
-) -> None:
-    """Fill the marks into a copy of the LMS's gradebook file."""
+@folder_argument
+@click.argument("lms_file", type=PATH)
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="The filled-in copy, to upload.")
+@click.option("--column", default="", help="All or part of the column's title.")
+@roster_option
+@click.option("--provisional", is_flag=True, help="Export unconfirmed marks too.")
+@click.option("--feedback-zip", type=PATH, metavar="FILE", help="Also zip the feedback for Moodle.")
+@click.option("--replace", is_flag=True, help="Replace an earlier export.")
+@course_option
+def export(folder: Path, lms_file: Path, out: Path, feedback_zip: Path | None, **options: Any) -> None:
+    """Fill the marks into a copy of the LMS's gradebook file.
+
+    DIR is the folder that `grade` wrote, and LMS_FILE the gradebook file that the LMS exported.
+    """
     from autograder.cli.staff_text import print_export
     from autograder.commands.export import export
 
-    done = export(
-        folder,
-        lms_file,
-        out,
-        column=column,
-        roster=roster,
-        provisional=provisional,
-        feedback_zip=feedback_zip,
-        replace=replace,
-        course=course,
-    )
+    done = export(folder, lms_file, out, feedback_zip=feedback_zip, **options)
     print_export(done, [path for path in (out, feedback_zip) if path])
 
 

@@ -70,7 +70,12 @@ def detail(record: Record, target: str) -> str:
     html += _paragraphs("need", [need.text for need in record.needs if need.target == target])
     for mark in record.marks:
         if mark.key == target:
-            html += item_html(mark.result) + _paragraphs("staff", list(mark.result.for_staff))
+            given = f"The grader gave {shown(mark.result.score) or 'no mark'}." if mark.override else ""
+            html += (
+                _paragraphs("", [given])
+                + item_html(mark.result)
+                + _paragraphs("staff", list(mark.result.for_staff))
+            )
     if target == LATE:
         times = {"Handed in": record.late.submitted, "Deadline": record.late.deadline}
         html += _paragraphs("", [f"{title}: {time}" for title, time in times.items() if time])

@@ -103,10 +103,12 @@ def _fill(
     filled = {}
     for at, (line, who) in enumerate(zip(sheet.table.rows, row_labels(sheet.table), strict=True)):
         head = heads[found[at].student] if at in found else None
-        if head is None or (head.basis.empty and not head.decisions):
+        if head is None or (head.basis.empty and not head.row.raw):
             report.no_submission.append(who)
         elif head.row.final is None:
             report.held_back.append((who, "a grader fault; grade again, or mark the item"))
+        elif unmarked := [key for key, score in head.scores.items() if not score]:
+            report.held_back.append((who, f"no mark yet for {', '.join(unmarked)}"))
         elif head.row.needs and not provisional:
             report.held_back.append((who, f"to confirm: {', '.join(need.target for need in head.row.needs)}"))
         elif reason := sheet.locked(line):

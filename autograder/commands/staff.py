@@ -5,15 +5,15 @@ import getpass
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
+from typing import get_args
 
 from autograder.commands.folder import open_book
 from autograder.errors import UserError
 from autograder.gradebook import decisions
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.record import Override, Record, Row, in_force
+from autograder.gradebook.record import NeedKind, Override, Record, Row, in_force
 
 CONFIRMED = "confirmed"
-_URGENCY = ("fault", "stale", "files", "late", "provisional")
 
 
 def review(folder: Path | str) -> list[Row]:
@@ -87,7 +87,8 @@ def confirm(
 
 
 def urgency(row: Row) -> int:
-    return min((_URGENCY.index(need.kind) for need in row.needs), default=len(_URGENCY))
+    kinds = get_args(NeedKind)
+    return kinds.index(row.needs[0].kind) if row.needs else len(kinds)
 
 
 def login() -> str:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -13,6 +13,8 @@ from autograder.marking.results import ItemResult, Result, show_mark
 FILES = "files"
 LATE = "late"
 OUTDATED = "outdated"
+# The most urgent first.
+NeedKind = Literal["fault", "stale", "files", "late", "provisional"]
 
 
 class Override(Struct, frozen=True, kw_only=True):
@@ -71,7 +73,7 @@ class Lateness(Struct, frozen=True, kw_only=True):
 class Need(Struct, frozen=True, kw_only=True):
     """Something that a person must settle before the mark is exported. For staff only."""
 
-    kind: Literal["fault", "stale", "files", "late", "provisional"]
+    kind: NeedKind
     # The override's target that settles it.
     target: str
     text: str
@@ -207,6 +209,7 @@ def make_record(
         needs.append(Need(kind="stale", target=OUTDATED, text=text))
     for target in sorted(standing.keys() - {FILES, LATE, OUTDATED} - {mark.key for mark in marks}):
         needs.append(Need(kind="stale", target=target, text="Staff marked this, but it has left the rubric."))
+    needs.sort(key=lambda need: get_args(NeedKind).index(need.kind))
     return Record(
         result=result, marks=marks, late=late, needs=tuple(needs), history=history, submission=submission
     )

@@ -94,7 +94,7 @@ def test_brightspace_by_name_and_namesakes_by_roster(room):
 
 def test_what_is_not_final_stays_out_until_staff_say_so(room):
     room.mark_comments()
-    room.hand_in(ann=RIGHT + "# Halving rounds down, as the handout asks.\n", bo=BAD_HALF)
+    room.hand_in(ann=RIGHT, bo=BAD_HALF)
     (room.work / "cy").mkdir()
     (room.work / "di").mkdir()
     room.file("work/di/sums.zip", b"PK\x03\x04 cut short")
@@ -104,6 +104,7 @@ def test_what_is_not_final_stays_out_until_staff_say_so(room):
         "sums.half(4) == 4 and __import__('os')._exit(1)\n    assert sums.half",
     )
     room.grade()
+    room.propose()
     sheet = CANVAS + "A,ann,,\nB,bo,,\nC,cy,,\nD,di,,\n"
     report, text = exported(room, sheet)
     assert (text, len(report.held_back), report.no_submission) == (sheet, 3, ["cy (C)"])
@@ -114,7 +115,7 @@ def test_what_is_not_final_stays_out_until_staff_say_so(room):
     confirm(room.out, ["di"], "files")
     for item in ("double", "half", "comments"):
         mark(room.out, "bo", item, 1, why="read it")
-    assert exported(room, sheet)[1].endswith("B,bo,,5\nC,cy,,\nD,di,,0\n")
+    assert exported(room, sheet)[1].endswith("B,bo,,5\nC,cy,,\nD,di,,1.67\n")
 
 
 def test_refusals_overwrite_nothing(room):

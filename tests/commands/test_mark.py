@@ -14,10 +14,9 @@ from tests.gradebook.classroom import BAD_HALF, RIGHT, Classroom, edit, finish
 def room(tmp_path):
     room = Classroom(tmp_path)
     room.mark_comments()
-    room.hand_in(
-        ann=RIGHT + "# Halving rounds down, as the handout asks.\n", bo=BAD_HALF + "# Not sure of this.\n"
-    )
+    room.hand_in(ann=RIGHT, bo=BAD_HALF)
     room.grade()
+    room.propose()
     return room
 
 

@@ -7,9 +7,12 @@ import subprocess
 import sys
 import time
 import zipfile
+from fractions import Fraction
 
 import psutil
+from msgspec.structs import replace
 
+from autograder.commands.folder import open_book
 from autograder.commands.grade import grade
 
 RIGHT = "def double(n):\n    return 2 * n\n\n\ndef half(n):\n    return n // 2\n"
@@ -59,8 +62,18 @@ class Classroom:
         write(self.course / "coursework/course.toml", top + text)
 
     def mark_comments(self):
-        """Add an item whose mark is provisional."""
+        """Add an item that staff confirm. `propose` gives it a known mark."""
         write(self.rubric, RUBRIC.replace("total = 10", "total = 12") + COMMENTS)
+
+    def propose(self):
+        """Store a provisional 1 for the comments of all who handed in, whatever the grader made of them."""
+        book = open_book(self.out)
+        for student, stem in book.manifest().students.items():
+            head, result = book.head(student, stem), book.record(student, stem).result
+            *code, comments = result.items
+            items = (*code, replace(comments, score=Fraction(not head.basis.empty), status="provisional"))
+            book.publish(stem, replace(result, items=items), head.basis, head.context)
+        book.write_table()
 
     def hand_in(self, **sources):
         for student, source in sources.items():

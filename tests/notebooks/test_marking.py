@@ -18,6 +18,7 @@ def test_a_marking_session(tmp_path, open_notebook):
     works = {"ash_11_1": RIGHT, "bay_LATE_12_2": BAD_HALF, "cox_13_3": RIGHT}
     room.zip({f"{name}_sums.py": NOTE + source for name, source in works.items()})
     room.grade()
+    room.propose()
     desk = open_notebook("notebooks/marking.ipynb").locator(".deckmark-desk")
 
     def press(name):
