@@ -3,20 +3,16 @@
 import io
 import sys
 
-import typer
+import click
 
 from autograder.cli import authors, handouts, staff, students
 from autograder.errors import UserError
 
-app = typer.Typer(
-    help="Check, hand in and grade Python coursework.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+app = click.Group(
+    help="Check, hand in and grade Python coursework. NAME is an assignment, or one of its parts.",
+    commands={**students.app.commands, **staff.app.commands, **handouts.app.commands, **authors.app.commands},
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (students, staff, handouts, authors):
-    app.add_typer(group.app)
 
 
 def main() -> None:

@@ -1,36 +1,35 @@
 """The commands that a course's authors use."""
 
+import sys
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from autograder.cli.options import CourseFolder
+from autograder.cli.options import PATH, course_option
 from autograder.reports.text import count, printable
 
 if TYPE_CHECKING:
     from autograder.commands.verify import Audit
 
-app = typer.Typer()
-
-AnyName = Annotated[str | None, typer.Argument(metavar="[NAME]", help="An assignment or part. Default: all.")]
+app = click.Group()
 
 
 @app.command()
-def new(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The module that students will write.")],
-    course: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            help="The course to make or add to. Default: the one that this folder is in, else here.",
-        ),
-    ] = None,
-) -> None:
+@click.argument("name")
+@click.option(
+    "--course",
+    type=PATH,
+    metavar="DIR",
+    help="The course to make or add to. Default: the one that this folder is in, else here.",
+)
+def new(name: str, course: Path | None) -> None:
     """Start a course, or add a part to one.
 
     The part is a small working exercise, for you to rewrite. Nothing is overwritten.
+
+    NAME is the module that students will write.
     """
     from autograder.commands.new import new
 
@@ -45,8 +44,13 @@ def new(
 
 
 @app.command()
-def stubs(name: AnyName = None, course: CourseFolder = None) -> None:
-    """Write the stubs again from the markers in the solutions."""
+@click.argument("name", required=False)
+@course_option
+def stubs(name: str | None, course: Path | None) -> None:
+    """Write the stubs again from the markers in the solutions.
+
+    NAME is an assignment or part. Default: all.
+    """
     from autograder.commands.stubs import stubs
 
     changed = stubs(name, course).items()
@@ -57,23 +61,22 @@ def stubs(name: AnyName = None, course: CourseFolder = None) -> None:
 
 
 @app.command()
-def verify(
-    name: AnyName = None,
-    mutate: Annotated[
-        bool, typer.Option("--mutate", help="Also try the tests on many small changes of the reference.")
-    ] = False,
-    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: one for each core.")] = None,
-    course: CourseFolder = None,
-) -> None:
+@click.argument("name", required=False)
+@click.option("--mutate", is_flag=True, help="Also try the tests on many small changes of the reference.")
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Default: one for each core.")
+@course_option
+def verify(name: str | None, mutate: bool, jobs: int | None, course: Path | None) -> None:
     """Audit a course's rubrics, stubs and tests.
 
     Exits with 1 if anything needs fixing.
+
+    NAME is an assignment or part. Default: all.
     """
     from autograder.commands.verify import verify
 
     audits = verify(name, course, mutate=mutate, jobs=jobs, progress=True)
     print(printable("\n".join(line for audit in audits for line in _lines(audit))))
-    raise typer.Exit(any(audit.findings for audit in audits))
+    sys.exit(any(audit.findings for audit in audits))
 
 
 def _lines(audit: "Audit") -> list[str]:

@@ -1,22 +1,23 @@
 """The commands that send a course out: to students, and to Gradescope."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
+import click
 
-from autograder.cli.options import CourseFolder, Name
+from autograder.cli.options import PATH, course_option
 from autograder.reports.text import count, printable
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
-def release(
-    name: Name,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The handout's folder. DIR.zip goes beside it.")],
-    course: CourseFolder = None,
-) -> None:
+@click.argument("name")
+@click.option(
+    "--out", type=PATH, required=True, metavar="DIR", help="The handout's folder. DIR.zip goes beside it."
+)
+@course_option
+def release(name: str, out: Path, course: Path | None) -> None:
     """Make the students' handout, as a folder and a zip.
 
     Refuses if a secret would go out. Releasing again keeps files that were edited in the folder.
@@ -31,14 +32,21 @@ def release(
 
 
 @app.command()
+@click.argument("name")
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="The zip to write.")
+@click.option(
+    "--visibility",
+    type=click.Choice(["visible", "after_due_date", "after_published"]),
+    default="after_published",
+    show_default=True,
+    help="When students see their marks. They always see the public tests at once.",
+)
+@course_option
 def gradescope(
-    name: Name,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The zip to write.")],
-    visibility: Annotated[
-        Literal["visible", "after_due_date", "after_published"],
-        typer.Option(help="When students see their marks. They always see the public tests at once."),
-    ] = "after_published",
-    course: CourseFolder = None,
+    name: str,
+    out: Path,
+    visibility: Literal["visible", "after_due_date", "after_published"],
+    course: Path | None,
 ) -> None:
     """Make the autograder zip to upload to Gradescope."""
     from autograder.commands.gradescope import gradescope

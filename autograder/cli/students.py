@@ -1,46 +1,43 @@
 """The commands that students use."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from autograder.cli.options import CourseFolder, Name
+from autograder.cli.options import PATH, course_option
 
-app = typer.Typer()
-
-OwnWork = Annotated[
-    Path | None,
-    typer.Argument(
-        metavar="[PATH]", help="Your file, folder or zip. Default: this folder, else coursework/<part>/."
-    ),
-]
+app = click.Group()
 
 
 @app.command()
-def check(name: Name, path: OwnWork = None, course: CourseFolder = None) -> None:
+@click.argument("name")
+@click.argument("path", type=PATH, required=False)
+@course_option
+def check(name: str, path: Path | None, course: Path | None) -> None:
     """Run the public tests on your own work.
 
     Exits with 1 if any of them fails.
+
+    PATH is your file, folder or zip. Default: this folder, else coursework/<part>/.
     """
     from autograder.commands.check import check
     from autograder.reports.terminal import print_check
 
-    raise typer.Exit(print_check(check(name, path, course)))
+    sys.exit(print_check(check(name, path, course)))
 
 
 @app.command()
-def pack(
-    name: Name,
-    path: OwnWork = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Default: NAME-handin.zip in this folder.")
-    ] = None,
-    course: CourseFolder = None,
-) -> None:
+@click.argument("name")
+@click.argument("path", type=PATH, required=False)
+@click.option("--out", type=PATH, metavar="FILE", help="Default: NAME-handin.zip in this folder.")
+@course_option
+def pack(name: str, path: Path | None, out: Path | None, course: Path | None) -> None:
     """Make the one zip that you hand in.
 
     It holds your sources, a printable test document and a runnable program. Unfinished work is packed too.
+
+    PATH is as for `check`.
     """
     from autograder.commands.pack import pack
     from autograder.reports.terminal import pack_text, this_screen
@@ -50,16 +47,16 @@ def pack(
 
 
 @app.command()
-def demo(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="An assignment or part. Default: the first.")
-    ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the class and its results go.")] = Path(
-        "demo-results"
-    ),
-    course: CourseFolder = None,
-) -> None:
-    """Grade a made-up class, and say where the reports are."""
+@click.argument("name", required=False)
+@click.option(
+    "--out", type=PATH, default="demo-results", metavar="DIR", help="Where the class and its results go."
+)
+@course_option
+def demo(name: str | None, out: Path, course: Path | None) -> None:
+    """Grade a made-up class, and say where the reports are.
+
+    NAME is an assignment or part. Default: the first.
+    """
     from autograder.commands.demo import demo
     from autograder.reports.summary import print_summary
 

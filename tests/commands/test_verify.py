@@ -1,7 +1,7 @@
 """`autograder verify`, as an author runs it."""
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from autograder.cli import app
 from autograder.commands.new import new
