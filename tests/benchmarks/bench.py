@@ -1,0 +1,166 @@
+"""Each speed target as a ratio within one run: `make bench`, or `bench.py SECTION...`. Linux only."""
+
+import csv
+import itertools
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import exercise
+import timing
+from timing import BIN, ROOT, report, run, write
+
+from autograder.course.faults import load_faults
+from autograder.course.layout import load_course
+from autograder.course.stubs import read_source, without_markers
+
+PEERS = ROOT / ".venv-peers" / "bin"
+COURSE = load_course(ROOT)
+_fresh = itertools.count()
+
+
+def grade(name, folder, *, cores=1, course=ROOT, out=None):
+    """The whole command, with its start-up and every report."""
+    out = out or folder.with_name(f"out-{next(_fresh)}")
+    done = run(BIN / "autograder", "grade", name, folder, "--out", out, "--course", course, cores=cores)
+    with (out / "grades.csv").open(encoding="utf-8-sig") as file:
+        return done, [float(row["total"]) for row in csv.DictReader(file)]
+
+
+def correct(*parts, number=0):
+    files = [
+        path for name in parts for part in [COURSE.part(name)] for path in (part.reference, part.model_tests)
+    ]
+    return {
+        path.name: f"{without_markers(read_source(path))}\n# {number}\n" for path in files if path.exists()
+    }
+
+
+def correct_class(folder, count, *parts):
+    return write(
+        folder,
+        {f"{n:05}/{name}": text for n in range(count) for name, text in correct(*parts, number=n).items()},
+    )
+
+
+def grade_correct(name, folder, **options):
+    done, marks = grade(name, folder, **options)
+    assert set(marks) == {100}, marks
+    return done
+
+
+def median_seconds(*command, **options):
+    """The first run, which compiles, is not counted."""
+    return statistics.median([run(*command, **options).seconds for _ in range(10)][1:])
+
+
+def pytest_start(folder):
+    write(folder / "empty", {"test_empty.py": "def test_nothing():\n    pass\n"})
+    seconds = median_seconds(BIN / "pytest", "-q", cwd=folder / "empty")
+    report("pytest on one empty test", seconds * 1000, "ms")
+    return seconds
+
+
+def trash(folder):
+    start = pytest_start(folder)
+    check = median_seconds(BIN / "autograder", "check", "trash", cwd=write(folder / "own", correct("trash")))
+    report("check trash, whole process, one core", check * 1000, "ms")
+    report("  over the pytest start", check / start, "x", most=2)
+    batch = correct_class(folder / "class", 60, "trash")
+    runs = [grade_correct("trash", batch) for _ in range(3)]
+    each = statistics.median(done.seconds for done in runs) / 60
+    report("a correct Trash in a batch of 60, one core", each * 1000, "ms")
+    report("  over the pytest start", each / start, "x", most=0.5)
+    report("  largest process", max(done.megabytes for done in runs), "MB", most=150)
+
+
+def games(folder):
+    done = grade_correct("games", correct_class(folder / "class", 10, "sudoku", "patjack"))
+    report("a correct games with the model tests, batch of 10, one core", done.seconds / 10, "s", most=3)
+    own = write(folder / "own", correct("sudoku", "patjack"))
+    report(
+        "check games, whole process, one core",
+        median_seconds(BIN / "autograder", "check", "games", cwd=own),
+        "s",
+        most=2,
+    )
+
+
+def cores(folder):
+    batch = correct_class(folder / "class", 1000, "trash")
+    one = grade_correct("trash", batch)
+    two, again = (grade_correct("trash", batch, cores=2, out=folder / "out") for _ in range(2))
+    report("1,000 correct Trash, two cores", two.seconds, "s")
+    report("  two cores against one", one.seconds / two.seconds, "x", least=1.8)
+    report("  the first run over a regrade with nothing changed", two.seconds / again.seconds, "x", least=20)
+
+
+def realistic(folder):
+    faults, reference = itertools.cycle(load_faults(COURSE.part("trash"))[::3]), correct("trash")["trash.py"]
+    looping = reference.replace("    while _fits(", "    while True:\n        pass\n    while _fits(")
+    assert looping != reference
+    sources = [
+        looping if n % 20 == 0 else next(faults).source if n % 3 == 1 else reference for n in range(200)
+    ]
+    done, marks = grade(
+        "trash",
+        write(folder / "class", {f"{n:03}/trash.py": f"{text}# {n}\n" for n, text in enumerate(sources)}),
+        cores=2,
+    )
+    assert [mark == 100 for mark in marks] == [text == reference for text in sources]
+    report("200 Trash, a third faulty and one in twenty looping, two cores", done.seconds, "s")
+
+
+def grade_exercise(folder, count, cores):
+    course, batch = (
+        write(folder / "course", exercise.course()),
+        write(folder / f"class-{count}", exercise.submissions(count)),
+    )
+    done, marks = grade("basics", batch, cores=cores, course=course)
+    assert marks == [exercise.right_mark(n) for n in range(count)]
+    return done
+
+
+def scale(folder):
+    small, large = (grade_exercise(folder, count, 2) for count in (1000, 10_000))
+    report("10,000 of the 40-case exercise, two cores", large.seconds, "s")
+    report("  time per submission over that of 1,000", large.seconds / small.seconds / 10, "x", most=1.1)
+    report("  largest process", large.megabytes, "MB")
+    report("  over that of 1,000", large.megabytes / small.megabytes, "x", most=2)
+
+
+def peers(folder):
+    import peers
+
+    ours = statistics.median(grade_exercise(folder, 300, 1).seconds for _ in range(3)) / 300
+    report("the 40-case exercise in a batch of 300, one core: Deckmark", ours * 1000, "ms")
+    for grade_with in (
+        peers.gradescope_utils,
+        peers.plain_pytest,
+        peers.check50,
+        peers.nbgrader,
+        peers.otter,
+    ):
+        # The slow peers' start-up is per submission, or (nbgrader) a few percent at this size.
+        count, name = 30, grade_with.__name__.replace("_", " ")
+        seconds, marks = grade_with(folder / grade_with.__name__, count, PEERS)
+        assert marks == [exercise.right_mark(n) for n in range(count)], (name, marks)
+        report(f"  {name}, with the same marks", seconds / count * 1000, "ms")
+        least = 1 if grade_with is peers.gradescope_utils else 10
+        report(f"  {name} over Deckmark", seconds / count / ours, "x", least=least)
+
+
+def lessons(folder):
+    print(
+        run(sys.executable, Path(__file__).with_name("lessons.py"), cwd=ROOT, cores=2, ok=(0, 1)).output,
+        end="",
+    )
+
+
+if __name__ == "__main__":
+    sections = {each.__name__: each for each in (trash, games, cores, realistic, scale, peers, lessons)}
+    for chosen in sys.argv[1:] or sections:
+        with tempfile.TemporaryDirectory() as scratch:
+            sections[chosen](Path(scratch))
+    sys.exit(bool(timing.missed))

@@ -1,0 +1,117 @@
+"""The exercise as each peer usually takes it. Each function gives the seconds for a class, and its marks."""
+
+import csv
+import json
+import re
+
+import exercise
+import nbformat
+from nbformat.v4 import new_code_cell, new_notebook
+from timing import run, write
+
+ASSERTS = [f"{name}(*{args!r}) == {right!r}" for name, args, right in exercise.CASES]
+
+
+def _each(folder, count, peers, command, read_mark):
+    """These peers start a process for each submission."""
+    write(folder / "class", exercise.submissions(count))
+    students = sorted((folder / "class").iterdir())
+    runs = [run(*command, cwd=student, path=peers, ok=(0, 1)) for student in students]
+    return sum(each.seconds for each in runs), [read_mark(*pair) for pair in zip(students, runs, strict=True)]
+
+
+def plain_pytest(folder, count, peers):
+    write(folder, {"tests/test_basics.py": "import pytest, basics\n" + exercise.parametrized_tests()})
+    command = (peers / "python", "-m", "pytest", "-q", "--tb=no", "-p", "no:cacheprovider", folder / "tests")
+    return _each(
+        folder, count, peers, command, lambda _, done: int(re.search(r"(\d+) passed", done.output)[1])
+    )
+
+
+def gradescope_utils(folder, count, peers):
+    tests = "".join(
+        f"    @weight(1)\n    def test_{n}(self):\n        self.assertEqual({name}(*{args!r}), {right!r})\n"
+        for n, (name, args, right) in enumerate(exercise.CASES)
+    )
+    files = {
+        "tests/test_basics.py": "import unittest\n"
+        "from gradescope_utils.autograder_utils.decorators import weight\n"
+        f"from basics import *\nclass Basics(unittest.TestCase):\n{tests}",
+        "run_tests.py": "import sys, unittest\n"
+        "from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner\n"
+        f"sys.path.insert(0, '.')\nsuite = unittest.defaultTestLoader.discover({str(folder / 'tests')!r})\n"
+        "with open('results.json', 'w') as file:\n    JSONTestRunner(stream=file).run(suite)\n",
+    }
+    command = (peers / "python", write(folder, files) / "run_tests.py")
+    return _each(folder, count, peers, command, lambda student, _: _json(student / "results.json")["score"])
+
+
+def check50(folder, count, peers):
+    checks = "".join(
+        f'@check50.check()\ndef case_{n}():\n    """case {n}"""\n'
+        f"    if not check50.py.import_('basics.py').{condition}:\n        raise check50.Failure('wrong')\n"
+        for n, condition in enumerate(ASSERTS)
+    )
+    write(
+        folder,
+        {
+            "checks/.cs50.yml": "check50: true\n",
+            "checks/__init__.py": f"import check50, check50.py\n{checks}",
+        },
+    )
+    command = (peers / "check50", "--dev", folder / "checks", "-o", "json", "--output-file", "results.json")
+
+    def mark(student, _):
+        return sum(each["passed"] is True for each in _json(student / "results.json")["results"])
+
+    return _each(folder, count, peers, command, mark)
+
+
+def otter(folder, count, peers):
+    for function in exercise.FUNCTIONS:
+        cases = "".join(
+            f"@test_case(points=1)\ndef test_{n}({function}):\n    assert {condition}\n"
+            for n, condition in enumerate(ASSERTS)
+            if condition.startswith(function)
+        )
+        header = f"from otter.test_files import test_case\nOK_FORMAT = False\nname = {function!r}\n"
+        write(folder, {f"tests/{function}.py": header + cases})
+    run(peers / "otter", "generate", "--no-requirements", "-o", "autograder.zip", cwd=folder, path=peers)
+    command = (peers / "otter", "run", "--no-logo", "-a", folder / "autograder.zip", "basics.py")
+
+    def mark(student, _):
+        return sum(each.get("score", 0) for each in _json(student / "results.json")["tests"])
+
+    return _each(folder, count, peers, command, mark)
+
+
+def nbgrader(folder, count, peers):
+    def cell(text, id, **kind):
+        graded = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
+        return new_code_cell(text, metadata={"nbgrader": graded | {"grade_id": id} | kind})
+
+    def notebook(answer):
+        tests = [
+            cell(f"assert {each}", f"case{n}", grade=True, locked=True, points=1)
+            for n, each in enumerate(ASSERTS)
+        ]
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+        return nbformat.writes(
+            new_notebook(cells=[cell(answer, "answer", solution=True), *tests], metadata=kernel)
+        )
+
+    files = {f"submitted/{n:05}/basics/basics.ipynb": notebook(exercise.source(n)) for n in range(count)}
+    files["source/basics/basics.ipynb"] = notebook(
+        f"### BEGIN SOLUTION\n{exercise.source()}\n### END SOLUTION"
+    )
+    write(folder, files | {"nbgrader_config.py": "c = get_config()\n"})
+    run(peers / "nbgrader", "generate_assignment", "basics", cwd=folder, path=peers)
+    seconds = run(peers / "nbgrader", "autograde", "basics", cwd=folder, path=peers).seconds
+    run(peers / "nbgrader", "export", cwd=folder, path=peers)
+    with (folder / "grades.csv").open(encoding="utf-8") as file:
+        rows = sorted(csv.DictReader(file), key=lambda row: row["student_id"])
+    return seconds, [float(row["score"]) for row in rows]
+
+
+def _json(path):
+    return json.loads(path.read_text(encoding="utf-8"))
