@@ -10,9 +10,11 @@ from msgspec import Meta, field
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
+from autograder.errors import UserError
 from autograder.marking.audit.bench import Bench
 from autograder.marking.audit.mutants import Mutant
 from autograder.marking.uses import Uses
+from autograder.sandbox.stops import SandboxError
 
 LEAST_PERCENT = 95
 
@@ -50,9 +52,15 @@ def survives(mutant: Mutant, bench: Bench) -> bool:
         owned = {member for name in item.owns for member in uses.members(name)}
         return mutant.within not in owned, mutant.within not in uses.reach(owned)
 
-    return not any(
-        bench.failures(bench.hidden, mutant.source, sorted(bench.items, key=distance), explained=False)
-    )
+    try:
+        return not any(
+            bench.failures(bench.hidden, mutant.source, sorted(bench.items, key=distance), explained=False)
+        )
+    except SandboxError as error:  # No kill: a student who made this mistake would get no mark.
+        place = f"{bench.part.reference}:{mutant.line}"
+        raise UserError(
+            f"{place}: as `{mutant.new}`, it cannot be marked. {error} Bound that test."
+        ) from None
 
 
 def judge(

@@ -53,6 +53,11 @@ def test_what_is_given_or_never_runs_is_left_alone():
     assert [(each.within, each.old) for each in made(source, given)] == [("", "OWN = a")]
 
 
+def test_a_change_that_does_not_compile_is_no_mutant():
+    found = made("def f():\n  n = a\n  def g():\n    nonlocal n\n    n = b")
+    assert [each.old for each in found] == ["n = b"]
+
+
 def record(draft, alive, reason):
     """Paste in what the finding prints, as an author would."""
     (finding,) = judge(draft.part, (), 100, alive)[1]

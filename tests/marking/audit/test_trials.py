@@ -104,3 +104,27 @@ def test_a_reference_that_leans_on_private_attributes_is_found(draft):
         )
     (finding,) = draft.run(*trials(draft.part)["follow-through"][-2:])
     assert finding.startswith(f"{OTHER}: with only bump broken, it earns 0 of 1 on twice.")
+
+
+def test_model_tests_earn_everything_and_their_stub_nothing(draft):
+    draft.edit(
+        RUBRIC, "total = 10", 'total = 12\n[behaviours]\ncase = "Capitals count."\nties = "First wins."'
+    )
+    draft.add(RUBRIC, '[[item]]\nid = "testing"\nmarks = 2\nkind = "tests"\n')
+    draft.edit(FAULTS, 'new = "word"', 'new = "word"\nbehaviour = "case"')
+    draft.add(FAULTS, 'behaviour = "ties"\n')
+    for folder in ("solutions", "coursework"):
+        draft.add(
+            f"{folder}/words/test_words.py", "import words\ndef test_a(): assert words.count_vowels('A')\n"
+        )
+    model, stub = draft.run(*trials(draft.part)["own work"])
+    assert model.startswith("solutions/words/test_words.py: it earns 1 of 2 on testing.")
+    assert "First wins." in model
+    assert stub.startswith("coursework/words/test_words.py: the stub earns 1 of 2 on testing.")
+
+
+def test_the_reference_earns_the_marks_for_comments(draft):
+    draft.edit(RUBRIC, "total = 10", "total = 12")
+    draft.add(RUBRIC, '[[item]]\nid = "comments"\nmarks = 2\nkind = "comments"\n')
+    (finding,) = draft.run(*trials(draft.part)["own work"])
+    assert finding.startswith(f"{REFERENCE}: it earns 0 of 2 on comments.")
