@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from math import ceil
+from math import ceil, floor
 
 from msgspec.structs import replace
 
@@ -68,14 +68,18 @@ def mark_comments(part: Part, item: Item, work: Work) -> ItemResult:
     if len(written) < wanted_work:
         details.append(f"Functions written: {len(written)}. The whole mark needs at least {wanted_work}.")
     if bare and share < 1:
-        details.append(f"Without one: {', '.join(bare[:_MAX_LISTED])}{', ...' * (len(bare) > _MAX_LISTED)}.")
+        details.append(
+            f"Without one: {', '.join(bare[:_MAX_LISTED])}{' and more' * (len(bare) > _MAX_LISTED)}."
+        )
     if sifter.refused:
         details.append(f"Not counted: {', '.join(f'{why} ({n})' for why, n in sifter.refused.items())}.")
     text = "This mark is provisional: it only counts your comments. Staff will confirm or change it."
     samples = [f"Line {each.line}: {each.text[:200]}" for each in kept[:: len(kept) // _MAX_LISTED + 1]]
     return replace(
         verdicts.without_tests(part.name, item, "provisional", text, *samples),
-        score=min(item.max, Fraction(ceil(item.max * share * 2), 2)),
+        score=min(item.max, Fraction(floor(item.max * share * 2 + Fraction(1, 2)), 2))
+        if share < 1
+        else item.max,
         details=tuple(details),
     )
 

@@ -49,18 +49,18 @@ def remarks_in(text: str) -> list[Remark]:
 
 
 class Sifter:
-    """Remembers what the stub and the student have said, and counts what it refuses by reason."""
+    """Knows what the stub says, and counts what it refuses by reason."""
 
     def __init__(self, stub: str) -> None:
         rows = [row for remark in remarks_in(stub) for row in remark.text.split("\n")]
         self._given = [words for row in rows if (words := set(_words(row.replace("TODO", ""))))]
         # Also as one text, in case an editor has wrapped its lines anew.
         self._stub = " ".join(["", *_words(" ".join(rows)), ""])
-        self._said: list[set[str]] = []
         self.refused: Counter[str] = Counter()
 
     def sift(self, remarks: list[Remark]) -> list[Remark]:
-        kept = []
+        """What is said twice counts once. What is said more often is filler."""
+        said: list[tuple[set[str], list[Remark]]] = []
         for remark in remarks:
             rows = [row.strip() for row in remark.text.split("\n") if row.strip()]
             own = [row for row in rows if not self._is_given(row) and not _FOR_TOOLS.match(row)]
@@ -72,11 +72,12 @@ class Sifter:
                 self.refused["commented-out code"] += 1
             elif len(set(words)) < max(_LEAST_WORDS, len(words) ** 0.5):
                 self.refused["too few words"] += 1
-            elif any(_alike(set(words), earlier) for earlier in self._said):
-                self.refused["repeated"] += 1
+            elif same := next((each for first, each in said if _alike(set(words), first)), None):
+                same.append(remark)
             else:
-                self._said.append(set(words))
-                kept.append(Remark(remark.line, prose))
+                said.append((set(words), [Remark(remark.line, prose)]))
+        kept = [same[0] for _, same in said if len(same) <= 2]
+        self.refused += Counter(repeated=sum(len(same) for _, same in said) - len(kept))
         return kept
 
     def _is_given(self, row: str) -> bool:
@@ -94,12 +95,25 @@ def _alike(first: set[str], second: set[str]) -> bool:
     return len(first & second) >= _ALIKE * len(first | second)
 
 
+def _balanced(row: str) -> str:
+    """With the brackets that the lines before and after it would have supplied."""
+    before = after = ""
+    for each in re.findall(r"[][(){}]", row):
+        if each in "([{":
+            after = ")]}"["([{".index(each)] + after
+        elif after:
+            after = after[1:]
+        else:
+            before = "([{"[")]}".index(each)] + before
+    return before + row + after
+
+
 def _is_code(row: str) -> bool:
     """Whether it reads as a line of Python, and not merely as words that happen to parse."""
     row = re.sub(r"^(>>>|\.\.\.)\s*|^el(?=if\b)", "", row)
     if re.fullmatch(r"(else|try|finally|except\b[\w ,().]*):|pass|break|continue|@[\w.]+(\(.*\))?", row):
         return True
-    for attempt in (row, f"{row} pass", *(row + closer for closer in ")]}"), f"({row}", f"[{row}"):
+    for attempt in (row, f"{row} pass", _balanced(row)):
         try:
             with warnings.catch_warnings(action="ignore"):
                 body = ast.parse(attempt[:500]).body
@@ -109,6 +123,6 @@ def _is_code(row: str) -> bool:
             case [ast.AnnAssign(value=None)]:
                 return False
             case [ast.Expr()]:
-                return bool(re.search(r"\w[(\[]|\w\.\w|[=<>]|^[(\[{\"']", row))
+                return bool(re.search(r"\w[(\[]|\w\.\w|[=<>]|^[(\[{\"']|[\]}],?$", row))
         return True
     return False

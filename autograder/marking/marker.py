@@ -13,6 +13,7 @@ from autograder.course.rubric import Item
 from autograder.errors import UserError
 from autograder.intake.records import Note, Source, Submission, Work
 from autograder.intake.work import find_work
+from autograder.marking.programs import libraries_of
 from autograder.marking.results import ItemResult, Listing, OwnTest, Result
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.stops import SandboxError
@@ -46,7 +47,7 @@ class Marker:
     ) -> None:
         self._assignment, self._parts = course.assignment(name), course.parts(name)
         self._public, hidden = public, [*secrets_of(course), *hide]
-        self._sandbox = self._pytest_sandbox = Sandbox(hidden)
+        self._sandbox = self._pytest_sandbox = Sandbox(hidden, libraries_of(self._parts))
         try:
             if any(item.kind == "tests" for part in self._parts for item in part.items):
                 self._pytest_sandbox = Sandbox(hidden, _PYTEST if public else (*_PYTEST, *_OFTEN_IMPORTED))

@@ -10,12 +10,12 @@ from autograder.course.faults import Fault, load_faults
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
 from autograder.course.stubs import make_stub
-from autograder.intake.records import Note, Work
+from autograder.intake.records import Note, Source, Work
 from autograder.marking import verdicts
 from autograder.marking.own_tests_hunt import Hunt, Reason
 from autograder.marking.own_tests_runs import MAX_CASES, Bench, Case, Outcome, OutOfTime
 from autograder.marking.own_tests_source import TestFile
-from autograder.marking.own_tests_subjects import Subject, correct_subject, fault_and_twin
+from autograder.marking.own_tests_subjects import Pair, Subject, correct_subject, fault_and_twin
 from autograder.marking.results import ItemResult, OwnTest, Status
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.stops import REASONS, Limits
@@ -23,15 +23,22 @@ from autograder.sandbox.stops import REASONS, Limits
 _MAX_NAMED = 30
 _NOT_COLLECTED = "pytest could not load it, or does not see it as a test"
 _WHY: dict[Reason, str] = {
-    "failed": "it fails on a correct solution. Check it against the handout, and assume nothing beyond that",
+    "failed": "it fails on a correct solution, so it expects something that the handout does not promise",
     "stopped": "it does not finish on a correct solution, in the time and memory that one test has",
     "twin": "its result depends on something other than what the module does, such as how it is written",
 }
+_TRIAL = """
+import unittest, {part}
+def test_names(capsys, monkeypatch, tmp_path): assert all(hasattr({part}, name) for name in {names})
+class Case(unittest.TestCase):
+    def test_runs(self): self.assertTrue({part})
+"""
 
 
 class TestsMarker:
     def __init__(self, part: Part, sandbox: Sandbox, seed: int) -> None:
         self._part, self._sandbox, self._seed = part, sandbox, seed
+        self._causes: list[str] | None = None
 
     def try_out(self, work: Work, item: Item) -> tuple[list[OwnTest], list[Note]]:
         """Their tests on their own code."""
@@ -64,19 +71,38 @@ class TestsMarker:
 
     def mark(self, work: Work, item: Item) -> tuple[ItemResult, list[Note]]:
         part = self._part
-        if not self._faults:
-            return verdicts.fault(part.name, item, "No fault in faults.toml has a `behaviour`. Add some."), []
+        if causes := self._unfit(item):
+            return verdicts.fault(part.name, item, *causes), []
         if not work.tests:
             text = f"No {part.test_stub.name} was found in the submission."
             return verdicts.without_tests(part.name, item, "missing", text), []
         file = TestFile(part.name, work.tests, work.helpers, work.main)
         bench = Bench(self._sandbox, file, item, self._seed, own_code=False)
+        for module, statements in file.redirections(self._stub_names).items():
+            bench.modules[module][1].extend(statements)
         hunt = Hunt(bench, *self._subjects)
         hunt.run()
         return self._verdict(item, file, hunt), [*_dropped(bench), *_for_review(file, hunt)]
 
+    def _unfit(self, item: Item) -> list[str]:
+        """Why no student's tests could be marked fairly. Found once, with a test file that must pass."""
+        if self._causes is None:
+            causes = [] if self._faults else ["No fault in faults.toml has a `behaviour`. Add some."]
+            owned = [name.partition(".")[0] for each in self._part.items for name in each.owns]
+            text = _TRIAL.format(part=self._part.name, names=owned)
+            file = TestFile(self._part.name, Source(file="trial.py", text=text, code=text), {}, None)
+            for path, subject in zip(self._part.correct_solutions, self._subjects[0], strict=True):
+                found: dict[Case, Outcome] = {}
+                Bench(self._sandbox, file, item, self._seed, own_code=False).survey(subject, "", found, set())
+                if [outcome.state for outcome in found.values()] != ["passed", "passed"]:
+                    causes.append(
+                        f"{path} does not load under pytest, or lacks a name that the rubric lists."
+                    )
+            self._causes = causes
+        return self._causes
+
     def _verdict(self, item: Item, file: TestFile, hunt: Hunt) -> ItemResult:
-        caught = [position for position, case in hunt.caught.items() if case not in hunt.set_aside]
+        caught = hunt.caught
         share = Fraction(len(caught), len(self._faults))
         missed = {fault.behaviour for position, fault in enumerate(self._faults) if position not in caught}
         untested = [text for id, text in self._part.rubric.behaviours.items() if id in missed]
@@ -85,7 +111,7 @@ class TestsMarker:
         if not hunt.finished:
             feedback += " They ran out of time before all faults were tried, so staff will look."
         if set_aside:
-            feedback += " The tests that were set aside do not count."
+            feedback += " Tests that were set aside do not count."
         status: Status = "passed" if share == 1 else "partial" if share else "failed"
         return replace(
             verdicts.without_tests(self._part.name, item, status, feedback),
@@ -117,10 +143,14 @@ class TestsMarker:
         return [fault for fault in load_faults(self._part) if fault.behaviour]
 
     @cached_property
-    def _subjects(self) -> tuple[list[Subject], list[tuple[Subject, Subject]]]:
+    def _subjects(self) -> tuple[list[Subject], list[Pair]]:
         part = self._part
         correct = [correct_subject(path, part.name) for path in part.correct_solutions]
         return correct, [fault_and_twin(part.reference, fault, part.name) for fault in self._faults]
+
+    @cached_property
+    def _stub_names(self) -> set[str]:
+        return set(re.findall(r"^(?:class|def) (\w+)", make_stub(self._part.reference), re.MULTILINE))
 
     @cached_property
     def _given(self) -> set[str]:

@@ -22,8 +22,9 @@ RUNNER = "autograder.sandbox.inside.pytests"
 MAX_CASES = 2000
 # All runs of one file share this many times the time of one test.
 _BUDGET = 15
-# After this many stops, each further test gets a tenth of the time.
-_PATIENCE = 3
+# Once this much of the budget is left, each test gets a tenth of its time. A student who waits for `check`
+# gets there sooner.
+_HURRY, _HURRY_ON_OWN_CODE = 0.5, 0.9
 _START_SECONDS = 30
 # A child's own count of its time is believed only down to this share of the time on the wall.
 _BUSIEST = 1 / 20
@@ -56,7 +57,7 @@ class OutOfTime(Exception):
 
 class _Session(Session):
     # The runner loads the modules itself.
-    module = None
+    module: Any = None
 
     def allow(self, seconds: float) -> None:
         self._watchdog.allow(seconds)
@@ -70,7 +71,8 @@ class Bench:
         self.modules = file.compile(own_code)
         # The file and line of each top-level statement that stopped a child.
         self.dropped: list[tuple[str, int]] = []
-        self.seconds_left, self._stops = _BUDGET * item.cpu_seconds, 0
+        self.seconds_left = _BUDGET * item.cpu_seconds
+        self._hurry_below = self.seconds_left * (_HURRY_ON_OWN_CODE if own_code else _HURRY)
         self.load_seconds = 0.0
         # The tests that get other random numbers than at first.
         self.redrawn: set[Case] = set()
@@ -78,7 +80,7 @@ class Bench:
     @property
     def seconds(self) -> float:
         """For one test, or for loading the file."""
-        return self.item.cpu_seconds / (1 if self._stops < _PATIENCE else 10)
+        return self.item.cpu_seconds / (1 if self.seconds_left > self._hurry_below else 10)
 
     def survey(
         self, subject: Subject | None, chance: str, found: dict[Case, Outcome], stopped: set[Case]
@@ -97,7 +99,6 @@ class Bench:
                     found[case] = run.test(case, following, self.seconds)
                     if found[case].state == "stopped":
                         stopped.add(case)
-                        self._stops += 1
                         break
                 else:
                     return
@@ -109,7 +110,6 @@ class Bench:
             return False
         self.modules[module] = file, [each for each in statements if each[0] != start]
         self.dropped.append((file, start))
-        self._stops += 1
         return True
 
 
@@ -131,15 +131,17 @@ class Run:
             self.close()
             raise SandboxError(f"pytest did not start in the sandbox: {error}") from None
 
-    def collect(self, seconds: float) -> bool:
-        """False if the child was stopped."""
+    def collect(self, seconds: float, only: tuple[Case, ...] | None = None) -> bool:
+        """False if the child was stopped. Without `only`, `reached` then tells where."""
         bench, subject, file = self._bench, self._subject, self._bench.file
         modules = bench.modules
         if subject:
             modules = modules | {file.part: (f"{file.part}.py", [(0, "def", subject.code)])}
         settings = {SWITCH: bool(subject and subject.switch)}
         packed = marshal.dumps(([file.part, *file.aliases], file.module, modules, settings, bench.own_code))
-        match self._timed(seconds, self._collect, packed, self._seed(""), seconds, self._reach):
+        wanted = only and frozenset(case.function.rpartition(".")[2] for case in only)
+        reached = self._reach if only is None else None
+        match self._timed(seconds, self._collect, packed, wanted, self._seed(""), seconds, reached):
             case (float(used), tuple(listed)):
                 self.load_seconds = used
             case _:

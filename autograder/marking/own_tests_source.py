@@ -1,8 +1,10 @@
 """A student's test file: compiled for a child, and read for all that feedback may say about it."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
+from functools import cached_property
 
 from autograder.course.faults import definitions
 from autograder.intake.records import Source
@@ -28,9 +30,27 @@ class TestFile:
         sources = self._sources | ({self.part: self._main} if own_code and self._main else {})
         with warnings.catch_warnings(action="ignore"):
             return {
-                name: (each.file, _statements(each, explain=own_code and name != self.part))
+                name: (
+                    each.file,
+                    _statements(each, own_code and name != self.part, "." in name or "__init__" in each.file),
+                )
                 for name, each in sources.items()
             }
+
+    def redirections(self, contract: set[str]) -> dict[str, list[Statement]]:
+        """Where the student keeps a required class or function in a helper module, tests that import it
+        from there must get the one under test. These statements, run at the end of that module, see to it."""
+        if not self._main:
+            return {}
+        moved = contract - definitions(_parse(self._main)).keys()
+        return {
+            module: [
+                (0, "def", compile(f"from {self.part} import {name}", "", "exec"))
+                for name in sorted(moved & definitions(_parse(source)).keys())
+            ]
+            for module, source in self._sources.items()
+            if moved and module in self._main.code and source is not self.source
+        }
 
     def written(self) -> list[str]:
         """The functions and methods that look like tests."""
@@ -41,6 +61,17 @@ class TestFile:
             and node.name.startswith("test")
             and not any("fixture" in ast.unparse(each) for each in node.decorator_list)
         ]
+
+    def mentioning(self, names: frozenset[str]) -> set[str]:
+        return {name for name, words in self._words.items() if words & names}
+
+    @cached_property
+    def _words(self) -> dict[str, set[str]]:
+        rows = self.source.code.split("\n")
+        return {
+            name: set(re.findall(r"\w+", " ".join(rows[node.lineno : node.end_lineno])))
+            for name, node in self.defined.items()
+        }
 
     def name_of(self, function: str) -> str:
         """What the source calls the test that a child calls `function`; "" if it has no such name."""
@@ -75,14 +106,14 @@ def _parse(source: Source) -> ast.Module:
         return ast.parse(source.code)
 
 
-def _statements(source: Source, explain: bool) -> list[Statement]:
+def _statements(source: Source, explain: bool, in_package: bool) -> list[Statement]:
     tree = _parse(source)
     if explain:
         from _pytest.assertion.rewrite import rewrite_asserts
 
         rewrite_asserts(tree, source.code.encode())
     statements = []
-    for node in _separately(tree.body):
+    for node in _separately(tree.body, in_package):
         decorators = getattr(node, "decorator_list", [])
         kind = (
             "def" if isinstance(node, _FUNCTIONS) and not decorators and not node.args.defaults else "setup"
@@ -92,11 +123,14 @@ def _statements(source: Source, explain: bool) -> list[Statement]:
     return statements
 
 
-def _separately(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+def _separately(body: list[ast.stmt], in_package: bool) -> Iterator[ast.stmt]:
     """Each name is imported by itself, so that a missing one costs no other. No second runner is started."""
     for node in body:
         match node:
+            case ast.ImportFrom(None, names) if not in_package:  # The student's folder was the package.
+                yield from (ast.copy_location(ast.Import([each]), node) for each in names if each.name != "*")
             case ast.ImportFrom(module, names, level):
+                level *= in_package
                 yield from (ast.copy_location(ast.ImportFrom(module, [each], level), node) for each in names)
             case ast.Import(names):
                 yield from (ast.copy_location(ast.Import([each]), node) for each in names)

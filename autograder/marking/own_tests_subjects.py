@@ -6,13 +6,14 @@ outside the module picks one. So reading the module cannot tell the two apart, a
 
 import ast
 import copy
+import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from autograder.course.faults import Fault
+from autograder.course.faults import Fault, definitions
 from autograder.course.stubs import read_source, without_markers
 from autograder.errors import UserError
 from autograder.marking.uses import local_names
@@ -28,17 +29,31 @@ class Subject:
     switch: bool = False
 
 
+@dataclass(frozen=True)
+class Pair:
+    fault: Subject
+    twin: Subject
+    # The changed functions' names; for a special method, its class's.
+    changed: frozenset[str]
+
+
 def correct_subject(path: Path, part: str) -> Subject:
     return Subject(_compile(_parse(without_markers(read_source(path)), str(path)).body, part))
 
 
-def fault_and_twin(reference: Path, fault: Fault, part: str) -> tuple[Subject, Subject]:
+def fault_and_twin(reference: Path, fault: Fault, part: str) -> Pair:
     right = _parse(without_markers(read_source(reference)), str(reference)).body
     wrong = _parse(fault.source, f"The fault {fault.name!r} of {part}").body
     # Which way the switch points is as secret as the fault.
     on = bool(zlib.crc32(fault.source.encode()) & 1)
     code = _compile(_merge(wrong, right) if on else _merge(right, wrong), part)
-    return Subject(code, on), Subject(code, not on)
+    before, after = (definitions(ast.Module(body, [])) for body in (right, wrong))
+    changed = [
+        re.sub(r"\.__.*", "", name).rpartition(".")[2]
+        for name, node in before.items()
+        if isinstance(node, ast.FunctionDef) and name in after and not _same(node, after[name])
+    ]
+    return Pair(Subject(code, on), Subject(code, not on), frozenset(changed))
 
 
 def _parse(text: str, what: str) -> ast.Module:

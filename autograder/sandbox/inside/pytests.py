@@ -41,6 +41,8 @@ class _Run:
         self.tests: list[Any] = []
         self.reports: list[pytest.TestReport] = []
         self.explain = False
+        # If given, the only test functions worth collecting.
+        self.wanted: frozenset[str] | None = None
         self.reached: Callable[[str, int], None] = lambda module, line: None
         self._numbers: dict[int, tuple[int, object]] = {}
 
@@ -79,11 +81,15 @@ class _File(pytest.Module):
     def _getobj(self) -> ModuleType:
         return _run.module
 
+    def funcnamefilter(self, name: str) -> bool:
+        return super().funcnamefilter(name) and (not _run.wanted or name in _run.wanted)
+
 
 def _start_pytest() -> pytest.Session:
     options = ["-c", os.devnull, f"--rootdir={_ROOT}", "--noconftest", "--assert=plain", "-s"]
     options += ["--disable-plugin-autoload", *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split())]
     config = _prepareconfig([*options, str(_ROOT)], [_run])
+    vars(config.option).update(trace=False, usepdb=False)  # The unittest plugin asks for the debugger's.
     session = pytest.Session.from_config(config)
     config._do_configure()
     config.hook.pytest_sessionstart(session=session)
@@ -99,9 +105,9 @@ def _account(error: BaseException) -> str:
     return ""
 
 
-def collect(packed: bytes, seed: int, seconds: float, reached: Callable[[str, int], None]) -> Any:
+def collect(packed: bytes, wanted: frozenset[str] | None, seed: int, seconds: float, reached: Any) -> Any:
     """The CPU time used, and each test's function and full name. `reached` hears which line is next."""
-    start, _run.reached = _allow(seconds), reached
+    start, _run.reached, _run.wanted = _allow(seconds), reached or _run.reached, wanted
     (main, *aliases), test_module, modules, settings, _run.explain = marshal.loads(packed)
     vars(builtins).update(settings)
     _session.config._tmp_path_factory._basetemp = Path.cwd()  # type: ignore[attr-defined]
@@ -164,7 +170,7 @@ def _make_repeatable() -> None:
     for clock in ("time", "monotonic", "perf_counter", "process_time", "thread_time"):
         setattr(time, clock, lambda: advance() / 1e9)
         setattr(time, f"{clock}_ns", advance)
-    time.sleep = lambda seconds: advance(float(seconds)) and None  # type: ignore[assignment,return-value]
+    time.sleep = lambda seconds: advance(float(seconds)) and None  # type: ignore[assignment]
     datetime.datetime = Moment  # type: ignore[misc]
     os.getpid = lambda: 2**22 + 1  # No system gives a process this number.
 
