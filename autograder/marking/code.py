@@ -20,6 +20,7 @@ from autograder.marking.results import ItemResult
 from autograder.marking.running import Attempt, Outcome, Runner
 from autograder.marking.standins import StandInMaker
 from autograder.marking.suite import Suite
+from autograder.marking.uses import Uses
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.stops import SandboxError, Stopped, StudentError
@@ -118,8 +119,7 @@ class CodeMarker:
         return self._faults[item.id]
 
     def _reliance(self, program: Program, failing: list[Item]) -> Reliance | None:
-        reference = self._reference.trees[self.part.name] if self._reference else None
-        return Reliance(program.trees.values(), failing, reference) if len(failing) > 1 else None
+        return Reliance(program.trees.values(), failing, self._reference_uses) if len(failing) > 1 else None
 
     def _reconsider(self, marking: Marking, program: Program, reliance: Reliance | None) -> None:
         if reliance and not marking.best.passed:
@@ -187,6 +187,13 @@ class CodeMarker:
             return program_of(self.part, Source(file=path.name, text=text, code=text), {})
         except SyntaxError as error:
             raise UserError(f"{path}, line {error.lineno}: {error.msg}. Correct the reference.") from None
+
+    @cached_property
+    def _reference_uses(self) -> Uses:
+        uses = Uses(self._reference.trees.values() if self._reference else ())
+        for name in self._signatures:
+            uses.declare(name)
+        return uses
 
     @cached_property
     def _stand_ins(self) -> StandInMaker:

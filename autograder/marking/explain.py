@@ -57,7 +57,7 @@ def _what_happened(
     if isinstance(error, AssertionError | pytest.fail.Exception):
         if wanted := re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error)):
             return {"message": f"It should have raised {wanted[1]}, but raised nothing."}
-        return {"message": clip(str(error)) or "The result is not right."}
+        return {"message": clip(str(error).strip()) or "The result is not right."}
     # The test passes on the reference, so it tripped over a value of the wrong shape.
     fields = {
         "message": "The test could not use the result: it is not of the form that the handout describes."

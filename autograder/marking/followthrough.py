@@ -9,15 +9,10 @@ from autograder.marking.uses import Uses
 
 
 class Reliance:
-    def __init__(
-        self, trees: Iterable[ast.Module], failing: list[Item], reference: ast.Module | None
-    ) -> None:
-        self._failing = failing
-        self._theirs = Uses(trees)
-        self._reference = Uses([reference] if reference else [])
+    def __init__(self, trees: Iterable[ast.Module], failing: list[Item], reference: Uses) -> None:
+        self._failing, self._theirs, self._reference = failing, Uses(trees), reference
         for name in (name for item in failing for name in item.owns):
             self._theirs.declare(name)
-            self._reference.declare(name)
 
     def used_by(self, attempt: Attempt) -> list[Item]:
         """The failing items that its code or its tests reach."""

@@ -1,6 +1,7 @@
 """A part's public or hidden tests: which item each belongs to, and running one against a session."""
 
 import contextlib
+import functools
 import inspect
 import random
 import signal
@@ -75,7 +76,7 @@ class Suite:
                     _is_simple(test),
                 )
             )
-            _make_repeatable(test)
+            _adapt_hypothesis(test, lambda: self._session.forget_steps())
 
     def run(
         self,
@@ -174,13 +175,21 @@ def _describe(test: pytest.Function) -> str:
     return " ".join(paragraph.split()) or test.originalname.removeprefix("test_").replace("_", " ")
 
 
-def _make_repeatable(test: pytest.Function) -> None:
+def _adapt_hypothesis(test: pytest.Function, before_each: Callable[[], None]) -> None:
     """Hypothesis must give every student the same examples, on any machine, however busy."""
     if not getattr(test.function, "is_hypothesis_test", False):
         return
     from hypothesis import HealthCheck, settings
     from hypothesis.internal.conjecture import providers
 
+    inner = test.function.hypothesis.inner_test
+
+    @functools.wraps(inner)
+    def example(*args: Any, **keywords: Any) -> Any:
+        before_each()  # So that feedback shows the last, shrunk example alone.
+        return inner(*args, **keywords)
+
+    test.function.hypothesis.inner_test = example
     # It would otherwise also draw on the constants of whichever modules happen to be imported.
     providers._get_local_constants = providers.Constants  # type: ignore[attr-defined]
     test.function._hypothesis_internal_use_settings = settings(

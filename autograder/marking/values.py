@@ -1,6 +1,7 @@
 """Values as feedback shows them: as Python would write them, but bounded, and running no student code."""
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from autograder.sandbox.handles import Remote, label_of
@@ -19,7 +20,7 @@ def write(value: Any) -> str:
         return f"<a whole number of about {value.bit_length() * 3 // 10:,} digits>"
     if callable(value):  # The test's own; its name and address are no business of the student's.
         return getattr(value, "__name__", "<a function>") if isinstance(value, type) else "<a function>"
-    return repr(value)
+    return "<an iterator>" if isinstance(value, Iterator) else repr(value)
 
 
 def _write_container(value: Any, opening: str, closing: str) -> str:

@@ -50,6 +50,7 @@ class Step:
 class Session:
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits) -> None:
         self.program = program
+        self.module: Any = None
         self.stopped: BaseException | None = None
         self.on_progress: Callable[[str, int], None] | None = None
         self._sandbox, self._child = sandbox, sandbox.spawn(limits.memory_mb)
@@ -127,13 +128,16 @@ class Session:
         if kind in ("getattr", "setattr"):
             self.touched.add(args[0])
         if any(target is each for each in self._unlisted):
-            self.steps.clear()
+            self.forget_steps()
             return self._request(kind, arguments)
         step = Step(kind, target, args, snapshot(args), snapshot(keywords))
         self.steps.append(step)
         self._step = step
         step.result = self._request(kind, arguments)
         return step.result
+
+    def forget_steps(self) -> None:
+        self.steps.clear()
 
     def restore(self) -> None:
         self._wire.restore()
@@ -256,7 +260,9 @@ class Session:
     def _rebuild(self, kind: str, value: Any) -> BaseException:
         """The student's exception, as one that the test can catch."""
         match kind, value:
-            case "raise", (type() as base, str(text), where, original, tuple(args)):
+            case "raise", (type() as base, str(text), where, original, tuple(args)) if issubclass(
+                base, BaseException
+            ):
                 place = self.program.place(where)
             case _:
                 self._stop("garbled")

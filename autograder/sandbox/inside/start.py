@@ -25,7 +25,7 @@ _MEGABYTE = 1 << 20
 
 def main(settings: dict[str, Any]) -> None:
     for name in (*_COMMON, *settings["preload"]):
-        with contextlib.suppress(ImportError):
+        with contextlib.suppress(Exception):  # The child that needs it will say what is wrong.
             importlib.import_module(name)
     if "control" in settings:
         _be_parent(settings)
