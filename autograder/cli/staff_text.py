@@ -34,6 +34,7 @@ def print_record(record: Record) -> None:
     _block(
         "Notes", [text for text in (record.late.text, *(note.text for note in record.result.notes)) if text]
     )
+    _block("Not read", [f"{path}: {why}" for path, why in record.skipped])
     _block("Needs a person", [f"{need.target}: {need.text}" for need in record.needs])
     _block("History", [describe(override) for override in record.history])
 

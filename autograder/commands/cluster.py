@@ -1,9 +1,11 @@
 """`grade --scheduler`: the same workers, started by Dask on machines that share no disk with this one."""
 
+import logging
 import threading
 import time
 import uuid
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import Any
 
 from autograder.commands.fingerprints import engine_fingerprint
@@ -22,6 +24,7 @@ _MOST_AT_ONCE = 256
 _pools: dict[str, LocalPool] = {}
 _timers: dict[str, threading.Timer] = {}
 _busy: dict[str, int] = {}
+_ended: set[str] = set()
 _lock = threading.Lock()
 
 
@@ -41,6 +44,12 @@ class ClusterPool:
                 f"No Dask scheduler answers at {address} ({error}). "
                 "Check the address, or leave out --scheduler."
             ) from None
+        # Dask logs a traceback for each failure, which is reported here in a sentence.
+        self._levels = {
+            log: log.level for log in map(logging.getLogger, ["distributed", "distributed.client"])
+        }
+        for log in self._levels:
+            log.setLevel(logging.CRITICAL)
         # Sent once, and again by the scheduler if the machine that holds it dies.
         self._setup = self._client.submit(_keep, setup, engine_fingerprint(), pure=False)
         self.size = size or min(2 * max(self._threads(), 4), _MOST_AT_ONCE)
@@ -58,8 +67,11 @@ class ClusterPool:
         if not self._closed:
             self._closed = True
             if self._client.status == "running":
-                self._client.run(_finish, self._run, on_error="ignore")
+                with suppress(OSError):
+                    self._client.run(_finish, self._run, True, on_error="ignore")
             self._client.close()
+            for log, level in self._levels.items():
+                log.setLevel(level)
 
     def _threads(self) -> int:
         return sum(self._client.nthreads().values())
@@ -99,6 +111,8 @@ def _mark(run: str, sent: tuple[Setup, str], job: Job | None) -> Result | None:
     if engine != engine_fingerprint():
         raise UserError("A Dask worker has another version of Deckmark or Python. Install the same on each.")
     with _lock:
+        if run in _ended:
+            raise UserError("The run was stopped.")
         pool = _pools.setdefault(run, LocalPool(setup, 1))
         _busy[run] = _busy.get(run, 0) + 1
         if timer := _timers.pop(run, None):
@@ -118,8 +132,10 @@ def _mark(run: str, sent: tuple[Setup, str], job: Job | None) -> Result | None:
                 timer.start()
 
 
-def _finish(run: str) -> None:
+def _finish(run: str, for_good: bool = False) -> None:
     with _lock:
+        if for_good:
+            _ended.add(run)
         pool = _pools.pop(run, None)
         if timer := _timers.pop(run, None):
             timer.cancel()

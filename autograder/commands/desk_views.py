@@ -98,7 +98,8 @@ def code(record: Record, target: str) -> str:
         )
         for listing in listings
     ]
-    return f'<div class="files">{Markup().join(files) or "No Python file was found."}</div>'
+    skipped = _paragraphs("", [f"Not read: {path} ({why})." for path, why in record.skipped])
+    return f'<div class="files">{Markup().join(files) or "No Python file was found."}{skipped}</div>'
 
 
 def _score(mark: Mark) -> str:

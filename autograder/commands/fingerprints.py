@@ -7,15 +7,23 @@ from pathlib import Path
 
 from autograder.course.layout import ENGINE, SETTINGS, Course
 from autograder.gradebook.stored import Basis, fingerprint
+from autograder.intake.names import base, is_litter
 from autograder.intake.records import Submission
 
 
 def basis_of(submission: Submission, tests: str) -> Basis:
-    notes = fingerprint(f"{note.text} {note.file} {note.line} {note.review}" for note in submission.notes)
-    empty = not any(submission.files.values()) and not any(note.review for note in submission.notes)
+    remarks = [f"{note.text} {note.file} {note.line} {note.review}" for note in submission.notes]
+    others = [path for path, _ in unread(submission)]
+    notes = fingerprint([*remarks, *others])
+    empty = not (any(submission.files.values()) or others or any(note.review for note in submission.notes))
     return Basis(
         files=_of(submission.files), notes=notes, tests=tests, engine=engine_fingerprint(), empty=empty
     )
+
+
+def unread(submission: Submission) -> list[tuple[str, str]]:
+    """What the student meant to hand in but is not Python, such as a PDF, each with the reason."""
+    return [(path, why) for path, why in submission.skipped if not is_litter(base(path))]
 
 
 def tests_fingerprint(course: Course, name: str) -> str:

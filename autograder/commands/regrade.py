@@ -1,6 +1,7 @@
 """One run of `grade`: what must be marked again, what only needs showing again, and what moved."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -9,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.commands.contexts import Contexts
-from autograder.commands.fingerprints import basis_of, engine_fingerprint, tests_fingerprint
+from autograder.commands.fingerprints import basis_of, engine_fingerprint, tests_fingerprint, unread
 from autograder.commands.folder import update_report
 from autograder.commands.pool import Pool
 from autograder.commands.worker import Died, Job
@@ -57,6 +58,7 @@ class Regrade:
             students=name_files(known, self.people),
         )
         self.marked = 0
+        self.unread: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     def begin(self, pool: Pool) -> None:
         if self.manifest.grader != self.old.grader:
@@ -73,7 +75,14 @@ class Regrade:
             submission, head = entry.read(), self.heads.pop(entry.student, None)
             basis = basis_of(submission, self.tests)
             person = self.people[entry.student]
-            origin = Origin(person=person, submitted=submission.submitted, marked_late=submission.marked_late)
+            origin = Origin(
+                person=person,
+                submitted=submission.submitted,
+                marked_late=submission.marked_late,
+                skipped=submission.skipped,
+            )
+            for file in unread(submission):
+                self.unread[file].append(entry.student)
             context = self.contexts.of(origin, empty=basis.empty)
             if head and head.basis == basis and not head.fault:
                 self._refresh(head, context)
@@ -129,12 +138,18 @@ class Regrade:
                 if before.get(row.student, row.final) != row.final
             ),
             absent=tuple(self.absent),
-            skipped=tuple(self.students.skipped),
+            skipped=(*self.students.skipped, *self._unread_files()),
             warnings=tuple(warnings),
             layout=self.students.layout,
             sandboxes=tuple(sorted(sandboxes - {""})),
             seconds=0,
         )
+
+    def _unread_files(self) -> Iterator[tuple[str, str]]:
+        """A file that many hand in, such as the document that `pack` makes, is listed once."""
+        for (path, why), students in self.unread.items():
+            whose = ", ".join(students) if len(students) <= 3 else f"{len(students)} students"
+            yield f"{path} (from {whose})", why
 
     def _stored_heads(self) -> Iterator[tuple[str, Head]]:
         for student, stem in self.old.students.items():

@@ -161,4 +161,5 @@ def _assemble(result: Result, basis: Basis, context: Context, history: tuple[Ove
     ruling = in_force(history).get(LATE)
     late = lateness(context.timing, None if ruling is None else int(ruling.mark or 0))
     named = replace(result, name=context.person.name)
-    return make_record(named, history, late, basis.files, outdated=context.outdated)
+    record = make_record(named, history, late, basis.files, outdated=context.outdated)
+    return replace(record, skipped=context.origin.skipped)

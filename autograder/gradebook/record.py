@@ -102,6 +102,8 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
     history: tuple[Override, ...] = ()
     # The fingerprint of the submitted files.
     submission: str = ""
+    # The student's files that were not read, each with the reason.
+    skipped: tuple[tuple[str, str], ...] = ()
 
     @property
     def student(self) -> str:

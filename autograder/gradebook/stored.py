@@ -69,11 +69,12 @@ class Basis(Struct, frozen=True, kw_only=True):
 
 
 class Origin(Struct, frozen=True, kw_only=True):
-    """What the LMS said, kept for runs that do not have this student's work."""
+    """What intake found, kept for runs that do not have this student's work."""
 
     person: Person
     submitted: datetime | None = None
     marked_late: bool = False
+    skipped: tuple[tuple[str, str], ...] = ()
 
 
 class Context(Struct, frozen=True, kw_only=True):

@@ -2,6 +2,7 @@ import socket
 
 import pytest
 
+from autograder.errors import UserError
 from tests.gradebook.classroom import BAD_DOUBLE, BAD_HALF, RIGHT, Classroom, edit, finish, until
 
 distributed = pytest.importorskip("distributed")
@@ -14,18 +15,22 @@ def room(tmp_path):
     return room
 
 
-@pytest.fixture
-def cluster(room, tmp_path):
-    with distributed.LocalCluster(
-        n_workers=2,
+def start_cluster(room, workers):
+    return distributed.LocalCluster(
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         scheduler_port=0,
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        local_directory=str(tmp_path / "dask"),
+        local_directory=str(room.root / "dask"),
         env={"TMPDIR": str(room.scratch)},
-    ) as cluster:
+    )
+
+
+@pytest.fixture
+def cluster(room):
+    with start_cluster(room, 2) as cluster:
         yield cluster
 
 
@@ -52,6 +57,13 @@ def test_a_cluster_gives_the_local_marks_though_a_worker_is_killed(room, cluster
     room.reference.unlink()
     done = finish(room.start_grade("--scheduler", cluster.scheduler_address))
     assert (done.returncode, done.stderr.count("\n"), "sums.py" in done.stderr) == (2, 1, True)
+
+
+def test_a_cluster_with_no_workers_is_one_message(room, monkeypatch):
+    monkeypatch.setattr("autograder.commands.cluster._NO_WORKERS_SECONDS", 0.1)
+    with start_cluster(room, 0) as empty, pytest.raises(UserError, match="has no workers"):
+        room.grade(scheduler=empty.scheduler_address)
+    assert not room.out.exists()
 
 
 def test_a_scheduler_that_is_not_there_is_one_message(room):

@@ -118,6 +118,19 @@ def test_what_is_not_final_stays_out_until_staff_say_so(room):
     assert exported(room, sheet)[1].endswith("B,bo,,5\nC,cy,,\nD,di,,1.67\n")
 
 
+def test_a_pdf_is_a_submission_and_is_listed_as_not_read(room):
+    room.file("work/ann/.DS_Store", "litter")
+    room.hand_in(bo=RIGHT)
+    room.grade()
+    assert exported(room, CANVAS + "A,ann,,\n")[0].no_submission == ["ann (A)"]
+    room.file("work/ann/sums.pdf", "%PDF-1.7")
+    room.file("work/bo/.DS_Store", "litter")
+    run = room.grade()
+    assert (run.marked, [path for path, _ in run.skipped]) == (1, ["sums.pdf (from ann)"])
+    assert exported(room, CANVAS + "A,ann,,\n")[0].held_back == [("ann (A)", "to confirm: files")]
+    assert "Not read\n  .DS_Store" in room.run("review", room.out, "bo").stdout
+
+
 def test_refusals_overwrite_nothing(room):
     room.hand_in(ann=RIGHT)
     room.grade()
