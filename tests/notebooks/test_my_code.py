@@ -148,7 +148,7 @@ def test_unwritten_work_is_not_yet(part, empty, tmp_path):
 def test_the_lesson_stands_in_for_one_unwritten_function(tmp_path):
     panel = run("trash", reference_with(tmp_path, "trash", "def dealTables(*_): raise NotImplementedError"))
     assert panel.stepper.steps[-1].kind == "end"
-    assert "dealTables. The lesson takes those steps" in panel.status.value
+    assert "Waiting for you to write dealTables, or" in panel.status.value
 
 
 @pytest.mark.parametrize(
