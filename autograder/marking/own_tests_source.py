@@ -1,6 +1,7 @@
 """A student's test file: compiled for a child, and read for all that feedback may say about it."""
 
 import ast
+import contextlib
 import re
 import warnings
 from collections.abc import Iterator
@@ -111,7 +112,8 @@ def _statements(source: Source, explain: bool, in_package: bool) -> list[Stateme
     if explain:
         from _pytest.assertion.rewrite import rewrite_asserts
 
-        rewrite_asserts(tree, source.code.encode())
+        with contextlib.suppress(RecursionError):
+            rewrite_asserts(tree, source.code.encode())
     statements = []
     for node in _separately(tree.body, in_package):
         decorators = getattr(node, "decorator_list", [])
@@ -119,7 +121,8 @@ def _statements(source: Source, explain: bool, in_package: bool) -> list[Stateme
             "def" if isinstance(node, _FUNCTIONS) and not decorators and not node.args.defaults else "setup"
         )
         line = min(each.lineno for each in (node, *decorators))
-        statements.append((line, kind, compile_statement(node, source.file)))
+        with contextlib.suppress(RecursionError):  # Nested too deeply, it is left out like one that raises.
+            statements.append((line, kind, compile_statement(node, source.file)))
     return statements
 
 
@@ -141,4 +144,7 @@ def _separately(body: list[ast.stmt], in_package: bool) -> Iterator[ast.stmt]:
 
 
 def _starts_runner(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and ast.unparse(node.func) in ("pytest.main", "unittest.main")
+    match node:
+        case ast.Call(ast.Attribute(ast.Name("pytest" | "unittest"), "main")):
+            return True
+    return False

@@ -194,6 +194,7 @@ STYLES = {
         sys.exit(pytest.main([__file__]))
     """,
     "noisy top level": f"print('x' * 10**7)\ninput()\nimport nowhere\n1 / 0\nexit()\n{SOUND}\ntest_adds()",
+    "very long sum": f"{SOUND}\ntotal = {'1 + ' * 1500}1",
     "relative": SOUND.replace("pytest, ex", "pytest\nfrom . import ex\nfrom .ex import Jar").replace(
         "ex.J", "J"
     ),
