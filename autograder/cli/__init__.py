@@ -1,5 +1,6 @@
 """The command line. Each command imports its work only when it runs, so `--help` stays quick."""
 
+import gc
 import io
 import sys
 
@@ -16,12 +17,18 @@ app = click.Group(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Imports make many objects and little garbage.
     for stream in (sys.stdout, sys.stderr):
         # A console that is not UTF-8 shows what it lacks as an escape, instead of crashing.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="autograder")
+        app(prog_name="autograder", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:  # Ctrl-C. Not 1, which `check` and `verify` give for findings.
+        sys.exit(130)
     except (UserError, OSError) as error:
         from autograder.reports.text import printable
 

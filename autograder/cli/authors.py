@@ -33,7 +33,7 @@ def new(name: str, course: Path | None) -> None:
     """
     from autograder.commands.new import new
 
-    settings, *files = new(name, course)
+    settings, *files = new(name, course=course)
     root = settings.parents[1]
     lines = [
         f"Added {name} to {settings}, with these files:",
@@ -53,7 +53,7 @@ def stubs(name: str | None, course: Path | None) -> None:
     """
     from autograder.commands.stubs import stubs
 
-    changed = stubs(name, course).items()
+    changed = stubs(name, course=course).items()
     lines = [
         f"Wrote {path}" + (f"\n  The one before is kept as {old}" if old else "") for path, old in changed
     ]
@@ -74,7 +74,7 @@ def verify(name: str | None, mutate: bool, jobs: int | None, course: Path | None
     """
     from autograder.commands.verify import verify
 
-    audits = verify(name, course, mutate=mutate, jobs=jobs, progress=True)
+    audits = verify(name, course=course, mutate=mutate, jobs=jobs, progress=True)
     print(printable("\n".join(line for audit in audits for line in _lines(audit))))
     sys.exit(any(audit.findings for audit in audits))
 

@@ -24,7 +24,7 @@ def release(name: str, out: Path, course: Path | None) -> None:
     """
     from autograder.commands.release import release
 
-    made = release(name, out, course)
+    made = release(name, out, course=course)
     lines = [f"Released {count(len(made.files), 'file')} to {made.folder}", f"Give students {made.zip}"]
     lines += [f"Kept your edit of {file}; the zip has the course's version." for file in made.kept]
     lines += [f"Left out {file}, since files of that kind are not released." for file in made.left_out]
@@ -51,5 +51,5 @@ def gradescope(
     """Make the autograder zip to upload to Gradescope."""
     from autograder.commands.gradescope import gradescope
 
-    path = printable(str(gradescope(name, out, course, visibility)))
+    path = printable(str(gradescope(name, out, course=course, visibility=visibility)))
     print(f"Upload {path} under Configure Autograder.\nIt holds the solutions: never give it to students.")

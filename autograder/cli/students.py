@@ -24,7 +24,7 @@ def check(name: str, path: Path | None, course: Path | None) -> None:
     from autograder.commands.check import check
     from autograder.reports.terminal import print_check
 
-    sys.exit(print_check(check(name, path, course)))
+    sys.exit(print_check(check(name, path, course=course)))
 
 
 @app.command()
@@ -42,7 +42,7 @@ def pack(name: str, path: Path | None, out: Path | None, course: Path | None) ->
     from autograder.commands.pack import pack
     from autograder.reports.terminal import pack_text, this_screen
 
-    packed = pack(name, path, course, out)
+    packed = pack(name, path, course=course, out=out)
     print(pack_text(packed.result, str(packed.path), packed.files, packed.missing, this_screen()))
 
 
@@ -60,7 +60,7 @@ def demo(name: str | None, out: Path, course: Path | None) -> None:
     from autograder.commands.demo import demo
     from autograder.reports.summary import print_summary
 
-    run = demo(name, out, course, progress=True)
+    run = demo(name, out, course=course, progress=True)
     print(
         "This class is made up: correct work, beginners' mistakes, and accidents such as an endless loop.\n"
     )

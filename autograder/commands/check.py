@@ -8,7 +8,7 @@ from autograder.marking.marker import Marker
 from autograder.marking.results import Result
 
 
-def check(name: str, path: Path | str | None = None, course: Path | str | None = None) -> Result:
+def check(name: str, path: Path | str | None = None, *, course: Path | str | None = None) -> Result:
     """Run the public tests of an assignment or part on the work at `path`, by default the work nearby."""
     loaded = load_course(course)
     submission = own_submission(loaded, name, path)

@@ -35,6 +35,7 @@ _MISTAKES = (
 def demo(
     name: str | None = None,
     out: Path | str = "demo-results",
+    *,
     course: Path | str | None = None,
     progress: bool = False,
 ) -> Run:

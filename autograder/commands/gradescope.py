@@ -18,7 +18,11 @@ _LIBRARIES = ("charset-normalizer", "msgspec", "nbformat", "psutil", "pytest", "
 
 
 def gradescope(
-    name: str, out: Path | str, course: Path | str | None = None, visibility: Visibility = "after_published"
+    name: str,
+    out: Path | str,
+    *,
+    course: Path | str | None = None,
+    visibility: Visibility = "after_published",
 ) -> Path:
     """Write the zip to `out`. `visibility` says when students see their marks and feedback."""
     loaded = load_course(course)

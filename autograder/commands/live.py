@@ -34,7 +34,7 @@ class OpenWork:
 
 @contextlib.contextmanager
 def open_work(
-    part: str, path: Path | str | None = None, seed: int = 0, course: Path | str | None = None
+    part: str, path: Path | str | None = None, *, seed: int = 0, course: Path | str | None = None
 ) -> Iterator[OpenWork]:
     """Read the student's file afresh, and keep it running in the sandbox for the length of the block."""
     found = load_course(course)

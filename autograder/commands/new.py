@@ -28,7 +28,7 @@ _FILES = {
 _RESERVED = {"autograder", "capsys", "conftest", "console", "inside", "item", "monkeypatch", "request"}
 
 
-def new(name: str, course: Path | str | None = None) -> list[Path]:
+def new(name: str, *, course: Path | str | None = None) -> list[Path]:
     """Add the part `name` to `course`, making that if need be. Gives course.toml, then the new files."""
     _check_name(name)
     root = find_root(course) or Path(course or ".").resolve()

@@ -39,7 +39,11 @@ class Pack:
 
 
 def pack(
-    name: str, path: Path | str | None = None, course: Path | str | None = None, out: Path | str | None = None
+    name: str,
+    path: Path | str | None = None,
+    *,
+    course: Path | str | None = None,
+    out: Path | str | None = None,
 ) -> Pack:
     """Pack the work at `path`, finished or not, into `out`: by default NAME-handin.zip in this folder."""
     loaded = load_course(course)

@@ -42,7 +42,7 @@ class Release:
     left_out: tuple[str, ...]
 
 
-def release(name: str, out: Path | str, course: Path | str | None = None) -> Release:
+def release(name: str, out: Path | str, *, course: Path | str | None = None) -> Release:
     """Write the handout to the folder `out`, and to a zip of that name beside it."""
     loaded = load_course(course)
     folder = Path(os.path.abspath(out))  # noqa: PTH100, since resolving a link would rename the zip

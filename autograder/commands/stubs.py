@@ -8,7 +8,7 @@ from autograder.errors import UserError
 from autograder.files import write_atomically
 
 
-def stubs(name: str | None = None, course: Path | str | None = None) -> dict[Path, Path | None]:
+def stubs(name: str | None = None, *, course: Path | str | None = None) -> dict[Path, Path | None]:
     """Each stub that changed, and where its last version is kept, since someone may have worked in it."""
     loaded = load_course(course)
     parts = loaded.parts(name) if name else [loaded.part(each) for each in loaded.part_names]

@@ -39,8 +39,8 @@ class Audit:
 
 def verify(
     name: str | None = None,
-    course: Path | str | None = None,
     *,
+    course: Path | str | None = None,
     mutate: bool = False,
     jobs: int | None = None,
     progress: bool = False,

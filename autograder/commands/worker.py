@@ -7,6 +7,7 @@ speak pickle; student code is two processes further on.
 
 import _thread
 import contextlib
+import gc
 import os
 import pickle
 import queue
@@ -119,6 +120,7 @@ class Worker:
 
 
 def serve() -> None:
+    gc.set_threshold(50_000)  # Imports and syntax trees make many objects and little garbage.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with Path(os.devnull).open("r+b") as nothing:
         os.dup2(nothing.fileno(), 0)
@@ -149,6 +151,7 @@ def _work(inbox: queue.SimpleQueue[Any], replies: IO[bytes], dismissed: threadin
         marker = stack.enter_context(Marker(load_course(root), setup.name, hide=setup.hide))
         # Once tidying has begun, nothing may interrupt it.
         stack.callback(signal.signal, signal.SIGINT, signal.SIG_IGN)
+        gc.freeze()  # pytest's many objects are here for good, so no collection need look at them.
         _send(replies, None)
         while job := inbox.get():
             result = marker.mark(job.submission)

@@ -54,6 +54,14 @@ class CodeMarker:
         self, main: Source, helpers: dict[str, Source], items: list[Item]
     ) -> tuple[list[ItemResult], list[Note]]:
         try:
+            return self._mark_once(main, helpers, items)
+        except SandboxError:  # The parent may have been killed between two items; the next one is new.
+            return self._mark_once(main, helpers, items)
+
+    def _mark_once(
+        self, main: Source, helpers: dict[str, Source], items: list[Item]
+    ) -> tuple[list[ItemResult], list[Note]]:
+        try:
             program, notes = self._settle(program_of(self.part, main, helpers))
             return self._mark(program, items), notes
         finally:

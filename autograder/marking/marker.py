@@ -53,7 +53,7 @@ class Marker:
                 self._pytest_sandbox = Sandbox(hidden, _PYTEST if public else (*_PYTEST, *_OFTEN_IMPORTED))
             # Imported here, so that the parents warm up while pytest loads.
             from autograder.marking.code import CodeMarker
-            from autograder.marking.own_tests import TestsMarker
+            from autograder.marking.own_tests.marker import TestsMarker
 
             self._tests = {part.name: TestsMarker(part, self._pytest_sandbox, seed) for part in self._parts}
             detail = "example" if public else self._assignment.feedback

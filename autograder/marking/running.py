@@ -1,5 +1,6 @@
 """Running one item's tests against one program, within the item's budget."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -89,7 +90,7 @@ class Runner:
     suite: Suite
     signatures: Signatures
     seed: int
-    # A child in which nothing has gone wrong so far. Using it again saves starting one, but it is trusted
+    # The child that the last item left. Using it again saves starting one, but it is trusted
     # only with a pass: an item that fails there is run again in a child of its own.
     _spare: Session | None = field(default=None, init=False)
 
@@ -101,9 +102,10 @@ class Runner:
         return self._renewed_spare(program, limits) or Session(self.sandbox, program, limits)
 
     def release(self) -> None:
-        if self._spare:
-            self._spare.close()
-        self._spare = None
+        spare, self._spare = self._spare, None
+        if spare:
+            with contextlib.suppress(SandboxError):  # If its parent has gone, so has it.
+                spare.close()
 
     def attempt(self, item: Item, program: Program, *, explained: bool = True) -> Attempt:
         """Unless `explained`, only pass or fail is kept, as it must be where secret code took part."""
@@ -148,7 +150,7 @@ class Runner:
 
     def outcomes(self, item: Item, program: Program, explained: bool, touched: set[str]) -> Iterator[Outcome]:
         """In a new child, and in another after each stop."""
-        session, left, clean = None, item.cpu_seconds, True
+        session, left, promising = None, item.cpu_seconds, False
         slow = in_a_row = 0
         for case in self.suite.cases[item.id]:
             if session is None or not session.running:
@@ -157,14 +159,14 @@ class Runner:
                 session.touched, session.seconds_left = touched, left
             seconds = item.cpu_seconds * _GRACE if left < item.cpu_seconds * _GRACE else None
             yield (outcome := self._run(case, session, seconds, explained))
-            clean = clean and outcome.passed is not False
+            promising = promising or bool(outcome.passed)
             left = 0 if outcome.stop == "cpu" or seconds else session.seconds_left
             slow += outcome.stop in _SLOW
             in_a_row = in_a_row + 1 if outcome.stop in _SLOW else 0
             if outcome.stop == "forbidden" or in_a_row >= _SLOW_STOPS or slow >= 2 * _SLOW_STOPS:
                 break
         self._spare = session
-        if not clean:
+        if slow or not promising:  # The next item would probably have to start again.
             self.release()
 
     def _run(self, case: Case, session: Session, seconds: float | None, explained: bool) -> Outcome:

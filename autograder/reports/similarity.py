@@ -7,11 +7,28 @@ then proposes a few partners per file, so the work grows with the class and not 
 import keyword
 import re
 import string
+import sys
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec
+from typing import Any
 
 import numpy as np
-from copydetect.utils import hashed_kgrams, winnow
 from numpy.typing import NDArray
+
+
+def _copydetect_utils() -> Any:
+    """Imported without the package's __init__, which loads matplotlib and takes most of a second."""
+    if "copydetect" in sys.modules or not (package := find_spec("copydetect")):
+        return import_module("copydetect.utils")
+    sys.modules["copydetect"] = module_from_spec(package)
+    try:
+        return import_module("copydetect.utils")
+    finally:
+        del sys.modules["copydetect"]
+
+
+_copydetect = _copydetect_utils()
 
 Prints = NDArray[np.int64]
 
@@ -46,7 +63,7 @@ class Index:
         self._prints: dict[str, Prints] = {}
 
     def add(self, student: str, text: str) -> None:
-        chosen, _ = winnow(_hashes(_tokens(text)), _WINDOW)
+        chosen, _ = _copydetect.winnow(_hashes(_tokens(text)), _WINDOW)
         self._prints[student] = np.setdiff1d(chosen, self._ignored, assume_unique=True)
 
     def pairs(self) -> list[Pair]:
@@ -91,7 +108,7 @@ def _tokens(text: str) -> list[re.Match[str]]:
 def _hashes(tokens: list[re.Match[str]]) -> Prints:
     # Python's hash of a tuple of numbers, unlike that of text, is the same in every run.
     codes = tuple([_CODES.get(token[0], 0) for token in tokens])
-    return np.asarray(hashed_kgrams(codes, _LENGTH), dtype=np.int64)
+    return np.asarray(_copydetect.hashed_kgrams(codes, _LENGTH), dtype=np.int64)
 
 
 def _candidates(files: list[Prints]) -> list[list[int]]:

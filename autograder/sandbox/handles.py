@@ -227,10 +227,11 @@ def check_size(values: list[Any]) -> None:
             if depth > MAX_DEPTH:
                 raise TooBig
             sizes[id(value)] = None
-            inner = (*value, *value.values()) if isinstance(value, dict) else value
-            sizes[id(value)] = len(inner) + sum(
-                [size(each, depth + 1) for each in inner if type(each) not in _SCALARS]
-            )
+            total = len(value)
+            for each in (*value, *value.values()) if isinstance(value, dict) else value:
+                if type(each) not in _SCALARS:
+                    total += len(each) // 100 if type(each) is str else size(each, depth + 1)
+            sizes[id(value)] = total
         if (known := sizes[id(value)]) is None:
             raise Circular
         return known

@@ -5,6 +5,7 @@ import json
 import os
 import site
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -107,6 +108,7 @@ class _WarmParent:
         self.level, self._scratch, self.closed = "", "", False
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._control.settimeout(_STARTUP_SECONDS)
+        theirs.setblocking(True)  # Whatever socket.setdefaulttimeout says.
         with theirs:
             self._process = _start(
                 {**settings, "control": theirs.fileno()}, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL
@@ -118,6 +120,8 @@ class _WarmParent:
 
     def fork(self, memory_mb: float) -> Child:
         ours, theirs = socket.socketpair()
+        ours.setblocking(True)
+        theirs.setblocking(True)
         with theirs:
             return _Forked(self, ours, int(self.ask(b"%f" % memory_mb, theirs.fileno())))
 
@@ -146,7 +150,9 @@ class _Forked:
     def __init__(self, parent: _WarmParent, channel: socket.socket, pid: int) -> None:
         self.pid, self._parent, self._channel = pid, parent, channel
         self._status: int | None = None
-        channel.settimeout(TICK)
+        # The kernel's own timeouts: Python's would add a system call to each send and receive.
+        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            channel.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", 0, int(TICK * 1e6)))
 
     def exchange(self, data: bytes, tick: Callable[[], None]) -> bytes:
         def patiently(action: Callable[[Any], Any], argument: Any) -> Any:
@@ -154,7 +160,7 @@ class _Forked:
                 tick()
                 try:
                     return action(argument)
-                except TimeoutError:
+                except BlockingIOError:
                     continue
 
         view = memoryview(frame(data))

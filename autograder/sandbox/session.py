@@ -3,6 +3,7 @@
 import builtins
 import json
 import re
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from autograder.sandbox.watchdog import Watchdog
 _NOT_FOR_STUDENTS = (AssertionError, NameError, ImportError)
 _MAX_NESTING = 40
 _SIGKILL = 9
+_QUICK_LOAD = 0.1
 _MALFORMED = (
     ValueError,
     TypeError,
@@ -55,6 +57,9 @@ class Session:
         self.on_progress: Callable[[str, int], None] | None = None
         self._sandbox, self._child = sandbox, sandbox.spawn(limits.memory_mb)
         self._opened = self._answered = False
+        # The child's last message, and its answer to a load if the next would be the same.
+        self._message: list[Any] = []
+        self._same_again: list[Any] | None = None
         self.renew(limits)
         self._begin()
 
@@ -79,6 +84,7 @@ class Session:
         # While fixtures undo their patches, a child that has gone is no error.
         self.tidying = False
         self._real_input = builtins.input
+        self._due: tuple[Any, ...] | None = None
         self._at_hand: dict[str, Any] = {}
         # A new function each time, by which the wire knows the objects of an earlier module.
         self._wire = TestWire(lambda *request: self.ask(*request), self.program.operators)
@@ -86,22 +92,37 @@ class Session:
     def load(self, seed: int, load_seed: int = 0, seconds: float | None = None) -> Any:
         """A fresh module and console. `seconds` renews the CPU budget, which otherwise runs on."""
         self._begin()
-        opening = None if self._opened else self.program.packed()
-        limits = (
-            (self.limits.forbidden, int(self.limits.output_mb * 1e6), self._wanted) if self._renewed else None
-        )
         seconds = seconds or (self.seconds_left if self._renewed else None)
-        self._opened, self._renewed = True, False
         self.seconds_left = seconds or self.seconds_left
-        self._watchdog.allow(self.program.load_seconds * 10)
-        match self._request("load", (opening, limits, load_seed, seed, seconds, bool(self.on_progress))):
+        if self._same_again and not self._renewed:
+            # The answer is known, so the order can travel with the test's first request.
+            self._due, loaded = (load_seed, seed, seconds), self._wire.unpack(self._same_again)[0]
+        else:
+            loaded = self._load_now(load_seed, seed, seconds)
+        match loaded:
             case (Handle() as module, tuple(events), *functions):
                 self.module, self.load_events = module, events
                 self._at_hand = dict(zip(self._wanted, functions, strict=False))
             case _:
                 self._stop("garbled")
-        self._watchdog.allow(self.seconds_left)
+        self.allow(self.seconds_left)
         return module
+
+    def _load_now(self, *order: float | None) -> Any:
+        opening = None if self._opened else self.program.packed()
+        limits = (self.limits.forbidden, int(self.limits.output_mb * 1e6), self._wanted)
+        self._opened, self._renewed = True, False
+        self.allow(self.program.load_seconds * 10)
+        start = time.monotonic()
+        loaded = self._request("load", (*order, opening, limits, bool(self.on_progress)))
+        # A slow module needs the watchdog's longer patience each time.
+        quick = time.monotonic() - start < _QUICK_LOAD and not self.on_progress
+        self._same_again = self._message if quick else None
+        return loaded
+
+    def allow(self, cpu_seconds: float) -> None:
+        """Have the watchdog count afresh."""
+        self._watchdog.allow(cpu_seconds)
 
     def inside(self, function: Any) -> Any:
         """`function`, running in the child."""
@@ -177,7 +198,8 @@ class Session:
         if self.stopped:
             raise self.stopped
         try:
-            data = self._wire.pack([kind, self._wire.tidy()], value)
+            data = self._wire.pack([kind, self._wire.tidy(), self._due], value)
+            self._due = None
         except BaseException:  # The two sides no longer agree on what has crossed.
             self.close()
             raise
@@ -201,7 +223,7 @@ class Session:
         return kind, value
 
     def _read(self, reply: bytes) -> tuple[str, Any]:
-        message = json.loads(reply)
+        message = self._message = json.loads(reply.decode())
         kind, printed, seconds_left = message[0]
         value, changed = self._wire.unpack(message)
         if changed or isinstance(value, tuple | frozenset | range):
@@ -230,7 +252,7 @@ class Session:
             case (number, (str(prompt), where), ()) if number == INPUT:
                 function, args, keywords = self._input, (prompt, where), ()
             case (number, (str(module), int(line)), ()) if number == PROGRESS and self.on_progress:
-                self._watchdog.allow(self.program.load_seconds)
+                self.allow(self.program.load_seconds)
                 return "return", self.on_progress(module, line)
             case (int(number), tuple(args), tuple(keywords)) if 0 <= number < len(self._wire.callbacks):
                 function = self._wire.callbacks[number]

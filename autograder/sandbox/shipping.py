@@ -17,6 +17,12 @@ def ship(function: Any) -> tuple[bytes, tuple[Any, ...]]:
     """The compiled functions, and the constants that they refer to by position."""
     if not isinstance(function, FunctionType):
         raise TypeError("`inside` takes a plain function.")
+    # What a function at a file's top level uses is the same for every student.
+    shipped, constants = (_pack if "<locals>" in function.__qualname__ else _pack_once)(function)
+    return shipped, tuple(each if isinstance(each, Remote) else snapshot(each) for each in constants)
+
+
+def _pack(function: FunctionType) -> tuple[bytes, tuple[Any, ...]]:
     functions, constants = [function], []
 
     def how(value: Any) -> tuple[Any, ...]:
@@ -28,7 +34,7 @@ def ship(function: Any) -> tuple[bytes, tuple[Any, ...]]:
             return "function", functions.index(value)
         if isinstance(value, type):
             raise TypeError(f"Define the class {value.__name__} in the function that is given to `inside`.")
-        constants.append(value if isinstance(value, Remote) else snapshot(value))
+        constants.append(value)
         return "constant", len(constants) - 1
 
     specs = [
@@ -46,6 +52,9 @@ def ship(function: Any) -> tuple[bytes, tuple[Any, ...]]:
         for each in functions  # It grows as they are found.
     ]
     return marshal.dumps(specs), tuple(constants)
+
+
+_pack_once = functools.lru_cache(maxsize=256)(_pack)
 
 
 @functools.lru_cache(maxsize=256)

@@ -61,7 +61,12 @@ class RunMyCode(Panel, Generic[Scene]):
         reveal(self.player, False)
         try:
             steps, notes = examine(self.part, chosen(self.file), seed, lambda work: self.examiner(work, seed))
-        except (autograder.UserError, autograder.StudentError, autograder.Stopped) as error:
+        except (
+            autograder.UserError,
+            autograder.StudentError,
+            autograder.Stopped,
+            autograder.SandboxError,
+        ) as error:
             self.status.value = note("wrong", "✗ Your file could not be run.", str(error))
             return []
         self.status.value = summary(steps) + "".join(note("not-yet", "Note:", text) for text in notes)

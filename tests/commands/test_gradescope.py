@@ -60,7 +60,7 @@ def test_the_zip_has_executable_scripts_at_its_top_and_only_this_assignment(tmp_
 
 def test_marks_wait_for_publication_and_the_public_tests_show_at_once(course, tmp_path):
     source = f"{TRASH}\ndef showScores(nplayers, S):\n    raise ValueError('<b>\\x1b')\n"
-    lay_out(tmp_path, gradescope("trash", tmp_path / "a.zip", course), {"trash.py": source})
+    lay_out(tmp_path, gradescope("trash", tmp_path / "a.zip", course=course), {"trash.py": source})
     assert run(tmp_path, "trash", "after_published") == 0
     results = results_in(tmp_path)
     public = results["tests"].pop("Public tests (no marks)")
@@ -82,7 +82,7 @@ def test_marks_wait_for_publication_and_the_public_tests_show_at_once(course, tm
 )
 def test_lateness_comes_from_the_metadata(course, tmp_path, deadline, user, score):
     (course / "coursework/course.toml").write_text(SETTINGS + POLICY + deadline, encoding="utf-8")
-    archive = gradescope("trash", tmp_path / "a.zip", course)
+    archive = gradescope("trash", tmp_path / "a.zip", course=course)
     lay_out(tmp_path, archive, {"trash.py": TRASH}, created="2031-03-06T01:00:01Z", users=[user])
     run(tmp_path, "trash", "visible")
     assert results_in(tmp_path)["score"] == score
@@ -93,7 +93,7 @@ def test_a_grader_fault_gives_no_score(course, tmp_path, capsys):
         "from autograder import item\n\n@item('unfilled')\ndef test_broken(trash):\n    assert misspelt\n"
     )
     (course / "solutions/trash/hidden/test_broken.py").write_text(broken, encoding="utf-8")
-    lay_out(tmp_path, gradescope("trash", tmp_path / "a.zip", course), {"trash.py": TRASH})
+    lay_out(tmp_path, gradescope("trash", tmp_path / "a.zip", course=course), {"trash.py": TRASH})
     (tmp_path / "results/results.json").write_text('{"score": 0}', encoding="utf-8")
     assert run(tmp_path, "trash", "visible") == 1
     assert not (tmp_path / "results/results.json").exists()
@@ -105,7 +105,7 @@ def test_a_deadline_without_a_zone_is_refused_before_the_upload(course, tmp_path
         f"{SETTINGS}deadline = 2031-03-03T17:00:00", encoding="utf-8"
     )
     with pytest.raises(UserError, match="timezone"):
-        gradescope("trash", tmp_path / "a.zip", course)
+        gradescope("trash", tmp_path / "a.zip", course=course)
 
 
 def peak_megabytes(root, **environment):

@@ -22,10 +22,10 @@ def test_outside_a_course_it_starts_one_here_and_inside_it_adds_a_part(tmp_path,
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_settings_keep_every_byte(tmp_path, encoding):
-    settings = new("first", tmp_path)[0]
+    settings = new("first", course=tmp_path)[0]
     before = f"{settings.read_text()}# café".replace("\n", "\r\n").encode(encoding)
     settings.write_bytes(before)
-    new("second", tmp_path)
+    new("second", course=tmp_path)
     assert settings.read_bytes().startswith(before)
     assert settings.read_bytes().decode(encoding).endswith('parts = ["second"]\r\n')
     assert load_course(tmp_path).part_names == ["first", "second"]
@@ -42,34 +42,36 @@ def test_the_settings_keep_every_byte(tmp_path, encoding):
     ],
 )
 def test_a_bad_name_changes_nothing(tmp_path, name, said):
-    new("first", tmp_path)
+    new("first", course=tmp_path)
     (tmp_path / "solutions" / "draft").mkdir()
     before = contents(tmp_path)
     with pytest.raises(UserError, match=said):
-        new(name, tmp_path)
+        new(name, course=tmp_path)
     assert contents(tmp_path) == before
 
 
 def test_settings_that_cannot_be_added_to_are_left_alone(tmp_path):
-    new("first", tmp_path)[0].write_text('title = "t"\nassignment = [{ name = "first", parts = ["first"] }]')
+    new("first", course=tmp_path)[0].write_text(
+        'title = "t"\nassignment = [{ name = "first", parts = ["first"] }]'
+    )
     before = contents(tmp_path)
     with pytest.raises(UserError, match="Write each as"):
-        new("second", tmp_path)
+        new("second", course=tmp_path)
     assert contents(tmp_path) == before
 
 
 def test_stubs_keeps_what_it_replaces(tmp_path):
-    new("first", tmp_path)
+    new("first", course=tmp_path)
     assert stubs(course=tmp_path) == {}
     stub = load_course(tmp_path).part("first").stub
     generated = stub.read_text()
     stub.write_text("my own work")
-    kept = stubs("first", tmp_path)[stub]
+    kept = stubs("first", course=tmp_path)[stub]
     assert (stub.read_text(), kept.read_text()) == (generated, "my own work")
 
 
 def test_stubs_never_copies_a_reference_that_has_no_markers(tmp_path):
-    new("first", tmp_path)
+    new("first", course=tmp_path)
     load_course(tmp_path).part("first").reference.write_text("def secret(): return 42\n")
     before = contents(tmp_path)
     with pytest.raises(UserError, match="has no markers"):

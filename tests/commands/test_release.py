@@ -69,7 +69,7 @@ def test_settings_keep_their_values_and_lose_their_comments(course, tmp_path):
     settings += '[[assignment]]\nname = "a"\nparts = ["trash"]\n'
     settings += "deadline = 2031-03-04T17:00:00\nlate = { percent_per_day = 2.5, max_days = 3 }\n"
     (course / "coursework/course.toml").write_text(settings, encoding="utf-8")
-    folder = release("a", tmp_path / "out", course).folder
+    folder = release("a", tmp_path / "out", course=course).folder
     assert load_course(folder).settings == load_course(course).settings
     assert b"s123" not in (folder / "coursework/course.toml").read_bytes()
 
@@ -109,7 +109,7 @@ def test_a_secret_in_a_public_file_stops_the_release(course, tmp_path, file, con
     content = content(course) if callable(content) else content
     (course / file).write_bytes(content if isinstance(content, bytes) else content.encode())
     with pytest.raises(UserError, match=f"{file} holds"):
-        release("trash", tmp_path / "out", course)
+        release("trash", tmp_path / "out", course=course)
     assert list(tmp_path.iterdir()) == [course]
 
 
@@ -117,7 +117,7 @@ def test_a_stub_that_is_a_reference_without_markers_is_refused(course, tmp_path)
     for folder in ("coursework", "solutions"):
         (course / folder / "trash/trash.py").write_text(without_markers(REFERENCE), encoding="utf-8")
     with pytest.raises(UserError, match="trash.py holds"):
-        release("trash", tmp_path / "out", course)
+        release("trash", tmp_path / "out", course=course)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need special rights")
@@ -125,7 +125,7 @@ def test_a_stub_that_is_a_reference_without_markers_is_refused(course, tmp_path)
 def test_a_link_stops_the_release(course, tmp_path, target):
     (course / "coursework/trash/public/more").symlink_to(course / target)
     with pytest.raises(UserError, match="public/more is a link"):
-        release("trash", tmp_path / "out", course)
+        release("trash", tmp_path / "out", course=course)
 
 
 def test_archives_backups_and_notebook_outputs_stay_behind(course, tmp_path):
@@ -136,7 +136,7 @@ def test_archives_backups_and_notebook_outputs_stay_behind(course, tmp_path):
         course / "notebooks/walkthrough/x.ipynb",
         json.dumps({"metadata": {"widgets": "ANSWER"}, "cells": [cell]}),
     )
-    made = release("trash", tmp_path / "out", course)
+    made = release("trash", tmp_path / "out", course=course)
     assert made.left_out == ("coursework/trash/trash-handin.zip", "coursework/trash/trash.py.bak")
     assert b"ANSWER" not in (made.folder / "notebooks/walkthrough/x.ipynb").read_bytes()
 
@@ -144,14 +144,14 @@ def test_archives_backups_and_notebook_outputs_stay_behind(course, tmp_path):
 def test_releasing_again_updates_everything_but_edited_work(course, tmp_path):
     out, task = tmp_path / "out", "coursework/trash"
     append(course / task / "old.md", "Withdrawn.")
-    release("trash", out, course)
+    release("trash", out, course=course)
     (course / task / "old.md").unlink()
     append(out / task / "trash.py", "# my work")
     append(out / task / "mine.py", "# my helper")
     for change in ("# first change", "# second change"):
         for file in ("trash.py", "README.md"):
             append(course / task / file, change)
-        made = release("trash", out, course)
+        made = release("trash", out, course=course)
         assert made.kept == (f"{task}/trash.py",)
         assert read_source(out / task / "trash.py").endswith("# my work")
         assert read_source(out / task / "README.md").endswith(change)
@@ -170,7 +170,7 @@ def test_nothing_else_is_overwritten(tmp_path, taken):
 
 def test_a_handout_cannot_be_released_again_since_it_may_hold_answers(tmp_path):
     with pytest.raises(UserError, match="staff's copy"):
-        release("trash", tmp_path / "second", release("trash", tmp_path / "first").folder)
+        release("trash", tmp_path / "second", course=release("trash", tmp_path / "first").folder)
 
 
 @pytest.mark.install

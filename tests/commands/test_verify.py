@@ -25,12 +25,12 @@ def test_a_new_course_passes_with_mutation_and_can_be_released(tmp_path):
         0,
         "words: verified (2 correct solutions, 2 seeded faults)\n  Killed 4 of 4 mutants (100.0%).\n",
     )
-    assert release("words", tmp_path / "handout", tmp_path / "course").zip.exists()
+    assert release("words", tmp_path / "handout", course=tmp_path / "course").zip.exists()
 
 
 def test_a_finding_in_one_part_fails_the_run_and_spares_the_next(tmp_path):
-    new("first", tmp_path)
-    new("second", tmp_path)
+    new("first", course=tmp_path)
+    new("second", course=tmp_path)
     edit(tmp_path / "coursework/first/rubric.toml", "total = 10", "total = 11")
     code, said = run("verify", "--jobs", 1, "--course", tmp_path)
     assert code == 1
@@ -39,7 +39,7 @@ def test_a_finding_in_one_part_fails_the_run_and_spares_the_next(tmp_path):
 
 
 def test_survivors_are_listed_by_line(tmp_path):
-    new("words", tmp_path)
+    new("words", course=tmp_path)
     edit(tmp_path / "solutions/words/words.py", "return max(", "print(words)\n    print()\n    return max(")
     (tmp_path / "solutions/words/survivors.toml").write_text(
         'survivor = [{ within = "most_vowels", old = "print()", new = "pass", reason = "Free." }]'
@@ -59,13 +59,13 @@ def test_survivors_are_listed_by_line(tmp_path):
 
 
 def test_a_test_that_ends_its_process_is_no_pass(tmp_path):
-    new("words", tmp_path)
+    new("words", course=tmp_path)
     (tmp_path / "solutions/words/hidden/test_exit.py").write_text("import os\nos._exit(7)\n")
     (audit,) = verify(course=tmp_path, jobs=1)
     assert "ended with code 7" in audit.findings[0]
 
 
 def test_an_unknown_name_is_bad_usage(tmp_path):
-    new("words", tmp_path)
+    new("words", course=tmp_path)
     with pytest.raises(UserError, match="Choose from: words"):
-        verify("birds", tmp_path)
+        verify("birds", course=tmp_path)

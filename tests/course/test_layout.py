@@ -10,7 +10,7 @@ from autograder.errors import UserError
 
 @pytest.fixture
 def root(tmp_path):
-    new("words", tmp_path / "course")
+    new("words", course=tmp_path / "course")
     return (tmp_path / "course").resolve()
 
 

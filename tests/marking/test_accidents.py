@@ -115,7 +115,7 @@ def test_a_function_that_always_loops_does_not_get_a_timeout_for_each_test(marke
     ],
 )
 def test_top_level_code_costs_nothing(marker_for, statement, words):
-    items = dict.fromkeys(ITEMS, "cpu_seconds = 0.3")
+    items = dict.fromkeys(ITEMS, "cpu_seconds = 0.3\noutput_mb = 0.05")
     result = marker_for(items, REFERENCE, TESTS)(
         f"ONE = 1\n{statement}\n" + REFERENCE.replace("-a", "-a * ONE")
     )

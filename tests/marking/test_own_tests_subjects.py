@@ -1,7 +1,7 @@
 import pytest
 
 from autograder.course.faults import Fault
-from autograder.marking.own_tests_subjects import SWITCH, fault_and_twin
+from autograder.marking.own_tests.subjects import SWITCH, fault_and_twin
 
 REFERENCE = """
 total = 1

@@ -13,6 +13,7 @@ from typing import Any
 _BUILTINS = (
     "getattr setattr delattr str repr format len bool iter next reversed int float isinstance issubclass"
 )
+_unmarshal = functools.lru_cache(maxsize=32)(marshal.loads)
 
 
 def operation(name: str) -> Callable[..., Any]:
@@ -57,7 +58,7 @@ def _state(value: Any) -> tuple[type, dict[str, Any]]:
 
 def _define(shipped: bytes, constants: tuple[Any, ...]) -> FunctionType:
     """Rebuild a test's function, and those that it uses, from their compiled code."""
-    specs = marshal.loads(shipped)
+    specs = _unmarshal(shipped)
     functions = [
         FunctionType(code, {"__builtins__": builtins}, closure=tuple(CellType() for _ in code.co_freevars))
         for code, *_ in specs

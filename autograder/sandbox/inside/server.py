@@ -53,10 +53,14 @@ class Server:
     def _answer_requests(self) -> tuple[str, Any]:
         """Until the answer to a callback comes, which is returned."""
         while True:
-            message = json.loads(read_frame(lambda size: _read(self._reads, size)))
-            kind, forgotten = message[0]
-            if kind == "load":
+            message = json.loads(read_frame(lambda size: _read(self._reads, size)).decode())
+            kind, forgotten, load_first = message[0]
+            if kind == "load" or load_first:
                 self._wire = ChildWire(self._call_back)
+            if load_first:  # Numbered as they would be in an answer.
+                module, _, *functions = self._load(*load_first)
+                for each in (module, *filter(None, functions)):
+                    self._wire.number(each)
             self._wire.forget(forgotten)
             value, _ = self._wire.unpack(message)
             if kind in ("return", "raise", "unwind"):
@@ -122,7 +126,13 @@ class Server:
             self._stop("forbidden", self._running_at(), name)
 
     def _load(
-        self, opening: Any, limits: Any, load_seed: int, seed: int, seconds: float | None, probe: bool
+        self,
+        load_seed: int,
+        seed: int,
+        seconds: float | None,
+        opening: Any = None,
+        limits: Any = None,
+        probe: bool = False,
     ) -> Any:
         """A fresh module. Loading has its own time, so the item's timer is paused."""
         left = _set_timer(0)

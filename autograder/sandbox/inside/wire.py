@@ -143,8 +143,29 @@ class Wire:
         return self.encode_other(value, depth)
 
     def encode_all(self, values: Any, depth: int) -> list[Any]:
+        # This loop and the next are most of the cost of a call, so the commonest cases are spelled out.
         self._spend(len(values), depth)
-        return [value if type(value) is str else self.encode(value, depth + 1) for value in values]
+        encoded: list[Any] = []
+        for value in values:
+            kind = type(value)
+            if kind is str or kind is bool or (kind is int and -_SMALL < value < _SMALL):
+                encoded.append(value)
+            elif kind is tuple:
+                encoded.append(["tuple", *self.encode_all(value, depth + 1)])
+            else:
+                encoded.append(self.encode(value, depth + 1))
+        return encoded
+
+    def decode_all(self, items: list[Any], depth: int) -> list[Any]:
+        self._spend(len(items), depth)
+        decoded = []
+        for item in items:
+            if type(item) is list and item[0] == "tuple":
+                item = tuple(self.decode_all(item[1:], depth + 1))
+            elif type(item) is list or type(item) is dict:
+                item = self.decode(item, depth + 1)
+            decoded.append(item)
+        return decoded
 
     def decode(self, encoded: Any, depth: int) -> Any:
         if type(encoded) is not list:
@@ -159,10 +180,6 @@ class Wire:
         if tag in _BUILDERS:
             return _BUILDERS[tag](*self.decode_all(fields, depth))
         return self.decode_other(tag, fields, depth)
-
-    def decode_all(self, items: list[Any], depth: int) -> list[Any]:
-        self._spend(len(items), depth)
-        return [item if type(item) in (int, str) else self.decode(item, depth + 1) for item in items]
 
     def share(self, value: Any, kind: str, detail: Any, depth: int) -> list[Any]:
         if (number := self._numbers.get(id(value))) is None:

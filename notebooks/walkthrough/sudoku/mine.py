@@ -106,7 +106,12 @@ def their_theory(path: Path | None) -> float | str:
             value = float(owner.ExpectedTrials())
     except NotImplementedError:
         return "Once you have written ExpectedTrials(), it is drawn on the plot."
-    except (autograder.UserError, autograder.StudentError, autograder.Stopped) as error:
+    except (
+        autograder.UserError,
+        autograder.StudentError,
+        autograder.Stopped,
+        autograder.SandboxError,
+    ) as error:
         return f"Your ExpectedTrials() gave no answer: {error}"
     except (TypeError, ValueError, OverflowError):
         value = nan

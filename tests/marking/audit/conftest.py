@@ -12,7 +12,7 @@ class Draft:
 
     def __init__(self, root):
         self.root = root
-        new("words", root)
+        new("words", course=root)
 
     @property
     def part(self):

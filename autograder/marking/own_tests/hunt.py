@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from autograder.marking.own_tests_runs import Bench, Case, Outcome, OutOfTime, Run, in_turn
-from autograder.marking.own_tests_subjects import Pair, Subject
+from autograder.marking.own_tests.runs import Bench, Case, Outcome, OutOfTime, Run, in_turn
+from autograder.marking.own_tests.subjects import Pair, Subject
 
 Reason = Literal["failed", "stopped", "twin"]
 

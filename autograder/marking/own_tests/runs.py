@@ -11,8 +11,8 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from autograder.course.rubric import Item
-from autograder.marking.own_tests_source import TestFile
-from autograder.marking.own_tests_subjects import SWITCH, Subject
+from autograder.marking.own_tests.source import TestFile
+from autograder.marking.own_tests.subjects import SWITCH, Subject
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
@@ -53,14 +53,6 @@ class Outcome:
 
 class OutOfTime(Exception):
     """The file's budget is spent."""
-
-
-class _Session(Session):
-    # The runner loads the modules itself.
-    module: Any = None
-
-    def allow(self, seconds: float) -> None:
-        self._watchdog.allow(seconds)
 
 
 class Bench:
@@ -122,7 +114,7 @@ class Run:
         self.reached, self.load_seconds = ("", 0), 0.0
         item = bench.item
         limits = Limits(item.cpu_seconds, item.memory_mb, item.output_mb)
-        self._session = _Session(bench.sandbox, Program(bench.file.part, {}, {}), limits)
+        self._session = Session(bench.sandbox, Program(bench.file.part, {}, {}), limits)
         self._session.allow(_START_SECONDS)
         try:
             runner = self._session.ask("import", RUNNER)

@@ -12,10 +12,10 @@ from autograder.course.rubric import Item
 from autograder.course.stubs import make_stub
 from autograder.intake.records import Note, Source, Work
 from autograder.marking import verdicts
-from autograder.marking.own_tests_hunt import Hunt, Reason
-from autograder.marking.own_tests_runs import MAX_CASES, Bench, Case, Outcome, OutOfTime
-from autograder.marking.own_tests_source import TestFile
-from autograder.marking.own_tests_subjects import Pair, Subject, correct_subject, fault_and_twin
+from autograder.marking.own_tests.hunt import Hunt, Reason
+from autograder.marking.own_tests.runs import MAX_CASES, Bench, Case, Outcome, OutOfTime
+from autograder.marking.own_tests.source import TestFile
+from autograder.marking.own_tests.subjects import Pair, Subject, correct_subject, fault_and_twin
 from autograder.marking.results import ItemResult, OwnTest, Status
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.stops import REASONS, Limits

@@ -1,0 +1,1 @@
+"""Marking the tests that a student wrote."""
