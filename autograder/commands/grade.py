@@ -1,7 +1,6 @@
 """`grade`: from a class's submissions to a folder of marks, redoing only what has changed."""
 
 import contextlib
-import os
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from autograder.commands import pipes
 from autograder.commands.fingerprints import course_files
 from autograder.commands.folder import claim_folder, open_book
 from autograder.commands.pool import LocalPool, Pool, run_all
@@ -62,9 +62,8 @@ def _open_pool(regrade: Regrade, source: Path, jobs: int | None, scheduler: str 
         return ClusterPool(
             Setup(name=name, course=course_files(course, name), seconds=seconds), scheduler, jobs
         )
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     setup = Setup(name=name, course=course.root, hide=(source.resolve(), out), out=out, seconds=seconds)
-    return LocalPool(setup, max(1, min(jobs or cores, len(regrade.people))))
+    return LocalPool(setup, max(1, min(jobs or pipes.cores(), len(regrade.people))))
 
 
 @contextlib.contextmanager

@@ -1,9 +1,4 @@
-"""A worker process: one Marker for its whole life, and both ends of the pipe to it.
-
-It is a plain subprocess. `multiprocessing` would run an unguarded script again in each worker, or fork a
-notebook's threads, and its pools break as a whole when one worker dies. Both ends are trusted, so they
-speak pickle; student code is two processes further on.
-"""
+"""A worker process: one Marker for its whole life, and both ends of the pipe to it."""
 
 import _thread
 import contextlib
@@ -22,14 +17,14 @@ from typing import IO, Any
 
 from msgspec import Struct
 
+from autograder.commands import pipes
 from autograder.commands.folder import open_book
-from autograder.course.layout import ENGINE, load_course
+from autograder.course.layout import load_course
 from autograder.errors import UserError
 from autograder.gradebook.stored import Basis, Context
 from autograder.intake.records import Submission
 from autograder.marking.results import Result
 
-_START = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
 _TIDY_SECONDS = 10
 
 
@@ -59,16 +54,7 @@ class Worker:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._ready = False
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(ENGINE.parent)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            # The order of a set in a hidden test must not depend on which worker runs it.
-            env=os.environ | {"PYTHONHASHSEED": "0"},
-            # Ctrl-C must not reach student code directly, where it would look like a crash of theirs.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self._process = pipes.start(__name__)
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
 
@@ -102,7 +88,7 @@ class Worker:
         watchdog.daemon = True
         watchdog.start()
         try:
-            _send(self._requests, request)
+            pipes.send(self._requests, request)
             reply = pickle.load(self._replies)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             slow = self._requests.closed
@@ -120,11 +106,7 @@ class Worker:
 
 
 def serve() -> None:
-    gc.set_threshold(50_000)  # Imports and syntax trees make many objects and little garbage.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    with Path(os.devnull).open("r+b") as nothing:
-        os.dup2(nothing.fileno(), 0)
-        os.dup2(nothing.fileno(), 1)
+    requests, replies = pipes.become_worker()
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     dismissed = threading.Event()
     signal.signal(signal.SIGINT, lambda *_: _interrupt(dismissed))
@@ -135,9 +117,10 @@ def serve() -> None:
     except BaseException as error:
         if not dismissed.is_set():
             with contextlib.suppress(OSError):
-                _send(replies, error if isinstance(error, UserError) else Died(traceback.format_exc()))
-    # There is nothing left to tidy, and the run is waiting.
-    os._exit(0)
+                pipes.send(replies, error if isinstance(error, UserError) else Died(traceback.format_exc()))
+    finally:
+        # There is nothing left to tidy, and being dismissed just now must not print a traceback.
+        os._exit(0)
 
 
 def _work(inbox: queue.SimpleQueue[Any], replies: IO[bytes], dismissed: threading.Event) -> None:
@@ -152,13 +135,13 @@ def _work(inbox: queue.SimpleQueue[Any], replies: IO[bytes], dismissed: threadin
         # Once tidying has begun, nothing may interrupt it.
         stack.callback(signal.signal, signal.SIGINT, signal.SIG_IGN)
         gc.freeze()  # pytest's many objects are here for good, so no collection need look at them.
-        _send(replies, None)
+        pipes.send(replies, None)
         while job := inbox.get():
             result = marker.mark(job.submission)
             if dismissed.is_set():
                 # A test may have swallowed the interrupt, and failed because of it.
                 break
-            _send(replies, _store(setup.out, job, result) if setup.out else result)
+            pipes.send(replies, _store(setup.out, job, result) if setup.out else result)
 
 
 def _store(out: Path, job: Job, result: Result) -> OSError | UserError | None:
@@ -194,8 +177,3 @@ def _unpack(files: dict[str, bytes], root: Path) -> Path:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(data)
     return root
-
-
-def _send(pipe: IO[bytes], message: object) -> None:
-    pipe.write(pickle.dumps(message))
-    pipe.flush()
