@@ -86,6 +86,55 @@ RING_FOR_SHOW = f"""{PLAIN_LIST}
 """
 
 
+DEALER = """
+class Patjack(Patjack):
+    def DealCards(self):
+        self.deck = Deck()
+        for node in _nodes(self):
+            up, down = self.deck.DealCard(), self.deck.DealCard()
+            node.P.TakeCards(up, down)
+            {}
+"""
+STYLES = {
+    "the dealer shows the card that it drew": DEALER.format("print(node.P.name, up)")
+    + """
+    def PlayGame(self):
+        self.DealCards()
+        for node in _nodes(self):
+            while True:
+                try:
+                    node.P.PlaceBet(int(input("Bet: ")))
+                    break
+                except ValueError:
+                    print("No.", file=__import__("sys").stderr)
+        print(*(node.P.faceDown for node in _nodes(self)))
+        self.SettleBets()
+        self.RemoveBusted()
+        for node in _nodes(self):
+            node.P.faceUp = node.P.faceDown = None
+""",
+    "the dealer adds up again": DEALER.format("node.P.sum = up.Value() + down.Value()"),
+    "settling prints the cards": """
+class Patjack(Patjack):
+    def SettleBets(self):
+        print(*(node.P.faceUp.Value() + node.P.faceDown.Value() for node in _nodes(self)))
+        super().SettleBets()
+""",
+    "names are letters": """
+class Patjack(Patjack):
+    def InitializeGame(self):
+        super().InitializeGame()
+        assert all(node.P.name.isalpha() for node in _nodes(self))
+""",
+    "Main ends with exit": """
+_match = Main
+def Main():
+    _match()
+    raise SystemExit
+""",
+}
+
+
 @pytest.fixture(scope="module")
 def marker():
     with Marker(COURSE, "games") as marker:
@@ -115,6 +164,25 @@ def edited(old, new):
 @pytest.mark.parametrize("addition", [DOUBLY_LINKED, VALUE_CLASSES], ids=["doubly linked", "value classes"])
 def test_unusual_designs_earn_full_marks(marker, addition):
     assert losses(marker.mark(submit(patjack=REFERENCE + addition)), "patjack") == []
+
+
+@pytest.fixture(scope="module")
+def checker():
+    with Marker(COURSE, "patjack", public=True) as marker:
+        yield marker
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_habits_that_the_handout_allows_cost_nothing(marker, checker, style):
+    for each in (marker, checker):
+        for item in ("Patjack", "interface"):
+            result = mark(each, REFERENCE + STYLES[style], item)
+            assert (result.status, result.failures) == ("passed", ())
+
+
+def test_a_hidden_card_that_the_dealer_shows_is_noticed(marker):
+    failures = mark(marker, REFERENCE + DEALER.format("print(down)"), "interface").failures
+    assert ["shown before the last bet" in failure.message for failure in failures] == [True]
 
 
 def test_a_python_list_earns_next_to_nothing(marker):

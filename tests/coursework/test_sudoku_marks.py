@@ -163,3 +163,9 @@ def test_no_public_file_states_a_figure():
     assert len(FIGURES.findall(REFERENCE)) > 4
     for path in [*PART.public.rglob("*.py"), *PART.public.glob("*.*")]:
         assert not FIGURES.search(path.read_text(encoding="utf-8")), path
+
+
+def test_main_may_end_with_exit(marker):
+    ending = "\n_main = Main\ndef Main(solutions=25):\n    {}\n    raise SystemExit\n"
+    assert share(marker, REFERENCE + ending.format("_main(solutions)"), "main") == 1
+    assert share(marker, REFERENCE + ending.format("pass"), "main") < 1

@@ -102,3 +102,9 @@ def test_each_gap_of_play_adds_marks(mark):
 )
 def test_play_may_be_arranged_freely(mark, edits):
     assert mark(edited(*edits), "play").score == 10
+
+
+def test_play_may_end_with_exit(mark):
+    ending = "\n_play = play\ndef play(nplayers=1, nrounds=5):\n    {}\n    raise SystemExit\n"
+    assert mark(REFERENCE + ending.format("_play(nplayers, nrounds)"), "play").score == 10
+    assert mark(REFERENCE + ending.format("pass"), "play").score == 0

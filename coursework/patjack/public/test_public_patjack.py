@@ -1,5 +1,7 @@
 """A first look at each class. The hidden tests try many more cases."""
 
+from contextlib import suppress
+
 import pytest
 
 from autograder import item
@@ -32,14 +34,29 @@ def players(game, names):
 
 
 def make_ann_win(patjack):
-    """Whatever is dealt, Ann gets two kings, and anyone else a two and a three."""
-    take = patjack.Player.TakeCards
+    """After each deal at a table of two, Ann gets two kings, and the other player a two and a three."""
+    deal = patjack.Patjack.DealCards
+
+    def DealCards(self):
+        result = deal(self)
+        for player in (self.firstPlayer.P, self.firstPlayer.Next.P):
+            up, down = ("KING", "KING") if str(player.name).lower() == "ann" else ("TWO", "THREE")
+            player.TakeCards(card(patjack, up, "CLUB"), card(patjack, down, "HEART"))
+        return result
+
+    patjack.Patjack.DealCards = DealCards
+
+
+def watch_hands(patjack):
+    """Returns a function that gives, for each name, the sum and the two cards that the player took."""
+    take, hands = patjack.Player.TakeCards, {}
 
     def TakeCards(self, faceUp, faceDown):
-        up, down = ("KING", "KING") if str(self.name).lower() == "ann" else ("TWO", "THREE")
-        take(self, card(patjack, up, "CLUB"), card(patjack, down, "HEART"))
+        hands[self.name] = (faceUp.Value() + faceDown.Value(), str(faceUp), str(faceDown))
+        return take(self, faceUp, faceDown)
 
     patjack.Player.TakeCards = TakeCards
+    return lambda: hands
 
 
 @item("Card")
@@ -143,6 +160,7 @@ def test_settle(patjack):
     game = table(patjack, "Ann", "Bob", "Cai", "Dee")
     seated = players(game, ["Ann", "Bob", "Cai", "Dee"])
     for player, total in zip(seated, [20, 12, 12, 7], strict=True):
+        player.faceUp, player.faceDown = card(patjack, "TWO", "CLUB"), card(patjack, "THREE", "HEART")
         player.sum, player.bet = total, 10
     game.SettleBets()
     winnings = [player.winnings for player in seated]
@@ -176,14 +194,19 @@ def test_initialize(patjack, console):
 def test_play_game(patjack, inside, console):
     """PlayGame asks again after a bad bet, shows all the cards, and settles the bets."""
     game = table(patjack, "Ann", "Bob")
-    inside(make_ann_win)(patjack)
+    watched = inside(watch_hands)(patjack)
     console.type("abc", "15", "20", "30")
     game.PlayGame()
-    ann, bob = players(game, ["Ann", "Bob"])
-    winnings = [ann.winnings, bob.winnings]
-    assert winnings == [120, 70], f"Ann won a bet of 20 and Bob lost one of 30, but they have {winnings}."
-    for each in (ann.faceUp, bob.faceUp, ann.faceDown, bob.faceDown):
-        assert str(each) in console.printed, f"The {each} was never shown."
+    hands = watched()
+    assert set(hands) == {"Ann", "Bob"}, "Ann and Bob did not both get cards through TakeCards."
+    (ann, *cards), (bob, *more) = hands["Ann"], hands["Bob"]
+    right = [120, 70] if ann > bob else [80, 130] if ann < bob else [100, 100]
+    winnings = [player.winnings for player in players(game, ["Ann", "Bob"])]
+    assert winnings == right, (
+        f"Ann bet 20 on a sum of {ann} and Bob 30 on {bob}, so they should have {right}, not {winnings}."
+    )
+    for each in cards + more:
+        assert each in console.printed, f"The {each} was never shown."
 
 
 @item("interface")
@@ -192,7 +215,8 @@ def test_main(patjack, inside, console):
     inside(make_ann_win)(patjack)
     console.type("2", "Bob", "Ann", "100", "10")
     is_method = not hasattr(patjack, "Main") and hasattr(patjack.Patjack, "Main")
-    (patjack.Patjack() if is_method else patjack).Main()
+    with suppress(SystemExit):
+        (patjack.Patjack() if is_method else patjack).Main()
     assert not console.unread, "It did not ask for the number of players, both names and both bets."
     lines = [line for line in console.printed.splitlines() if any(map(str.isalnum, line))]
     assert lines and "ann" in lines[-1].lower(), "The last line does not name the winner, Ann."

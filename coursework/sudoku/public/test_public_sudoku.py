@@ -1,6 +1,7 @@
 """A first look at each function. The hidden tests try many more cases."""
 
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -114,6 +115,7 @@ def test_average_trials(sudoku, inside):
 def test_main(sudoku, inside, console):
     """When every 150th grid is proper, Main(2) prints an average of 150."""
     inside(make_lucky)(sudoku, 150, pytest.fail)
-    call(sudoku, "Main", 2)
+    with suppress(SystemExit):
+        call(sudoku, "Main", 2)
     numbers = re.findall(r"\d+(?:\.\d+)?(?:[eE][+-]?\d+)?", console.printed)
     assert any(abs(float(number) - 150) <= 1.5 for number in numbers), "The average, 150, was not printed."

@@ -1,6 +1,7 @@
 """What `autograder check trash` runs. The tests that give your marks try more cases than these."""
 
 import re
+from contextlib import suppress
 
 from autograder import item
 
@@ -168,7 +169,8 @@ def assert_in_order(lines, *expected):
 @item("play", hint="Fill in all five gaps, then run python trash.py and read the game.")
 def test_one_player(trash, console):
     """One player with two slots wins two rounds, and then the game."""
-    trash.play(1, 2)
+    with suppress(SystemExit):
+        trash.play(1, 2)
     assert_in_order(
         printed_lines(console),
         "Player1 will start the game.",
@@ -187,7 +189,8 @@ def test_one_player(trash, console):
 @item("play", hint="Gap 4: a face-down slot with label 1 scores 1, whatever card it hides.")
 def test_two_players(trash, console):
     """With one slot each, the player who loses the only round scores 1, and the other wins the game."""
-    trash.play(2, 1)
+    with suppress(SystemExit):
+        trash.play(2, 1)
     lines = printed_lines(console)
     won = re.search(r"Round1 complete: player ([12]) wins the round\.", "\n".join(lines))
     assert won, "There should be a line such as 'Round1 complete: player 2 wins the round.'"

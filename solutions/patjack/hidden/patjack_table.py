@@ -61,6 +61,11 @@ def new_game(patjack):
 def seat(patjack, names, **columns):
     """A watched game with these players. Each of `columns` holds one attribute's value for each of them."""
     game = filled(patjack, list(names))
+    if any(columns.values()):
+        # In the middle of a game everyone holds cards, and a method may print them.
+        with suppress(Exception):
+            for attribute, words in [("faceUp", "TWO CLUB"), ("faceDown", "THREE HEART")]:
+                assign(patjack, game, **{attribute: [make_card(patjack, words) for _ in names]})
     assign(patjack, game, **columns)
     return watched(patjack, game)
 

@@ -1,16 +1,19 @@
 """Scripted dialogues. They judge what is asked, shown and done, and never the wording."""
 
 import re
+import sys
+from string import ascii_lowercase
 
 import pytest
-from patjack_table import NAMES, check_seating, listed, make_card, new_game, seat
+from patjack_table import NAMES, check_seating, listed, make_card, new_game, seat, words_for
 
 from autograder import item
 
 # Each is a face-up card, then a hidden one.
 HIGH, MIDDLE, LOW = ("KING SPADE", "NINE HEART"), ("SIX CLUB", "JACK DIAMOND"), ("EIGHT HEART", "FIVE SPADE")
 LOWEST = ("FOUR DIAMOND", "SEVEN CLUB")
-SUMS = {HIGH: 19, MIDDLE: 16, LOW: 13}
+# Cards and their values. However they are dealt, each sum is from 11 to 19: no card's value, and no bet.
+STACK = {"EIGHT HEART": 8, "FIVE SPADE": 5, "KING SPADE": 10, "NINE HEART": 9, "SIX CLUB": 6, "SEVEN CLUB": 7}
 STEPS = ("DealCards", "SettleBets", "RemoveBusted")
 
 
@@ -25,7 +28,11 @@ def converse(console, run, answers):
 
     console.read()
     console.answer_with(answer)
-    run()
+    try:
+        run()
+    except SystemExit:
+        if left:  # Once all is said and done, exit() is as good as return.
+            raise
     assert not left, f"It asked {len(said)} question(s), and never read the answer {left[0]!r}."
     return [*said, console.read()]
 
@@ -37,16 +44,51 @@ def last_line(text):
 
 def rig(patjack, hands):
     """Swap the cards that each player is given for the next of their `hands`, whatever the dealing order."""
-    take = patjack.Player.TakeCards
-    waiting = {name.lower(): list(each) for name, each in hands.items()}
+    take, deal = patjack.Player.TakeCards, patjack.Patjack.DealCards
+    waiting, given = {name.lower(): list(each) for name, each in hands.items()}, []
 
     def TakeCards(self, *args, **kwargs):
         if mine := waiting.get(str(self.name).strip().lower()):
             args, kwargs = [make_card(patjack, words) for words in mine.pop(0)], {}
-        take(self, *args, **kwargs)
+            given.append((self, args))
+        return take(self, *args, **kwargs)
 
-    patjack.Player.TakeCards = TakeCards
-    return lambda: setattr(patjack.Player, "TakeCards", take)
+    def DealCards(*args, **kwargs):
+        result = deal(*args, **kwargs)
+        while given:  # DealCards may have set the sums again, from the cards that it really drew.
+            player, cards = given.pop()
+            take(player, *cards)
+        return result
+
+    patjack.Player.TakeCards, patjack.Patjack.DealCards = TakeCards, DealCards
+
+
+def stack(patjack, cards):
+    """Make DealCard give these cards. Returns a reader of the hands taken, and a way to undo it.
+
+    Unlike `rig`, this does not choose who gets what, but the cards that DealCards sees are the real ones.
+    """
+    deal, take, left, taken = patjack.Deck.DealCard, patjack.Player.TakeCards, list(cards), {}
+
+    def DealCard(*args, **kwargs):
+        card = deal(*args, **kwargs)
+        return make_card(patjack, left.pop(0)) if left else card
+
+    def TakeCards(self, *args, **kwargs):
+        result = take(self, *args, **kwargs)
+        taken[id(self)] = words_for([self.faceUp, self.faceDown])
+        return result
+
+    def undo():
+        patjack.Deck.DealCard, patjack.Player.TakeCards = deal, take
+
+    patjack.Deck.DealCard, patjack.Player.TakeCards = DealCard, TakeCards
+    return lambda: list(taken.values()), undo
+
+
+def hear_errors():
+    """A complaint on standard error reaches the player too."""
+    sys.stderr.write = sys.stdout.write
 
 
 def announce_steps(patjack, announce):
@@ -69,16 +111,25 @@ def announce_steps(patjack, announce):
 
 
 def rigged_game(patjack, hands, winnings):
-    game, look = seat(patjack, NAMES[: len(hands)], winnings=winnings)
-    return game, look, rig(patjack, {name: [hand] for name, hand in zip(NAMES, hands, strict=False)})
+    rig(patjack, {name: [hand] for name, hand in zip(NAMES, hands, strict=False)})
+    return seat(patjack, NAMES[: len(hands)], winnings=winnings)
 
 
 def play(patjack, inside, console, hands, answers, winnings=()):
     """One game. Returns the dialogue, and a function that gives the seating."""
-    game, look, undo = inside(rigged_game)(patjack, hands, winnings)
-    said = converse(console, game.PlayGame, answers)
+    game, look = inside(rigged_game)(patjack, hands, winnings)
+    return converse(console, game.PlayGame, answers), look
+
+
+def play_stacked(patjack, inside, console, cards, bets):
+    """One game for three, with these cards. Returns the dialogue, the face-up cards and the hidden ones."""
+    game, _ = inside(seat)(patjack, NAMES[:3])
+    taken, undo = inside(stack)(patjack, list(cards))
+    said = converse(console, game.PlayGame, bets)
     undo()
-    return said, look
+    hands = taken()
+    assert len(hands) == 3, f"Of three players, {len(hands)} got their cards through TakeCards."
+    return said, *zip(*hands, strict=True)
 
 
 def card_names(patjack, inside, cards):
@@ -104,7 +155,7 @@ def numbers(text):
 
 
 @item("interface")
-@pytest.mark.parametrize("names", [NAMES[:3], [f"P{number}" for number in range(26)]])
+@pytest.mark.parametrize("names", [NAMES[:3], [f"Jo{letter}" for letter in ascii_lowercase]])
 def test_initialize(patjack, inside, console, names):
     """InitializeGame asks for the number of players, then for each name, and seats them in that order."""
     game, look = inside(new_game)(patjack)
@@ -116,6 +167,7 @@ def test_initialize(patjack, inside, console, names):
 @pytest.mark.parametrize("bad", [["abc", "", "2.5"], ["1", "0", "-10", "27"]])
 def test_bad_counts(patjack, inside, console, bad):
     """Anything but a number from 2 to 26 gets a message and the question again."""
+    inside(hear_errors)()
     game, look = inside(new_game)(patjack)
     said = converse(console, game.InitializeGame, [*bad, "2", *NAMES[:2]])
     check_seating(look, NAMES[:2], "After InitializeGame")
@@ -145,6 +197,7 @@ def test_steps(patjack, inside, console):
 @pytest.mark.parametrize("bad", [["abc", "", "10.5"], ["15", "0", "-10", "60"]])
 def test_bad_bets(patjack, inside, console, bad):
     """A bad bet gets a message, and the same player is asked again."""
+    inside(hear_errors)()
     said, look = play(patjack, inside, console, [HIGH, LOW], [*bad, "50", *bad, "20"], winnings=[50, 30])
     check_money(look, NAMES[:2], [100, 10], "After a bet of 50 out of 50 won, and one of 20 out of 30 lost")
     check_messages(said, bad)
@@ -153,28 +206,27 @@ def test_bad_bets(patjack, inside, console, bad):
 @item("interface", hint="Print each card with str(card) or in an f-string.")
 def test_cards_are_shown(patjack, inside, console):
     """Every face-up card is shown before the first bet, and every hidden card after the last."""
-    hands = [LOW, HIGH, MIDDLE]
-    said, _ = play(patjack, inside, console, hands, [100, 10, 10])
-    for card in card_names(patjack, inside, [up for up, _ in hands]):
+    # All in, so that someone leaves, and must have had their card turned over first.
+    said, ups, downs = play_stacked(patjack, inside, console, STACK, [100] * 3)
+    for card in card_names(patjack, inside, ups):
         assert card in said[0], f"The face-up card {card} was not shown before the first bet."
-    for card in card_names(patjack, inside, [down for _, down in hands]):
+    for card in card_names(patjack, inside, downs):
         assert card in said[-1], f"The hidden card {card} was not shown after the last bet."
 
 
 @item("interface", hint="Until the last bet is in, print nothing that depends on faceDown or sum.")
 def test_nothing_shows_early(patjack, inside, console):
     """No hidden card and no sum appears until the last bet has been placed."""
-    hands = [LOW, HIGH, MIDDLE]
-    said, _ = play(patjack, inside, console, hands, [10, 20, 30])
+    said, ups, downs = play_stacked(patjack, inside, console, STACK, [10, 20, 30])
     early = "".join(said[:-1])
-    for card in card_names(patjack, inside, [down for _, down in hands]):
+    for card in card_names(patjack, inside, downs):
         assert card not in early, f"The hidden card {card} was shown before the last bet."
-    if suspects := numbers(early) & {str(total) for total in SUMS.values()}:
+    sums = {str(STACK.get(up, 0) + STACK.get(down, 0)) for up, down in zip(ups, downs, strict=True)}
+    if suspects := numbers(early) & sums:
         # A number that is also printed when the hidden cards are different gives nothing away.
-        others = [
-            (up, f"ACE {suit}") for (up, _), suit in zip(hands, ["CLUB", "HEART", "SPADE"], strict=True)
-        ]
-        again, _ = play(patjack, inside, console, others, [10, 20, 30])
+        aces = dict(zip(downs, ["ACE CLUB", "ACE HEART", "ACE SPADE"], strict=True))
+        others = [aces.get(card, card) for card in STACK]
+        again, *_ = play_stacked(patjack, inside, console, others, [10, 20, 30])
         leaked = sorted(suspects - numbers("".join(again[:-1])))
         assert not leaked, f"A player's sum, {leaked[0]}, was shown before the last bet."
 

@@ -1,6 +1,7 @@
 """The real search is never run: luck is replaced by a script."""
 
 import re
+from contextlib import suppress
 from functools import cache, wraps
 
 import pytest
@@ -58,7 +59,8 @@ def prepare_main(sudoku, waits, fail):
 def run_main(sudoku, inside, waits, *solutions):
     """Call Main. Returns the averages that it may print: a slip in AverageTrials is not held against it."""
     tries, averages = inside(prepare_main)(sudoku, [*waits, 100, 100], pytest.fail)
-    function(sudoku, "Main")(*solutions)
+    with suppress(SystemExit):  # a program may end with exit()
+        function(sudoku, "Main")(*solutions)
     right = sum(waits) / len(waits)
     if not sum(waits[:-1]) <= (tried := tries()) <= sum(waits) + 100:
         pytest.fail(f"Main tried {tried} grids, but {len(waits)} solutions took {sum(waits)}.")

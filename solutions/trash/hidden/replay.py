@@ -4,7 +4,7 @@ A turn's player is told by the cards on the table, so it does not matter where `
 """
 
 import json
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -102,7 +102,8 @@ def played(trash, inside, console, nplayers, nrounds, script=()):
     watcher = inside(install)(trash, list(script), longest)
     error = None
     try:
-        trash.play(nplayers, nrounds)
+        with suppress(SystemExit):  # a game may end with exit(); the referee notices if that was too soon
+            trash.play(nplayers, nrounds)
     except Exception as raised:
         error = raised
     try:
