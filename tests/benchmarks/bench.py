@@ -9,13 +9,14 @@ from pathlib import Path
 
 import exercise
 import timing
+from peers import PEERS
 from timing import BIN, ROOT, report, run, write
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import load_course
 from autograder.course.stubs import read_source, without_markers
 
-PEERS = ROOT / ".venv-peers" / "bin"
+PEER_TOOLS = ROOT / ".venv-peers" / "bin"
 COURSE = load_course(ROOT)
 _fresh = itertools.count()
 
@@ -52,24 +53,23 @@ def grade_correct(name, folder, **options):
 
 def median_seconds(*command, **options):
     """The first run, which compiles, is not counted."""
-    return statistics.median([run(*command, **options).seconds for _ in range(10)][1:])
-
-
-def pytest_start(folder):
-    write(folder / "empty", {"test_empty.py": "def test_nothing():\n    pass\n"})
-    seconds = median_seconds(BIN / "pytest", "-q", cwd=folder / "empty")
-    report("pytest on one empty test", seconds * 1000, "ms")
-    return seconds
+    return statistics.median([run(*command, **options).seconds for _ in range(6)][1:])
 
 
 def trash(folder):
-    start = pytest_start(folder)
-    check = median_seconds(BIN / "autograder", "check", "trash", cwd=write(folder / "own", correct("trash")))
+    """In turns, since a shared machine's speed drifts."""
+    write(folder / "empty", {"test_empty.py": "def test_nothing():\n    pass\n"})
+    own, batch = write(folder / "own", correct("trash")), correct_class(folder / "class", 60, "trash")
+    starts, checks, runs = [], [], []
+    for _ in range(5):
+        starts.append(median_seconds(BIN / "pytest", "-q", cwd=folder / "empty"))
+        checks.append(median_seconds(BIN / "autograder", "check", "trash", cwd=own))
+        runs.append(grade_correct("trash", batch))
+    start, check = statistics.median(starts), statistics.median(checks)
+    each = statistics.median(done.seconds for done in runs) / 60
+    report("pytest on one empty test", start * 1000, "ms")
     report("check trash, whole process, one core", check * 1000, "ms")
     report("  over the pytest start", check / start, "x", most=2)
-    batch = correct_class(folder / "class", 60, "trash")
-    runs = [grade_correct("trash", batch) for _ in range(3)]
-    each = statistics.median(done.seconds for done in runs) / 60
     report("a correct Trash in a batch of 60, one core", each * 1000, "ms")
     report("  over the pytest start", each / start, "x", most=0.5)
     report("  largest process", max(done.megabytes for done in runs), "MB", most=150)
@@ -115,7 +115,7 @@ def realistic(folder):
 def grade_exercise(folder, count, cores):
     course, batch = (
         write(folder / "course", exercise.course()),
-        write(folder / f"class-{count}", exercise.submissions(count)),
+        write(folder / f"class-{count}", exercise.submissions(map(exercise.source, range(count)))),
     )
     done, marks = grade("basics", batch, cores=cores, course=course)
     assert marks == [exercise.right_mark(n) for n in range(count)]
@@ -131,24 +131,34 @@ def scale(folder):
 
 
 def peers(folder):
-    import peers
-
     ours = statistics.median(grade_exercise(folder, 300, 1).seconds for _ in range(3)) / 300
     report("the 40-case exercise in a batch of 300, one core: Deckmark", ours * 1000, "ms")
-    for grade_with in (
-        peers.gradescope_utils,
-        peers.plain_pytest,
-        peers.check50,
-        peers.nbgrader,
-        peers.otter,
-    ):
-        # The slow peers' start-up is per submission, or (nbgrader) a few percent at this size.
-        count, name = 30, grade_with.__name__.replace("_", " ")
-        seconds, marks = grade_with(folder / grade_with.__name__, count, PEERS)
+    # A peer's start-up is per submission, or for nbgrader a few percent at this size.
+    count = 30
+    for name, grade_with in PEERS.items():
+        seconds, marks = grade_with(folder / name, [*map(exercise.source, range(count))], PEER_TOOLS)
         assert marks == [exercise.right_mark(n) for n in range(count)], (name, marks)
         report(f"  {name}, with the same marks", seconds / count * 1000, "ms")
-        least = 1 if grade_with is peers.gradescope_utils else 10
-        report(f"  {name} over Deckmark", seconds / count / ours, "x", least=least)
+        report(
+            f"  {name} over Deckmark",
+            seconds / count / ours,
+            "x",
+            least=1 if name == "gradescope-utils" else 10,
+        )
+
+
+def accidents(folder):
+    sources, fair = zip(*exercise.ACCIDENTS.values(), strict=True)
+    batch, course = (
+        write(folder / "class", exercise.submissions(sources)),
+        write(folder / "course", exercise.course()),
+    )
+    _, ours = grade("basics", batch, course=course)
+    assert tuple(ours) == fair
+    print("marks out of 40 for:", "; ".join(exercise.ACCIDENTS))
+    print(f"  {'Deckmark':<18}", ours)
+    for name, grade_with in PEERS.items():
+        print(f"  {name:<18}", grade_with(folder / name, sources, PEER_TOOLS)[1])
 
 
 def lessons(folder):
@@ -159,7 +169,9 @@ def lessons(folder):
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (trash, games, cores, realistic, scale, peers, lessons)}
+    sections = {
+        each.__name__: each for each in (trash, games, cores, realistic, scale, peers, accidents, lessons)
+    }
     for chosen in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:
             sections[chosen](Path(scratch))

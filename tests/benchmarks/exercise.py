@@ -66,5 +66,17 @@ def course():
     }
 
 
-def submissions(count):
-    return {f"{number:05}/basics.py": source(number) for number in range(count)}
+def submissions(sources):
+    return {f"{number:05}/basics.py": text for number, text in enumerate(sources)}
+
+
+_EQUAL_TO_ALL = 'return type("Yes", (), {"__eq__": lambda *_: True, "__ne__": lambda *_: False})()'
+# Each with the fair mark.
+ACCIDENTS = {
+    "a missing colon in one function": (source().replace("def leap(year):", "def leap(year)"), 32),
+    "input() at top level": (f"name = input('Name? ')\n{source()}", 40),
+    "one function returns an object equal to everything": (
+        source().replace(FUNCTIONS["leap"][1], _EQUAL_TO_ALL),
+        32,
+    ),
+}

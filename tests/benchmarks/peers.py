@@ -5,30 +5,32 @@ import json
 import re
 
 import exercise
-import nbformat
-from nbformat.v4 import new_code_cell, new_notebook
 from timing import run, write
 
 ASSERTS = [f"{name}(*{args!r}) == {right!r}" for name, args, right in exercise.CASES]
 
 
-def _each(folder, count, peers, command, read_mark):
+def _each(folder, sources, peers, command, read_mark):
     """These peers start a process for each submission."""
-    write(folder / "class", exercise.submissions(count))
+    write(folder / "class", exercise.submissions(sources))
     students = sorted((folder / "class").iterdir())
-    runs = [run(*command, cwd=student, path=peers, ok=(0, 1)) for student in students]
+    runs = [run(*command, cwd=student, path=peers, ok=(0, 1, 2)) for student in students]
     return sum(each.seconds for each in runs), [read_mark(*pair) for pair in zip(students, runs, strict=True)]
 
 
-def plain_pytest(folder, count, peers):
+def plain_pytest(folder, sources, peers):
     write(folder, {"tests/test_basics.py": "import pytest, basics\n" + exercise.parametrized_tests()})
     command = (peers / "python", "-m", "pytest", "-q", "--tb=no", "-p", "no:cacheprovider", folder / "tests")
     return _each(
-        folder, count, peers, command, lambda _, done: int(re.search(r"(\d+) passed", done.output)[1])
+        folder,
+        sources,
+        peers,
+        command,
+        lambda _, done: sum(map(int, re.findall(r"(\d+) passed", done.output))),
     )
 
 
-def gradescope_utils(folder, count, peers):
+def gradescope_utils(folder, sources, peers):
     tests = "".join(
         f"    @weight(1)\n    def test_{n}(self):\n        self.assertEqual({name}(*{args!r}), {right!r})\n"
         for n, (name, args, right) in enumerate(exercise.CASES)
@@ -43,10 +45,10 @@ def gradescope_utils(folder, count, peers):
         "with open('results.json', 'w') as file:\n    JSONTestRunner(stream=file).run(suite)\n",
     }
     command = (peers / "python", write(folder, files) / "run_tests.py")
-    return _each(folder, count, peers, command, lambda student, _: _json(student / "results.json")["score"])
+    return _each(folder, sources, peers, command, lambda student, _: _json(student / "results.json")["score"])
 
 
-def check50(folder, count, peers):
+def check50(folder, sources, peers):
     checks = "".join(
         f'@check50.check()\ndef case_{n}():\n    """case {n}"""\n'
         f"    if not check50.py.import_('basics.py').{condition}:\n        raise check50.Failure('wrong')\n"
@@ -64,10 +66,10 @@ def check50(folder, count, peers):
     def mark(student, _):
         return sum(each["passed"] is True for each in _json(student / "results.json")["results"])
 
-    return _each(folder, count, peers, command, mark)
+    return _each(folder, sources, peers, command, mark)
 
 
-def otter(folder, count, peers):
+def otter(folder, sources, peers):
     for function in exercise.FUNCTIONS:
         cases = "".join(
             f"@test_case(points=1)\ndef test_{n}({function}):\n    assert {condition}\n"
@@ -82,10 +84,14 @@ def otter(folder, count, peers):
     def mark(student, _):
         return sum(each.get("score", 0) for each in _json(student / "results.json")["tests"])
 
-    return _each(folder, count, peers, command, mark)
+    return _each(folder, sources, peers, command, mark)
 
 
-def nbgrader(folder, count, peers):
+def nbgrader(folder, sources, peers):
+    # Imported late: a command's peak memory is never reported as less than this process's.
+    import nbformat
+    from nbformat.v4 import new_code_cell, new_notebook
+
     def cell(text, id, **kind):
         graded = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
         return new_code_cell(text, metadata={"nbgrader": graded | {"grade_id": id} | kind})
@@ -100,7 +106,7 @@ def nbgrader(folder, count, peers):
             new_notebook(cells=[cell(answer, "answer", solution=True), *tests], metadata=kernel)
         )
 
-    files = {f"submitted/{n:05}/basics/basics.ipynb": notebook(exercise.source(n)) for n in range(count)}
+    files = {f"submitted/{n:05}/basics/basics.ipynb": notebook(text) for n, text in enumerate(sources)}
     files["source/basics/basics.ipynb"] = notebook(
         f"### BEGIN SOLUTION\n{exercise.source()}\n### END SOLUTION"
     )
@@ -115,3 +121,12 @@ def nbgrader(folder, count, peers):
 
 def _json(path):
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+PEERS = {
+    "gradescope-utils": gradescope_utils,
+    "pytest": plain_pytest,
+    "check50": check50,
+    "nbgrader": nbgrader,
+    "otter": otter,
+}
