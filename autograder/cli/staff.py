@@ -128,7 +128,10 @@ def confirm(
     if everyone == bool(students):
         raise UserError("Give either students' ids or --all.")
     done = staff.confirm(folder, list(students) or None, item, why=why, who=who)
-    print(f"Confirmed {done}. Students who still need a person: {len(staff.review(folder))}.")
+    waiting = len(staff.review(folder))
+    print(f"Confirmed {done}. Students who still need a person: {waiting}.")
+    if waiting and not item:
+        print("Without --item, only provisional marks are confirmed. `autograder review` lists the rest.")
     _update_report(folder, course)
 
 

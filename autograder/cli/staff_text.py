@@ -17,6 +17,9 @@ def print_queue(rows: list[Row]) -> None:
             f"{label(row.student, row.name)}: {standing(row)}", [f"{n.target}: {n.text}" for n in row.needs]
         )
     print(f"Waiting for a person: {count(len(rows), 'student')}." if rows else "Nothing needs a person.")
+    if rows:
+        print("Let one stand: autograder confirm DIR STUDENT --item ITEM")
+        print("Set one:       autograder mark DIR STUDENT ITEM MARK --why TEXT  (for `late`, MARK is days)")
 
 
 def print_record(record: Record) -> None:
@@ -34,7 +37,7 @@ def print_record(record: Record) -> None:
     _block(
         "Notes", [text for text in (record.late.text, *(note.text for note in record.result.notes)) if text]
     )
-    _block("Not read", [f"{path}: {why}" for path, why in record.skipped])
+    _block("Skipped", [f"{path}: {why}" for path, why in record.skipped])
     _block("Needs a person", [f"{need.target}: {need.text}" for need in record.needs])
     _block("History", [describe(override) for override in record.history])
 
@@ -47,12 +50,18 @@ def print_export(done: Exported, files: list[Path]) -> None:
     _block("Held back, so their cells are unchanged", [f"{who}: {why}" for who, why in done.held_back])
     _block("In the LMS file with no submission, so their cells are unchanged", done.no_submission)
     _block("Graded, but not found in the LMS file (--roster can link their ids)", done.not_in_file)
+    _block(
+        "Probably group work, which Canvas files under ONE member: fill in the others yourself", done.groups
+    )
     _block("Exported although provisional", done.provisional)
     _block("The file already had a different mark, now replaced", done.replaced)
     print(_line(f"Filled in {count(done.filled, 'mark')} under {done.column!r}, out of {done.out_of}."))
     if not done.scaled:
         print("The file states no maximum for that column, so check that it is the same in the LMS.")
-    print(_line(f"Upload to {done.lms.title()}: {' and '.join(map(str, files))}"))
+    if done.held_back:
+        print(f"{len(done.held_back)} held back, as listed above. Settle those, then export with --replace.")
+    if done.filled:
+        print(_line(f"Upload to {done.lms.title()}: {' and '.join(map(str, files))}"))
 
 
 def _block(title: str, lines: Sequence[str]) -> None:

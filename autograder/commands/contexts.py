@@ -58,6 +58,7 @@ class Contexts:
             policy=self._assignment.late,
             timezone=self._timezone,
             marked_late=origin.marked_late,
+            resubmitted=origin.resubmitted,
             time_expected=self._time_expected and not empty,
         )
         return Context(origin=origin, person=self._people[student], timing=timing, outdated=outdated)

@@ -2,7 +2,7 @@
 
 import ast
 import shutil
-from itertools import cycle, islice
+from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 
 from autograder.commands.grade import grade
@@ -79,10 +79,11 @@ def _made_up_work(part: Part) -> list[dict[str, bytes]]:
         *_accidents(part, reference),
         reference + '\ninput("Press Enter to finish")\n',
     ]
-    tests = _as_handed_in(part.model_tests)
+    # Tests of their own are what takes longest to mark, so only the first few students wrote any.
+    tests = chain([_as_handed_in(part.model_tests)] * 3, [_as_handed_in(part.test_stub)] * 3, repeat({}))
     return [
-        *({part.stub.name: source.encode()} | tests for source in sources),
-        {f"{part.name.title()} (1).PY": reference.replace("\n", "\r\n").encode("utf-16")} | tests,
+        *({part.stub.name: source.encode()} | next(tests) for source in sources),
+        {f"{part.name.title()} (1).PY": reference.replace("\n", "\r\n").encode("utf-16")},
         _as_handed_in(part.stub) | _as_handed_in(part.test_stub),
         {f"{part.name}.pdf": b"%PDF-1.4\n%%EOF\n"},
         {},
@@ -113,7 +114,9 @@ def _accidents(part: Part, reference: str) -> list[str]:
     ]
     looping, broken = reference.split("\n"), reference.split("\n")
     if functions:
-        last, header = functions[0].body[-1], functions[len(functions) // 2].lineno - 1
+        # A loop in a constructor would use up the time of every item.
+        looper = min(functions, key=lambda node: node.name == "__init__")
+        last, header = looper.body[-1], functions[len(functions) // 2].lineno - 1
         indent = " " * last.col_offset
         looping.insert(last.lineno - 1, f"{indent}done = False\n{indent}while not done:\n{indent}    pass")
         broken[header] = broken[header].removesuffix(":")

@@ -98,7 +98,7 @@ def code(record: Record, target: str) -> str:
         )
         for listing in listings
     ]
-    skipped = _paragraphs("", [f"Not read: {path} ({why})." for path, why in record.skipped])
+    skipped = _paragraphs("", [f"Skipped: {path} ({why})." for path, why in record.skipped])
     return f'<div class="files">{Markup().join(files) or "No Python file was found."}{skipped}</div>'
 
 

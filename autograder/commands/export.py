@@ -17,6 +17,7 @@ from autograder.gradebook.people import (
     bare,
     label,
     match,
+    namesakes,
     read_roster,
     row_labels,
     row_names,
@@ -45,6 +46,8 @@ class Exported:
     held_back: list[tuple[str, str]] = field(default_factory=list)
     no_submission: list[str] = field(default_factory=list)
     not_in_file: list[str] = field(default_factory=list)
+    # Canvas work under another name than its student's, as a group's is. Only that one member has a mark.
+    groups: list[str] = field(default_factory=list)
 
 
 def export(
@@ -100,10 +103,21 @@ def _fill(
 ) -> tuple[Exported, dict[int, Person]]:
     out_of = sheet.maximum or next(iter(heads.values())).row.max
     report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), bool(sheet.maximum))
-    filled = {}
+    filled, matched = {}, {person.student for person in found.values()}
+    report.not_in_file = [label(each, head.row.name) for each, head in heads.items() if each not in matched]
+    called = namesakes(row_names(sheet.table), [head.context.person for head in heads.values()])
     for at, (line, who) in enumerate(zip(sheet.table.rows, row_labels(sheet.table), strict=True)):
         head = heads[found[at].student] if at in found else None
-        if head is None or (head.basis.empty and not head.row.raw):
+        if (
+            head
+            and (person := head.context.person).layout == "canvas"
+            and person.name
+            and person not in called[at]
+        ):
+            report.groups.append(f"{who}: {person.name}")
+        if head is None and (maybe := sorted({each.student for each in called[at]} - matched)):
+            report.held_back.append((who, f"the work of {' or '.join(maybe)} may be theirs; give --roster"))
+        elif head is None or (head.basis.empty and not head.row.raw):
             report.no_submission.append(who)
         elif head.row.final is None:
             report.held_back.append((who, "a grader fault; grade again, or mark the item"))
@@ -117,8 +131,6 @@ def _fill(
             filled[at] = found[at]
             report.replaced += [who] * sheet.put(line, head.row.final, head.row.max)
             report.provisional += [who] * head.row.provisional
-    matched = {person.student for person in found.values()}
-    report.not_in_file = [label(each, head.row.name) for each, head in heads.items() if each not in matched]
     report.filled = len(filled)
     return report, filled
 
@@ -131,9 +143,9 @@ def _moodle_zip(book: Gradebook, sheet: Sheet, filled: dict[int, Person]) -> byt
         name, number = person.name, person.student
         if person.layout != "moodle":
             name, number = names[at], bare(sheet.table.rows[at][sheet.table.columns("identifier")[0]])
-        words = [
-            re.sub(r"[\x00-\x1f_/\\]|^[.~]", " ", each).strip() for each in (name or "Participant", number)
-        ]
+        # The default group has no number, so its name stands for one.
+        fields = dict.fromkeys([name or "Participant", number])
+        words = [re.sub(r"[\x00-\x1f_/\\]|^[.~]", " ", each).strip() for each in fields]
         # Every version of Moodle takes the spelling with the last underscore.
         pages[f"{'_'.join(words)}_assignsubmission_file_/feedback.html"] = stems[person.student]
     data = io.BytesIO()

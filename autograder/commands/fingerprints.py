@@ -1,7 +1,7 @@
 """Fingerprints of all that can change a result: the submission, the tests and the engine."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from autograder.intake.records import Submission
 
 def basis_of(submission: Submission, tests: str) -> Basis:
     remarks = [f"{note.text} {note.file} {note.line} {note.review}" for note in submission.notes]
-    others = [path for path, _ in unread(submission)]
+    others = [path for path, _ in unread(submission.skipped)]
     notes = fingerprint([*remarks, *others])
     empty = not (any(submission.files.values()) or others or any(note.review for note in submission.notes))
     return Basis(
@@ -21,9 +21,9 @@ def basis_of(submission: Submission, tests: str) -> Basis:
     )
 
 
-def unread(submission: Submission) -> list[tuple[str, str]]:
+def unread(skipped: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     """What the student meant to hand in but is not Python, such as a PDF, each with the reason."""
-    return [(path, why) for path, why in submission.skipped if not is_litter(base(path))]
+    return [(path, why) for path, why in skipped if not is_litter(base(path))]
 
 
 def tests_fingerprint(course: Course, name: str) -> str:

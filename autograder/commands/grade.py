@@ -14,8 +14,9 @@ from autograder.commands.folder import claim_folder, open_book
 from autograder.commands.pool import LocalPool, Pool, run_all
 from autograder.commands.regrade import Regrade
 from autograder.commands.worker import Setup
-from autograder.course.layout import load_course
+from autograder.course.layout import SETTINGS, Course, bundled_root, load_course
 from autograder.errors import UserError
+from autograder.gradebook.book import MANIFEST, Gradebook
 from autograder.gradebook.record import Run
 from autograder.intake.submissions import open_class
 
@@ -39,7 +40,8 @@ def grade(
     """Grade a folder with a subfolder for each student, an LMS's zip or one file, into the folder `out`."""
     if jobs is not None and not 1 <= jobs <= MOST_JOBS:
         raise UserError(f"--jobs is {jobs}. Give a number from 1 to {MOST_JOBS}.")
-    loaded, source, book = load_course(course), Path(submissions), open_book(out)
+    source, book = Path(submissions), open_book(out)
+    loaded = _course(course, book)
     files = {"roster": roster, "times": times, "extensions": extensions}
     given = {kind: Path(path) for kind, path in files.items() if path is not None}
     parts = loaded.parts(name)
@@ -51,6 +53,16 @@ def grade(
             with _progress_bar(len(students.entries), progress) as advance:
                 run_all(pool, regrade.jobs(advance), partial(regrade.work, pool, advance))
         return replace(regrade.finish(), seconds=time.monotonic() - started)
+
+
+def _course(given: PathLike | None, book: Gradebook) -> Course:
+    """A regrade from outside the course must not fall back on the bundled one's tests and deadlines."""
+    loaded = load_course(given)
+    if given is None and loaded.root == bundled_root() and (book.folder / MANIFEST).is_file():
+        earlier = Path(book.manifest().course)
+        if (earlier / SETTINGS).is_file():
+            return load_course(earlier)
+    return loaded
 
 
 def _open_pool(regrade: Regrade, source: Path, jobs: int | None, scheduler: str | None) -> Pool:

@@ -9,13 +9,13 @@ from autograder.commands.archives import refuse_to_replace, write_zip, zipped
 from autograder.commands.locate import own_submission
 from autograder.course.layout import Part, load_course
 from autograder.errors import UserError
+from autograder.intake.names import TEST_DOCUMENT
 from autograder.intake.records import Source, Submission, Work
 from autograder.intake.work import find_work
 from autograder.marking.marker import Marker
 from autograder.marking.results import Result
 from autograder.reports.document import document_page
 
-DOCUMENT = "test-document.html"
 _LAUNCHER = """\
 import importlib
 import runpy
@@ -62,7 +62,7 @@ def pack(
     with Marker(loaded, name, public=True) as marker:
         result = marker.mark(submission)
     files = _sources(submission, works)
-    files[DOCUMENT] = document_page(result, loaded.settings.title).encode()
+    files[TEST_DOCUMENT] = document_page(result, loaded.settings.title).encode()
     for part, work in works:
         if work.main and part.rubric.entry:
             files[f"{part.name}.pyz"] = _program(part, work.main, work.helpers)

@@ -14,13 +14,16 @@ from autograder.commands.fingerprints import basis_of, engine_fingerprint, tests
 from autograder.commands.folder import update_report
 from autograder.commands.pool import Pool
 from autograder.commands.worker import Died, Job
-from autograder.course.layout import Course
+from autograder.course.layout import Course, bundled_root
 from autograder.gradebook.book import MANIFEST, Gradebook
 from autograder.gradebook.people import Person
 from autograder.gradebook.record import Move, Row, Run
 from autograder.gradebook.stored import Context, Damaged, Head, Manifest, Origin, name_files
 from autograder.intake.submissions import Class
+from autograder.intake.work import HANDOUT
 from autograder.marking.results import ItemResult, Result
+
+_NO_LMS = ("folders", "single")
 
 
 class Regrade:
@@ -39,6 +42,15 @@ class Regrade:
             for each in students.entries
         }
         self.heads = dict(self._stored_heads())
+        # Work that staff put in a folder, to replace what the LMS gave, is still that same student's.
+        self.known = {
+            student: head.context.origin
+            for student, head in self.heads.items()
+            if student in self.people
+            and students.layout in _NO_LMS
+            and head.context.origin.person.layout not in _NO_LMS
+        }
+        self.people |= {student: origin.person for student, origin in self.known.items()}
         self.absent = [student for student in self.heads if student not in self.people]
         everyone = [*self.people.values(), *(self.heads[each].context.origin.person for each in self.absent)]
         self.contexts = Contexts(course, name, book.folder, everyone, given)
@@ -74,15 +86,19 @@ class Regrade:
         for entry in self.students.entries:
             submission, head = entry.read(), self.heads.pop(entry.student, None)
             basis = basis_of(submission, self.tests)
-            person = self.people[entry.student]
+            timed = self.known.get(entry.student, submission)
             origin = Origin(
-                person=person,
-                submitted=submission.submitted,
-                marked_late=submission.marked_late,
+                person=self.people[entry.student],
+                submitted=timed.submitted,
+                marked_late=timed.marked_late,
+                resubmitted=timed.resubmitted,
                 skipped=submission.skipped,
+                files=tuple(
+                    path
+                    for path, data in submission.files.items()
+                    if data.strip() and not HANDOUT.search(path)
+                ),
             )
-            for file in unread(submission):
-                self.unread[file].append(entry.student)
             context = self.contexts.of(origin, empty=basis.empty)
             if head and head.basis == basis and not head.fault:
                 self._refresh(head, context)
@@ -113,6 +129,8 @@ class Regrade:
         def note(head: Head) -> None:
             rows.append(head.row)
             sandboxes.add(head.sandbox)
+            for file in unread(head.skipped) if head.row.student in self.people else ():
+                self.unread[file].append(head.row.student)
             timing = head.context.timing
             if timing.deadline and timing.policy and not timing.submitted and head.days_late == 0:
                 untimed.append(head.context.person.layout != "canvas" and not head.basis.empty)
@@ -129,6 +147,7 @@ class Regrade:
         return Run(
             assignment=self.name,
             folder=str(self.book.folder),
+            course="the bundled one" if self.course.root == bundled_root() else str(self.course.root),
             rows=tuple(rows),
             marked=self.marked,
             unchanged=len(self.people) - self.marked,
@@ -155,7 +174,7 @@ class Regrade:
         for student, stem in self.old.students.items():
             try:
                 if head := self.book.head(student, stem):
-                    yield student, replace(head, scores={})
+                    yield student, replace(head, scores={}, skipped=())
             except Damaged:
                 # A result can be made again from the submission. Overrides cannot, and this raises for them.
                 self.book.history(student)

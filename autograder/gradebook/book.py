@@ -150,6 +150,7 @@ class Gradebook:
             decisions=len(record.history),
             days_late=record.late.days,
             scores={mark.key: stored.shown(mark.score) for mark in record.marks},
+            skipped=record.skipped,
         )
         # The result goes last, so one that is up to date vouches for its page.
         write_atomically(self.feedback_path(stem), self._render(record))
@@ -162,4 +163,8 @@ def _assemble(result: Result, basis: Basis, context: Context, history: tuple[Ove
     late = lateness(context.timing, None if ruling is None else int(ruling.mark or 0))
     named = replace(result, name=context.person.name)
     record = make_record(named, history, late, basis.files, outdated=context.outdated)
-    return replace(record, skipped=context.origin.skipped)
+    # A file that a notebook's cell writes is listed under the notebook's path.
+    used = {path for each in result.listings for path in (each.file, each.file.rpartition("/")[0])}
+    unused = [path for path in context.origin.files if path not in used and result.total is not None]
+    why = "the graded work does not use it"
+    return replace(record, skipped=(*context.origin.skipped, *((path, why) for path in unused)))

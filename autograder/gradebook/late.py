@@ -24,6 +24,8 @@ class Timing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     timezone: str = ""
     # The LMS says that it is late.
     marked_late: bool = False
+    # There is an earlier attempt, which was not graded.
+    resubmitted: bool = False
     # Staff gave a file of times, so a student who is not in it cannot be taken to be on time.
     time_expected: bool = False
 
@@ -81,7 +83,10 @@ def _days_late(
             return None, "The course sets no `timezone`, so the time cannot be compared with the deadline."
         over = submitted - deadline
         grace = timing.policy.grace_minutes if timing.policy else 0
-        return (0 if over.total_seconds() <= grace * 60 else -(-over // timedelta(days=1))), ""
+        days = 0 if over.total_seconds() <= grace * 60 else -(-over // timedelta(days=1))
+        if timing.resubmitted and timing.policy and days > timing.policy.max_days:
+            return None, f"This attempt is {days} days late, past the limit, but there is an earlier one."
+        return days, ""
     if timing.marked_late:
         return None, "This was marked as late, but it is not known by how much."
     if deadline and timing.time_expected:

@@ -116,14 +116,18 @@ def _by_id(
     return {at: known[key] for at, key in keys if key in known and len(spellings[key]) == 1}
 
 
-def _by_name(names: list[str], people: Sequence[Person]) -> dict[int, Person]:
+def namesakes(names: list[str], people: Sequence[Person]) -> list[set[Person]]:
+    """For each name, all who are called that."""
     called = defaultdict(set)
     for person in people:
         # A folder may be named after its student, but an id with a digit in it is no name.
         text = person.name or ("" if re.search(r"\d", person.student) else person.student)
         called["".join(_words(text))].add(person)
-    fits = [{each for key in _spellings(name) for each in called.get(key, ())} for name in names]
-    rows = defaultdict(list)
+    return [{each for key in _spellings(name) for each in called.get(key, ())} for name in names]
+
+
+def _by_name(names: list[str], people: Sequence[Person]) -> dict[int, Person]:
+    fits, rows = namesakes(names, people), defaultdict(list)
     for at, candidates in enumerate(fits):
         for person in candidates:
             rows[person].append(at)

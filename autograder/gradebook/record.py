@@ -169,6 +169,7 @@ class Run(Struct, frozen=True, kw_only=True):
 
     assignment: str
     folder: str
+    course: str = ""
     # Everyone in the folder, by id.
     rows: tuple[Row, ...]
     # How many submissions had their tests run, and how many did not need it.

@@ -74,7 +74,10 @@ class Origin(Struct, frozen=True, kw_only=True):
     person: Person
     submitted: datetime | None = None
     marked_late: bool = False
+    resubmitted: bool = False
     skipped: tuple[tuple[str, str], ...] = ()
+    # The files that were read, whether or not any part used them.
+    files: tuple[str, ...] = ()
 
 
 class Context(Struct, frozen=True, kw_only=True):
@@ -102,6 +105,8 @@ class Head(Struct, frozen=True, kw_only=True):
     # For grades.csv: the days late, and each item's mark.
     days_late: int | None
     scores: dict[str, str]
+    # The student's files that played no part in the mark, each with the reason.
+    skipped: tuple[tuple[str, str], ...] = ()
 
 
 class HeadFile(Stored, frozen=True, kw_only=True):

@@ -16,9 +16,10 @@ _OWN_FOLDER = re.compile(r"coursework|notebooks|src|lib|tests?|public|old|backup
 
 
 def is_one_student(nodes: list[Node], parts: Sequence[Part], zipped: bool) -> bool:
-    """A file or folder with a part's name says so, unless there are students' folders beside it."""
+    """A file or folder with a part's name says so, as does a pack, unless students' folders lie beside it."""
+    own = any(_is_own(node, parts) or node.name == names.TEST_DOCUMENT for node in nodes)
     # Nobody zips a class of one, but students do zip a copy of their work.
-    return any(_is_own(node, parts) for node in nodes) and count_students(nodes, parts) <= int(zipped)
+    return own and count_students(nodes, parts) <= int(zipped)
 
 
 def count_students(nodes: list[Node], parts: Sequence[Part]) -> int:
@@ -40,7 +41,7 @@ def students_in(nodes: list[Node], parts: Sequence[Part]) -> list[Upload]:
     # Beside many folders, a PDF is more likely the handout than someone's work.
     mostly_files = len(folders) <= sum(_is_source(node) or names.suffix(node.name) == "zip" for node in loose)
     files = [node for node in loose if _could_be_work(node, mostly_files)]
-    # "ann_sudoku.py" and "ann_patjack.py" are one student's.
+    # "ann_stack.py" and "ann_queue.py" are one student's.
     words = "|".join(re.escape(part.name) for part in parts)
     part_name = re.compile(rf"[-_ ](?:tests?_)?(?:{words})$|^(?:tests?_)?(?:{words})[-_ ]", re.IGNORECASE)
     owners = [part_name.sub("", names.stem(node.name)) or node.name for node in files]

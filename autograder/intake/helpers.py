@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
@@ -63,11 +63,15 @@ class Helpers:
         files = [
             each for each in self._by_name.get(steps[-1], []) if _module_path(each)[-len(steps) :] == steps
         ]
+        package, _, last = module.rpartition(".")
+        if package and not last.islower():
+            # `from shapes import Shapes` names a class, not the file shapes/shapes.py.
+            files = [each for each in files if _module_path(each, str)[-1].startswith(last)]
 
         def nearness(file: Candidate) -> tuple[int, bool, bool]:
             pairs = zip(_folder(file), _folder(importer), strict=False)
             shared = next((n for n, (a, b) in enumerate([*pairs, ("", "/")]) if a != b))
-            return shared, not file.from_notebook, names.base(file.path) == f"{module.rpartition('.')[2]}.py"
+            return shared, not file.from_notebook, names.base(file.path) == f"{last}.py"
 
         return max(files, key=nearness, default=None)
 
@@ -76,8 +80,8 @@ def _folder(file: Candidate) -> list[str]:
     return file.path.split("/")[:-1]
 
 
-def _module_path(file: Candidate) -> list[str]:
-    steps = [names.plain(step) for step in file.path.split("/")]
+def _module_path(file: Candidate, spell: Callable[[str], str] = names.plain) -> list[str]:
+    steps = [spell(step) for step in file.path.split("/")]
     return steps[:-1] if names.stem(file.path) == "__init__" and len(steps) > 1 else steps
 
 

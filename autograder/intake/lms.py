@@ -1,6 +1,7 @@
 """Whose work each file is, from the names in an LMS's "download all" zip."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,19 +10,20 @@ from typing import Any
 
 from autograder.errors import UserError
 from autograder.intake.decoding import decode
-from autograder.intake.records import Submission
+from autograder.intake.records import Note, Submission
 from autograder.intake.trees import Node, Unreadable, read_whole
 
 GRADESCOPE_METADATA = "submission_metadata.yml"
 MAX_METADATA_BYTES = 200_000_000
 MAX_RECEIPT_BYTES = 1_000_000
 
-_CANVAS_FILE = r"(?:\d{%d,}_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
+_CANVAS_FILE = r"(?:(?P<upload>\d{%d,})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
+_CANVAS_NAMED = r"(?P<name>.*?)_(?P<late>(?i:late)_)?(?P<id>\d{%d,})_" + _CANVAS_FILE
 _CANVAS = [
     re.compile(r"(?P<name>)(?P<late>(?i:late)_)?(?P<id>anon_(?=\d*[A-Za-z])[A-Za-z\d]+)_" + _CANVAS_FILE % 1),
     # Long numbers first: a group's name or a file's name can hold a short one.
-    re.compile(r"(?P<name>.*?)_(?P<late>(?i:late)_)?(?P<id>\d{3,})_" + _CANVAS_FILE % 3),
-    re.compile(r"(?P<name>.*?)_(?P<late>(?i:late)_)?(?P<id>\d+)_" + _CANVAS_FILE % 1),
+    re.compile(_CANVAS_NAMED % (3, 3)),
+    re.compile(_CANVAS_NAMED % (1, 1)),
 ]
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d*))?_assignsubmission_[a-z\d]+_?(?P<file>.*)")
 _BLACKBOARD = re.compile(r"(?P<who>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
@@ -65,13 +67,22 @@ def _renamed(node: Node, name: str | None) -> Node:
 
 
 def _canvas(nodes: list[Node]) -> list[Upload]:
+    matches = [
+        (node, found)
+        for node in nodes
+        if (found := next(filter(None, (pattern.fullmatch(node.name) for pattern in _CANVAS)), None))
+    ]
+    digits = Counter(len(found["upload"]) for _, found in matches if found["upload"])
     uploads = []
-    for node in nodes:
-        if found := next(filter(None, (pattern.fullmatch(node.name) for pattern in _CANVAS)), None):
-            about = Submission(student=found["id"], name=found["name"], marked_late=bool(found["late"]))
-            uploads.append(
-                Upload(node.name, about, _renamed(node, found["file"] or found["typed"]), about.name)
-            )
+    for node, found in matches:
+        # In "team_101_48213_9917402_a.py" the file's number is the one as long as everyone else's.
+        if (
+            found["upload"]
+            and len(found["upload"]) < (usual := max(digits, key=lambda each: (digits[each], each))) - 1
+        ):
+            found = re.fullmatch(_CANVAS_NAMED % (1, usual), node.name) or found
+        about = Submission(student=found["id"], name=found["name"], marked_late=bool(found["late"]))
+        uploads.append(Upload(node.name, about, _renamed(node, found["file"] or found["typed"]), about.name))
     # In "ann_2031_03_work.py" and "bo_2031_03_work.py" the number is nobody's id.
     people = {(upload.about.student, upload.about.name) for upload in uploads}
     return uploads if 2 * len(dict(people)) > len(people) else []
@@ -172,6 +183,7 @@ def _gradescope(nodes: list[Node], metadata: Node) -> list[Upload]:
                 submitted=time,
                 aliases=tuple({_field(person, "email")} - {"", student}),
                 group=tuple(members) if len(members) > 1 else (),
+                notes=() if members else (Note(text="Gradescope names no student for this.", review=True),),
             )
             uploads.append(Upload(key, about, node, key))
     return uploads

@@ -29,6 +29,8 @@ class Submission(Struct, frozen=True, kw_only=True):
     submitted: datetime | None = None
     # The LMS says that it is late, but not how late.
     marked_late: bool = False
+    # The download also holds an earlier attempt with files.
+    resubmitted: bool = False
     # Other keys that the LMS gives for this same student, such as an e-mail address.
     aliases: tuple[str, ...] = ()
     # The ids of everyone who handed this in together, where the LMS lists them. Each has a submission.

@@ -1,5 +1,6 @@
 """Opening one student's work, or a whole class."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from autograder.intake.trees import Node, Unreadable, disk_node, open_zip, read_
 
 MAX_CLASS_ENTRIES = 500_000
 MAX_WRAPPERS = 3
+RECEIPT = "it is the LMS's receipt"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,8 @@ def open_class(path: Path | str, parts: Sequence[Part]) -> Iterator[Class]:
             raise UserError(
                 f"{path} cannot be read, because {why}. Check it, or download it again."
             ) from None
+        if nodes is None and names.suffix(root.name) in ("csv", "tsv", "xls", "xlsx"):
+            raise UserError(f"{path} is a table, not students' work. Give the LMS's zip of the submissions.")
         found = None if nodes is None else _find_class(nodes, parts, zipped=not root.children)
         if found and not found.entries:
             raise UserError(
@@ -147,11 +151,12 @@ def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node]) -> Class:
         students.setdefault(upload.about.student, {}).setdefault(upload.attempt, []).append(upload)
     entries = []
     for student in sorted(students):
-        *earlier, latest = sorted(students[student].values(), key=_order)
+        attempts = list(students[student].values())
+        *earlier, latest = sorted(attempts, key=_order) if attempts[1:] else attempts
         entries.append(_entry(latest, earlier))
         for attempt in earlier:
             skipped += [(upload.path, f"another attempt by {student} is graded") for upload in attempt]
-        skipped += [(upload.path, "it is the LMS's receipt") for upload in latest if not upload.node]
+        skipped += [(upload.path, RECEIPT) for upload in latest if not upload.node]
     return Class(layout, entries, sorted(skipped))
 
 
@@ -163,16 +168,17 @@ def _why_skipped(node: Node, layout: str) -> str:
     return node.refused or "its name does not say whose work it is"
 
 
-def _order(attempt: list[Upload]) -> tuple[bool, datetime, str]:
-    """The attempt to grade sorts last: the latest one that has files."""
-    time = attempt[0].about.submitted or datetime.min
-    return any(upload.node for upload in attempt), time.replace(tzinfo=time.tzinfo or UTC), attempt[0].attempt
+def _order(attempt: list[Upload]) -> tuple[bool, bool, datetime, str]:
+    """The attempt to grade sorts last: the latest one that has code, or failing that any file."""
+    time, files = attempt[0].about.submitted or datetime.min, _file_names(attempt)
+    code = any(re.search(r"(?i)\.(?:py|ipynb|zip)|^[^.]*$", name) for name in files)
+    return code, bool(files), time.replace(tzinfo=time.tzinfo or UTC), attempt[0].attempt
 
 
 def _entry(latest: list[Upload], earlier: list[list[Upload]]) -> Entry:
     about = replace(latest[0].about, marked_late=any(upload.about.marked_late for upload in latest))
     if others := [upload for attempt in earlier for upload in attempt if upload.node]:
-        text = f"There are {len(earlier) + 1} attempts, and the latest with files is graded."
+        text = f"There are {len(earlier) + 1} attempts, and the latest with code is graded."
         if any(upload.about.name not in ("", about.name) for upload in others) and about.name:
             doubt = "They carry different names, so two students may share this id."
         elif not all(upload.about.submitted for upload in [*latest, *others]):
@@ -180,8 +186,12 @@ def _entry(latest: list[Upload], earlier: list[list[Upload]]) -> Entry:
         else:
             held = {names.plain(name) for name in _file_names(latest)}
             lacks = sorted({name for name in _file_names(others) if names.plain(name) not in held})
-            doubt = f"Only an earlier one has {', '.join(lacks[:5])}." if lacks else ""
-        about = replace(about, notes=(Note(text=f"{text} {doubt}".strip(), review=bool(doubt)),))
+            doubt = f"Only another one has {', '.join(lacks[:5])}." if lacks else ""
+        note = Note(text=f"{text} {doubt}".strip(), review=bool(doubt))
+        about = replace(about, notes=(note,), resubmitted=True)
+    elif not any(upload.node for upload in latest):
+        text = "The attempt has no files. An answer that was typed into the LMS is not graded."
+        about = replace(about, notes=(Note(text=text, review=True),))
     return Entry(about, [upload.node for upload in latest if upload.node])
 
 

@@ -18,7 +18,7 @@ RULE = (
 MAX_LISTED = 5
 
 # Folders of the handout whose files are the course's, not the student's.
-_HANDOUT = re.compile(r"(?:^|/)(?:public/(?:test_[^/]*|conftest\.py)$|notebooks/walkthrough/)")
+HANDOUT = re.compile(r"(?:^|/)(?:public/(?:test_[^/]*|conftest\.py)$|notebooks/walkthrough/)")
 _USES_ENGINE = re.compile(r"^(?:from|import) autograder\b", re.MULTILINE)
 
 
@@ -27,7 +27,7 @@ def find_work(submission: Submission, part: Part) -> Work:
     owned = {name for item in part.items for name in item.owns}
     wants_tests = any(item.kind == "tests" for item in part.items)
     words = {name.partition(".")[0] for name in owned}
-    files = {path: data for path, data in submission.files.items() if not _HANDOUT.search(path)}
+    files = {path: data for path, data in submission.files.items() if not HANDOUT.search(path)}
     candidates, notes = find_candidates(files, {*words, "test"} if wants_tests else words)
     mains = _rank_mains(candidates, part, owned, words)
     tests = _rank_tests(candidates, part, mains[:1], words) if wants_tests else []

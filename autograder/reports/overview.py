@@ -68,6 +68,11 @@ class _Tally:
             best.setdefault(key, (key, students, *self.examples[key, test]))
         return list(best.values())[:_COMMONEST]
 
+    def weakest(self) -> list[tuple[str, int]]:
+        """The items on which most students lost marks, for results that name no test."""
+        lost = Counter({key: item.marked - item.full for key, item in self.items.items()})
+        return (+lost).most_common(_COMMONEST)
+
 
 def class_report(
     records: Callable[[], Iterable[Record]], link: Callable[[str], str], stubs: Mapping[str, str], title: str

@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from autograder.gradebook.record import Move, Row, Run
+from autograder.intake.submissions import RECEIPT
 from autograder.reports.terminal import Screen, this_screen
 from autograder.reports.text import count
 from autograder.reports.wording import NEEDS, mark
@@ -22,8 +23,8 @@ def summary_text(run: Run, screen: Screen) -> str:
     blocks = [
         [*screen.wrap(_headline(run), tone="bold"), *screen.wrap(_spread(run))],
         _listed("Marks that moved", moved, screen),
-        _listed("Waiting for a person", _waiting(run.rows), screen),
-        _listed("Skipped", [f"{path}: {reason}" for path, reason in run.skipped], screen),
+        _listed("Waiting for a person (`autograder review` lists them)", _waiting(run.rows), screen),
+        _listed("Skipped", _skipped(run), screen),
         _listed(
             "Not in this input, so their earlier results are kept", list(run.absent), screen, _MOST_LISTED
         ),
@@ -32,6 +33,7 @@ def summary_text(run: Run, screen: Screen) -> str:
             f"Class report  {screen.paint(str(folder / 'report.html'))}",
             f"Marks         {screen.paint(str(folder / 'grades.csv'))}",
             f"Feedback      {screen.paint(str(folder / 'feedback'))}",
+            screen.paint(f"Course: {run.course}", "quiet"),
             screen.paint(
                 f"Layout: {run.layout}. Sandbox: {', '.join(run.sandboxes) or 'not used'}.", "quiet"
             ),
@@ -52,7 +54,16 @@ def _spread(run: Run) -> str:
     figures = {"mean": mean(finals), "median": median(finals), "lowest": min(finals), "highest": max(finals)}
     listed = ", ".join(f"{name} {mark(figure)}" for name, figure in figures.items())
     label = " (provisional)" if any(row.provisional for row in run.rows) else ""
-    return f"Out of {mark(run.rows[0].max)}{label}: {listed}."
+    late = sum(bool(row.penalty) for row in run.rows)
+    penalties = f" {count(late, 'student')} lost marks for lateness." if late else ""
+    return f"Out of {mark(run.rows[0].max)}{label}: {listed}.{penalties}"
+
+
+def _skipped(run: Run) -> list[str]:
+    """A receipt for each student would bury the files that matter."""
+    lines = [f"{path}: {reason}" for path, reason in run.skipped if reason != RECEIPT]
+    receipts = len(run.skipped) - len(lines)
+    return [*lines, f"{count(receipts, 'receipt')} from the LMS"] if receipts else lines
 
 
 def _waiting(rows: tuple[Row, ...]) -> list[str]:

@@ -134,11 +134,11 @@ def _own_tests(result: Result, screen: Screen) -> list[str]:
     if not result.own_tests:
         return []
     failed = [test for test in result.own_tests if not test.passed]
-    total = len(result.own_tests)
+    total, several = len(result.own_tests), len({test.part for test in result.own_tests}) > 1
     lines = [f"{screen.paint('Your own tests', 'bold')}  {total - len(failed)} of {total} pass"]
     for test in failed[:_MOST_OWN_FAILURES]:
         lines += [
-            f"  {screen.paint('failed', 'bad')}  {screen.paint(test.name)}",
+            f"  {screen.paint('failed', 'bad')}  {screen.paint(test.name)}{f' ({test.part})' * several}",
             *screen.wrap(test.message.partition("\n")[0], 10),
         ]
     if more := failed[_MOST_OWN_FAILURES:]:
@@ -160,7 +160,7 @@ def _failure(failure: Failure, item: ItemResult, screen: Screen) -> list[str]:
         lines += _beside("Got", _marked(got, "bad", screen) if failure.got else ["nothing"], screen)
     if failure.line:
         code = [screen.paint(failure.code.strip(), "bold")] if failure.code else []
-        lines += _beside("Your line", [screen.paint(place(failure)), *code], screen)
+        lines += _beside("Where", [screen.paint(place(failure)), *code], screen)
     return lines + [line for hint in failure.hints for line in _labelled("Hint", hint, screen)]
 
 

@@ -1,6 +1,8 @@
 """Phrases that the terminal, the pages and Gradescope share."""
 
+from collections import Counter
 from fractions import Fraction
+from itertools import groupby
 
 from autograder.intake.records import Note
 from autograder.marking.results import Failure, ItemResult, Result, Status, show_mark
@@ -24,7 +26,7 @@ NEEDS = {
     "fault": "Grader fault",
     "stale": "Staff mark to look at again",
     "files": "Odd files",
-    "late": "Late, time unknown",
+    "late": "Lateness to settle",
     "provisional": "Provisional marks",
 }
 
@@ -79,6 +81,19 @@ def examples(item: ItemResult) -> tuple[list[Failure], list[str]]:
         else:
             shown.append(failure)
     return shown, list(dict.fromkeys(filter(None, named)))
+
+
+def grouped(details: tuple[str, ...]) -> list[tuple[str, list[str]]]:
+    """Three or more lines that start with the same "Words: " go under those words, said once."""
+    starts = Counter(line.partition(": ")[0] for line in details if ": " in line)
+
+    def heading(line: str) -> str:
+        return start if starts[start := line.partition(": ")[0]] >= 3 else ""
+
+    return [
+        (start, [line.removeprefix(f"{start}: ") for line in lines])
+        for start, lines in groupby(details, heading)
+    ]
 
 
 def typed(failure: Failure) -> str:

@@ -128,7 +128,7 @@ def test_a_pdf_is_a_submission_and_is_listed_as_not_read(room):
     run = room.grade()
     assert (run.marked, [path for path, _ in run.skipped]) == (1, ["sums.pdf (from ann)"])
     assert exported(room, CANVAS + "A,ann,,\n")[0].held_back == [("ann (A)", "to confirm: files")]
-    assert "Not read\n  .DS_Store" in room.run("review", room.out, "bo").stdout
+    assert "Skipped\n  .DS_Store" in room.run("review", room.out, "bo").stdout
 
 
 def test_refusals_overwrite_nothing(room):
@@ -148,3 +148,43 @@ def test_refusals_overwrite_nothing(room):
             export(room.out, source, out, **options)
     assert (room.stored(), mine.read_bytes(), new.exists()) == (before, b"mine", False)
     assert lms.read_text(encoding="utf-8") == CANVAS + "A,ann,,\n"
+
+
+def test_a_canvas_group_and_namesakes_are_named(room):
+    room.zip(
+        {"teamheron_11_901_sums.py": RIGHT, "leeann_12_902_sums.py": RIGHT, "anon_Qx7_903_sums.py": RIGHT}
+    )
+    room.grade()
+    report, _ = exported(room, CANVAS + 'Bo Ng,11,,\n"Lee, Ann",12,,\nCy Roe,13,,\n')
+    assert (report.groups, report.no_submission) == (["11 (Bo Ng): teamheron"], ["13 (Cy Roe)"])
+    report, _ = exported(room, CANVAS + "Bo Ng,11,,\nAnn Lee,14,,\n")
+    assert report.held_back == [("14 (Ann Lee)", "the work of 12 may be theirs; give --roster")]
+
+
+def test_a_zero_that_the_student_may_not_have_earned_is_held_back(room):
+    room.settings(POLICY)
+    room.zip(
+        {
+            "Lab_ann_attempt_2031-03-04-09-00-00_sums.py": RIGHT,
+            "Lab_ann_attempt_2031-03-20-09-00-00_sums.py": RIGHT,
+            "Lab_bo_attempt_2031-03-04-09-00-00.txt": f"Name: Bo Ng (bo)\nSubmission Field:\n{RIGHT}",
+            "Lab_cy_attempt_2031-03-20-09-00-00_sums.py": RIGHT,
+        }
+    )
+    room.grade()
+    report, text = exported(room, "Username,Lab [Total Pts: 10] |7\nann,\nbo,\ncy,\n")
+    assert report.held_back == [("ann", "to confirm: late"), ("bo", "to confirm: files")]
+    assert text.endswith("ann,\nbo,\ncy,0\n")
+
+
+def test_work_replaced_from_a_folder_keeps_its_name_and_time(room):
+    room.settings(POLICY)
+    room.zip({"51-900 - Ann Lee - Mar 4, 2031 917 PM/sums.py": BAD_HALF})
+    room.grade()
+    room.work = room.root / "mended"
+    room.hand_in(**{"51": "import own\n" + RIGHT})
+    for name in ("own.py", "draft.py"):
+        room.file(f"mended/51/{name}", "x = 1")
+    for run in (room.grade(), room.grade()):
+        assert [(row.name, row.raw, row.final) for row in run.rows] == [("Ann Lee", 10, 9)]
+        assert run.skipped == (("draft.py (from 51)", "the graded work does not use it"),)

@@ -123,3 +123,9 @@ def test_damaged_results_are_made_again_but_damaged_overrides_are_left_for_staff
     with pytest.raises(UserError, match="overrides.*damaged"):
         room.grade()
     assert room.stored() == before
+
+
+def test_a_regrade_from_outside_the_course_keeps_that_course(room, monkeypatch):
+    monkeypatch.chdir(room.scratch)
+    run = room.grade(course=None)
+    assert (run.course, run.unchanged) == (str(room.course.resolve()), 2)

@@ -173,3 +173,39 @@ def test_two_names_under_one_id_are_flagged_not_mixed(download):
     (only,) = download(files, "moodle")[0].values()
     assert len(only.files) == 1
     assert [(note.review, "different names" in note.text) for note in only.notes] == [(True, True)]
+
+
+def test_a_later_upload_without_code_does_not_replace_the_work(download):
+    files = {
+        "51-900 - Ann Lee - Mar 4, 2031 111 PM/shapes.py": "a",
+        "51-900 - Ann Lee - Mar 4, 2031 112 PM/read me.txt": "b",
+    }
+    ann = download(files, "brightspace")[0]["51"]
+    assert ann.files == {"shapes.py": b"a"} and ann.notes[0].review
+
+
+def test_gradescope_work_with_no_submitter_is_flagged(download):
+    files = {
+        "submission_metadata.yml": METADATA,
+        "submission_1/shapes.py": "a",
+        "submission_2/shapes.py": "b",
+    }
+    students, _ = download(files, "gradescope")
+    assert students["submission_2"].notes[0].review and not students["00417"].notes
+
+
+def test_numbers_in_a_canvas_group_or_file_name_are_not_the_id(download):
+    files = {
+        "leeann_48213_9917402_shapes.py": "a",
+        "team_101_48214_9917403_shapes.py": "b",
+        "ngbo_48215_9917404_20310304_shapes.py": "c",
+    }
+    assert list(download(files, "canvas")[0]) == ["48213", "48214", "48215"]
+
+
+def test_a_gradebook_or_another_assignments_pack_is_no_class(folder, parts):
+    root = folder({"marks.csv": "", "a.py": "", "b.py": "", "test-document.html": ""})
+    with open_class(root, parts) as found:
+        assert found.layout == "single"
+    with pytest.raises(UserError, match="is a table"), open_class(root / "marks.csv", parts):
+        pass

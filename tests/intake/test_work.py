@@ -1,5 +1,6 @@
 import pytest
 
+from autograder.intake.records import Submission
 from autograder.intake.submissions import read_submission
 from autograder.intake.work import find_work
 
@@ -226,3 +227,11 @@ def test_a_notebook_saved_as_py_is_read_as_a_notebook(work, notebook):
 
 def test_a_damaged_notebook_is_flagged(work, notebook):
     assert "not a valid notebook" in flagged(work({"shapes.ipynb": notebook(WORK)[:-20]}))[0]
+
+
+def test_a_class_named_like_its_module_and_folder_is_no_helper(parts):
+    files = {
+        "shapes/shapes.py": b"def area(w, h): return 1",
+        "shapes/test_shapes.py": b"from shapes import Shapes",
+    }
+    assert find_work(Submission(student="ann", files=files), parts[0]).helpers == {}

@@ -4,6 +4,7 @@ from fractions import Fraction
 import pytest
 
 from autograder.gradebook.record import Lateness, Override, make_record
+from autograder.intake.records import Note
 from autograder.marking.results import Failure
 from autograder.reports.code import highlighted
 from autograder.reports.document import document_page
@@ -49,7 +50,7 @@ def test_feedback_leads_with_one_fix_and_draws_a_grid(item, result, page):
     items = item("later", 0, "unwritten"), item("fill", 5, failures=(failure,))
     shown = page(feedback_page(make_record(result(*items))))
     assert (
-        "5 / 20 Fix this first: fill About fill. A grid. Expected 1 2 3 4 Got 1 2 3 0 Hint Count."
+        "5 / 20 Fix this first: fill About fill. Failed: A grid. Expected 1 2 3 4 Got 1 2 3 0 Hint Count."
         in shown.text
     )
     assert shown.marked[:2] == ["4", "0"]
@@ -112,3 +113,26 @@ def test_highlighting_keeps_line_numbers():
     html = highlighted('\n\nx = """a\nb"""\ny = 1\n', marked={5})
     assert html.count("<i>") == 5
     assert '<div class=marked><i>5</i><span><span class="n">y</span>' in html
+
+
+def test_failures_are_counted_by_item_where_no_test_is_named(item, result, page):
+    shown = page(report(*(result(item(score=score), student=f"s{score}") for score in (2, 6, 10))))
+    assert "2 students lost marks in shapes.area" in shown.text
+
+
+def test_feedback_tells_of_follow_through_and_says_nothing_twice(item, result, page):
+    gaps = tuple(f"Not tested: gap {number}." for number in range(3))
+    work = result(
+        item(score=10, feedback="area is right, given a correct side."),
+        item(
+            id="side",
+            score=0,
+            status="syntax",
+            feedback="No colon. 0 pass.",
+            details=("Set aside: a.", *gaps),
+        ),
+        notes=(Note(text="No colon."), Note(text="Read as UTF-16.")),
+    )
+    text = page(feedback_page(make_record(work))).text
+    assert "area is right, given a correct side." in text and "About the files Read as UTF-16. Marks" in text
+    assert "Set aside: a. Not tested: gap 0. gap 1. gap 2." in text

@@ -44,7 +44,7 @@ def test_check_leads_with_the_cause_and_shows_its_example(item, result):
         "             ^\n"
         "  Got       (8, 'cm')\n"
         "             ^\n"
-        "  Your line shapes.py, line 7\n"
+        "  Where     shapes.py, line 7\n"
         "            return area / 2\n"
         "  Hint      Take a root.\n"
         "\n"
