@@ -86,6 +86,18 @@ RING_FOR_SHOW = f"""{PLAIN_LIST}
 """
 
 
+NODE_LIST = """
+class Patjack(Patjack):
+    def AddPlayer(self, name):
+        super().AddPlayer(name)
+        self.seats = list(_nodes(self))
+    def RemoveBusted(self):
+        super().RemoveBusted()
+        self.seats = list(_nodes(self))
+    def SettleBets(self):
+        self.players = [node.P for node in self.seats]
+        Listed.SettleBets(self)
+""" + PLAIN_LIST.replace("class Patjack(Patjack)", "class Listed")
 DEALER = """
 class Patjack(Patjack):
     def DealCards(self):
@@ -192,6 +204,11 @@ def test_a_python_list_earns_next_to_nothing(marker):
 def test_a_ring_kept_only_for_show_is_noticed(marker):
     failures = mark(marker, REFERENCE + RING_FOR_SHOW, "Patjack").failures
     assert ["new players were put into the nodes" in failure.message for failure in failures] == [True]
+
+
+def test_a_list_of_nodes_in_place_of_the_links_is_noticed(marker):
+    failures = mark(marker, REFERENCE + NODE_LIST, "Patjack").failures
+    assert ["without following" in failure.message for failure in failures] == [True]
 
 
 def test_a_ring_that_never_returns_to_the_first_node_is_described(marker):

@@ -41,6 +41,24 @@ def change_players(patjack, game, names):
         node.P = patjack.Player(name)
 
 
+def follows_links(patjack, method):
+    """Call the method, and say whether it went from one node to another, by Next or any other link."""
+    node, steps = patjack.PlayerNode, []
+    read = node.__getattribute__
+
+    def watched_read(self, name):
+        value = read(self, name)
+        steps.append(type(value) is type(self))
+        return value
+
+    node.__getattribute__ = watched_read
+    try:
+        method()
+    finally:
+        node.__getattribute__ = read
+    return any(steps)
+
+
 def check_settling(patjack, inside, sums, outcomes, bets=()):
     """In `outcomes`, + wins, - loses and = stands pat. Bets differ, so that none can pass for another."""
     names, bets = FULL_TABLE[: len(sums)], bets or [10 + index % 9 * 10 for index in range(len(sums))]
@@ -186,7 +204,7 @@ def test_remove(patjack, inside, pattern):
     check_removal(patjack, inside, "..")
 
 
-@item("Patjack", hint="Keep no Python list of players in the object: find them by following Next.")
+@item("Patjack", hint="Keep no Python list of players or nodes in the object: follow Next.")
 def test_players_live_in_the_ring(patjack, inside):
     """Dealing, settling and removing act on whoever is in the ring's nodes at the time."""
     game, look = inside(seat)(patjack, NAMES[:3])
@@ -195,8 +213,9 @@ def test_players_live_in_the_ring(patjack, inside):
     game.DealCards()
     assert inside(hands)(patjack, game)[0][0] in ALL_CARDS, f"{when}, DealCards gave them no cards."
     inside(assign)(patjack, game, sum=[10, 20, 15], bet=[10] * 3, winnings=[100] * 3)
-    game.SettleBets()
+    followed = inside(follows_links)(patjack, game.SettleBets)
     assert check_seating(look, NAMES[3:], when) != [100] * 3, f"{when}, SettleBets left their money alone."
+    assert followed, "SettleBets found the neighbours without following any node's Next."
     inside(assign)(patjack, game, winnings=[100, 0, 100])
     game.RemoveBusted()
     check_seating(look, NAMES[3::2], f"{when} and {NAMES[4]} went bust")
