@@ -49,6 +49,8 @@ class CodeMarker:
         self.suite = Suite(part, part.public_tests if public else part.hidden_tests)
         self.runner = Runner(sandbox, self.suite, self._signatures, seed)
         self._faults: dict[str, list[str]] = {}
+        # The submission in hand, before any of its top-level statements was set aside.
+        self._unsettled: Program
 
     def mark(
         self, main: Source, helpers: dict[str, Source], items: list[Item]
@@ -62,7 +64,8 @@ class CodeMarker:
         self, main: Source, helpers: dict[str, Source], items: list[Item]
     ) -> tuple[list[ItemResult], list[Note]]:
         try:
-            program, notes = self._settle(program_of(self.part, main, helpers))
+            self._unsettled = program_of(self.part, main, helpers)
+            program, notes = self._settle(self._unsettled)
             return self._mark(program, items), notes
         finally:
             self.runner.release()
@@ -82,7 +85,7 @@ class CodeMarker:
         reliance = self._reliance(program, failing + [item for item in items if item.id in faults])
         for marking in markings:
             try:
-                self._reconsider(marking, program, reliance)
+                self._reconsider(marking, program, reliance, any(each.own.slow for each in markings))
             except SandboxError as error:
                 faults[marking.own.item.id] = verdicts.fault(self.part.name, marking.own.item, str(error))
         results = self._conclude(markings, self._contract(program)) | faults
@@ -100,7 +103,7 @@ class CodeMarker:
             if reliance and any(
                 each.best.slow and each.own.item in reliance.used_by(unrun) for each in earlier
             ):
-                self._reconsider(marking, program, reliance)
+                self._reconsider(marking, program, reliance, slow=True)
             if marking.best.passed:
                 return marking
         own = self.runner.attempt(item, program)
@@ -129,12 +132,15 @@ class CodeMarker:
     def _reliance(self, program: Program, failing: list[Item]) -> Reliance | None:
         return Reliance(program.trees.values(), failing, self._reference_uses) if len(failing) > 1 else None
 
-    def _reconsider(self, marking: Marking, program: Program, reliance: Reliance | None) -> None:
+    def _reconsider(self, marking: Marking, program: Program, reliance: Reliance | None, slow: bool) -> None:
         if reliance and not marking.best.passed:
             marking.used = reliance.used_by(marking.own)
             if marking.used and self._reference:
                 replaced = reliance.to_replace(marking.own.item, marking.used)
-                marking.best = self._follow_through(marking.own, program, replaced)
+                # What a faulty function did to a top-level statement is its own mistake too.
+                again = {where for where, node in program.nodes.items() if reliance.needs(node, replaced)}
+                restored = program.restored(self._unsettled, again)
+                marking.best = self._follow_through(marking.own, restored, replaced, slow)
 
     def _conclude(self, markings: list[Marking], contract: Contract) -> dict[str, ItemResult]:
         cleared = {each.own.item.id for each in markings if each.best.passed}
@@ -153,12 +159,12 @@ class CodeMarker:
             )
         return results
 
-    def _follow_through(self, own: Attempt, program: Program, replaced: list[Item]) -> Attempt:
+    def _follow_through(self, own: Attempt, program: Program, replaced: list[Item], slow: bool) -> Attempt:
         names = {name for item in replaced for name in item.owns}
         codes, targets = self._stand_ins.make(names)
         best = own
         # The student's __init__ runs before its stand-in; but it may be the very thing that loops.
-        for keep_init in (True, False) if any(name.endswith(".__init__") for name in names) else (True,):
+        for keep_init in (not slow, slow) if any(name.endswith(".__init__") for name in names) else (True,):
             patched = replace(program, stand_ins=(codes, targets, keep_init))
             patched, _ = self._settle(patched)
             attempt = self.runner.attempt(own.item, patched, explained=False)

@@ -9,7 +9,7 @@ from autograder.course.rubric import Item
 from autograder.marking.explain import Signatures
 from autograder.marking.results import Status
 from autograder.sandbox.program import Program
-from autograder.sandbox.stops import Place
+from autograder.sandbox.stops import Place, steady
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Contract:
         if not passed and _unwritten(definitions(self.program.trees[self.program.main]).get(name)):
             return Departure("unwritten", f"{name} is not written yet.")
         if wanted is not None and isinstance(has, tuple) and not _same_parameters(has, wanted):
-            theirs = ", ".join(map(str, has))[:200]
+            theirs = steady(", ".join(map(str, has)))[:200]
             return Departure(
                 "signature", f"{name} takes ({theirs}), but the handout says ({', '.join(wanted)})."
             )
@@ -78,7 +78,7 @@ def _unwritten(definition: ast.stmt | None) -> bool:
     ):
         return True
     raises = [node for each in body for node in ast.walk(each) if isinstance(node, ast.Raise)]
-    return any("NotImplementedError" in ast.unparse(each) for each in raises)
+    return any(getattr(node, "id", "") == "NotImplementedError" for each in raises for node in ast.walk(each))
 
 
 def _same_parameters(has: tuple[object, ...], wanted: list[str]) -> bool:

@@ -12,8 +12,9 @@ from autograder.marking.suite import Case
 from autograder.marking.values import clip, clip_pair, draw, write
 from autograder.sandbox.console import LinesMissing
 from autograder.sandbox.handles import Remote, label_of
-from autograder.sandbox.session import Session, Step
-from autograder.sandbox.stops import Stopped, StudentError
+from autograder.sandbox.session import Session
+from autograder.sandbox.steps import Step
+from autograder.sandbox.stops import Stopped, StudentError, steady
 
 Signatures = dict[str, list[str] | None]
 
@@ -35,10 +36,15 @@ _HISTORY = 6
 
 def explain(error: BaseException, case: Case, session: Session, signatures: Signatures) -> Failure:
     steps = [step for step in session.steps if not (step.kind == "getattr" and _is_function(step.result))]
-    fields = _what_happened(error, steps, session, signatures)
+    fields: dict[str, Any]
+    try:
+        fields = _what_happened(error, steps, session, signatures) | {"call": _calls(steps)}
+    except (Exception, Stopped):  # A value that cannot be shown is still a wrong one.
+        fields = {"message": "The result is not right."}
+    fields = {name: steady(each) if isinstance(each, str) else each for name, each in fields.items()}
     hints = tuple(hint for hint in (fields.pop("slip", ""), case.hint) if hint)
     typed = tuple(clip(answer, 80) for answer in session.console.typed[-20:])
-    return Failure(test=case.description, call=_calls(steps), typed=typed, hints=hints, **fields)
+    return Failure(test=case.description, typed=typed, hints=hints, **fields)
 
 
 def _what_happened(
@@ -96,7 +102,7 @@ def _compared(error: Mismatch, steps: list[Step], printed: str, names: Signature
         slip = "It is an equal copy, not the very same object."
     elif relation not in ("Eq", "Is", "Truth"):
         slip = ""
-    shown = clip_pair(_WANTED.get(relation, "") + show(expected), show(got))
+    shown = clip_pair(_WANTED.get(relation, "") + show(expected), steady(show(got)))
     subject = "number of items" if form == "len" else subject
     return {"subject": subject, "expected": shown[0], "got": shown[1], "slip": slip}
 

@@ -28,6 +28,11 @@ class Reliance:
                 return used
             used = [*used, *more]
 
+    def needs(self, statement: ast.stmt, items: list[Item]) -> bool:
+        """Whether a top-level statement reaches any of these items."""
+        reached = self._theirs.reached_by(statement)
+        return any(self._names(item) & reached for item in items)
+
     def _among(self, reached: set[str], item: Item) -> list[Item]:
         others = [other for other in self._failing if other is not item and self._names(other) & reached]
         return [other for other in others if not (self._calls(item, other) and self._calls(other, item))]

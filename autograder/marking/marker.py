@@ -16,7 +16,7 @@ from autograder.intake.work import find_work
 from autograder.marking.programs import libraries_of
 from autograder.marking.results import ItemResult, Listing, OwnTest, Result
 from autograder.sandbox.processes import Sandbox
-from autograder.sandbox.stops import SandboxError
+from autograder.sandbox.stops import SandboxError, Stopped
 
 _PYTEST = ("autograder.sandbox.inside.pytests", "unittest")
 # What students' tests often import. Grading starts many children for each file, and `check` only one.
@@ -155,7 +155,7 @@ def _faults_flagged(marked: _Marked, part: Part, items: list[Item]) -> Iterator[
         yield
     except UserError:
         raise
-    except (Exception, SandboxError) as error:
+    except (Exception, SandboxError, Stopped) as error:
         cause = "".join(traceback.format_exception(error, limit=-3))
         marked.items |= {item.id: verdicts.fault(part.name, item, cause) for item in items}
     finally:

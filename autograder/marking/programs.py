@@ -14,7 +14,10 @@ def program_of(part: Part, main: Source, helpers: dict[str, Source]) -> Program:
     special = re.findall(r"def (__\w+__)", stub) + ["__eq__"] * ("@dataclass" in stub)
     special += ["__lt__", "__le__", "__gt__", "__ge__"] * ("order=True" in stub or "total_ordering" in stub)
     seconds = max(item.cpu_seconds for item in part.items)
-    return compile_program(part.name, main, helpers, load_seconds=seconds, operators=frozenset(special))
+    wanted = {name.partition(".")[0] for item in part.items for name in item.owns}
+    return compile_program(
+        part.name, main, helpers, wanted, load_seconds=seconds, operators=frozenset(special)
+    )
 
 
 def libraries_of(parts: list[Part]) -> list[str]:

@@ -15,7 +15,7 @@ from autograder.marking.suite import Case, Suite
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
-from autograder.sandbox.stops import Limits, SandboxError, Stopped, StudentError
+from autograder.sandbox.stops import Limits, SandboxError, Stopped, StudentError, steady
 
 # Once the budget is spent, each further test gets this share of it, so that a loop on one edge case does not
 # cost the rest. After this many slow stops in a row, or twice as many in all, the rest are not run.
@@ -178,14 +178,21 @@ class Runner:
         if isinstance(session.stopped, Stopped) and not isinstance(error, AssertionError):
             error = session.stopped  # Even if the test caught it.
         if error is None:
-            return Outcome(case, True, remarks=tuple(session.console.remarks) if explained else ())
-        if isinstance(error, pytest.skip.Exception):
+            return Outcome(
+                case, True, remarks=tuple(map(steady, session.console.remarks)) if explained else ()
+            )
+        if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
             return Outcome(case, None)
         theirs = isinstance(error, StudentError | Stopped)
         failure = explain(error, case, session, self.signatures) if explained else None
         stop = error.reason if isinstance(error, Stopped) else ""
         broken = not theirs and isinstance(error, _TEST_BUGS)
         unexpected = not theirs and not isinstance(error, AssertionError | pytest.fail.Exception)
-        return Outcome(
-            case, False, failure, stop, f"{type(error).__name__}: {error}" if unexpected else "", broken
-        )
+        return Outcome(case, False, failure, stop, _account(error) if unexpected else "", broken)
+
+
+def _account(error: BaseException) -> str:
+    """Its text may hold one of the student's objects, and so run their code."""
+    with contextlib.suppress(Exception, Stopped):
+        return steady(f"{type(error).__name__}: {error}")[:1000]
+    return type(error).__name__

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from autograder.sandbox.session import Step
+from autograder.sandbox.steps import Step
 from autograder.sandbox.stops import StudentError
 
 _SEQUENCES = (list, tuple)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pytest
+from _pytest.skipping import xfailed_key
 
 from autograder.course.layout import Part
 from autograder.course.rubric import exact
@@ -26,7 +27,8 @@ from autograder.sandbox.session import Session
 from autograder.sandbox.stops import SandboxError
 
 T = TypeVar("T")
-# For the test's own code, which a strange value could send round in circles.
+# For the test's own code, which a strange value could send round in circles. It is added to ten times
+# the student's limit, since a loop of theirs that calls a spy keeps the test's side busy too.
 _TEST_SECONDS = 20
 
 
@@ -95,7 +97,7 @@ class Suite:
         finally:
             session.tidying = True
             if not case.simple:
-                with contextlib.suppress(Exception, BaseExceptionGroup):
+                with contextlib.suppress(Exception, BaseExceptionGroup, pytest.fail.Exception):
                     case.test.session._setupstate.teardown_exact(None)
             session.restore()
 
@@ -104,7 +106,7 @@ class Suite:
         test, parameters = case.test, snapshot(case.parameters)
         try:
             load()
-            with _watched():
+            with _watched(_TEST_SECONDS + 10 * self._session.limits.cpu_seconds):
                 if case.simple:
                     given = {
                         name: self._fixtures[name](self._session)
@@ -117,6 +119,8 @@ class Suite:
                 if parameters:
                     test.callspec.params.update(parameters)
                 test.config.hook.pytest_runtest_setup(item=test)
+                if test.stash.get(xfailed_key, None):
+                    pytest.xfail()
                 test.runtest()
         except (KeyboardInterrupt, SandboxError):
             raise
@@ -148,14 +152,14 @@ def _parameters(test: pytest.Function) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _watched() -> Iterator[None]:
+def _watched(seconds: float) -> Iterator[None]:
     """Only the main thread can have a timer, and Windows has none."""
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
     if signal.getsignal(signal.SIGVTALRM) is not _overran:
         signal.signal(signal.SIGVTALRM, _overran)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _TEST_SECONDS)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
         yield
     finally:
@@ -163,7 +167,7 @@ def _watched() -> Iterator[None]:
 
 
 def _overran(*_: object) -> None:
-    raise SandboxError(f"A test's own code ran for more than {_TEST_SECONDS} seconds.")
+    raise SandboxError("A test's own code ran for far longer than the item's limit.")
 
 
 def _function_name(test: pytest.Function) -> str:

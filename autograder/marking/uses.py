@@ -1,6 +1,7 @@
 """Which functions and methods a piece of code can reach, read from the names that it mentions."""
 
 import ast
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -12,6 +13,11 @@ class Uses:
 
     def __init__(self, trees: Iterable[ast.Module]) -> None:
         self._edges: dict[str, set[str]] = defaultdict(set)
+        trees = list(trees)
+        classes = [node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
+        bases = {getattr(base, "id", getattr(base, "attr", "")) for node in classes for base in node.bases}
+        # In these classes, `self.name` can only be their own.
+        self._alone = {node.name for node in classes if not node.bases} - bases
         for tree in trees:
             self._modules = {
                 each.asname or each.name
@@ -38,6 +44,9 @@ class Uses:
                 waiting += self._edges.get(name, ())
         return found
 
+    def reached_by(self, statement: ast.stmt) -> set[str]:
+        return self.reach(self._mentions(statement))
+
     def members(self, name: str) -> set[str]:
         """`name`, with its methods if it is a class."""
         return {name, *(each for each in self._edges if each.startswith(f"{name}."))}
@@ -51,24 +60,26 @@ class Uses:
             for alias in node.names:
                 self._edges[alias.asname or alias.name].add(alias.name)
         else:
-            for name in changed_names(node):
+            # A demonstration that calls `random.seed` does not make all who use `random` depend on it.
+            for name in changed_names(node) - (self._modules & sys.stdlib_module_names):
                 self._edges[name] |= self._mentions(node)
 
     def _add_class(self, node: ast.ClassDef) -> None:
         for each in (*node.bases, *node.decorator_list, *node.body):
             if isinstance(each, _FUNCTIONS):
-                self._edges[f"{node.name}.{each.name}"] |= self._mentions(each)
+                self._edges[f"{node.name}.{each.name}"] |= self._mentions(each, node.name)
                 self.declare(f"{node.name}.{each.name}")
             else:
                 self._edges[node.name] |= self._mentions(each)
 
-    def _mentions(self, node: ast.AST) -> set[str]:
+    def _mentions(self, node: ast.AST, owner: str = "") -> set[str]:
         nodes = list(_walk(node))
         names = {each.id for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)}
         for each in nodes:
             if isinstance(each, ast.Attribute):
-                of_module = isinstance(each.value, ast.Name) and each.value.id in self._modules
-                names.add(each.attr if of_module else f".{each.attr}")
+                of = each.value.id if isinstance(each.value, ast.Name) else ""
+                own = owner if of == "self" and owner in self._alone else ""
+                names.add(each.attr if of in self._modules else f"{own}.{each.attr}")
         return names - (local_names(node) if isinstance(node, _FUNCTIONS) else set())
 
 

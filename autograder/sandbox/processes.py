@@ -210,7 +210,8 @@ class _OwnProcess:
         with self._process:
             self._process.kill()
         self._talker.shutdown(wait=False)
-        scratch.remove(self._scratch)
+        with contextlib.suppress(OSError):  # Windows keeps a file that is read-only or still open.
+            scratch.remove(self._scratch)
         return self._process.returncode
 
 

@@ -3,18 +3,26 @@
 import __future__
 
 import ast
+import contextlib
+import copy
 import marshal
+import sys
 import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from types import CodeType
 from typing import Any
 
 from autograder.intake.records import Source
+from autograder.sandbox.guard import open_guards
 from autograder.sandbox.inside.loader import Statement
 from autograder.sandbox.stops import Place
 
-_MAIN_GUARD = ("__name__ == '__main__'", "'__main__' == __name__")
-_ACTIONS = (ast.For, ast.While, ast.If, ast.Try, ast.With, ast.Assert, ast.Raise, ast.Match)
+# A top-level statement: its module, and its number there. A line may hold several.
+Where = tuple[str, int]
+
+_SETUP = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,9 @@ class Program:
     # Other names under which the student's files import the main module.
     aliases: tuple[str, ...] = ()
     trees: dict[str, ast.Module] = field(default_factory=dict)
+    nodes: dict[Where, ast.stmt] = field(default_factory=dict)
+    # The file and line of what had to be taken from under `if __name__ == "__main__":`.
+    guarded: tuple[tuple[str, int], ...] = ()
 
     def place(self, where: Any) -> Place:
         """The line that a child names, if it is really one of the student's."""
@@ -47,29 +58,58 @@ class Program:
         modules = {name: (self.sources[name].file, each) for name, each in self.statements.items()}
         return marshal.dumps(([self.main, *self.aliases], modules, self.stand_ins, self.load_seconds))
 
-    def without(self, skipped: set[tuple[str, int]]) -> "Program":
-        """With no statement that starts at one of these (module, line) places."""
-        kept = {
-            name: [each for each in statements if (name, each[0]) not in skipped]
-            for name, statements in self.statements.items()
+    def changed(self, changes: Mapping[Where, CodeType | bytes | None]) -> "Program":
+        """With other code for some statements, or their result as a child packed it, or nothing."""
+        statements = {
+            name: [
+                (number, "result" if isinstance(code, bytes) else kind, code)
+                for number, kind, old in each
+                if (code := changes.get((name, number), old))
+            ]
+            for name, each in self.statements.items()
         }
-        return replace(self, statements=kept) if skipped else self
+        return replace(self, statements=statements) if changes else self
+
+    def with_forgiving_class(self, where: Where, node: ast.ClassDef) -> "Program":
+        """A statement in the body of this class that raises stops only itself."""
+        node = copy.copy(node)
+        node.body = [ast.copy_location(ast.Try([each], [_ignore(each)], [], []), each) for each in node.body]
+        with _compiling():
+            return self.changed({where: compile_statement(node, self.sources[where[0]].file)})
+
+    def restored(self, original: "Program", places: set[Where]) -> "Program":
+        """With the statements at these places as they are in `original`."""
+        now = {(name, each[0]): each for name, listed in self.statements.items() for each in listed}
+        statements = {
+            name: [
+                each if (name, each[0]) in places else now[name, each[0]]
+                for each in listed
+                if (name, each[0]) in places or (name, each[0]) in now
+            ]
+            for name, listed in original.statements.items()
+        }
+        return replace(self, statements=statements)
 
 
-def compile_program(name: str, main: Source, helpers: dict[str, Source], **settings: Any) -> Program:
+def compile_program(
+    name: str, main: Source, helpers: dict[str, Source], wanted: Iterable[str] = (), **settings: Any
+) -> Program:
+    """`wanted` are the names that tests will look for."""
     aliases = tuple(alias for alias, helper in helpers.items() if helper.file == main.file)
     sources = {module: helper for module, helper in helpers.items() if module not in aliases} | {name: main}
-    with warnings.catch_warnings(action="ignore"):
-        trees = {module: ast.parse(source.code) for module, source in sources.items()}
-        statements = {
-            module: [
-                (node.lineno, _kind(node), compile_statement(node, sources[module].file))
-                for node in tree.body
-                if not _does_nothing(node)
-            ]
-            for module, tree in trees.items()
-        }
-    return Program(name, sources, statements, aliases=aliases, trees=trees, **settings)
+    statements: dict[str, list[Statement]] = {module: [] for module in sources}
+    trees, nodes, guarded = {}, {}, []
+    with _compiling():
+        for module, source in sources.items():
+            trees[module] = tree = ast.parse(source.code)
+            guarded += [(source.file, line) for line in open_guards(tree, wanted if module == name else ())]
+            for number, node in enumerate(tree.body):
+                if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+                    nodes[module, number] = node
+                    statements[module].append((number, _kind(node), compile_statement(node, source.file)))
+    return Program(
+        name, sources, statements, aliases=aliases, trees=trees, nodes=nodes, guarded=(*guarded,), **settings
+    )
 
 
 def compile_statement(node: ast.stmt, file: str, optimize: int = 0) -> CodeType:
@@ -79,16 +119,26 @@ def compile_statement(node: ast.stmt, file: str, optimize: int = 0) -> CodeType:
     return code
 
 
+@contextlib.contextmanager
+def _compiling() -> Iterator[None]:
+    """Python compiles text that is nested three times as deeply as a tree may be."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(4 * limit)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _ignore(near: ast.stmt) -> ast.ExceptHandler:
+    return ast.copy_location(ast.ExceptHandler(None, None, [ast.copy_location(ast.Pass(), near)]), near)
+
+
 def _kind(node: ast.stmt) -> str:
     if isinstance(node, ast.FunctionDef) and not node.decorator_list:
         defaults = [each for each in (*node.args.defaults, *node.args.kw_defaults) if each]
         if all(isinstance(each, ast.Constant | ast.Name) for each in defaults):
             return "def"
-    return "call" if isinstance(node, ast.Expr) else "action" if isinstance(node, _ACTIONS) else "setup"
-
-
-def _does_nothing(node: ast.stmt) -> bool:
-    if isinstance(node, ast.If):
-        simple = isinstance(node.test, ast.Compare) and isinstance(node.test.left, ast.Name | ast.Constant)
-        return simple and not node.orelse and ast.unparse(node.test) in _MAIN_GUARD
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    literal = isinstance(node, _ASSIGNMENTS) and not any(type(each) is ast.Call for each in ast.walk(node))
+    return "setup" if literal or isinstance(node, _SETUP) else "action"

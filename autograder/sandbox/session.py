@@ -1,12 +1,11 @@
 """A conversation with one child. Nothing that it sends is trusted, and nothing that it sends is a verdict."""
 
 import builtins
+import contextlib
 import json
-import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from autograder.sandbox.console import Console
@@ -14,9 +13,10 @@ from autograder.sandbox.handles import Circular, Handle, TestWire, check_size, s
 from autograder.sandbox.inside.server import INPUT, PROGRESS
 from autograder.sandbox.inside.wire import TooBig
 from autograder.sandbox.processes import Sandbox
-from autograder.sandbox.program import Program
+from autograder.sandbox.program import Program, Where
 from autograder.sandbox.shipping import mentioned_names, ship
-from autograder.sandbox.stops import REASONS, Exited, Limits, SandboxError, Stopped, StudentError
+from autograder.sandbox.steps import Step
+from autograder.sandbox.stops import REASONS, Exited, Limits, SandboxError, Stopped, StudentError, steady
 from autograder.sandbox.watchdog import Watchdog
 
 # A spy that raises one of these has judged the student or is broken. Student code must not get to catch it.
@@ -35,26 +35,13 @@ _MALFORMED = (
 )
 
 
-@dataclass
-class Step:
-    """A call, or a look at an attribute or a change to one, kept for feedback."""
-
-    kind: str
-    target: Any
-    # As they are now, and as they were before.
-    args: tuple[Any, ...]
-    before: tuple[Any, ...]
-    keywords: tuple[tuple[str, Any], ...] = ()
-    result: Any = None
-    printed: str = ""
-
-
 class Session:
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits) -> None:
         self.program = program
         self.module: Any = None
         self.stopped: BaseException | None = None
-        self.on_progress: Callable[[str, int], None] | None = None
+        # If set, it hears of each top-level statement, and says how many CPU seconds that may have.
+        self.on_progress: Callable[[Where], float] | None = None
         self._sandbox, self._child = sandbox, sandbox.spawn(limits.memory_mb)
         self._opened = self._answered = False
         # The child's last message, and its answer to a load if the next would be the same.
@@ -81,7 +68,7 @@ class Session:
         self._step: Step | None = None
         self._unlisted: list[Any] = []
         self._depth = self._printed = 0
-        # While fixtures undo their patches, a child that has gone is no error.
+        # While fixtures undo their patches, nothing that the child does may keep them from finishing.
         self.tidying = False
         self._real_input = builtins.input
         self._due: tuple[Any, ...] | None = None
@@ -112,7 +99,7 @@ class Session:
         opening = None if self._opened else self.program.packed()
         limits = (self.limits.forbidden, int(self.limits.output_mb * 1e6), self._wanted)
         self._opened, self._renewed = True, False
-        self.allow(self.program.load_seconds * 10)
+        self.allow(2 * self.program.load_seconds * max(1, len(self.program.nodes)))
         start = time.monotonic()
         loaded = self._request("load", (*order, opening, limits, bool(self.on_progress)))
         # A slow module needs the watchdog's longer patience each time.
@@ -135,7 +122,9 @@ class Session:
 
     def ask(self, kind: str, *arguments: Any) -> Any:
         """Have one of the child's operations done, and note it for feedback."""
-        if self.stopped and self.tidying:
+        if self.tidying:
+            with contextlib.suppress(Stopped, StudentError):
+                return None if self.stopped else self._request(kind, arguments)
             return None
         if kind == "getattr" and arguments[0] is self.module and self._at_hand.get(arguments[1]) is not None:
             self.touched.add(arguments[1])
@@ -251,9 +240,9 @@ class Session:
         match request:
             case (number, (str(prompt), where), ()) if number == INPUT:
                 function, args, keywords = self._input, (prompt, where), ()
-            case (number, (str(module), int(line)), ()) if number == PROGRESS and self.on_progress:
-                self.allow(self.program.load_seconds)
-                return "return", self.on_progress(module, line)
+            case (number, (str(module), int(which)), ()) if number == PROGRESS and self.on_progress:
+                self.allow(seconds := self.on_progress((module, which)))
+                return "return", seconds
             case (int(number), tuple(args), tuple(keywords)) if 0 <= number < len(self._wire.callbacks):
                 function = self._wire.callbacks[number]
             case _:
@@ -292,8 +281,7 @@ class Session:
             exited = Exited("exit", self.limits, place)
             exited.code = args[0] if args else None
             return exited
-        # An address differs from run to run.
-        return StudentError.like(base, re.sub(r" at 0x[0-9A-Fa-f]+", "", text[:500]), args, place, original)
+        return StudentError.like(base, steady(text[:500]), args, place, original)
 
     def _ended(self) -> NoReturn:
         status = self._child.end()

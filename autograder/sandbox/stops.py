@@ -1,5 +1,6 @@
 """The ways in which a call to student code ends without a value."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +43,11 @@ REASONS = {
     "garbled": "interfered with the grader's messages",
     "forbidden": "uses {detail}, which earns nothing here",
 }
+
+
+def steady(text: str) -> str:
+    """The student's text without addresses, which differ from run to run, and fit to be stored."""
+    return re.sub(r" at 0x[0-9A-Fa-f]+", "", text).encode(errors="backslashreplace").decode()
 
 
 class SandboxError(BaseException):

@@ -1,17 +1,26 @@
-"""Finding, once, the top-level statements that would spoil every test, and setting them aside."""
+"""Finding, once, the top-level statements that would spoil or slow every test, and setting them aside."""
 
+import ast
 from collections.abc import Callable
 from dataclasses import replace
 
 from autograder.intake.records import Note
 from autograder.sandbox.processes import Sandbox
-from autograder.sandbox.program import Program
+from autograder.sandbox.program import Program, Where
 from autograder.sandbox.session import Session
-from autograder.sandbox.stops import Limits, Stopped
+from autograder.sandbox.stops import Limits, Stopped, steady
 
-# Each stop can take a whole time limit, so after this many only definitions and assignments are kept.
-_PATIENCE = 3
+# Each stop can take a whole time limit. After this many, a statement that has not been tried gets a tenth of
+# its time; after the second number, it is dropped unless it is an import or a definition.
+_PATIENCE, _LAST_STOP = 3, 20
+# CPU seconds for a bare call, which is nearly always a demonstration.
+_CALL_SECONDS = 2
+_MAX_NOTES = 10
 _ADVICE = 'Put code that runs the program under `if __name__ == "__main__":`.'
+_GUARDED = (
+    'Functions and imports under `if __name__ == "__main__":` do not exist when the file is imported. '
+    "These were read all the same. Move them out of that block."
+)
 _EVENTS = {
     "printed": f"This line prints as soon as the file is imported. Its output was ignored. {_ADVICE}",
     "input": f"This line asks for input as soon as the file is imported, so it was cut short. {_ADVICE}",
@@ -31,46 +40,94 @@ def settle(
 
     `then` gets the session in which it loaded.
     """
-    notes: list[Note] = []
+    probe = _Probe(program)
     while True:
-        reached: list[tuple[str, int]] = []
-        session = Session(sandbox, program, replace(limits, cpu_seconds=program.load_seconds))
-        session.on_progress = lambda module, line: reached.append((module, line))  # noqa: B023
+        session = Session(sandbox, probe.program, replace(limits, cpu_seconds=program.load_seconds))
+        session.on_progress = probe.reach
         try:
             session.load(seed, seed)
         except Stopped as stop:
-            smaller = program.without(set(reached[-1:]) | _impatient(program, len(notes) + 1))
-            if smaller.statements == program.statements or len(notes) > 3 * _PATIENCE:
-                return program, notes  # Each test will now say what happens.
-            text = f"This line {stop.phrase}. It runs when the file is imported, and was set aside. {_ADVICE}"
-            notes.append(_note(program, *reached[-1], text))
-            program = smaller
-        else:
-            session.on_progress = None
-            then(session)
-            return _read_events(program, session.load_events, notes)
+            if probe.set_aside(stop, limits):
+                continue
+            break  # Each test will now say what happens.
+        session.on_progress = None
+        then(session)
+        if probe.read(session.load_events):
+            break
+    return probe.program, probe.notes[:_MAX_NOTES]
 
 
-def _impatient(program: Program, stops: int) -> set[tuple[str, int]]:
-    places = [(name, line, kind) for name, each in program.statements.items() for line, kind, _ in each]
-    return {(name, line) for name, line, kind in places if stops >= _PATIENCE and kind in ("call", "action")}
+class _Probe:
+    def __init__(self, program: Program) -> None:
+        self.program, self._stops = program, 0
+        self.notes = [Note(text=_GUARDED, file=file, line=line) for file, line in program.guarded]
+        # The time that each statement was given when it was first reached.
+        self._seconds: dict[Where, float] = {}
+        self._last: Where | None = None
+        self._mended: set[Where] = set()
+
+    def reach(self, where: Where) -> float:
+        self._last, seconds = where, self.program.load_seconds
+        if isinstance(self.program.nodes.get(where), ast.Expr):
+            seconds = min(seconds, _CALL_SECONDS)
+        return self._seconds.setdefault(where, seconds / (1 if self._stops < _PATIENCE else 10))
+
+    def set_aside(self, stop: Stopped, limits: Limits) -> bool:
+        """False if no statement is to blame."""
+        where, self._last = self._last, None
+        if where is None or where not in self.program.nodes or self._stops > 2 * _LAST_STOP:
+            return False
+        self._stops += 1
+        phrase = Stopped(stop.reason, replace(limits, cpu_seconds=self._seconds[where])).phrase
+        self._note(
+            where, f"This line {phrase}. It runs when the file is imported, and was set aside. {_ADVICE}"
+        )
+        untried = {
+            (module, number)
+            for module, statements in self.program.statements.items()
+            for number, kind, _ in statements
+            if self._stops >= _LAST_STOP and kind == "action" and (module, number) not in self._seconds
+        }
+        self.program = self.program.changed(dict.fromkeys({where, *untried}))
+        return True
+
+    def read(self, events: tuple[object, ...]) -> bool:
+        """Act on what the child saw. False if the program has to be tried again."""
+        changes: dict[Where, bytes | None] = {}
+        notes: dict[Where, str] = {}
+        for event in events:
+            match event:
+                case (str(module), int(number), str(what), str(text), idle, bytes() | None as result) if (
+                    where := (module, number)
+                ) in self.program.nodes:
+                    if what in _EVENTS:
+                        notes[where] = _EVENTS[what].format(steady(text[:200]))
+                    if idle or (result and _only_computes(self.program.nodes[where])):
+                        changes[where] = result
+                    if what not in ("", "printed") and self._mend(where, notes.get(where, "")):
+                        return False
+        for where, text in notes.items():
+            self._note(where, text)
+        self.program = self.program.changed(changes)
+        return True
+
+    def _mend(self, where: Where, text: str) -> bool:
+        """A bad line in the body of a class need not cost the class its methods."""
+        node = self.program.nodes[where]
+        if not isinstance(node, ast.ClassDef) or where in self._mended or len(self._mended) > _LAST_STOP:
+            return False
+        self._mended.add(where)
+        self._note(where, text)
+        self.program = self.program.with_forgiving_class(where, node)
+        return True
+
+    def _note(self, where: Where, text: str) -> None:
+        file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno
+        if (note := Note(text=text, file=file, line=line)) not in self.notes:
+            self.notes.append(note)
 
 
-def _read_events(
-    program: Program, events: tuple[object, ...], notes: list[Note]
-) -> tuple[Program, list[Note]]:
-    """A statement that left the module as it was need not run again before every test."""
-    idle = set()
-    for event in events:
-        match event:
-            case (str(module), int(line), str(what), str(text), changed_nothing) if what in _EVENTS:
-                if len(notes) < 10:
-                    notes.append(_note(program, module, line, _EVENTS[what].format(text[:200])))
-                if changed_nothing:
-                    idle.add((module, line))
-    return program.without(idle), notes
-
-
-def _note(program: Program, module: str, line: int, text: str) -> Note:
-    place = program.place((program.sources.get(module, program.sources[program.main]).file, line))
-    return Note(text=text, file=place.file, line=place.line)
+def _only_computes(node: ast.stmt) -> bool:
+    """Unlike `getcontext().prec = 50` or `basicConfig()`, whose work on a library no result holds."""
+    stored = {type(each) for each in ast.walk(node) if isinstance(getattr(each, "ctx", None), ast.Store)}
+    return stored == {ast.Name} or isinstance(node, ast.Assert)

@@ -160,3 +160,34 @@ def test_breaking_one_function_at_random_costs_no_other_item(trash_marker, seed)
         lines.insert(first.lineno - 1, " " * first.col_offset + chance.choice(BREAKS))
         source = "\n".join(lines)
     assert [item.id for item in trash_marker(source).items if item.score != item.max] == [name]
+
+
+@pytest.mark.parametrize("top", ["if __name__ == '__main__':", "for _ in range(1):"])
+def test_a_demonstration_does_not_make_a_helper_seem_to_call_its_caller(parity, top):
+    source = "import random\ndef odd(n): return random.random()\ndef even(n): return not odd(n)\n"
+    assert scores(parity(f"{source}{top}\n    random.seed(1)\n    even(2)")) == [10, 0]
+
+
+def test_a_stand_in_reaches_a_caller_in_a_helper_module(marker_for):
+    rest = "def one(): return 1\ndef two(): return 2\ndef three(): return 3\n"
+    items = {"even": 'functions = ["even(n)", "one()", "two()", "three()"]', "odd": ""}
+    mark = marker_for(items, PARITY + rest, PARITY_TESTS)
+    tools = "def odd(n): return 1 / 0\ndef even(n): return not odd(n)"
+    assert scores(mark("from tools import *\n" + rest, tools=tools)) == [10, 0]
+
+
+def test_an_attribute_named_like_another_classes_method_is_no_call_of_it(marker_for):
+    source = """
+        class Card:
+            def __init__(self): self.total = 1
+        class Hand:
+            def total(self): return Card().total
+    """
+    items = {"Card": 'functions = ["Card.__init__()"]', "Hand": 'functions = ["Hand.total()"]'}
+    tests = """
+        @item("Card")
+        def test_card(ex): assert ex.Card().total == 1
+        @item("Hand")
+        def test_hand(ex): assert ex.Hand().total() == 1
+    """
+    assert scores(marker_for(items, source, tests)(source.replace("= 1", "= 2"))) == [0, 10]

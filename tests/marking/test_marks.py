@@ -1,10 +1,13 @@
 """How tests become marks, and what happens when the tests themselves are at fault."""
 
+import math
 import os
 import random
 import signal
 from fractions import Fraction
+from textwrap import dedent
 
+import msgspec
 import pytest
 
 from autograder.marking.results import show_mark
@@ -177,3 +180,70 @@ def test_pytests_own_ways_work(marker_for):
 def test_the_markers_pytest_settings_do_not_choose_the_tests(marker_for, monkeypatch):
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k nothing")
     assert marker_for({"f": ""}, ECHO, ONE_TEST)(ECHO).total == 10
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "class C:\n    def __repr__(self): return 1\ndef f(x): return C()",
+        "class C:\n    def __repr__(self): exit()\ndef f(x): return C()",
+        "from fractions import Fraction\ndef f(x): return Fraction(10**5000, 3)",
+        "def f(x): raise ValueError('\\ud800')",
+        "def f(x, y=object()): return str(object())",
+        "def f(x): raise ValueError(" + "+".join("0" * 1500) + ")",
+        "raise ValueError(object())",
+    ],
+    ids=[
+        "bad repr",
+        "repr exits",
+        "huge fraction",
+        "surrogate",
+        "address",
+        "long raise",
+        "address in a note",
+    ],
+)
+def test_an_odd_value_gets_a_mark_and_feedback_that_repeats_and_can_be_stored(marker_for, source):
+    tests = ONE_TEST + '@item("f")\ndef test_key(ex): assert {1: True}[ex.f(1)]'
+    result = marker_for({"f": 'functions = ["f(x)"]'}, ECHO, tests)(source)
+    assert result.total == 0
+    assert b" at 0x" not in msgspec.json.encode([result.items, result.notes], enc_hook=str)
+
+
+def test_an_expected_failure_is_left_out_like_a_skipped_test(marker_for):
+    tests = """
+        @item("f")
+        @pytest.mark.xfail
+        def test_marked(ex): assert ex.f(1) == 2
+        @item("f")
+        def test_called(ex): pytest.xfail()
+    """
+    [item] = marker_for({"f": ""}, ECHO, ONE_TEST + dedent(tests))(ECHO).items
+    assert (item.score, item.tests) == (10, 1)
+
+
+@pytest.mark.parametrize("accident", ["__import__('os')._exit(0)", "1 / 0"])
+def test_a_patch_that_cannot_be_undone_leaves_no_other_in_the_grader(marker_for, accident):
+    tests = """
+        import math
+        @item("f")
+        def test_f(ex, monkeypatch):
+            monkeypatch.setattr(math, "tau", 0)
+            monkeypatch.setattr(ex.Box(), "x", 1)
+            assert ex.f(1) == 1
+    """
+    source = ECHO + "class Box:\n    x = 0\n"
+    mark = marker_for({"f": ""}, source, tests)
+    assert mark(source + f"    def __setattr__(self, name, x): x or {accident}").total == 10
+    assert math.tau > 6
+
+
+def test_a_forgotten_breakpoint_costs_nothing(marker_for):
+    assert marker_for({"f": ""}, ECHO, ONE_TEST)("def f(x):\n    breakpoint()\n    return x").total == 10
+
+
+def test_a_loop_that_keeps_calling_a_spy_is_the_students_and_not_the_tests(marker_for, monkeypatch):
+    monkeypatch.setattr("autograder.marking.suite._TEST_SECONDS", 0.01)
+    tests = '@item("f")\ndef test_f(ex): assert ex.f(lambda: 1) == 1'
+    mark = marker_for({"f": "cpu_seconds = 0.1"}, "def f(spy): return spy()", tests)
+    assert mark("def f(spy):\n    while True: spy()").total == 0

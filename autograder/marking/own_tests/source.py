@@ -114,7 +114,7 @@ def _statements(source: Source, explain: bool, in_package: bool) -> list[Stateme
 
         with contextlib.suppress(RecursionError):
             rewrite_asserts(tree, source.code.encode())
-    statements = []
+    statements: list[Statement] = []
     for node in _separately(tree.body, in_package):
         decorators = getattr(node, "decorator_list", [])
         kind = (

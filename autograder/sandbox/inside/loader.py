@@ -2,20 +2,24 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from autograder.sandbox.inside.standins import StandIns
 
-# Its line, its kind ("def", "setup", "action" or "call") and its code.
-Statement = tuple[int, str, CodeType]
+# The number by which it is reported, its kind and its code. The kinds are "def", which runs nothing, "setup",
+# "action", and "result", which has bytes from `effects` in place of code.
+Statement = tuple[int, str, CodeType | bytes]
 # By module name: the file's name and its statements.
 Modules = dict[str, tuple[str, list[Statement]]]
 Runner = Callable[[str, Statement, dict[str, Any]], None]
 
-_MAX_STATE = 100_000
+# In less CPU time than this, earlier modules cannot have taken much memory.
+_COLLECT_SECONDS = 0.01
+_cpu_time = time.process_time
 
 
 class Loader:
@@ -23,7 +27,16 @@ class Loader:
 
     def __init__(self, main: str, aliases: list[str], modules: Modules, run: Runner) -> None:
         self._main, self._aliases, self._modules, self._run = main, aliases, modules, run
+        self._collected = _cpu_time()
         sys.meta_path.insert(0, self)
+
+    def unload(self) -> None:
+        """Free the last module, whose memory would count against the next."""
+        for name in (*self._modules, *self._aliases):
+            sys.modules.pop(name, None)
+        if _cpu_time() - self._collected > _COLLECT_SECONDS:
+            gc.collect()
+            self._collected = _cpu_time()
 
     def load(self, stand_ins: Any = None) -> ModuleType:
         for name in self._modules:
@@ -33,30 +46,10 @@ class Loader:
         if not stand_ins:
             self._fill(module, lambda: None)
             return module
-        patches = StandIns(module, *stand_ins)
+        patches = StandIns(module, self._modules, *stand_ins)
         self._fill(module, patches.install)
         patches.install(last=True)
         return module
-
-    def state(self) -> list[Any] | None:
-        """Every object that the student's modules hold, in a fixed order; None if that cannot be told."""
-        modules = [vars(sys.modules[name]) for name in self._modules if name in sys.modules]
-        found: list[Any] = [*modules]
-        seen: set[int] = set()
-        for each in found:
-            if len(found) > _MAX_STATE or type(each).__name__ in ("bytearray", "array", "ndarray"):
-                return None
-            if id(each) not in seen:
-                seen.add(id(each))
-                found += self._held_by(each)
-        return found
-
-    def _held_by(self, value: Any) -> Iterable[Any]:
-        if isinstance(value, ModuleType | CodeType) or value is vars(sys.modules["builtins"]):
-            return ()
-        if isinstance(value, type | FunctionType) and value.__module__ not in self._modules:
-            return ()
-        return (*dict.keys(value), *dict.values(value)) if type(value) is dict else gc.get_referents(value)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._modules:

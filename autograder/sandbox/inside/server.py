@@ -6,13 +6,13 @@ import marshal
 import os
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Iterable
-from operator import is_
 from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
-from autograder.sandbox.inside import world
+from autograder.sandbox.inside import effects, world
 from autograder.sandbox.inside.loader import Loader, Statement
 from autograder.sandbox.inside.objects import ChildWire
 from autograder.sandbox.inside.operations import operation
@@ -20,10 +20,10 @@ from autograder.sandbox.inside.wire import TooBig, frame, read_frame
 
 # Callback numbers that need no introduction.
 INPUT, PROGRESS = -1, -2
-# CPU seconds for a bare call at top level, which is nearly always a demonstration.
-CALL_SECONDS = 2.0
+# A top-level statement that takes more CPU time than this is worth running only once.
+_SLOW_SECONDS = 0.05
 
-_exit, _read, _write = os._exit, os.read, os.write
+_exit, _read, _write, _cpu_time = os._exit, os.read, os.write, time.process_time
 
 
 class _Unwind(BaseException):
@@ -52,20 +52,25 @@ class Server:
 
     def _answer_requests(self) -> tuple[str, Any]:
         """Until the answer to a callback comes, which is returned."""
-        while True:
-            message = json.loads(read_frame(lambda size: _read(self._reads, size)).decode())
-            kind, forgotten, load_first = message[0]
-            if kind == "load" or load_first:
-                self._wire = ChildWire(self._call_back)
-            if load_first:  # Numbered as they would be in an answer.
-                module, _, *functions = self._load(*load_first)
-                for each in (module, *filter(None, functions)):
-                    self._wire.number(each)
-            self._wire.forget(forgotten)
-            value, _ = self._wire.unpack(message)
-            if kind in ("return", "raise", "unwind"):
-                return kind, value
-            self._send(*self._perform(kind, value))
+        while not (answer := self._answer_request()):
+            pass
+        return answer
+
+    def _answer_request(self) -> tuple[str, Any] | None:
+        message = json.loads(read_frame(lambda size: _read(self._reads, size)).decode())
+        kind, forgotten, load_first = message[0]
+        if kind == "load" or load_first:
+            self._wire = ChildWire(self._call_back)
+        if load_first:  # Numbered as they would be in an answer.
+            module, _, *functions = self._load(*load_first)
+            for each in (module, *filter(None, functions)):
+                self._wire.number(each)
+        self._wire.forget(forgotten)
+        value, _ = self._wire.unpack(message)
+        if kind in ("return", "raise", "unwind"):
+            return kind, value
+        self._send(*self._perform(kind, value))
+        return None
 
     def _perform(self, kind: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
         try:
@@ -139,20 +144,22 @@ class Server:
         if opening:
             names, modules, self._stand_ins, self._load_seconds = marshal.loads(opening)
             self._loader = Loader(names[0], names[1:], modules, self._run_statement)
-            self._files = {file for file, _ in modules.values()}
+            self._modules, self._files = set(modules), {file for file, _ in modules.values()}
         if limits:
             self._banned, self._room, self._wanted = limits
             for name in self._banned:
                 world.watch(name, self._forbidden)
-        self._events = [] if probe else None
+        self._events, self._loading = [] if probe else None, True
+        _set_timer(self._load_seconds)
+        self._loader.unload()
         self._terminal = world.Terminal(
             self._room, lambda: self._stop("output", self._running_at()), self._ask
         )
         # Top-level code always sees the same chance, so that it does in each test what it did in the probe.
         world.reseed(load_seed, loading=True)
-        self._loading = True
         module = self._loader.load(self._stand_ins)
         self._loading = False
+        self._terminal.reconnect()
         world.reseed(seed, loading=False)
         _set_timer(seconds or left or 0.001)
         functions = [
@@ -161,26 +168,40 @@ class Server:
         return module, tuple(self._events or ()), *functions
 
     def _run_statement(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
-        line, kind, code = statement
-        if not self._loading or self._terminal is None:
-            # A helper module that a function imports: its time and its output are that function's.
+        number, kind, code = statement
+        if isinstance(code, bytes):
+            effects.replay(code, names)
+        elif (kind == "def" and self._events is None) or not self._loading or self._terminal is None:
+            # Or in a helper module that a function imports: its time and its output are that function's.
             self._attempt(code, names)
-            return
-        probing, before = self._events is not None, None
-        if kind != "def":
-            if probing:
-                self._call_back(PROGRESS, (module, line), {})
-                before = self._loader.state() if kind != "setup" else None
+        elif self._events is None:
             # Twice the probe's allowance, so that what passed there passes in every test.
-            _set_timer((CALL_SECONDS if kind == "call" else self._load_seconds) * (1 if probing else 2))
-        self._asked = False
+            _set_timer(2 * self._load_seconds)
+            self._attempt(code, names)
+            self._terminal.discard()
+        elif any(event := self._probe(module, statement, names, self._terminal)):
+            self._events.append((module, number, *event))
+
+    def _probe(
+        self, module: str, statement: Statement, names: dict[str, Any], terminal: world.Terminal
+    ) -> tuple[str, str, bool, bytes | None]:
+        """What happened and its text, whether the statement can be dropped, and what can replace it."""
+        number, kind, code = statement
+        seconds = self._call_back(PROGRESS, (module, number), {}) if kind != "def" else 0
+        _set_timer(0)
+        before = effects.Before(self._modules, names) if kind == "action" else None
+        _set_timer(seconds or self._load_seconds)
+        start = _cpu_time()
         problem = self._attempt(code, names)
-        printed = kind != "def" and self._terminal.discard()
-        if self._events is not None and (problem or printed):
-            idle = before is not None and _same(before, self._loader.state())
-            self._events.append((module, line, *(problem or ("printed", "")), idle))
+        _set_timer(0)
+        slow = _cpu_time() - start > _SLOW_SECONDS
+        printed = kind != "def" and terminal.discard()
+        what, text = problem or ("printed" if printed else "", "")
+        idle = bool(what and before and before.unchanged())
+        return what, text, idle, before.result() if before and slow and not idle else None
 
     def _attempt(self, code: Any, names: dict[str, Any]) -> tuple[str, str] | None:
+        self._asked = False
         try:
             exec(code, names)
         except MemoryError:
@@ -211,10 +232,6 @@ def _set_timer(seconds: float | None) -> float:
         return 1e9
     timer = signal.ITIMER_PROF
     return (signal.getitimer(timer) if seconds is None else signal.setitimer(timer, seconds))[0]
-
-
-def _same(before: list[Any], after: list[Any] | None) -> bool:
-    return after is not None and len(before) == len(after) and all(map(is_, before, after))
 
 
 def _text(error: BaseException) -> str:

@@ -1,7 +1,7 @@
 """Putting correct stand-ins in the place of a student's failing functions and methods."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -12,7 +12,15 @@ STUDENT = "_student_"
 class StandIns:
     """`install` runs after each of the student's statements, so later ones already use the stand-ins."""
 
-    def __init__(self, module: ModuleType, codes: list[CodeType], names: list[str], keep_init: bool) -> None:
+    def __init__(
+        self,
+        module: ModuleType,
+        helpers: Container[str],
+        codes: list[CodeType],
+        names: list[str],
+        keep_init: bool,
+    ) -> None:
+        self._helpers = helpers
         self._module, self._waiting, self._names, self._keep_init = module, codes, names, keep_init
         self._own: dict[str, Any] = {STUDENT: module, "__name__": module.__name__}
         self._installed: dict[str, Any] = {}
@@ -24,6 +32,10 @@ class StandIns:
             if top not in self._own:
                 continue
             if not member:
+                # If it was imported from a module of the student's own, its callers there need it too.
+                home = getattr(getattr(self._module, top, None), "__globals__", {})
+                if home is not self._own and home.get("__name__") in self._helpers:
+                    home[top] = self._own[top]
                 setattr(self._module, top, self._own[top])
                 continue
             if last and not isinstance(getattr(self._module, top, None), type):

@@ -40,6 +40,7 @@ def _be_only_child(settings: dict[str, Any]) -> NoReturn:
 
         for each in (reads, writes):
             msvcrt.setmode(each, os.O_BINARY)
+    gc.freeze()
     _prepare(settings["scratch"], settings["memory_mb"], _data_size())
     Server(reads, writes).serve()
 

@@ -31,8 +31,19 @@ def install() -> None:
     random.seed = MethodType(seed, random._inst)
     os.urandom = random._urandom = _stream.randbytes  # type: ignore[attr-defined]
     time.sleep = lambda seconds: None
-    # Python only has these two when it starts with `site`.
+    # Python only has these three when it starts with `site`.
     builtins.exit = builtins.quit = lambda code=None: sys.exit(code)  # type: ignore[assignment]
+    # Nobody is there to read the one or to answer the other.
+    builtins.help = sys.breakpointhook = lambda *args, **keywords: None  # type: ignore[assignment]
+
+
+def chance() -> tuple[Any, Any]:
+    return _stream.getstate(), random._inst.getstate()
+
+
+def set_chance(states: tuple[Any, Any]) -> None:
+    _stream.setstate(states[0])
+    random._inst.setstate(states[1])
 
 
 def reseed(seed: int, *, loading: bool) -> None:
@@ -110,12 +121,20 @@ class Terminal:
         sys.stdout = self._out = _text_stream(self._sink)
         sys.stderr = _text_stream(_Sink(room, overflow))
         sys.stdin = _Keyboard(ask)
+        vars(sys).update(__stdout__=sys.stdout, __stderr__=sys.stderr, __stdin__=sys.stdin)
         builtins.input = self._input
+
+    def reconnect(self) -> None:
+        """Top-level code may have left the output going somewhere else."""
+        if self._out.buffer is None:  # Detached.
+            self._out = _text_stream(self._sink)
+        if not (type(sys.stdout) is io.TextIOWrapper and sys.stdout.buffer is self._sink):
+            sys.stdout = self._out
 
     def take(self) -> str:
         """What was printed since the last time."""
         for stream in (self._out, sys.stdout):
-            with contextlib.suppress(ValueError, AttributeError):
+            with contextlib.suppress(Exception):
                 stream.flush()
         text = self._sink.data.decode("utf-8", "replace")
         self._sink.data.clear()
