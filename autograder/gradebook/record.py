@@ -231,6 +231,10 @@ def _mark(item: ItemResult, override: Override | None, submission: str) -> Mark:
     if override and override.mark is not None:
         if override.submission != submission:
             stale = _CHANGED
+            if item.score is not None and item.score != override.mark:
+                stale += (
+                    f" Their {show_mark(override.mark)} counts; the grader gives {show_mark(item.score)}."
+                )
         elif override.max != item.max:
             stale = f"Staff marked this before it was out of {show_mark(item.max)}."
         elif item.score is not None and item.score != override.automatic and item.score > override.mark:

@@ -136,3 +136,14 @@ def test_feedback_tells_of_follow_through_and_says_nothing_twice(item, result, p
     text = page(feedback_page(make_record(work))).text
     assert "area is right, given a correct side." in text and "About the files Read as UTF-16. Marks" in text
     assert "Set aside: a. Not tested: gap 0. gap 1. gap 2." in text
+
+
+@pytest.mark.parametrize("given", [2, 5])
+def test_a_confirmed_mark_keeps_its_evidence_and_a_changed_one_does_not(item, result, page, given):
+    proposed = result(item(score=2, status="provisional", details=("One comment.",)))
+    decided = Override(
+        target="shapes.area", mark=Fraction(given), who="x", when=datetime.now(UTC), why="y", max=Fraction(10)
+    )
+    assert ("One comment." in page(feedback_page(make_record(proposed, (decided,)))).text) == (given == 2)
+    [need] = make_record(proposed, (decided,), submission="changed").needs
+    assert ("Their 5 counts; the grader gives 2." in need.text) == (given == 5)
