@@ -1,4 +1,5 @@
 import contextlib
+import signal
 from pathlib import Path
 from textwrap import dedent
 
@@ -10,6 +11,12 @@ from autograder.marking.marker import Marker
 
 ROOT = Path(__file__).parents[1]
 COURSE = 'title = "C"\n[[assignment]]\nname = "ex"\nparts = ["ex"]\n'
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -111,8 +111,8 @@ def serve() -> None:
     dismissed = threading.Event()
     signal.signal(signal.SIGINT, lambda *_: _interrupt(dismissed))
     signal.signal(signal.SIGTERM, lambda *_: _interrupt(dismissed))
-    threading.Thread(target=_listen, args=(requests, inbox, dismissed), daemon=True).start()
     try:
+        threading.Thread(target=_listen, args=(requests, inbox, dismissed), daemon=True).start()
         _work(inbox, replies, dismissed)
     except BaseException as error:
         if not dismissed.is_set():

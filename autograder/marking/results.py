@@ -63,6 +63,8 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     details: tuple[str, ...] = ()
     # Failing items that this one uses, to be fixed first.
     uses: tuple[str, ...] = ()
+    # Failing items in whose place correct stand-ins were used for this mark.
+    given: tuple[str, ...] = ()
     # Never shown to a student: the cause of a fault, a docstring to read.
     for_staff: tuple[str, ...] = ()
 

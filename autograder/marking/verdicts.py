@@ -59,6 +59,7 @@ def verdict(
         failures=failures,
         details=(*(harmless if share == 1 else ()), *(list(remarks)[:1] if detail == "example" else ())),
         uses=tuple(uses) if share < 1 and best is own else (),
+        given=() if best is own else tuple(uses),
     )
 
 

@@ -73,6 +73,7 @@ def test_an_accident_costs_one_item(marker_for, body, words):
     assert scores(result) == [0, 10, 10]
     assert words in result.items[0].feedback
     assert result.items[1].feedback == "twice is right, given a correct add."
+    assert result.items[1].given == ("add",)
 
 
 @pytest.mark.parametrize("accident", ["loop", "growing list", "os._exit", "input", "printing"])

@@ -123,7 +123,7 @@ def test_failures_are_counted_by_item_where_no_test_is_named(item, result, page)
 def test_feedback_tells_of_follow_through_and_says_nothing_twice(item, result, page):
     gaps = tuple(f"Not tested: gap {number}." for number in range(3))
     work = result(
-        item(score=10, feedback="area is right, given a correct side."),
+        item(score=10, feedback="area is right, given a correct side.", given=("side",)),
         item(
             id="side",
             score=0,

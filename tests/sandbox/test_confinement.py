@@ -175,9 +175,7 @@ with Sandbox() as sandbox:
 )
 def test_nothing_outlives_the_grader(tmp_path, level, sent):
     environment = os.environ | {"TMPDIR": str(tmp_path), "DECKMARK_SANDBOX": level}
-    # A shell's background job ignores SIGINT, and so would its children.
-    code = "import signal; signal.signal(2, signal.default_int_handler)" + GRADER
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, env=environment) as grader:
+    with subprocess.Popen([sys.executable, "-c", GRADER], stdout=subprocess.PIPE, env=environment) as grader:
         assert grader.stdout.readline() == b"running\n"
         started = psutil.Process(grader.pid).children(recursive=True)
         assert started
