@@ -126,10 +126,16 @@ class Terminal:
 
     def reconnect(self) -> None:
         """Top-level code may have left the output going somewhere else."""
-        if self._out.buffer is None:  # Detached.
+        if not self._leads_here(self._out):
             self._out = _text_stream(self._sink)
-        if not (type(sys.stdout) is io.TextIOWrapper and sys.stdout.buffer is self._sink):
+        if not self._leads_here(sys.stdout):
             sys.stdout = self._out
+
+    def _leads_here(self, stream: object) -> bool:
+        try:
+            return type(stream) is io.TextIOWrapper and stream.buffer is self._sink
+        except ValueError:  # What newer Pythons say of a detached stream.
+            return False
 
     def take(self) -> str:
         """What was printed since the last time."""
