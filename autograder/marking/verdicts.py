@@ -83,7 +83,8 @@ def _feedback(
         sentences.append(f"After several such stops, the last {not_run} of its tests were not run.")
     first = next((each.failure for each in own.outcomes if each.failure), None)
     if best is own and detail == "example" and first and first.line and not stops and not departures:
-        sentences.append(first.message)
+        # An exception's own text has no full stop, and pages go on after this sentence.
+        sentences.append(first.message if first.message.endswith((".", "!", "?")) else f"{first.message}.")
     return " ".join(sentences)
 
 

@@ -126,3 +126,8 @@ def test_a_long_value_is_cut_around_the_difference(marker_for):
     failure = failure_of(mark("def f(): return [-7 if n == 3000 else n for n in range(5000)]"))
     assert "2999, -7, 3001" in failure.got
     assert len(failure.got) < 1500
+
+
+def test_feedback_that_quotes_an_exception_ends_as_a_sentence(marker_for):
+    [item] = marker_for(ITEMS, REFERENCE, TESTS)("def f(T): return T[9]").items
+    assert item.feedback == "0 of 1 tests pass. It raised IndexError: list index out of range."
