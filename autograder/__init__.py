@@ -4,51 +4,51 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from autograder.commands.check import check as check
-    from autograder.commands.demo import demo as demo
-    from autograder.commands.desk import marking_desk as marking_desk
-    from autograder.commands.export import export as export
-    from autograder.commands.grade import grade as grade
-    from autograder.commands.gradescope import gradescope as gradescope
-    from autograder.commands.live import open_work as open_work
-    from autograder.commands.new import new as new
-    from autograder.commands.pack import pack as pack
-    from autograder.commands.release import release as release
-    from autograder.commands.staff import confirm as confirm
-    from autograder.commands.staff import mark as mark
-    from autograder.commands.staff import record_of as record_of
-    from autograder.commands.staff import review as review
-    from autograder.commands.stubs import stubs as stubs
-    from autograder.commands.verify import verify as verify
+    from autograder.authoring.gradescope import gradescope as gradescope
+    from autograder.authoring.new import new as new
+    from autograder.authoring.release import release as release
+    from autograder.authoring.stubs import stubs as stubs
+    from autograder.authoring.verify import verify as verify
     from autograder.errors import UserError as UserError
-    from autograder.marking.fixtures import item as item
-    from autograder.sandbox.stops import SandboxError as SandboxError
-    from autograder.sandbox.stops import Stopped as Stopped
-    from autograder.sandbox.stops import StudentError as StudentError
+    from autograder.grading.demo import demo as demo
+    from autograder.grading.desk import marking_desk as marking_desk
+    from autograder.grading.export import export as export
+    from autograder.grading.grade import grade as grade
+    from autograder.grading.review import confirm as confirm
+    from autograder.grading.review import mark as mark
+    from autograder.grading.review import record_of as record_of
+    from autograder.grading.review import review as review
+    from autograder.marking.pytest_adapter.fixtures import item as item
+    from autograder.sandbox.limits import SandboxError as SandboxError
+    from autograder.sandbox.limits import Stopped as Stopped
+    from autograder.sandbox.limits import StudentError as StudentError
+    from autograder.student.check import check as check
+    from autograder.student.open_work import open_work as open_work
+    from autograder.student.pack import pack as pack
 
 # Each is imported on first use, so that the command and the sandbox start quickly.
 _HOMES = {
-    "check": "commands.check",
-    "pack": "commands.pack",
-    "demo": "commands.demo",
-    "grade": "commands.grade",
-    "review": "commands.staff",
-    "record_of": "commands.staff",
-    "mark": "commands.staff",
-    "confirm": "commands.staff",
-    "export": "commands.export",
-    "marking_desk": "commands.desk",
-    "release": "commands.release",
-    "gradescope": "commands.gradescope",
-    "new": "commands.new",
-    "stubs": "commands.stubs",
-    "verify": "commands.verify",
-    "open_work": "commands.live",
-    "item": "marking.fixtures",
+    "check": "student.check",
+    "pack": "student.pack",
+    "demo": "grading.demo",
+    "grade": "grading.grade",
+    "review": "grading.review",
+    "record_of": "grading.review",
+    "mark": "grading.review",
+    "confirm": "grading.review",
+    "export": "grading.export",
+    "marking_desk": "grading.desk",
+    "release": "authoring.release",
+    "gradescope": "authoring.gradescope",
+    "new": "authoring.new",
+    "stubs": "authoring.stubs",
+    "verify": "authoring.verify",
+    "open_work": "student.open_work",
+    "item": "marking.pytest_adapter.fixtures",
     "UserError": "errors",
-    "StudentError": "sandbox.stops",
-    "Stopped": "sandbox.stops",
-    "SandboxError": "sandbox.stops",
+    "StudentError": "sandbox.limits",
+    "Stopped": "sandbox.limits",
+    "SandboxError": "sandbox.limits",
 }
 __all__ = list(_HOMES)
 

@@ -1,7 +1,14 @@
 """Writing files so that a crash, Ctrl-C or a full disk leaves the old version whole."""
 
+import io
 import os
+import stat
+import time
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
+
+from autograder.errors import UserError
 
 PARTIAL_SUFFIX = ".partial"
 
@@ -20,3 +27,36 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = False)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def zipped(files: Mapping[str, bytes], comment: bytes = b"") -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.comment = comment
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name, time.localtime()[:6])
+            entry.create_system = 3  # Unix, or unzip ignores the mode
+            entry.external_attr = (stat.S_IFREG | (0o755 if data.startswith(b"#!") else 0o644)) << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def write_zip(path: Path, files: Mapping[str, bytes], command: str, name: str) -> None:
+    refuse_to_replace(path, command, name)
+    write_atomically(path, zipped(files, f"Deckmark {command} {name}, format 1".encode()))
+
+
+def refuse_to_replace(path: Path, command: str, name: str) -> None:
+    if path.is_symlink() or (path.exists() and not stamp(path).startswith(f"Deckmark {command} {name},")):
+        raise UserError(
+            f"{path} already exists and was not made by `autograder {command} {name}`. "
+            "Move it away, or give another --out."
+        )
+
+
+def stamp(path: Path) -> str:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.comment.decode(errors="replace")
+    except (OSError, zipfile.BadZipFile):
+        return ""

@@ -6,12 +6,12 @@ import sys
 
 import click
 
-from autograder.cli import authors, handouts, staff, students
+from autograder.cli import authors, staff, students
 from autograder.errors import UserError
 
 app = click.Group(
     help="Check, hand in and grade Python coursework. NAME is an assignment, or one of its parts.",
-    commands={**students.app.commands, **staff.app.commands, **handouts.app.commands, **authors.app.commands},
+    commands={**students.app.commands, **staff.app.commands, **authors.app.commands},
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 

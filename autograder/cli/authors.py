@@ -3,7 +3,7 @@
 import sys
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -11,7 +11,7 @@ from autograder.cli.options import PATH, course_option
 from autograder.reports.text import count, printable
 
 if TYPE_CHECKING:
-    from autograder.commands.verify import Audit
+    from autograder.authoring.verify import Audit
 
 app = click.Group()
 
@@ -31,7 +31,7 @@ def new(name: str, course: Path | None) -> None:
 
     NAME is the module that students will write.
     """
-    from autograder.commands.new import new
+    from autograder.authoring.new import new
 
     settings, *files = new(name, course=course)
     root = settings.parents[1]
@@ -51,7 +51,7 @@ def stubs(name: str | None, course: Path | None) -> None:
 
     NAME is an assignment or part. Default: all.
     """
-    from autograder.commands.stubs import stubs
+    from autograder.authoring.stubs import stubs
 
     changed = stubs(name, course=course).items()
     lines = [
@@ -72,7 +72,7 @@ def verify(name: str | None, mutate: bool, jobs: int | None, course: Path | None
 
     NAME is an assignment or part. Default: all.
     """
-    from autograder.commands.verify import verify
+    from autograder.authoring.verify import verify
 
     audits = verify(name, course=course, mutate=mutate, jobs=jobs, progress=True)
     print(printable("\n".join(line for audit in audits for line in _lines(audit))))
@@ -95,3 +95,47 @@ def _lines(audit: "Audit") -> list[str]:
         first, _, evidence = finding.partition("\n")
         lines += ["", f"  {first}", *textwrap.indent(evidence, "      ").splitlines()]
     return [*lines, ""] if audit.findings else lines
+
+
+@app.command()
+@click.argument("name")
+@click.option(
+    "--out", type=PATH, required=True, metavar="DIR", help="The handout's folder. DIR.zip goes beside it."
+)
+@course_option
+def release(name: str, out: Path, course: Path | None) -> None:
+    """Make the students' handout, as a folder and a zip.
+
+    Refuses if a secret would go out. Releasing again keeps files that were edited in the folder.
+    """
+    from autograder.authoring.release import release
+
+    made = release(name, out, course=course)
+    lines = [f"Released {count(len(made.files), 'file')} to {made.folder}", f"Give students {made.zip}"]
+    lines += [f"Kept your edit of {file}; the zip has the course's version." for file in made.kept]
+    lines += [f"Left out {file}, since files of that kind are not released." for file in made.left_out]
+    print(printable("\n".join(lines)))
+
+
+@app.command()
+@click.argument("name")
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="The zip to write.")
+@click.option(
+    "--visibility",
+    type=click.Choice(["visible", "after_due_date", "after_published"]),
+    default="after_published",
+    show_default=True,
+    help="When students see their marks. They always see the public tests at once.",
+)
+@course_option
+def gradescope(
+    name: str,
+    out: Path,
+    visibility: Literal["visible", "after_due_date", "after_published"],
+    course: Path | None,
+) -> None:
+    """Make the autograder zip to upload to Gradescope."""
+    from autograder.authoring.gradescope import gradescope
+
+    path = printable(str(gradescope(name, out, course=course, visibility=visibility)))
+    print(f"Upload {path} under Configure Autograder.\nIt holds the solutions: never give it to students.")

@@ -37,7 +37,7 @@ def grade(name: str, submissions: Path, out: Path, **options: Any) -> None:
 
     SUBMISSIONS is a folder with a subfolder for each student, an LMS's zip, or one file.
     """
-    from autograder.commands.grade import grade
+    from autograder.grading.grade import grade
     from autograder.reports.summary import print_summary
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -59,7 +59,7 @@ def review(folder: Path, student: str | None, course: Path | None) -> None:
     DIR is the folder that `grade` wrote. With STUDENT, show that student's marks and their history.
     """
     from autograder.cli.staff_text import print_queue, print_record
-    from autograder.commands import staff
+    from autograder.grading import review as staff
 
     if student is None:
         print_queue(staff.review(folder))
@@ -94,7 +94,7 @@ def mark(
     STUDENT is their id, as in grades.csv. ITEM is a rubric item, or `late` to set the days late.
     """
     from autograder.cli.staff_text import print_saved
-    from autograder.commands import staff
+    from autograder.grading import review as staff
 
     if withdraw == (value is not None):
         raise UserError("Give either a MARK or --withdraw.")
@@ -123,7 +123,7 @@ def confirm(
 
     STUDENTS are their ids, as in grades.csv.
     """
-    from autograder.commands import staff
+    from autograder.grading import review as staff
 
     if everyone == bool(students):
         raise UserError("Give either students' ids or --all.")
@@ -151,13 +151,13 @@ def export(folder: Path, lms_file: Path, out: Path, feedback_zip: Path | None, *
     DIR is the folder that `grade` wrote, and LMS_FILE the gradebook file that the LMS exported.
     """
     from autograder.cli.staff_text import print_export
-    from autograder.commands.export import export
+    from autograder.grading.export import export
 
     done = export(folder, lms_file, out, feedback_zip=feedback_zip, **options)
     print_export(done, [path for path in (out, feedback_zip) if path])
 
 
 def _update_report(folder: Path, course: Path | None) -> None:
-    from autograder.commands.folder import open_book, update_report
+    from autograder.grading.folder import open_book, update_report
 
     update_report(open_book(folder), course)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.commands.export import Exported
 from autograder.gradebook.decisions import describe, standing
-from autograder.gradebook.people import label
 from autograder.gradebook.record import Record, Row
+from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
+from autograder.grading.export import Exported
 from autograder.reports.text import count, printable
 
 

@@ -21,8 +21,8 @@ def check(name: str, path: Path | None, course: Path | None) -> None:
 
     PATH is your file, folder or zip. Default: this folder, else coursework/<part>/.
     """
-    from autograder.commands.check import check
     from autograder.reports.terminal import print_check
+    from autograder.student.check import check
 
     sys.exit(print_check(check(name, path, course=course)))
 
@@ -39,8 +39,8 @@ def pack(name: str, path: Path | None, out: Path | None, course: Path | None) ->
 
     PATH is as for `check`.
     """
-    from autograder.commands.pack import pack
     from autograder.reports.terminal import pack_text, this_screen
+    from autograder.student.pack import pack
 
     packed = pack(name, path, course=course, out=out)
     print(pack_text(packed.result, str(packed.path), packed.files, packed.missing, this_screen()))
@@ -57,7 +57,7 @@ def demo(name: str | None, out: Path, course: Path | None) -> None:
 
     NAME is an assignment or part. Default: the first.
     """
-    from autograder.commands.demo import demo
+    from autograder.grading.demo import demo
     from autograder.reports.summary import print_summary
 
     run = demo(name, out, course=course, progress=True)

@@ -9,6 +9,7 @@ from autograder.course.layout import Part
 from autograder.course.stubs import parse_source, read_source, without_markers
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
+from autograder.python.definitions import definitions
 
 
 class _Edit(Settings, frozen=True, kw_only=True):
@@ -49,18 +50,6 @@ def load_faults(part: Part) -> list[Fault]:
         except ValueError as error:
             raise UserError(f"{path}: in the fault {edit.name!r}: {error}.") from None
     return faults
-
-
-def definitions(tree: ast.Module) -> dict[str, ast.stmt]:
-    """Top-level functions and classes, and `Class.method`s. The last definition of a name wins."""
-    found: dict[str, ast.stmt] = {}
-    functions = (ast.FunctionDef, ast.AsyncFunctionDef)
-    for node in tree.body:
-        if isinstance(node, (*functions, ast.ClassDef)):
-            found[node.name] = node
-        if isinstance(node, ast.ClassDef):
-            found |= {f"{node.name}.{each.name}": each for each in node.body if isinstance(each, functions)}
-    return found
 
 
 def _check_names(edit: _Edit, part: Part) -> None:

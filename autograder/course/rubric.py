@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from autograder.course.toml import Settings
+from autograder.python.definitions import listed_parameters
 
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
 Detail = Literal["example", "description", "mark"]
@@ -81,24 +82,6 @@ def parameters(function: str) -> list[str] | None:
         return listed_parameters(ast.parse(f"def f({rest}: ...").body[0]) if bracket else None
     except SyntaxError:
         raise ValueError(f'`functions` holds {function!r}. Use a form such as "area(w, h=1)"') from None
-
-
-def listed_parameters(definition: ast.stmt) -> list[str]:
-    """A definition's parameters and defaults, without annotations."""
-    assert isinstance(definition, ast.FunctionDef | ast.AsyncFunctionDef)
-    args = definition.args
-    positional = [*args.posonlyargs, *args.args]
-    defaults = [None] * (len(positional) - len(args.defaults)) + args.defaults
-
-    def spell(arg: ast.arg, default: ast.expr | None) -> str:
-        return f"{arg.arg}={ast.unparse(default)}" if default else arg.arg
-
-    return [
-        *map(spell, positional, defaults),
-        *([f"*{args.vararg.arg}"] if args.vararg else []),
-        *map(spell, args.kwonlyargs, args.kw_defaults),
-        *([f"**{args.kwarg.arg}"] if args.kwarg else []),
-    ]
 
 
 def _refuse_repeats(key: str, names: list[str]) -> None:

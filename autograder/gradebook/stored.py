@@ -17,8 +17,8 @@ from msgspec import Struct
 
 from autograder.errors import UserError
 from autograder.gradebook.late import Timing
-from autograder.gradebook.people import Person
 from autograder.gradebook.record import Override, Record, Row
+from autograder.gradebook.roster import Person
 from autograder.marking.results import Result, show_mark
 
 FORMAT = 1

@@ -10,7 +10,7 @@ from dateutil import parser
 
 from autograder.errors import UserError
 from autograder.gradebook.late import placed, zone
-from autograder.gradebook.people import KEY_COLUMNS, Person, match, names_people, row_labels
+from autograder.gradebook.roster import KEY_COLUMNS, Person, match, names_people, row_labels
 from autograder.gradebook.table import Line, Table, matching, read_table
 
 _WHEN = r"( ?(at|on|date|time|date ?time|timestamp))?"

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from autograder.intake import names
-from autograder.intake.decoding import decode_with_name
 from autograder.intake.notebooks import read_notebook
-from autograder.intake.outline import outline
-from autograder.intake.records import Note, Source
-from autograder.intake.rescue import MAX_CHARACTERS, limit_passed, read_cells
+from autograder.python.decoding import decode_with_name
+from autograder.python.outline import outline
+from autograder.python.rescue import MAX_CHARACTERS, limit_passed, read_cells
+from autograder.python.source import Note, Source
 
 # Beyond this much source, files are told apart by name alone, and none is a helper.
 MAX_TOTAL_CHARACTERS = 2_000_000

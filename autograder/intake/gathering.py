@@ -1,8 +1,8 @@
 """Reading one student's files out of a tree, within limits."""
 
 from autograder.intake import names
-from autograder.intake.records import Note
 from autograder.intake.trees import MAX_FOLDER_DEPTH, Node, Unreadable, open_zip, read_whole, zip_nodes
+from autograder.python.source import Note
 
 MAX_FILE_BYTES = 20_000_000
 MAX_BYTES = 100_000_000

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
-from autograder.intake.records import Note
+from autograder.python.source import Note
 
 MAX_HELPERS = 50
 

@@ -9,9 +9,10 @@ from datetime import datetime
 from typing import Any
 
 from autograder.errors import UserError
-from autograder.intake.decoding import decode
-from autograder.intake.records import Note, Submission
+from autograder.intake.records import Submission
 from autograder.intake.trees import Node, Unreadable, read_whole
+from autograder.python.decoding import decode
+from autograder.python.source import Note
 
 GRADESCOPE_METADATA = "submission_metadata.yml"
 MAX_METADATA_BYTES = 200_000_000

@@ -4,8 +4,8 @@ import re
 import warnings
 from textwrap import dedent
 
-from autograder.intake.decoding import tidy
-from autograder.intake.lines import logical_lines
+from autograder.python.decoding import tidy
+from autograder.python.lines import logical_lines
 
 _CELL_MAGIC = re.compile(r"(?:\s*+#.*\n)*+\s*+%%(\w+)(.*)\n?")
 _RUNS_ITS_BODY = {"time", "timeit", "capture", "prun", "ipytest", "python", "python3"}

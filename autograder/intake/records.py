@@ -4,15 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-
-class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Something that the student and staff are both told, such as a rescue. It costs no marks itself."""
-
-    text: str
-    file: str = ""
-    line: int | None = None
-    # A person should look before the mark is released.
-    review: bool = False
+from autograder.python.source import Note, Source
 
 
 class Submission(Struct, frozen=True, kw_only=True):
@@ -35,19 +27,6 @@ class Submission(Struct, frozen=True, kw_only=True):
     aliases: tuple[str, ...] = ()
     # The ids of everyone who handed this in together, where the LMS lists them. Each has a submission.
     group: tuple[str, ...] = ()
-
-
-class Source(Struct, frozen=True, kw_only=True):
-    """One Python file."""
-
-    file: str
-    # As the student wrote it, decoded, with "\n" line ends.
-    text: str
-    # What is run. It always compiles, and each line keeps its number. A function or method with a syntax
-    # error is replaced by one that raises SyntaxError; any other statement with one is left out.
-    code: str
-    # The syntax error in each such function, `Class.method` or class.
-    broken: dict[str, Note] = {}
 
 
 class Work(Struct, frozen=True, kw_only=True):

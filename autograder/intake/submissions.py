@@ -14,8 +14,9 @@ from autograder.errors import UserError
 from autograder.intake import folders, lms, names
 from autograder.intake.gathering import MAX_BYTES, Gathered
 from autograder.intake.lms import Upload
-from autograder.intake.records import Note, Submission
+from autograder.intake.records import Submission
 from autograder.intake.trees import Node, Unreadable, disk_node, open_zip, read_whole, zip_nodes
+from autograder.python.source import Note
 
 MAX_CLASS_ENTRIES = 500_000
 MAX_WRAPPERS = 3

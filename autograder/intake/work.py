@@ -8,9 +8,10 @@ from pathlib import Path
 from autograder.course.layout import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, find_candidates, mentioning
-from autograder.intake.decoding import decode
 from autograder.intake.helpers import Helpers
-from autograder.intake.records import Note, Submission, Work
+from autograder.intake.records import Submission, Work
+from autograder.python.decoding import decode
+from autograder.python.source import Note
 
 RULE = (
     "a file with work in it, then the right name, then the most functions written, then the nearest the top"

@@ -6,24 +6,24 @@ from functools import cached_property
 
 from msgspec.structs import replace as changed
 
-from autograder.course.faults import definitions
 from autograder.course.layout import Part
 from autograder.course.rubric import Detail, Item
 from autograder.course.stubs import make_stub, read_source
 from autograder.errors import UserError
-from autograder.intake.records import Note, Source
 from autograder.marking import verdicts
-from autograder.marking.contract import Contract, read_contract
-from autograder.marking.followthrough import Reliance
+from autograder.marking.attempts import Attempt, Outcome, Runner
+from autograder.marking.follow_through import Reliance
 from autograder.marking.programs import program_of, widest_limits
+from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import ItemResult
-from autograder.marking.running import Attempt, Outcome, Runner
+from autograder.marking.signatures import Contract, read_contract
 from autograder.marking.standins import StandInMaker
-from autograder.marking.suite import Suite
-from autograder.marking.uses import Uses
+from autograder.python.calls import Uses
+from autograder.python.definitions import definitions
+from autograder.python.source import Note, Source
+from autograder.sandbox.limits import SandboxError, Stopped, StudentError
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
-from autograder.sandbox.stops import SandboxError, Stopped, StudentError
 from autograder.sandbox.toplevel import settle
 
 

@@ -10,14 +10,15 @@ from math import ceil, floor
 
 from msgspec.structs import replace
 
-from autograder.course.faults import definitions
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
 from autograder.course.stubs import make_stub
-from autograder.intake.records import Source, Work
+from autograder.intake.records import Work
 from autograder.marking import verdicts
 from autograder.marking.comments_text import Remark, Sifter, remarks_in
 from autograder.marking.results import ItemResult
+from autograder.python.definitions import definitions
+from autograder.python.source import Source
 
 # Full marks need a comment in this share of the functions written, and one for so many statements.
 _FUNCTION_SHARE = Fraction(3, 5)

@@ -11,14 +11,15 @@ from typing import Literal, Self
 from autograder.course.layout import INSTALLED_COURSE, Course, Part
 from autograder.course.rubric import Item
 from autograder.errors import UserError
-from autograder.intake.records import Note, Source, Submission, Work
+from autograder.intake.records import Submission, Work
 from autograder.intake.work import find_work
 from autograder.marking.programs import libraries_of
 from autograder.marking.results import ItemResult, Listing, OwnTest, Result
+from autograder.python.source import Note, Source
+from autograder.sandbox.limits import SandboxError, Stopped
 from autograder.sandbox.processes import Sandbox
-from autograder.sandbox.stops import SandboxError, Stopped
 
-_PYTEST = ("autograder.sandbox.inside.pytests", "unittest")
+_PYTEST = ("autograder.sandbox.child.pytests", "unittest")
 # What students' tests often import. Grading starts many children for each file, and `check` only one.
 _OFTEN_IMPORTED = ("unittest.mock", "statistics", "fractions")
 _UNCHECKED = {

@@ -4,9 +4,9 @@ import re
 import sys
 
 from autograder.course.layout import Part
-from autograder.intake.records import Source
+from autograder.python.source import Source
+from autograder.sandbox.limits import Limits
 from autograder.sandbox.program import Program, compile_program
-from autograder.sandbox.stops import Limits
 
 
 def program_of(part: Part, main: Source, helpers: dict[str, Source]) -> Program:

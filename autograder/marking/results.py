@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from autograder.intake.records import Note
+from autograder.python.source import Note
 
 Status = Literal[
     "passed",

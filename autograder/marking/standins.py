@@ -4,12 +4,11 @@ import ast
 import copy
 from types import CodeType
 
-from autograder.course.faults import definitions
-from autograder.marking.uses import Uses, changed_names, local_names
-from autograder.sandbox.inside.standins import STUDENT
+from autograder.python.calls import Uses, changed_names, local_names
+from autograder.python.definitions import FUNCTIONS, definitions
+from autograder.sandbox.child.standins import STUDENT
 from autograder.sandbox.program import compile_statement
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _PREFIX = "_stand_in_"
 
 
@@ -67,13 +66,13 @@ class StandInMaker:
             if not any(name.startswith(f"{node.name}.") for name in needed):
                 return None
             unwanted = {
-                f"{node.name}.{each.name}" for each in node.body if isinstance(each, _FUNCTIONS)
+                f"{node.name}.{each.name}" for each in node.body if isinstance(each, FUNCTIONS)
             } - needed
             cut = self._without(node, unwanted)
             assert isinstance(cut, ast.ClassDef)
             cut.body.append(ast.Pass())
             return cut
-        if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             return node if node.name in needed else None
         if isinstance(node, ast.Import | ast.ImportFrom):
             bound = {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
@@ -91,7 +90,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         for each in node.body if node.name in self._contract else ():
-            if isinstance(each, _FUNCTIONS) and each.name in self._renamed:
+            if isinstance(each, FUNCTIONS) and each.name in self._renamed:
                 each.name = _PREFIX + each.name
             for target in getattr(each, "targets", ()):
                 if isinstance(target, ast.Name) and target.id in self._renamed:
@@ -121,7 +120,7 @@ class _Rewriter(ast.NodeTransformer):
 def _members(node: ast.ClassDef) -> list[str]:
     """Its methods and constants."""
     targets = [target for each in node.body for target in getattr(each, "targets", ())]
-    methods = [each.name for each in node.body if isinstance(each, _FUNCTIONS)]
+    methods = [each.name for each in node.body if isinstance(each, FUNCTIONS)]
     return methods + [target.id for target in targets if isinstance(target, ast.Name)]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from autograder.course.rubric import Detail, Item
-from autograder.marking.contract import Departure
+from autograder.marking.attempts import Attempt, Outcome
 from autograder.marking.results import Failure, ItemResult, Status
-from autograder.marking.running import Attempt, Outcome
+from autograder.marking.signatures import Departure
 
 _MAX_FAILURES = 5
 

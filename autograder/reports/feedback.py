@@ -3,7 +3,8 @@
 from markupsafe import Markup
 
 from autograder.gradebook.record import Record
-from autograder.marking.results import ItemResult, first_to_fix
+from autograder.marking.results import ItemResult, Result, first_to_fix
+from autograder.reports.code import highlighted
 from autograder.reports.pages import render
 
 
@@ -17,3 +18,10 @@ def feedback_page(record: Record) -> str:
 def item_html(item: ItemResult) -> Markup:
     """One item's feedback as the student sees it, with the styles that it needs inside another page."""
     return Markup(render("item.html", item=item))
+
+
+def document_page(result: Result, course_title: str) -> str:
+    # A helper that two parts share is listed once.
+    texts = {listing.file: listing.text for listing in result.listings}
+    listings = [(file.rpartition("/")[2], highlighted(text)) for file, text in texts.items()]
+    return render("document.html", result=result, course=course_title, listings=listings)

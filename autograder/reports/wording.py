@@ -4,8 +4,8 @@ from collections import Counter
 from fractions import Fraction
 from itertools import groupby
 
-from autograder.intake.records import Note
 from autograder.marking.results import Failure, ItemResult, Result, Status, show_mark
+from autograder.python.source import Note
 
 _MOST_EXAMPLES = 3
 # Each status in a word or two, and its tone: good, warn, bad or quiet.

@@ -7,7 +7,7 @@ from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from types import GeneratorType
 from typing import Any
 
-from autograder.sandbox.inside.wire import ABILITIES, KINDS, MAX_DEPTH, MAX_VALUES, Shared, TooBig, Wire
+from autograder.sandbox.child.wire import ABILITIES, KINDS, MAX_DEPTH, MAX_VALUES, Shared, TooBig, Wire
 
 Ask = Callable[..., Any]
 

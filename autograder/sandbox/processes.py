@@ -15,9 +15,9 @@ from typing import Any, Protocol, Self
 
 from autograder.course.layout import ENGINE
 from autograder.errors import UserError
-from autograder.sandbox.inside import scratch
-from autograder.sandbox.inside.wire import frame, read_frame
-from autograder.sandbox.stops import SandboxError
+from autograder.sandbox.child import scratch
+from autograder.sandbox.child.wire import frame, read_frame
+from autograder.sandbox.limits import SandboxError
 
 TICK = 0.05
 LEVELS = ("full", "limits", "portable")
@@ -27,7 +27,7 @@ _BOOT = """
 import json, sys
 settings = json.loads(sys.argv.pop())
 sys.path.append(settings["engine"])
-from autograder.sandbox.inside import start
+from autograder.sandbox.child import start
 sys.path[-1:] = settings["packages"]
 start.main(settings)
 """

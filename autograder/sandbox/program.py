@@ -13,15 +13,16 @@ from dataclasses import dataclass, field, replace
 from types import CodeType
 from typing import Any
 
-from autograder.intake.records import Source
-from autograder.sandbox.guard import open_guards
-from autograder.sandbox.inside.loader import Statement
-from autograder.sandbox.stops import Place
+from autograder.python.source import Source
+from autograder.sandbox.child.loader import Statement
+from autograder.sandbox.limits import Place
 
 # A top-level statement: its module, and its number there. A line may hold several.
 Where = tuple[str, int]
 
 _SETUP = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
+_IMPORTS = (ast.Import, ast.ImportFrom)
 _ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 
 
@@ -142,3 +143,41 @@ def _kind(node: ast.stmt) -> str:
             return "def"
     literal = isinstance(node, _ASSIGNMENTS) and not any(type(each) is ast.Call for each in ast.walk(node))
     return "setup" if literal or isinstance(node, _SETUP) else "action"
+
+
+def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
+    """Drop each such block from `tree`, but for what the rest of the file or the tests need and lack.
+
+    Gives the lines of what was kept.
+    """
+    guards = [node for node in tree.body if isinstance(node, ast.If) and _is_guard(node)]
+    lacking: set[str] = set()
+    if any(_bound(each) for guard in guards for each in guard.body):
+        rest = [each for node in tree.body if node not in guards for each in ast.walk(node)]
+        lacking = {*wanted, *(each.id for each in rest if isinstance(each, ast.Name))}
+        lacking -= {name for each in rest for name in _bound(each)}
+        lacking -= {each.id for each in rest if isinstance(each, ast.Name) and type(each.ctx) is ast.Store}
+    lines = []
+    for guard in guards:
+        kept = [each for each in guard.body if _bound(each) & lacking]
+        if any(isinstance(each, _DEFINITIONS) for each in kept):  # They may need the constants there too.
+            kept = guard.body
+        lines += [guard.lineno if kept is guard.body else each.lineno for each in kept[:1]]
+        at = tree.body.index(guard)
+        tree.body[at : at + 1] = kept
+    return lines
+
+
+def _is_guard(node: ast.If) -> bool:
+    match node.test:
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]) | ast.Compare(
+            ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")]
+        ):
+            return not node.orelse
+    return False
+
+
+def _bound(node: ast.AST) -> set[str]:
+    if isinstance(node, _IMPORTS):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
+    return {node.name} if isinstance(node, _DEFINITIONS) else set()

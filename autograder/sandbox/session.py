@@ -6,17 +6,17 @@ import json
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from autograder.sandbox.child.server import INPUT, PROGRESS
+from autograder.sandbox.child.wire import TooBig
 from autograder.sandbox.console import Console
 from autograder.sandbox.handles import Circular, Handle, TestWire, check_size, snapshot
-from autograder.sandbox.inside.server import INPUT, PROGRESS
-from autograder.sandbox.inside.wire import TooBig
+from autograder.sandbox.limits import REASONS, Exited, Limits, SandboxError, Stopped, StudentError, steady
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program, Where
 from autograder.sandbox.shipping import mentioned_names, ship
-from autograder.sandbox.steps import Step
-from autograder.sandbox.stops import REASONS, Exited, Limits, SandboxError, Stopped, StudentError, steady
 from autograder.sandbox.watchdog import Watchdog
 
 # A spy that raises one of these has judged the student or is broken. Student code must not get to catch it.
@@ -33,6 +33,20 @@ _MALFORMED = (
     RecursionError,
     ImportError,
 )
+
+
+@dataclass
+class Step:
+    """A call, or a look at an attribute or a change to one."""
+
+    kind: str
+    target: Any
+    # As they are now, and as they were before.
+    args: tuple[Any, ...]
+    before: tuple[Any, ...]
+    keywords: tuple[tuple[str, Any], ...] = ()
+    result: Any = None
+    printed: str = ""
 
 
 class Session:

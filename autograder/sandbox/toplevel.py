@@ -4,11 +4,11 @@ import ast
 from collections.abc import Callable
 from dataclasses import replace
 
-from autograder.intake.records import Note
+from autograder.python.source import Note
+from autograder.sandbox.limits import Limits, Stopped, steady
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program, Where
 from autograder.sandbox.session import Session
-from autograder.sandbox.stops import Limits, Stopped, steady
 
 # Each stop can take a whole time limit. After this many, a statement that has not been tried gets a tenth of
 # its time; after the second number, it is dropped unless it is an import or a definition.

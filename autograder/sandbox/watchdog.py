@@ -4,8 +4,8 @@ import sys
 import time
 from typing import Any
 
+from autograder.sandbox.limits import Limits, SandboxError, Stopped
 from autograder.sandbox.processes import TICK
-from autograder.sandbox.stops import Limits, SandboxError, Stopped
 
 # Asleep for this long, with no CPU time used, is blocked. A child that only waits its turn on a busy
 # machine is runnable, not asleep. Only Linux tells the two apart, so others wait longer.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from autograder.commands.new import new
+from autograder.authoring.new import new
 from autograder.course.faults import load_faults
 from autograder.course.layout import bundled_root, load_course
 from autograder.errors import UserError

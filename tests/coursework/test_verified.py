@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
+from autograder.authoring.file_checks import check_files
+from autograder.authoring.trials import check_tests, trials
+from autograder.authoring.verifier import Bench
 from autograder.course.layout import bundled_root, load_course
-from autograder.marking.audit.bench import Bench
-from autograder.marking.audit.files import check_files
-from autograder.marking.audit.trials import check_tests, trials
 
 COURSE = load_course(bundled_root())
 SLICES = 4

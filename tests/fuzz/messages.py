@@ -10,13 +10,13 @@ import resource
 import sys
 import time
 
-from autograder.intake.records import Source
-from autograder.marking.values import draw
+from autograder.marking.feedback.values import draw
+from autograder.python.source import Source
 from autograder.sandbox.handles import snapshot
+from autograder.sandbox.limits import Limits, Stopped, StudentError
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
 from autograder.sandbox.session import Session
-from autograder.sandbox.stops import Limits, Stopped, StudentError
 
 CODE = """
 import collections, datetime, decimal, enum, fractions, json, numpy

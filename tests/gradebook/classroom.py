@@ -12,8 +12,8 @@ from fractions import Fraction
 import psutil
 from msgspec.structs import replace
 
-from autograder.commands.folder import open_book
-from autograder.commands.grade import grade
+from autograder.grading.folder import open_book
+from autograder.grading.grade import grade
 
 RIGHT = "def double(n):\n    return 2 * n\n\n\ndef half(n):\n    return n // 2\n"
 # 6 of the 10 marks, and 4.

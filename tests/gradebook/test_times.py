@@ -4,7 +4,7 @@ import pytest
 
 from autograder.errors import UserError
 from autograder.gradebook.late import placed
-from autograder.gradebook.people import Person
+from autograder.gradebook.roster import Person
 from autograder.gradebook.times import read_extensions, read_times
 
 PEOPLE = [Person(student="00417", name="Mira Okafor"), Person(student="bo")]

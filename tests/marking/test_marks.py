@@ -243,7 +243,7 @@ def test_a_forgotten_breakpoint_costs_nothing(marker_for):
 
 
 def test_a_loop_that_keeps_calling_a_spy_is_the_students_and_not_the_tests(marker_for, monkeypatch):
-    monkeypatch.setattr("autograder.marking.suite._TEST_SECONDS", 0.01)
+    monkeypatch.setattr("autograder.marking.pytest_adapter.suite._TEST_SECONDS", 0.01)
     tests = '@item("f")\ndef test_f(ex): assert ex.f(lambda: 1) == 1'
     mark = marker_for({"f": "cpu_seconds = 0.1"}, "def f(spy): return spy()", tests)
     assert mark("def f(spy):\n    while True: spy()").total == 0

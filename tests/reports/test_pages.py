@@ -4,11 +4,10 @@ from fractions import Fraction
 import pytest
 
 from autograder.gradebook.record import Lateness, Override, make_record
-from autograder.intake.records import Note
 from autograder.marking.results import Failure
+from autograder.python.source import Note
 from autograder.reports.code import highlighted
-from autograder.reports.document import document_page
-from autograder.reports.feedback import feedback_page, item_html
+from autograder.reports.feedback import document_page, feedback_page, item_html
 from autograder.reports.overview import class_report
 
 

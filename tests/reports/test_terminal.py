@@ -3,8 +3,8 @@ import re
 import pytest
 
 from autograder.gradebook.record import Move, Run, make_record
-from autograder.intake.records import Note
 from autograder.marking.results import Failure, OwnTest
+from autograder.python.source import Note
 from autograder.reports.summary import summary_text
 from autograder.reports.terminal import Screen, all_pass, check_text, pack_text
 

@@ -2,11 +2,11 @@ from textwrap import dedent
 
 import pytest
 
-from autograder.intake.records import Source
+from autograder.python.source import Source
+from autograder.sandbox.limits import Limits
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
 from autograder.sandbox.session import Session
-from autograder.sandbox.stops import Limits
 
 
 @pytest.fixture(scope="module")

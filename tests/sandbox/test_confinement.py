@@ -161,7 +161,7 @@ from autograder.intake.records import Source
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
 from autograder.sandbox.session import Session
-from autograder.sandbox.stops import Limits
+from autograder.sandbox.limits import Limits
 code = "def f(tell):\\n open('x', 'w')\\n tell()\\n while True: pass"
 with Sandbox() as sandbox:
     program = compile_program("ex", Source(file="ex.py", text=code, code=code), {})

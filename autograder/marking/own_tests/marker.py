@@ -10,15 +10,16 @@ from autograder.course.faults import Fault, load_faults
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
 from autograder.course.stubs import make_stub
-from autograder.intake.records import Note, Source, Work
+from autograder.intake.records import Work
 from autograder.marking import verdicts
-from autograder.marking.own_tests.hunt import Hunt, Reason
-from autograder.marking.own_tests.runs import MAX_CASES, Bench, Case, Outcome, OutOfTime
+from autograder.marking.own_tests.fault_search import Hunt, Reason
+from autograder.marking.own_tests.runner import MAX_CASES, Bench, Case, Outcome, OutOfTime
 from autograder.marking.own_tests.source import TestFile
-from autograder.marking.own_tests.subjects import Pair, Subject, correct_subject, fault_and_twin
+from autograder.marking.own_tests.variants import Pair, Subject, correct_subject, fault_and_twin
 from autograder.marking.results import ItemResult, OwnTest, Status
+from autograder.python.source import Note, Source
+from autograder.sandbox.limits import REASONS, Limits
 from autograder.sandbox.processes import Sandbox
-from autograder.sandbox.stops import REASONS, Limits
 
 _MAX_NAMED = 30
 _NOT_COLLECTED = "pytest could not load it, or does not see it as a test"

@@ -7,13 +7,11 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
-from autograder.course.faults import definitions
-from autograder.intake.records import Source
-from autograder.marking.uses import Uses
-from autograder.sandbox.inside.loader import Modules, Statement
+from autograder.python.calls import Uses
+from autograder.python.definitions import FUNCTIONS, definitions
+from autograder.python.source import Source
+from autograder.sandbox.child.loader import Modules, Statement
 from autograder.sandbox.program import compile_statement
-
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class TestFile:
@@ -58,7 +56,7 @@ class TestFile:
         return [
             name
             for name, node in self.defined.items()
-            if isinstance(node, _FUNCTIONS)
+            if isinstance(node, FUNCTIONS)
             and node.name.startswith("test")
             and not any("fixture" in ast.unparse(each) for each in node.decorator_list)
         ]
@@ -83,7 +81,7 @@ class TestFile:
 
     def description(self, name: str) -> str:
         node = self.defined.get(name)
-        return " ".join((ast.get_docstring(node) or "").split()) if isinstance(node, _FUNCTIONS) else ""
+        return " ".join((ast.get_docstring(node) or "").split()) if isinstance(node, FUNCTIONS) else ""
 
     def private_names(self, name: str, given: set[str]) -> list[str]:
         """What a test uses of the student's module, beyond the names that everyone is `given`."""
@@ -95,7 +93,7 @@ class TestFile:
                 case ast.Attribute(ast.Name(module), attribute) if module in (self.part, *self.aliases):
                     theirs.add(attribute)
         node = self.defined[name]
-        fixtures = [each.arg for each in node.args.args] if isinstance(node, _FUNCTIONS) else []
+        fixtures = [each.arg for each in node.args.args] if isinstance(node, FUNCTIONS) else []
         used = {each.lstrip(".") for each in Uses([self._tree]).reach([name, *fixtures])}
         here = {each.rpartition(".")[2] for each in self.defined}
         private = {each.rpartition(".")[2] for each in theirs} & used - given - here
@@ -117,9 +115,7 @@ def _statements(source: Source, explain: bool, in_package: bool) -> list[Stateme
     statements: list[Statement] = []
     for node in _separately(tree.body, in_package):
         decorators = getattr(node, "decorator_list", [])
-        kind = (
-            "def" if isinstance(node, _FUNCTIONS) and not decorators and not node.args.defaults else "setup"
-        )
+        kind = "def" if isinstance(node, FUNCTIONS) and not decorators and not node.args.defaults else "setup"
         line = min(each.lineno for each in (node, *decorators))
         with contextlib.suppress(RecursionError):  # Nested too deeply, it is left out like one that raises.
             statements.append((line, kind, compile_statement(node, source.file)))

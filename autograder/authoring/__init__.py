@@ -1,0 +1,1 @@
+"""Making, verifying and handing out a course."""

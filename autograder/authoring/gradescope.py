@@ -1,0 +1,44 @@
+"""`gradescope`: the autograder zip. It holds the solutions, so it goes to Gradescope and nowhere else."""
+
+from pathlib import Path
+from typing import Literal, get_args
+
+from autograder.authoring.release import cut_settings, files_under, require_solutions
+from autograder.authoring.wheel import engine_wheel
+from autograder.course.layout import SETTINGS, load_course
+from autograder.errors import UserError
+from autograder.files import write_zip
+from autograder.gradebook.late import zone
+from autograder.reports.pages import render
+
+Visibility = Literal["visible", "after_due_date", "after_published"]
+
+# Grading needs no Jupyter, no plots and no command line.
+_LIBRARIES = ("charset-normalizer", "msgspec", "nbformat", "psutil", "pytest", "tzdata")
+
+
+def gradescope(
+    name: str,
+    out: Path | str,
+    *,
+    course: Path | str | None = None,
+    visibility: Visibility = "after_published",
+) -> Path:
+    """Write the zip to `out`. `visibility` says when students see their marks and feedback."""
+    loaded = load_course(course)
+    require_solutions(loaded, name)
+    if visibility not in get_args(Visibility):
+        raise UserError(f"{visibility!r} is not a visibility. Use one of {', '.join(get_args(Visibility))}.")
+    deadline = loaded.assignment(name).deadline
+    if not zone(loaded.settings.timezone) and deadline and not deadline.tzinfo:
+        raise UserError(f"{loaded.root / SETTINGS}: `deadline` has no time zone. Set `timezone` there.")
+    files = {f"course/{SETTINGS.as_posix()}": cut_settings(loaded, name)}
+    for part in loaded.parts(name):
+        for path in (*files_under(part.public), *files_under(part.secret)):
+            files[f"course/{path.relative_to(loaded.root).as_posix()}"] = path.read_bytes()
+    wheel, files[wheel] = engine_wheel(files, _LIBRARIES)
+    for script in ("setup.sh", "run_autograder"):
+        files[script] = render(script, wheel=wheel, name=name, visibility=visibility).encode()
+    target = Path(out) / f"{name}-gradescope.zip" if Path(out).is_dir() else Path(out)
+    write_zip(target, files, "gradescope", name)
+    return target

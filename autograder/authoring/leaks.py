@@ -1,0 +1,100 @@
+"""Looking for the course's secrets in files that are about to go to students.
+
+It catches accidents: code that was copied, whatever its layout and comments. A retelling needs a reader.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from autograder.course.layout import Course, Part
+from autograder.course.stubs import make_stub, read_source
+from autograder.errors import UserError
+from autograder.python.decoding import decode
+from autograder.python.definitions import definitions
+
+_TOKEN = re.compile(r"#.*|^[ \t]*(?:>>>|\.\.\.) |(\w+|\S)", re.MULTILINE)
+_REGION = re.compile(r"# *BEGIN (SOLUTION|HIDDEN).*\n([\s\S]*?)# *END \1", re.IGNORECASE)
+# Shorter code, such as `return self.items.pop()`, turns up by chance, except in the stub's own function.
+_LEAST_TOKENS = 16
+
+
+def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
+    """A sentence for each secret in `files`, which are named by their path in the course."""
+    texts = {name: _squashed(_text(name, data)) for name, data in files.items()}
+    # By the public file and the code, since one body can be a function and a region, in several solutions.
+    leaks: dict[tuple[str, str], str] = {}
+    for part in map(course.part, course.part_names):
+        stub = part.stub.relative_to(course.root).as_posix()
+        released = _bodies(decode(files[stub]), part.stub) if stub in files else {}
+        for file, function, body in _secrets(part):
+            holders = [
+                name for name, text in texts.items() if body.count(" ") > _LEAST_TOKENS and body in text
+            ]
+            if released.get(function) == body:
+                holders.append(stub)
+            source = file.relative_to(course.root).as_posix()
+            for name in holders:
+                leaks.setdefault((name, body), f"{name} holds {function} from {source}")
+    return list(leaks.values())
+
+
+def _secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
+    """The file, name and code of each function, marked region and file that students are not given."""
+    given = _given(part, part.reference, part.stub) | _given(part, part.model_tests, part.test_stub)
+    tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
+    for file in filter(Path.is_file, [*part.correct_solutions, *tests]):
+        for function, body in _bodies(read_source(file), file).items():
+            # Public and hidden tests may share helpers.
+            helper = file in tests and not function.rpartition(".")[2].startswith("test")
+            if not helper and body not in given:
+                yield file, function, body
+    if part.reference.is_file():
+        source = read_source(part.reference)
+        for region in _REGION.finditer(source):
+            line = source.count("\n", 0, region.start()) + 1
+            yield part.reference, f"the region at line {line}", _squashed(region[2])
+    for file in filter(Path.is_file, [part.secret / "faults.toml", *part.hidden_tests.rglob("test_*.py")]):
+        yield file, "everything", _squashed(read_source(file))
+
+
+def _given(part: Part, secret: Path, stub: Path) -> set[str]:
+    """The bodies that a stub is meant to share with its solution."""
+    if not (secret.is_file() and stub.is_file()):
+        return set()
+    if _REGION.search(read_source(secret)):
+        return set(_bodies(make_stub(secret), secret).values())
+    # Without markers, what the stub holds is given unless it is marked, or is the whole solution.
+    owned = {name for item in part.items for name in item.owns}
+    bodies = _bodies(read_source(stub), stub)
+    if bodies == _bodies(read_source(secret), secret):
+        return set()
+    return {body for name, body in bodies.items() if not owned & {name, name.partition(".")[0]}}
+
+
+def _bodies(source: str, file: Path) -> dict[str, str]:
+    """Each function's code, without its docstring."""
+    try:
+        found = definitions(ast.parse(source))
+    except SyntaxError as error:
+        raise UserError(f"{file}, line {error.lineno}: {error.msg}. Correct that syntax error.") from None
+    lines, bodies = source.encode().split(b"\n"), {}
+    for name, node in found.items():
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            for first in node.body[ast.get_docstring(node) is not None :][:1]:
+                code = b"\n".join(lines[first.lineno - 1 : node.end_lineno])[first.col_offset :]
+                bodies[name] = _squashed(code.decode())
+    return bodies
+
+
+def _squashed(text: str) -> str:
+    """The tokens, each between spaces, without comments or prompts, and with one kind of quote."""
+    return " ".join(["", *filter(None, _TOKEN.findall(text.replace("'", '"'))), ""])
+
+
+def _text(name: str, data: bytes) -> str:
+    if name.endswith(".ipynb"):
+        return "\n".join("".join(cell.get("source", "")) for cell in json.loads(data)["cells"])
+    return decode(data)

@@ -1,0 +1,175 @@
+"""`release`: the students' handout, as a folder and a zip, built from a list of what is public."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from autograder.authoring.leaks import find_leaks
+from autograder.authoring.wheel import engine_wheel
+from autograder.course.layout import SETTINGS, Course, load_course
+from autograder.errors import UserError
+from autograder.files import refuse_to_replace, write_atomically, write_zip
+from autograder.reports.pages import render
+
+MANIFEST = ".deckmark-release.json"
+# Archives, compiled code and editors' backups are left out, because a secret could hide in them.
+_KINDS = {".py", ".ipynb", ".md", ".toml", ".txt", ".csv", ".json", ".css", ".js", ".html"}
+_KINDS |= {".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf"}
+_MOST_LEAKS = 8
+
+
+class _Manifest(msgspec.Struct):
+    format: int
+    name: str
+    # The fingerprint of each file as it was last written, which tells an edited file from an old one.
+    files: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Release:
+    folder: Path
+    zip: Path
+    files: tuple[str, ...]
+    # Edited in the folder, and so left as they are. The zip has the course's version.
+    kept: tuple[str, ...]
+    # In a public folder, but not of a kind that is released.
+    left_out: tuple[str, ...]
+
+
+def release(name: str, out: Path | str, *, course: Path | str | None = None) -> Release:
+    """Write the handout to the folder `out`, and to a zip of that name beside it."""
+    loaded = load_course(course)
+    folder = Path(os.path.abspath(out))  # noqa: PTH100, since resolving a link would rename the zip
+    archive = folder.parent / f"{folder.name}.zip"
+    require_solutions(loaded, name)
+    files, left_out = _public_files(loaded, name)
+    before = _earlier_release(folder, name, loaded)
+    refuse_to_replace(archive, "release", name)
+    if leaks := find_leaks(loaded, files):
+        more = [f"and {len(leaks) - _MOST_LEAKS} more"] if len(leaks) > _MOST_LEAKS else []
+        listed = "".join(f"\n  {leak}" for leak in leaks[:_MOST_LEAKS] + more)
+        raise UserError(f"Nothing was released, because a secret would go out:{listed}\nRemove that code.")
+    wheel, files[wheel] = engine_wheel(files)
+    files[SETTINGS.as_posix()] = cut_settings(loaded, name)
+    lessons = [file for file in files if file.startswith("notebooks/") and file.count("/") == 1]
+    values = {"title": loaded.settings.title, "parts": loaded.parts(name), "lessons": lessons}
+    files["README.md"] = render("start.md", name=name, wheel=wheel, **values).encode()
+    kept = _update(folder, name, files, before)
+    write_zip(archive, {f"{name}/{file}": data for file, data in files.items()}, "release", name)
+    return Release(folder, archive, tuple(sorted(files)), kept, left_out)
+
+
+def require_solutions(course: Course, name: str) -> None:
+    for part in course.parts(name):
+        if not part.reference.is_file():
+            raise UserError(f"{part.reference} is missing. Run this in the staff's copy of the course.")
+
+
+def cut_settings(course: Course, name: str) -> bytes:
+    """course.toml with this assignment alone, and none of the staff's comments."""
+
+    def toml(value: object) -> str:
+        if isinstance(value, dict):
+            return "{ " + ", ".join(f"{key} = {toml(each)}" for key, each in value.items()) + " }"
+        return json.dumps(value, ensure_ascii=False)
+
+    settings = course.settings
+    lines = ["format = 1", f"title = {toml(settings.title)}", f"timezone = {toml(settings.timezone)}"]
+    lines += ["", "[[assignment]]"]
+    for key, value in msgspec.to_builtins(course.assignment(name)).items():
+        if value is not None:
+            lines.append(f"{key} = {value if key == 'deadline' else toml(value)}")
+    return "\n".join([*lines, ""]).encode()
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Without hidden files and caches. A link to a folder is given as itself, and not followed."""
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if not path.name.startswith(".") and path.name != "__pycache__":
+            yield from files_under(path) if path.is_dir() and not path.is_symlink() else [path]
+
+
+def _public_files(course: Course, name: str) -> tuple[dict[str, bytes], tuple[str, ...]]:
+    parts, notebooks = course.parts(name), course.root / "notebooks"
+    paths = [path for part in parts for path in files_under(part.public)]
+    lessons = [notebooks / f"{part.name}.ipynb" for part in parts if part.name != "marking"]
+    if lessons := [lesson for lesson in lessons if lesson.exists()]:
+        # A folder of the walkthrough that is named after another part belongs to that part's lesson.
+        others = set(course.part_names) - {part.name for part in parts}
+        shared = files_under(notebooks / "walkthrough")
+        paths += lessons + [path for path in shared if path.relative_to(notebooks).parts[1] not in others]
+    files, left_out = {}, []
+    for path in paths:
+        inside = path.relative_to(course.root).as_posix()
+        if path.resolve() != path:
+            raise UserError(
+                f"Nothing was released, because {inside} is a link to {path.resolve()}, which may be secret. "
+                "Remove it, or put a copy in its place."
+            )
+        if path.suffix.lower() not in _KINDS:
+            left_out.append(inside)
+        else:
+            files[inside] = _without_outputs(path) if path.suffix == ".ipynb" else path.read_bytes()
+    return files, tuple(left_out)
+
+
+def _without_outputs(path: Path) -> bytes:
+    """Staff may have run a lesson on the reference, and its outputs would show the answers."""
+    try:
+        notebook = json.loads(path.read_bytes())
+        notebook["metadata"].pop("widgets", None)
+        for cell in notebook["cells"]:
+            if cell["cell_type"] == "code":
+                cell.update(outputs=[], execution_count=None)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise UserError(f"{path} is not a readable notebook. Open it in Jupyter and save it again.") from None
+    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
+
+
+def _earlier_release(folder: Path, name: str, course: Course) -> dict[str, str]:
+    if any(
+        folder.resolve().is_relative_to(course.root / own) for own in ("coursework", "solutions", "notebooks")
+    ):
+        raise UserError(
+            f"{folder} is among the course's own files. Give --out a new folder, such as handout."
+        )
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return {}
+    try:
+        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Manifest)
+    except (OSError, msgspec.MsgspecError):
+        raise UserError(f"{folder} holds something that is not a handout. Give --out a new folder.") from None
+    if manifest.format != 1:
+        raise UserError(f"{folder} was released by a newer Deckmark. Upgrade, or give --out a new folder.")
+    if manifest.name != name:
+        raise UserError(f"{folder} holds the handout of {manifest.name}. Give --out a new folder.")
+    return manifest.files
+
+
+def _update(folder: Path, name: str, files: dict[str, bytes], before: dict[str, str]) -> tuple[str, ...]:
+    """Write what is new, remove what is no longer released, and touch nothing that was edited."""
+
+    def remember(fingerprints: dict[str, str]) -> None:
+        write_atomically(folder / MANIFEST, msgspec.json.encode(_Manifest(1, name, fingerprints)))
+
+    # Written first, so that a release that is cut short can be run again.
+    remember(before)
+    after = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
+    kept = []
+    for file in sorted(before.keys() | after.keys()):
+        path = folder / file
+        now = hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+        if now not in (None, before.get(file), after.get(file)):
+            kept.append(file)
+        elif file not in after:
+            if path.resolve().is_relative_to(folder.resolve()):
+                path.unlink(missing_ok=True)
+        elif now != after[file]:
+            write_atomically(path, files[file])
+    remember(after)
+    return tuple(kept)

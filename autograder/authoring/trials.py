@@ -1,0 +1,166 @@
+"""The checks that mark made-up submissions. Each trial stands alone, so any process can run it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from autograder.authoring import edits
+from autograder.authoring.verifier import Bench
+from autograder.course.faults import Fault, load_faults
+from autograder.course.layout import Part
+from autograder.course.rubric import Item
+from autograder.course.stubs import read_source, without_markers
+from autograder.marking.attempts import Outcome
+from autograder.marking.results import ItemResult, show_mark
+
+Trial = Callable[[Bench], list[str]]
+# The first is the one that `grade` uses.
+SEEDS = (0, 1, 2)
+
+
+def check_tests(bench: Bench) -> list[str]:
+    """Until this passes, the other trials could only repeat what it finds."""
+    findings = []
+    for runner, folder in ((bench.public, bench.part.public_tests), (bench.hidden, bench.part.hidden_tests)):
+        findings += runner.suite.problems
+        for item in [] if runner.suite.problems else bench.items:
+            tested = {case.aspect for case in runner.suite.cases[item.id]}
+            if not tested:
+                findings.append(f'{folder}: {item.id} has no test here. Add one with @item("{item.id}").')
+            elif runner is bench.hidden:
+                untested = [aspect for aspect in item.aspects if aspect not in tested]
+                findings += [
+                    f'{folder}: no test of {item.id} has aspect="{each}". Add one.' for each in untested
+                ]
+    return findings or _correct(bench.part.reference, bench)
+
+
+def trials(part: Part) -> dict[str, list[Trial]]:
+    """By what they show."""
+    code = [item for item in part.items if item.kind == "code"]
+    return {
+        "correct": [partial(_correct, path) for path in part.correct_solutions[1:]],
+        "stub": [_whole_stub, *(partial(_constant, item) for item in code)],
+        "faults": [partial(_fault, fault) for fault in load_faults(part)],
+        "follow-through": [partial(_alone, path, item) for path in part.correct_solutions for item in code],
+        "own work": [partial(_own_work, item) for item in part.items if item.kind != "code"],
+    }
+
+
+def _correct(path: Path, bench: Bench) -> list[str]:
+    source = read_source(path)
+    for runner in (*(replace(bench.hidden, seed=seed) for seed in SEEDS), bench.public):
+        if failed := list(bench.failures(runner, source, bench.items, explained=True)):
+            luck = (
+                f" with seed {runner.seed} (but not with seed {SEEDS[0]})" if runner.seed != SEEDS[0] else ""
+            )
+            return [
+                f"{_place(each)} fails on {path}{luck}. Correct one or the other.{_why(each)}"
+                for each in failed
+            ]
+    return []
+
+
+def _place(outcome: Outcome) -> str:
+    path, line, _ = outcome.case.test.reportinfo()
+    return f"{path}:{(line or 0) + 1}: {outcome.case.test.name}"
+
+
+def _why(outcome: Outcome) -> str:
+    failure = outcome.failure
+    lines = [outcome.error or (failure.message if failure else "")]
+    if failure:
+        shown = {"call": failure.call, "expected": failure.expected, "got": failure.got, "at": failure.code}
+        lines += [f"{label}: {text}" for label, text in shown.items() if text]
+    return "".join(f"\n{line}" for line in lines if line)
+
+
+def _whole_stub(bench: Bench) -> list[str]:
+    results = bench.mark_code(read_source(bench.part.stub))
+    fix = "Make each of its tests fail on the stub."
+    return [f"{bench.part.stub}: the stub {_earns(each)}. {fix}" for each in results if each.score != 0]
+
+
+def _constant(item: Item, bench: Bench) -> list[str]:
+    reference, seen = read_source(bench.part.reference), set()
+    for constant in edits.CONSTANTS:
+        if (source := edits.answering(reference, item, constant)) in seen:
+            continue
+        seen.add(source)
+        attempt = bench.hidden.attempt(item, bench.program(source), explained=False)
+        if attempt.share * 4 > 1:
+            passed = dict.fromkeys(each.case.test.originalname for each in attempt.outcomes if each.passed)
+            return [
+                f"{bench.part.hidden_tests}: always returning {constant} earns {float(attempt.share):.0%} of "
+                f"{item.id}, which is over a quarter. Add a case with another answer to {', '.join(passed)}."
+            ]
+    return []
+
+
+def _fault(fault: Fault, bench: Bench) -> list[str]:
+    findings, place = [], f"{bench.part.faults}: the fault {fault.name!r}"
+    for result in bench.mark_code(fault.source):
+        if result.id == fault.item and result.score == result.max:
+            findings.append(f"{place} loses nothing on {result.id}. Add a hidden test that catches it.")
+        elif result.score is None or (result.id != fault.item and result.score < result.max):
+            findings.append(
+                f"{place} of {fault.item} {_earns(result)}. Keep that item's tests to its own functions, "
+                f"or move the fault out of a helper that both use.{_first_failure(result)}"
+            )
+    return findings
+
+
+def _alone(path: Path, item: Item, bench: Bench) -> list[str]:
+    """With one item undone, it earns nothing, and follow-through saves all the others."""
+    is_reference, source = path == bench.part.reference, read_source(path)
+    stub = read_source(bench.part.stub)
+    findings = []
+    for result in bench.mark_code(
+        edits.unwritten(source, item, stub) if is_reference else edits.broken(source, item)
+    ):
+        if result.id != item.id and result.score != result.max:
+            findings.append(
+                f"{path}: with only {item.id} broken, it {_earns(result)}. The reference's stands in "
+                f"for it, so items may share only names that the handout fixes.{_first_failure(result)}"
+            )
+        elif result.id == item.id and is_reference and result.score != 0:
+            findings.append(
+                f"{bench.part.hidden_tests}: with all else correct, the stub {_earns(result)}. "
+                "Make each of its tests fail on the stub."
+            )
+    return findings
+
+
+def _own_work(item: Item, bench: Bench) -> list[str]:
+    """An item that is marked from the student's own tests or comments."""
+    part, findings = bench.part, []
+    reference, stub, model_tests, test_stub = (
+        without_markers(read_source(path)) if path.exists() else ""
+        for path in (part.reference, part.stub, part.model_tests, part.test_stub)
+    )
+    by_tests = item.kind == "tests"
+    model = bench.mark_item(item, reference, model_tests)
+    if model.score is None:
+        return [f"{part.secret}: the model solution {_earns(model)}."]
+    if model.score != model.max:
+        said = "".join(f"\n{line}" for line in (model.feedback, *model.details))
+        findings.append(
+            f"{part.model_tests if by_tests else part.reference}: it {_earns(model)}. Complete it.{said}"
+        )
+    untouched = bench.mark_item(item, reference if by_tests else stub, test_stub)
+    if untouched.score != 0:
+        findings.append(
+            f"{part.test_stub if by_tests else part.stub}: the stub {_earns(untouched)}. Give less away."
+        )
+    return findings
+
+
+def _earns(result: ItemResult) -> str:
+    if result.score is None:
+        return f"cannot be marked on {result.id} ({' '.join(result.for_staff) or result.feedback})"
+    return f"earns {show_mark(result.score)} of {show_mark(result.max)} on {result.id}"
+
+
+def _first_failure(result: ItemResult) -> str:
+    return "".join(f"\nfails: {each.test}" for each in result.failures[:1])

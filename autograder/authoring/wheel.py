@@ -1,0 +1,58 @@
+"""A wheel of the engine alone, for a handout or Gradescope. The staff wheel would carry the solutions."""
+
+import base64
+import hashlib
+import re
+import sys
+from collections.abc import Collection, Mapping
+from importlib import metadata
+
+from autograder.course.layout import ENGINE
+from autograder.files import zipped
+
+_NAME = "deckmark"
+_WHEEL = b"Wheel-Version: 1.0\nGenerator: deckmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+# `template` is the course that `new` starts from, and so holds a solution.
+_LEFT_OUT = {"__pycache__", "template"}
+
+
+def engine_wheel(course_files: Mapping[str, bytes], only: Collection[str] | None = None) -> tuple[str, bytes]:
+    """Its name and bytes. It needs the kit's libraries (or `only` those), and what the course imports."""
+    version = metadata.version(_NAME)
+    head = ["Metadata-Version: 2.1", f"Name: {_NAME}", f"Version: {version}"]
+    head.append(f"Requires-Python: {metadata.metadata(_NAME)['Requires-Python']}")
+    head += [f"Requires-Dist: {each}" for each in _requirements(course_files, only)]
+    info = f"{_NAME}-{version}.dist-info"
+    files = _engine_files() | {
+        f"{info}/METADATA": "\n".join([*head, ""]).encode(),
+        f"{info}/WHEEL": _WHEEL,
+        f"{info}/entry_points.txt": b"[console_scripts]\nautograder = autograder.cli:main\n",
+    }
+    record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
+    files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
+    return f"{_NAME}-{version}-py3-none-any.whl", zipped(files)
+
+
+def _engine_files() -> dict[str, bytes]:
+    files = {}
+    for file in sorted(ENGINE.rglob("*")):
+        inside = file.relative_to(ENGINE.parent)
+        if file.is_file() and not any(step in _LEFT_OUT or step.startswith(".") for step in inside.parts):
+            files[inside.as_posix()] = file.read_bytes()
+    return files
+
+
+def _requirements(course_files: Mapping[str, bytes], only: Collection[str] | None) -> list[str]:
+    listed = [each for each in metadata.requires(_NAME) or () if "extra ==" not in each]
+    own = {re.split(r"[^\w.-]", each)[0].lower(): each for each in listed}
+    code = b"\n".join(data for name, data in course_files.items() if name.endswith(".py"))
+    local = {step.removesuffix(".py") for name in course_files for step in name.split("/")}
+    modules = {name.decode() for name in _IMPORT.findall(code)} - local - sys.stdlib_module_names
+    providers = metadata.packages_distributions()
+    imported = {name.lower() for module in modules for name in providers.get(module, ())} - {_NAME}
+    return sorted(own.get(name, name) for name in imported.union(own if only is None else only))
+
+
+def _digest(data: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")

@@ -1,0 +1,1 @@
+"""Running a class: grading it, reviewing the marks and exporting them."""

@@ -1,0 +1,128 @@
+"""`demo`: grading a made-up class, built from the course's own solutions and seeded faults."""
+
+import ast
+import shutil
+from itertools import chain, cycle, islice, repeat
+from pathlib import Path
+
+from autograder.course.faults import load_faults
+from autograder.course.layout import Part, load_course
+from autograder.course.stubs import read_source, without_markers
+from autograder.errors import UserError
+from autograder.files import write_atomically
+from autograder.gradebook.record import Run
+from autograder.grading.grade import grade
+from autograder.python.definitions import definitions
+
+MARK = ".deckmark-demo"
+# For each of these students: which fault they make (some are commoner than others, as in a real class),
+# and the percentage of the marks that they ran out of time for.
+_MISTAKES = (
+    (0, 0),
+    (0, 0),
+    (0, 10),
+    (0, 20),
+    (1, 0),
+    (1, 10),
+    (1, 20),
+    (2, 10),
+    (2, 35),
+    (3, 20),
+    (3, 50),
+    (4, 0),
+)
+
+
+def demo(
+    name: str | None = None,
+    out: Path | str = "demo-results",
+    *,
+    course: Path | str | None = None,
+    progress: bool = False,
+) -> Run:
+    """Write a made-up class to OUT/NAME-submissions, and grade it into OUT/NAME."""
+    loaded = load_course(course)
+    name = name or loaded.settings.assignments[0].name
+    parts, folder = loaded.parts(name), Path(out)
+    if not all(part.reference.is_file() for part in parts):
+        raise UserError(
+            "The demo needs the course's solutions, which a handout lacks. Try `autograder check`."
+        )
+    if folder.exists() and not (folder / MARK).exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UserError(f"{folder} holds something that is not a demo. Give --out a new folder.")
+    students = zip(*map(_made_up_work, parts), strict=True)
+    write_atomically(folder / MARK, "format = 1\n")
+    submissions = folder / f"{name}-submissions"
+    for number, works in enumerate(students, 1):
+        home = submissions / f"student-{number:02}"
+        shutil.rmtree(home, ignore_errors=True)
+        home.mkdir(parents=True)
+        for work in works:
+            for file, data in work.items():
+                (home / file).write_bytes(data)
+    return grade(name, submissions, folder / name, course=loaded.root, progress=progress)
+
+
+def _made_up_work(part: Part) -> list[dict[str, bytes]]:
+    """Each student's files for one part. Every part gives the same number of students."""
+    correct = [without_markers(read_source(file)) for file in part.correct_solutions]
+    reference, other = correct[0], correct[-1]
+    by_item = {fault.item: fault.source for fault in reversed(load_faults(part))}
+    faulty = [
+        by_item[item.id] for item in sorted(part.items, key=lambda item: -item.marks) if item.id in by_item
+    ]
+    faulty = faulty or [reference]
+    sources = [
+        *islice(cycle(correct), 3),
+        other,
+        ast.unparse(ast.parse(other)),  # a copy, disguised
+        *(_unfinished(part, faulty[fault % len(faulty)], percent) for fault, percent in _MISTAKES),
+        *_accidents(part, reference),
+        reference + '\ninput("Press Enter to finish")\n',
+    ]
+    # Tests of their own are what takes longest to mark, so only the first few students wrote any.
+    tests = chain([_as_handed_in(part.model_tests)] * 3, [_as_handed_in(part.test_stub)] * 3, repeat({}))
+    return [
+        *({part.stub.name: source.encode()} | next(tests) for source in sources),
+        {f"{part.name.title()} (1).PY": reference.replace("\n", "\r\n").encode("utf-16")},
+        _as_handed_in(part.stub) | _as_handed_in(part.test_stub),
+        {f"{part.name}.pdf": b"%PDF-1.4\n%%EOF\n"},
+        {},
+    ]
+
+
+def _unfinished(part: Part, source: str, percent: int) -> str:
+    """`source` with its last items, worth at most `percent` of the marks, not yet written."""
+    found, lines = definitions(ast.parse(source)), source.split("\n")
+    budget, functions = part.rubric.total * percent / 100, []
+    for item in reversed(part.items):
+        if item.owns and (budget := budget - item.marks) >= 0:
+            functions += [node for name in item.owns if isinstance(node := found.get(name), ast.FunctionDef)]
+    for function in sorted(functions, key=lambda node: -node.lineno):
+        first = function.body[min(ast.get_docstring(function) is not None, len(function.body) - 1)]
+        start = lines[first.lineno - 1][: first.col_offset]
+        lines[first.lineno - 1 : function.end_lineno] = [f"{start}raise NotImplementedError"]
+    return "\n".join(lines)
+
+
+def _accidents(part: Part, reference: str) -> list[str]:
+    """The reference with an endless loop, and with a missing colon."""
+    found = definitions(ast.parse(reference))
+    quickest = sorted(part.items, key=lambda item: item.cpu_seconds)
+    owned = [found.get(name) for item in quickest for name in item.owns]
+    functions = [
+        node for node in owned if isinstance(node, ast.FunctionDef) and node.body[0].lineno > node.lineno
+    ]
+    looping, broken = reference.split("\n"), reference.split("\n")
+    if functions:
+        # A loop in a constructor would use up the time of every item.
+        looper = min(functions, key=lambda node: node.name == "__init__")
+        last, header = looper.body[-1], functions[len(functions) // 2].lineno - 1
+        indent = " " * last.col_offset
+        looping.insert(last.lineno - 1, f"{indent}done = False\n{indent}while not done:\n{indent}    pass")
+        broken[header] = broken[header].removesuffix(":")
+    return ["\n".join(looping), "\n".join(broken)]
+
+
+def _as_handed_in(file: Path) -> dict[str, bytes]:
+    return {file.name: without_markers(read_source(file)).encode()} if file.is_file() else {}

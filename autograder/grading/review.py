@@ -1,0 +1,113 @@
+"""`review`, `mark` and `confirm`: the work that needs a person."""
+
+import difflib
+import getpass
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import get_args
+
+from autograder.errors import UserError
+from autograder.gradebook import decisions
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.record import NeedKind, Override, Record, Row, in_force
+from autograder.grading.folder import open_book
+
+CONFIRMED = "confirmed"
+
+
+def review(folder: Path | str) -> list[Row]:
+    """The students whose marks wait for a person, the most urgent first."""
+    return sorted((head.row for head in open_book(folder).heads() if head.row.needs), key=urgency)
+
+
+def record_of(folder: Path | str, student: str) -> Record:
+    book = open_book(folder)
+    return book.record(student, _stems(book, [student])[student])
+
+
+def mark(
+    folder: Path | str,
+    student: str,
+    item: str,
+    value: Fraction | float | str | None,
+    *,
+    why: str,
+    comment: str | None = None,
+    who: str | None = None,
+    seen: Record | None = None,
+) -> Record:
+    """Set an item's mark, or for the item "late" the days late. A value of None withdraws the override.
+
+    Without `comment`, any earlier one is kept. With `seen`, it is refused if that record is out of date.
+    """
+    book = open_book(folder)
+    stem = _stems(book, [student])[student]
+
+    def choose(record: Record) -> list[Override]:
+        target = decisions.find_target(record, item)
+        if seen:
+            decisions.check_unchanged(seen, record, target)
+        earlier = in_force(record.history).get(target)
+        text = comment if comment is not None else earlier.comment if earlier else ""
+        return [decisions.set_mark(record, target, value, comment=text, who=_who(who), why=why)]
+
+    book.decide(student, stem, choose)
+    book.write_table()
+    return book.record(student, stem)
+
+
+def confirm(
+    folder: Path | str,
+    students: Iterable[str] | None = None,
+    item: str | None = None,
+    *,
+    why: str = CONFIRMED,
+    who: str | None = None,
+    seen: Record | None = None,
+) -> int:
+    """Let marks stand as they are, and say how many. By default, everyone's provisional marks.
+
+    Anything else that needs a person is confirmed only if `item` names it.
+    """
+    book = open_book(folder)
+    stems = _stems(book, [students] if isinstance(students, str) else students)
+
+    def choose(record: Record) -> list[Override]:
+        target = item and decisions.find_target(record, item)
+        if seen and target:
+            decisions.check_unchanged(seen, record, target)
+        return decisions.confirmations(record, target, who=_who(who), why=why or CONFIRMED)
+
+    waiting = [each for each, stem in stems.items() if (head := book.head(each, stem)) and head.row.needs]
+    try:
+        return sum(book.decide(each, stems[each], choose) for each in waiting)
+    finally:
+        book.write_table()
+
+
+def urgency(row: Row) -> int:
+    kinds = get_args(NeedKind)
+    return kinds.index(row.needs[0].kind) if row.needs else len(kinds)
+
+
+def login() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):
+        return ""
+
+
+def _who(given: str | None) -> str:
+    return login() if given is None else given
+
+
+def _stems(book: Gradebook, students: Iterable[str] | None) -> dict[str, str]:
+    known = book.manifest().students
+    wanted = list(known if students is None else students)
+    for student in wanted:
+        if student not in known:
+            close = difflib.get_close_matches(student, known, 3)
+            fix = f"Did you mean {' or '.join(close)}?" if close else "Their ids are in grades.csv."
+            raise UserError(f"{book.folder} has no student {student!r}. {fix}")
+    return {student: known[student] for student in wanted}

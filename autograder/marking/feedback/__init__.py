@@ -1,0 +1,1 @@
+"""Explaining a failed test to the student."""

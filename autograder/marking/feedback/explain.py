@@ -1,0 +1,165 @@
+"""Turning what a test raised into what the student reads. The test's own source never shows."""
+
+import re
+from typing import Any
+
+import pytest
+
+from autograder.marking.feedback import hints as slips
+from autograder.marking.feedback.values import clip, clip_pair, draw, write
+from autograder.marking.pytest_adapter.asserts import Mismatch
+from autograder.marking.pytest_adapter.suite import Case
+from autograder.marking.results import Failure
+from autograder.sandbox.console import LinesMissing
+from autograder.sandbox.handles import Remote, label_of
+from autograder.sandbox.limits import Stopped, StudentError, steady
+from autograder.sandbox.session import Session, Step
+
+Signatures = dict[str, list[str] | None]
+
+_WANTED = {
+    "NotEq": "anything but ",
+    "IsNot": "not the same object as ",
+    "Lt": "less than ",
+    "LtE": "at most ",
+    "Gt": "more than ",
+    "GtE": "at least ",
+    "In": "one of ",
+    "NotIn": "none of ",
+    "Holds": "something that contains ",
+    "Lacks": "something without ",
+}
+_MIRRORED = {"Lt": "Gt", "LtE": "GtE", "Gt": "Lt", "GtE": "LtE", "In": "Holds", "NotIn": "Lacks"}
+_HISTORY = 6
+
+
+def explain(error: BaseException, case: Case, session: Session, signatures: Signatures) -> Failure:
+    steps = [step for step in session.steps if not (step.kind == "getattr" and _is_function(step.result))]
+    fields: dict[str, Any]
+    try:
+        fields = _what_happened(error, steps, session, signatures) | {"call": _calls(steps)}
+    except (Exception, Stopped):  # A value that cannot be shown is still a wrong one.
+        fields = {"message": "The result is not right."}
+    fields = {name: steady(each) if isinstance(each, str) else each for name, each in fields.items()}
+    hints = tuple(hint for hint in (fields.pop("slip", ""), case.hint) if hint)
+    typed = tuple(clip(answer, 80) for answer in session.console.typed[-20:])
+    return Failure(test=case.description, typed=typed, hints=hints, **fields)
+
+
+def _what_happened(
+    error: BaseException, steps: list[Step], session: Session, names: Signatures
+) -> dict[str, Any]:
+    if isinstance(error, Stopped | StudentError):
+        source = session.program.sources[session.program.main].text
+        slip = slips.in_error(error, source) if isinstance(error, StudentError) else ""
+        return {"message": _sentence(error), "slip": slip, **vars(error.place)}
+    if isinstance(error, Mismatch):
+        return _compared(error, steps, session.console.printed, names)
+    if isinstance(error, LinesMissing):
+        expected, got = clip_pair("\n".join(error.expected), "\n".join(error.printed))
+        slip = slips.in_spelling(expected, got)
+        return {"message": str(error), "subject": "printed", "expected": expected, "got": got, "slip": slip}
+    if isinstance(error, AssertionError | pytest.fail.Exception):
+        if wanted := re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error)):
+            return {"message": f"It should have raised {wanted[1]}, but raised nothing."}
+        return {"message": clip(str(error).strip()) or "The result is not right."}
+    # The test passes on the reference, so it tripped over a value of the wrong shape.
+    fields = {
+        "message": "The test could not use the result: it is not of the form that the handout describes."
+    }
+    if steps and steps[-1].kind in ("call", "getattr"):
+        fields |= {"subject": _subject(steps[-1]), "got": clip(draw(steps[-1].result))}
+        fields["slip"] = slips.in_return(..., steps[-1].result, steps[-1]) if steps[-1].kind == "call" else ""
+    return fields
+
+
+def _sentence(error: Stopped | StudentError) -> str:
+    if isinstance(error, Stopped):
+        return str(error)
+    if isinstance(error, NotImplementedError):
+        return "It reached a part that is not written yet."
+    if isinstance(error, RecursionError):
+        return (
+            "It went on calling itself until Python stopped it (RecursionError): look for endless recursion."
+        )
+    return f"It raised {type(error).__name__}" + (f": {error}" if str(error) else ".")
+
+
+def _compared(error: Mismatch, steps: list[Step], printed: str, names: Signatures) -> dict[str, Any]:
+    relation, got, expected, (form, other_form) = error.relation, error.left, error.right, error.forms
+    traced = form == "plain" and _origin(got, steps)
+    if not traced and (form == "literal" or (other_form == "plain" and _origin(expected, steps))):
+        relation, got, expected, form = _MIRRORED.get(relation, relation), expected, got, other_form
+    origin = _origin(got, steps) if form == "plain" else None
+    if relation == "Truth" and not origin:
+        return {"message": "The result is not right."}
+    subject, slip = _source_and_slip(origin, expected, got, names)
+    show = draw
+    if not origin and isinstance(got, str) and got and got in printed:
+        subject, show = "printed", lambda value: value if isinstance(value, str) else draw(value)
+    if relation == "Is" and draw(got) == draw(expected):
+        slip = "It is an equal copy, not the very same object."
+    elif relation not in ("Eq", "Is", "Truth"):
+        slip = ""
+    shown = clip_pair(_WANTED.get(relation, "") + show(expected), steady(show(got)))
+    subject = "number of items" if form == "len" else subject
+    return {"subject": subject, "expected": shown[0], "got": shown[1], "slip": slip}
+
+
+def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
+    """The step that gave `value`, or that was given it as the argument at some position."""
+    mutable = isinstance(value, list | dict | set) or type(value).__name__ == "ndarray"
+    for step in reversed(steps):
+        if step.result is value and step.kind != "setattr":
+            return step, None
+        for position, argument in enumerate(step.args if step.kind == "call" and mutable else ()):
+            if argument is value:
+                return step, position
+        if step.kind == "call" and not mutable:  # A small number or None could be anyone's.
+            return None
+    return None
+
+
+def _source_and_slip(
+    origin: tuple[Step, int | None] | None, expected: Any, got: Any, names: Signatures
+) -> Any:
+    if origin is None:
+        return "result", slips.in_value(expected, got)
+    step, position = origin
+    if position is None:
+        slip = slips.in_return(expected, got, step) if step.kind == "call" else slips.in_value(expected, got)
+        return _subject(step), slip
+    parameters = names.get(write(step.target)) or []
+    name = parameters[position].partition("=")[0] if position < len(parameters) else "the argument"
+    return f"{name} afterwards", slips.in_argument(expected, got, step.before[position], step)
+
+
+def _subject(step: Step) -> str:
+    if step.kind == "getattr":
+        return f"{_owner(step)}.{step.args[0]}"
+    return "returned" if step.kind == "call" else f"str({write(step.target)})"
+
+
+def _calls(steps: list[Step]) -> str:
+    """A function's last call; for objects, the last few things that were done to them."""
+    actions = [step for step in steps if step.kind in ("call", "setattr")]
+    alone = actions and actions[-1].kind == "call" and "." not in write(actions[-1].target)
+    if alone and not any(isinstance(each, Remote) for each in (actions[-1].result, *actions[-1].args)):
+        actions = actions[-1:]
+    lines = [clip(_action(step), 600) for step in actions[-_HISTORY:]]
+    return "\n".join(["…"] * (len(actions) > _HISTORY) + lines)
+
+
+def _action(step: Step) -> str:
+    if step.kind == "setattr":
+        return f"{_owner(step)}.{step.before[0]} = {write(step.before[1])}"
+    arguments = [*map(write, step.before), *(f"{name}={write(value)}" for name, value in step.keywords)]
+    return f"{write(step.target)}({', '.join(arguments)})"
+
+
+def _owner(step: Step) -> str:
+    return label_of(step.target).strip("<>")
+
+
+def _is_function(value: Any) -> bool:
+    return isinstance(value, Remote) and "<" not in label_of(value)[:1]

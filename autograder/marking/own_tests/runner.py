@@ -1,0 +1,187 @@
+"""One run of a student's test file in a new child. The grader picks each test, its seed and its time."""
+
+import contextlib
+import marshal
+import time
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple
+
+from autograder.course.rubric import Item
+from autograder.marking.own_tests.source import TestFile
+from autograder.marking.own_tests.variants import SWITCH, Subject
+from autograder.sandbox.limits import Limits, SandboxError, Stopped, StudentError
+from autograder.sandbox.processes import Sandbox
+from autograder.sandbox.program import Program
+from autograder.sandbox.session import Session
+
+RUNNER = "autograder.sandbox.child.pytests"
+MAX_CASES = 2000
+# All runs of one file share this many times the time of one test.
+_BUDGET = 15
+# Once this much of the budget is left, each test gets a tenth of its time. A student who waits for `check`
+# gets there sooner.
+_HURRY, _HURRY_ON_OWN_CODE = 0.5, 0.9
+_START_SECONDS = 30
+# A child's own count of its time is believed only down to this share of the time on the wall.
+_BUSIEST = 1 / 20
+
+
+class Case(NamedTuple):
+    """A test function, and which of its sets of parameters. The name is the child's: never show it."""
+
+    function: str
+    number: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # "passed", "skipped", "failed" or "stopped".
+    state: str
+    seconds: float = 0
+    # Both are empty in a run on secret code, except that a stop's message is its key in REASONS.
+    label: str = ""
+    message: str = ""
+
+    @property
+    def bad(self) -> bool:
+        return self.state in ("failed", "stopped")
+
+
+class OutOfTime(Exception):
+    """The file's budget is spent."""
+
+
+class Bench:
+    """One student's test file, its budget, and what has had to be left out of it."""
+
+    def __init__(self, sandbox: Sandbox, file: TestFile, item: Item, seed: int, own_code: bool) -> None:
+        self.sandbox, self.file, self.item, self.seed, self.own_code = sandbox, file, item, seed, own_code
+        self.modules = file.compile(own_code)
+        # The file and line of each top-level statement that stopped a child.
+        self.dropped: list[tuple[str, int]] = []
+        self.seconds_left = _BUDGET * item.cpu_seconds
+        self._hurry_below = self.seconds_left * (_HURRY_ON_OWN_CODE if own_code else _HURRY)
+        self.load_seconds = 0.0
+        # The tests that get other random numbers than at first.
+        self.redrawn: set[Case] = set()
+
+    @property
+    def seconds(self) -> float:
+        """For one test, or for loading the file."""
+        return self.item.cpu_seconds / (1 if self.seconds_left > self._hurry_below else 10)
+
+    def survey(
+        self, subject: Subject | None, chance: str, found: dict[Case, Outcome], stopped: set[Case]
+    ) -> None:
+        """Fill `found` with the outcome of every test not yet known to stop a child, adding to `stopped`."""
+        while True:
+            with contextlib.closing(Run(self, subject, chance)) as run:
+                if not run.collect(self.seconds):
+                    if not self._drop(*run.reached):
+                        return
+                    continue
+                self.load_seconds = max(self.load_seconds, run.load_seconds)
+                hopeless = {name for name, n in Counter(each.function for each in stopped).items() if n > 1}
+                cases = [each for each in run.cases if each not in stopped and each.function not in hopeless]
+                for case, following in in_turn(cases):
+                    found[case] = run.test(case, following, self.seconds)
+                    if found[case].state == "stopped":
+                        stopped.add(case)
+                        break
+                else:
+                    return
+
+    def _drop(self, module: str, line: int) -> bool:
+        """Leave out the top-level statement that holds this line."""
+        file, statements = self.modules.get(module, ("", []))
+        if (start := max((each[0] for each in statements if each[0] <= line), default=None)) is None:
+            return False
+        self.modules[module] = file, [each for each in statements if each[0] != start]
+        self.dropped.append((file, start))
+        return True
+
+
+class Run:
+    """`chance` names the stream of random numbers. No `subject` means the student's own module."""
+
+    def __init__(self, bench: Bench, subject: Subject | None, chance: str) -> None:
+        self._bench, self._subject, self._chance = bench, subject, chance
+        self.cases: dict[Case, tuple[int, str]] = {}
+        self.reached, self.load_seconds = ("", 0), 0.0
+        item = bench.item
+        limits = Limits(item.cpu_seconds, item.memory_mb, item.output_mb)
+        self._session = Session(bench.sandbox, Program(bench.file.part, {}, {}), limits)
+        self._session.allow(_START_SECONDS)
+        try:
+            runner = self._session.ask("import", RUNNER)
+            self._collect, self._run = runner.collect, runner.run
+        except (Stopped, StudentError) as error:
+            self.close()
+            raise SandboxError(f"pytest did not start in the sandbox: {error}") from None
+
+    def collect(self, seconds: float, only: tuple[Case, ...] | None = None) -> bool:
+        """False if the child was stopped. Without `only`, `reached` then tells where."""
+        bench, subject, file = self._bench, self._subject, self._bench.file
+        modules = bench.modules
+        if subject:
+            modules = modules | {file.part: (f"{file.part}.py", [(0, "def", subject.code)])}
+        settings = {SWITCH: bool(subject and subject.switch)}
+        packed = marshal.dumps(([file.part, *file.aliases], file.module, modules, settings, bench.own_code))
+        wanted = only and frozenset(case.function.rpartition(".")[2] for case in only)
+        reached = self._reach if only is None else None
+        match self._timed(seconds, self._collect, packed, wanted, self._seed(""), seconds, reached):
+            case (float(used), tuple(listed)):
+                self.load_seconds = used
+            case _:
+                return False
+        numbers: dict[str, Iterator[int]] = defaultdict(count)
+        for index, names in enumerate(listed[:MAX_CASES]):
+            match names:
+                case (str(function), str(label)):
+                    self.cases[Case(function, next(numbers[function]))] = index, label[:200] * bench.own_code
+        return True
+
+    def test(self, case: Case, following: Case | None, seconds: float, attempt: int = 0) -> Outcome:
+        """Fixtures that `following` shares stay set up. Each `attempt` has other random numbers."""
+        (index, label), after = self.cases[case], self.cases[following][0] if following else None
+        seed = self._seed(f"{case} {case in self._bench.redrawn} {attempt}")
+        match self._timed(seconds, self._run, index, after, seed, seconds):
+            case (float(used), "passed" | "skipped" | "failed" as state, str(message)):
+                return Outcome(str(state), used, label, message[:1000] if self._bench.own_code else "")
+            case Stopped() as stop:
+                return Outcome("stopped", seconds, label, stop.reason)
+        return Outcome("stopped", seconds, label, "ended")
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _timed(self, seconds: float, function: Any, *arguments: Any) -> Any:
+        if self._bench.seconds_left <= 0:
+            raise OutOfTime
+        self._session.allow(seconds)
+        start = time.monotonic()
+        try:
+            answer = function(*arguments)
+        except (Stopped, StudentError) as stop:
+            slow = isinstance(stop, Stopped) and stop.reason in ("cpu", "blocked", "memory")
+            self._bench.seconds_left -= seconds if slow else 0.1
+            return stop
+        claimed = answer[0] if type(answer) is tuple and answer and type(answer[0]) is float else 0
+        self._bench.seconds_left -= max((time.monotonic() - start) * _BUSIEST, min(seconds, claimed))
+        return answer
+
+    def _reach(self, module: object, line: object) -> None:
+        if type(module) is str and type(line) is int:
+            self.reached = module, line
+
+    def _seed(self, what: str) -> int:
+        return zlib.crc32(f"{self._bench.seed} {self._chance} {what}".encode(errors="replace"))
+
+
+def in_turn(cases: list[Case]) -> Iterator[tuple[Case, Case | None]]:
+    """Each with the one that follows it."""
+    return zip(cases, [*cases[1:], None], strict=False)

@@ -1,0 +1,1 @@
+"""Reading Python source, with no grading policy."""

@@ -1,0 +1,115 @@
+"""Which functions and methods a piece of code can reach, read from the names that it mentions."""
+
+import ast
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from autograder.python.definitions import FUNCTIONS
+
+
+class Uses:
+    """A graph over top-level names, `Class.method`s, and `.name` for "any method called name"."""
+
+    def __init__(self, trees: Iterable[ast.Module]) -> None:
+        self._edges: dict[str, set[str]] = defaultdict(set)
+        trees = list(trees)
+        classes = [node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
+        bases = {getattr(base, "id", getattr(base, "attr", "")) for node in classes for base in node.bases}
+        # In these classes, `self.name` can only be their own.
+        self._alone = {node.name for node in classes if not node.bases} - bases
+        for tree in trees:
+            self._modules = {
+                each.asname or each.name
+                for node in tree.body
+                if isinstance(node, ast.Import)
+                for each in node.names
+            }
+            for node in tree.body:
+                self._add(node)
+
+    def declare(self, name: str) -> None:
+        """Make a method reachable even if the code lacks it."""
+        owner, _, member = name.partition(".")
+        if member:
+            self._edges[f".{member}"].add(name)
+        if member.startswith("__"):  # Used without being named, wherever the class is.
+            self._edges[owner].add(name)
+
+    def reach(self, roots: Iterable[str]) -> set[str]:
+        found, waiting = set(), list(roots)
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found.add(name)
+                waiting += self._edges.get(name, ())
+        return found
+
+    def reached_by(self, statement: ast.stmt) -> set[str]:
+        return self.reach(self._mentions(statement))
+
+    def members(self, name: str) -> set[str]:
+        """`name`, with its methods if it is a class."""
+        return {name, *(each for each in self._edges if each.startswith(f"{name}."))}
+
+    def _add(self, node: ast.stmt) -> None:
+        if isinstance(node, FUNCTIONS):
+            self._edges[node.name] = self._mentions(node)
+        elif isinstance(node, ast.ClassDef):
+            self._add_class(node)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                self._edges[alias.asname or alias.name].add(alias.name)
+        else:
+            # A demonstration that calls `random.seed` does not make all who use `random` depend on it.
+            for name in changed_names(node) - (self._modules & sys.stdlib_module_names):
+                self._edges[name] |= self._mentions(node)
+
+    def _add_class(self, node: ast.ClassDef) -> None:
+        for each in (*node.bases, *node.decorator_list, *node.body):
+            if isinstance(each, FUNCTIONS):
+                self._edges[f"{node.name}.{each.name}"] |= self._mentions(each, node.name)
+                self.declare(f"{node.name}.{each.name}")
+            else:
+                self._edges[node.name] |= self._mentions(each)
+
+    def _mentions(self, node: ast.AST, owner: str = "") -> set[str]:
+        nodes = list(_walk(node))
+        names = {each.id for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)}
+        for each in nodes:
+            if isinstance(each, ast.Attribute):
+                of = each.value.id if isinstance(each.value, ast.Name) else ""
+                own = owner if of == "self" and owner in self._alone else ""
+                names.add(each.attr if of in self._modules else f"{own}.{each.attr}")
+        return names - (local_names(node) if isinstance(node, FUNCTIONS) else set())
+
+
+def local_names(function: ast.AST) -> set[str]:
+    nodes = list(ast.walk(function))
+    stored = {each.id for each in nodes if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Load)}
+    shared = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
+    return (stored | {each.arg for each in nodes if isinstance(each, ast.arg)}) - shared
+
+
+def changed_names(statement: ast.stmt) -> set[str]:
+    """What a top-level statement assigns, or may change through an item, attribute or method."""
+    names = set()
+    for node in ast.walk(statement):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
+                names.add(name)
+            case ast.Subscript(ast.Name(name), _, ast.Store()) | ast.Attribute(
+                ast.Name(name), _, ast.Store()
+            ):
+                names.add(name)
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+                names.add(name)
+    return names
+
+
+def _walk(node: ast.AST) -> Iterator[ast.AST]:
+    """Like ast.walk, without annotations, which never run."""
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        skipped = (getattr(node, "annotation", None), getattr(node, "returns", None))
+        waiting += [each for each in ast.iter_child_nodes(node) if each not in skipped]

@@ -1,0 +1,44 @@
+"""What a module defines: its functions, classes, methods and their parameters."""
+
+import ast
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+def definitions(tree: ast.Module) -> dict[str, ast.stmt]:
+    """Top-level functions and classes, and `Class.method`s. The last definition of a name wins."""
+    found: dict[str, ast.stmt] = {}
+    for node in tree.body:
+        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+            found[node.name] = node
+        if isinstance(node, ast.ClassDef):
+            found |= {f"{node.name}.{each.name}": each for each in node.body if isinstance(each, FUNCTIONS)}
+    return found
+
+
+def named_statements(tree: ast.Module) -> dict[str, ast.stmt]:
+    """All that an item can own: functions, classes, methods and top-level variables."""
+    found: dict[str, ast.stmt] = {}
+    for node in tree.body:
+        match node:
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+                found[name] = node
+    return found | definitions(tree)
+
+
+def listed_parameters(definition: ast.stmt) -> list[str]:
+    """A definition's parameters and defaults, without annotations."""
+    assert isinstance(definition, ast.FunctionDef | ast.AsyncFunctionDef)
+    args = definition.args
+    positional = [*args.posonlyargs, *args.args]
+    defaults = [None] * (len(positional) - len(args.defaults)) + args.defaults
+
+    def spell(arg: ast.arg, default: ast.expr | None) -> str:
+        return f"{arg.arg}={ast.unparse(default)}" if default else arg.arg
+
+    return [
+        *map(spell, positional, defaults),
+        *([f"*{args.vararg.arg}"] if args.vararg else []),
+        *map(spell, args.kwonlyargs, args.kw_defaults),
+        *([f"**{args.kwarg.arg}"] if args.kwarg else []),
+    ]

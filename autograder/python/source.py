@@ -1,0 +1,75 @@
+"""Asking Python whether some source compiles, without running it."""
+
+import re
+import warnings
+from typing import NamedTuple
+
+from msgspec import Struct
+
+# The compiler copies a `finally` block for each way out of its `try`, so nesting them is exponential.
+MAX_FINALLY_DEPTH = 5
+TOO_DEEP = "this is nested too deeply for Python to read"
+
+_TRY_OR_FINALLY = re.compile(r"^([ \t\f]*+)(try|finally)\b", re.MULTILINE)
+
+
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Something that the student and staff are both told, such as a rescue. It costs no marks itself."""
+
+    text: str
+    file: str = ""
+    line: int | None = None
+    # A person should look before the mark is released.
+    review: bool = False
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """One Python file."""
+
+    file: str
+    # As the student wrote it, decoded, with "\n" line ends.
+    text: str
+    # What is run. It always compiles, and each line keeps its number. A function or method with a syntax
+    # error is replaced by one that raises SyntaxError; any other statement with one is left out.
+    code: str
+    # The syntax error in each such function, `Class.method` or class.
+    broken: dict[str, Note] = {}
+
+
+class Problem(NamedTuple):
+    message: str
+    line: int
+
+
+def find_problem(code: str, first_line: int = 1) -> Problem | None:
+    """The first syntax error in code that starts at `first_line` of its file."""
+    if "\0" in code:
+        return Problem("it holds a NUL character", first_line + code.count("\n", 0, code.index("\0")))
+    if code.count("finally") > MAX_FINALLY_DEPTH and _finally_depth(code) > MAX_FINALLY_DEPTH:
+        return Problem(TOO_DEEP, first_line)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # The name must be no real file's, or Python opens that file to quote the line.
+            compile(code, "", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        message = re.sub(r"(?<=line )\d{1,9}", lambda line: str(int(line[0]) + first_line - 1), error.msg)
+        line = min(max(error.lineno or 1, 1), code.count("\n") + 1)
+        return Problem(message[:200], first_line + line - 1)
+    except (RecursionError, MemoryError):
+        return Problem(TOO_DEEP, first_line)
+    except (ValueError, OverflowError, SystemError) as error:
+        return Problem(str(error)[:200], first_line)
+    return None
+
+
+def _finally_depth(code: str) -> int:
+    widths: list[int] = []
+    deepest = 0
+    for indent, word in _TRY_OR_FINALLY.findall(code):
+        widths = [width for width in widths if width < len(indent)]
+        if word == "finally":
+            widths.append(len(indent))
+        deepest = max(deepest, len(widths))
+        if deepest > MAX_FINALLY_DEPTH:
+            break
+    return deepest

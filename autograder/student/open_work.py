@@ -1,0 +1,53 @@
+"""Running a student's file in the sandbox, call by call, as the lessons do."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from autograder.course.layout import load_course
+from autograder.errors import UserError
+from autograder.intake.own_folder import own_submission
+from autograder.intake.work import find_work
+from autograder.marking.marker import secrets_of
+from autograder.marking.programs import program_of, widest_limits
+from autograder.python.source import Note
+from autograder.sandbox.console import Console
+from autograder.sandbox.processes import Sandbox
+from autograder.sandbox.session import Session
+from autograder.sandbox.toplevel import settle
+
+# One run is a whole game, where an item's tests are a few calls.
+CPU_SECONDS, OUTPUT_MB = 5, 10
+
+
+@dataclass(frozen=True)
+class OpenWork:
+    """`module`, `console` and `inside` are as the fixtures of a test."""
+
+    module: Any
+    console: Console
+    inside: Callable[[Any], Any]
+    notes: tuple[Note, ...]
+
+
+@contextlib.contextmanager
+def open_work(
+    part: str, path: Path | str | None = None, *, seed: int = 0, course: Path | str | None = None
+) -> Iterator[OpenWork]:
+    """Read the student's file afresh, and keep it running in the sandbox for the length of the block."""
+    found = load_course(course)
+    [chosen, *others] = found.parts(part)
+    if others:
+        raise UserError(f"{part} has several parts. Name one of them, such as {chosen.name}.")
+    work = find_work(own_submission(found, part, None if path is None else Path(path)), chosen)
+    if work.main is None:
+        raise UserError(f"No {chosen.name}.py was found. Give the path of your file.")
+    limits = widest_limits(chosen)
+    limits = replace(limits, cpu_seconds=max(limits.cpu_seconds, CPU_SECONDS), output_mb=OUTPUT_MB)
+    with Sandbox(secrets_of(found)) as sandbox:
+        program, notes = settle(sandbox, program_of(chosen, work.main, work.helpers), limits, seed)
+        with contextlib.closing(Session(sandbox, program, limits)) as session:
+            module = session.load(seed, seed)
+            yield OpenWork(module, session.console, session.inside, (*work.notes, *notes))

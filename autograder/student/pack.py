@@ -1,0 +1,121 @@
+"""`pack`: one zip to hand in, with the sources, a printable test document and a program for each part."""
+
+import ast
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from autograder.course.layout import Part, load_course
+from autograder.errors import UserError
+from autograder.files import refuse_to_replace, write_zip, zipped
+from autograder.intake.names import TEST_DOCUMENT
+from autograder.intake.own_folder import own_submission
+from autograder.intake.records import Submission, Work
+from autograder.intake.work import find_work
+from autograder.marking.marker import Marker
+from autograder.marking.results import Result
+from autograder.python.source import Source
+from autograder.reports.feedback import document_page
+
+_LAUNCHER = """\
+import importlib
+import runpy
+
+try:
+    {}
+except (KeyboardInterrupt, EOFError):
+    print()
+"""
+_CODING = re.compile(r"\A((?:.*\n)?[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
+
+
+@dataclass(frozen=True)
+class Pack:
+    path: Path
+    files: tuple[str, ...]
+    # Files that the assignment asks for and that were not found.
+    missing: tuple[str, ...]
+    # What `check` says of the packed work.
+    result: Result
+
+
+def pack(
+    name: str,
+    path: Path | str | None = None,
+    *,
+    course: Path | str | None = None,
+    out: Path | str | None = None,
+) -> Pack:
+    """Pack the work at `path`, finished or not, into `out`: by default NAME-handin.zip in this folder."""
+    loaded = load_course(course)
+    target = Path(out or ".")
+    if target.is_dir():
+        target /= f"{name}-handin.zip"
+    submission = own_submission(loaded, name, path)
+    refuse_to_replace(target, "pack", name)
+    works = [(part, find_work(submission, part)) for part in loaded.parts(name)]
+    missing = tuple(file for part, work in works for file in _missing(part, work))
+    if not any(work.main for _, work in works):
+        reasons = [note.text for note in works[0][1].notes]
+        raise UserError(
+            " ".join([f"There is no {missing[0]} to pack.", *reasons, "Give the path of your work."])
+        )
+    with Marker(loaded, name, public=True) as marker:
+        result = marker.mark(submission)
+    files = _sources(submission, works)
+    files[TEST_DOCUMENT] = document_page(result, loaded.settings.title).encode()
+    for part, work in works:
+        if work.main and part.rubric.entry:
+            files[f"{part.name}.pyz"] = _program(part, work.main, work.helpers)
+    write_zip(target, files, "pack", name)
+    return Pack(target, tuple(files), missing, result)
+
+
+def _missing(part: Part, work: Work) -> list[str]:
+    needs_tests = any(item.kind == "tests" for item in part.items)
+    return [part.stub.name] * (not work.main) + [part.test_stub.name] * (needs_tests and not work.tests)
+
+
+def _sources(submission: Submission, works: list[tuple[Part, Work]]) -> dict[str, bytes]:
+    """The files byte for byte, at the top level, unless two parts have different files of one name."""
+    placed = []
+    for part, work in works:
+        sources = [source for source in (work.main, work.tests, *work.helpers.values()) if source]
+        for source in sources:
+            file, home = PurePosixPath(source.file), PurePosixPath(sources[0].file).parent
+            name = str(file.relative_to(home)) if file.is_relative_to(home) else file.name
+            # A file that a notebook's cell writes has no bytes of its own.
+            placed.append((part.name, name, submission.files.get(source.file, source.text.encode())))
+    flat = {name: data for _, name, data in placed}
+    if all(flat[name] == data for _, name, data in placed):
+        return flat
+    return {f"{part}/{name}": data for part, name, data in placed}
+
+
+def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:
+    """A zipapp. It holds the code as it is graded, so a syntax error stops only its own function."""
+    files = {}
+    for module, source in (helpers | {part.name: main}).items():
+        ending = "/__init__.py" if PurePosixPath(source.file).name == "__init__.py" else ".py"
+        files[module.replace(".", "/") + ending] = _CODING.sub(r"\1utf-8", source.code).encode()
+    if _starts_itself(main.code, part.rubric.entry):
+        start = f"runpy.run_module({part.name!r}, run_name='__main__', alter_sys=True)"
+    else:
+        start = f"importlib.import_module({part.name!r}).{part.rubric.entry}()"
+    launcher = _LAUNCHER.format(start)
+    return b"#!/usr/bin/env python3\n" + zipped(files | {"__main__.py": launcher.encode()})
+
+
+def _starts_itself(code: str, entry: str) -> bool:
+    """Whether running the file calls `entry`, itself or through other functions: it must not run twice."""
+    body = ast.parse(code).body
+    functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    reached = [node for node in body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]
+    for statement in reached:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+                if node.func.id == entry:
+                    return True
+                if node.func.id in functions:
+                    reached.append(functions.pop(node.func.id))
+    return False

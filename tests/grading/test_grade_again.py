@@ -1,0 +1,131 @@
+import shutil
+
+import pytest
+
+from autograder.errors import UserError
+from autograder.grading import pool, regrade
+from autograder.grading.review import confirm, mark, review
+from tests.gradebook.classroom import BAD_HALF, POLICY, RIGHT, Classroom, edit, finish, write
+
+
+@pytest.fixture
+def room(tmp_path):
+    room = Classroom(tmp_path)
+    room.hand_in(ann=RIGHT, bo=BAD_HALF)
+    room.grade()
+    return room
+
+
+def needs(room):
+    return {row.student: [(need.kind, need.target) for need in row.needs] for row in review(room.out)}
+
+
+def test_nothing_changed_starts_no_worker_and_changes_no_file(room, monkeypatch):
+    before = room.stored()
+    monkeypatch.delattr(pool, "Worker")
+    write(room.course / "coursework/sums/README.md", "Reworded.")
+    room.hand_in(ann=RIGHT)
+    run = room.grade()
+    assert (run.marked, run.unchanged, run.moved) == (0, 2, ())
+    assert room.stored() == before
+
+
+def test_only_the_changed_submission_is_marked_and_its_move_is_printed(room):
+    room.hand_in(bo=RIGHT)
+    printed = finish(room.start_grade()).stdout
+    assert "1 unchanged" in printed and "bo: 6 -> 10" in printed
+
+
+@pytest.mark.parametrize("changed", ["hidden", "reference", "rubric", "engine", "feedback"])
+def test_a_change_to_the_grader_marks_everyone_again(room, changed, monkeypatch):
+    if changed == "engine":
+        monkeypatch.setattr("autograder.grading.fingerprints.engine_fingerprint", lambda: "newer")
+        monkeypatch.setattr(regrade, "engine_fingerprint", lambda: "newer")
+    elif changed == "feedback":
+        room.settings('feedback = "mark"')
+    else:
+        path = getattr(room, changed)
+        write(path, path.read_bytes() + b"# edited\n")
+    assert room.grade().marked == 2
+
+
+def test_deadlines_times_and_extensions_run_no_test_and_are_remembered(room, monkeypatch):
+    monkeypatch.delattr(pool, "Worker")
+    room.settings(POLICY)
+    assert "no time" in room.grade().warnings[0]
+    room.grade(times=room.file("times.csv", "student,submitted\nann,2031-03-06 09:00\n"))
+    ann = room.table()["ann"]
+    assert (ann["raw"], ann["penalty"], ann["total"], ann["days_late"]) == ("10", "2", "8", "2")
+    assert "2 days late" in room.feedback("ann")
+    assert needs(room) == {"bo": [("late", "late")]}
+    [move] = room.grade(extensions=room.file("more.csv", "student,days\nann,1\n")).moved
+    assert (move.student, move.before, move.after) == ("ann", 8, 9)
+    assert room.grade().moved == ()
+    room.grade(extensions=room.file("none.csv", "student,days\n"))
+    assert room.totals()["ann"] == "8"
+
+
+def test_a_bad_extensions_file_changes_nothing(room):
+    room.settings(POLICY)
+    before = room.stored()
+    with pytest.raises(UserError, match="line 2"):
+        room.grade(extensions=room.file("more.csv", "student,days\nann,some\n"))
+    assert room.stored() == before
+
+
+def test_an_override_outlives_regrades_and_is_flagged_when_the_work_changes(room):
+    mark(room.out, "bo", "half", 3, why="nearly", comment="Close.")
+    edit(room.hidden, "Twice four", "Two fours")
+    room.grade()
+    assert (room.totals()["bo"], needs(room)) == ("9", {})
+    room.hand_in(bo=BAD_HALF + "# again\n")
+    room.grade()
+    assert (room.totals()["bo"], room.table()["bo"]["status"]) == ("9", "provisional")
+    assert needs(room) == {"bo": [("stale", "sums.half")]}
+    assert confirm(room.out) == 0
+    assert confirm(room.out, ["bo"], "half") == 1
+    assert (room.totals()["bo"], needs(room)) == ("9", {})
+    assert "Close." in room.feedback("bo")
+
+
+def test_an_override_is_flagged_when_the_rubric_or_a_fixed_test_overtakes_it(room):
+    mark(room.out, "ann", "double", 5, why="style")
+    mark(room.out, "bo", "half", 1, why="nearly")
+    edit(room.hidden, "== 2", "in (2, 4)")
+    room.grade()
+    assert needs(room) == {"bo": [("stale", "sums.half")]}
+    edit(room.rubric, "marks = 6", "marks = 2")
+    edit(room.rubric, "total = 10", "total = 6")
+    room.grade()
+    assert (room.totals()["ann"], needs(room)["ann"]) == ("6", [("stale", "sums.double")])
+
+
+def test_students_who_are_not_in_this_input_are_kept(room):
+    shutil.rmtree(room.work / "ann")
+    run = room.grade()
+    assert (run.absent, room.totals(), needs(room)) == (("ann",), {"ann": "10", "bo": "6"}, {})
+    edit(room.hidden, "Twice four", "Two fours")
+    room.grade()
+    assert (room.totals()["ann"], needs(room)) == ("10", {"ann": [("stale", "outdated")]})
+    room.hand_in(ann=RIGHT)
+    assert (room.grade().marked, needs(room)) == (1, {})
+
+
+def test_damaged_results_are_made_again_but_damaged_overrides_are_left_for_staff(room):
+    mark(room.out, "bo", "half", 3, why="nearly")
+    write(room.out / "results/bo.json", "")
+    (room.out / "feedback/ann.html").unlink()
+    assert (room.grade().marked, room.totals()["bo"]) == (1, "9")
+    assert "ann" in room.feedback("ann")
+    [overrides] = (room.out / "overrides").iterdir()
+    write(overrides, overrides.read_bytes()[:-9])
+    before = room.stored()
+    with pytest.raises(UserError, match="overrides.*damaged"):
+        room.grade()
+    assert room.stored() == before
+
+
+def test_a_regrade_from_outside_the_course_keeps_that_course(room, monkeypatch):
+    monkeypatch.chdir(room.scratch)
+    run = room.grade(course=None)
+    assert (run.course, run.unchanged) == (str(room.course.resolve()), 2)
