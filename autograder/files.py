@@ -1,4 +1,4 @@
-"""Writing files so that a crash, Ctrl-C or a full disk leaves the old version whole."""
+"""Reading text however it was saved, and writing files and zips so that a crash leaves the old ones whole."""
 
 import io
 import os

@@ -8,12 +8,12 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from autograder.authoring.mutants import Mutant
-from autograder.authoring.verifier import Bench
+from autograder.authoring.verifier import Verifier
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
-from autograder.python.calls import Uses
+from autograder.python.calls import CallGraph
 from autograder.sandbox.limits import SandboxError
 
 LEAST_PERCENT = 95
@@ -28,7 +28,7 @@ class Allowed(Settings, frozen=True, kw_only=True):
     reason: str
 
 
-class _File(Settings, frozen=True, kw_only=True):
+class _AllowedFile(Settings, frozen=True, kw_only=True):
     allowed: tuple[Allowed, ...] = field(default=(), name="survivor")
 
 
@@ -42,11 +42,11 @@ class Survivor:
 
 
 def load_allowed(part: Part) -> tuple[Allowed, ...]:
-    return read_toml(part.survivors, _File).allowed if part.survivors.exists() else ()
+    return read_toml(part.survivors, _AllowedFile).allowed if part.survivors.exists() else ()
 
 
-def survives(mutant: Mutant, bench: Bench) -> bool:
-    uses = Uses(bench.program(mutant.source).trees.values())
+def survives(mutant: Mutant, verifier: Verifier) -> bool:
+    uses = CallGraph(verifier.program(mutant.source).trees.values())
 
     def distance(item: Item) -> tuple[bool, bool]:
         owned = {member for name in item.owns for member in uses.members(name)}
@@ -54,10 +54,12 @@ def survives(mutant: Mutant, bench: Bench) -> bool:
 
     try:
         return not any(
-            bench.failures(bench.hidden, mutant.source, sorted(bench.items, key=distance), explained=False)
+            verifier.failures(
+                verifier.hidden, mutant.source, sorted(verifier.items, key=distance), explained=False
+            )
         )
     except SandboxError as error:  # No kill: a student who made this mistake would get no mark.
-        place = f"{bench.part.reference}:{mutant.line}"
+        place = f"{verifier.part.reference}:{mutant.line}"
         raise UserError(
             f"{place}: as `{mutant.new}`, it cannot be marked. {error} Bound that test."
         ) from None

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from autograder.authoring import edits
-from autograder.authoring.verifier import Bench
+from autograder.authoring.verifier import Verifier
 from autograder.course.faults import Fault, load_faults
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
@@ -14,26 +14,29 @@ from autograder.course.stubs import read_source, without_markers
 from autograder.marking.attempts import Outcome
 from autograder.marking.results import ItemResult, show_mark
 
-Trial = Callable[[Bench], list[str]]
+Trial = Callable[[Verifier], list[str]]
 # The first is the one that `grade` uses.
 SEEDS = (0, 1, 2)
 
 
-def check_tests(bench: Bench) -> list[str]:
+def check_tests(verifier: Verifier) -> list[str]:
     """Until this passes, the other trials could only repeat what it finds."""
     findings = []
-    for runner, folder in ((bench.public, bench.part.public_tests), (bench.hidden, bench.part.hidden_tests)):
+    for runner, folder in (
+        (verifier.public, verifier.part.public_tests),
+        (verifier.hidden, verifier.part.hidden_tests),
+    ):
         findings += runner.suite.problems
-        for item in [] if runner.suite.problems else bench.items:
+        for item in [] if runner.suite.problems else verifier.items:
             tested = {case.aspect for case in runner.suite.cases[item.id]}
             if not tested:
                 findings.append(f'{folder}: {item.id} has no test here. Add one with @item("{item.id}").')
-            elif runner is bench.hidden:
+            elif runner is verifier.hidden:
                 untested = [aspect for aspect in item.aspects if aspect not in tested]
                 findings += [
                     f'{folder}: no test of {item.id} has aspect="{each}". Add one.' for each in untested
                 ]
-    return findings or _correct(bench.part.reference, bench)
+    return findings or _correct(verifier.part.reference, verifier)
 
 
 def trials(part: Part) -> dict[str, list[Trial]]:
@@ -48,10 +51,10 @@ def trials(part: Part) -> dict[str, list[Trial]]:
     }
 
 
-def _correct(path: Path, bench: Bench) -> list[str]:
+def _correct(path: Path, verifier: Verifier) -> list[str]:
     source = read_source(path)
-    for runner in (*(replace(bench.hidden, seed=seed) for seed in SEEDS), bench.public):
-        if failed := list(bench.failures(runner, source, bench.items, explained=True)):
+    for runner in (*(replace(verifier.hidden, seed=seed) for seed in SEEDS), verifier.public):
+        if failed := list(verifier.failures(runner, source, verifier.items, explained=True)):
             luck = (
                 f" with seed {runner.seed} (but not with seed {SEEDS[0]})" if runner.seed != SEEDS[0] else ""
             )
@@ -76,31 +79,32 @@ def _why(outcome: Outcome) -> str:
     return "".join(f"\n{line}" for line in lines if line)
 
 
-def _whole_stub(bench: Bench) -> list[str]:
-    results = bench.mark_code(read_source(bench.part.stub))
+def _whole_stub(verifier: Verifier) -> list[str]:
+    results = verifier.mark_code(read_source(verifier.part.stub))
     fix = "Make each of its tests fail on the stub."
-    return [f"{bench.part.stub}: the stub {_earns(each)}. {fix}" for each in results if each.score != 0]
+    return [f"{verifier.part.stub}: the stub {_earns(each)}. {fix}" for each in results if each.score != 0]
 
 
-def _constant(item: Item, bench: Bench) -> list[str]:
-    reference, seen = read_source(bench.part.reference), set()
+def _constant(item: Item, verifier: Verifier) -> list[str]:
+    reference, seen = read_source(verifier.part.reference), set()
     for constant in edits.CONSTANTS:
         if (source := edits.answering(reference, item, constant)) in seen:
             continue
         seen.add(source)
-        attempt = bench.hidden.attempt(item, bench.program(source), explained=False)
+        attempt = verifier.hidden.attempt(item, verifier.program(source), explained=False)
         if attempt.share * 4 > 1:
             passed = dict.fromkeys(each.case.test.originalname for each in attempt.outcomes if each.passed)
             return [
-                f"{bench.part.hidden_tests}: always returning {constant} earns {float(attempt.share):.0%} of "
-                f"{item.id}, which is over a quarter. Add a case with another answer to {', '.join(passed)}."
+                f"{verifier.part.hidden_tests}: always returning {constant} earns {float(attempt.share):.0%} "
+                f"of {item.id}, which is over a quarter. "
+                f"Add a case with another answer to {', '.join(passed)}."
             ]
     return []
 
 
-def _fault(fault: Fault, bench: Bench) -> list[str]:
-    findings, place = [], f"{bench.part.faults}: the fault {fault.name!r}"
-    for result in bench.mark_code(fault.source):
+def _fault(fault: Fault, verifier: Verifier) -> list[str]:
+    findings, place = [], f"{verifier.part.faults}: the fault {fault.name!r}"
+    for result in verifier.mark_code(fault.source):
         if result.id == fault.item and result.score == result.max:
             findings.append(f"{place} loses nothing on {result.id}. Add a hidden test that catches it.")
         elif result.score is None or (result.id != fault.item and result.score < result.max):
@@ -111,12 +115,12 @@ def _fault(fault: Fault, bench: Bench) -> list[str]:
     return findings
 
 
-def _alone(path: Path, item: Item, bench: Bench) -> list[str]:
+def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
     """With one item undone, it earns nothing, and follow-through saves all the others."""
-    is_reference, source = path == bench.part.reference, read_source(path)
-    stub = read_source(bench.part.stub)
+    is_reference, source = path == verifier.part.reference, read_source(path)
+    stub = read_source(verifier.part.stub)
     findings = []
-    for result in bench.mark_code(
+    for result in verifier.mark_code(
         edits.unwritten(source, item, stub) if is_reference else edits.broken(source, item)
     ):
         if result.id != item.id and result.score != result.max:
@@ -126,21 +130,21 @@ def _alone(path: Path, item: Item, bench: Bench) -> list[str]:
             )
         elif result.id == item.id and is_reference and result.score != 0:
             findings.append(
-                f"{bench.part.hidden_tests}: with all else correct, the stub {_earns(result)}. "
+                f"{verifier.part.hidden_tests}: with all else correct, the stub {_earns(result)}. "
                 "Make each of its tests fail on the stub."
             )
     return findings
 
 
-def _own_work(item: Item, bench: Bench) -> list[str]:
+def _own_work(item: Item, verifier: Verifier) -> list[str]:
     """An item that is marked from the student's own tests or comments."""
-    part, findings = bench.part, []
+    part, findings = verifier.part, []
     reference, stub, model_tests, test_stub = (
         without_markers(read_source(path)) if path.exists() else ""
         for path in (part.reference, part.stub, part.model_tests, part.test_stub)
     )
     by_tests = item.kind == "tests"
-    model = bench.mark_item(item, reference, model_tests)
+    model = verifier.mark_item(item, reference, model_tests)
     if model.score is None:
         return [f"{part.secret}: the model solution {_earns(model)}."]
     if model.score != model.max:
@@ -148,7 +152,7 @@ def _own_work(item: Item, bench: Bench) -> list[str]:
         findings.append(
             f"{part.model_tests if by_tests else part.reference}: it {_earns(model)}. Complete it.{said}"
         )
-    untouched = bench.mark_item(item, reference if by_tests else stub, test_stub)
+    untouched = verifier.mark_item(item, reference if by_tests else stub, test_stub)
     if untouched.score != 0:
         findings.append(
             f"{part.test_stub if by_tests else part.stub}: the stub {_earns(untouched)}. Give less away."

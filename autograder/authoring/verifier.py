@@ -17,7 +17,7 @@ from autograder.python.source import Source
 from autograder.sandbox.program import Program
 
 
-class Bench:
+class Verifier:
     def __init__(self, course: Course, name: str) -> None:
         self._marker = Marker(course, name)
         self._code = self._marker.code[name]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from autograder.authoring.verifier import Bench
+from autograder.authoring.verifier import Verifier
 from autograder.course.layout import Course
 from autograder.errors import UserError
 from autograder.grading import pipes
@@ -29,7 +29,7 @@ class Benches:
         for process in self._all:
             self._idle.put(process)
 
-    def run(self, trials: Sequence[Callable[[Bench], T]]) -> Iterator[T]:
+    def run(self, trials: Sequence[Callable[[Verifier], T]]) -> Iterator[T]:
         return self._threads.map(self._ask, trials)
 
     def close(self) -> None:
@@ -63,12 +63,12 @@ def serve() -> None:
     requests, replies = pipes.become_worker()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(EOFError, BrokenPipeError, KeyboardInterrupt), contextlib.ExitStack() as stack:
-        bench = None
+        verifier = None
         while True:
             course, part, trial = pickle.load(requests)
             try:
-                bench = bench or stack.enter_context(contextlib.closing(Bench(course, part)))
-                pipes.send(replies, trial(bench))
+                verifier = verifier or stack.enter_context(contextlib.closing(Verifier(course, part)))
+                pipes.send(replies, trial(verifier))
             except UserError as error:
                 pipes.send(replies, error)
             except SandboxError as error:

@@ -1,4 +1,4 @@
-"""The commands that a course's authors use."""
+"""The commands that a course's authors use to write it, verify it and hand it out."""
 
 import sys
 import textwrap

@@ -59,12 +59,12 @@ def review(folder: Path, student: str | None, course: Path | None) -> None:
     DIR is the folder that `grade` wrote. With STUDENT, show that student's marks and their history.
     """
     from autograder.cli.staff_text import print_queue, print_record
-    from autograder.grading import review as staff
+    from autograder.grading import review as reviewing
 
     if student is None:
-        print_queue(staff.review(folder))
+        print_queue(reviewing.review(folder))
     else:
-        print_record(staff.record_of(folder, student))
+        print_record(reviewing.record_of(folder, student))
     _update_report(folder, course)
 
 
@@ -94,11 +94,11 @@ def mark(
     STUDENT is their id, as in grades.csv. ITEM is a rubric item, or `late` to set the days late.
     """
     from autograder.cli.staff_text import print_saved
-    from autograder.grading import review as staff
+    from autograder.grading import review as reviewing
 
     if withdraw == (value is not None):
         raise UserError("Give either a MARK or --withdraw.")
-    print_saved(staff.mark(folder, student, item, value, why=why, comment=comment, who=who))
+    print_saved(reviewing.mark(folder, student, item, value, why=why, comment=comment, who=who))
     _update_report(folder, course)
 
 
@@ -123,12 +123,12 @@ def confirm(
 
     STUDENTS are their ids, as in grades.csv.
     """
-    from autograder.grading import review as staff
+    from autograder.grading import review as reviewing
 
     if everyone == bool(students):
         raise UserError("Give either students' ids or --all.")
-    done = staff.confirm(folder, list(students) or None, item, why=why, who=who)
-    waiting = len(staff.review(folder))
+    done = reviewing.confirm(folder, list(students) or None, item, why=why, who=who)
+    waiting = len(reviewing.review(folder))
     print(f"Confirmed {done}. Students who still need a person: {waiting}.")
     if waiting and not item:
         print("Without --item, only provisional marks are confirmed. `autograder review` lists the rest.")

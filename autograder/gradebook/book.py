@@ -17,7 +17,15 @@ from autograder.files import PARTIAL_SUFFIX, write_atomically
 from autograder.gradebook import stored
 from autograder.gradebook.late import lateness
 from autograder.gradebook.record import LATE, Override, Record, in_force, make_record
-from autograder.gradebook.stored import Basis, Context, Decisions, Head, HeadFile, Manifest, ResultFile
+from autograder.gradebook.stored import (
+    Context,
+    Decisions,
+    Fingerprints,
+    Manifest,
+    ResultFile,
+    Summary,
+    SummaryFile,
+)
 from autograder.marking.results import Result
 
 MANIFEST = "gradebook.json"
@@ -57,30 +65,30 @@ class Gradebook:
         decisions = stored.load(self._overrides_path(student), Decisions)
         return decisions.history if decisions else ()
 
-    def head(self, student: str, stem: str) -> Head | None:
+    def summary(self, student: str, stem: str) -> Summary | None:
         """Brought up to date first, if a marker was stopped between saving a decision and showing it."""
-        file = stored.load(self.result_path(stem), HeadFile)
-        if file and file.head.decisions != len(self.history(student)):
+        file = stored.load(self.result_path(stem), SummaryFile)
+        if file and file.summary.decisions != len(self.history(student)):
             return self.republish(stem, student)
-        return file.head if file else None
+        return file.summary if file else None
 
-    def heads(self) -> Iterator[Head]:
+    def summaries(self) -> Iterator[Summary]:
         for student, stem in self.manifest().students.items():
-            if head := self.head(student, stem):
-                yield head
+            if summary := self.summary(student, stem):
+                yield summary
 
     def record(self, student: str, stem: str) -> Record:
         file = self._result(stem)
-        return _assemble(file.result, file.head.basis, file.head.context, self.history(student))
+        return _assemble(file.result, file.summary.fingerprints, file.summary.context, self.history(student))
 
-    def publish(self, stem: str, result: Result, basis: Basis, context: Context) -> None:
+    def publish(self, stem: str, result: Result, fingerprints: Fingerprints, context: Context) -> None:
         with self._student_lock(result.student):
-            self._write(stem, result, basis, context)
+            self._write(stem, result, fingerprints, context)
 
-    def republish(self, stem: str, student: str, context: Context | None = None) -> Head:
+    def republish(self, stem: str, student: str, context: Context | None = None) -> Summary:
         with self._student_lock(student):
             file = self._result(stem)
-            return self._write(stem, file.result, file.head.basis, context or file.head.context)
+            return self._write(stem, file.result, file.summary.fingerprints, context or file.summary.context)
 
     def decide(self, student: str, stem: str, choose: Callable[[Record], Sequence[Override]]) -> int:
         """Save the decisions that `choose` makes about the record as it is now, and say how many."""
@@ -90,19 +98,21 @@ class Gradebook:
                 data = stored.encode(Decisions(student=student, history=(*record.history, *chosen)))
                 write_atomically(self._overrides_path(student), data, durable=True)
                 file = self._result(stem)
-                self._write(stem, file.result, file.head.basis, file.head.context)
+                self._write(stem, file.result, file.summary.fingerprints, file.summary.context)
             return len(chosen)
 
-    def write_table(self, each: Callable[[Head], object] = id) -> None:
+    def write_table(self, each: Callable[[Summary], object] = id) -> None:
         """Make grades.csv from the result files. `each` sees them on the way."""
 
-        def heads() -> Iterator[Head]:
-            for head in self.heads():
-                each(head)
-                yield head
+        def summaries() -> Iterator[Summary]:
+            for summary in self.summaries():
+                each(summary)
+                yield summary
 
         with self.lock("table"):
-            write_atomically(self.folder / "grades.csv", stored.grades_csv(self.manifest().columns, heads()))
+            write_atomically(
+                self.folder / "grades.csv", stored.grades_csv(self.manifest().columns, summaries())
+            )
 
     def sweep(self) -> None:
         """Remove the half-written files that a kill leaves."""
@@ -139,10 +149,10 @@ class Gradebook:
             return file
         raise UserError(f"{self.result_path(stem)} is missing. Run `autograder grade` again.")
 
-    def _write(self, stem: str, result: Result, basis: Basis, context: Context) -> Head:
-        record = _assemble(result, basis, context, self.history(result.student))
-        head = Head(
-            basis=basis,
+    def _write(self, stem: str, result: Result, fingerprints: Fingerprints, context: Context) -> Summary:
+        record = _assemble(result, fingerprints, context, self.history(result.student))
+        summary = Summary(
+            fingerprints=fingerprints,
             context=context,
             row=record.row(),
             fault=any(item.status == "fault" for item in result.items),
@@ -154,15 +164,17 @@ class Gradebook:
         )
         # The result goes last, so one that is up to date vouches for its page.
         write_atomically(self.feedback_path(stem), self._render(record))
-        write_atomically(self.result_path(stem), stored.result_json(record, head))
-        return head
+        write_atomically(self.result_path(stem), stored.result_json(record, summary))
+        return summary
 
 
-def _assemble(result: Result, basis: Basis, context: Context, history: tuple[Override, ...]) -> Record:
+def _assemble(
+    result: Result, fingerprints: Fingerprints, context: Context, history: tuple[Override, ...]
+) -> Record:
     ruling = in_force(history).get(LATE)
     late = lateness(context.timing, None if ruling is None else int(ruling.mark or 0))
     named = replace(result, name=context.person.name)
-    record = make_record(named, history, late, basis.files, outdated=context.outdated)
+    record = make_record(named, history, late, fingerprints.files, outdated=context.outdated)
     # A file that a notebook's cell writes is listed under the notebook's path.
     used = {path for each in result.listings for path in (each.file, each.file.rpartition("/")[0])}
     unused = [path for path in context.origin.files if path not in used and result.total is not None]

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from autograder.errors import UserError
-from autograder.gradebook.table import Line, Table, matching, read_table
+from autograder.gradebook.table import CsvLine, Table, matching, read_table
 from autograder.marking.results import show_mark
 
 _WANTED = (
@@ -30,7 +30,7 @@ class Sheet:
     maximum: Fraction | None
     decimal: str
 
-    def locked(self, row: Line) -> str:
+    def locked(self, row: CsvLine) -> str:
         """Why this row must be left alone, if it must."""
         if row[self.column].lower() in ("ex", "excused", "exempt"):
             return "excused in the LMS"
@@ -38,7 +38,7 @@ class Sheet:
             return "locked in the LMS"
         return ""
 
-    def put(self, row: Line, mark: Fraction, out_of: Fraction) -> bool:
+    def put(self, row: CsvLine, mark: Fraction, out_of: Fraction) -> bool:
         """Write a mark, scaled to the column. True if that replaced a different one."""
         text = show_mark(mark * (self.maximum or out_of) / out_of)
         before = _number(row[self.column])
@@ -120,11 +120,11 @@ def _stated_maximum(table: Table, lms: str, column: int) -> str:
     return found[1] if found else ""
 
 
-def _lowered(row: Line) -> list[str]:
+def _lowered(row: CsvLine) -> list[str]:
     return [cell.lower() for cell in row.cells if cell]
 
 
-def _is_canvas_setting(row: Line) -> bool:
+def _is_canvas_setting(row: CsvLine) -> bool:
     return _lowered(row)[0] in _CANVAS_NOT_STUDENTS or "points possible" in _lowered(row)
 
 

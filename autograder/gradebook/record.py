@@ -14,7 +14,7 @@ FILES = "files"
 LATE = "late"
 OUTDATED = "outdated"
 # The most urgent first.
-NeedKind = Literal["fault", "stale", "files", "late", "provisional"]
+FlagKind = Literal["fault", "stale", "files", "late", "provisional"]
 
 
 class Override(Struct, frozen=True, kw_only=True):
@@ -70,10 +70,10 @@ class Lateness(Struct, frozen=True, kw_only=True):
     text: str = ""
 
 
-class Need(Struct, frozen=True, kw_only=True):
+class ReviewFlag(Struct, frozen=True, kw_only=True):
     """Something that a person must settle before the mark is exported. For staff only."""
 
-    kind: NeedKind
+    kind: FlagKind
     # The override's target that settles it.
     target: str
     text: str
@@ -88,7 +88,7 @@ class Row(Struct, frozen=True, kw_only=True):
     penalty: Fraction
     final: Fraction | None
     max: Fraction
-    needs: tuple[Need, ...]
+    needs: tuple[ReviewFlag, ...]
     # The final mark may still change, and is labelled so wherever it shows.
     provisional: bool
 
@@ -97,7 +97,7 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
     result: Result
     marks: tuple[Mark, ...]
     late: Lateness = Lateness()
-    needs: tuple[Need, ...] = ()
+    needs: tuple[ReviewFlag, ...] = ()
     # Every decision, oldest first, replaced ones too.
     history: tuple[Override, ...] = ()
     # The fingerprint of the submitted files.
@@ -202,17 +202,19 @@ def make_record(
     needs = [need for mark in marks if (need := _need(mark))]
     current = {target for target, override in standing.items() if override.submission == submission}
     if FILES not in current and (odd := [note.text for note in result.notes if note.review]):
-        needs.append(Need(kind="files", target=FILES, text=" ".join(odd)))
+        needs.append(ReviewFlag(kind="files", target=FILES, text=" ".join(odd)))
     if late.days is None:
-        needs.append(Need(kind="late", target=LATE, text=late.text))
+        needs.append(ReviewFlag(kind="late", target=LATE, text=late.text))
     elif LATE in standing and LATE not in current:
-        needs.append(Need(kind="stale", target=LATE, text=_CHANGED))
+        needs.append(ReviewFlag(kind="stale", target=LATE, text=_CHANGED))
     if outdated and OUTDATED not in current:
         text = "The tests have changed, but this work was not in the last run. Grade it again."
-        needs.append(Need(kind="stale", target=OUTDATED, text=text))
+        needs.append(ReviewFlag(kind="stale", target=OUTDATED, text=text))
     for target in sorted(standing.keys() - {FILES, LATE, OUTDATED} - {mark.key for mark in marks}):
-        needs.append(Need(kind="stale", target=target, text="Staff marked this, but it has left the rubric."))
-    needs.sort(key=lambda need: get_args(NeedKind).index(need.kind))
+        needs.append(
+            ReviewFlag(kind="stale", target=target, text="Staff marked this, but it has left the rubric.")
+        )
+    needs.sort(key=lambda need: get_args(FlagKind).index(need.kind))
     return Record(
         result=result, marks=marks, late=late, needs=tuple(needs), history=history, submission=submission
     )
@@ -242,11 +244,11 @@ def _mark(item: ItemResult, override: Override | None, submission: str) -> Mark:
     return Mark(result=item, override=override, stale=stale)
 
 
-def _need(mark: Mark) -> Need | None:
+def _need(mark: Mark) -> ReviewFlag | None:
     if mark.stale:
-        return Need(kind="stale", target=mark.key, text=mark.stale)
+        return ReviewFlag(kind="stale", target=mark.key, text=mark.stale)
     if mark.provisional:
-        return Need(kind="provisional", target=mark.key, text="This mark is provisional.")
+        return ReviewFlag(kind="provisional", target=mark.key, text="This mark is provisional.")
     if mark.score is None:
-        return Need(kind="fault", target=mark.key, text="The grader failed, so this has no mark.")
+        return ReviewFlag(kind="fault", target=mark.key, text="The grader failed, so this has no mark.")
     return None

@@ -1,4 +1,4 @@
-"""Finding which student each row of a table is about. Where two could be meant, neither is."""
+"""Matching the rows of a roster or gradebook to students. A row that fits two students matches neither."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.gradebook.table import Line, Table, matching, read_table
+from autograder.gradebook.table import CsvLine, Table, matching, read_table
 
 _IDS = (
     r"((student|user|sis|sis user|sis login|login|lms|canvas|moodle|brightspace|org ?defined|candidate) ?)?"
@@ -106,7 +106,7 @@ def _by_group(table: Table, people: Sequence[Person]) -> dict[int, Person]:
 
 
 def _by_id(
-    rows: list[Line], column: int, known: dict[str, Person], spell: Callable[[str], str]
+    rows: list[CsvLine], column: int, known: dict[str, Person], spell: Callable[[str], str]
 ) -> dict[int, Person]:
     cells = [bare(row[column]) for row in rows]
     spellings = defaultdict(set)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from autograder.errors import UserError
 from autograder.gradebook.late import Timing
@@ -58,7 +58,7 @@ class Decisions(Stored, frozen=True, kw_only=True):
     history: tuple[Override, ...]
 
 
-class Basis(Struct, frozen=True, kw_only=True):
+class Fingerprints(Struct, frozen=True, kw_only=True):
     """What a result was made from. A change of a fingerprint means that the tests must run again."""
 
     files: str
@@ -91,10 +91,10 @@ class Context(Struct, frozen=True, kw_only=True):
     outdated: bool = False
 
 
-class Head(Struct, frozen=True, kw_only=True):
+class Summary(Struct, frozen=True, kw_only=True):
     """The part of a result file that is quick to read for a whole class."""
 
-    basis: Basis
+    fingerprints: Fingerprints = field(name="basis")
     context: Context
     row: Row
     # The grader failed, even if staff have given a mark since.
@@ -109,11 +109,11 @@ class Head(Struct, frozen=True, kw_only=True):
     skipped: tuple[tuple[str, str], ...] = ()
 
 
-class HeadFile(Stored, frozen=True, kw_only=True):
-    head: Head
+class SummaryFile(Stored, frozen=True, kw_only=True):
+    summary: Summary = field(name="head")
 
 
-class ResultFile(HeadFile, frozen=True, kw_only=True):
+class ResultFile(SummaryFile, frozen=True, kw_only=True):
     result: Result
 
 
@@ -141,7 +141,7 @@ def load(path: Path, kind: type[T]) -> T | None:
         raise Damaged(f"{path} is damaged ({error}). Correct it, or restore it from a backup.") from None
 
 
-def result_json(record: Record, head: Head) -> bytes:
+def result_json(record: Record, summary: Summary) -> bytes:
     items = [
         {
             "part": mark.result.part,
@@ -162,23 +162,23 @@ def result_json(record: Record, head: Head) -> bytes:
     public |= {"max": _number(record.max), "raw": _number(record.raw), "penalty": _number(record.penalty)}
     public |= {"exact": record.final, "provisional": record.provisional, "sandbox": record.result.sandbox}
     public |= {"late": record.late, "needs": record.needs, "items": items}
-    return encode(public | {"head": head, "result": record.result})
+    return encode(public | {"head": summary, "result": record.result})
 
 
-def grades_csv(columns: tuple[str, ...], heads: Iterable[Head]) -> str:
+def grades_csv(columns: tuple[str, ...], summaries: Iterable[Summary]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(
         ["student", "total", "max", *columns, "name", "raw", "penalty", "days_late", "status", "needs"]
     )
-    for head in heads:
-        row = head.row
+    for summary in summaries:
+        row = summary.row
         status = "grader fault" if row.final is None else "provisional" if row.provisional else "final"
         writer.writerow(
             [
                 *(_text(row.student), shown(row.final), shown(row.max)),
-                *(head.scores.get(column, "") for column in columns),
-                *(_text(row.name), shown(row.raw), shown(row.penalty), head.days_late, status),
+                *(summary.scores.get(column, "") for column in columns),
+                *(_text(row.name), shown(row.raw), shown(row.penalty), summary.days_late, status),
                 "; ".join(f"{need.kind}: {need.target}" for need in row.needs),
             ]
         )

@@ -18,7 +18,7 @@ _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 
 @dataclass
-class Line:
+class CsvLine:
     number: int
     # As they stand in the file, with their quotes.
     raw: list[str]
@@ -42,15 +42,15 @@ class Table:
     bom: bytes
     encoding: str
     delimiter: str
-    lines: list[Line]
+    lines: list[CsvLine]
     header: list[str]
     # The lines below the header that are not blank.
-    rows: list[Line]
+    rows: list[CsvLine]
 
     def columns(self, pattern: str) -> list[int]:
         return matching(self.header, pattern)
 
-    def put(self, row: Line, column: int, text: str) -> None:
+    def put(self, row: CsvLine, column: int, text: str) -> None:
         row.raw += [""] * (column + 1 - len(row.raw))
         quoted = row.raw[column].startswith('"') or self.delimiter in text
         row.raw[column] = f'"{text}"' if quoted else text
@@ -116,16 +116,16 @@ def _decode(path: Path) -> tuple[bytes, str, str]:
     raise UserError(f"{path} is not whole {encodings[0].upper()} text. Save it again as CSV in UTF-8.")
 
 
-def _split(text: str, delimiter: str, limit: int | None = None) -> list[Line]:
+def _split(text: str, delimiter: str, limit: int | None = None) -> list[CsvLine]:
     stop = re.escape(delimiter)
     cell = re.compile(rf"( *{_QUOTED} *|[^{stop}\r\n]*)({stop}|\r*\n|\r|\Z)")
-    lines: list[Line] = []
+    lines: list[CsvLine] = []
     raw: list[str] = []
     number = 1
     for found in cell.finditer(text):
         raw.append(found[1])
         if found[2] != delimiter:
-            lines.append(Line(number, raw, found[2]))
+            lines.append(CsvLine(number, raw, found[2]))
             number += 1 + sum(each.count("\n") for each in raw)
             raw = []
             if len(lines) == limit or not found[2]:

@@ -11,7 +11,7 @@ from dateutil import parser
 from autograder.errors import UserError
 from autograder.gradebook.late import placed, zone
 from autograder.gradebook.roster import KEY_COLUMNS, Person, match, names_people, row_labels
-from autograder.gradebook.table import Line, Table, matching, read_table
+from autograder.gradebook.table import CsvLine, Table, matching, read_table
 
 _WHEN = r"( ?(at|on|date|time|date ?time|timestamp))?"
 # The likeliest title first.
@@ -80,7 +80,7 @@ def _by_student(
     ]
 
 
-def _amount(table: Table, row: Line, title: str) -> float:
+def _amount(table: Table, row: CsvLine, title: str) -> float:
     cell = next((row[column] for column in table.columns(title)), "")
     if cell.lower() in _BLANK:
         return 0

@@ -12,7 +12,7 @@ from autograder.gradebook.record import FILES, LATE, OUTDATED, Record, Row, in_f
 from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
 from autograder.grading import desk_views as views
-from autograder.grading import review as staff
+from autograder.grading import review as reviewing
 from autograder.grading.folder import open_book, update_report
 from autograder.reports.text import count, printable
 
@@ -45,7 +45,7 @@ class _Desk:
         typed = {"continuous_update": False, "layout": {"width": "auto", "flex": "1 1 auto"}}
         listed = {"layout": {"width": "auto"}}
         self.folder = widgets.Text(folder, description="Folder", **typed)
-        self.who = widgets.Text(staff.login(), description="Marker", **typed)
+        self.who = widgets.Text(reviewing.login(), description="Marker", **typed)
         self.everyone = widgets.Checkbox(description="Show everyone", indent=False, layout={"width": "auto"})
         self.students = widgets.Select(description="Student", rows=5, **listed)
         self.targets = widgets.Select(description="Item", rows=6, **listed)
@@ -112,7 +112,9 @@ class _Desk:
 
     def reload(self) -> None:
         """The student in view stays in the list, even when nothing of theirs waits any more."""
-        self.rows = sorted((head.row for head in open_book(self.opened).heads()), key=staff.urgency)
+        self.rows = sorted(
+            (summary.row for summary in open_book(self.opened).summaries()), key=reviewing.urgency
+        )
         current = self.record.student if self.record else None
         rows = [row for row in self.rows if row.needs or self.everyone.value or row.student == current]
         self.students.options = [(printable(views.queue_line(row)), row.student) for row in rows]
@@ -130,22 +132,22 @@ class _Desk:
         return "There is nobody else in the list."
 
     def save(self) -> str:
-        return self._decide(staff.mark, self.target, self.mark.value, comment=self.comment.value)
+        return self._decide(reviewing.mark, self.target, self.mark.value, comment=self.comment.value)
 
     def withdraw(self) -> str:
-        return self._decide(staff.mark, self.target, None)
+        return self._decide(reviewing.mark, self.target, None)
 
     def confirm(self) -> str:
         if (self.mark.value, self.comment.value) != self._saved():
             raise UserError("You have changed the mark or the comment. Press Save to keep that.")
-        return self._decide(staff.confirm, self.target)
+        return self._decide(reviewing.confirm, self.target)
 
     def confirm_all(self) -> str:
         if not self.armed:
             marks = sum(need.kind == "provisional" for row in self.rows for need in row.needs)
             self.bulk.description, self.bulk.button_style = f"Yes, confirm {count(marks, 'mark')}", "warning"
             return "Press it again to confirm every provisional mark as it stands."
-        done = staff.confirm(self.opened, who=self.who.value, why="confirmed in bulk")
+        done = reviewing.confirm(self.opened, who=self.who.value, why="confirmed in bulk")
         self.reload()
         return f"Confirmed {count(done, 'mark')}."
 
@@ -171,7 +173,7 @@ class _Desk:
 
     def _show(self, student: str | None) -> None:
         self._keep_draft()
-        record = staff.record_of(self.opened, student) if student else None
+        record = reviewing.record_of(self.opened, student) if student else None
         same = record and self.record and record.student == self.record.student
         self.record, target, self.target = record, self.target, ""
         self.students.value = student

@@ -22,7 +22,7 @@ from autograder.gradebook.roster import (
     row_names,
     with_roster,
 )
-from autograder.gradebook.stored import Head, shown
+from autograder.gradebook.stored import Summary, shown
 from autograder.grading.folder import open_book, update_report
 
 PathLike = Path | str
@@ -73,10 +73,10 @@ def export(
     with book.lock("grade", seconds=0):
         if book.manifest().unfinished is not None:
             raise UserError(f"The last `grade` into {folder} did not finish. Run it again, then export.")
-        heads = {head.row.student: head for head in book.heads()}
-        people = [head.context.person for head in heads.values()]
+        summaries = {summary.row.student: summary for summary in book.summaries()}
+        people = [summary.context.person for summary in summaries.values()]
         found = _match(sheet, with_roster(people, read_roster(Path(roster))) if roster else people)
-        report, filled = _fill(sheet, found, heads, provisional)
+        report, filled = _fill(sheet, found, summaries, provisional)
         outputs = [(Path(out), sheet.table.encode())]
         if feedback_zip:
             outputs.append((Path(feedback_zip), _moodle_zip(book, sheet, filled)))
@@ -99,38 +99,42 @@ def _match(sheet: Sheet, people: list[Person]) -> dict[int, Person]:
 
 
 def _fill(
-    sheet: Sheet, found: dict[int, Person], heads: dict[str, Head], provisional: bool
+    sheet: Sheet, found: dict[int, Person], summaries: dict[str, Summary], provisional: bool
 ) -> tuple[Exported, dict[int, Person]]:
-    out_of = sheet.maximum or next(iter(heads.values())).row.max
+    out_of = sheet.maximum or next(iter(summaries.values())).row.max
     report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), bool(sheet.maximum))
     filled, matched = {}, {person.student for person in found.values()}
-    report.not_in_file = [label(each, head.row.name) for each, head in heads.items() if each not in matched]
-    called = namesakes(row_names(sheet.table), [head.context.person for head in heads.values()])
+    report.not_in_file = [
+        label(each, summary.row.name) for each, summary in summaries.items() if each not in matched
+    ]
+    called = namesakes(row_names(sheet.table), [summary.context.person for summary in summaries.values()])
     for at, (line, who) in enumerate(zip(sheet.table.rows, row_labels(sheet.table), strict=True)):
-        head = heads[found[at].student] if at in found else None
+        summary = summaries[found[at].student] if at in found else None
         if (
-            head
-            and (person := head.context.person).layout == "canvas"
+            summary
+            and (person := summary.context.person).layout == "canvas"
             and person.name
             and person not in called[at]
         ):
             report.groups.append(f"{who}: {person.name}")
-        if head is None and (maybe := sorted({each.student for each in called[at]} - matched)):
+        if summary is None and (maybe := sorted({each.student for each in called[at]} - matched)):
             report.held_back.append((who, f"the work of {' or '.join(maybe)} may be theirs; give --roster"))
-        elif head is None or (head.basis.empty and not head.row.raw):
+        elif summary is None or (summary.fingerprints.empty and not summary.row.raw):
             report.no_submission.append(who)
-        elif head.row.final is None:
+        elif summary.row.final is None:
             report.held_back.append((who, "a grader fault; grade again, or mark the item"))
-        elif unmarked := [key for key, score in head.scores.items() if not score]:
+        elif unmarked := [key for key, score in summary.scores.items() if not score]:
             report.held_back.append((who, f"no mark yet for {', '.join(unmarked)}"))
-        elif head.row.needs and not provisional:
-            report.held_back.append((who, f"to confirm: {', '.join(need.target for need in head.row.needs)}"))
+        elif summary.row.needs and not provisional:
+            report.held_back.append(
+                (who, f"to confirm: {', '.join(need.target for need in summary.row.needs)}")
+            )
         elif reason := sheet.locked(line):
             report.held_back.append((who, reason))
         else:
             filled[at] = found[at]
-            report.replaced += [who] * sheet.put(line, head.row.final, head.row.max)
-            report.provisional += [who] * head.row.provisional
+            report.replaced += [who] * sheet.put(line, summary.row.final, summary.row.max)
+            report.provisional += [who] * summary.row.provisional
     report.filled = len(filled)
     return report, filled
 

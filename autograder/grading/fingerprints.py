@@ -6,17 +6,17 @@ from functools import cache
 from pathlib import Path
 
 from autograder.course.layout import ENGINE, SETTINGS, Course
-from autograder.gradebook.stored import Basis, fingerprint
+from autograder.gradebook.stored import Fingerprints, fingerprint
 from autograder.intake.names import base, is_litter
 from autograder.intake.records import Submission
 
 
-def basis_of(submission: Submission, tests: str) -> Basis:
+def fingerprints_of(submission: Submission, tests: str) -> Fingerprints:
     remarks = [f"{note.text} {note.file} {note.line} {note.review}" for note in submission.notes]
     others = [path for path, _ in unread(submission.skipped)]
     notes = fingerprint([*remarks, *others])
     empty = not (any(submission.files.values()) or others or any(note.review for note in submission.notes))
-    return Basis(
+    return Fingerprints(
         files=_of(submission.files), notes=notes, tests=tests, engine=engine_fingerprint(), empty=empty
     )
 

@@ -14,12 +14,12 @@ from autograder.gradebook.book import MANIFEST, Gradebook
 from autograder.gradebook.contexts import Contexts
 from autograder.gradebook.record import Move, Row, Run
 from autograder.gradebook.roster import Person
-from autograder.gradebook.stored import Context, Damaged, Head, Manifest, Origin, name_files
-from autograder.grading.fingerprints import basis_of, engine_fingerprint, tests_fingerprint, unread
+from autograder.gradebook.stored import Context, Damaged, Manifest, Origin, Summary, name_files
+from autograder.grading.fingerprints import engine_fingerprint, fingerprints_of, tests_fingerprint, unread
 from autograder.grading.folder import update_report
 from autograder.grading.pool import Pool
 from autograder.grading.worker import Died, Job
-from autograder.intake.submissions import Class
+from autograder.intake.submissions import Cohort
 from autograder.intake.work import HANDOUT
 from autograder.marking.results import ItemResult, Result
 
@@ -30,7 +30,7 @@ class Regrade:
     """The first run into a folder is a regrade that finds nothing there."""
 
     def __init__(
-        self, book: Gradebook, course: Course, name: str, students: Class, given: dict[str, Path]
+        self, book: Gradebook, course: Course, name: str, students: Cohort, given: dict[str, Path]
     ) -> None:
         self.book, self.course, self.name, self.students = book, course, name, students
         self.tests = tests_fingerprint(course, name)
@@ -41,26 +41,29 @@ class Regrade:
             )
             for each in students.entries
         }
-        self.heads = dict(self._stored_heads())
+        self.summaries = dict(self._stored_summaries())
         # Work that staff put in a folder, to replace what the LMS gave, is still that same student's.
         self.known = {
-            student: head.context.origin
-            for student, head in self.heads.items()
+            student: summary.context.origin
+            for student, summary in self.summaries.items()
             if student in self.people
             and students.layout in _NO_LMS
-            and head.context.origin.person.layout not in _NO_LMS
+            and summary.context.origin.person.layout not in _NO_LMS
         }
         self.people |= {student: origin.person for student, origin in self.known.items()}
-        self.absent = [student for student in self.heads if student not in self.people]
-        everyone = [*self.people.values(), *(self.heads[each].context.origin.person for each in self.absent)]
+        self.absent = [student for student in self.summaries if student not in self.people]
+        everyone = [
+            *self.people.values(),
+            *(self.summaries[each].context.origin.person for each in self.absent),
+        ]
         self.contexts = Contexts(course, name, book.folder, everyone, given)
         self.before = self.old.unfinished
         if self.before is None:
-            self.before = {student: head.row.final for student, head in self.heads.items()}
+            self.before = {student: summary.row.final for student, summary in self.summaries.items()}
         known = {
             each: stem
             for each, stem in self.old.students.items()
-            if each in self.people or each in self.heads
+            if each in self.people or each in self.summaries
         }
         self.manifest = Manifest(
             assignment=name,
@@ -84,8 +87,8 @@ class Regrade:
     def jobs(self, advance: Callable[[], None]) -> Iterator[Job]:
         """The submissions whose tests must run. The others are brought up to date on the way."""
         for entry in self.students.entries:
-            submission, head = entry.read(), self.heads.pop(entry.student, None)
-            basis = basis_of(submission, self.tests)
+            submission, summary = entry.read(), self.summaries.pop(entry.student, None)
+            fingerprints = fingerprints_of(submission, self.tests)
             timed = self.known.get(entry.student, submission)
             origin = Origin(
                 person=self.people[entry.student],
@@ -99,18 +102,19 @@ class Regrade:
                     if data.strip() and not HANDOUT.search(path)
                 ),
             )
-            context = self.contexts.of(origin, empty=basis.empty)
-            if head and head.basis == basis and not head.fault:
-                self._refresh(head, context)
+            context = self.contexts.of(origin, empty=fingerprints.empty)
+            if summary and summary.fingerprints == fingerprints and not summary.fault:
+                self._refresh(summary, context)
                 advance()
             else:
                 self.marked += 1
                 stem = self.manifest.students[entry.student]
-                yield Job(submission=submission, stem=stem, basis=basis, context=context)
-        for head in map(self.heads.pop, self.absent):
-            outdated = head.basis.tests != self.tests
+                yield Job(submission=submission, stem=stem, fingerprints=fingerprints, context=context)
+        for summary in map(self.summaries.pop, self.absent):
+            outdated = summary.fingerprints.tests != self.tests
             self._refresh(
-                head, self.contexts.of(head.context.origin, empty=head.basis.empty, outdated=outdated)
+                summary,
+                self.contexts.of(summary.context.origin, empty=summary.fingerprints.empty, outdated=outdated),
             )
 
     def work(self, pool: Pool, advance: Callable[[], None], job: Job) -> None:
@@ -119,21 +123,21 @@ class Regrade:
         except Died as error:
             result = self._fault(job.submission.student, str(error))
         if result:
-            self.book.publish(job.stem, result, job.basis, job.context)
+            self.book.publish(job.stem, result, job.fingerprints, job.context)
         advance()
 
     def finish(self) -> Run:
         rows: list[Row] = []
         sandboxes, untimed = set(), []
 
-        def note(head: Head) -> None:
-            rows.append(head.row)
-            sandboxes.add(head.sandbox)
-            for file in unread(head.skipped) if head.row.student in self.people else ():
-                self.unread[file].append(head.row.student)
-            timing = head.context.timing
-            if timing.deadline and timing.policy and not timing.submitted and head.days_late == 0:
-                untimed.append(head.context.person.layout != "canvas" and not head.basis.empty)
+        def note(summary: Summary) -> None:
+            rows.append(summary.row)
+            sandboxes.add(summary.sandbox)
+            for file in unread(summary.skipped) if summary.row.student in self.people else ():
+                self.unread[file].append(summary.row.student)
+            timing = summary.context.timing
+            if timing.deadline and timing.policy and not timing.submitted and summary.days_late == 0:
+                untimed.append(summary.context.person.layout != "canvas" and not summary.fingerprints.empty)
 
         self.book.write_table(note)
         update_report(self.book, self.course)
@@ -170,23 +174,23 @@ class Regrade:
             whose = ", ".join(students) if len(students) <= 3 else f"{len(students)} students"
             yield f"{path} (from {whose})", why
 
-    def _stored_heads(self) -> Iterator[tuple[str, Head]]:
+    def _stored_summaries(self) -> Iterator[tuple[str, Summary]]:
         for student, stem in self.old.students.items():
             try:
-                if head := self.book.head(student, stem):
-                    yield student, replace(head, scores={}, skipped=())
+                if summary := self.book.summary(student, stem):
+                    yield student, replace(summary, scores={}, skipped=())
             except Damaged:
                 # A result can be made again from the submission. Overrides cannot, and this raises for them.
                 self.book.history(student)
                 if student not in self.people:
                     raise
 
-    def _refresh(self, head: Head, context: Context) -> None:
+    def _refresh(self, summary: Summary, context: Context) -> None:
         student = context.person.student
         stem = self.manifest.students[student]
         # A run that was stopped may have left a page ahead of its result.
         doubtful = self.old.unfinished is not None or not self.book.feedback_path(stem).exists()
-        if doubtful or context != head.context:
+        if doubtful or context != summary.context:
             self.book.republish(stem, student, context)
 
     def _fault(self, student: str, cause: str) -> Result:

@@ -10,7 +10,7 @@ from typing import get_args
 from autograder.errors import UserError
 from autograder.gradebook import decisions
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.record import NeedKind, Override, Record, Row, in_force
+from autograder.gradebook.record import FlagKind, Override, Record, Row, in_force
 from autograder.grading.folder import open_book
 
 CONFIRMED = "confirmed"
@@ -18,7 +18,9 @@ CONFIRMED = "confirmed"
 
 def review(folder: Path | str) -> list[Row]:
     """The students whose marks wait for a person, the most urgent first."""
-    return sorted((head.row for head in open_book(folder).heads() if head.row.needs), key=urgency)
+    return sorted(
+        (summary.row for summary in open_book(folder).summaries() if summary.row.needs), key=urgency
+    )
 
 
 def record_of(folder: Path | str, student: str) -> Record:
@@ -79,7 +81,9 @@ def confirm(
             decisions.check_unchanged(seen, record, target)
         return decisions.confirmations(record, target, who=_who(who), why=why or CONFIRMED)
 
-    waiting = [each for each, stem in stems.items() if (head := book.head(each, stem)) and head.row.needs]
+    waiting = [
+        each for each, stem in stems.items() if (summary := book.summary(each, stem)) and summary.row.needs
+    ]
     try:
         return sum(book.decide(each, stems[each], choose) for each in waiting)
     finally:
@@ -87,7 +91,7 @@ def confirm(
 
 
 def urgency(row: Row) -> int:
-    kinds = get_args(NeedKind)
+    kinds = get_args(FlagKind)
     return kinds.index(row.needs[0].kind) if row.needs else len(kinds)
 
 

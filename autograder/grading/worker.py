@@ -19,7 +19,7 @@ from msgspec import Struct
 
 from autograder.course.layout import load_course
 from autograder.errors import UserError
-from autograder.gradebook.stored import Basis, Context
+from autograder.gradebook.stored import Context, Fingerprints
 from autograder.grading import pipes
 from autograder.grading.folder import open_book
 from autograder.intake.records import Submission
@@ -42,7 +42,7 @@ class Setup(Struct, frozen=True, kw_only=True):
 class Job(Struct, frozen=True, kw_only=True):
     submission: Submission
     stem: str
-    basis: Basis
+    fingerprints: Fingerprints
     context: Context
 
 
@@ -147,7 +147,7 @@ def _work(inbox: queue.SimpleQueue[Any], replies: IO[bytes], dismissed: threadin
 def _store(out: Path, job: Job, result: Result) -> OSError | UserError | None:
     """A full disk stops the run; it is not this student's grader fault."""
     try:
-        open_book(out).publish(job.stem, result, job.basis, job.context)
+        open_book(out).publish(job.stem, result, job.fingerprints, job.context)
     except (OSError, UserError) as error:
         return error
     return None

@@ -55,7 +55,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Class:
+class Cohort:
     # An LMS in lower case, "folders" or "single".
     layout: str
     entries: list[Entry]
@@ -69,7 +69,7 @@ def read_submission(path: Path | str, student: str = "") -> Submission:
 
 
 @contextmanager
-def open_class(path: Path | str, parts: Sequence[Part]) -> Iterator[Class]:
+def open_class(path: Path | str, parts: Sequence[Part]) -> Iterator[Cohort]:
     """A folder or zip of everyone's work, in any layout that is known, or one student's work."""
     root = _root(Path(path))
     with ExitStack() as stack:
@@ -91,7 +91,7 @@ def open_class(path: Path | str, parts: Sequence[Part]) -> Iterator[Class]:
             raise UserError(
                 f"{path} holds no submissions. Give an LMS zip, or a folder with one folder each."
             )
-        yield found or Class("single", [_single(root)], [])
+        yield found or Cohort("single", [_single(root)], [])
 
 
 def _root(path: Path) -> Node:
@@ -110,7 +110,7 @@ def _single(root: Node, student: str = "") -> Entry:
     )
 
 
-def _find_class(nodes: list[Node], parts: Sequence[Part], zipped: bool, depth: int = 0) -> Class | None:
+def _find_class(nodes: list[Node], parts: Sequence[Part], zipped: bool, depth: int = 0) -> Cohort | None:
     """None if this is one student's work."""
     shown = [node for node in nodes if not names.is_litter(node.name)]
     if known := lms.recognise(shown):
@@ -122,13 +122,13 @@ def _find_class(nodes: list[Node], parts: Sequence[Part], zipped: bool, depth: i
         if wrapped := _unwrap(only, parts, zipped, depth):
             beside = _sort_out("", uploads, nodes).skipped
             inside = [(f"{only.name}/{path}", why) for path, why in wrapped.skipped]
-            return Class(wrapped.layout, wrapped.entries, beside + inside)
+            return Cohort(wrapped.layout, wrapped.entries, beside + inside)
         if zipped and not depth and not only.children:
             return None
     return _sort_out("folders", uploads, nodes)
 
 
-def _unwrap(only: Node, parts: Sequence[Part], zipped: bool, depth: int) -> Class | None:
+def _unwrap(only: Node, parts: Sequence[Part], zipped: bool, depth: int) -> Cohort | None:
     """The class inside a lone folder or zip, unless that is just a class of one."""
     try:
         if not only.children and names.suffix(only.name) != "zip":
@@ -144,7 +144,7 @@ def _unwrap(only: Node, parts: Sequence[Part], zipped: bool, depth: int) -> Clas
     return found if several or (len(shown) == 1 and len(found.entries) > 1) else None
 
 
-def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node]) -> Class:
+def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node]) -> Cohort:
     claimed = {upload.path for upload in uploads}
     skipped = [(node.name, _why_skipped(node, layout)) for node in nodes if node.name not in claimed]
     students: dict[str, dict[str, list[Upload]]] = {}
@@ -158,7 +158,7 @@ def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node]) -> Class:
         for attempt in earlier:
             skipped += [(upload.path, f"another attempt by {student} is graded") for upload in attempt]
         skipped += [(upload.path, RECEIPT) for upload in latest if not upload.node]
-    return Class(layout, entries, sorted(skipped))
+    return Cohort(layout, entries, sorted(skipped))
 
 
 def _why_skipped(node: Node, layout: str) -> str:

@@ -1,4 +1,4 @@
-"""Running one item's tests against one program, within the item's budget."""
+"""An attempt: one item's tests, run on one program within the item's limits."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from autograder.course.rubric import Item, exact
 from autograder.marking.feedback.explain import Signatures, explain
 from autograder.marking.pytest_adapter.suite import Case, Suite
 from autograder.marking.results import Failure
-from autograder.sandbox.limits import Limits, SandboxError, Stopped, StudentError, steady
+from autograder.sandbox.limits import Limits, SandboxError, Stopped, StudentError, without_addresses
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
@@ -179,7 +179,9 @@ class Runner:
             error = session.stopped  # Even if the test caught it.
         if error is None:
             return Outcome(
-                case, True, remarks=tuple(map(steady, session.console.remarks)) if explained else ()
+                case,
+                True,
+                remarks=tuple(map(without_addresses, session.console.remarks)) if explained else (),
             )
         if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
             return Outcome(case, None)
@@ -194,5 +196,5 @@ class Runner:
 def _account(error: BaseException) -> str:
     """Its text may hold one of the student's objects, and so run their code."""
     with contextlib.suppress(Exception, Stopped):
-        return steady(f"{type(error).__name__}: {error}")[:1000]
+        return without_addresses(f"{type(error).__name__}: {error}")[:1000]
     return type(error).__name__

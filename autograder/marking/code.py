@@ -12,19 +12,19 @@ from autograder.course.stubs import make_stub, read_source
 from autograder.errors import UserError
 from autograder.marking import verdicts
 from autograder.marking.attempts import Attempt, Outcome, Runner
-from autograder.marking.follow_through import Reliance
+from autograder.marking.follow_through import Dependencies
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import ItemResult
-from autograder.marking.signatures import Contract, read_contract
+from autograder.marking.signatures import Definitions, read_definitions
 from autograder.marking.standins import StandInMaker
-from autograder.python.calls import Uses
+from autograder.python.calls import CallGraph
 from autograder.python.definitions import definitions
 from autograder.python.source import Note, Source
 from autograder.sandbox.limits import SandboxError, Stopped, StudentError
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
-from autograder.sandbox.toplevel import settle
+from autograder.sandbox.toplevel import try_top_level
 
 
 class _BrokenTests(Exception):
@@ -50,7 +50,7 @@ class CodeMarker:
         self.runner = Runner(sandbox, self.suite, self._signatures, seed)
         self._faults: dict[str, list[str]] = {}
         # The submission in hand, before any of its top-level statements was set aside.
-        self._unsettled: Program
+        self._untried: Program
 
     def mark(
         self, main: Source, helpers: dict[str, Source], items: list[Item]
@@ -64,14 +64,14 @@ class CodeMarker:
         self, main: Source, helpers: dict[str, Source], items: list[Item]
     ) -> tuple[list[ItemResult], list[Note]]:
         try:
-            self._unsettled = program_of(self.part, main, helpers)
-            program, notes = self._settle(self._unsettled)
+            self._untried = program_of(self.part, main, helpers)
+            program, notes = self._try_top_level(self._untried)
             return self._mark(program, items), notes
         finally:
             self.runner.release()
 
-    def _settle(self, program: Program) -> tuple[Program, list[Note]]:
-        return settle(self._sandbox, program, widest_limits(self.part), self._seed, self.runner.keep)
+    def _try_top_level(self, program: Program) -> tuple[Program, list[Note]]:
+        return try_top_level(self._sandbox, program, widest_limits(self.part), self._seed, self.runner.keep)
 
     def _mark(self, program: Program, items: list[Item]) -> list[ItemResult]:
         faults: dict[str, ItemResult] = {}
@@ -82,13 +82,13 @@ class CodeMarker:
             except (SandboxError, _BrokenTests) as error:
                 faults[item.id] = verdicts.fault(self.part.name, item, *map(str, error.args))
         failing = [each.own.item for each in markings if not each.own.passed]
-        reliance = self._reliance(program, failing + [item for item in items if item.id in faults])
+        dependencies = self._dependencies(program, failing + [item for item in items if item.id in faults])
         for marking in markings:
             try:
-                self._reconsider(marking, program, reliance, any(each.own.slow for each in markings))
+                self._reconsider(marking, program, dependencies, any(each.own.slow for each in markings))
             except SandboxError as error:
                 faults[marking.own.item.id] = verdicts.fault(self.part.name, marking.own.item, str(error))
-        results = self._conclude(markings, self._contract(program)) | faults
+        results = self._conclude(markings, self._definitions(program)) | faults
         return [self._with_docstrings(results[item.id], item, program) for item in items]
 
     def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
@@ -99,11 +99,11 @@ class CodeMarker:
             unrun = Attempt(item, [Outcome(case, False) for case in self.suite.cases[item.id]], set())
             marking = Marking(unrun, unrun)
             failing = [each.own.item for each in earlier if not each.best.passed]
-            reliance = self._reliance(program, [*failing, item])
-            if reliance and any(
-                each.best.slow and each.own.item in reliance.used_by(unrun) for each in earlier
+            dependencies = self._dependencies(program, [*failing, item])
+            if dependencies and any(
+                each.best.slow and each.own.item in dependencies.used_by(unrun) for each in earlier
             ):
-                self._reconsider(marking, program, reliance, slow=True)
+                self._reconsider(marking, program, dependencies, slow=True)
             if marking.best.passed:
                 return marking
         own = self.runner.attempt(item, program)
@@ -129,20 +129,24 @@ class CodeMarker:
             self._faults[item.id] = causes[:3]
         return self._faults[item.id]
 
-    def _reliance(self, program: Program, failing: list[Item]) -> Reliance | None:
-        return Reliance(program.trees.values(), failing, self._reference_uses) if len(failing) > 1 else None
+    def _dependencies(self, program: Program, failing: list[Item]) -> Dependencies | None:
+        return (
+            Dependencies(program.trees.values(), failing, self._reference_calls) if len(failing) > 1 else None
+        )
 
-    def _reconsider(self, marking: Marking, program: Program, reliance: Reliance | None, slow: bool) -> None:
-        if reliance and not marking.best.passed:
-            marking.used = reliance.used_by(marking.own)
+    def _reconsider(
+        self, marking: Marking, program: Program, dependencies: Dependencies | None, slow: bool
+    ) -> None:
+        if dependencies and not marking.best.passed:
+            marking.used = dependencies.used_by(marking.own)
             if marking.used and self._reference:
-                replaced = reliance.to_replace(marking.own.item, marking.used)
+                replaced = dependencies.to_replace(marking.own.item, marking.used)
                 # What a faulty function did to a top-level statement is its own mistake too.
-                again = {where for where, node in program.nodes.items() if reliance.needs(node, replaced)}
-                restored = program.restored(self._unsettled, again)
+                again = {where for where, node in program.nodes.items() if dependencies.needs(node, replaced)}
+                restored = program.restored(self._untried, again)
                 marking.best = self._follow_through(marking.own, restored, replaced, slow)
 
-    def _conclude(self, markings: list[Marking], contract: Contract) -> dict[str, ItemResult]:
+    def _conclude(self, markings: list[Marking], found: Definitions) -> dict[str, ItemResult]:
         cleared = {each.own.item.id for each in markings if each.best.passed}
         results = {}
         for each in markings:
@@ -153,9 +157,9 @@ class CodeMarker:
                 if self._reference and each.best is each.own
                 else [id for id in used if id not in cleared] or used
             )
-            departures = contract.departures(each.own.item, each.best.passed)
+            problems = found.problems(each.own.item, each.best.passed)
             results[each.own.item.id] = verdicts.verdict(
-                self.part.name, each.own, each.best, departures, blamed, self._detail
+                self.part.name, each.own, each.best, problems, blamed, self._detail
             )
         return results
 
@@ -166,21 +170,21 @@ class CodeMarker:
         # The student's __init__ runs before its stand-in; but it may be the very thing that loops.
         for keep_init in (not slow, slow) if any(name.endswith(".__init__") for name in names) else (True,):
             patched = replace(program, stand_ins=(codes, targets, keep_init))
-            patched, _ = self._settle(patched)
+            patched, _ = self._try_top_level(patched)
             attempt = self.runner.attempt(own.item, patched, explained=False)
             best = attempt if attempt.share > best.share else best
             if best.passed:
                 break
         return best
 
-    def _contract(self, program: Program) -> Contract:
+    def _definitions(self, program: Program) -> Definitions:
         session = self.runner.session_for(program, widest_limits(self.part))
         self.runner.keep(session)
         try:
             described = session.ask("describe", session.load(self._seed, self._seed), tuple(self._signatures))
         except (Stopped, StudentError):
             described = None
-        return read_contract(program, self._signatures, described)
+        return read_definitions(program, self._signatures, described)
 
     def _with_docstrings(self, result: ItemResult, item: Item, program: Program) -> ItemResult:
         for name in item.show_docstrings if self._reference else ():
@@ -203,8 +207,8 @@ class CodeMarker:
             raise UserError(f"{path}, line {error.lineno}: {error.msg}. Correct the reference.") from None
 
     @cached_property
-    def _reference_uses(self) -> Uses:
-        uses = Uses(self._reference.trees.values() if self._reference else ())
+    def _reference_calls(self) -> CallGraph:
+        uses = CallGraph(self._reference.trees.values() if self._reference else ())
         for name in self._signatures:
             uses.declare(name)
         return uses

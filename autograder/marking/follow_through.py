@@ -1,16 +1,16 @@
-"""Follow-through: which failing items an item relies on, so that it is not charged for their mistakes."""
+"""Follow-through: finding the failing items that an item calls, so that it is not charged for them."""
 
 import ast
 from collections.abc import Iterable
 
 from autograder.course.rubric import Item
 from autograder.marking.attempts import Attempt
-from autograder.python.calls import Uses
+from autograder.python.calls import CallGraph
 
 
-class Reliance:
-    def __init__(self, trees: Iterable[ast.Module], failing: list[Item], reference: Uses) -> None:
-        self._failing, self._theirs, self._reference = failing, Uses(trees), reference
+class Dependencies:
+    def __init__(self, trees: Iterable[ast.Module], failing: list[Item], reference: CallGraph) -> None:
+        self._failing, self._theirs, self._reference = failing, CallGraph(trees), reference
         for name in (name for item in failing for name in item.owns):
             self._theirs.declare(name)
 

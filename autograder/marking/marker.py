@@ -54,9 +54,11 @@ class Marker:
                 self._pytest_sandbox = Sandbox(hidden, _PYTEST if public else (*_PYTEST, *_OFTEN_IMPORTED))
             # Imported here, so that the parents warm up while pytest loads.
             from autograder.marking.code import CodeMarker
-            from autograder.marking.own_tests.marker import TestsMarker
+            from autograder.marking.own_tests.marker import OwnTestsMarker
 
-            self._tests = {part.name: TestsMarker(part, self._pytest_sandbox, seed) for part in self._parts}
+            self._tests = {
+                part.name: OwnTestsMarker(part, self._pytest_sandbox, seed) for part in self._parts
+            }
             detail = "example" if public else self._assignment.feedback
             self.code = {
                 part.name: CodeMarker(part, self._sandbox, public, seed, detail) for part in self._parts

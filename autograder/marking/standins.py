@@ -4,7 +4,7 @@ import ast
 import copy
 from types import CodeType
 
-from autograder.python.calls import Uses, changed_names, local_names
+from autograder.python.calls import CallGraph, changed_names, local_names
 from autograder.python.definitions import FUNCTIONS, definitions
 from autograder.sandbox.child.standins import STUDENT
 from autograder.sandbox.program import compile_statement
@@ -44,7 +44,7 @@ class StandInMaker:
         """What `names` reach without passing through a part of the contract that stays the student's."""
         others = self._owned - names
         body = [self._without(node, others) for node in self._reference.body]
-        uses = Uses([ast.Module([node for node in body if node], [])])
+        uses = CallGraph([ast.Module([node for node in body if node], [])])
         for name in self._helpers:
             uses.declare(name)
         roots = {member for name in names for member in uses.members(name)}

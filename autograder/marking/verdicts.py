@@ -6,7 +6,7 @@ from fractions import Fraction
 from autograder.course.rubric import Detail, Item
 from autograder.marking.attempts import Attempt, Outcome
 from autograder.marking.results import Failure, ItemResult, Status
-from autograder.marking.signatures import Departure
+from autograder.marking.signatures import SignatureProblem
 
 _MAX_FAILURES = 5
 
@@ -30,7 +30,12 @@ def fault(part: str, item: Item, *causes: str) -> ItemResult:
 
 
 def verdict(
-    part: str, own: Attempt, best: Attempt, departures: list[Departure], uses: Sequence[str], detail: Detail
+    part: str,
+    own: Attempt,
+    best: Attempt,
+    problems: list[SignatureProblem],
+    uses: Sequence[str],
+    detail: Detail,
 ) -> ItemResult:
     """`best` is `own`, or a better attempt with stand-ins, of which only pass and fail are known."""
     item, share = own.item, best.share
@@ -40,20 +45,20 @@ def verdict(
     # What went wrong the first time may have been the helper's doing, so it is not shown as this item's.
     failures = _failures(failed, detail if best is own or detail == "mark" else "description")
     status: Status = "passed" if share == 1 else "partial" if share else "failed"
-    if departures and share < 1 and (not share or departures[0].status == "syntax"):
-        status = departures[0].status
+    if problems and share < 1 and (not share or problems[0].status == "syntax"):
+        status = problems[0].status
     if status in ("syntax", "missing"):
-        lines = [Failure(test="Python can read it.", **vars(each.place)) for each in departures if each.place]
+        lines = [Failure(test="Python can read it.", **vars(each.place)) for each in problems if each.place]
         failures = (*lines, *(failures if share else ()))
     remarks = dict.fromkeys(remark for outcome in own.outcomes for remark in outcome.remarks)
-    harmless = [f"{each.text} That cost nothing." for each in departures if each.status == "signature"]
+    harmless = [f"{each.text} That cost nothing." for each in problems if each.status == "signature"]
     return ItemResult(
         part=part,
         id=item.id,
         score=item.max * share,
         max=item.max,
         status=status,
-        feedback=_feedback(own, best, departures, uses, detail),
+        feedback=_feedback(own, best, problems, uses, detail),
         passed=sum(outcome.passed is True for outcome in best.outcomes) if share else 0,
         tests=len(best.counted),
         failures=failures,
@@ -64,12 +69,12 @@ def verdict(
 
 
 def _feedback(
-    own: Attempt, best: Attempt, departures: list[Departure], uses: Sequence[str], detail: Detail
+    own: Attempt, best: Attempt, problems: list[SignatureProblem], uses: Sequence[str], detail: Detail
 ) -> str:
     helpers = " and ".join(filter(None, [", ".join(uses[:-1]), *uses[-1:]]))
     if best.passed:
         return "All tests pass." if best is own else f"{own.item.id} is right, given a correct {helpers}."
-    sentences = [each.text for each in departures[:3]]
+    sentences = [each.text for each in problems[:3]]
     stops = [each for each in own.outcomes if each.stop and each.failure] if best is own else []
     if forbidden := [each for each in stops if each.stop == "forbidden"]:
         return forbidden[0].failure.message if forbidden[0].failure else ""
@@ -82,7 +87,7 @@ def _feedback(
     if not_run := sum(outcome.stop == "not run" for outcome in best.outcomes):
         sentences.append(f"After several such stops, the last {not_run} of its tests were not run.")
     first = next((each.failure for each in own.outcomes if each.failure), None)
-    if best is own and detail == "example" and first and first.line and not stops and not departures:
+    if best is own and detail == "example" and first and first.line and not stops and not problems:
         # An exception's own text has no full stop, and pages go on after this sentence.
         sentences.append(first.message if first.message.endswith((".", "!", "?")) else f"{first.message}.")
     return " ".join(sentences)

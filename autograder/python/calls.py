@@ -1,4 +1,4 @@
-"""Which functions and methods a piece of code can reach, read from the names that it mentions."""
+"""A call graph: the functions and methods that some code can reach, judged by the names it mentions."""
 
 import ast
 import sys
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from autograder.python.definitions import FUNCTIONS
 
 
-class Uses:
+class CallGraph:
     """A graph over top-level names, `Class.method`s, and `.name` for "any method called name"."""
 
     def __init__(self, trees: Iterable[ast.Module]) -> None:

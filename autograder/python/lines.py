@@ -32,7 +32,7 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass(slots=True)
-class Line:
+class LogicalLine:
     """A logical line, which covers the physical lines `start` to `stop` (counted from 0, as a slice)."""
 
     start: int
@@ -64,9 +64,9 @@ class _Row:
     joined: bool = False
 
 
-def logical_lines(text: str) -> list[Line]:
+def logical_lines(text: str) -> list[LogicalLine]:
     rows, unclosed = _rows(text + "\n")
-    lines: list[Line] = []
+    lines: list[LogicalLine] = []
     pieces: list[list[str]] = []
     blank = False
     for row, following in zip(rows, rows[1:], strict=False):
@@ -74,7 +74,7 @@ def logical_lines(text: str) -> list[Line]:
             lines[-1].stop = following.number
             pieces[-1] += row.pieces
         elif any(row.pieces):
-            lines.append(Line(row.number, following.number, row.indent, "", after_blank=blank))
+            lines.append(LogicalLine(row.number, following.number, row.indent, "", after_blank=blank))
             pieces.append(row.pieces)
             blank = False
         else:
@@ -151,7 +151,7 @@ def _looks_opening(string: re.Match[str]) -> bool:
     return under_header and not before.strip(" \trR") and bool(_END_OF_HEADER.search(above[-400:]))
 
 
-def _read_header(line: Line, has_body: bool) -> None:
+def _read_header(line: LogicalLine, has_body: bool) -> None:
     if header := _HEADER.match(line.code):
         line.kind, name = header.lastgroup or "", _NAME.match(line.code, header.end())
         if name and name[1].isidentifier() and not keyword.iskeyword(name[1]) and name[1] != "__debug__":

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from autograder.python.lines import Line, logical_lines
+from autograder.python.lines import LogicalLine, logical_lines
 
 MAX_CLASS_DEPTH = 10
 
@@ -26,7 +26,7 @@ class Scope:
     indent: str
     outer_width: int
 
-    def is_near(self, line: Line) -> bool:
+    def is_near(self, line: LogicalLine) -> bool:
         return 2 * line.width > self.outer_width + _width(self.indent)
 
 
@@ -34,8 +34,8 @@ class Scope:
 class Block:
     """A function, a class's header, or any other statement, with its decorators."""
 
-    lines: list[Line]
-    head: Line
+    lines: list[LogicalLine]
+    head: LogicalLine
     scope: Scope
     # For a class's header: the scope that it opens.
     body: Scope | None = None
@@ -77,11 +77,11 @@ def _width(indent: str) -> int:
     return len(indent.expandtabs(4))
 
 
-def _next_width(lines: list[Line], index: int) -> int:
+def _next_width(lines: list[LogicalLine], index: int) -> int:
     return lines[index + 1].width if index + 1 < len(lines) else 0
 
 
-def _place_definition(lines: list[Line], head: int, scopes: list[Scope], blocks: list[Block]) -> Scope:
+def _place_definition(lines: list[LogicalLine], head: int, scopes: list[Scope], blocks: list[Block]) -> Scope:
     line = lines[head]
     while not scopes[-1].is_near(line):
         # A method whose header alone has slipped left still has its body where a method's is.
@@ -98,13 +98,13 @@ def _place_definition(lines: list[Line], head: int, scopes: list[Scope], blocks:
     return scope
 
 
-def _place_statement(line: Line, scopes: list[Scope], blocks: list[Block]) -> Scope:
+def _place_statement(line: LogicalLine, scopes: list[Scope], blocks: list[Block]) -> Scope:
     """Once a statement has left a class, only a method can take it up again."""
     reached = (blocks[-1].body or blocks[-1].scope).outer_width if blocks else -1
     return next(each for each in reversed(scopes) if each.outer_width <= reached and each.is_near(line))
 
 
-def _class_scope(lines: list[Line], head: int, outer: Scope) -> Scope:
+def _class_scope(lines: list[LogicalLine], head: int, outer: Scope) -> Scope:
     """The members' indent is the commonest one, so that a slip in the first costs only that one."""
     width = _width(outer.indent)
     counts: Counter[str] = Counter()
@@ -128,11 +128,11 @@ def _class_scope(lines: list[Line], head: int, outer: Scope) -> Scope:
     return Scope(f"{outer.prefix}{lines[head].name}.", indent, width)
 
 
-def _is_compound(line: Line) -> bool:
+def _is_compound(line: LogicalLine) -> bool:
     return line.code.endswith(":") or bool(_COMPOUND.match(line.code))
 
 
-def _statement_end(lines: list[Line], head: int) -> int:
+def _statement_end(lines: list[LogicalLine], head: int) -> int:
     first, body = lines[head], _next_width(lines, head)
     if not _is_compound(first):
         return head + 1
@@ -145,7 +145,7 @@ def _statement_end(lines: list[Line], head: int) -> int:
     return len(lines)
 
 
-def function_end(lines: list[Line], head: int, indent: str) -> int:
+def function_end(lines: list[LogicalLine], head: int, indent: str) -> int:
     """The index after the last line of the function at `head`, whose header should have `indent`."""
     header, body = lines[head], _next_width(lines, head)
     one_liner = _ONE_LINER.search(header.code)
@@ -159,7 +159,7 @@ def function_end(lines: list[Line], head: int, indent: str) -> int:
     return end if finished else _end_of_strays(lines, head, end, indent, body)
 
 
-def _is_inside(lines: list[Line], index: int, header: Line, body: int) -> bool:
+def _is_inside(lines: list[LogicalLine], index: int, header: LogicalLine, body: int) -> bool:
     line = lines[index]
     if line.width == header.width:
         # A tab under a header with spaces, or the reverse.
@@ -169,7 +169,7 @@ def _is_inside(lines: list[Line], index: int, header: Line, body: int) -> bool:
     return 2 * line.width > header.width + body and (not line.defines or _next_width(lines, index) > body + 3)
 
 
-def _end_of_strays(lines: list[Line], head: int, end: int, indent: str, body: int) -> int:
+def _end_of_strays(lines: list[LogicalLine], head: int, end: int, indent: str, body: int) -> int:
     """Take in the lines of a function that lost their indentation, and the rest of the function below them.
 
     In doubt they are left alone: a slip in top-level code must not cost the function above it.
@@ -194,7 +194,7 @@ def _end_of_strays(lines: list[Line], head: int, end: int, indent: str, body: in
     return stop if stop > end and _reads_on(header, lines[end:stop], body) else end
 
 
-def _needs_function(statement: list[Line], body: int) -> bool:
+def _needs_function(statement: list[LogicalLine], body: int) -> bool:
     first = statement[0]
     if len(statement) == 1:
         return bool(_RETURNS.search(first.code) or _CLAUSE.match(first.code)) or first.code in (
@@ -212,7 +212,7 @@ def _needs_function(statement: list[Line], body: int) -> bool:
     return returns and (too_deep or not first.after_blank)
 
 
-def _reads_on(header: Line, strays: list[Line], body: int) -> bool:
+def _reads_on(header: LogicalLine, strays: list[LogicalLine], body: int) -> bool:
     """Whether the lines read as more of this function, rather than as a script that uses it."""
     if not strays[0].after_blank or (_is_compound(strays[0]) and _next_width(strays, 0) > body):
         return True

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from autograder.python.decoding import tidy
-from autograder.python.lines import Line, logical_lines
+from autograder.python.lines import LogicalLine, logical_lines
 from autograder.python.outline import Block, Scope, function_end, outline
-from autograder.python.source import Note, Problem, Source, find_problem
+from autograder.python.source import Note, Source, SyntaxProblem, find_problem
 
 MAX_CHARACTERS = 500_000
 MAX_LINES = 20_000
@@ -38,7 +38,7 @@ def read_cells(file: str, cells: Sequence[str]) -> tuple[Source, tuple[Note, ...
     rescue = _Rescue(file)
     for cell in cells:
         rescue.add(cell)
-    if not rescue.settle():
+    if not rescue.drop_clashes():
         return _refuse(file, text, f"has too many syntax errors, the first on line {problem.line}")
     if not rescue.notes:
         rescue.note(problem, "It is outside any function, and costs nothing.")
@@ -95,9 +95,9 @@ class _Rescue:
             kept[span] = self.rows[span]
         self.code += kept
 
-    def settle(self) -> bool:
+    def drop_clashes(self) -> bool:
         """Leave out the statements that are wrong only because of the rest of the file."""
-        lines: list[Line] = []
+        lines: list[LogicalLine] = []
         for _ in range(MAX_ROUNDS):
             code = "\n".join(self.code)
             if not (problem := find_problem(code)):
@@ -110,7 +110,7 @@ class _Rescue:
             self.note(problem, "That statement was left out.")
         return False
 
-    def note(self, problem: Problem, outcome: str, where: str = "") -> Note:
+    def note(self, problem: SyntaxProblem, outcome: str, where: str = "") -> Note:
         message = problem.message if problem.message.endswith("?") else f"{problem.message.rstrip('.')}."
         text = f"Syntax error{where and f' in {where}'} on line {problem.line}: {message} {outcome}"
         self.notes.append(Note(text=text, file=self.file, line=problem.line))
@@ -129,7 +129,7 @@ class _Rescue:
         self._placeholder(block, problem)
         return True
 
-    def _placeholder(self, block: Block, problem: Problem) -> None:
+    def _placeholder(self, block: Block, problem: SyntaxProblem) -> None:
         note = self.note(
             problem, f"Only {block.name} is affected: it cannot run until this is fixed.", block.name
         )
@@ -171,7 +171,7 @@ class _Rescue:
     def _statement(self, block: Block, quiet: bool) -> bool:
         problem = self._check(block.lines, block.scope)
         if block.interrupts:
-            problem = Problem(
+            problem = SyntaxProblem(
                 "this line is not indented, but the class goes on below it", self._number(block.head)
             )
         elif problem and self._replace_inner_functions(block):
@@ -207,7 +207,7 @@ class _Rescue:
         for each in [name, *self.broken_methods.pop(f"{name}.", [])]:
             self.broken.pop(each, None)
 
-    def _check(self, lines: list[Line], scope: Scope, ending: str = "") -> Problem | None:
+    def _check(self, lines: list[LogicalLine], scope: Scope, ending: str = "") -> SyntaxProblem | None:
         code = "\n".join(self.rows[lines[0].start : lines[-1].stop]) + ending
         # A backslash may join a blank line, but not the end of the file.
         code += "\n" if lines[-1].stop < len(self.rows) else ""
@@ -218,12 +218,12 @@ class _Rescue:
         # A line with too little indentation would compile, by ending the class.
         outside = next((line for line in lines if not line.indent.startswith(scope.indent)), None)
         if not problem and outside:
-            return Problem("this line is not indented like the ones beside it", self._number(outside))
-        return problem and Problem(problem.message, min(max(problem.line, first), last))
+            return SyntaxProblem("this line is not indented like the ones beside it", self._number(outside))
+        return problem and SyntaxProblem(problem.message, min(max(problem.line, first), last))
 
-    def _number(self, line: Line) -> int:
+    def _number(self, line: LogicalLine) -> int:
         return self.offset + line.start + 1
 
-    def _replace(self, lines: list[Line], row: str) -> None:
+    def _replace(self, lines: list[LogicalLine], row: str) -> None:
         start, stop = lines[0].start, lines[-1].stop
         self.rows[start:stop] = [row, *[""] * (stop - start - 1)]

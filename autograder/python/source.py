@@ -1,4 +1,4 @@
-"""Asking Python whether some source compiles, without running it."""
+"""One Python file as it was read, and whether Python can compile it."""
 
 import re
 import warnings
@@ -36,17 +36,17 @@ class Source(Struct, frozen=True, kw_only=True):
     broken: dict[str, Note] = {}
 
 
-class Problem(NamedTuple):
+class SyntaxProblem(NamedTuple):
     message: str
     line: int
 
 
-def find_problem(code: str, first_line: int = 1) -> Problem | None:
+def find_problem(code: str, first_line: int = 1) -> SyntaxProblem | None:
     """The first syntax error in code that starts at `first_line` of its file."""
     if "\0" in code:
-        return Problem("it holds a NUL character", first_line + code.count("\n", 0, code.index("\0")))
+        return SyntaxProblem("it holds a NUL character", first_line + code.count("\n", 0, code.index("\0")))
     if code.count("finally") > MAX_FINALLY_DEPTH and _finally_depth(code) > MAX_FINALLY_DEPTH:
-        return Problem(TOO_DEEP, first_line)
+        return SyntaxProblem(TOO_DEEP, first_line)
     try:
         with warnings.catch_warnings(action="ignore"):
             # The name must be no real file's, or Python opens that file to quote the line.
@@ -54,11 +54,11 @@ def find_problem(code: str, first_line: int = 1) -> Problem | None:
     except SyntaxError as error:
         message = re.sub(r"(?<=line )\d{1,9}", lambda line: str(int(line[0]) + first_line - 1), error.msg)
         line = min(max(error.lineno or 1, 1), code.count("\n") + 1)
-        return Problem(message[:200], first_line + line - 1)
+        return SyntaxProblem(message[:200], first_line + line - 1)
     except (RecursionError, MemoryError):
-        return Problem(TOO_DEEP, first_line)
+        return SyntaxProblem(TOO_DEEP, first_line)
     except (ValueError, OverflowError, SystemError) as error:
-        return Problem(str(error)[:200], first_line)
+        return SyntaxProblem(str(error)[:200], first_line)
     return None
 
 

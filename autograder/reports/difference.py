@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 
 # Text, and whether the other side lacks it.
 Piece = tuple[str, bool]
-Line = list[Piece]
+DiffLine = list[Piece]
 
 _TOKEN = re.compile(r"\\.|\w+|.")
 # Matching is quadratic at worst, so longer stretches are marked whole.
@@ -16,11 +16,11 @@ _MOST_MATCHED = 200
 _WIDEST_GRID = 12
 
 
-def compare(expected: str, got: str, space: str = "·") -> tuple[list[Line], list[Line]]:
+def compare(expected: str, got: str, space: str = "·") -> tuple[list[DiffLine], list[DiffLine]]:
     """Each side's lines. Where two lines differ in their spaces, every space in them is drawn as `space`."""
     want, have = expected.split("\n"), got.split("\n")
-    left: list[Line] = []
-    right: list[Line] = []
+    left: list[DiffLine] = []
+    right: list[DiffLine] = []
     for old, new, _ in _stretches(want, have):
         for one, other in _paired(old, new):
             if one is not None and other is not None:
@@ -34,13 +34,13 @@ def compare(expected: str, got: str, space: str = "·") -> tuple[list[Line], lis
     return left, right
 
 
-def compare_grids(expected: str, got: str) -> tuple[list[Line], list[Line]] | None:
+def compare_grids(expected: str, got: str) -> tuple[list[DiffLine], list[DiffLine]] | None:
     """Each side's rows of cells, if both are grids of one shape."""
     (shape, want), (other_shape, have) = _grid(expected), _grid(got)
     if not want or shape != other_shape or want == have:
         return None
 
-    def marked(grid: list[list[str]], other: list[list[str]]) -> list[Line]:
+    def marked(grid: list[list[str]], other: list[list[str]]) -> list[DiffLine]:
         rows = zip(grid, other, strict=True)
         return [[(a, a != b) for a, b in zip(row, twin, strict=True)] for row, twin in rows]
 
@@ -58,7 +58,7 @@ def _paired(old: list[str], new: list[str]) -> Iterator[tuple[str | None, str | 
         yield from zip_longest(list(islice(lefts, len(left))), list(islice(rights, len(right))))
 
 
-def _compare_line(expected: str, got: str, space: str) -> tuple[Line, Line]:
+def _compare_line(expected: str, got: str, space: str) -> tuple[DiffLine, DiffLine]:
     stretches = _stretches(_TOKEN.findall(expected), _TOKEN.findall(got))
     left = [("".join(old), changed) for old, _, changed in stretches if old]
     right = [("".join(new), changed) for _, new, changed in stretches if new]

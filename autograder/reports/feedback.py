@@ -1,4 +1,4 @@
-"""The page that a student gets back. It holds nothing that is for staff only."""
+"""The pages that a student gets: feedback and the test document. They hold nothing for staff only."""
 
 from markupsafe import Markup
 

@@ -12,7 +12,7 @@ from autograder.gradebook.record import Mark, Record, Row
 from autograder.marking.results import Failure
 from autograder.reports.code import highlighted
 from autograder.reports.pages import render
-from autograder.reports.similarity import Index, Pair
+from autograder.reports.similarity import SimilarityIndex, SimilarPair
 
 _BANDS = 10
 _COMMONEST = 8
@@ -79,7 +79,7 @@ def class_report(
 ) -> str:
     """`records()` is read twice at most. `link` gives a student's feedback URL; `stubs` is by part."""
     tally = _Tally()
-    indexes = {part: Index(stub) for part, stub in stubs.items()}
+    indexes = {part: SimilarityIndex(stub) for part, stub in stubs.items()}
     for record in records():
         tally.add(record)
         for part, text in _main_files(record).items():
@@ -116,7 +116,9 @@ def _attention(rows: list[Row]) -> list[tuple[Row, bool]]:
 
 
 def _side_by_side(
-    records: Callable[[], Iterable[Record]], pairs: list[tuple[str, Pair]], indexes: dict[str, Index]
+    records: Callable[[], Iterable[Record]],
+    pairs: list[tuple[str, SimilarPair]],
+    indexes: dict[str, SimilarityIndex],
 ) -> list[list[Markup]]:
     if not pairs:
         return []

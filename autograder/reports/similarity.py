@@ -50,12 +50,12 @@ _MOST_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
-class Pair:
+class SimilarPair:
     students: tuple[str, str]
     share: float
 
 
-class Index:
+class SimilarityIndex:
     """One part's files, kept as fingerprints only."""
 
     def __init__(self, stub: str) -> None:
@@ -66,7 +66,7 @@ class Index:
         chosen, _ = _copydetect.winnow(_hashes(_tokens(text)), _WINDOW)
         self._prints[student] = np.setdiff1d(chosen, self._ignored, assume_unique=True)
 
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[SimilarPair]:
         """Each student's closest partner, if that is close enough. The closest pair comes first."""
         if len(self._prints) < 2:
             return []
@@ -79,10 +79,12 @@ class Index:
                     closest[one] = max(closest.get(one, (0, 0)), (share, other))
                     closest[other] = max(closest.get(other, (0, 0)), (share, one))
         found = {(min(one, other), max(one, other)): share for one, (share, other) in closest.items()}
-        pairs = [Pair((students[one], students[other]), share) for (one, other), share in found.items()]
+        pairs = [
+            SimilarPair((students[one], students[other]), share) for (one, other), share in found.items()
+        ]
         return sorted(pairs, key=lambda pair: (-pair.share, pair.students))
 
-    def shared_lines(self, pair: Pair, text: str) -> set[int]:
+    def shared_lines(self, pair: SimilarPair, text: str) -> set[int]:
         """The lines of `text`, which is one of the pair's files, that match the other's."""
         shared = np.intersect1d(self._prints[pair.students[0]], self._prints[pair.students[1]])
         tokens = _tokens(text)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from autograder.marking.results import Failure, ItemResult, Result, first_to_fix
-from autograder.reports.difference import Line, compare
+from autograder.reports.difference import DiffLine, compare
 from autograder.reports.text import count, one_line, printable
 from autograder.reports.wording import STATUSES, compared, examples, fix_first, lead, note_text, place, typed
 
@@ -164,7 +164,7 @@ def _failure(failure: Failure, item: ItemResult, screen: Screen) -> list[str]:
     return lines + [line for hint in failure.hints for line in _labelled("Hint", hint, screen)]
 
 
-def _marked(side: list[Line], tone: str, screen: Screen) -> list[str]:
+def _marked(side: list[DiffLine], tone: str, screen: Screen) -> list[str]:
     """Each line, and carets under what differs, so that the difference does not rest on colour."""
     lines = []
     for line in side:

@@ -1,4 +1,4 @@
-"""The test's side of the wire: handles on the student's objects. Equality is decided here."""
+"""The test's side of the wire: proxies for the student's objects. Equality is decided here."""
 
 import builtins
 import functools

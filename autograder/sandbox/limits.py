@@ -1,4 +1,4 @@
-"""The ways in which a call to student code ends without a value."""
+"""The limits on student code, and the exceptions that a test sees when that code raises or is stopped."""
 
 import re
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ REASONS = {
 }
 
 
-def steady(text: str) -> str:
+def without_addresses(text: str) -> str:
     """The student's text without addresses, which differ from run to run, and fit to be stored."""
     return re.sub(r" at 0x[0-9A-Fa-f]+", "", text).encode(errors="backslashreplace").decode()
 

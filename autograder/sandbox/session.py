@@ -1,4 +1,4 @@
-"""A conversation with one child. Nothing that it sends is trusted, and nothing that it sends is a verdict."""
+"""Calls from a test to one child process. The child is not trusted: it sends values, never verdicts."""
 
 import builtins
 import contextlib
@@ -13,7 +13,15 @@ from autograder.sandbox.child.server import INPUT, PROGRESS
 from autograder.sandbox.child.wire import TooBig
 from autograder.sandbox.console import Console
 from autograder.sandbox.handles import Circular, Handle, TestWire, check_size, snapshot
-from autograder.sandbox.limits import REASONS, Exited, Limits, SandboxError, Stopped, StudentError, steady
+from autograder.sandbox.limits import (
+    REASONS,
+    Exited,
+    Limits,
+    SandboxError,
+    Stopped,
+    StudentError,
+    without_addresses,
+)
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program, Where
 from autograder.sandbox.shipping import mentioned_names, ship
@@ -295,7 +303,7 @@ class Session:
             exited = Exited("exit", self.limits, place)
             exited.code = args[0] if args else None
             return exited
-        return StudentError.like(base, steady(text[:500]), args, place, original)
+        return StudentError.like(base, without_addresses(text[:500]), args, place, original)
 
     def _ended(self) -> NoReturn:
         status = self._child.end()

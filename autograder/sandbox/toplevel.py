@@ -1,11 +1,11 @@
-"""Finding, once, the top-level statements that would spoil or slow every test, and setting them aside."""
+"""Running a file's top level once as a trial, to set aside statements that loop, crash or wait for input."""
 
 import ast
 from collections.abc import Callable
 from dataclasses import replace
 
 from autograder.python.source import Note
-from autograder.sandbox.limits import Limits, Stopped, steady
+from autograder.sandbox.limits import Limits, Stopped, without_addresses
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program, Where
 from autograder.sandbox.session import Session
@@ -29,14 +29,14 @@ _EVENTS = {
 }
 
 
-def settle(
+def try_top_level(
     sandbox: Sandbox,
     program: Program,
     limits: Limits,
     seed: int,
     then: Callable[[Session], None] = Session.close,
 ) -> tuple[Program, list[Note]]:
-    """The program without what loops, crashes or only plays, and a note on each such statement.
+    """The program without its top-level loops, crashes and demonstrations, and a note on each.
 
     `then` gets the session in which it loaded.
     """
@@ -101,7 +101,7 @@ class _Probe:
                     where := (module, number)
                 ) in self.program.nodes:
                     if what in _EVENTS:
-                        notes[where] = _EVENTS[what].format(steady(text[:200]))
+                        notes[where] = _EVENTS[what].format(without_addresses(text[:200]))
                     if idle or (result and _only_computes(self.program.nodes[where])):
                         changes[where] = result
                     if what not in ("", "printed") and self._mend(where, notes.get(where, "")):

@@ -1,4 +1,4 @@
-"""Running a student's file in the sandbox, call by call, as the lessons do."""
+"""`open_work`: a student's file running in the sandbox, for a lesson to call."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -16,7 +16,7 @@ from autograder.python.source import Note
 from autograder.sandbox.console import Console
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.session import Session
-from autograder.sandbox.toplevel import settle
+from autograder.sandbox.toplevel import try_top_level
 
 # One run is a whole game, where an item's tests are a few calls.
 CPU_SECONDS, OUTPUT_MB = 5, 10
@@ -47,7 +47,7 @@ def open_work(
     limits = widest_limits(chosen)
     limits = replace(limits, cpu_seconds=max(limits.cpu_seconds, CPU_SECONDS), output_mb=OUTPUT_MB)
     with Sandbox(secrets_of(found)) as sandbox:
-        program, notes = settle(sandbox, program_of(chosen, work.main, work.helpers), limits, seed)
+        program, notes = try_top_level(sandbox, program_of(chosen, work.main, work.helpers), limits, seed)
         with contextlib.closing(Session(sandbox, program, limits)) as session:
             module = session.load(seed, seed)
             yield OpenWork(module, session.console, session.inside, (*work.notes, *notes))

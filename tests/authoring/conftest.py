@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from autograder.authoring.new import new
-from autograder.authoring.verifier import Bench
+from autograder.authoring.verifier import Verifier
 from autograder.course.layout import load_course
 
 
@@ -29,8 +29,8 @@ class Draft:
             file.write(text)
 
     def run(self, *trials):
-        with closing(Bench(load_course(self.root), "words")) as bench:
-            return self.shown([finding for trial in trials for finding in trial(bench)])
+        with closing(Verifier(load_course(self.root), "words")) as verifier:
+            return self.shown([finding for trial in trials for finding in trial(verifier)])
 
     def shown(self, findings):
         return [each.replace("\\", "/").replace(f"{self.root.as_posix()}/", "") for each in findings]

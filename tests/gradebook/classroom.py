@@ -69,10 +69,13 @@ class Classroom:
         """Store a provisional 1 for the comments of all who handed in, whatever the grader made of them."""
         book = open_book(self.out)
         for student, stem in book.manifest().students.items():
-            head, result = book.head(student, stem), book.record(student, stem).result
+            summary, result = book.summary(student, stem), book.record(student, stem).result
             *code, comments = result.items
-            items = (*code, replace(comments, score=Fraction(not head.basis.empty), status="provisional"))
-            book.publish(stem, replace(result, items=items), head.basis, head.context)
+            items = (
+                *code,
+                replace(comments, score=Fraction(not summary.fingerprints.empty), status="provisional"),
+            )
+            book.publish(stem, replace(result, items=items), summary.fingerprints, summary.context)
         book.write_table()
 
     def hand_in(self, **sources):

@@ -3,7 +3,7 @@ import warnings
 import pytest
 
 from autograder.python import rescue
-from autograder.python import source as compiling
+from autograder.python import source as python_source
 from autograder.python.rescue import read_python
 
 GOOD = "def good():\n    return 1\n"
@@ -206,7 +206,9 @@ def test_lines_in_pythons_message_are_the_files():
 
 def test_a_correct_file_is_compiled_once_and_warns_of_nothing(monkeypatch):
     calls = []
-    monkeypatch.setattr(compiling, "compile", lambda *a, **k: calls.append(compile(*a, **k)), raising=False)
+    monkeypatch.setattr(
+        python_source, "compile", lambda *a, **k: calls.append(compile(*a, **k)), raising=False
+    )
     text = 'def f(x):\n    return x is 1, "\\d"\n'
     with warnings.catch_warnings(record=True, action="always") as caught:
         source, notes = read_python("work.py", text)
@@ -220,7 +222,7 @@ def test_the_work_of_a_rescue_grows_with_the_file(monkeypatch):
         sizes.append(len(code))
         return compile(code, *rest, **options)
 
-    monkeypatch.setattr(compiling, "compile", counted, raising=False)
+    monkeypatch.setattr(python_source, "compile", counted, raising=False)
     text = "".join(f'def f{n}(x):\n    """Open.\n    return (x\n' for n in range(1000))
     source, notes = read_python("work.py", text)
     assert (len(source.broken), len(notes)) == (1000, rescue.MAX_NOTES + 1)

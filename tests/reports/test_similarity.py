@@ -3,7 +3,7 @@ import re
 
 from autograder.gradebook.record import make_record
 from autograder.reports.overview import class_report
-from autograder.reports.similarity import Index, Pair
+from autograder.reports.similarity import SimilarityIndex, SimilarPair
 
 
 def program(seed, lines=25):
@@ -17,7 +17,7 @@ def program(seed, lines=25):
 
 
 def pairs(files, stub=""):
-    index = Index(stub)
+    index = SimilarityIndex(stub)
     for student, text in files.items():
         index.add(student, text)
     return index, index.pairs()
@@ -27,7 +27,7 @@ def test_a_disguised_copy_is_found_among_many():
     files = {f"s{n:03}": program(n) for n in range(200)}
     renamed = re.sub(r"\ba\b", "total", files["s007"])
     files["s150"] = '"""My own work."""\n' + renamed.replace("\n", "  # it's mine\n\n")
-    assert pairs(files)[1] == [Pair(("s007", "s150"), 1)]
+    assert pairs(files)[1] == [SimilarPair(("s007", "s150"), 1)]
 
 
 def test_the_stub_is_no_evidence():

@@ -5,14 +5,14 @@ from typing import Any
 
 import pytest
 
-from autograder.marking.feedback import hints as slips
+from autograder.marking.feedback import hints
 from autograder.marking.feedback.values import clip, clip_pair, draw, write
 from autograder.marking.pytest_adapter.asserts import Mismatch
 from autograder.marking.pytest_adapter.suite import Case
 from autograder.marking.results import Failure
 from autograder.sandbox.console import LinesMissing
 from autograder.sandbox.handles import Remote, label_of
-from autograder.sandbox.limits import Stopped, StudentError, steady
+from autograder.sandbox.limits import Stopped, StudentError, without_addresses
 from autograder.sandbox.session import Session, Step
 
 Signatures = dict[str, list[str] | None]
@@ -40,10 +40,12 @@ def explain(error: BaseException, case: Case, session: Session, signatures: Sign
         fields = _what_happened(error, steps, session, signatures) | {"call": _calls(steps)}
     except (Exception, Stopped):  # A value that cannot be shown is still a wrong one.
         fields = {"message": "The result is not right."}
-    fields = {name: steady(each) if isinstance(each, str) else each for name, each in fields.items()}
-    hints = tuple(hint for hint in (fields.pop("slip", ""), case.hint) if hint)
+    fields = {
+        name: without_addresses(each) if isinstance(each, str) else each for name, each in fields.items()
+    }
+    advice = tuple(filter(None, (fields.pop("hint", ""), case.hint)))
     typed = tuple(clip(answer, 80) for answer in session.console.typed[-20:])
-    return Failure(test=case.description, typed=typed, hints=hints, **fields)
+    return Failure(test=case.description, typed=typed, hints=advice, **fields)
 
 
 def _what_happened(
@@ -51,14 +53,14 @@ def _what_happened(
 ) -> dict[str, Any]:
     if isinstance(error, Stopped | StudentError):
         source = session.program.sources[session.program.main].text
-        slip = slips.in_error(error, source) if isinstance(error, StudentError) else ""
-        return {"message": _sentence(error), "slip": slip, **vars(error.place)}
+        hint = hints.in_error(error, source) if isinstance(error, StudentError) else ""
+        return {"message": _sentence(error), "hint": hint, **vars(error.place)}
     if isinstance(error, Mismatch):
         return _compared(error, steps, session.console.printed, names)
     if isinstance(error, LinesMissing):
         expected, got = clip_pair("\n".join(error.expected), "\n".join(error.printed))
-        slip = slips.in_spelling(expected, got)
-        return {"message": str(error), "subject": "printed", "expected": expected, "got": got, "slip": slip}
+        hint = hints.in_spelling(expected, got)
+        return {"message": str(error), "subject": "printed", "expected": expected, "got": got, "hint": hint}
     if isinstance(error, AssertionError | pytest.fail.Exception):
         if wanted := re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error)):
             return {"message": f"It should have raised {wanted[1]}, but raised nothing."}
@@ -69,7 +71,7 @@ def _what_happened(
     }
     if steps and steps[-1].kind in ("call", "getattr"):
         fields |= {"subject": _subject(steps[-1]), "got": clip(draw(steps[-1].result))}
-        fields["slip"] = slips.in_return(..., steps[-1].result, steps[-1]) if steps[-1].kind == "call" else ""
+        fields["hint"] = hints.in_return(..., steps[-1].result, steps[-1]) if steps[-1].kind == "call" else ""
     return fields
 
 
@@ -93,17 +95,17 @@ def _compared(error: Mismatch, steps: list[Step], printed: str, names: Signature
     origin = _origin(got, steps) if form == "plain" else None
     if relation == "Truth" and not origin:
         return {"message": "The result is not right."}
-    subject, slip = _source_and_slip(origin, expected, got, names)
+    subject, hint = _source_and_hint(origin, expected, got, names)
     show = draw
     if not origin and isinstance(got, str) and got and got in printed:
         subject, show = "printed", lambda value: value if isinstance(value, str) else draw(value)
     if relation == "Is" and draw(got) == draw(expected):
-        slip = "It is an equal copy, not the very same object."
+        hint = "It is an equal copy, not the very same object."
     elif relation not in ("Eq", "Is", "Truth"):
-        slip = ""
-    shown = clip_pair(_WANTED.get(relation, "") + show(expected), steady(show(got)))
+        hint = ""
+    shown = clip_pair(_WANTED.get(relation, "") + show(expected), without_addresses(show(got)))
     subject = "number of items" if form == "len" else subject
-    return {"subject": subject, "expected": shown[0], "got": shown[1], "slip": slip}
+    return {"subject": subject, "expected": shown[0], "got": shown[1], "hint": hint}
 
 
 def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
@@ -120,18 +122,18 @@ def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
     return None
 
 
-def _source_and_slip(
+def _source_and_hint(
     origin: tuple[Step, int | None] | None, expected: Any, got: Any, names: Signatures
 ) -> Any:
     if origin is None:
-        return "result", slips.in_value(expected, got)
+        return "result", hints.in_value(expected, got)
     step, position = origin
     if position is None:
-        slip = slips.in_return(expected, got, step) if step.kind == "call" else slips.in_value(expected, got)
-        return _subject(step), slip
+        hint = hints.in_return(expected, got, step) if step.kind == "call" else hints.in_value(expected, got)
+        return _subject(step), hint
     parameters = names.get(write(step.target)) or []
     name = parameters[position].partition("=")[0] if position < len(parameters) else "the argument"
-    return f"{name} afterwards", slips.in_argument(expected, got, step.before[position], step)
+    return f"{name} afterwards", hints.in_argument(expected, got, step.before[position], step)
 
 
 def _subject(step: Step) -> str:

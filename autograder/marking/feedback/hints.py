@@ -1,4 +1,4 @@
-"""Naming the common slip that a failure looks like."""
+"""Hints for common mistakes, recognised from a wrong value or an exception."""
 
 import re
 from typing import Any

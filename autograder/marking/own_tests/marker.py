@@ -12,10 +12,10 @@ from autograder.course.rubric import Item
 from autograder.course.stubs import make_stub
 from autograder.intake.records import Work
 from autograder.marking import verdicts
-from autograder.marking.own_tests.fault_search import Hunt, Reason
-from autograder.marking.own_tests.runner import MAX_CASES, Bench, Case, Outcome, OutOfTime
+from autograder.marking.own_tests.fault_search import FaultSearch, Reason
+from autograder.marking.own_tests.runner import MAX_CASES, OutOfTime, OwnCase, OwnOutcome, TestFileRunner
 from autograder.marking.own_tests.source import TestFile
-from autograder.marking.own_tests.variants import Pair, Subject, correct_subject, fault_and_twin
+from autograder.marking.own_tests.variants import FaultPair, Variant, correct_variant, fault_and_twin
 from autograder.marking.results import ItemResult, OwnTest, Status
 from autograder.python.source import Note, Source
 from autograder.sandbox.limits import REASONS, Limits
@@ -36,7 +36,7 @@ class Case(unittest.TestCase):
 """
 
 
-class TestsMarker:
+class OwnTestsMarker:
     def __init__(self, part: Part, sandbox: Sandbox, seed: int) -> None:
         self._part, self._sandbox, self._seed = part, sandbox, seed
         self._causes: list[str] | None = None
@@ -46,18 +46,20 @@ class TestsMarker:
         if not (work.tests and work.main):
             return [], []
         file = TestFile(self._part.name, work.tests, work.helpers, work.main)
-        bench = Bench(self._sandbox, file, item, self._seed, own_code=True)
-        found: dict[Case, Outcome] = {}
+        runner = TestFileRunner(self._sandbox, file, item, self._seed, own_code=True)
+        found: dict[OwnCase, OwnOutcome] = {}
         why = _NOT_COLLECTED
         try:
-            bench.survey(None, "0", found, set())
+            runner.survey(None, "0", found, set())
         except OutOfTime:
             why = "the tests before it used up all the time"
         outcomes = [(file.name_of(case.function), outcome) for case, outcome in found.items()]
-        outcomes += [(name, Outcome("failed", 0, name, f"Not run: {why}.")) for name in _unrun(file, found)]
-        return [self._own_test(file, item, name, outcome) for name, outcome in outcomes], _dropped(bench)
+        outcomes += [
+            (name, OwnOutcome("failed", 0, name, f"Not run: {why}.")) for name in _unrun(file, found)
+        ]
+        return [self._own_test(file, item, name, outcome) for name, outcome in outcomes], _dropped(runner)
 
-    def _own_test(self, file: TestFile, item: Item, name: str, outcome: Outcome) -> OwnTest:
+    def _own_test(self, file: TestFile, item: Item, name: str, outcome: OwnOutcome) -> OwnTest:
         message = re.sub(r" at 0x[0-9A-Fa-f]+", "", outcome.message).removeprefix("AssertionError: ")
         if outcome.state == "stopped":
             limits = Limits(outcome.seconds, item.memory_mb, item.output_mb)
@@ -78,12 +80,12 @@ class TestsMarker:
             text = f"No {part.test_stub.name} was found in the submission."
             return verdicts.without_tests(part.name, item, "missing", text), []
         file = TestFile(part.name, work.tests, work.helpers, work.main)
-        bench = Bench(self._sandbox, file, item, self._seed, own_code=False)
+        runner = TestFileRunner(self._sandbox, file, item, self._seed, own_code=False)
         for module, statements in file.redirections(self._stub_names).items():
-            bench.modules[module][1].extend(statements)
-        hunt = Hunt(bench, *self._subjects)
-        hunt.run()
-        return self._verdict(item, file, hunt), [*_dropped(bench), *_for_review(file, hunt)]
+            runner.modules[module][1].extend(statements)
+        search = FaultSearch(runner, *self._variants)
+        search.run()
+        return self._verdict(item, file, search), [*_dropped(runner), *_for_review(file, search)]
 
     def _unfit(self, item: Item) -> list[str]:
         """Why no student's tests could be marked fairly. Found once, with a test file that must pass."""
@@ -92,9 +94,11 @@ class TestsMarker:
             owned = [name.partition(".")[0] for each in self._part.items for name in each.owns]
             text = _TRIAL.format(part=self._part.name, names=owned)
             file = TestFile(self._part.name, Source(file="trial.py", text=text, code=text), {}, None)
-            for path, subject in zip(self._part.correct_solutions, self._subjects[0], strict=True):
-                found: dict[Case, Outcome] = {}
-                Bench(self._sandbox, file, item, self._seed, own_code=False).survey(subject, "", found, set())
+            for path, variant in zip(self._part.correct_solutions, self._variants[0], strict=True):
+                found: dict[OwnCase, OwnOutcome] = {}
+                TestFileRunner(self._sandbox, file, item, self._seed, own_code=False).survey(
+                    variant, "", found, set()
+                )
                 if [outcome.state for outcome in found.values()] != ["passed", "passed"]:
                     causes.append(
                         f"{path} does not load under pytest, or lacks a name that the rubric lists."
@@ -102,14 +106,14 @@ class TestsMarker:
             self._causes = causes
         return self._causes
 
-    def _verdict(self, item: Item, file: TestFile, hunt: Hunt) -> ItemResult:
-        caught = hunt.caught
+    def _verdict(self, item: Item, file: TestFile, search: FaultSearch) -> ItemResult:
+        caught = search.caught
         share = Fraction(len(caught), len(self._faults))
         missed = {fault.behaviour for position, fault in enumerate(self._faults) if position not in caught}
         untested = [text for id, text in self._part.rubric.behaviours.items() if id in missed]
-        set_aside = self._set_aside(file, hunt)
+        set_aside = self._set_aside(file, search)
         feedback = f"Your tests catch {len(caught)} of the {len(self._faults)} faults that we planted."
-        if not hunt.finished:
+        if not search.finished:
             feedback += " They ran out of time before all faults were tried, so staff will look."
         if set_aside:
             feedback += " Tests that were set aside do not count."
@@ -120,11 +124,11 @@ class TestsMarker:
             details=(*set_aside, *(f"No test pins this down: {text}" for text in untested)),
         )
 
-    def _set_aside(self, file: TestFile, hunt: Hunt) -> list[str]:
+    def _set_aside(self, file: TestFile, search: FaultSearch) -> list[str]:
         """Made of the submitted source and our own words, so that a test cannot carry a secret out."""
-        reasons = {file.name_of(case.function): _WHY[why] for case, why in sorted(hunt.set_aside.items())}
-        reasons |= dict.fromkeys(_unrun(file, hunt.found) if hunt.finished else [], _NOT_COLLECTED)
-        partly = {file.name_of(case.function) for case in hunt.found if case not in hunt.set_aside}
+        reasons = {file.name_of(case.function): _WHY[why] for case, why in sorted(search.set_aside.items())}
+        reasons |= dict.fromkeys(_unrun(file, search.found) if search.finished else [], _NOT_COLLECTED)
+        partly = {file.name_of(case.function) for case in search.found if case not in search.set_aside}
         lines = []
         for name in [name for name in file.defined if name in reasons][:_MAX_NAMED]:
             why = reasons[name]
@@ -144,9 +148,9 @@ class TestsMarker:
         return [fault for fault in load_faults(self._part) if fault.behaviour]
 
     @cached_property
-    def _subjects(self) -> tuple[list[Subject], list[Pair]]:
+    def _variants(self) -> tuple[list[Variant], list[FaultPair]]:
         part = self._part
-        correct = [correct_subject(path, part.name) for path in part.correct_solutions]
+        correct = [correct_variant(path, part.name) for path in part.correct_solutions]
         return correct, [fault_and_twin(part.reference, fault, part.name) for fault in self._faults]
 
     @cached_property
@@ -158,21 +162,21 @@ class TestsMarker:
         return set(re.findall(r"\w+", make_stub(self._part.reference)))
 
 
-def _unrun(file: TestFile, found: dict[Case, Outcome]) -> list[str]:
+def _unrun(file: TestFile, found: dict[OwnCase, OwnOutcome]) -> list[str]:
     run = {file.name_of(case.function) for case in found}
     return [name for name in file.written() if name not in run]
 
 
-def _dropped(bench: Bench) -> list[Note]:
+def _dropped(runner: TestFileRunner) -> list[Note]:
     text = "This statement did not finish when your tests were loaded, so they ran without it."
-    main = bench.modules.get(bench.file.part, ("",))[0]  # Marking the code has told of that file already.
-    return [Note(text=text, file=file, line=line) for file, line in bench.dropped if file != main]
+    main = runner.modules.get(runner.file.part, ("",))[0]  # Marking the code has told of that file already.
+    return [Note(text=text, file=file, line=line) for file, line in runner.dropped if file != main]
 
 
-def _for_review(file: TestFile, hunt: Hunt) -> list[Note]:
+def _for_review(file: TestFile, search: FaultSearch) -> list[Note]:
     doubts = {
-        "These tests took too long to try on every fault.": not hunt.finished,
-        f"Only the first {MAX_CASES:,} test cases were run.": len(hunt.found) >= MAX_CASES,
-        "A test gave two results on code that behaves the same.": "twin" in hunt.set_aside.values(),
+        "These tests took too long to try on every fault.": not search.finished,
+        f"Only the first {MAX_CASES:,} test cases were run.": len(search.found) >= MAX_CASES,
+        "A test gave two results on code that behaves the same.": "twin" in search.set_aside.values(),
     }
     return [Note(text=text, file=file.source.file, review=True) for text, holds in doubts.items() if holds]

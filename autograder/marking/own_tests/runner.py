@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 from autograder.course.rubric import Item
 from autograder.marking.own_tests.source import TestFile
-from autograder.marking.own_tests.variants import SWITCH, Subject
+from autograder.marking.own_tests.variants import SWITCH, Variant
 from autograder.sandbox.limits import Limits, SandboxError, Stopped, StudentError
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 
-RUNNER = "autograder.sandbox.child.pytests"
+_IN_CHILD = "autograder.sandbox.child.pytests"
 MAX_CASES = 2000
 # All runs of one file share this many times the time of one test.
 _BUDGET = 15
@@ -30,7 +30,7 @@ _START_SECONDS = 30
 _BUSIEST = 1 / 20
 
 
-class Case(NamedTuple):
+class OwnCase(NamedTuple):
     """A test function, and which of its sets of parameters. The name is the child's: never show it."""
 
     function: str
@@ -38,7 +38,7 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class OwnOutcome:
     # "passed", "skipped", "failed" or "stopped".
     state: str
     seconds: float = 0
@@ -55,7 +55,7 @@ class OutOfTime(Exception):
     """The file's budget is spent."""
 
 
-class Bench:
+class TestFileRunner:
     """One student's test file, its budget, and what has had to be left out of it."""
 
     def __init__(self, sandbox: Sandbox, file: TestFile, item: Item, seed: int, own_code: bool) -> None:
@@ -67,7 +67,7 @@ class Bench:
         self._hurry_below = self.seconds_left * (_HURRY_ON_OWN_CODE if own_code else _HURRY)
         self.load_seconds = 0.0
         # The tests that get other random numbers than at first.
-        self.redrawn: set[Case] = set()
+        self.redrawn: set[OwnCase] = set()
 
     @property
     def seconds(self) -> float:
@@ -75,11 +75,11 @@ class Bench:
         return self.item.cpu_seconds / (1 if self.seconds_left > self._hurry_below else 10)
 
     def survey(
-        self, subject: Subject | None, chance: str, found: dict[Case, Outcome], stopped: set[Case]
+        self, variant: Variant | None, chance: str, found: dict[OwnCase, OwnOutcome], stopped: set[OwnCase]
     ) -> None:
         """Fill `found` with the outcome of every test not yet known to stop a child, adding to `stopped`."""
         while True:
-            with contextlib.closing(Run(self, subject, chance)) as run:
+            with contextlib.closing(TestFileRun(self, variant, chance)) as run:
                 if not run.collect(self.seconds):
                     if not self._drop(*run.reached):
                         return
@@ -105,32 +105,32 @@ class Bench:
         return True
 
 
-class Run:
-    """`chance` names the stream of random numbers. No `subject` means the student's own module."""
+class TestFileRun:
+    """`chance` names the stream of random numbers. No `variant` means the student's own module."""
 
-    def __init__(self, bench: Bench, subject: Subject | None, chance: str) -> None:
-        self._bench, self._subject, self._chance = bench, subject, chance
-        self.cases: dict[Case, tuple[int, str]] = {}
+    def __init__(self, runner: TestFileRunner, variant: Variant | None, chance: str) -> None:
+        self._runner, self._variant, self._chance = runner, variant, chance
+        self.cases: dict[OwnCase, tuple[int, str]] = {}
         self.reached, self.load_seconds = ("", 0), 0.0
-        item = bench.item
+        item = runner.item
         limits = Limits(item.cpu_seconds, item.memory_mb, item.output_mb)
-        self._session = Session(bench.sandbox, Program(bench.file.part, {}, {}), limits)
+        self._session = Session(runner.sandbox, Program(runner.file.part, {}, {}), limits)
         self._session.allow(_START_SECONDS)
         try:
-            runner = self._session.ask("import", RUNNER)
-            self._collect, self._run = runner.collect, runner.run
+            pytests = self._session.ask("import", _IN_CHILD)
+            self._collect, self._run = pytests.collect, pytests.run
         except (Stopped, StudentError) as error:
             self.close()
             raise SandboxError(f"pytest did not start in the sandbox: {error}") from None
 
-    def collect(self, seconds: float, only: tuple[Case, ...] | None = None) -> bool:
+    def collect(self, seconds: float, only: tuple[OwnCase, ...] | None = None) -> bool:
         """False if the child was stopped. Without `only`, `reached` then tells where."""
-        bench, subject, file = self._bench, self._subject, self._bench.file
-        modules = bench.modules
-        if subject:
-            modules = modules | {file.part: (f"{file.part}.py", [(0, "def", subject.code)])}
-        settings = {SWITCH: bool(subject and subject.switch)}
-        packed = marshal.dumps(([file.part, *file.aliases], file.module, modules, settings, bench.own_code))
+        runner, variant, file = self._runner, self._variant, self._runner.file
+        modules = runner.modules
+        if variant:
+            modules = modules | {file.part: (f"{file.part}.py", [(0, "def", variant.code)])}
+        settings = {SWITCH: bool(variant and variant.switch)}
+        packed = marshal.dumps(([file.part, *file.aliases], file.module, modules, settings, runner.own_code))
         wanted = only and frozenset(case.function.rpartition(".")[2] for case in only)
         reached = self._reach if only is None else None
         match self._timed(seconds, self._collect, packed, wanted, self._seed(""), seconds, reached):
@@ -142,25 +142,28 @@ class Run:
         for index, names in enumerate(listed[:MAX_CASES]):
             match names:
                 case (str(function), str(label)):
-                    self.cases[Case(function, next(numbers[function]))] = index, label[:200] * bench.own_code
+                    self.cases[OwnCase(function, next(numbers[function]))] = (
+                        index,
+                        label[:200] * runner.own_code,
+                    )
         return True
 
-    def test(self, case: Case, following: Case | None, seconds: float, attempt: int = 0) -> Outcome:
+    def test(self, case: OwnCase, following: OwnCase | None, seconds: float, attempt: int = 0) -> OwnOutcome:
         """Fixtures that `following` shares stay set up. Each `attempt` has other random numbers."""
         (index, label), after = self.cases[case], self.cases[following][0] if following else None
-        seed = self._seed(f"{case} {case in self._bench.redrawn} {attempt}")
+        seed = self._seed(f"{case} {case in self._runner.redrawn} {attempt}")
         match self._timed(seconds, self._run, index, after, seed, seconds):
             case (float(used), "passed" | "skipped" | "failed" as state, str(message)):
-                return Outcome(str(state), used, label, message[:1000] if self._bench.own_code else "")
+                return OwnOutcome(str(state), used, label, message[:1000] if self._runner.own_code else "")
             case Stopped() as stop:
-                return Outcome("stopped", seconds, label, stop.reason)
-        return Outcome("stopped", seconds, label, "ended")
+                return OwnOutcome("stopped", seconds, label, stop.reason)
+        return OwnOutcome("stopped", seconds, label, "ended")
 
     def close(self) -> None:
         self._session.close()
 
     def _timed(self, seconds: float, function: Any, *arguments: Any) -> Any:
-        if self._bench.seconds_left <= 0:
+        if self._runner.seconds_left <= 0:
             raise OutOfTime
         self._session.allow(seconds)
         start = time.monotonic()
@@ -168,10 +171,10 @@ class Run:
             answer = function(*arguments)
         except (Stopped, StudentError) as stop:
             slow = isinstance(stop, Stopped) and stop.reason in ("cpu", "blocked", "memory")
-            self._bench.seconds_left -= seconds if slow else 0.1
+            self._runner.seconds_left -= seconds if slow else 0.1
             return stop
         claimed = answer[0] if type(answer) is tuple and answer and type(answer[0]) is float else 0
-        self._bench.seconds_left -= max((time.monotonic() - start) * _BUSIEST, min(seconds, claimed))
+        self._runner.seconds_left -= max((time.monotonic() - start) * _BUSIEST, min(seconds, claimed))
         return answer
 
     def _reach(self, module: object, line: object) -> None:
@@ -179,9 +182,9 @@ class Run:
             self.reached = module, line
 
     def _seed(self, what: str) -> int:
-        return zlib.crc32(f"{self._bench.seed} {self._chance} {what}".encode(errors="replace"))
+        return zlib.crc32(f"{self._runner.seed} {self._chance} {what}".encode(errors="replace"))
 
 
-def in_turn(cases: list[Case]) -> Iterator[tuple[Case, Case | None]]:
+def in_turn(cases: list[OwnCase]) -> Iterator[tuple[OwnCase, OwnCase | None]]:
     """Each with the one that follows it."""
     return zip(cases, [*cases[1:], None], strict=False)

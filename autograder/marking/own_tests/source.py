@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
-from autograder.python.calls import Uses
+from autograder.python.calls import CallGraph
 from autograder.python.definitions import FUNCTIONS, definitions
 from autograder.python.source import Source
 from autograder.sandbox.child.loader import Modules, Statement
@@ -94,7 +94,7 @@ class TestFile:
                     theirs.add(attribute)
         node = self.defined[name]
         fixtures = [each.arg for each in node.args.args] if isinstance(node, FUNCTIONS) else []
-        used = {each.lstrip(".") for each in Uses([self._tree]).reach([name, *fixtures])}
+        used = {each.lstrip(".") for each in CallGraph([self._tree]).reach([name, *fixtures])}
         here = {each.rpartition(".")[2] for each in self.defined}
         private = {each.rpartition(".")[2] for each in theirs} & used - given - here
         return sorted(each for each in private if not each.startswith("__"))

@@ -25,24 +25,24 @@ _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 @dataclass(frozen=True)
-class Subject:
+class Variant:
     code: CodeType
     switch: bool = False
 
 
 @dataclass(frozen=True)
-class Pair:
-    fault: Subject
-    twin: Subject
+class FaultPair:
+    fault: Variant
+    twin: Variant
     # The changed functions' names; for a special method, its class's.
     changed: frozenset[str]
 
 
-def correct_subject(path: Path, part: str) -> Subject:
-    return Subject(_compile(_parse(without_markers(read_source(path)), str(path)).body, part))
+def correct_variant(path: Path, part: str) -> Variant:
+    return Variant(_compile(_parse(without_markers(read_source(path)), str(path)).body, part))
 
 
-def fault_and_twin(reference: Path, fault: Fault, part: str) -> Pair:
+def fault_and_twin(reference: Path, fault: Fault, part: str) -> FaultPair:
     right = _parse(without_markers(read_source(reference)), str(reference)).body
     wrong = _parse(fault.source, f"The fault {fault.name!r} of {part}").body
     # Which way the switch points is as secret as the fault.
@@ -54,7 +54,7 @@ def fault_and_twin(reference: Path, fault: Fault, part: str) -> Pair:
         for name, node in before.items()
         if isinstance(node, ast.FunctionDef) and name in after and not _same(node, after[name])
     ]
-    return Pair(Subject(code, on), Subject(code, not on), frozenset(changed))
+    return FaultPair(Variant(code, on), Variant(code, not on), frozenset(changed))
 
 
 def _parse(text: str, what: str) -> ast.Module:

@@ -1,4 +1,4 @@
-"""What student code finds around it: a captured console, seeded randomness and no waiting."""
+"""The environment of student code: captured standard streams, seeded randomness and no sleeping."""
 
 import builtins
 import contextlib

@@ -15,7 +15,7 @@ from autograder.sandbox.child.standins import StandIns
 Statement = tuple[int, str, CodeType | bytes]
 # By module name: the file's name and its statements.
 Modules = dict[str, tuple[str, list[Statement]]]
-Runner = Callable[[str, Statement, dict[str, Any]], None]
+RunStatement = Callable[[str, Statement, dict[str, Any]], None]
 
 # In less CPU time than this, earlier modules cannot have taken much memory.
 _COLLECT_SECONDS = 0.01
@@ -25,7 +25,7 @@ _cpu_time = time.process_time
 class Loader:
     """Also the import hook for the student's helper modules."""
 
-    def __init__(self, main: str, aliases: list[str], modules: Modules, run: Runner) -> None:
+    def __init__(self, main: str, aliases: list[str], modules: Modules, run: RunStatement) -> None:
         self._main, self._aliases, self._modules, self._run = main, aliases, modules, run
         self._collected = _cpu_time()
         sys.meta_path.insert(0, self)

@@ -33,7 +33,7 @@ _ROOT = Path(pytest.__file__).parent
 _cpu_time, _set_timer = time.process_time, getattr(signal, "setitimer", None)
 
 
-class _Run:
+class _Plugin:
     """Also a pytest plugin."""
 
     def __init__(self) -> None:
@@ -79,16 +79,16 @@ class _Run:
 
 class _File(pytest.Module):
     def _getobj(self) -> ModuleType:
-        return _run.module
+        return _plugin.module
 
     def funcnamefilter(self, name: str) -> bool:
-        return super().funcnamefilter(name) and (not _run.wanted or name in _run.wanted)
+        return super().funcnamefilter(name) and (not _plugin.wanted or name in _plugin.wanted)
 
 
 def _start_pytest() -> pytest.Session:
     options = ["-c", os.devnull, f"--rootdir={_ROOT}", "--noconftest", "--assert=plain", "-s"]
     options += ["--disable-plugin-autoload", *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split())]
-    config = _prepareconfig([*options, str(_ROOT)], [_run])
+    config = _prepareconfig([*options, str(_ROOT)], [_plugin])
     vars(config.option).update(trace=False, usepdb=False)  # The unittest plugin asks for the debugger's.
     session = pytest.Session.from_config(config)
     config._do_configure()
@@ -101,46 +101,46 @@ def _start_pytest() -> pytest.Session:
 
 def _account(error: BaseException) -> str:
     with contextlib.suppress(Exception):
-        return f"{type(error).__name__}: {error}"[:1000] if _run.explain else ""
+        return f"{type(error).__name__}: {error}"[:1000] if _plugin.explain else ""
     return ""
 
 
 def collect(packed: bytes, wanted: frozenset[str] | None, seed: int, seconds: float, reached: Any) -> Any:
     """The CPU time used, and each test's function and full name. `reached` hears which line is next."""
-    start, _run.reached, _run.wanted = _allow(seconds), reached or _run.reached, wanted
-    (main, *aliases), test_module, modules, settings, _run.explain = marshal.loads(packed)
+    start, _plugin.reached, _plugin.wanted = _allow(seconds), reached or _plugin.reached, wanted
+    (main, *aliases), test_module, modules, settings, _plugin.explain = marshal.loads(packed)
     vars(builtins).update(settings)
     _session.config._tmp_path_factory._basetemp = Path.cwd()  # type: ignore[attr-defined]
     _make_repeatable()
     environment.reseed(seed, loading=True)
-    Loader(main, aliases, modules, _run.execute).load()
+    Loader(main, aliases, modules, _plugin.execute).load()
     if "conftest" in modules:
         with contextlib.suppress(Exception):
             _session.config.pluginmanager.register(importlib.import_module("conftest"), "their fixtures")
-    _run.module = importlib.import_module(test_module)
+    _plugin.module = importlib.import_module(test_module)
     tests = list(_session.genitems(_File.from_parent(_session, path=_ROOT / f"{test_module}.py")))
     with contextlib.suppress(Exception):
         _session.config.hook.pytest_collection_modifyitems(
             session=_session, config=_session.config, items=tests
         )
-    _run.tests = tests
+    _plugin.tests = tests
     return _cpu_time() - start, tuple(map(_names, tests))
 
 
 def _names(test: Any) -> tuple[str, str]:
     owners = "".join(f"{each.name}." for each in test.listchain() if isinstance(each, pytest.Class))
-    return owners + test.originalname, (owners + test.name)[:200] if _run.explain else ""
+    return owners + test.originalname, (owners + test.name)[:200] if _plugin.explain else ""
 
 
 def run(index: int, following: int | None, seed: int, seconds: float) -> tuple[float, str, str]:
     """The CPU time used, "passed", "skipped" or "failed", and why if that was asked for."""
-    start, test = _allow(seconds), _run.tests[index]
+    start, test = _allow(seconds), _plugin.tests[index]
     environment.reseed(seed, loading=False)
-    _run.reports.clear()
-    runtestprotocol(test, nextitem=None if following is None else _run.tests[following])
-    if failed := [report for report in _run.reports if report.failed]:
-        return _cpu_time() - start, "failed", str(failed[0].longrepr) if _run.explain else ""
-    return _cpu_time() - start, "skipped" if any(each.skipped for each in _run.reports) else "passed", ""
+    _plugin.reports.clear()
+    runtestprotocol(test, nextitem=None if following is None else _plugin.tests[following])
+    if failed := [report for report in _plugin.reports if report.failed]:
+        return _cpu_time() - start, "failed", str(failed[0].longrepr) if _plugin.explain else ""
+    return _cpu_time() - start, "skipped" if any(each.skipped for each in _plugin.reports) else "passed", ""
 
 
 def _allow(seconds: float) -> float:
@@ -175,5 +175,5 @@ def _make_repeatable() -> None:
     os.getpid = lambda: 2**22 + 1  # No system gives a process this number.
 
 
-_run = _Run()
+_plugin = _Plugin()
 _session = _start_pytest()
