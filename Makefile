@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of Pythons, and each would compile pytest again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo lab test lint test-install mutate bench
+.PHONY: demo lab test lint test-exhaustive test-install mutate bench
 
 demo: .venv/installed
 	$(BIN)/autograder demo
@@ -17,6 +19,10 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# What is too slow for every run: every seeded fault of the bundled course, and the lessons in a browser.
+test-exhaustive: .venv/installed
+	$(BIN)/pytest -q -n logical -m exhaustive
 
 # Installs the wheel, a handout and the Gradescope zip, each into a new environment.
 test-install: .venv/installed

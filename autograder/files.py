@@ -1,16 +1,55 @@
 """Reading text however it was saved, and writing files and zips so that a crash leaves the old ones whole."""
 
+import codecs
 import io
 import os
 import stat
 import time
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from math import inf
 from pathlib import Path
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from autograder.errors import UserError
 
 PARTIAL_SUFFIX = ".partial"
+
+
+def decode(data: bytes, legacy: str = "cp1252") -> CharsetMatch:
+    """By its byte-order mark, else as UTF-8 if it is valid, else in the `legacy` code page.
+
+    The library is shown one byte to judge by, so that it takes the first encoding that fits. Left to guess
+    from the words, it reads valid UTF-8 with a few symbols in it as Windows-1252.
+    """
+    encodings = ["utf_8", "utf_16", "utf_32", legacy, "latin_1"]
+    return from_bytes(data, 1, 1, threshold=inf, cp_isolation=encodings, preemptive_behaviour=False)[0]
+
+
+def encode_as(found: CharsetMatch, text: str) -> bytes:
+    """`text` saved in the way that a decoded file was, byte-order mark included."""
+    big_endian = found.raw.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+    order = ("_be" if big_endian else "_le") if found.encoding in ("utf_16", "utf_32") else ""
+    return ("\ufeff" * found.bom + text).encode(found.encoding + order)
+
+
+def tidy(text: str) -> str:
+    """Text that any later stage can split on "\\n" and store as UTF-8."""
+    # Some editors pad a file with NULs, or end it with Ctrl-Z.
+    text = text.lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def text_of(data: bytes) -> str:
+    return tidy(str(decode(data)))
+
+
+def read_text(path: Path) -> str:
+    try:
+        return text_of(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def write_atomically(path: Path, content: str | bytes, *, durable: bool = False) -> None:
@@ -60,3 +99,10 @@ def stamp(path: Path) -> str:
             return archive.comment.decode(errors="replace")
     except (OSError, zipfile.BadZipFile):
         return ""
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Without hidden files and caches. A link to a folder is given as itself, and not followed."""
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if not path.name.startswith(".") and path.name != "__pycache__":
+            yield from files_under(path) if path.is_dir() and not path.is_symlink() else [path]

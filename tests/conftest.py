@@ -46,7 +46,7 @@ def marker_for(tmp_path):
                 sources = {
                     f"{name}.py": dedent(text).encode() for name, text in {"ex": source, **others}.items()
                 }
-                return marker.mark(Submission(student="s", files=sources))
+                return marker.mark(Submission(files=sources))
 
             return mark
 
@@ -56,4 +56,4 @@ def marker_for(tmp_path):
 @pytest.fixture(scope="session")
 def trash_marker():
     with Marker(load_course(ROOT), "trash") as marker:
-        yield lambda source: marker.mark(Submission(student="s", files={"trash.py": source.encode()}))
+        yield lambda source: marker.mark(Submission(files={"trash.py": source.encode()}))

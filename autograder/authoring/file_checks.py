@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import Part
-from autograder.course.stubs import generated_stubs, parse_source, read_source
+from autograder.course.stubs import parse_source
+from autograder.files import read_text
 from autograder.python.definitions import FUNCTIONS, definitions, listed_parameters, named_statements
+from autograder.python.source import find_problem
 
 
 def check_files(part: Part) -> list[str]:
@@ -26,7 +28,7 @@ def check_files(part: Part) -> list[str]:
 
 def _missing(part: Part) -> Iterator[str]:
     wanted = {part.reference: "the reference", part.stub: "the stub (`autograder stubs` makes it)"}
-    if any(item.kind == "tests" for item in part.items):
+    if part.items_of("tests"):
         wanted |= {
             part.model_tests: "your model tests",
             part.test_stub: "the test stub (`autograder stubs` can make it)",
@@ -37,8 +39,8 @@ def _missing(part: Part) -> Iterator[str]:
 
 
 def _stale_stubs(part: Part) -> Iterator[str]:
-    for path, text in generated_stubs(part).items():
-        found = read_source(path) if path.exists() else ""
+    for path, text in part.generated_stubs.items():
+        found = read_text(path) if path.exists() else ""
         pairs = zip([*found.split("\n"), None], [*text.split("\n"), None], strict=False)
         if line := next((number for number, (old, new) in enumerate(pairs, 1) if old != new), 0):
             yield (
@@ -102,12 +104,10 @@ def _taken(name: str, node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]
 def _faults(part: Part) -> Iterator[str]:
     faults = load_faults(part)
     for fault in faults:
-        try:
-            compile(fault.source, part.reference.name, "exec", dont_inherit=True)
-        except SyntaxError as error:
-            yield f"{part.faults}: the fault {fault.name!r} is not Python ({error.msg}). Correct `new`."
+        if error := find_problem(fault.source):
+            yield f"{part.faults}: the fault {fault.name!r} is not Python ({error.message}). Correct `new`."
     for behaviour in part.rubric.behaviours:
         if not any(fault.behaviour == behaviour for fault in faults):
             yield f'{part.faults}: no fault has behaviour = "{behaviour}". Add one that breaks it.'
-    if not part.rubric.behaviours and any(item.kind == "tests" for item in part.items):
+    if not part.rubric.behaviours and part.items_of("tests"):
         yield f'{part.public / "rubric.toml"}: an item of kind "tests" needs a [behaviours] table. Add one.'

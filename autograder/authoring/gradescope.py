@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Literal, get_args
 
-from autograder.authoring.release import cut_settings, files_under, require_solutions
+from autograder.authoring.release import cut_settings, require_solutions
 from autograder.authoring.wheel import engine_wheel
 from autograder.course.layout import SETTINGS, load_course
 from autograder.errors import UserError
-from autograder.files import write_zip
+from autograder.files import files_under, write_zip
 from autograder.gradebook.late import zone
 from autograder.reports.pages import render
 

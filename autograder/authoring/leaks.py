@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autograder.course.layout import Course, Part
-from autograder.course.stubs import make_stub, read_source
 from autograder.errors import UserError
-from autograder.python.decoding import decode
+from autograder.files import read_text, text_of
 from autograder.python.definitions import definitions
 
-_TOKEN = re.compile(r"#.*|^[ \t]*(?:>>>|\.\.\.) |(\w+|\S)", re.MULTILINE)
+# For any text, since a secret may stand in a handout or inside a string.
+_WORD = re.compile(r"#.*|^[ \t]*(?:>>>|\.\.\.) |(\w+|\S)", re.MULTILINE)
 _REGION = re.compile(r"# *BEGIN (SOLUTION|HIDDEN).*\n([\s\S]*?)# *END \1", re.IGNORECASE)
 # Shorter code, such as `return self.items.pop()`, turns up by chance, except in the stub's own function.
 _LEAST_TOKENS = 16
@@ -28,7 +28,7 @@ def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
     leaks: dict[tuple[str, str], str] = {}
     for part in map(course.part, course.part_names):
         stub = part.stub.relative_to(course.root).as_posix()
-        released = _bodies(decode(files[stub]), part.stub) if stub in files else {}
+        released = _bodies(text_of(files[stub]), part.stub) if stub in files else {}
         for file, function, body in _secrets(part):
             holders = [
                 name for name, text in texts.items() if body.count(" ") > _LEAST_TOKENS and body in text
@@ -46,30 +46,30 @@ def _secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
     given = _given(part, part.reference, part.stub) | _given(part, part.model_tests, part.test_stub)
     tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
     for file in filter(Path.is_file, [*part.correct_solutions, *tests]):
-        for function, body in _bodies(read_source(file), file).items():
+        for function, body in _bodies(read_text(file), file).items():
             # Public and hidden tests may share helpers.
             helper = file in tests and not function.rpartition(".")[2].startswith("test")
             if not helper and body not in given:
                 yield file, function, body
     if part.reference.is_file():
-        source = read_source(part.reference)
+        source = read_text(part.reference)
         for region in _REGION.finditer(source):
             line = source.count("\n", 0, region.start()) + 1
             yield part.reference, f"the region at line {line}", _squashed(region[2])
     for file in filter(Path.is_file, [part.secret / "faults.toml", *part.hidden_tests.rglob("test_*.py")]):
-        yield file, "everything", _squashed(read_source(file))
+        yield file, "everything", _squashed(read_text(file))
 
 
 def _given(part: Part, secret: Path, stub: Path) -> set[str]:
     """The bodies that a stub is meant to share with its solution."""
     if not (secret.is_file() and stub.is_file()):
         return set()
-    if _REGION.search(read_source(secret)):
-        return set(_bodies(make_stub(secret), secret).values())
+    bodies = _bodies(part.given(stub), stub)
+    if stub in part.generated_stubs:
+        return set(bodies.values())
     # Without markers, what the stub holds is given unless it is marked, or is the whole solution.
     owned = {name for item in part.items for name in item.owns}
-    bodies = _bodies(read_source(stub), stub)
-    if bodies == _bodies(read_source(secret), secret):
+    if bodies == _bodies(read_text(secret), secret):
         return set()
     return {body for name, body in bodies.items() if not owned & {name, name.partition(".")[0]}}
 
@@ -91,10 +91,10 @@ def _bodies(source: str, file: Path) -> dict[str, str]:
 
 def _squashed(text: str) -> str:
     """The tokens, each between spaces, without comments or prompts, and with one kind of quote."""
-    return " ".join(["", *filter(None, _TOKEN.findall(text.replace("'", '"'))), ""])
+    return " ".join(["", *filter(None, _WORD.findall(text.replace("'", '"'))), ""])
 
 
 def _text(name: str, data: bytes) -> str:
     if name.endswith(".ipynb"):
         return "\n".join("".join(cell.get("source", "")) for cell in json.loads(data)["cells"])
-    return decode(data)
+    return text_of(data)

@@ -2,13 +2,13 @@
 
 import ast
 import copy
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from autograder.python.definitions import FUNCTIONS
+from autograder.python.source import find_problem
 
 _COMPARISONS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.GtE),
@@ -81,21 +81,12 @@ def mutants(reference: ast.Module, stub: ast.Module) -> list[Mutant]:
             node.__class__, node.__dict__ = changed.__class__, fields | changed.__dict__
             new, source = _heading(statement), ast.unparse(reference)
             node.__class__, node.__dict__ = kind, fields
-            if source not in seen and _compiles(source):
+            # Dropping the assignment that a `nonlocal` needs, for one, leaves no program to test.
+            if source not in seen and not find_problem(source):
                 seen.add(source)
                 counts[within, old, new] += 1
                 found.append(Mutant(statement.lineno, within, old, new, counts[within, old, new], source))
     return sorted(found, key=lambda each: each.line)
-
-
-def _compiles(source: str) -> bool:
-    """Dropping the assignment that a `nonlocal` needs, for one, leaves no program to test."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(source, "mutant", "exec", dont_inherit=True)
-    except SyntaxError:
-        return False
-    return True
 
 
 def _outside_functions(scope: ast.Module | ast.ClassDef, prefix: str = "") -> Iterator[tuple[str, ast.stmt]]:

@@ -1,6 +1,5 @@
 """`new`: a small working part, in a new course or added to one."""
 
-import codecs
 import keyword
 import sys
 import tomllib
@@ -10,9 +9,8 @@ from string import Template
 
 from autograder.course.layout import SETTINGS, find_root, load_course
 from autograder.course.stubs import make_stub
-from autograder.course.toml import read_text
 from autograder.errors import UserError
-from autograder.files import write_atomically
+from autograder.files import decode, encode_as, read_text, tidy, write_atomically
 
 _TEMPLATE = Path(__file__).with_name("template")
 _FILES = {
@@ -74,14 +72,13 @@ def _with_assignment(root: Path, name: str) -> bytes:
     taken = [*course.part_names, *(each.name for each in course.settings.assignments)]
     if name.lower() in map(str.lower, taken):
         raise UserError(f"{path} has {name!r} already. Choose another name.")
-    text, data = read_text(path), path.read_bytes()
-    block = block if text.endswith("\n") else f"\n{block}"
+    text = str(saved := decode(path.read_bytes()))
+    block = block if tidy(text).endswith("\n") else f"\n{block}"
     try:
-        tomllib.loads(text + block)
+        tomllib.loads(tidy(text) + block)
     except tomllib.TOMLDecodeError:
         raise UserError(f"{path}: `assignment` is one list. Write each as an [[assignment]] table.") from None
-    encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
-    return data + block.replace("\n", "\r\n" if "\r\n".encode(encoding) in data else "\n").encode(encoding)
+    return encode_as(saved, text + block.replace("\n", "\r\n" if "\r\n" in text else "\n"))
 
 
 def _filled(text: str, name: str) -> str:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from autograder.authoring.leaks import find_leaks
 from autograder.authoring.wheel import engine_wheel
 from autograder.course.layout import SETTINGS, Course, load_course
 from autograder.errors import UserError
-from autograder.files import refuse_to_replace, write_atomically, write_zip
+from autograder.files import files_under, refuse_to_replace, write_atomically, write_zip
 from autograder.reports.pages import render
 
 MANIFEST = ".deckmark-release.json"
@@ -85,13 +84,6 @@ def cut_settings(course: Course, name: str) -> bytes:
         if value is not None:
             lines.append(f"{key} = {value if key == 'deadline' else toml(value)}")
     return "\n".join([*lines, ""]).encode()
-
-
-def files_under(folder: Path) -> Iterator[Path]:
-    """Without hidden files and caches. A link to a folder is given as itself, and not followed."""
-    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        if not path.name.startswith(".") and path.name != "__pycache__":
-            yield from files_under(path) if path.is_dir() and not path.is_symlink() else [path]
 
 
 def _public_files(course: Course, name: str) -> tuple[dict[str, bytes], tuple[str, ...]]:

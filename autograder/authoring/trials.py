@@ -10,7 +10,8 @@ from autograder.authoring.verifier import Verifier
 from autograder.course.faults import Fault, load_faults
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
+from autograder.files import read_text
 from autograder.marking.attempts import Outcome
 from autograder.marking.results import ItemResult, show_mark
 
@@ -41,7 +42,7 @@ def check_tests(verifier: Verifier) -> list[str]:
 
 def trials(part: Part) -> dict[str, list[Trial]]:
     """By what they show."""
-    code = [item for item in part.items if item.kind == "code"]
+    code = part.items_of("code")
     return {
         "correct": [partial(_correct, path) for path in part.correct_solutions[1:]],
         "stub": [_whole_stub, *(partial(_constant, item) for item in code)],
@@ -52,7 +53,7 @@ def trials(part: Part) -> dict[str, list[Trial]]:
 
 
 def _correct(path: Path, verifier: Verifier) -> list[str]:
-    source = read_source(path)
+    source = read_text(path)
     for runner in (*(replace(verifier.hidden, seed=seed) for seed in SEEDS), verifier.public):
         if failed := list(verifier.failures(runner, source, verifier.items, explained=True)):
             luck = (
@@ -80,13 +81,13 @@ def _why(outcome: Outcome) -> str:
 
 
 def _whole_stub(verifier: Verifier) -> list[str]:
-    results = verifier.mark_code(read_source(verifier.part.stub))
+    results = verifier.mark_code(verifier.part.stub_source)
     fix = "Make each of its tests fail on the stub."
     return [f"{verifier.part.stub}: the stub {_earns(each)}. {fix}" for each in results if each.score != 0]
 
 
 def _constant(item: Item, verifier: Verifier) -> list[str]:
-    reference, seen = read_source(verifier.part.reference), set()
+    reference, seen = read_text(verifier.part.reference), set()
     for constant in edits.CONSTANTS:
         if (source := edits.answering(reference, item, constant)) in seen:
             continue
@@ -117,8 +118,8 @@ def _fault(fault: Fault, verifier: Verifier) -> list[str]:
 
 def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
     """With one item undone, it earns nothing, and follow-through saves all the others."""
-    is_reference, source = path == verifier.part.reference, read_source(path)
-    stub = read_source(verifier.part.stub)
+    is_reference, source = path == verifier.part.reference, read_text(path)
+    stub = verifier.part.stub_source
     findings = []
     for result in verifier.mark_code(
         edits.unwritten(source, item, stub) if is_reference else edits.broken(source, item)
@@ -140,11 +141,11 @@ def _own_work(item: Item, verifier: Verifier) -> list[str]:
     """An item that is marked from the student's own tests or comments."""
     part, findings = verifier.part, []
     reference, stub, model_tests, test_stub = (
-        without_markers(read_source(path)) if path.exists() else ""
+        without_markers(read_text(path)) if path.exists() else ""
         for path in (part.reference, part.stub, part.model_tests, part.test_stub)
     )
     by_tests = item.kind == "tests"
-    model = verifier.mark_item(item, reference, model_tests)
+    model = verifier.mark_own_work(item, reference, model_tests)
     if model.score is None:
         return [f"{part.secret}: the model solution {_earns(model)}."]
     if model.score != model.max:
@@ -152,7 +153,7 @@ def _own_work(item: Item, verifier: Verifier) -> list[str]:
         findings.append(
             f"{part.model_tests if by_tests else part.reference}: it {_earns(model)}. Complete it.{said}"
         )
-    untouched = verifier.mark_item(item, reference if by_tests else stub, test_stub)
+    untouched = verifier.mark_own_work(item, reference if by_tests else stub, test_stub)
     if untouched.score != 0:
         findings.append(
             f"{part.test_stub if by_tests else part.stub}: the stub {_earns(untouched)}. Give less away."

@@ -1,14 +1,16 @@
-"""One part's tests, loaded once, and the ways in which the audit runs them."""
+"""One part's tests, loaded once, and the ways in which `verify` runs them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeVar, cast
 
 from autograder.course.layout import Course
 from autograder.course.rubric import Item
-from autograder.intake.records import Submission
+from autograder.intake.records import Submission, Work
 from autograder.marking.attempts import Outcome, Runner
+from autograder.marking.code import CodeMarker
 from autograder.marking.marker import Marker
 from autograder.marking.programs import program_of
 from autograder.marking.pytest_adapter.suite import Suite
@@ -16,12 +18,17 @@ from autograder.marking.results import ItemResult
 from autograder.python.source import Source
 from autograder.sandbox.program import Program
 
+T = TypeVar("T")
 
-class Verifier:
+
+class Verifier(Marker):
     def __init__(self, course: Course, name: str) -> None:
-        self._marker = Marker(course, name)
-        self._code = self._marker.code[name]
+        super().__init__(course, name)
+        self._code = cast(CodeMarker, self._markers[name]["code"])
         self.part, self.items, self.hidden = self._code.part, self._code.items, self._code.runner
+
+    def run(self, trial: Callable[["Verifier"], T]) -> T:
+        return trial(self)
 
     @cached_property
     def public(self) -> Runner:
@@ -41,17 +48,12 @@ class Verifier:
 
     def mark_code(self, source: str) -> list[ItemResult]:
         """The items that hidden tests decide, with follow-through, as `grade` marks them."""
-        return self._code.mark(self._source(source), {}, self.items)[0]
+        return self._code.mark(Work(main=self._source(source)), self.items).items
 
-    def mark_item(self, item: Item, source: str, tests: str) -> ItemResult:
+    def mark_own_work(self, item: Item, source: str, tests: str) -> ItemResult:
         files = {self.part.stub.name: source, self.part.test_stub.name: tests}
-        handed_in = Submission(
-            student="", files={name: text.encode() for name, text in files.items() if text}
-        )
-        return self._marker.mark_item(handed_in, self.part.name, item.id)
-
-    def close(self) -> None:
-        self._marker.close()
+        handed_in = Submission(files={name: text.encode() for name, text in files.items() if text})
+        return self.mark_item(handed_in, self.part.name, item.id)
 
     def _source(self, text: str) -> Source:
         return Source(file=self.part.stub.name, text=text, code=text)

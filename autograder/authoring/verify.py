@@ -1,24 +1,24 @@
 """`verify`: the audit of a course's own tests, part by part."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import track
-
 from autograder.authoring.file_checks import check_files
 from autograder.authoring.mutants import mutants
 from autograder.authoring.survivors import Survivor, judge, load_allowed, survives
 from autograder.authoring.trials import check_tests, trials
-from autograder.authoring.verify_pool import Benches
+from autograder.authoring.verifier import Verifier
 from autograder.course.layout import Part, load_course
 from autograder.course.stubs import parse_source
 from autograder.errors import UserError
+from autograder.grading.pool import Pool, cores, timeout_for
+from autograder.grading.worker import WorkerDied
+from autograder.reports.summary import progress_bar
 
 T = TypeVar("T")
 
@@ -54,36 +54,44 @@ def verify(
             load_allowed(part)  # A mistake there should not wait for the end of a long run.
             audit.findings = check_files(part)
             if not audit.findings:
-                with closing(Benches(loaded, part.name, jobs)) as benches:
-                    _run_trials(part, audit, benches, progress)
+                setup = partial(Verifier, loaded, part.name)
+                with closing(Pool(setup, jobs or cores(), timeout_for([part]))) as pool:
+                    _run_trials(part, audit, pool, progress)
                     if mutate and not audit.findings:
-                        _run_mutants(part, audit, benches, progress)
+                        _run_mutants(part, audit, pool, progress)
         except UserError as error:
             audit.findings.append(str(error))
         audit.findings = [text.replace(f"{loaded.root}{os.sep}", "") for text in audit.findings]
     return audits
 
 
-def _run_trials(part: Part, audit: Audit, benches: Benches, progress: bool) -> None:
-    (audit.findings,) = benches.run([check_tests])
+def _run_trials(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
+    (audit.findings,) = _run(pool, [check_tests], "", False)
     if not audit.findings:
         groups = trials(part)
         work = [trial for group in groups.values() for trial in group]
-        for findings in _tracked(benches.run(work), len(work), f"Verifying {part.name}", progress):
+        for findings in _run(pool, work, f"Verifying {part.name}", progress):
             audit.findings += findings
         audit.solutions, audit.faults = len(part.correct_solutions), len(groups["faults"])
 
 
-def _run_mutants(part: Part, audit: Audit, benches: Benches, progress: bool) -> None:
+def _run_mutants(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
     made = mutants(parse_source(part.reference), parse_source(part.stub))
-    results = benches.run([partial(survives, mutant) for mutant in made])
-    lives = _tracked(results, len(made), f"Mutating {part.name}", progress)
+    lives = _run(pool, [partial(survives, mutant) for mutant in made], f"Mutating {part.name}", progress)
     alive = [mutant for mutant, lived in zip(made, lives, strict=True) if lived]
     audit.mutants = len(made)
     audit.survivors, audit.findings = judge(part, load_allowed(part), len(made), alive)
 
 
-def _tracked(results: Iterable[T], total: int, label: str, progress: bool) -> list[T]:
-    screen = Console(stderr=True)
-    shown = progress and screen.is_terminal
-    return list(track(results, label, total, console=screen, transient=True) if shown else results)
+def _run(pool: Pool, work: Sequence[Callable[[Verifier], T]], label: str, progress: bool) -> list[T]:
+    """Each trial's result, in the order of `work`."""
+    results = {}
+    with progress_bar(label, len(work), progress) as advance:
+        for trial, result in pool.map(Verifier.run, work):
+            if isinstance(result, WorkerDied):
+                raise UserError(
+                    f"The tests could not be run. {result.cause} Look for a test that ends or crashes Python."
+                )
+            results[trial] = result
+            advance()
+    return [results[trial] for trial in work]

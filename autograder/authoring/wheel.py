@@ -3,18 +3,15 @@
 import base64
 import hashlib
 import re
-import sys
 from collections.abc import Collection, Mapping
 from importlib import metadata
 
 from autograder.course.layout import ENGINE
-from autograder.files import zipped
+from autograder.files import files_under, text_of, zipped
+from autograder.python.imports import imported_libraries
 
 _NAME = "deckmark"
 _WHEEL = b"Wheel-Version: 1.0\nGenerator: deckmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
-# `template` is the course that `new` starts from, and so holds a solution.
-_LEFT_OUT = {"__pycache__", "template"}
 
 
 def engine_wheel(course_files: Mapping[str, bytes], only: Collection[str] | None = None) -> tuple[str, bytes]:
@@ -35,20 +32,17 @@ def engine_wheel(course_files: Mapping[str, bytes], only: Collection[str] | None
 
 
 def _engine_files() -> dict[str, bytes]:
-    files = {}
-    for file in sorted(ENGINE.rglob("*")):
-        inside = file.relative_to(ENGINE.parent)
-        if file.is_file() and not any(step in _LEFT_OUT or step.startswith(".") for step in inside.parts):
-            files[inside.as_posix()] = file.read_bytes()
-    return files
+    """Without the course that `new` starts from, which holds a solution."""
+    names = {file.relative_to(ENGINE.parent).as_posix(): file for file in files_under(ENGINE)}
+    return {name: file.read_bytes() for name, file in names.items() if "/template/" not in name}
 
 
 def _requirements(course_files: Mapping[str, bytes], only: Collection[str] | None) -> list[str]:
     listed = [each for each in metadata.requires(_NAME) or () if "extra ==" not in each]
     own = {re.split(r"[^\w.-]", each)[0].lower(): each for each in listed}
-    code = b"\n".join(data for name, data in course_files.items() if name.endswith(".py"))
+    code = "\n".join(text_of(data) for name, data in course_files.items() if name.endswith(".py"))
     local = {step.removesuffix(".py") for name in course_files for step in name.split("/")}
-    modules = {name.decode() for name in _IMPORT.findall(code)} - local - sys.stdlib_module_names
+    modules = imported_libraries(code) - local
     providers = metadata.packages_distributions()
     imported = {name.lower() for module in modules for name in providers.get(module, ())} - {_NAME}
     return sorted(own.get(name, name) for name in imported.union(own if only is None else only))

@@ -158,6 +158,6 @@ def export(folder: Path, lms_file: Path, out: Path, feedback_zip: Path | None, *
 
 
 def _update_report(folder: Path, course: Path | None) -> None:
-    from autograder.grading.folder import open_book, update_report
+    from autograder.grading.folder import MarksFolder
 
-    update_report(open_book(folder), course)
+    MarksFolder(folder).update_report(course)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from msgspec import field
 
 from autograder.course.layout import Part
-from autograder.course.stubs import parse_source, read_source, without_markers
+from autograder.course.stubs import parse_source, without_markers
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
+from autograder.files import read_text
 from autograder.python.definitions import definitions
 
 
@@ -40,7 +41,7 @@ def load_faults(part: Part) -> list[Fault]:
     if not path.exists():
         return []
     parse_source(part.reference)  # For the line of a syntax error, before the markers go.
-    reference = without_markers(read_source(part.reference))
+    reference = without_markers(read_text(part.reference))
     found = definitions(ast.parse(reference))
     faults = []
     for edit in read_toml(path, _Edits).edits:
@@ -53,7 +54,7 @@ def load_faults(part: Part) -> list[Fault]:
 
 
 def _check_names(edit: _Edit, part: Part) -> None:
-    if edit.item not in (ids := [item.id for item in part.items if item.kind == "code"]):
+    if edit.item not in (ids := [item.id for item in part.items_of("code")]):
         raise ValueError(f"`item` is {edit.item!r}. Use one of {', '.join(ids)}")
     if edit.behaviour and edit.behaviour not in part.rubric.behaviours:
         raise ValueError(f"`behaviour` is {edit.behaviour!r}. Add it to [behaviours] in rubric.toml")

@@ -1,14 +1,17 @@
 """Finding a course, and where each of its files lives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.course.rubric import Item, Rubric
+from autograder.course.rubric import Item, Kind, Rubric
 from autograder.course.settings import Assignment, CourseSettings
+from autograder.course.stubs import has_markers, make_stub
 from autograder.course.toml import read_toml
 from autograder.errors import UserError
+from autograder.files import read_text
 
 SETTINGS = Path("coursework", "course.toml")
 ENGINE = Path(__file__).resolve().parents[1]
@@ -28,6 +31,27 @@ class Part:
     @property
     def items(self) -> tuple[Item, ...]:
         return self.rubric.items
+
+    def items_of(self, kind: Kind) -> list[Item]:
+        return [item for item in self.items if item.kind == kind]
+
+    @cached_property
+    def generated_stubs(self) -> dict[Path, str]:
+        """What each stub should hold. One whose solution has no markers is the author's to write."""
+        solutions = {self.stub: self.reference, self.test_stub: self.model_tests}
+        return {stub: make_stub(path) for stub, path in solutions.items() if has_markers(path)}
+
+    def given(self, stub: Path) -> str:
+        """What students were given as `stub` or `test_stub`.
+
+        The markers come first, since someone may have worked in the file. In a handout there is only the
+        file, with the student's work and perhaps syntax errors in it.
+        """
+        return self.generated_stubs.get(stub) or (read_text(stub) if stub.is_file() else "")
+
+    @cached_property
+    def stub_source(self) -> str:
+        return self.given(self.stub)
 
     @property
     def stub(self) -> Path:

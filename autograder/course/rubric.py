@@ -10,6 +10,8 @@ from autograder.course.toml import Settings
 from autograder.python.definitions import listed_parameters
 
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
+# What an item is marked by: hidden tests, the student's own tests, or their comments.
+Kind = Literal["code", "tests", "comments"]
 Detail = Literal["example", "description", "mark"]
 
 
@@ -21,8 +23,7 @@ def exact(number: float) -> Fraction:
 class Item(Settings, frozen=True, kw_only=True):
     id: Annotated[str, Meta(pattern=r"^[^\W\d][\w-]*$")]
     marks: Positive
-    # Marked by hidden tests, by the student's own tests, or from their comments.
-    kind: Literal["code", "tests", "comments"] = "code"
+    kind: Kind = "code"
     # What the item owns, such as "area(w, h=1)" or "Stack.push(value)" (without self). Default: its id.
     functions: tuple[str, ...] = ()
     # Shares of the marks, such as { logic = 3, printing = 1 }. A test that names none is in the first.

@@ -11,9 +11,8 @@ import ast
 import re
 from pathlib import Path
 
-from autograder.course.layout import Part
-from autograder.course.toml import read_text
 from autograder.errors import UserError
+from autograder.files import read_text
 
 _MARKER = re.compile(r"(\s*)#\s*(BEGIN|END) (SOLUTION|HIDDEN)\b:?\s*(.*)", re.IGNORECASE)
 # After code, a marker would hide nothing, and the solution would go out.
@@ -21,13 +20,8 @@ _TRAILING = re.compile(r"#\s*(BEGIN|END) (SOLUTION|HIDDEN)\b")
 _STUB_LINE = re.compile(r"(\s*)# STUB: ?(.*)")
 
 
-def read_source(path: Path) -> str:
-    """One of the course's own Python files."""
-    return read_text(path)
-
-
 def parse_source(path: Path) -> ast.Module:
-    text = read_source(path)
+    text = read_text(path)
     try:
         # Some mistakes, such as a stray `return`, show only when it is compiled.
         compile(text, path.name, "exec", dont_inherit=True)
@@ -37,21 +31,14 @@ def parse_source(path: Path) -> ast.Module:
     return ast.parse(text)
 
 
-def generated_stubs(part: Part) -> dict[Path, str]:
-    """What each stub should hold. One whose solution has no markers is the author's to write."""
-    solutions = {part.stub: part.reference}
-    if part.model_tests.exists():
-        solutions[part.test_stub] = part.model_tests
-    marked = {
-        stub: path for stub, path in solutions.items() if without_markers(text := read_source(path)) != text
-    }
-    return {stub: make_stub(path) for stub, path in marked.items()}
+def has_markers(solution: Path) -> bool:
+    return solution.is_file() and without_markers(text := read_text(solution)) != text
 
 
 def make_stub(reference: Path) -> str:
     lines: list[str] = []
     region, opened = "", 0
-    for number, line in enumerate(read_source(reference).split("\n"), 1):
+    for number, line in enumerate(read_text(reference).split("\n"), 1):
         marker = _MARKER.fullmatch(line)
         if not marker:
             if not region and _TRAILING.search(line):

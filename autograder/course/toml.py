@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from autograder.errors import UserError
+from autograder.files import read_text
 
 FORMAT = 1
 T = TypeVar("T")
@@ -54,18 +55,6 @@ def read_toml(path: Path, kind: type[T]) -> T:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
         raise UserError(f"{path}: {_explain(str(error), kind, table)}") from None
-
-
-def read_text(path: Path) -> str:
-    """One of the course's own files, as any editor may have saved it."""
-    try:
-        data = path.read_bytes()
-        encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return re.sub(r"\r\n?", "\n", data.decode(encoding))
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
 def _parse(path: Path) -> dict[str, Any]:

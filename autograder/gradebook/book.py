@@ -1,11 +1,11 @@
-"""A folder of marks, shared by `grade`, its workers and any number of markers.
+"""A folder of marks, shared by `grade` and any number of markers.
 
 Each file is replaced in one step. A student's overrides are the truth about what staff decided, and their
 result file about what the grader found; everything else is made from those two.
 """
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -24,7 +24,6 @@ from autograder.gradebook.stored import (
     Manifest,
     ResultFile,
     Summary,
-    SummaryFile,
 )
 from autograder.marking.results import Result
 
@@ -36,9 +35,8 @@ _LOCK_SECONDS = 120
 
 
 class Gradebook:
-    def __init__(self, folder: Path, render: Callable[[Record], str]) -> None:
-        self.folder = folder
-        self._render = render
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
 
     def manifest(self) -> Manifest:
         if found := stored.load(self.folder / MANIFEST, Manifest):
@@ -65,54 +63,13 @@ class Gradebook:
         decisions = stored.load(self._overrides_path(student), Decisions)
         return decisions.history if decisions else ()
 
-    def summary(self, student: str, stem: str) -> Summary | None:
-        """Brought up to date first, if a marker was stopped between saving a decision and showing it."""
-        file = stored.load(self.result_path(stem), SummaryFile)
-        if file and file.summary.decisions != len(self.history(student)):
-            return self.republish(stem, student)
-        return file.summary if file else None
-
-    def summaries(self) -> Iterator[Summary]:
-        for student, stem in self.manifest().students.items():
-            if summary := self.summary(student, stem):
-                yield summary
+    def save_history(self, student: str, history: tuple[Override, ...]) -> None:
+        data = stored.encode(Decisions(student=student, history=history))
+        write_atomically(self._overrides_path(student), data, durable=True)
 
     def record(self, student: str, stem: str) -> Record:
-        file = self._result(stem)
-        return _assemble(file.result, file.summary.fingerprints, file.summary.context, self.history(student))
-
-    def publish(self, stem: str, result: Result, fingerprints: Fingerprints, context: Context) -> None:
-        with self._student_lock(result.student):
-            self._write(stem, result, fingerprints, context)
-
-    def republish(self, stem: str, student: str, context: Context | None = None) -> Summary:
-        with self._student_lock(student):
-            file = self._result(stem)
-            return self._write(stem, file.result, file.summary.fingerprints, context or file.summary.context)
-
-    def decide(self, student: str, stem: str, choose: Callable[[Record], Sequence[Override]]) -> int:
-        """Save the decisions that `choose` makes about the record as it is now, and say how many."""
-        with self._student_lock(student):
-            record = self.record(student, stem)
-            if chosen := choose(record):
-                data = stored.encode(Decisions(student=student, history=(*record.history, *chosen)))
-                write_atomically(self._overrides_path(student), data, durable=True)
-                file = self._result(stem)
-                self._write(stem, file.result, file.summary.fingerprints, file.summary.context)
-            return len(chosen)
-
-    def write_table(self, each: Callable[[Summary], object] = id) -> None:
-        """Make grades.csv from the result files. `each` sees them on the way."""
-
-        def summaries() -> Iterator[Summary]:
-            for summary in self.summaries():
-                each(summary)
-                yield summary
-
-        with self.lock("table"):
-            write_atomically(
-                self.folder / "grades.csv", stored.grades_csv(self.manifest().columns, summaries())
-            )
+        file = self.result_file(stem)
+        return assemble(file.result, file.summary.fingerprints, file.summary.context, self.history(student))
 
     def sweep(self) -> None:
         """Remove the half-written files that a kill leaves."""
@@ -137,38 +94,35 @@ class Gradebook:
             lock.release()
 
     @contextmanager
-    def _student_lock(self, student: str) -> Iterator[None]:
+    def student_lock(self, student: str) -> Iterator[None]:
         with self.lock(str(zlib.crc32(student.encode()) % _STRIPES)):
             yield
 
     def _overrides_path(self, student: str) -> Path:
         return self.folder / f"overrides/{stored.tagged_stem(student)}.json"
 
-    def _result(self, stem: str) -> ResultFile:
+    def result_file(self, stem: str) -> ResultFile:
         if file := stored.load(self.result_path(stem), ResultFile):
             return file
         raise UserError(f"{self.result_path(stem)} is missing. Run `autograder grade` again.")
 
-    def _write(self, stem: str, result: Result, fingerprints: Fingerprints, context: Context) -> Summary:
-        record = _assemble(result, fingerprints, context, self.history(result.student))
+    def save_result(self, stem: str, record: Record, fingerprints: Fingerprints, context: Context) -> Summary:
         summary = Summary(
             fingerprints=fingerprints,
             context=context,
             row=record.row(),
-            fault=any(item.status == "fault" for item in result.items),
-            sandbox=result.sandbox,
+            fault=any(item.status == "fault" for item in record.result.items),
+            sandbox=record.result.sandbox,
             decisions=len(record.history),
             days_late=record.late.days,
             scores={mark.key: stored.shown(mark.score) for mark in record.marks},
             skipped=record.skipped,
         )
-        # The result goes last, so one that is up to date vouches for its page.
-        write_atomically(self.feedback_path(stem), self._render(record))
         write_atomically(self.result_path(stem), stored.result_json(record, summary))
         return summary
 
 
-def _assemble(
+def assemble(
     result: Result, fingerprints: Fingerprints, context: Context, history: tuple[Override, ...]
 ) -> Record:
     ruling = in_force(history).get(LATE)

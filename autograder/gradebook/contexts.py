@@ -11,14 +11,15 @@ from autograder.course.layout import Course
 from autograder.errors import UserError
 from autograder.files import write_atomically
 from autograder.gradebook.late import Timing, zone
-from autograder.gradebook.roster import Person, read_roster, with_roster
+from autograder.gradebook.roster import read_roster, with_roster
 from autograder.gradebook.stored import Context, Origin
 from autograder.gradebook.times import read_extensions, read_times
+from autograder.intake.records import Student
 
 
 class Contexts:
     def __init__(
-        self, course: Course, name: str, out: Path, people: Sequence[Person], given: dict[str, Path]
+        self, course: Course, name: str, out: Path, people: Sequence[Student], given: dict[str, Path]
     ) -> None:
         """`given` has any of "roster", "times" and "extensions"."""
         self._assignment, self._timezone = course.assignment(name), course.settings.timezone
@@ -32,7 +33,7 @@ class Contexts:
         files = {kind: path for kind, path in self._kept.items() if path.exists()} | given
         if "roster" in files:
             people = with_roster(people, read_roster(files["roster"]))
-        self._people = {person.student: person for person in people}
+        self._people = {person.id: person for person in people}
         self._times: dict[str, datetime] = {}
         self._extensions: dict[str, datetime] = {}
         self.warnings: list[str] = []
@@ -51,7 +52,7 @@ class Contexts:
             write_atomically(self._kept[kind], path.read_bytes(), durable=True)
 
     def of(self, origin: Origin, *, empty: bool, outdated: bool = False) -> Context:
-        student = origin.person.student
+        student = origin.person.id
         timing = Timing(
             submitted=self._times.get(student, origin.submitted),
             deadline=self._extensions.get(student, self._assignment.deadline),

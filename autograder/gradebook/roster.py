@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.gradebook.table import CsvLine, Table, matching, read_table
+from autograder.intake.records import Student
 
 _IDS = (
     r"((student|user|sis|sis user|sis login|login|lms|canvas|moodle|brightspace|org ?defined|candidate) ?)?"
@@ -19,15 +19,6 @@ _IDS = (
 _FULL_NAME = r"((full|student) ?)?name|student"
 _HALF_NAMES = (r"(first|given|fore) ?names?", r"(last|family|sur) ?name")
 KEY_COLUMNS = "a column such as student, id, username, email or name"
-
-
-class Person(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    student: str
-    name: str = ""
-    # Other ids of theirs, from the LMS or a roster.
-    aliases: tuple[str, ...] = ()
-    # How their work came: "canvas", "folders" and so on.
-    layout: str = ""
 
 
 def names_people(header: list[str]) -> bool:
@@ -61,12 +52,12 @@ def bare(cell: str) -> str:
     return unicodedata.normalize("NFC", re.sub(r"^(\d+)[.,]0+$", r"\1", cell))
 
 
-def match(table: Table, people: Sequence[Person], lms: str = "") -> dict[int, Person]:
+def match(table: Table, people: Sequence[Student], lms: str = "") -> dict[int, Student]:
     """By index in `table.rows`. `lms` is the system that the table came from, if that is known."""
     names = row_names(table)
     found = _by_group(table, people)
     for spell in (str, _loosely):
-        known = _unique((spell(bare(key)), each) for each in people for key in (each.student, *each.aliases))
+        known = _unique((spell(bare(key)), each) for each in people for key in (each.id, *each.aliases))
         columns = [_by_id(table.rows, column, known, spell) for column in table.columns(_IDS)]
         # One student's id may be another's in a different column, so the likeliest column goes first.
         for hits in sorted(columns, key=len, reverse=True):
@@ -80,25 +71,25 @@ def read_roster(path: Path) -> Table:
     return read_table(path, names_people, f"A roster has one row for each student, with {KEY_COLUMNS}.")
 
 
-def with_roster(people: Sequence[Person], roster: Table) -> list[Person]:
+def with_roster(people: Sequence[Student], roster: Table) -> list[Student]:
     """Each person with the other ids in their row, and its name if they had none or Canvas squashed it."""
     names, columns = row_names(roster), roster.columns(_IDS)
-    known = {person.student: person for person in people}
+    known = {person.id: person for person in people}
     for at, matched in match(roster, people).items():
-        person, row = known[matched.student], roster.rows[at]
+        person, row = known[matched.id], roster.rows[at]
         keys = [bare(row[column]) for column in columns if row[column] not in ("", names[at])]
-        aliases = tuple(key for key in dict.fromkeys([*person.aliases, *keys]) if key != person.student)
+        aliases = tuple(key for key in dict.fromkeys([*person.aliases, *keys]) if key != person.id)
         better = not person.name or person.name in _spellings(names[at])
-        known[person.student] = replace(person, aliases=aliases, name=names[at] if better else person.name)
+        known[person.id] = replace(person, aliases=aliases, name=names[at] if better else person.name)
     return list(known.values())
 
 
-def _add(found: dict[int, Person], hits: dict[int, Person]) -> None:
-    taken = {person.student for person in found.values()}
-    found |= {at: person for at, person in hits.items() if at not in found and person.student not in taken}
+def _add(found: dict[int, Student], hits: dict[int, Student]) -> None:
+    taken = {person.id for person in found.values()}
+    found |= {at: person for at, person in hits.items() if at not in found and person.id not in taken}
 
 
-def _by_group(table: Table, people: Sequence[Person]) -> dict[int, Person]:
+def _by_group(table: Table, people: Sequence[Student]) -> dict[int, Student]:
     """Moodle names a group's work after the group, and its worksheet has a row for each member."""
     groups = _unique((" ".join(_words(each.name)), each) for each in people if each.layout == "moodle")
     titles = [(at, row[column]) for column in table.columns("group") for at, row in enumerate(table.rows)]
@@ -106,8 +97,8 @@ def _by_group(table: Table, people: Sequence[Person]) -> dict[int, Person]:
 
 
 def _by_id(
-    rows: list[CsvLine], column: int, known: dict[str, Person], spell: Callable[[str], str]
-) -> dict[int, Person]:
+    rows: list[CsvLine], column: int, known: dict[str, Student], spell: Callable[[str], str]
+) -> dict[int, Student]:
     cells = [bare(row[column]) for row in rows]
     spellings = defaultdict(set)
     for cell in cells:
@@ -116,17 +107,17 @@ def _by_id(
     return {at: known[key] for at, key in keys if key in known and len(spellings[key]) == 1}
 
 
-def namesakes(names: list[str], people: Sequence[Person]) -> list[set[Person]]:
+def namesakes(names: list[str], people: Sequence[Student]) -> list[set[Student]]:
     """For each name, all who are called that."""
     called = defaultdict(set)
     for person in people:
         # A folder may be named after its student, but an id with a digit in it is no name.
-        text = person.name or ("" if re.search(r"\d", person.student) else person.student)
+        text = person.name or ("" if re.search(r"\d", person.id) else person.id)
         called["".join(_words(text))].add(person)
     return [{each for key in _spellings(name) for each in called.get(key, ())} for name in names]
 
 
-def _by_name(names: list[str], people: Sequence[Person]) -> dict[int, Person]:
+def _by_name(names: list[str], people: Sequence[Student]) -> dict[int, Student]:
     fits, rows = namesakes(names, people), defaultdict(list)
     for at, candidates in enumerate(fits):
         for person in candidates:
@@ -134,14 +125,14 @@ def _by_name(names: list[str], people: Sequence[Person]) -> dict[int, Person]:
     return {at[0]: person for person, at in rows.items() if len(at) == 1 and len(fits[at[0]]) == 1}
 
 
-def _clash(person: Person, name: str) -> bool:
+def _clash(person: Student, name: str) -> bool:
     """A Moodle group's number may also be some participant's, so there the names must not disagree."""
     ours, theirs = (set(_words(text)) - {"participant"} for text in (person.name, name))
     legible = (person.name + name).isascii() and not re.search(r"[?\d]", name)
     return person.layout == "moodle" and legible and bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
-def _unique(pairs: Iterable[tuple[str, Person]]) -> dict[str, Person]:
+def _unique(pairs: Iterable[tuple[str, Student]]) -> dict[str, Student]:
     owners = defaultdict(set)
     for key, person in pairs:
         owners[key].add(person)

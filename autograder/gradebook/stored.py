@@ -18,7 +18,7 @@ from msgspec import Struct, field
 from autograder.errors import UserError
 from autograder.gradebook.late import Timing
 from autograder.gradebook.record import Override, Record, Row
-from autograder.gradebook.roster import Person
+from autograder.intake.records import Student
 from autograder.marking.results import Result, show_mark
 
 FORMAT = 1
@@ -71,7 +71,7 @@ class Fingerprints(Struct, frozen=True, kw_only=True):
 class Origin(Struct, frozen=True, kw_only=True):
     """What intake found, kept for runs that do not have this student's work."""
 
-    person: Person
+    person: Student
     submitted: datetime | None = None
     marked_late: bool = False
     resubmitted: bool = False
@@ -85,7 +85,7 @@ class Context(Struct, frozen=True, kw_only=True):
 
     origin: Origin
     # With what the roster adds.
-    person: Person
+    person: Student
     timing: Timing = Timing()
     # The tests have changed since, in a run that did not have this student's work.
     outdated: bool = False

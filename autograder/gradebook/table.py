@@ -3,17 +3,18 @@
 The `csv` module cannot do that: it forgets which cells were quoted, and how each line ended.
 """
 
-import codecs
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from charset_normalizer import CharsetMatch
+
 from autograder.errors import UserError
+from autograder.files import decode, encode_as
 
 MAX_MB = 20
 _HEADER_WITHIN = 30
-_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 
@@ -39,8 +40,7 @@ class CsvLine:
 @dataclass
 class Table:
     path: Path
-    bom: bytes
-    encoding: str
+    saved: CharsetMatch
     delimiter: str
     lines: list[CsvLine]
     header: list[str]
@@ -57,7 +57,7 @@ class Table:
 
     def encode(self) -> bytes:
         text = "".join(self.delimiter.join(line.raw) + line.end for line in self.lines)
-        return self.bom + text.encode(self.encoding, "surrogateescape")
+        return encode_as(self.saved, text)
 
 
 def matching(header: list[str], pattern: str) -> list[int]:
@@ -68,7 +68,7 @@ def matching(header: list[str], pattern: str) -> list[int]:
 
 def read_table(path: Path, is_header: Callable[[list[str]], object], wanted: str) -> Table:
     """`wanted` says what the header should hold, for the error if no line near the top does."""
-    bom, encoding, text = _decode(path)
+    text = str(saved := decode(_read(path)))
     found = []
     for delimiter in ",;\t|":
         lines = _split(text, delimiter, _HEADER_WITHIN)
@@ -89,10 +89,10 @@ def read_table(path: Path, is_header: Callable[[list[str]], object], wanted: str
                 f"{path}, line {row.number} has more cells than the header. "
                 f"Put quotes round any cell that holds {delimiter!r}."
             )
-    return Table(path, bom, encoding, delimiter, lines, header, rows)
+    return Table(path, saved, delimiter, lines, header, rows)
 
 
-def _decode(path: Path) -> tuple[bytes, str, str]:
+def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_MB * 2**20 + 1)
@@ -104,16 +104,7 @@ def _decode(path: Path) -> tuple[bytes, str, str]:
         )
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UserError(f"{path} is a workbook or a zip, not text. Save it as CSV.")
-    bom = next((each for each in _BOMS if data.startswith(each)), b"")
-    encodings = [_BOMS[bom]] if bom else ["utf-8", "cp1252", "latin-1"]
-    if not bom and b"\0" in data[:2]:
-        encodings = ["utf-16-le" if data[0] else "utf-16-be"]
-    for encoding in encodings:
-        try:
-            return bom, encoding, data[len(bom) :].decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise UserError(f"{path} is not whole {encodings[0].upper()} text. Save it again as CSV in UTF-8.")
+    return data
 
 
 def _split(text: str, delimiter: str, limit: int | None = None) -> list[CsvLine]:

@@ -10,8 +10,9 @@ from dateutil import parser
 
 from autograder.errors import UserError
 from autograder.gradebook.late import placed, zone
-from autograder.gradebook.roster import KEY_COLUMNS, Person, match, names_people, row_labels
+from autograder.gradebook.roster import KEY_COLUMNS, match, names_people, row_labels
 from autograder.gradebook.table import CsvLine, Table, matching, read_table
+from autograder.intake.records import Student
 
 _WHEN = r"( ?(at|on|date|time|date ?time|timestamp))?"
 # The likeliest title first.
@@ -29,7 +30,7 @@ _YEAR_LAST = re.compile(r"\b(?<![-/.:])(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
 _EXAMPLE = "Write it as 2031-03-04 17:00."
 
 
-def read_times(path: Path, people: Sequence[Person], timezone: str) -> tuple[dict[str, datetime], list[str]]:
+def read_times(path: Path, people: Sequence[Student], timezone: str) -> tuple[dict[str, datetime], list[str]]:
     """Each student's time, and a warning for each row that matches nobody."""
     wanted = f"It needs {KEY_COLUMNS}, and a column called submitted."
     table = read_table(path, lambda row: names_people(row) and matching(row, "|".join(_SUBMITTED)), wanted)
@@ -40,7 +41,7 @@ def read_times(path: Path, people: Sequence[Person], timezone: str) -> tuple[dic
 
 
 def read_extensions(
-    path: Path, people: Sequence[Person], timezone: str, deadline: datetime | None
+    path: Path, people: Sequence[Student], timezone: str, deadline: datetime | None
 ) -> tuple[dict[str, datetime], list[str]]:
     """Each student's own deadline, and a warning for each row that has no effect."""
     wanted = f"It needs {KEY_COLUMNS}, and a column called deadline, days or hours."
@@ -67,14 +68,14 @@ def read_extensions(
 
 
 def _by_student(
-    table: Table, times: dict[int, datetime], people: Sequence[Person], timezone: str
+    table: Table, times: dict[int, datetime], people: Sequence[Student], timezone: str
 ) -> tuple[dict[str, datetime], list[str]]:
     """Of several rows for one student the latest counts, as it does of several attempts."""
     if not timezone and len({time.tzinfo is None for time in times.values()}) > 1:
         raise UserError(f"{table.path} has times with and without an offset. Set `timezone` in course.toml.")
     found, labels = match(table, people), row_labels(table)
     order = sorted(times, key=lambda at: placed(times[at], timezone) or times[at])
-    return {found[at].student: times[at] for at in order if at in found}, [
+    return {found[at].id: times[at] for at in order if at in found}, [
         f"{table.path.name}, line {table.rows[at].number}: {labels[at]} fits no submission, or several."
         for at in sorted(times.keys() - found.keys())
     ]

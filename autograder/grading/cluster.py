@@ -1,18 +1,24 @@
-"""`grade --scheduler`: the same workers, started by Dask on machines that share no disk with this one."""
+"""`grade --scheduler`: the pool's Dask adapter. Its machines share no disk with this one."""
 
 import logging
+import tempfile
 import threading
 import time
 import uuid
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+from autograder.course.layout import Course, load_course
 from autograder.errors import UserError
-from autograder.grading.fingerprints import engine_fingerprint
-from autograder.grading.pool import LocalPool
-from autograder.grading.worker import Died, Job, Setup
-from autograder.marking.results import Result
+from autograder.files import write_atomically
+from autograder.grading.fingerprints import course_files, engine_fingerprint
+from autograder.grading.pool import J, Pool, R, timeout_for
+from autograder.grading.worker import Setup, WorkerDied
+from autograder.marking.marker import Marker
 
 _CONNECT_SECONDS = 5
 _NO_WORKERS_SECONDS = 60
@@ -21,22 +27,24 @@ _IDLE_SECONDS = 30
 _MOST_AT_ONCE = 256
 
 # On a Dask worker: each run's pool, and the timers that close it if `grade` has gone.
-_pools: dict[str, LocalPool] = {}
+_pools: dict[str, Pool] = {}
 _timers: dict[str, threading.Timer] = {}
 _busy: dict[str, int] = {}
 _ended: set[str] = set()
 _lock = threading.Lock()
 
 
-class ClusterPool:
-    def __init__(self, setup: Setup, address: str, size: int | None) -> None:
+class ClusterPool(Pool):
+    """Sends each call to a Dask worker, which keeps a pool of its own."""
+
+    def __init__(self, course: Course, name: str, address: str, size: int | None) -> None:
         try:
             from distributed import Client
         except ImportError:
             raise UserError("--scheduler needs Dask. Install Deckmark with its `cluster` extra.") from None
         if not address.strip():
             raise UserError("--scheduler is empty. Give the scheduler's address, or leave the option out.")
-        self._address, self._run, self._closed = address, uuid.uuid4().hex, False
+        self._address, self._run = address, uuid.uuid4().hex
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -50,18 +58,13 @@ class ClusterPool:
         }
         for log in self._levels:
             log.setLevel(logging.CRITICAL)
+        setup, seconds = (
+            partial(_open_marker, course_files(course, name), name),
+            timeout_for(course.parts(name)),
+        )
+        super().__init__(setup, size or min(2 * max(self._slots(), 4), _MOST_AT_ONCE), seconds)
         # Sent once, and again by the scheduler if the machine that holds it dies.
-        self._setup = self._client.submit(_keep, setup, engine_fingerprint(), pure=False)
-        self.size = size or min(2 * max(self._threads(), 4), _MOST_AT_ONCE)
-
-    def start(self) -> None:
-        try:
-            self._call(None)
-        except Died as error:
-            raise UserError(f"The cluster cannot load the tests. {error}") from None
-
-    def mark(self, job: Job) -> Result | None:
-        return self._call(job)
+        self._sent = self._client.submit(_keep, setup, seconds, engine_fingerprint(), pure=False)
 
     def close(self) -> None:
         if not self._closed:
@@ -72,25 +75,26 @@ class ClusterPool:
             self._client.close()
             for log, level in self._levels.items():
                 log.setLevel(level)
+            super().close()
 
-    def _threads(self) -> int:
+    def _slots(self) -> int:
         return sum(self._client.nthreads().values())
 
-    def _call(self, job: Job | None) -> Result | None:
+    def call(self, function: Callable[[Any, J], R], job: J) -> R:
         from distributed import KilledWorker
 
         try:
-            future = self._client.submit(_mark, self._run, self._setup, job, pure=False)
-            manned = time.monotonic()
-            while not self._closed and time.monotonic() - manned < _NO_WORKERS_SECONDS:
+            future = self._client.submit(_call, self._run, self._sent, (function, job), pure=False)
+            last_seen = time.monotonic()
+            while not self._closed and time.monotonic() - last_seen < _NO_WORKERS_SECONDS:
                 try:
-                    result: Result | None = future.result(timeout=1)
+                    result: R = future.result(timeout=1)
                     return result
                 except TimeoutError:
-                    manned = time.monotonic() if self._threads() else manned
+                    last_seen = time.monotonic() if self._slots() else last_seen
         except KilledWorker:
-            raise Died("Each Dask worker that took this submission died.") from None
-        except (UserError, Died):
+            raise WorkerDied("Each Dask worker that took this submission died.") from None
+        except (UserError, WorkerDied):
             raise
         except (Exception, CancelledError) as error:
             raise UserError(
@@ -102,26 +106,32 @@ class ClusterPool:
         )
 
 
-def _keep(setup: Setup, engine: str) -> tuple[Setup, str]:
-    return setup, engine
+@contextmanager
+def _open_marker(files: dict[str, bytes], name: str) -> Iterator[Marker]:
+    with tempfile.TemporaryDirectory(prefix="deckmark-") as root:
+        for path, data in files.items():
+            write_atomically(Path(root, path), data)
+        with Marker(load_course(root), name) as marker:
+            yield marker
 
 
-def _mark(run: str, sent: tuple[Setup, str], job: Job | None) -> Result | None:
-    setup, engine = sent
+def _keep(*sent: object) -> object:
+    return sent
+
+
+def _call(run: str, sent: tuple[Setup, float, str], request: tuple[Any, Any]) -> Any:
+    setup, seconds, engine = sent
     if engine != engine_fingerprint():
         raise UserError("A Dask worker has another version of Deckmark or Python. Install the same on each.")
     with _lock:
         if run in _ended:
             raise UserError("The run was stopped.")
-        pool = _pools.setdefault(run, LocalPool(setup, 1))
+        pool = _pools.setdefault(run, Pool(setup, 1, seconds))
         _busy[run] = _busy.get(run, 0) + 1
         if timer := _timers.pop(run, None):
             timer.cancel()
     try:
-        if job:
-            return pool.mark(job)
-        pool.start()
-        return None
+        return pool.call(*request)
     finally:
         with _lock:
             _busy[run] -= 1

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import Part, load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
 from autograder.errors import UserError
-from autograder.files import write_atomically
+from autograder.files import read_text, write_atomically
 from autograder.gradebook.record import Run
 from autograder.grading.grade import grade
 from autograder.python.definitions import definitions
@@ -65,7 +65,7 @@ def demo(
 
 def _made_up_work(part: Part) -> list[dict[str, bytes]]:
     """Each student's files for one part. Every part gives the same number of students."""
-    correct = [without_markers(read_source(file)) for file in part.correct_solutions]
+    correct = [without_markers(read_text(file)) for file in part.correct_solutions]
     reference, other = correct[0], correct[-1]
     by_item = {fault.item: fault.source for fault in reversed(load_faults(part))}
     faulty = [
@@ -125,4 +125,4 @@ def _accidents(part: Part, reference: str) -> list[str]:
 
 
 def _as_handed_in(file: Path) -> dict[str, bytes]:
-    return {file.name: without_markers(read_source(file)).encode()} if file.is_file() else {}
+    return {file.name: without_markers(read_text(file)).encode()} if file.is_file() else {}

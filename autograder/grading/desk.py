@@ -13,7 +13,7 @@ from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
 from autograder.grading import desk_views as views
 from autograder.grading import review as reviewing
-from autograder.grading.folder import open_book, update_report
+from autograder.grading.folder import MarksFolder
 from autograder.reports.text import count, printable
 
 
@@ -104,7 +104,7 @@ class _Desk:
 
     def open(self) -> None:
         folder = str(Path(self.folder.value.strip()).expanduser())
-        open_book(folder).manifest()
+        MarksFolder(folder).manifest()
         if folder != self.opened:
             self.opened, self.record, self.target, self.drafts = folder, None, "", {}
         self.queue.layout.display = None
@@ -113,7 +113,7 @@ class _Desk:
     def reload(self) -> None:
         """The student in view stays in the list, even when nothing of theirs waits any more."""
         self.rows = sorted(
-            (summary.row for summary in open_book(self.opened).summaries()), key=reviewing.urgency
+            (summary.row for summary in MarksFolder(self.opened).summaries()), key=reviewing.urgency
         )
         current = self.record.student if self.record else None
         rows = [row for row in self.rows if row.needs or self.everyone.value or row.student == current]
@@ -152,7 +152,7 @@ class _Desk:
         return f"Confirmed {count(done, 'mark')}."
 
     def report(self) -> str:
-        update_report(open_book(self.opened))
+        MarksFolder(self.opened).update_report()
         return f"The class report is {Path(self.opened, 'report.html')}."
 
     def _decide(self, how: Callable[..., object], *what: object, **more: str) -> str:

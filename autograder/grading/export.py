@@ -9,10 +9,8 @@ from pathlib import Path
 
 from autograder.errors import UserError
 from autograder.files import write_atomically
-from autograder.gradebook.book import Gradebook
 from autograder.gradebook.lms import Sheet, read_sheet
 from autograder.gradebook.roster import (
-    Person,
     bare,
     label,
     match,
@@ -23,7 +21,8 @@ from autograder.gradebook.roster import (
     with_roster,
 )
 from autograder.gradebook.stored import Summary, shown
-from autograder.grading.folder import open_book, update_report
+from autograder.grading.folder import MarksFolder
+from autograder.intake.records import Student
 
 PathLike = Path | str
 
@@ -63,7 +62,7 @@ def export(
     course: PathLike | None = None,
 ) -> Exported:
     """Write a copy of `lms_file` with the final marks in it. `provisional` lets unconfirmed ones go too."""
-    book = open_book(folder)
+    book = MarksFolder(folder)
     manifest = book.manifest()
     sheet = read_sheet(Path(lms_file), column, manifest.assignment)
     if feedback_zip and sheet.lms != "moodle":
@@ -81,17 +80,17 @@ def export(
         if feedback_zip:
             outputs.append((Path(feedback_zip), _moodle_zip(book, sheet, filled)))
         _check_outputs(outputs, book, [Path(each) for each in (lms_file, roster) if each], replace)
-        update_report(book, course)
+        book.update_report(course)
         for path, data in outputs:
             write_atomically(path, data, durable=True)
     return report
 
 
-def _match(sheet: Sheet, people: list[Person]) -> dict[int, Person]:
+def _match(sheet: Sheet, people: list[Student]) -> dict[int, Student]:
     # Brightspace's zips and grade files have no id in common, so there names must do.
     if found := match(sheet.table, people, "" if sheet.lms == "brightspace" else sheet.lms):
         return found
-    examples = ", ".join(label(person.student, person.name) for person in people[:3])
+    examples = ", ".join(label(person.id, person.name) for person in people[:3])
     raise UserError(
         f"No row of {sheet.table.path} matches a graded student, such as {examples}. Check that it is the "
         "right class, or give --roster with a CSV that has both kinds of id in each student's row."
@@ -99,17 +98,17 @@ def _match(sheet: Sheet, people: list[Person]) -> dict[int, Person]:
 
 
 def _fill(
-    sheet: Sheet, found: dict[int, Person], summaries: dict[str, Summary], provisional: bool
-) -> tuple[Exported, dict[int, Person]]:
+    sheet: Sheet, found: dict[int, Student], summaries: dict[str, Summary], provisional: bool
+) -> tuple[Exported, dict[int, Student]]:
     out_of = sheet.maximum or next(iter(summaries.values())).row.max
     report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), bool(sheet.maximum))
-    filled, matched = {}, {person.student for person in found.values()}
+    filled, matched = {}, {person.id for person in found.values()}
     report.not_in_file = [
         label(each, summary.row.name) for each, summary in summaries.items() if each not in matched
     ]
     called = namesakes(row_names(sheet.table), [summary.context.person for summary in summaries.values()])
     for at, (line, who) in enumerate(zip(sheet.table.rows, row_labels(sheet.table), strict=True)):
-        summary = summaries[found[at].student] if at in found else None
+        summary = summaries[found[at].id] if at in found else None
         if (
             summary
             and (person := summary.context.person).layout == "canvas"
@@ -117,7 +116,7 @@ def _fill(
             and person not in called[at]
         ):
             report.groups.append(f"{who}: {person.name}")
-        if summary is None and (maybe := sorted({each.student for each in called[at]} - matched)):
+        if summary is None and (maybe := sorted({each.id for each in called[at]} - matched)):
             report.held_back.append((who, f"the work of {' or '.join(maybe)} may be theirs; give --roster"))
         elif summary is None or (summary.fingerprints.empty and not summary.row.raw):
             report.no_submission.append(who)
@@ -139,19 +138,19 @@ def _fill(
     return report, filled
 
 
-def _moodle_zip(book: Gradebook, sheet: Sheet, filled: dict[int, Person]) -> bytes:
+def _moodle_zip(book: MarksFolder, sheet: Sheet, filled: dict[int, Student]) -> bytes:
     """A page for each exported mark, in the folder that Moodle would have given that student's work."""
     stems, names = book.manifest().students, row_names(sheet.table)
     pages = {}
     for at, person in filled.items():
-        name, number = person.name, person.student
+        name, number = person.name, person.id
         if person.layout != "moodle":
             name, number = names[at], bare(sheet.table.rows[at][sheet.table.columns("identifier")[0]])
         # The default group has no number, so its name stands for one.
         fields = dict.fromkeys([name or "Participant", number])
         words = [re.sub(r"[\x00-\x1f_/\\]|^[.~]", " ", each).strip() for each in fields]
         # Every version of Moodle takes the spelling with the last underscore.
-        pages[f"{'_'.join(words)}_assignsubmission_file_/feedback.html"] = stems[person.student]
+        pages[f"{'_'.join(words)}_assignsubmission_file_/feedback.html"] = stems[person.id]
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for path, stem in pages.items():
@@ -162,7 +161,7 @@ def _moodle_zip(book: Gradebook, sheet: Sheet, filled: dict[int, Person]) -> byt
 
 
 def _check_outputs(
-    outputs: list[tuple[Path, bytes]], book: Gradebook, inputs: Iterable[Path], replace: bool
+    outputs: list[tuple[Path, bytes]], book: MarksFolder, inputs: Iterable[Path], replace: bool
 ) -> None:
     taken = [path.resolve() for path in (*inputs, *book.own_paths())]
     for path, data in outputs:

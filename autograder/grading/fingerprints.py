@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from autograder.course.layout import ENGINE, SETTINGS, Course
+from autograder.files import files_under
 from autograder.gradebook.stored import Fingerprints, fingerprint
 from autograder.intake.names import base, is_litter
 from autograder.intake.records import Submission
@@ -53,8 +54,9 @@ def course_files(course: Course, name: str) -> dict[str, bytes]:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir() if folder.is_dir() else ():
-        if not path.name.startswith(".") and path.name != "__pycache__" and not path.name.endswith("~"):
+    """Without editors' backups, and through links to folders."""
+    for path in files_under(folder):
+        if not path.name.endswith("~"):
             yield from [path] if path.is_file() else _walk(path)
 
 

@@ -1,82 +1,82 @@
-"""Sharing submissions out among workers, so that one that dies costs nobody a mark."""
+"""The pool of worker processes that `grade` and `verify` share work among. A worker that dies is replaced."""
 
+import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Protocol
+from itertools import islice
+from typing import Any, TypeVar
 
+from autograder.course.layout import Part
 from autograder.errors import UserError
-from autograder.grading.worker import Died, Job, Setup, Worker
-from autograder.marking.results import Result
+from autograder.grading.worker import Setup, Worker, WorkerDied
+
+J = TypeVar("J")
+R = TypeVar("R")
 
 
-class Pool(Protocol):
-    size: int
-
-    def start(self) -> None:
-        """Raise UserError now, before anything is written, if the course cannot be loaded."""
-
-    def mark(self, job: Job) -> Result | None:
-        """From any thread. None if the worker has stored the result itself."""
-
-    def close(self) -> None: ...
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class LocalPool:
+def timeout_for(parts: Iterable[Part]) -> float:
+    """Seconds for one job. Only a hidden test that never ends should come near it."""
+    return 600 + 100 * sum(item.cpu_seconds for part in parts for item in part.items)
+
+
+class Pool:
     """Workers start when they are first needed, so a regrade with nothing to do starts none."""
 
-    def __init__(self, setup: Setup, size: int) -> None:
-        self.size = size
-        self._setup = setup
+    def __init__(self, setup: Setup, size: int, seconds: float) -> None:
+        self._setup, self._size, self._seconds = setup, size, seconds
+        self._threads = ThreadPoolExecutor(size)
         self._lock = threading.Lock()
-        self._workers: set[Worker] = set()
+        self._workers: list[Worker] = []
         self._idle: list[Worker] = []
         self._closed = False
 
     def start(self) -> None:
-        # The others load the course meanwhile.
-        self._idle += [self._take() for _ in range(self.size)]
-        with ThreadPoolExecutor(self.size) as threads:
-            try:
-                list(threads.map(self._start, list(self._idle)))
-            except BaseException:
-                self.close()
-                raise
+        """Raise UserError now, before anything is written, if the course cannot be loaded."""
+        for _, reply in self.map(_nothing, range(self._size)):
+            if isinstance(reply, WorkerDied):
+                raise UserError(f"The tests cannot be loaded: {reply.cause} Run `autograder verify`.")
 
-    def mark(self, job: Job) -> Result | None:
+    def map(self, function: Callable[[Any, J], R], jobs: Iterable[J]) -> Iterator[tuple[J, R | WorkerDied]]:
+        """Each job with its result, as they finish. Only a few jobs are read ahead."""
+        jobs = iter(jobs)
+        running: dict[Future[R], J] = {}
+        while True:
+            for job in islice(jobs, 2 * self._size - len(running)):
+                running[self._threads.submit(self.call, function, job)] = job
+            if not running:
+                return
+            # The timeout lets Ctrl-C through on Windows.
+            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                error = future.exception()
+                yield running.pop(future), error if isinstance(error, WorkerDied) else future.result()
+
+    def call(self, function: Callable[[Any, J], R], job: J) -> R:
+        """From any thread. If the worker dies, a new one tries once more."""
         try:
-            return self._try(job)
-        except Died:
-            return self._try(job, fresh=True)
+            return self._call_in(self._take(), function, job)
+        except WorkerDied:
+            return self._call_in(self._take(fresh=True), function, job)
 
     def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
         with self._lock:
             self._closed = True
-            workers = list(self._workers)
-        for worker in workers:
+        for worker in self._workers:
             worker.dismiss()
-        for worker in workers:
+        for worker in self._workers:
             worker.close()
+        self._threads.shutdown()
 
-    def _start(self, worker: Worker) -> None:
+    def _call_in(self, worker: Worker, function: Callable[[Any, J], R], job: J) -> R:
         try:
-            worker.start()
-        except Died:
-            try:
-                self._idle.remove(worker)
-                self._drop(worker)
-                (second := self._take(fresh=True)).start()
-                self._idle.append(second)
-            except Died as error:
-                cause = str(error).strip().split("\n")[-1]
-                raise UserError(f"The tests cannot be loaded: {cause} Run `autograder verify`.") from None
-
-    def _try(self, job: Job, fresh: bool = False) -> Result | None:
-        worker = self._take(fresh)
-        try:
-            result = worker.mark(job)
+            result: R = worker.call(function, job)
         except BaseException:
-            self._drop(worker)
+            worker.close()
             raise
         self._idle.append(worker)
         return result
@@ -87,33 +87,9 @@ class LocalPool:
                 raise UserError("The run was stopped.")
             if self._idle and not fresh:
                 return self._idle.pop()
-            self._workers.add(worker := Worker(self._setup))
-            return worker
-
-    def _drop(self, worker: Worker) -> None:
-        worker.close()
-        with self._lock:
-            self._workers.discard(worker)
+            self._workers.append(Worker(self._setup, self._seconds))
+            return self._workers[-1]
 
 
-def run_all(pool: Pool, jobs: Iterable[Job], work: Callable[[Job], None]) -> None:
-    """Call `work` on each job from `pool.size` threads, reading only a few jobs ahead."""
-    pending: set[Future[None]] = set()
-
-    def settle(most: int) -> None:
-        while len(pending) > most:
-            # The timeout lets Ctrl-C through on Windows.
-            for future in wait(pending, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                pending.remove(future)
-                future.result()
-
-    threads = ThreadPoolExecutor(pool.size)
-    try:
-        for job in jobs:
-            pending.add(threads.submit(work, job))
-            settle(2 * pool.size)
-        settle(0)
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-        pool.close()
-        threads.shutdown()
+def _nothing(opened: object, job: object) -> None:
+    """A job whose only effect is that a worker has started."""

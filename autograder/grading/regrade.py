@@ -10,17 +10,18 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.course.layout import Course, bundled_root
-from autograder.gradebook.book import MANIFEST, Gradebook
+from autograder.gradebook.book import MANIFEST
 from autograder.gradebook.contexts import Contexts
 from autograder.gradebook.record import Move, Row, Run
-from autograder.gradebook.roster import Person
-from autograder.gradebook.stored import Context, Damaged, Manifest, Origin, Summary, name_files
+from autograder.gradebook.stored import Context, Damaged, Fingerprints, Manifest, Origin, Summary, name_files
 from autograder.grading.fingerprints import engine_fingerprint, fingerprints_of, tests_fingerprint, unread
-from autograder.grading.folder import update_report
+from autograder.grading.folder import MarksFolder
 from autograder.grading.pool import Pool
-from autograder.grading.worker import Died, Job
+from autograder.grading.worker import WorkerDied
+from autograder.intake.records import Submission
 from autograder.intake.submissions import Cohort
 from autograder.intake.work import HANDOUT
+from autograder.marking.marker import Marker
 from autograder.marking.results import ItemResult, Result
 
 _NO_LMS = ("folders", "single")
@@ -30,17 +31,12 @@ class Regrade:
     """The first run into a folder is a regrade that finds nothing there."""
 
     def __init__(
-        self, book: Gradebook, course: Course, name: str, students: Cohort, given: dict[str, Path]
+        self, book: MarksFolder, course: Course, name: str, students: Cohort, given: dict[str, Path]
     ) -> None:
         self.book, self.course, self.name, self.students = book, course, name, students
         self.tests = tests_fingerprint(course, name)
         self.old = book.manifest() if (book.folder / MANIFEST).exists() else Manifest(assignment=name)
-        self.people = {
-            each.student: Person(
-                student=each.student, name=each.name, aliases=each.aliases, layout=students.layout
-            )
-            for each in students.entries
-        }
+        self.people = {each.about.student.id: each.about.student for each in students.entries}
         self.summaries = dict(self._stored_summaries())
         # Work that staff put in a folder, to replace what the LMS gave, is still that same student's.
         self.known = {
@@ -73,6 +69,7 @@ class Regrade:
             students=name_files(known, self.people),
         )
         self.marked = 0
+        self.in_progress: dict[str, tuple[Fingerprints, Context]] = {}
         self.unread: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     def begin(self, pool: Pool) -> None:
@@ -84,14 +81,23 @@ class Regrade:
         self.contexts.keep()
         self.book.sweep()
 
-    def jobs(self, advance: Callable[[], None]) -> Iterator[Job]:
+    def mark(self, pool: Pool, advance: Callable[[], None]) -> None:
+        for submission, result in pool.map(Marker.mark, self._changed(advance)):
+            student = submission.student.id
+            if isinstance(result, WorkerDied):
+                result = self._fault(student, str(result))
+            self.book.publish(self.manifest.students[student], result, *self.in_progress.pop(student))
+            advance()
+
+    def _changed(self, advance: Callable[[], None]) -> Iterator[Submission]:
         """The submissions whose tests must run. The others are brought up to date on the way."""
         for entry in self.students.entries:
-            submission, summary = entry.read(), self.summaries.pop(entry.student, None)
+            submission, student = entry.read(), entry.about.student.id
+            summary = self.summaries.pop(student, None)
             fingerprints = fingerprints_of(submission, self.tests)
-            timed = self.known.get(entry.student, submission)
+            timed = self.known.get(student, submission)
             origin = Origin(
-                person=self.people[entry.student],
+                person=self.people[student],
                 submitted=timed.submitted,
                 marked_late=timed.marked_late,
                 resubmitted=timed.resubmitted,
@@ -108,23 +114,14 @@ class Regrade:
                 advance()
             else:
                 self.marked += 1
-                stem = self.manifest.students[entry.student]
-                yield Job(submission=submission, stem=stem, fingerprints=fingerprints, context=context)
+                self.in_progress[student] = fingerprints, context
+                yield submission
         for summary in map(self.summaries.pop, self.absent):
             outdated = summary.fingerprints.tests != self.tests
             self._refresh(
                 summary,
                 self.contexts.of(summary.context.origin, empty=summary.fingerprints.empty, outdated=outdated),
             )
-
-    def work(self, pool: Pool, advance: Callable[[], None], job: Job) -> None:
-        try:
-            result = pool.mark(job)
-        except Died as error:
-            result = self._fault(job.submission.student, str(error))
-        if result:
-            self.book.publish(job.stem, result, job.fingerprints, job.context)
-        advance()
 
     def finish(self) -> Run:
         rows: list[Row] = []
@@ -140,7 +137,7 @@ class Regrade:
                 untimed.append(summary.context.person.layout != "canvas" and not summary.fingerprints.empty)
 
         self.book.write_table(note)
-        update_report(self.book, self.course)
+        self.book.update_report(self.course)
         self.book.save_manifest(self.manifest)
         warnings = self.contexts.warnings
         if any(untimed):
@@ -186,7 +183,7 @@ class Regrade:
                     raise
 
     def _refresh(self, summary: Summary, context: Context) -> None:
-        student = context.person.student
+        student = context.person.id
         stem = self.manifest.students[student]
         # A run that was stopped may have left a page ahead of its result.
         doubtful = self.old.unfinished is not None or not self.book.feedback_path(stem).exists()

@@ -9,9 +9,8 @@ from typing import get_args
 
 from autograder.errors import UserError
 from autograder.gradebook import decisions
-from autograder.gradebook.book import Gradebook
 from autograder.gradebook.record import FlagKind, Override, Record, Row, in_force
-from autograder.grading.folder import open_book
+from autograder.grading.folder import MarksFolder
 
 CONFIRMED = "confirmed"
 
@@ -19,12 +18,12 @@ CONFIRMED = "confirmed"
 def review(folder: Path | str) -> list[Row]:
     """The students whose marks wait for a person, the most urgent first."""
     return sorted(
-        (summary.row for summary in open_book(folder).summaries() if summary.row.needs), key=urgency
+        (summary.row for summary in MarksFolder(folder).summaries() if summary.row.needs), key=urgency
     )
 
 
 def record_of(folder: Path | str, student: str) -> Record:
-    book = open_book(folder)
+    book = MarksFolder(folder)
     return book.record(student, _stems(book, [student])[student])
 
 
@@ -43,7 +42,7 @@ def mark(
 
     Without `comment`, any earlier one is kept. With `seen`, it is refused if that record is out of date.
     """
-    book = open_book(folder)
+    book = MarksFolder(folder)
     stem = _stems(book, [student])[student]
 
     def choose(record: Record) -> list[Override]:
@@ -72,7 +71,7 @@ def confirm(
 
     Anything else that needs a person is confirmed only if `item` names it.
     """
-    book = open_book(folder)
+    book = MarksFolder(folder)
     stems = _stems(book, [students] if isinstance(students, str) else students)
 
     def choose(record: Record) -> list[Override]:
@@ -106,7 +105,7 @@ def _who(given: str | None) -> str:
     return login() if given is None else given
 
 
-def _stems(book: Gradebook, students: Iterable[str] | None) -> dict[str, str]:
+def _stems(book: MarksFolder, students: Iterable[str] | None) -> dict[str, str]:
     known = book.manifest().students
     wanted = list(known if students is None else students)
     for student in wanted:

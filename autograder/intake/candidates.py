@@ -7,16 +7,15 @@ from functools import cached_property
 
 from autograder.intake import names
 from autograder.intake.notebooks import read_notebook
-from autograder.python.decoding import decode_with_name
+from autograder.python.definitions import is_placeholder
 from autograder.python.outline import outline
 from autograder.python.rescue import MAX_CHARACTERS, limit_passed, read_cells
-from autograder.python.source import Note, Source
+from autograder.python.source import Note, Source, decode_source, find_problem, parse
 
 # Beyond this much source, files are told apart by name alone, and none is a helper.
 MAX_TOTAL_CHARACTERS = 2_000_000
 
 _NOTEBOOK = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat\w*)"\s*:')
-_UNWRITTEN = re.compile(r'[rR]?""|pass|\.\.\.|raise NotImplementedError.*', re.DOTALL)
 
 
 @dataclass(eq=False)
@@ -46,7 +45,7 @@ class Candidate:
             # A header that does not end in a colon has its body on the same line.
             if not block.head.code.endswith(":"):
                 body.append(block.head.code.rpartition(":")[2].strip())
-            found[block.name] = [code for code in body if not _UNWRITTEN.fullmatch(code)]
+            found[block.name] = [code for code in body if not _is_placeholder(code)]
         return found
 
     @cached_property
@@ -54,11 +53,20 @@ class Candidate:
         source, notes = read_cells(self.path, self.cells)
         if self.encoding != "UTF-8":
             notes = (Note(text=f"{self.path} was read as {self.encoding}.", file=self.path), *notes)
+        if self.text.count("\0") > len(self.text) // 4:
+            text = f"{self.path} looks like UTF-16 with no byte-order mark. Save it again as UTF-8."
+            notes = (Note(text=text, file=self.path, review=True),)
         return source, notes
 
     def written(self, stub: "Candidate") -> set[str]:
         """The functions that the student has worked on."""
         return {name for name, body in self.functions.items() if body and body != stub.functions.get(name)}
+
+
+def _is_placeholder(code: str) -> bool:
+    """For one logical line of a file that may not compile."""
+    short = code.startswith(('"', 'r"', 'R"', "pass", "...", "raise")) and not find_problem(code)
+    return short and all(map(is_placeholder, parse(code).body))
 
 
 def find_candidates(files: dict[str, bytes], words: Collection[str]) -> tuple[list[Candidate], list[Note]]:
@@ -69,7 +77,7 @@ def find_candidates(files: dict[str, bytes], words: Collection[str]) -> tuple[li
     for path, data in sorted(files.items(), key=lambda file: (file[0].count("/"), file[0])):
         if names.suffix(path) not in names.SOURCE_SUFFIXES or names.foreign_kind(path, data):
             continue
-        text, encoding = decode_with_name(data)
+        text, encoding = decode_source(data)
         if not _NOTEBOOK.match(text) and not (
             names.suffix(path) == "ipynb" and text.lstrip().startswith("{")
         ):

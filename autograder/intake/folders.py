@@ -8,7 +8,7 @@ from itertools import islice
 from autograder.course.layout import Part
 from autograder.intake import names
 from autograder.intake.lms import Upload
-from autograder.intake.records import Submission
+from autograder.intake.records import Student, Submission
 from autograder.intake.trees import Node, Unreadable
 
 # Folders that one student has, and that are nobody's name.
@@ -48,7 +48,7 @@ def students_in(nodes: list[Node], parts: Sequence[Part]) -> list[Upload]:
     if max(Counter(owners).values(), default=0) == 1:
         owners = [names.stem(node.name) for node in files]
     pairs = [*((node.name, node) for node in folders), *zip(owners, files, strict=True)]
-    return [Upload(node.name, Submission(student=student), node) for student, node in pairs]
+    return [Upload(node.name, Submission(student=Student(id=student)), node) for student, node in pairs]
 
 
 def visible(node: Node) -> list[Node]:

@@ -1,17 +1,15 @@
 """The student's own modules that their main file or tests import."""
 
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
+from autograder.python.imports import imported_modules
 from autograder.python.source import Note
 
 MAX_HELPERS = 50
 
-# Read from the text, not from a tree, so that a file is compiled only once.
-_IMPORT = re.compile(r"\b(?:from[ \t]++([\w.]++)[ \t]*+)?\bimport\b[ \t]*+(\([^()]*+\)|(?:[\w., \t]|\\\n)*+)")
 _NEVER_THEIRS = {*sys.stdlib_module_names, "autograder", "pytest"}
 
 
@@ -30,7 +28,7 @@ class Helpers:
         if not self._by_name:
             return
         package = name if names.stem(importer.path) == "__init__" else name.rpartition(".")[0]
-        for module in dict.fromkeys(_imported(importer.rescued[0].code, package)):
+        for module in dict.fromkeys(imported_modules(importer.rescued[0].code, package)):
             if (
                 module in self.found
                 or module == self._part_name
@@ -83,15 +81,3 @@ def _folder(file: Candidate) -> list[str]:
 def _module_path(file: Candidate, spell: Callable[[str], str] = names.plain) -> list[str]:
     steps = [spell(step) for step in file.path.split("/")]
     return steps[:-1] if names.stem(file.path) == "__init__" and len(steps) > 1 else steps
-
-
-def _imported(code: str, package: str) -> Iterator[str]:
-    """Every name that could be a module, each package before what is in it."""
-    for origin, listed in _IMPORT.findall(code):
-        if dots := len(origin) - len(origin.lstrip(".")):
-            origin = f"{package.rsplit('.', dots - 1)[0]}.{origin[dots:]}".strip(".")
-        entries = (entry.split() for entry in re.sub(r"#.*|[()\\]", "", listed).split(","))
-        for name in [origin, *(f"{origin}.{entry[0]}" for entry in entries if entry)]:
-            steps = name.strip(".").split(".")[:10]
-            if all(step.isidentifier() for step in steps):
-                yield from (".".join(steps[: end + 1]) for end in range(len(steps)))

@@ -9,9 +9,9 @@ from datetime import datetime
 from typing import Any
 
 from autograder.errors import UserError
-from autograder.intake.records import Submission
+from autograder.files import text_of
+from autograder.intake.records import Student, Submission
 from autograder.intake.trees import Node, Unreadable, read_whole
-from autograder.python.decoding import decode
 from autograder.python.source import Note
 
 GRADESCOPE_METADATA = "submission_metadata.yml"
@@ -82,10 +82,14 @@ def _canvas(nodes: list[Node]) -> list[Upload]:
             and len(found["upload"]) < (usual := max(digits, key=lambda each: (digits[each], each))) - 1
         ):
             found = re.fullmatch(_CANVAS_NAMED % (1, usual), node.name) or found
-        about = Submission(student=found["id"], name=found["name"], marked_late=bool(found["late"]))
-        uploads.append(Upload(node.name, about, _renamed(node, found["file"] or found["typed"]), about.name))
+        about = Submission(
+            student=Student(id=found["id"], name=found["name"]), marked_late=bool(found["late"])
+        )
+        uploads.append(
+            Upload(node.name, about, _renamed(node, found["file"] or found["typed"]), about.student.name)
+        )
     # In "ann_2031_03_work.py" and "bo_2031_03_work.py" the number is nobody's id.
-    people = {(upload.about.student, upload.about.name) for upload in uploads}
+    people = {(upload.about.student.id, upload.about.student.name) for upload in uploads}
     return uploads if 2 * len(dict(people)) > len(people) else []
 
 
@@ -93,8 +97,8 @@ def _moodle(nodes: list[Node]) -> list[Upload]:
     uploads = []
     for node in nodes:
         if (found := _MOODLE.fullmatch(node.name)) and (student := found["id"] or found["name"]):
-            about = Submission(student=student, name=found["name"])
-            uploads.append(Upload(node.name, about, _renamed(node, found["file"]), about.name))
+            about = Submission(student=Student(id=student, name=found["name"]))
+            uploads.append(Upload(node.name, about, _renamed(node, found["file"]), about.student.name))
     return uploads
 
 
@@ -122,14 +126,19 @@ def _blackboard(nodes: list[Node]) -> list[Upload]:
             time = datetime.strptime(found["time"], "%Y-%m-%d-%H-%M-%S")
         file = _renamed(node, originals.get(node.name) or found["file"]) if found["file"] else None
         uploads.append(
-            Upload(node.name, Submission(student=student, name=name, submitted=time), file, found["time"])
+            Upload(
+                node.name,
+                Submission(student=Student(id=student, name=name), submitted=time),
+                file,
+                found["time"],
+            )
         )
     return uploads
 
 
 def _receipt(node: Node) -> str:
     try:
-        return decode(read_whole(node, MAX_RECEIPT_BYTES))
+        return text_of(read_whole(node, MAX_RECEIPT_BYTES))
     except Unreadable:
         return ""
 
@@ -143,7 +152,7 @@ def _brightspace(nodes: list[Node]) -> list[Upload]:
     uploads = []
     for node, found in matches:
         about = Submission(
-            student=found[number], name=found["name"], submitted=_brightspace_time(found["time"])
+            student=Student(id=found[number], name=found["name"]), submitted=_brightspace_time(found["time"])
         )
         uploads.append(Upload(node.name, about, _renamed(node, found["file"]), found["time"]))
     return uploads
@@ -178,11 +187,10 @@ def _gradescope(nodes: list[Node], metadata: Node) -> list[Upload]:
         people = [person for person in listed if isinstance(person, dict)] if isinstance(listed, list) else []
         members = {_field(person, "sid") or _field(person, "email") or key: person for person in people}
         for student, person in (members or {key: {}}).items():
+            aliases = tuple({_field(person, "email")} - {"", student})
             about = Submission(
-                student=student,
-                name=_field(person, "name"),
+                student=Student(id=student, name=_field(person, "name"), aliases=aliases),
                 submitted=time,
-                aliases=tuple({_field(person, "email")} - {"", student}),
                 group=tuple(members) if len(members) > 1 else (),
                 notes=() if members else (Note(text="Gradescope names no student for this.", review=True),),
             )
@@ -195,7 +203,7 @@ def _gradescope_records(metadata: Node) -> dict[str, dict[str, Any]]:
 
     try:
         # Some exports have document markers between two entries.
-        text = re.sub(r"(?m)^(?:\.\.\.|---) *$", "", decode(read_whole(metadata, MAX_METADATA_BYTES)))
+        text = re.sub(r"(?m)^(?:\.\.\.|---) *$", "", text_of(read_whole(metadata, MAX_METADATA_BYTES)))
         # This loader makes nothing but text, lists and dicts, so an id keeps its leading zeros.
         records = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)) or {}
         return {key: record for key, record in records.items() if key and isinstance(record, dict)}

@@ -4,7 +4,7 @@ import re
 import warnings
 from textwrap import dedent
 
-from autograder.python.decoding import tidy
+from autograder.files import tidy
 from autograder.python.lines import logical_lines
 
 _CELL_MAGIC = re.compile(r"(?:\s*+#.*\n)*+\s*+%%(\w+)(.*)\n?")

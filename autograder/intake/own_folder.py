@@ -1,21 +1,19 @@
 """Finding a student's own work, without straying into the solutions or the rest of their disk."""
 
-import re
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from autograder.course.layout import SETTINGS, Course, Part, bundled_root
 from autograder.errors import UserError
-from autograder.files import stamp
+from autograder.files import stamp, text_of
 from autograder.intake.names import is_litter, plain
-from autograder.intake.records import Submission
+from autograder.intake.records import Student, Submission
 from autograder.intake.submissions import read_submission
 from autograder.intake.work import find_work
-from autograder.python.decoding import decode
+from autograder.python.imports import imported_modules
 
 _CODE = (".py", ".py.txt", ".ipynb")
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+([\w., \t]+)", re.MULTILINE)
 _NEVER_HELPERS = {"autograder", "coursework", "solutions", "public"}
 
 
@@ -81,13 +79,13 @@ def _read(base: Path, files: list[Path], leave: set[str] | None = None) -> Submi
         if file in read:
             continue
         read[file] = read_submission(file)
-        code = "\n".join(map(decode, read[file].files.values()))
-        words = re.findall(r"\w{1,100}", " ".join(_IMPORT.findall(code)))
-        for word in sorted(set(words) - _NEVER_HELPERS - (leave or set())):
+        code = "\n".join(map(text_of, read[file].files.values()))
+        words = {name.rpartition(".")[2][:100] for name in imported_modules(code)}
+        for word in sorted(words - _NEVER_HELPERS - (leave or set())):
             helpers = [folder / f"{word}.py", *sorted((folder / word).glob("**/*.py"))]
             queue += [(helper, folder) for helper in helpers if helper.is_file()]
     return Submission(
-        student=base.name,
+        student=Student(id=base.name),
         files={
             (file.parent.relative_to(base) / name).as_posix(): data
             for file, each in read.items()

@@ -2,16 +2,24 @@
 
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from autograder.python.source import Note, Source
+
+
+class Student(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str = field(name="student")
+    name: str = ""
+    # Other ids of theirs, from the LMS or a roster, such as an e-mail address.
+    aliases: tuple[str, ...] = ()
+    # How their work came: "canvas", "folders" and so on.
+    layout: str = ""
 
 
 class Submission(Struct, frozen=True, kw_only=True):
     """One student's files, with archives opened and litter left out."""
 
-    student: str
-    name: str = ""
+    student: Student = Student(id="")
     # Whatever could be Python, by relative path with forward slashes. A zip counts as a folder.
     files: dict[str, bytes] = {}
     # Each file or folder that is not in `files`, with the reason.
@@ -23,8 +31,6 @@ class Submission(Struct, frozen=True, kw_only=True):
     marked_late: bool = False
     # The download also holds an earlier attempt with files.
     resubmitted: bool = False
-    # Other keys that the LMS gives for this same student, such as an e-mail address.
-    aliases: tuple[str, ...] = ()
     # The ids of everyone who handed this in together, where the LMS lists them. Each has a submission.
     group: tuple[str, ...] = ()
 

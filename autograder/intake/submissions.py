@@ -14,7 +14,7 @@ from autograder.errors import UserError
 from autograder.intake import folders, lms, names
 from autograder.intake.gathering import MAX_BYTES, Gathered
 from autograder.intake.lms import Upload
-from autograder.intake.records import Submission
+from autograder.intake.records import Student, Submission
 from autograder.intake.trees import Node, Unreadable, disk_node, open_zip, read_whole, zip_nodes
 from autograder.python.source import Note
 
@@ -25,22 +25,10 @@ RECEIPT = "it is the LMS's receipt"
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One student, whose files are read only when asked for, while the class is open."""
+    """A submission whose files are read only when asked for, while the class is open."""
 
     about: Submission
     nodes: list[Node]
-
-    @property
-    def student(self) -> str:
-        return self.about.student
-
-    @property
-    def name(self) -> str:
-        return self.about.name
-
-    @property
-    def aliases(self) -> tuple[str, ...]:
-        return self.about.aliases
 
     def read(self) -> Submission:
         """What cannot be read becomes a note for staff, never an exception."""
@@ -63,9 +51,9 @@ class Cohort:
     skipped: list[tuple[str, str]]
 
 
-def read_submission(path: Path | str, student: str = "") -> Submission:
+def read_submission(path: Path | str) -> Submission:
     """One student's file, folder or zip."""
-    return _single(_root(Path(path)), student).read()
+    return _single(_root(Path(path))).read()
 
 
 @contextmanager
@@ -104,10 +92,9 @@ def _root(path: Path) -> Node:
     return disk_node(path)
 
 
-def _single(root: Node, student: str = "") -> Entry:
-    return Entry(
-        Submission(student=student or (root.name if root.children else names.stem(root.name))), [root]
-    )
+def _single(root: Node) -> Entry:
+    name = root.name if root.children else names.stem(root.name)
+    return Entry(Submission(student=Student(id=name, layout="single")), [root])
 
 
 def _find_class(nodes: list[Node], parts: Sequence[Part], zipped: bool, depth: int = 0) -> Cohort | None:
@@ -149,12 +136,12 @@ def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node]) -> Cohort:
     skipped = [(node.name, _why_skipped(node, layout)) for node in nodes if node.name not in claimed]
     students: dict[str, dict[str, list[Upload]]] = {}
     for upload in uploads:
-        students.setdefault(upload.about.student, {}).setdefault(upload.attempt, []).append(upload)
+        students.setdefault(upload.about.student.id, {}).setdefault(upload.attempt, []).append(upload)
     entries = []
     for student in sorted(students):
         attempts = list(students[student].values())
         *earlier, latest = sorted(attempts, key=_order) if attempts[1:] else attempts
-        entries.append(_entry(latest, earlier))
+        entries.append(_entry(layout, latest, earlier))
         for attempt in earlier:
             skipped += [(upload.path, f"another attempt by {student} is graded") for upload in attempt]
         skipped += [(upload.path, RECEIPT) for upload in latest if not upload.node]
@@ -176,11 +163,14 @@ def _order(attempt: list[Upload]) -> tuple[bool, bool, datetime, str]:
     return code, bool(files), time.replace(tzinfo=time.tzinfo or UTC), attempt[0].attempt
 
 
-def _entry(latest: list[Upload], earlier: list[list[Upload]]) -> Entry:
-    about = replace(latest[0].about, marked_late=any(upload.about.marked_late for upload in latest))
+def _entry(layout: str, latest: list[Upload], earlier: list[list[Upload]]) -> Entry:
+    student = replace(latest[0].about.student, layout=layout)
+    about = replace(
+        latest[0].about, student=student, marked_late=any(upload.about.marked_late for upload in latest)
+    )
     if others := [upload for attempt in earlier for upload in attempt if upload.node]:
         text = f"There are {len(earlier) + 1} attempts, and the latest with code is graded."
-        if any(upload.about.name not in ("", about.name) for upload in others) and about.name:
+        if any(upload.about.student.name not in ("", student.name) for upload in others) and student.name:
             doubt = "They carry different names, so two students may share this id."
         elif not all(upload.about.submitted for upload in [*latest, *others]):
             doubt = "Their times cannot be read, so it may be the wrong one."

@@ -10,7 +10,6 @@ from autograder.intake import names
 from autograder.intake.candidates import Candidate, find_candidates, mentioning
 from autograder.intake.helpers import Helpers
 from autograder.intake.records import Submission, Work
-from autograder.python.decoding import decode
 from autograder.python.source import Note
 
 RULE = (
@@ -26,7 +25,7 @@ _USES_ENGINE = re.compile(r"^(?:from|import) autograder\b", re.MULTILINE)
 def find_work(submission: Submission, part: Part) -> Work:
     """The notes include the submission's own."""
     owned = {name for item in part.items for name in item.owns}
-    wants_tests = any(item.kind == "tests" for item in part.items)
+    wants_tests = part.items_of("tests")
     words = {name.partition(".")[0] for name in owned}
     files = {path: data for path, data in submission.files.items() if not HANDOUT.search(path)}
     candidates, notes = find_candidates(files, {*words, "test"} if wants_tests else words)
@@ -61,25 +60,21 @@ def find_work(submission: Submission, part: Part) -> Work:
     )
 
 
-def _stub(path: Path) -> Candidate:
-    return _parsed_stub(path.read_bytes() if path.is_file() else b"")
-
-
 @lru_cache(maxsize=16)
-def _parsed_stub(data: bytes) -> Candidate:
-    return Candidate("", [decode(data)])
+def _stub(source: str) -> Candidate:
+    return Candidate("", [source])
 
 
 def _owned_work(part: Part, owned: set[str]) -> Callable[[Candidate], int]:
     # An item can own a whole class.
     return lambda file: sum(
-        name in owned or name.partition(".")[0] in owned for name in file.written(_stub(part.stub))
+        name in owned or name.partition(".")[0] in owned for name in file.written(_stub(part.stub_source))
     )
 
 
 def _test_work(part: Part) -> Callable[[Candidate], int]:
     return lambda file: sum(
-        name.rpartition(".")[2].startswith("test") for name in file.written(_stub(part.test_stub))
+        name.rpartition(".")[2].startswith("test") for name in file.written(_stub(part.given(part.test_stub)))
     )
 
 

@@ -7,22 +7,24 @@ from functools import cached_property
 from msgspec.structs import replace as changed
 
 from autograder.course.layout import Part
-from autograder.course.rubric import Detail, Item
-from autograder.course.stubs import make_stub, read_source
+from autograder.course.rubric import Item
 from autograder.errors import UserError
+from autograder.files import read_text
+from autograder.intake.records import Work
 from autograder.marking import verdicts
 from autograder.marking.attempts import Attempt, Outcome, Runner
+from autograder.marking.base import Conditions, Marked, PartMarker
 from autograder.marking.follow_through import Dependencies
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.pytest_adapter.suite import Suite
-from autograder.marking.results import ItemResult
+from autograder.marking.results import ItemResult, fault
 from autograder.marking.signatures import Definitions, read_definitions
 from autograder.marking.standins import StandInMaker
 from autograder.python.calls import CallGraph
 from autograder.python.definitions import definitions
-from autograder.python.source import Note, Source
+from autograder.python.rescue import read_python
+from autograder.python.source import Note, Source, parse
 from autograder.sandbox.limits import SandboxError, Stopped, StudentError
-from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.toplevel import try_top_level
 
@@ -40,33 +42,26 @@ class Marking:
     used: list[Item] = field(default_factory=list)
 
 
-class CodeMarker:
-    def __init__(self, part: Part, sandbox: Sandbox, public: bool, seed: int, detail: Detail) -> None:
-        self.part, self._sandbox, self._seed, self._detail = part, sandbox, seed, detail
-        self.items = [item for item in part.items if item.kind == "code"]
+class CodeMarker(PartMarker):
+    def __init__(self, part: Part, conditions: Conditions) -> None:
+        super().__init__(part, conditions)
+        self._sandbox, self._seed, public = conditions.sandbox, conditions.seed, conditions.public
+        self.items = part.items_of("code")
         self._signatures = {name: listed for item in self.items for name, listed in item.owns.items()}
         self._reference = None if public else self._read_reference()
         self.suite = Suite(part, part.public_tests if public else part.hidden_tests)
-        self.runner = Runner(sandbox, self.suite, self._signatures, seed)
+        self.runner = Runner(self._sandbox, self.suite, self._signatures, self._seed)
         self._faults: dict[str, list[str]] = {}
         # The submission in hand, before any of its top-level statements was set aside.
         self._untried: Program
 
-    def mark(
-        self, main: Source, helpers: dict[str, Source], items: list[Item]
-    ) -> tuple[list[ItemResult], list[Note]]:
+    def mark(self, work: Work, items: list[Item]) -> Marked:
+        if not work.main:
+            return self.missing(items, self.part.stub)
         try:
-            return self._mark_once(main, helpers, items)
-        except SandboxError:  # The parent may have been killed between two items; the next one is new.
-            return self._mark_once(main, helpers, items)
-
-    def _mark_once(
-        self, main: Source, helpers: dict[str, Source], items: list[Item]
-    ) -> tuple[list[ItemResult], list[Note]]:
-        try:
-            self._untried = program_of(self.part, main, helpers)
+            self._untried = program_of(self.part, work.main, work.helpers)
             program, notes = self._try_top_level(self._untried)
-            return self._mark(program, items), notes
+            return Marked(self._mark(program, items), notes)
         finally:
             self.runner.release()
 
@@ -80,14 +75,14 @@ class CodeMarker:
             try:
                 markings.append(self._first_marking(item, program, markings))
             except (SandboxError, _BrokenTests) as error:
-                faults[item.id] = verdicts.fault(self.part.name, item, *map(str, error.args))
+                faults[item.id] = fault(self.part.name, item, *map(str, error.args))
         failing = [each.own.item for each in markings if not each.own.passed]
         dependencies = self._dependencies(program, failing + [item for item in items if item.id in faults])
         for marking in markings:
             try:
                 self._reconsider(marking, program, dependencies, any(each.own.slow for each in markings))
             except SandboxError as error:
-                faults[marking.own.item.id] = verdicts.fault(self.part.name, marking.own.item, str(error))
+                faults[marking.own.item.id] = fault(self.part.name, marking.own.item, str(error))
         results = self._conclude(markings, self._definitions(program)) | faults
         return [self._with_docstrings(results[item.id], item, program) for item in items]
 
@@ -159,7 +154,7 @@ class CodeMarker:
             )
             problems = found.problems(each.own.item, each.best.passed)
             results[each.own.item.id] = verdicts.verdict(
-                self.part.name, each.own, each.best, problems, blamed, self._detail
+                self.part.name, each.own, each.best, problems, blamed, self.conditions.detail
             )
         return results
 
@@ -200,7 +195,7 @@ class CodeMarker:
             raise UserError(
                 f"{path} is missing. Grading needs the staff copy of the course, with solutions/."
             )
-        text = read_source(path)
+        text = read_text(path)
         try:
             return program_of(self.part, Source(file=path.name, text=text, code=text), {})
         except SyntaxError as error:
@@ -216,5 +211,5 @@ class CodeMarker:
     @cached_property
     def _stand_ins(self) -> StandInMaker:
         assert self._reference
-        stub = ast.parse(make_stub(self.part.reference))
+        stub = parse(read_python(self.part.stub.name, self.part.stub_source)[0].code)
         return StandInMaker(self._reference.trees[self.part.name], stub, set(self._signatures))

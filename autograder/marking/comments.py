@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,13 +11,14 @@ from msgspec.structs import replace
 
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
-from autograder.course.stubs import make_stub
 from autograder.intake.records import Work
-from autograder.marking import verdicts
+from autograder.marking.base import Marked, PartMarker
 from autograder.marking.comments_text import Remark, Sifter, remarks_in
-from autograder.marking.results import ItemResult
-from autograder.python.definitions import definitions
-from autograder.python.source import Source
+from autograder.marking.results import ItemResult, without_tests
+from autograder.python.definitions import definitions, is_placeholder
+from autograder.python.imports import imported_modules
+from autograder.python.rescue import read_python
+from autograder.python.source import Source, parse
 
 # Full marks need a comment in this share of the functions written, and one for so many statements.
 _FUNCTION_SHARE = Fraction(3, 5)
@@ -36,16 +36,25 @@ class _Function:
     statements: int
 
 
-def mark_comments(part: Part, item: Item, work: Work) -> ItemResult:
-    if not work.main:
-        return verdicts.without_tests(
-            part.name, item, "missing", f"No {part.stub.name} was found in the submission."
-        )
-    stub = make_stub(part.reference)
-    sifter, given = Sifter(stub), {name: _body(node) for name, node in _functions(stub)}
+class CommentsMarker(PartMarker):
+    def mark(self, work: Work, items: list[Item]) -> Marked:
+        if self.conditions.public:
+            advice = "Marked when you hand in. Say in your own words why your code does what it does."
+            return self.untested(items, "unchecked", advice)
+        if not work.main:
+            return self.missing(items, self.part.stub)
+        return Marked([mark_comments(self.part, item, _program(work.main, work.helpers)) for item in items])
+
+
+def mark_comments(part: Part, item: Item, sources: list[Source]) -> ItemResult:
+    stub = part.stub_source
+    sifter, given = (
+        Sifter(stub),
+        {name: _body(node) for name, node in _functions(read_python("", stub)[0].code)},
+    )
     counts: dict[tuple[str, _Function], int] = {}
     kept: list[Remark] = []
-    for source in _program(work.main, work.helpers):
+    for source in sources:
         remarks = sifter.sift(remarks_in(source.text))
         kept += remarks
         for function in _written(source, given):
@@ -77,7 +86,7 @@ def mark_comments(part: Part, item: Item, work: Work) -> ItemResult:
     text = "This mark is provisional: it only counts your comments. Staff will confirm or change it."
     samples = [f"Line {each.line}: {each.text[:200]}" for each in kept[:: len(kept) // _MAX_LISTED + 1]]
     return replace(
-        verdicts.without_tests(part.name, item, "provisional", text, *samples),
+        without_tests(part.name, item, "provisional", text, *samples),
         score=min(item.max, Fraction(floor(item.max * share * 2 + Fraction(1, 2)), 2))
         if share < 1
         else item.max,
@@ -88,9 +97,9 @@ def mark_comments(part: Part, item: Item, work: Work) -> ItemResult:
 def _program(main: Source, helpers: dict[str, Source]) -> list[Source]:
     """The main file and the modules that it imports; not those that only the tests use."""
     sources = {main.file: main}
-    imports = " ".join(re.findall(r"^\s*(?:from|import)\b.*", main.text, re.MULTILINE))
+    imports = {name.rpartition(".")[2] for name in imported_modules(main.text)}
     for name, helper in helpers.items():
-        if name.rpartition(".")[2] in re.findall(r"\w+", imports):
+        if name.rpartition(".")[2] in imports:
             sources.setdefault(helper.file, helper)
     return list(sources.values())
 
@@ -99,13 +108,8 @@ def _ratio(have: int, wanted: int) -> Fraction:
     return min(Fraction(have, wanted), Fraction(1)) if wanted else Fraction()
 
 
-def _parse(code: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(code)
-
-
 def _functions(code: str) -> Iterator[tuple[str, ast.FunctionDef | ast.AsyncFunctionDef]]:
-    for name, node in definitions(_parse(code)).items():
+    for name, node in definitions(parse(code)).items():
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             yield name, node
 
@@ -122,11 +126,9 @@ def _body(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
 
 def _is_idle(statement: ast.AST) -> bool:
     match statement:
-        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+        case ast.Return(None | ast.Constant(None)):
             return True
-        case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
-            return True
-    return False
+    return is_placeholder(statement)
 
 
 def _written(source: Source, given: dict[str, list[str]]) -> Iterator[_Function]:

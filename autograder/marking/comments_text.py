@@ -3,18 +3,12 @@
 import ast
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from dataclasses import dataclass
 
-# Python's own tokenizer gives up at some syntax errors.
-_TOKEN = re.compile(
-    r"""\#(?P<comment>.*)
-      | (?P<alone>^[ \t]*[rRuU]?)? (?P<quotes>\"\"\"|''')
-        (?P<long>(?:\\[\s\S]|(?!(?P=quotes))[^\\])*+) (?P=quotes)
-      | (?P<quote>["']) (?:\\.|(?!(?P=quote))[^\\\n])*+ (?P=quote)?""",
-    re.VERBOSE | re.MULTILINE,
-)
+from autograder.python.source import parse
+from autograder.python.tokens import TOKEN
+
 _FOR_TOOLS = re.compile(r"\s*(!|-\*-|%%|(noqa|type:|pylint:|pragma:|fmt:|TODO|FIXME)(?!\w))")
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Chinese characters.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{1,2}")
@@ -35,15 +29,18 @@ class Remark:
 def remarks_in(text: str) -> list[Remark]:
     found: list[tuple[int, list[str]]] = []
     line, position, continues = 1, 0, 0
-    for token in _TOKEN.finditer(text):
+    for token in TOKEN.finditer(text):
+        if not token.lastgroup:
+            continue
         line, position = line + text.count("\n", position, token.start()), token.start()
+        before = text[text.rfind("\n", 0, position) + 1 : position].strip()
         if token["comment"] is not None:
-            alone = not text[text.rfind("\n", 0, position) + 1 : position].strip()
+            alone = not before
             if not (alone and line == continues):
                 found.append((line, []))
             found[-1][1].append(token["comment"].lstrip("#"))
             continues = line + alone
-        elif token["alone"] is not None:
+        elif before in ("", *"rRuU"):
             found.append((line, token["long"].split("\n")))
     return [Remark(line, "\n".join(rows)) for line, rows in found[:_MAX_REMARKS]]
 
@@ -115,8 +112,7 @@ def _is_code(row: str) -> bool:
         return True
     for attempt in (row, f"{row} pass", _balanced(row)):
         try:
-            with warnings.catch_warnings(action="ignore"):
-                body = ast.parse(attempt[:500]).body
+            body = parse(attempt[:500]).body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue
         match body:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from autograder.course.rubric import Item
 from autograder.python.source import Note
 
 Status = Literal[
@@ -110,6 +111,24 @@ class Result(Struct, frozen=True, kw_only=True):
         if any(item.status == "fault" and item.score is None for item in self.items):
             return None
         return sum((item.score or Fraction() for item in self.items), Fraction())
+
+
+def without_tests(part: str, item: Item, status: Status, feedback: str, *for_staff: str) -> ItemResult:
+    score = None if status in ("fault", "unchecked") else Fraction()
+    return ItemResult(
+        part=part,
+        id=item.id,
+        score=score,
+        max=item.max,
+        status=status,
+        feedback=feedback,
+        for_staff=for_staff,
+    )
+
+
+def fault(part: str, item: Item, *causes: str) -> ItemResult:
+    text = "The grader could not mark this item. That is not your doing: staff will mark it."
+    return without_tests(part, item, "fault", text, *causes)
 
 
 def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:

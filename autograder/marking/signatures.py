@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from autograder.course.rubric import Item
 from autograder.marking.feedback.explain import Signatures
 from autograder.marking.results import Status
-from autograder.python.definitions import definitions
+from autograder.python.definitions import definitions, is_placeholder
 from autograder.sandbox.limits import Place, without_addresses
 from autograder.sandbox.program import Program
 
@@ -68,17 +68,10 @@ def read_definitions(program: Program, signatures: Signatures, described: object
 
 
 def _unwritten(definition: ast.stmt | None) -> bool:
-    """It still has the stub's `raise NotImplementedError`, or nothing but `pass`."""
+    """It is nothing but placeholders, or still has the stub's `raise NotImplementedError`."""
     body = getattr(definition, "body", [])
-    filler = [each for each in body if isinstance(getattr(each, "value", each), ast.Pass | ast.Constant)]
-    if (
-        body
-        and len(filler) == len(body)
-        and not any(isinstance(each, ast.Return | ast.Assign) for each in body)
-    ):
-        return True
     raises = [node for each in body for node in ast.walk(each) if isinstance(node, ast.Raise)]
-    return any(getattr(node, "id", "") == "NotImplementedError" for each in raises for node in ast.walk(each))
+    return bool(body) and (all(map(is_placeholder, body)) or any(map(is_placeholder, raises)))
 
 
 def _same_parameters(has: tuple[object, ...], wanted: list[str]) -> bool:

@@ -1,32 +1,13 @@
 """From the outcomes of an item's tests to its mark and the words that go with it."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
-from autograder.course.rubric import Detail, Item
+from autograder.course.rubric import Detail
 from autograder.marking.attempts import Attempt, Outcome
 from autograder.marking.results import Failure, ItemResult, Status
 from autograder.marking.signatures import SignatureProblem
 
 _MAX_FAILURES = 5
-
-
-def without_tests(part: str, item: Item, status: Status, feedback: str, *for_staff: str) -> ItemResult:
-    score = None if status in ("fault", "unchecked") else Fraction()
-    return ItemResult(
-        part=part,
-        id=item.id,
-        score=score,
-        max=item.max,
-        status=status,
-        feedback=feedback,
-        for_staff=for_staff,
-    )
-
-
-def fault(part: str, item: Item, *causes: str) -> ItemResult:
-    text = "The grader could not mark this item. That is not your doing: staff will mark it."
-    return without_tests(part, item, "fault", text, *causes)
 
 
 def verdict(

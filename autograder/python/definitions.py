@@ -42,3 +42,13 @@ def listed_parameters(definition: ast.stmt) -> list[str]:
         *map(spell, args.kwonlyargs, args.kw_defaults),
         *([f"**{args.kwarg.arg}"] if args.kwarg else []),
     ]
+
+
+def is_placeholder(statement: ast.AST) -> bool:
+    """What a stub has in place of work: a docstring, `pass`, `...` or `raise NotImplementedError`."""
+    match statement:
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+        case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
+            return True
+    return False

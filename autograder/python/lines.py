@@ -5,11 +5,13 @@ import keyword
 import re
 from dataclasses import dataclass
 
-_TOKEN = re.compile(
-    r"""(?P<comment>\#.*) | (?P<triple>'{3}|"{3})
-    | (?P<string>"(?:[^"\\\n]|\\[\s\S])*+"? | '(?:[^'\\\n]|\\[\s\S])*+'?)
-    | (?P<open>[(\[{]) | (?P<close>[)\]}]) | (?P<joined>\\\n) | (?P<newline>\n)
-    | [^\#'"()\[\]{}\\\n]+ | \\.?""",
+from autograder.python.tokens import SHORT_STRING
+
+# Coarser than tokens: only what decides where a logical line ends.
+_PIECE = re.compile(
+    rf"""(?P<comment>\#.*) | (?P<triple>'{{3}}|"{{3}}) | (?P<string>{SHORT_STRING})
+    | (?P<open>[(\[{{]) | (?P<close>[)\]}}]) | (?P<joined>\\\n) | (?P<newline>\n)
+    | [^\#'"()\[\]{{}}\\\n]+ | \\.?""",
     re.VERBOSE,
 )
 _CLOSER = {quotes: re.compile(rf"(?:[^\\]|\\[\s\S])*?{quotes}") for quotes in ('"""', "'''")}
@@ -103,7 +105,7 @@ def _rows(text: str) -> tuple[list[_Row], set[int]]:
             start, at = at, _skip_indent(text, at)
             indent = text[start:at].rpartition("\f")[2]
             rows.append(_Row(number, indent, [], brackets[-1] if brackets else None, kind == "joined"))
-        if not (token := _TOKEN.match(text, at)):
+        if not (token := _PIECE.match(text, at)):
             return rows, unclosed | set(brackets)
         kind, end = token.lastgroup or "", token.end()
         if kind == "triple":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from autograder.python.decoding import tidy
+from autograder.files import tidy
 from autograder.python.lines import LogicalLine, logical_lines
 from autograder.python.outline import Block, Scope, function_end, outline
 from autograder.python.source import Note, Source, SyntaxProblem, find_problem

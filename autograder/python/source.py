@@ -1,16 +1,21 @@
 """One Python file as it was read, and whether Python can compile it."""
 
+import ast
 import re
 import warnings
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from autograder.files import decode, tidy
+
 # The compiler copies a `finally` block for each way out of its `try`, so nesting them is exponential.
 MAX_FINALLY_DEPTH = 5
 TOO_DEEP = "this is nested too deeply for Python to read"
 
 _TRY_OR_FINALLY = re.compile(r"^([ \t\f]*+)(try|finally)\b", re.MULTILINE)
+# A `coding` line, up to the name of its encoding.
+CODING = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)([-\w.]+)")
 
 
 class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,6 +44,19 @@ class Source(Struct, frozen=True, kw_only=True):
 class SyntaxProblem(NamedTuple):
     message: str
     line: int
+
+
+def decode_source(data: bytes) -> tuple[str, str]:
+    """A Python file's text, and the name of its encoding for a note."""
+    declared = CODING.match(data[:500].decode("latin-1"))
+    found = decode(data, declared[2]) if declared else decode(data)
+    return tidy(str(found)), found.encoding.upper().replace("_", "-").replace("CP125", "Windows-125")
+
+
+def parse(code: str) -> ast.Module:
+    """Without the warnings that Python gives about a student's code."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code)
 
 
 def find_problem(code: str, first_line: int = 1) -> SyntaxProblem | None:

@@ -16,6 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from autograder.python.tokens import TOKEN
+
 
 def _copydetect_utils() -> Any:
     """Imported without the package's __init__, which loads matplotlib and takes most of a second."""
@@ -32,8 +34,6 @@ _copydetect = _copydetect_utils()
 
 Prints = NDArray[np.int64]
 
-# copydetect's own lexer, Pygments, would take ten times as long as all the rest of the report.
-_TOKEN = re.compile(r"""#.*|('{3}|"{3})[\s\S]*?(?:\1|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|\w+|\S""")
 # Any other token (a name, a number, a string) is 0, so renaming hides nothing.
 _WORDS = [*keyword.kwlist, *string.punctuation, "len", "range", "print", "input", "enumerate", "zip", "self"]
 _CODES = {word: code for code, word in enumerate(_WORDS, 1)}
@@ -101,10 +101,8 @@ class SimilarityIndex:
 
 
 def _tokens(text: str) -> list[re.Match[str]]:
-    """Without comments and docstrings."""
-    return [
-        found for found in _TOKEN.finditer(text, 0, _MOST_CHARACTERS) if not found[1] and found[0][0] != "#"
-    ]
+    """Without comments and docstrings. Pygments would take ten times as long as the rest of the report."""
+    return [found for found in TOKEN.finditer(text, 0, _MOST_CHARACTERS) if not found.lastgroup]
 
 
 def _hashes(tokens: list[re.Match[str]]) -> Prints:

@@ -71,6 +71,12 @@ class Sandbox:
 
     def spawn(self, memory_mb: float) -> Child:
         try:
+            return self._spawn(memory_mb)
+        except SandboxError:  # Something may have killed the parent since the last child. The next is new.
+            return self._spawn(memory_mb)
+
+    def _spawn(self, memory_mb: float) -> Child:
+        try:
             if self.child:
                 self.child.end()
             self.child = None

@@ -10,7 +10,7 @@ from autograder.course.layout import load_course
 from autograder.errors import UserError
 from autograder.intake.own_folder import own_submission
 from autograder.intake.work import find_work
-from autograder.marking.marker import secrets_of
+from autograder.marking.base import secrets_of
 from autograder.marking.programs import program_of, widest_limits
 from autograder.python.source import Note
 from autograder.sandbox.console import Console

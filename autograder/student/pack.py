@@ -1,7 +1,6 @@
 """`pack`: one zip to hand in, with the sources, a printable test document and a program for each part."""
 
 import ast
-import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -14,7 +13,7 @@ from autograder.intake.records import Submission, Work
 from autograder.intake.work import find_work
 from autograder.marking.marker import Marker
 from autograder.marking.results import Result
-from autograder.python.source import Source
+from autograder.python.source import CODING, Source
 from autograder.reports.feedback import document_page
 
 _LAUNCHER = """\
@@ -26,7 +25,6 @@ try:
 except (KeyboardInterrupt, EOFError):
     print()
 """
-_CODING = re.compile(r"\A((?:.*\n)?[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,7 @@ def pack(
 
 
 def _missing(part: Part, work: Work) -> list[str]:
-    needs_tests = any(item.kind == "tests" for item in part.items)
+    needs_tests = bool(part.items_of("tests"))
     return [part.stub.name] * (not work.main) + [part.test_stub.name] * (needs_tests and not work.tests)
 
 
@@ -97,7 +95,7 @@ def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:
     files = {}
     for module, source in (helpers | {part.name: main}).items():
         ending = "/__init__.py" if PurePosixPath(source.file).name == "__init__.py" else ".py"
-        files[module.replace(".", "/") + ending] = _CODING.sub(r"\1utf-8", source.code).encode()
+        files[module.replace(".", "/") + ending] = CODING.sub(r"\1utf-8", source.code).encode()
     if _starts_itself(main.code, part.rubric.entry):
         start = f"runpy.run_module({part.name!r}, run_name='__main__', alter_sys=True)"
     else:

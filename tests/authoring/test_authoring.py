@@ -33,7 +33,7 @@ def test_feedback_shows_the_shrunk_example(root):
     course = load_course(root)
     (fault,) = [each for each in load_faults(course.part("weather")) if each.item == "running_mean"]
     with Marker(course, "weather") as marker:
-        work = Submission(student="s", files={"weather.py": fault.source.encode()})
+        work = Submission(files={"weather.py": fault.source.encode()})
         (failure,) = marker.mark_item(work, "weather", "running_mean").failures
     assert (failure.call, failure.got) == ("running_mean([-1])", "[0.0]")
 

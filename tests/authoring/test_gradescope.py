@@ -15,13 +15,14 @@ import pytest
 
 from autograder.authoring.gradescope import gradescope
 from autograder.course.layout import bundled_root, load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
 from autograder.errors import UserError
+from autograder.files import read_text
 from autograder.grading.gradescope_run import run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
-TRASH = without_markers(read_source(load_course().part("trash").reference))
+TRASH = without_markers(read_text(load_course().part("trash").reference))
 DUE = {"due_date": "2031-03-04T17:00:00.000000-08:00", "total_points": "100.0"}
 SETTINGS = 'title = "T"\n[[assignment]]\nname = "trash"\nparts = ["trash"]\n'
 POLICY = "late = { percent_per_day = 10, max_days = 5 }\n"
@@ -137,7 +138,7 @@ def image():
 def hand_in(root, extra):
     for part in load_course().parts("games"):
         for file in (part.reference, part.model_tests):
-            source = without_markers(read_source(file)) + (extra if file.name == "sudoku.py" else "")
+            source = without_markers(read_text(file)) + (extra if file.name == "sudoku.py" else "")
             (root / "submission" / file.name).write_text(source, encoding="utf-8")
 
 

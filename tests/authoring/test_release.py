@@ -12,10 +12,11 @@ import pytest
 from autograder.authoring.leaks import find_leaks
 from autograder.authoring.release import release
 from autograder.course.layout import ENGINE, bundled_root, load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
 from autograder.errors import UserError
+from autograder.files import read_text
 
-REFERENCE = read_source(load_course().part("trash").reference)
+REFERENCE = read_text(load_course().part("trash").reference)
 SHUFFLE = """
 for place in range( len(D) ):   # any layout
   pick = random.randrange(place,
@@ -76,12 +77,8 @@ def test_settings_keep_their_values_and_lose_their_comments(course, tmp_path):
 
 def a_hidden_test(course):
     file = sorted((course / "solutions/trash/hidden").glob("test_*.py"))[0]
-    tests = [
-        node for node in ast.parse(read_source(file)).body if getattr(node, "name", "").startswith("test")
-    ]
-    return ast.get_source_segment(
-        read_source(file), max(tests, key=lambda node: node.end_lineno - node.lineno)
-    )
+    tests = [node for node in ast.parse(read_text(file)).body if getattr(node, "name", "").startswith("test")]
+    return ast.get_source_segment(read_text(file), max(tests, key=lambda node: node.end_lineno - node.lineno))
 
 
 NOTEBOOK = json.dumps({"metadata": {}, "cells": [{"cell_type": "code", "source": SHUFFLE.splitlines(True)}]})
@@ -97,8 +94,8 @@ SHORT = "\ndef displayCard(c):\n    value, suit = c\n    return f'{suit}{value}'
         ("coursework/trash/README.md", f"A hint:\n```python{SHUFFLE}```"),
         ("coursework/trash/notes.txt", SHUFFLE.replace("\n", "\r\n").encode("utf-16")),
         ("coursework/trash/public/test_more.py", a_hidden_test),
-        ("coursework/trash/faults.toml", lambda course: read_source(course / "solutions/trash/faults.toml")),
-        ("coursework/trash/next.py", lambda course: read_source(course / "solutions/sudoku/sudoku.py")),
+        ("coursework/trash/faults.toml", lambda course: read_text(course / "solutions/trash/faults.toml")),
+        ("coursework/trash/next.py", lambda course: read_text(course / "solutions/sudoku/sudoku.py")),
         ("coursework/trash/gap.md", REFERENCE.partition("gap 4 of 5")[2].partition("# END")[0]),
         ("notebooks/trash.ipynb", NOTEBOOK),
         ("notebooks/walkthrough/extra.py", SHUFFLE),
@@ -153,8 +150,8 @@ def test_releasing_again_updates_everything_but_edited_work(course, tmp_path):
             append(course / task / file, change)
         made = release("trash", out, course=course)
         assert made.kept == (f"{task}/trash.py",)
-        assert read_source(out / task / "trash.py").endswith("# my work")
-        assert read_source(out / task / "README.md").endswith(change)
+        assert read_text(out / task / "trash.py").endswith("# my work")
+        assert read_text(out / task / "README.md").endswith(change)
         assert unzipped(made.zip)[f"trash/{task}/trash.py"].endswith(change.encode())
     assert (out / task / "mine.py").exists() and not (out / task / "old.md").exists()
 

@@ -14,7 +14,8 @@ from timing import BIN, ROOT, report, run, write
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
+from autograder.files import read_text
 
 PEER_TOOLS = ROOT / ".venv-peers" / "bin"
 COURSE = load_course(ROOT)
@@ -33,9 +34,7 @@ def correct(*parts, number=0):
     files = [
         path for name in parts for part in [COURSE.part(name)] for path in (part.reference, part.model_tests)
     ]
-    return {
-        path.name: f"{without_markers(read_source(path))}\n# {number}\n" for path in files if path.exists()
-    }
+    return {path.name: f"{without_markers(read_text(path))}\n# {number}\n" for path in files if path.exists()}
 
 
 def correct_class(folder, count, *parts):

@@ -56,7 +56,7 @@ def test_a_misplaced_marker_is_an_error(saved, old, new, said):
         make_stub(saved(REFERENCE.replace(old, new)))
 
 
-@pytest.mark.parametrize(("text", "line"), [("x = 1\ndef f(:\n", 2), ("\n\nreturn 1\n", 3), ("x\0", 1)])
+@pytest.mark.parametrize(("text", "line"), [("x = 1\ndef f(:\n", 2), ("\n\nreturn 1\n", 3), ("x\0y", 1)])
 def test_a_syntax_error_names_its_line(saved, text, line):
     with pytest.raises(UserError, match=f"m.py, line {line}: "):
         parse_source(saved(text))

@@ -52,7 +52,6 @@ def refusal(tmp_path, kind, text):
         ('title = "t"\ntotal = 1\n[item]\nid = "a"\nmarks = 1', "Write [[item]] above each one"),
         ("format = 2\n" + RUBRIC, "Upgrade Deckmark"),
         ('format = "1"\n' + RUBRIC, "Write format = 1"),
-        (RUBRIC.encode("cp1252"), "Save it again as UTF-8"),
         ("", "the key `title` is missing"),
     ],
 )
@@ -89,7 +88,7 @@ def test_a_mistake_in_the_course(tmp_path, text, said):
     assert said in refusal(tmp_path, CourseSettings, text)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
     (path := tmp_path / "rubric.toml").write_bytes(RUBRIC.replace("\n", line_end).encode(encoding))

@@ -3,13 +3,14 @@
 import pytest
 
 from autograder.course.layout import bundled_root, load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
+from autograder.files import read_text
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
 
 COURSE = load_course(bundled_root())
 REFERENCE, SUDOKU = (
-    without_markers(read_source(COURSE.part(name).reference)) for name in ("patjack", "sudoku")
+    without_markers(read_text(COURSE.part(name).reference)) for name in ("patjack", "sudoku")
 )
 
 # Each of these is appended to the reference, and replaces some of it.
@@ -154,7 +155,7 @@ def marker():
 
 
 def submit(**sources):
-    return Submission(student="s", files={f"{name}.py": text.encode() for name, text in sources.items()})
+    return Submission(files={f"{name}.py": text.encode() for name, text in sources.items()})
 
 
 def mark(marker, source, item):

@@ -8,13 +8,14 @@ import pytest
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import bundled_root, load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
+from autograder.files import read_text
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
 
 COURSE = load_course(bundled_root())
 PART = COURSE.part("sudoku")
-REFERENCE = without_markers(read_source(PART.reference))
+REFERENCE = without_markers(read_text(PART.reference))
 FAULTS = {fault.name: fault.source for fault in load_faults(PART)}
 GRIDS = runpy.run_path(str(PART.hidden_tests / "sudoku_grids.py"))
 GROUPS = [group for kind in GRIDS["GROUPS"].values() for group in kind]
@@ -29,7 +30,7 @@ def marker():
 
 
 def submit(source):
-    return Submission(student="s", files={"sudoku.py": source.encode()})
+    return Submission(files={"sudoku.py": source.encode()})
 
 
 def share(marker, source, item):

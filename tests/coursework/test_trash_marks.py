@@ -6,13 +6,14 @@ import pytest
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import bundled_root, load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
+from autograder.files import read_text
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
 
 COURSE = load_course(bundled_root())
 PART = COURSE.part("trash")
-REFERENCE = without_markers(read_source(PART.reference))
+REFERENCE = without_markers(read_text(PART.reference))
 FAULTS = {(fault.item, fault.name): fault.source for fault in load_faults(PART)}
 
 
@@ -20,7 +21,7 @@ FAULTS = {(fault.item, fault.name): fault.source for fault in load_faults(PART)}
 def mark():
     with Marker(COURSE, "trash") as marker:
         yield lambda source, item: marker.mark_item(
-            Submission(student="s", files={"trash.py": source.encode()}), "trash", item
+            Submission(files={"trash.py": source.encode()}), "trash", item
         )
 
 
@@ -34,7 +35,7 @@ def edited(*edits):
 
 def without_gaps(*numbers):
     """The reference with these of play's gaps as the stub has them."""
-    source = read_source(PART.reference)
+    source = read_text(PART.reference)
     for number in numbers:
         start = source.index(f"# BEGIN SOLUTION: gap {number}")
         source = source[:start] + "raise NotImplementedError  " + source[source.index("# END", start) :]

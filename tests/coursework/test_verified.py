@@ -24,6 +24,7 @@ def test_the_files_agree_and_the_reference_passes(verifier):
     assert check_tests(verifier) == []
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("start", range(SLICES))
 def test_made_up_work_earns_what_it_should(verifier, start):
     every = [trial for group in trials(verifier.part).values() for trial in group]

@@ -12,7 +12,7 @@ from fractions import Fraction
 import psutil
 from msgspec.structs import replace
 
-from autograder.grading.folder import open_book
+from autograder.grading.folder import MarksFolder
 from autograder.grading.grade import grade
 
 RIGHT = "def double(n):\n    return 2 * n\n\n\ndef half(n):\n    return n // 2\n"
@@ -67,7 +67,7 @@ class Classroom:
 
     def propose(self):
         """Store a provisional 1 for the comments of all who handed in, whatever the grader made of them."""
-        book = open_book(self.out)
+        book = MarksFolder(self.out)
         for student, stem in book.manifest().students.items():
             summary, result = book.summary(student, stem), book.record(student, stem).result
             *code, comments = result.items

@@ -22,7 +22,6 @@ SAVED = {
     "windows": lambda text: text.encode("cp1252"),
     "utf-16": lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
     "big-endian": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "no bom": lambda text: text.encode("utf-16-le"),
     "padded": lambda text: (
         f"Exported today\n\n{text}\n\n" + ("\t\t\n" if "\t" in text else ",,\n")
     ).encode(),

@@ -4,10 +4,10 @@ import pytest
 
 from autograder.errors import UserError
 from autograder.gradebook.late import placed
-from autograder.gradebook.roster import Person
 from autograder.gradebook.times import read_extensions, read_times
+from autograder.intake.records import Student
 
-PEOPLE = [Person(student="00417", name="Mira Okafor"), Person(student="bo")]
+PEOPLE = [Student(id="00417", name="Mira Okafor"), Student(id="bo")]
 ZONE = "Europe/London"
 
 
@@ -71,7 +71,7 @@ def test_a_moodle_worksheet_is_a_file_of_times(saved):
         "Identifier,Full name,Grade,Last modified (submission),Last modified (grade)\n"
         'Participant 70412,Mira Okafor,,"Tuesday, 4 March 2031, 9:17 PM",-\nParticipant 70413,No Work,,-,-\n'
     )
-    people = [Person(student="70412", name="Mira Okafor", layout="moodle")]
+    people = [Student(id="70412", name="Mira Okafor", layout="moodle")]
     assert read_times(path, people, ZONE) == ({"70412": datetime(2031, 3, 4, 21, 17)}, [])
 
 

@@ -5,7 +5,6 @@ from fractions import Fraction
 import pytest
 
 from autograder.errors import UserError
-from autograder.grading import folder
 from autograder.grading.review import confirm, mark, record_of, review
 from tests.gradebook.classroom import BAD_HALF, RIGHT, Classroom, edit, finish
 
@@ -98,7 +97,7 @@ def test_nobody_overrules_a_mark_that_they_have_not_seen(room):
 
 def test_a_mark_that_was_saved_just_before_a_crash_is_not_lost(room, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(folder, "_feedback_page", lambda record: 1 / 0)
+        patch.setattr("autograder.reports.feedback.feedback_page", lambda record: 1 / 0)
         mark(room.out, "bo", "half", 3, why="nearly")
     room.grade()
     assert (room.table()["bo"]["sums.half"], room.result("bo")["items"][1]["score"]) == ("3", 3)

@@ -22,13 +22,13 @@ def download(request, tmp_path, folder, zipped, parts):
         with open_class(path, parts) as found:
             assert found.layout == layout
             skipped = {path.rpartition("/")[2]: reason for path, reason in found.skipped}
-            return {entry.student: entry.read() for entry in found.entries}, skipped
+            return {entry.about.student.id: entry.read() for entry in found.entries}, skipped
 
     return read
 
 
 def summary(students):
-    return {student: (each.name, sorted(each.files)) for student, each in students.items()}
+    return {student: (each.student.name, sorted(each.files)) for student, each in students.items()}
 
 
 def test_canvas(download, zipped):
@@ -105,7 +105,9 @@ def test_brightspace(download):
         "index.html": "",
     }
     students, skipped = download(files, "brightspace")
-    assert {student: (each.name, each.files, each.submitted) for student, each in students.items()} == {
+    assert {
+        student: (each.student.name, each.files, each.submitted) for student, each in students.items()
+    } == {
         "51": ("Ann Lee-Ng", {"shapes.py": b"new"}, datetime(2031, 3, 4, 13, 11)),
         "52": ("Ng Bo", {"shapes - Copy.py": b"b"}, datetime(2031, 12, 14, 0, 1)),
         "53": ("Cy Roe", {"shapes.py": b"d"}, datetime(2031, 3, 5, 21, 17)),
@@ -149,7 +151,7 @@ def test_gradescope(download):
         "submission_4": ("", ["shapes.py"]),
     }
     ann = students["00417"]
-    assert (ann.group, ann.aliases) == (("00417", "bo@example.edu"), ("ann@example.edu",))
+    assert (ann.group, ann.student.aliases) == (("00417", "bo@example.edu"), ("ann@example.edu",))
     assert (
         ann.submitted == students["submission_2"].submitted == datetime(2031, 3, 4, 21, 17, 45, 120000, UTC)
     )

@@ -17,7 +17,7 @@ def read_class(path, parts):
     with open_class(path, parts) as found:
         return (
             found.layout,
-            {entry.student: sorted(entry.read().files) for entry in found.entries},
+            {entry.about.student.id: sorted(entry.read().files) for entry in found.entries},
             found.skipped,
         )
 
@@ -115,7 +115,7 @@ def test_a_class_that_cannot_be_opened_is_the_users_error(folder, parts):
 
 
 def test_every_file_is_kept_or_skipped_with_a_reason(folder):
-    found = read_submission(folder({"shapes.py": WORK, "a.pdf": "", "b.png": "", ".git/HEAD": ""}), "ann")
+    found = read_submission(folder({"shapes.py": WORK, "a.pdf": "", "b.png": "", ".git/HEAD": ""}))
     assert (found.student, found.files, found.notes) == ("ann", {"shapes.py": WORK}, ())
     assert dict(found.skipped) == {
         "a.pdf": "it is a PDF",

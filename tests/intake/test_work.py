@@ -234,4 +234,9 @@ def test_a_class_named_like_its_module_and_folder_is_no_helper(parts):
         "shapes/shapes.py": b"def area(w, h): return 1",
         "shapes/test_shapes.py": b"from shapes import Shapes",
     }
-    assert find_work(Submission(student="ann", files=files), parts[0]).helpers == {}
+    assert find_work(Submission(files=files), parts[0]).helpers == {}
+
+
+def test_utf16_with_no_byte_order_mark_waits_for_a_person(work):
+    found = work({"shapes.py": WORK.encode("utf-16-le")})
+    assert any(note.review and "Save it again as UTF-8" in note.text for note in found.notes)

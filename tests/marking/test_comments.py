@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from autograder.course.layout import load_course
-from autograder.course.stubs import read_source, without_markers
-from autograder.intake.records import Work
+from autograder.course.stubs import without_markers
+from autograder.files import read_text
 from autograder.marking.comments import mark_comments
 from autograder.marking.comments_text import Sifter, remarks_in
 from autograder.python.rescue import read_python
@@ -23,11 +23,11 @@ def part(request):
 
 def mark(part, text):
     item = next(item for item in part.items if item.kind == "comments")
-    return mark_comments(part, item, Work(main=read_python(part.stub.name, text)[0]))
+    return mark_comments(part, item, [read_python(part.stub.name, text)[0]])
 
 
 def reference(part):
-    return without_markers(read_source(part.reference))
+    return without_markers(read_text(part.reference))
 
 
 def commented(code, comment):
@@ -46,14 +46,14 @@ def different(n):
 
 
 def test_the_reference_earns_all_provisionally_and_the_stub_nothing(part):
-    full, stub = mark(part, reference(part)), mark(part, read_source(part.stub))
+    full, stub = mark(part, reference(part)), mark(part, read_text(part.stub))
     assert (full.score, full.status, stub.score) == (full.max, "provisional", 0)
     assert "provisional" in full.feedback
     assert "Functions with a comment" in full.details[0]
 
 
 def test_the_stubs_own_text_earns_nothing_even_when_it_is_moved_or_rewrapped(part):
-    said = [" ".join(each.text.split()) for each in remarks_in(read_source(part.stub))]
+    said = [" ".join(each.text.split()) for each in remarks_in(read_text(part.stub))]
     assert mark(part, commented(bare(part), lambda n: said[n % len(said)].replace("TODO: ", ""))).score == 0
 
 
@@ -74,7 +74,7 @@ def test_code_and_filler_earn_nothing(part, comment):
 
 
 def test_comments_without_code_earn_nothing(part):
-    assert mark(part, commented(read_source(part.stub), different)).score == 0
+    assert mark(part, commented(read_text(part.stub), different)).score == 0
     assert mark(part, "\n\n".join(f"# {different(n)}" for n in range(90))).score == 0
 
 

@@ -94,7 +94,7 @@ def marking(course, public):
         def mark(tests, **others):
             files = {"ex": OTHER, "test_ex": tests, **others}
             sent = {f"{name}.py": dedent(text).encode() for name, text in files.items() if text is not None}
-            result = marker.mark(Submission(student="s", files=sent))
+            result = marker.mark(Submission(files=sent))
             return msgspec.structs.replace(result, items=result.items[:1])
 
         yield mark

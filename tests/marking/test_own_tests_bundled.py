@@ -20,9 +20,7 @@ def marker():
 @pytest.mark.parametrize("part", COURSE.parts("games"), ids=lambda part: part.name)
 def test_model_tests_earn_all_and_the_test_stub_nothing(marker, part):
     def mark(path):
-        return marker.mark_item(
-            Submission(student="s", files={path.name: path.read_bytes()}), part.name, "testing"
-        )
+        return marker.mark_item(Submission(files={path.name: path.read_bytes()}), part.name, "testing")
 
     model, stub = mark(part.model_tests), mark(part.test_stub)
     assert (model.score, model.details) == (model.max, ())

@@ -10,7 +10,7 @@ from walkthrough.patjack.rules import match
 from walkthrough.sudoku.rules import broken, trials
 from walkthrough.trash.rules import game
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.exhaustive, pytest.mark.xdist_group("browser")]
 
 SOLUTIONS = Path(__file__).parents[2] / "solutions"
 

@@ -111,6 +111,7 @@ def test_the_smallest_and_largest_games_fit_the_sandbox(part, size):
     assert verdicts(run(part, PARTS[part].reference, **size)) == {"right"}
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("part", "fault"), FAULTS, ids=[f"{fault.item}: {fault.name}" for _, fault in FAULTS]
 )

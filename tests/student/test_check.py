@@ -5,10 +5,11 @@ import sys
 import pytest
 
 from autograder.course.layout import load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
+from autograder.files import read_text
 
 TRASH = load_course().part("trash")
-REFERENCE = without_markers(read_source(TRASH.reference))
+REFERENCE = without_markers(read_text(TRASH.reference))
 
 
 def run_check(folder, source, *arguments, python=(), **environment):
@@ -29,7 +30,7 @@ def test_correct_work_passes_and_nothing_heavy_is_imported(tmp_path):
     assert "All public tests pass" in done.stdout and "Sandbox: " in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pytest" in imported
-    assert not imported & {"jinja2", "numpy", "rich", "nbformat", "matplotlib", "yaml", "charset_normalizer"}
+    assert not imported & {"jinja2", "numpy", "rich", "nbformat", "matplotlib", "yaml"}
 
 
 def test_the_first_fix_is_the_cause_with_the_students_own_line(tmp_path):

@@ -5,15 +5,16 @@ import zipfile
 import pytest
 
 from autograder.course.layout import load_course
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
 from autograder.errors import UserError
+from autograder.files import read_text
 from autograder.intake.submissions import open_class
 from autograder.intake.work import find_work
 from autograder.reports.terminal import Screen, pack_text
 from autograder.student.pack import pack
 
 COURSE = load_course()
-TRASH = without_markers(read_source(COURSE.part("trash").reference))
+TRASH = without_markers(read_text(COURSE.part("trash").reference))
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +34,7 @@ def run_program(packed, part, folder, typed=""):
 def test_a_pack_holds_sources_document_and_programs_and_grade_reads_it(tmp_path):
     parts = COURSE.parts("games")
     sources = {
-        file.name: without_markers(read_source(file)).encode()
+        file.name: without_markers(read_text(file)).encode()
         for part in parts
         for file in (part.reference, part.model_tests)
     }

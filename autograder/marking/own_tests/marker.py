@@ -9,17 +9,16 @@ from msgspec.structs import replace
 from autograder.course.faults import Fault, load_faults
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
-from autograder.course.stubs import make_stub
 from autograder.intake.records import Work
-from autograder.marking import verdicts
+from autograder.marking.base import Conditions, Marked, PartMarker
 from autograder.marking.own_tests.fault_search import FaultSearch, Reason
 from autograder.marking.own_tests.runner import MAX_CASES, OutOfTime, OwnCase, OwnOutcome, TestFileRunner
 from autograder.marking.own_tests.source import TestFile
 from autograder.marking.own_tests.variants import FaultPair, Variant, correct_variant, fault_and_twin
-from autograder.marking.results import ItemResult, OwnTest, Status
+from autograder.marking.results import ItemResult, OwnTest, Status, fault, without_tests
+from autograder.python.outline import outline
 from autograder.python.source import Note, Source
 from autograder.sandbox.limits import REASONS, Limits
-from autograder.sandbox.processes import Sandbox
 
 _MAX_NAMED = 30
 _NOT_COLLECTED = "pytest could not load it, or does not see it as a test"
@@ -36,16 +35,28 @@ class Case(unittest.TestCase):
 """
 
 
-class OwnTestsMarker:
-    def __init__(self, part: Part, sandbox: Sandbox, seed: int) -> None:
-        self._part, self._sandbox, self._seed = part, sandbox, seed
+class OwnTestsMarker(PartMarker):
+    def __init__(self, part: Part, conditions: Conditions) -> None:
+        super().__init__(part, conditions)
+        self._sandbox, self._seed = conditions.pytest_sandbox, conditions.seed
         self._causes: list[str] | None = None
 
-    def try_out(self, work: Work, item: Item) -> tuple[list[OwnTest], list[Note]]:
+    def mark(self, work: Work, items: list[Item]) -> Marked:
+        if self.conditions.public:
+            text = "Marked when you hand in, by how many planted faults your tests catch."
+            marked = self.untested(items, "unchecked", text)
+            marked.own_tests, marked.notes = self._try_out(work, items[0])
+            return marked
+        marked = Marked()
+        for item in items:
+            marked.add(self._mark_item(work, item))
+        return marked
+
+    def _try_out(self, work: Work, item: Item) -> tuple[list[OwnTest], list[Note]]:
         """Their tests on their own code."""
         if not (work.tests and work.main):
             return [], []
-        file = TestFile(self._part.name, work.tests, work.helpers, work.main)
+        file = TestFile(self.part.name, work.tests, work.helpers, work.main)
         runner = TestFileRunner(self._sandbox, file, item, self._seed, own_code=True)
         found: dict[OwnCase, OwnOutcome] = {}
         why = _NOT_COLLECTED
@@ -65,36 +76,35 @@ class OwnTestsMarker:
             limits = Limits(outcome.seconds, item.memory_mb, item.output_mb)
             message = f"It {REASONS[message].format(limits=limits, detail='')}."
         return OwnTest(
-            part=self._part.name,
+            part=self.part.name,
             name=outcome.label + (" (skipped)" if outcome.state == "skipped" else ""),
             description=file.description(name),
             passed=not outcome.bad,
             message=message.removesuffix(": "),
         )
 
-    def mark(self, work: Work, item: Item) -> tuple[ItemResult, list[Note]]:
-        part = self._part
+    def _mark_item(self, work: Work, item: Item) -> Marked:
+        part = self.part
         if causes := self._unfit(item):
-            return verdicts.fault(part.name, item, *causes), []
+            return Marked([fault(part.name, item, *causes)])
         if not work.tests:
-            text = f"No {part.test_stub.name} was found in the submission."
-            return verdicts.without_tests(part.name, item, "missing", text), []
+            return self.missing([item], part.test_stub)
         file = TestFile(part.name, work.tests, work.helpers, work.main)
         runner = TestFileRunner(self._sandbox, file, item, self._seed, own_code=False)
         for module, statements in file.redirections(self._stub_names).items():
             runner.modules[module][1].extend(statements)
         search = FaultSearch(runner, *self._variants)
         search.run()
-        return self._verdict(item, file, search), [*_dropped(runner), *_for_review(file, search)]
+        return Marked([self._verdict(item, file, search)], [*_dropped(runner), *_for_review(file, search)])
 
     def _unfit(self, item: Item) -> list[str]:
         """Why no student's tests could be marked fairly. Found once, with a test file that must pass."""
         if self._causes is None:
             causes = [] if self._faults else ["No fault in faults.toml has a `behaviour`. Add some."]
-            owned = [name.partition(".")[0] for each in self._part.items for name in each.owns]
-            text = _TRIAL.format(part=self._part.name, names=owned)
-            file = TestFile(self._part.name, Source(file="trial.py", text=text, code=text), {}, None)
-            for path, variant in zip(self._part.correct_solutions, self._variants[0], strict=True):
+            owned = [name.partition(".")[0] for each in self.part.items for name in each.owns]
+            text = _TRIAL.format(part=self.part.name, names=owned)
+            file = TestFile(self.part.name, Source(file="trial.py", text=text, code=text), {}, None)
+            for path, variant in zip(self.part.correct_solutions, self._variants[0], strict=True):
                 found: dict[OwnCase, OwnOutcome] = {}
                 TestFileRunner(self._sandbox, file, item, self._seed, own_code=False).survey(
                     variant, "", found, set()
@@ -110,7 +120,7 @@ class OwnTestsMarker:
         caught = search.caught
         share = Fraction(len(caught), len(self._faults))
         missed = {fault.behaviour for position, fault in enumerate(self._faults) if position not in caught}
-        untested = [text for id, text in self._part.rubric.behaviours.items() if id in missed]
+        untested = [text for id, text in self.part.rubric.behaviours.items() if id in missed]
         set_aside = self._set_aside(file, search)
         feedback = f"Your tests catch {len(caught)} of the {len(self._faults)} faults that we planted."
         if not search.finished:
@@ -119,7 +129,7 @@ class OwnTestsMarker:
             feedback += " Tests that were set aside do not count."
         status: Status = "passed" if share == 1 else "partial" if share else "failed"
         return replace(
-            verdicts.without_tests(self._part.name, item, status, feedback),
+            without_tests(self.part.name, item, status, feedback),
             score=item.max * share,
             details=(*set_aside, *(f"No test pins this down: {text}" for text in untested)),
         )
@@ -145,21 +155,25 @@ class OwnTestsMarker:
 
     @cached_property
     def _faults(self) -> list[Fault]:
-        return [fault for fault in load_faults(self._part) if fault.behaviour]
+        return [fault for fault in load_faults(self.part) if fault.behaviour]
 
     @cached_property
     def _variants(self) -> tuple[list[Variant], list[FaultPair]]:
-        part = self._part
+        part = self.part
         correct = [correct_variant(path, part.name) for path in part.correct_solutions]
         return correct, [fault_and_twin(part.reference, fault, part.name) for fault in self._faults]
 
     @cached_property
     def _stub_names(self) -> set[str]:
-        return set(re.findall(r"^(?:class|def) (\w+)", make_stub(self._part.reference), re.MULTILINE))
+        return {
+            block.name
+            for block in outline(self.part.stub_source)
+            if block.head.kind and "." not in block.name
+        }
 
     @cached_property
     def _given(self) -> set[str]:
-        return set(re.findall(r"\w+", make_stub(self._part.reference)))
+        return set(re.findall(r"\w+", self.part.stub_source))
 
 
 def _unrun(file: TestFile, found: dict[OwnCase, OwnOutcome]) -> list[str]:

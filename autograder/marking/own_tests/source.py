@@ -9,7 +9,7 @@ from functools import cached_property
 
 from autograder.python.calls import CallGraph
 from autograder.python.definitions import FUNCTIONS, definitions
-from autograder.python.source import Source
+from autograder.python.source import Source, parse
 from autograder.sandbox.child.loader import Modules, Statement
 from autograder.sandbox.program import compile_statement
 
@@ -21,7 +21,7 @@ class TestFile:
         self._sources = {name: each for name, each in helpers.items() if name not in self.aliases}
         self._sources[self.module] = tests
         self._main = main
-        self._tree = _parse(tests)
+        self._tree = parse(tests.code)
         self.defined = definitions(self._tree)
 
     def compile(self, own_code: bool) -> Modules:
@@ -41,11 +41,11 @@ class TestFile:
         from there must get the one under test. These statements, run at the end of that module, see to it."""
         if not self._main:
             return {}
-        moved = contract - definitions(_parse(self._main)).keys()
+        moved = contract - definitions(parse(self._main.code)).keys()
         return {
             module: [
                 (0, "def", compile(f"from {self.part} import {name}", "", "exec"))
-                for name in sorted(moved & definitions(_parse(source)).keys())
+                for name in sorted(moved & definitions(parse(source.code)).keys())
             ]
             for module, source in self._sources.items()
             if moved and module in self._main.code and source is not self.source
@@ -85,7 +85,7 @@ class TestFile:
 
     def private_names(self, name: str, given: set[str]) -> list[str]:
         """What a test uses of the student's module, beyond the names that everyone is `given`."""
-        theirs = set(definitions(_parse(self._main))) if self._main else set()
+        theirs = set(definitions(parse(self._main.code))) if self._main else set()
         for node in ast.walk(self._tree):
             match node:
                 case ast.ImportFrom(module, names) if module in (self.part, *self.aliases):
@@ -100,13 +100,8 @@ class TestFile:
         return sorted(each for each in private if not each.startswith("__"))
 
 
-def _parse(source: Source) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(source.code)
-
-
 def _statements(source: Source, explain: bool, in_package: bool) -> list[Statement]:
-    tree = _parse(source)
+    tree = parse(source.code)
     if explain:
         from _pytest.assertion.rewrite import rewrite_asserts
 

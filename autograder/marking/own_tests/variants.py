@@ -14,8 +14,9 @@ from types import CodeType
 from typing import Any
 
 from autograder.course.faults import Fault
-from autograder.course.stubs import read_source, without_markers
+from autograder.course.stubs import without_markers
 from autograder.errors import UserError
+from autograder.files import read_text
 from autograder.python.calls import local_names
 from autograder.python.definitions import definitions
 
@@ -39,11 +40,11 @@ class FaultPair:
 
 
 def correct_variant(path: Path, part: str) -> Variant:
-    return Variant(_compile(_parse(without_markers(read_source(path)), str(path)).body, part))
+    return Variant(_compile(_parse(without_markers(read_text(path)), str(path)).body, part))
 
 
 def fault_and_twin(reference: Path, fault: Fault, part: str) -> FaultPair:
-    right = _parse(without_markers(read_source(reference)), str(reference)).body
+    right = _parse(without_markers(read_text(reference)), str(reference)).body
     wrong = _parse(fault.source, f"The fault {fault.name!r} of {part}").body
     # Which way the switch points is as secret as the fault.
     on = bool(zlib.crc32(fault.source.encode()) & 1)

@@ -54,7 +54,7 @@ class Suite:
         self._fixtures = fixtures_of(part.name)
         tests, self.problems = collect(folder, make_plugin(self._fixtures, lambda: self._session))
         siblings = Counter(_function_name(test) for test in tests)
-        aspects = {item.id: list(item.aspects) or [""] for item in part.items if item.kind == "code"}
+        aspects = {item.id: list(item.aspects) or [""] for item in part.items_of("code")}
         for test in tests:
             mark = test.get_closest_marker(MARK)
             if not mark or mark.kwargs["id"] not in aspects:

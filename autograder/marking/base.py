@@ -1,0 +1,75 @@
+"""What the marker of each kind of item is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.course.layout import INSTALLED_COURSE, Course, Part
+from autograder.course.rubric import Detail, Item
+from autograder.intake.records import Work
+from autograder.marking.results import ItemResult, Listing, OwnTest, Status, without_tests
+from autograder.python.imports import imported_libraries
+from autograder.python.source import Note
+from autograder.sandbox.limits import SandboxError
+from autograder.sandbox.processes import Sandbox
+
+_PYTEST = ("autograder.sandbox.child.pytests", "unittest")
+# What students' tests often import. Grading starts many children for each file, and `check` only one.
+_OFTEN_IMPORTED = ("unittest.mock", "statistics", "fractions")
+
+
+def secrets_of(course: Course) -> list[Path]:
+    return [course.root / "solutions", INSTALLED_COURSE]
+
+
+class Conditions:
+    """The sandboxes and settings that all the markers of one assignment share."""
+
+    def __init__(self, course: Course, name: str, public: bool, seed: int, hide: Iterable[Path]) -> None:
+        self.public, self.seed = public, seed
+        self.detail: Detail = "example" if public else course.assignment(name).feedback
+        parts, hidden = course.parts(name), [*secrets_of(course), *hide]
+        libraries = {library for part in parts for library in imported_libraries(part.stub_source)}
+        self.sandbox = self.pytest_sandbox = Sandbox(hidden, sorted(libraries))
+        if any(part.items_of("tests") for part in parts):
+            self.pytest_sandbox = Sandbox(hidden, _PYTEST if public else (*_PYTEST, *_OFTEN_IMPORTED))
+
+    def sandbox_level(self) -> str:
+        try:
+            return self.sandbox.level
+        except SandboxError:
+            return "none (the sandbox did not start, so no code was run)"
+
+    def close(self) -> None:
+        with self.pytest_sandbox:
+            self.sandbox.close()
+
+
+@dataclass
+class Marked:
+    items: list[ItemResult] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    own_tests: list[OwnTest] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+
+    def add(self, other: "Marked") -> None:
+        self.items += other.items
+        self.notes += other.notes
+        self.own_tests += other.own_tests
+
+
+class PartMarker(ABC):
+    """Marks one kind of item in one part."""
+
+    def __init__(self, part: Part, conditions: Conditions) -> None:
+        self.part, self.conditions = part, conditions
+
+    @abstractmethod
+    def mark(self, work: Work, items: list[Item]) -> Marked: ...
+
+    def untested(self, items: list[Item], status: Status, feedback: str) -> Marked:
+        return Marked([without_tests(self.part.name, item, status, feedback) for item in items])
+
+    def missing(self, items: list[Item], file: Path) -> Marked:
+        return self.untested(items, "missing", f"No {file.name} was found in the submission.")
