@@ -116,7 +116,7 @@ def test_a_class_that_cannot_be_opened_is_the_users_error(folder, parts):
 
 def test_every_file_is_kept_or_skipped_with_a_reason(folder):
     found = read_submission(folder({"shapes.py": WORK, "a.pdf": "", "b.png": "", ".git/HEAD": ""}))
-    assert (found.student, found.files, found.notes) == ("ann", {"shapes.py": WORK}, ())
+    assert (found.student.id, found.files, found.notes) == ("handed in", {"shapes.py": WORK}, ())
     assert dict(found.skipped) == {
         "a.pdf": "it is a PDF",
         "b.png": "it is not Python source",
