@@ -14,6 +14,7 @@ from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
 from autograder.python.calls import CallGraph
+from autograder.python.source import parse
 from autograder.sandbox.limits import SandboxError
 
 LEAST_PERCENT = 95
@@ -46,7 +47,7 @@ def load_allowed(part: Part) -> tuple[Allowed, ...]:
 
 
 def survives(mutant: Mutant, verifier: Verifier) -> bool:
-    uses = CallGraph(verifier.program(mutant.source).trees.values())
+    uses = CallGraph([parse(mutant.source)])
 
     def distance(item: Item) -> tuple[bool, bool]:
         owned = {member for name in item.owns for member in uses.members(name)}

@@ -1,5 +1,6 @@
 """The checks that mark made-up submissions. Each trial stands alone, so any process can run it."""
 
+import ast
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,14 +11,20 @@ from autograder.authoring.verifier import Verifier
 from autograder.course.faults import Fault, load_faults
 from autograder.course.layout import Part
 from autograder.course.rubric import Item
-from autograder.course.stubs import without_markers
-from autograder.files import read_text
-from autograder.marking.attempts import Outcome
+from autograder.course.stubs import parse_source, without_markers
+from autograder.files import files_under, read_text
+from autograder.marking.outcomes import Outcome, how_it_failed
+from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import ItemResult, show_mark
+from autograder.python.definitions import FUNCTIONS
 
 Trial = Callable[[Verifier], list[str]]
 # The first is the one that `grade` uses.
 SEEDS = (0, 1, 2)
+_COLLECTED = (
+    "Give it a name of its own that starts with test, in a file test_*.py or *_test.py; a class must be a "
+    "TestCase, or be called Test... and have no __init__."
+)
 
 
 def check_tests(verifier: Verifier) -> list[str]:
@@ -27,7 +34,7 @@ def check_tests(verifier: Verifier) -> list[str]:
         (verifier.public, verifier.part.public_tests),
         (verifier.hidden, verifier.part.hidden_tests),
     ):
-        findings += runner.suite.problems
+        findings += runner.suite.problems or _not_collected(runner.suite)
         for item in [] if runner.suite.problems else verifier.items:
             tested = {case.aspect for case in runner.suite.cases[item.id]}
             if not tested:
@@ -37,7 +44,33 @@ def check_tests(verifier: Verifier) -> list[str]:
                 findings += [
                     f'{folder}: no test of {item.id} has aspect="{each}". Add one.' for each in untested
                 ]
-    return findings or _correct(verifier.part.reference, verifier)
+    return findings or _correct(verifier.part.reference, verifier) or verifier.code.check_tests()
+
+
+def _not_collected(suite: Suite) -> list[str]:
+    """What is written as a test, but would never run."""
+    collected = suite.definitions()
+    findings = []
+    for file in (file for file in files_under(suite.folder) if file.suffix == ".py"):
+        tree = parse_source(file)
+        scopes: list[ast.Module | ast.ClassDef] = [
+            tree,
+            *(node for node in tree.body if isinstance(node, ast.ClassDef)),
+        ]
+        for scope in scopes:
+            tests = [node for node in scope.body if isinstance(node, FUNCTIONS) and _is_written_as_test(node)]
+            for node in tests:
+                last = [each for each in tests if each.name == node.name][-1]
+                if node is not last or (file, getattr(scope, "name", ""), node.name) not in collected:
+                    findings.append(
+                        f"{file}:{node.lineno}: pytest does not collect {node.name}. {_COLLECTED}"
+                    )
+    return findings
+
+
+def _is_written_as_test(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    decorators = " ".join(map(ast.unparse, function.decorator_list))
+    return "fixture" not in decorators and (function.name.startswith("test") or "item(" in decorators)
 
 
 def trials(part: Part) -> dict[str, list[Trial]]:
@@ -67,17 +100,11 @@ def _correct(path: Path, verifier: Verifier) -> list[str]:
 
 
 def _place(outcome: Outcome) -> str:
-    path, line, _ = outcome.case.test.reportinfo()
-    return f"{path}:{(line or 0) + 1}: {outcome.case.test.name}"
+    return f"{outcome.case.file}:{outcome.case.line}: {outcome.case.name.rpartition('::')[2]}"
 
 
 def _why(outcome: Outcome) -> str:
-    failure = outcome.failure
-    lines = [outcome.error or (failure.message if failure else "")]
-    if failure:
-        shown = {"call": failure.call, "expected": failure.expected, "got": failure.got, "at": failure.code}
-        lines += [f"{label}: {text}" for label, text in shown.items() if text]
-    return "".join(f"\n{line}" for line in lines if line)
+    return "".join(f"\n{line}" for line in how_it_failed(outcome))
 
 
 def _whole_stub(verifier: Verifier) -> list[str]:
@@ -94,7 +121,9 @@ def _constant(item: Item, verifier: Verifier) -> list[str]:
         seen.add(source)
         attempt = verifier.hidden.attempt(item, verifier.program(source), explained=False)
         if attempt.share * 4 > 1:
-            passed = dict.fromkeys(each.case.test.originalname for each in attempt.outcomes if each.passed)
+            passed = dict.fromkeys(
+                each.case.key[0].rpartition("::")[2] for each in attempt.outcomes if each.passed
+            )
             return [
                 f"{verifier.part.hidden_tests}: always returning {constant} earns {float(attempt.share):.0%} "
                 f"of {item.id}, which is over a quarter. "

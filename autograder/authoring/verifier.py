@@ -8,14 +8,14 @@ from typing import TypeVar, cast
 
 from autograder.course.layout import Course
 from autograder.course.rubric import Item
-from autograder.intake.records import Submission, Work
-from autograder.marking.attempts import Outcome, Runner
+from autograder.files import read_text
+from autograder.intake.records import Submission
+from autograder.marking.attempts import Runner
 from autograder.marking.code import CodeMarker
 from autograder.marking.marker import Marker
-from autograder.marking.programs import program_of
+from autograder.marking.outcomes import Outcome
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import ItemResult
-from autograder.python.source import Source
 from autograder.sandbox.program import Program
 
 T = TypeVar("T")
@@ -24,18 +24,22 @@ T = TypeVar("T")
 class Verifier(Marker):
     def __init__(self, course: Course, name: str) -> None:
         super().__init__(course, name)
-        self._code = cast(CodeMarker, self._markers[name]["code"])
-        self.part, self.items, self.hidden = self._code.part, self._code.items, self._code.runner
+        self.code = cast(CodeMarker, self._markers[name]["code"])
+        self.part, self.items, self.hidden = self.code.part, self.code.items, self.code.runner
+        self.code.check_tests()
 
     def run(self, trial: Callable[["Verifier"], T]) -> T:
         return trial(self)
 
     @cached_property
     def public(self) -> Runner:
-        return replace(self.hidden, suite=Suite(self.part, self.part.public_tests))
+        runner = replace(self.hidden, suite=Suite(self.part, self.part.public_tests), on_reference={})
+        self.code.collect(runner, self.program(read_text(self.part.reference)))
+        return runner
 
     def program(self, source: str) -> Program:
-        return program_of(self.part, self._source(source), {})
+        """After the same trial of its top level that a submission gets."""
+        return self.code.prepare(self.code.work_of(source))[0]
 
     def failures(self, runner: Runner, source: str, items: list[Item], explained: bool) -> Iterator[Outcome]:
         """Each item's first failed test. An item is run only when the one before has been taken."""
@@ -48,12 +52,9 @@ class Verifier(Marker):
 
     def mark_code(self, source: str) -> list[ItemResult]:
         """The items that hidden tests decide, with follow-through, as `grade` marks them."""
-        return self._code.mark(Work(main=self._source(source)), self.items).items
+        return self.code.mark(self.code.work_of(source), self.items).items
 
     def mark_own_work(self, item: Item, source: str, tests: str) -> ItemResult:
         files = {self.part.stub.name: source, self.part.test_stub.name: tests}
         handed_in = Submission(files={name: text.encode() for name, text in files.items() if text})
         return self.mark_item(handed_in, self.part.name, item.id)
-
-    def _source(self, text: str) -> Source:
-        return Source(file=self.part.stub.name, text=text, code=text)

@@ -11,7 +11,7 @@ from autograder.course.settings import Assignment, CourseSettings
 from autograder.course.stubs import has_markers, make_stub
 from autograder.course.toml import read_toml
 from autograder.errors import UserError
-from autograder.files import read_text
+from autograder.files import files_under, read_text
 
 SETTINGS = Path("coursework", "course.toml")
 ENGINE = Path(__file__).resolve().parents[1]
@@ -52,6 +52,10 @@ class Part:
     @cached_property
     def stub_source(self) -> str:
         return self.given(self.stub)
+
+    @cached_property
+    def file_names(self) -> frozenset[str]:
+        return frozenset(file.name for file in files_under(self.public))
 
     @property
     def stub(self) -> Path:

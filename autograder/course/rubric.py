@@ -26,6 +26,8 @@ class Item(Settings, frozen=True, kw_only=True):
     kind: Kind = "code"
     # What the item owns, such as "area(w, h=1)" or "Stack.push(value)" (without self). Default: its id.
     functions: tuple[str, ...] = ()
+    # Patterns, such as "*::MeanTest::*", for the node ids of its tests that have no @item.
+    tests: tuple[str, ...] = ()
     # Shares of the marks, such as { logic = 3, printing = 1 }. A test that names none is in the first.
     aspects: dict[str, Positive] = {}
     # Library functions, such as "random.shuffle", whose use earns nothing in this item.

@@ -111,7 +111,7 @@ class Gradebook:
             fingerprints=fingerprints,
             context=context,
             row=record.row(),
-            fault=any(item.status == "fault" for item in record.result.items),
+            fault=any(item.status == "fault" or item.doubts for item in record.result.items),
             sandbox=record.result.sandbox,
             decisions=len(record.history),
             days_late=record.late.days,

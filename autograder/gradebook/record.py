@@ -14,7 +14,7 @@ FILES = "files"
 LATE = "late"
 OUTDATED = "outdated"
 # The most urgent first.
-FlagKind = Literal["fault", "stale", "files", "late", "provisional"]
+FlagKind = Literal["fault", "doubt", "stale", "files", "late", "provisional"]
 
 
 class Override(Struct, frozen=True, kw_only=True):
@@ -54,7 +54,8 @@ class Mark(Struct, frozen=True, kw_only=True):
 
     @property
     def provisional(self) -> bool:
-        return bool(self.stale) or (not self.override and self.result.status in ("provisional", "unchecked"))
+        unsure = bool(self.result.doubts) or self.result.status in ("provisional", "unchecked")
+        return bool(self.stale) or (unsure and not self.override)
 
 
 class Lateness(Struct, frozen=True, kw_only=True):
@@ -247,6 +248,8 @@ def _mark(item: ItemResult, override: Override | None, submission: str) -> Mark:
 def _need(mark: Mark) -> ReviewFlag | None:
     if mark.stale:
         return ReviewFlag(kind="stale", target=mark.key, text=mark.stale)
+    if mark.provisional and mark.result.doubts:
+        return ReviewFlag(kind="doubt", target=mark.key, text=" ".join(mark.result.doubts))
     if mark.provisional:
         return ReviewFlag(kind="provisional", target=mark.key, text="This mark is provisional.")
     if mark.score is None:

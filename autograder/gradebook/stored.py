@@ -97,7 +97,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     fingerprints: Fingerprints = field(name="basis")
     context: Context
     row: Row
-    # The grader failed, even if staff have given a mark since.
+    # The grader failed or may have, even if staff have given a mark since. The next run tries again.
     fault: bool
     sandbox: str
     # How many of the student's overrides the file reflects.

@@ -28,6 +28,7 @@ _CSS = """
 STYLE = f"<style>{CODE_CSS}{_CSS}</style>"
 _KINDS = {
     "fault": "grader fault",
+    "doubt": "grader in doubt",
     "stale": "look again",
     "files": "odd files",
     "late": "lateness unknown",

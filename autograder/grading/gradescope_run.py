@@ -11,8 +11,8 @@ from autograder.course.layout import Course, load_course
 from autograder.files import write_atomically
 from autograder.gradebook.late import Timing, lateness, placed
 from autograder.gradebook.record import make_record
+from autograder.grading.pool import mark_in_worker
 from autograder.intake.submissions import read_submission
-from autograder.marking.marker import Marker
 from autograder.reports.gradescope import gradescope_results, staff_text
 
 
@@ -38,14 +38,13 @@ def run(root: Path, name: str, visibility: str) -> int:
     metadata = msgspec.json.decode((root / "submission_metadata.json").read_bytes(), type=_Metadata)
     submission = read_submission(root / "submission")
     hide = (root / "source", root / "results", root / "submission")
-    with Marker(course, name, hide=hide) as marker:
-        record = make_record(marker.mark(submission), late=lateness(_timing(course, name, metadata)))
+    result = mark_in_worker(course, name, submission, hide=hide)
+    record = make_record(result, late=lateness(_timing(course, name, metadata)))
     print(staff_text(record))
     if record.final is None:
         print("No mark was given, because the grader failed. Mend it, upload it and regrade.")
         return 1
-    with Marker(course, name, public=True, hide=hide) as marker:
-        public = marker.mark(submission)
+    public = mark_in_worker(course, name, submission, public=True, hide=hide)
     write_atomically(
         results, json.dumps(gradescope_results(record, record.final, public, visibility), indent=1)
     )

@@ -1,15 +1,20 @@
 """The pool of worker processes that `grade` and `verify` share work among. A worker that dies is replaced."""
 
+import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from autograder.course.layout import Part
+from autograder.course.layout import Course, Part
 from autograder.errors import UserError
 from autograder.grading.worker import Setup, Worker, WorkerDied
+from autograder.intake.records import Submission
+from autograder.marking.marker import Marker
+from autograder.marking.results import Result
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -89,6 +94,16 @@ class Pool:
                 return self._idle.pop()
             self._workers.append(Worker(self._setup, self._seconds))
             return self._workers[-1]
+
+
+def mark_in_worker(course: Course, name: str, submission: Submission, **settings: Any) -> Result:
+    """One submission, under the hash seed that `grade` uses. `settings` are those of `Marker`."""
+    setup = partial(Marker, course, name, **settings)
+    with contextlib.closing(Pool(setup, 1, timeout_for(course.parts(name)))) as pool:
+        try:
+            return pool.call(Marker.mark, submission)
+        except WorkerDied as error:
+            raise UserError(f"The tests could not be run: {error.cause}") from None
 
 
 def _nothing(opened: object, job: object) -> None:

@@ -76,7 +76,8 @@ class Regrade:
         if self.manifest.grader != self.old.grader:
             pool.start()
             # The report's libraries take a while to load, which is better done beside the workers than after.
-            threading.Thread(target=import_module, args=["autograder.reports.overview"]).start()
+            # Never waited for: Ctrl-C during another import can leave Python's import lock held for good.
+            threading.Thread(target=import_module, args=["autograder.reports.overview"], daemon=True).start()
         self.book.save_manifest(replace(self.manifest, unfinished=self.before))
         self.contexts.keep()
         self.book.sweep()

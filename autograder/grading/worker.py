@@ -22,6 +22,7 @@ from typing import IO, Any
 
 from autograder.course.layout import ENGINE
 from autograder.errors import UserError
+from autograder.sandbox.limits import Dismissed
 
 # Run once in each worker. What it opens, such as a Marker, is the first argument of every call there.
 Setup = Callable[[], contextlib.AbstractContextManager[Any]]
@@ -155,4 +156,4 @@ def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
 def _interrupt(dismissed: threading.Event) -> None:
     if not dismissed.is_set():
         dismissed.set()
-        raise KeyboardInterrupt
+        raise Dismissed

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from autograder.intake import names
 from autograder.intake.notebooks import read_notebook
@@ -63,6 +63,7 @@ class Candidate:
         return {name for name, body in self.functions.items() if body and body != stub.functions.get(name)}
 
 
+@lru_cache(maxsize=256)
 def _is_placeholder(code: str) -> bool:
     """For one logical line of a file that may not compile."""
     short = code.startswith(('"', 'r"', 'R"', "pass", "...", "raise")) and not find_problem(code)

@@ -19,6 +19,7 @@ class Helpers:
     def __init__(self, candidates: list[Candidate], part_name: str) -> None:
         self.found: dict[str, Candidate] = {}
         self.notes: list[Note] = []
+        self.shadowed: list[str] = []
         self._part_name = part_name
         self._by_name: dict[str, list[Candidate]] = {}
         for each in candidates:
@@ -41,6 +42,7 @@ class Helpers:
                         f"{file.path} has the name of a library module, so the library's was used. Rename it."
                     )
                     self.notes.append(Note(text=text, file=file.path))
+                    self.shadowed.append(module)
             else:
                 self.add(module, file)
 

@@ -42,4 +42,8 @@ class Work(Struct, frozen=True, kw_only=True):
     tests: Source | None = None
     # The student's own modules that `main` or `tests` import, and a conftest, by module name.
     helpers: dict[str, Source] = {}
+    # Modules of theirs that were passed over, because a library has that name.
+    shadowed: tuple[str, ...] = ()
+    # Every file that they handed in or were given, without its folder. The sandbox has none of them.
+    file_names: frozenset[str] = frozenset()
     notes: tuple[Note, ...] = ()

@@ -56,6 +56,9 @@ def find_work(submission: Submission, part: Part) -> Work:
         main=mains[0].rescued[0] if mains else None,
         tests=tests[0].rescued[0] if tests else None,
         helpers={name: each.rescued[0] for name, each in used.items()},
+        shadowed=tuple(helpers.shadowed),
+        file_names=frozenset(map(names.base, [*submission.files, *dict(submission.skipped)]))
+        | part.file_names,
         notes=tuple(dict.fromkeys([*submission.notes, *notes])),
     )
 

@@ -1,83 +1,29 @@
-"""An attempt: one item's tests, run on one program within the item's limits."""
+"""Making an attempt: one item's tests, run on one program within the item's limits."""
 
 import contextlib
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from functools import cached_property, partial
 
-import pytest
+from msgspec import structs
 
-from autograder.course.rubric import Item, exact
-from autograder.marking.feedback.explain import Signatures, explain
+from autograder.course.rubric import Item
+from autograder.marking.feedback.explain import Signatures
+from autograder.marking.outcomes import SLOW_STOPS, Attempt, Judge, Outcome
 from autograder.marking.pytest_adapter.suite import Case, Suite
-from autograder.marking.results import Failure
-from autograder.sandbox.limits import Limits, SandboxError, Stopped, StudentError, without_addresses
+from autograder.sandbox.limits import Doubt, Limits, SandboxError, Stopped
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 
 # Once the budget is spent, each further test gets this share of it, so that a loop on one edge case does not
-# cost the rest. After this many slow stops in a row, or twice as many in all, the rest are not run.
-_GRACE = 1 / 8
-_SLOW_STOPS = 3
-_SLOW = ("cpu", "memory", "blocked", "output", "huge")
-# In a test's own code, no value of the student's can cause these.
-_TEST_BUGS = (NameError, ImportError, SyntaxError, pytest.FixtureLookupError)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    case: Case
-    # None if it was skipped.
-    passed: bool | None
-    failure: Failure | None = None
-    # Why the student's code was stopped, if it was.
-    stop: str = ""
-    # For staff: what the test's own code raised. `broken` if that cannot be the student's doing.
-    error: str = ""
-    broken: bool = False
-    remarks: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Attempt:
-    item: Item
-    outcomes: list[Outcome]
-    # The names that the tests used on the student's module and objects.
-    touched: set[str]
-
-    @property
-    def counted(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if outcome.passed is not None]
-
-    @property
-    def passed(self) -> bool:
-        return self.share == 1
-
-    @property
-    def slow(self) -> bool:
-        return any(outcome.stop in _SLOW for outcome in self.outcomes)
-
-    @cached_property
-    def share(self) -> Fraction:
-        """Of the item's marks. No result is never a pass."""
-        if any(outcome.stop == "forbidden" for outcome in self.outcomes):
-            return Fraction()
-        earned = possible = Fraction()
-        for aspect, size in (self.item.aspects or {"": 1}).items():
-            own = [outcome for outcome in self.counted if outcome.case.aspect == aspect]
-            if own and not all(outcome.passed for outcome in own):
-                passed = sum(outcome.case.weight for outcome in own if outcome.passed)
-                earned += exact(size) * passed / sum(outcome.case.weight for outcome in own)
-            elif own:
-                earned += exact(size)
-            possible += exact(size) if own else 0
-        return earned / possible if possible else Fraction()
-
-
-def _functions(item: Item) -> list[str]:
-    return [name for name in item.owns if "." not in name]
+# cost the rest. After a few slow stops it gets the second share, unless the reference needed more.
+_GRACE, _LAST_GRACE = 1 / 8, 1 / 40
+_PATIENCE = 3
+_SLOWER_THAN_REFERENCE = 10
+_LEAST_SECONDS = 0.02  # The system's timer ticks a few hundred times a second.
+# After this many slow stops the rest of an item's tests are not run, and staff must look.
+_MOST_SLOW_STOPS = 200
 
 
 def limits_of(item: Item) -> Limits:
@@ -90,16 +36,21 @@ class Runner:
     suite: Suite
     signatures: Signatures
     seed: int
-    # The child that the last item left. Using it again saves starting one, but it is trusted
-    # only with a pass: an item that fails there is run again in a child of its own.
+    # How each test ended on the reference, once that is known.
+    on_reference: dict[Case, Outcome] = field(default_factory=dict)
+    # The child that the last item left. Using it again saves starting one. Unless each test gets a fork of
+    # it, it is trusted only with a pass: an item that fails there is run again in a child of its own.
     _spare: Session | None = field(default=None, init=False)
 
     def keep(self, session: Session) -> None:
         self._spare = session
 
-    def session_for(self, program: Program, limits: Limits) -> Session:
-        """The spare child if it suits, else a new one."""
-        return self._renewed_spare(program, limits) or Session(self.sandbox, program, limits)
+    def session_for(self, program: Program, limits: Limits, wanted: Iterable[str] = ()) -> Session:
+        """The spare child if it suits, else a new one, which becomes the spare."""
+        if not (self._spare and self._suits(program, limits)):
+            self._spare = Session(self.sandbox, program, limits, self.suite.mix_in)
+        self._spare.renew(limits, wanted)
+        return self._spare
 
     def release(self) -> None:
         spare, self._spare = self._spare, None
@@ -109,92 +60,83 @@ class Runner:
 
     def attempt(self, item: Item, program: Program, *, explained: bool = True) -> Attempt:
         """Unless `explained`, only pass or fail is kept, as it must be where secret code took part."""
-        try:
+        with contextlib.suppress(SandboxError):
             first = self._pass_in_spare(item, program, explained) or self._attempt(item, program, explained)
             if not any(outcome.stop == "killed" for outcome in first.outcomes):
                 return first
-        except SandboxError:
-            pass
         # Something outside may have killed the child or its parent. If it happens again, it was no accident.
+        self.release()
         return self._attempt(item, program, explained)
 
-    def _renewed_spare(self, program: Program, limits: Limits, wanted: Iterable[str] = ()) -> Session | None:
+    def _suits(self, program: Program, limits: Limits) -> bool:
         spare = self._spare
-        if not (
-            spare
-            and spare.running
-            and spare.program is program
-            and spare.limits.memory_mb == limits.memory_mb
-        ):
-            return None
-        spare.renew(limits, wanted)
-        return spare
+        return bool(spare and spare.running and spare.program is program and spare.fits(limits))
 
     def _pass_in_spare(self, item: Item, program: Program, explained: bool) -> Attempt | None:
         brief = replace(limits_of(item), cpu_seconds=item.cpu_seconds * _GRACE)
-        if not (session := self._renewed_spare(program, brief, _functions(item))):
+        if not (self._spare and self._suits(program, brief)) or self._spare.forks:
             return None
+        session = self.session_for(program, brief, _functions(item))
+        self.suite.refresh()
         outcomes = []
         for case in self.suite.cases[item.id]:
-            outcomes.append(self._run(case, session, None, explained))
+            outcomes.append(self._run(case, session, session.talk.seconds_left, explained))
             if outcomes[-1].passed is False or not session.running:
-                self.release()
                 return None
-        return Attempt(item, outcomes, session.touched)
+        return Attempt(item, outcomes, session.touched, program)
 
     def _attempt(self, item: Item, program: Program, explained: bool) -> Attempt:
         touched: set[str] = set()
         outcomes = list(self.outcomes(item, program, explained, touched))
-        not_run = self.suite.cases[item.id][len(outcomes) :]
-        return Attempt(item, outcomes + [Outcome(case, False, stop="not run") for case in not_run], touched)
+        doubt = Doubt(f"After {_MOST_SLOW_STOPS} slow stops, the rest of its tests were not run.")
+        doubts = () if any(outcome.stop == "forbidden" for outcome in outcomes) else (doubt,)
+        rest = [
+            Outcome(case, False, stop="not run", doubts=doubts)
+            for case in self.suite.cases[item.id][len(outcomes) :]
+        ]
+        return Attempt(item, outcomes + rest, touched, program)
 
     def outcomes(self, item: Item, program: Program, explained: bool, touched: set[str]) -> Iterator[Outcome]:
-        """In a new child, and in another after each stop."""
-        session, left, promising = None, item.cpu_seconds, False
-        slow = in_a_row = 0
+        """In a child that no other item has used, and in another after each stop."""
+        if self._spare and not self._spare.forks:
+            self.release()
+        self.suite.refresh()
+        session, left, slow, promising = None, item.cpu_seconds, 0, False
         for case in self.suite.cases[item.id]:
             if session is None or not session.running:
-                session = Session(self.sandbox, program, limits_of(item))
-                session.renew(limits_of(item), _functions(item))
-                session.touched, session.seconds_left = touched, left
-            seconds = item.cpu_seconds * _GRACE if left < item.cpu_seconds * _GRACE else None
-            yield (outcome := self._run(case, session, seconds, explained))
+                session = self.session_for(program, limits_of(item), _functions(item))
+                session.touched = touched
+            grace = self._grace(item, case, slow)
+            yield (outcome := self._run(case, session, max(left, grace), explained))
+            left = 0 if outcome.stop == "cpu" else left - outcome.seconds
+            slow += outcome.stop in SLOW_STOPS
             promising = promising or bool(outcome.passed)
-            left = 0 if outcome.stop == "cpu" or seconds else session.seconds_left
-            slow += outcome.stop in _SLOW
-            in_a_row = in_a_row + 1 if outcome.stop in _SLOW else 0
-            if outcome.stop == "forbidden" or in_a_row >= _SLOW_STOPS or slow >= 2 * _SLOW_STOPS:
+            if outcome.stop == "forbidden" or slow >= _MOST_SLOW_STOPS:
                 break
-        self._spare = session
-        if slow or not promising:  # The next item would probably have to start again.
-            self.release()
+        if session and not session.forks and (slow or not promising):
+            self.release()  # The next item would probably have to start again.
 
-    def _run(self, case: Case, session: Session, seconds: float | None, explained: bool) -> Outcome:
-        return self.suite.run(
-            case, session, self.seed, seconds, partial(self._judge, case, session, explained)
-        )
+    def _grace(self, item: Item, case: Case, slow_stops: int) -> float:
+        if slow_stops < _PATIENCE:
+            return item.cpu_seconds * _GRACE
+        needed = _SLOWER_THAN_REFERENCE * self.on_reference[case].seconds if case in self.on_reference else 0
+        return min(max(item.cpu_seconds * _LAST_GRACE, needed, _LEAST_SECONDS), item.cpu_seconds * _GRACE)
 
-    def _judge(self, case: Case, session: Session, explained: bool, error: BaseException | None) -> Outcome:
-        if isinstance(session.stopped, Stopped) and not isinstance(error, AssertionError):
-            error = session.stopped  # Even if the test caught it.
-        if error is None:
-            return Outcome(
-                case,
-                True,
-                remarks=tuple(map(without_addresses, session.console.remarks)) if explained else (),
-            )
-        if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
-            return Outcome(case, None)
-        theirs = isinstance(error, StudentError | Stopped)
-        failure = explain(error, case, session, self.signatures) if explained else None
-        stop = error.reason if isinstance(error, Stopped) else ""
-        broken = not theirs and isinstance(error, _TEST_BUGS)
-        unexpected = not theirs and not isinstance(error, AssertionError | pytest.fail.Exception)
-        return Outcome(case, False, failure, stop, _account(error) if unexpected else "", broken)
+    def _run(self, case: Case, session: Session, seconds: float, explained: bool) -> Outcome:
+        known = self.on_reference.get(case)
+        if known and known.passed is None:
+            return known
+        seed = zlib.crc32(f"{self.seed} {case.name}".encode())
+        judge = Judge(case, session, self.signatures if explained else None)
+        try:
+            session.load(seed + 1, self.seed, seconds, known.operators if known else None)
+        except Stopped as stop:
+            judge.hear("failed", stop)
+        else:
+            self.suite.run(case, session, seed, judge.hear)
+        used = max(seconds - session.talk.seconds_left, 0)
+        return structs.replace(judge.outcome(known), seconds=used, used_work=self.suite.used_work)
 
 
-def _account(error: BaseException) -> str:
-    """Its text may hold one of the student's objects, and so run their code."""
-    with contextlib.suppress(Exception, Stopped):
-        return without_addresses(f"{type(error).__name__}: {error}")[:1000]
-    return type(error).__name__
+def _functions(item: Item) -> list[str]:
+    return [name for name in item.owns if "." not in name]

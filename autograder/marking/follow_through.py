@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from autograder.course.rubric import Item
-from autograder.marking.attempts import Attempt
+from autograder.marking.outcomes import Attempt
 from autograder.python.calls import CallGraph
 
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from autograder.course.rubric import Item
 from autograder.python.source import Note
@@ -68,6 +69,8 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     given: tuple[str, ...] = ()
     # Never shown to a student: the cause of a fault, a docstring to read.
     for_staff: tuple[str, ...] = ()
+    # For staff too: why the marks that were lost may be the grader's doing. The result waits for a person.
+    doubts: tuple[str, ...] = ()
 
 
 class Listing(Struct, frozen=True, kw_only=True):
@@ -129,6 +132,14 @@ def without_tests(part: str, item: Item, status: Status, feedback: str, *for_sta
 def fault(part: str, item: Item, *causes: str) -> ItemResult:
     text = "The grader could not mark this item. That is not your doing: staff will mark it."
     return without_tests(part, item, "fault", text, *causes)
+
+
+def with_doubts(result: ItemResult, doubts: Iterable[str], public: bool) -> ItemResult:
+    """The reasons may quote a hidden test, so a student sees them only from `check`."""
+    if result.score == result.max or not (doubts := tuple(doubts)):
+        return result
+    told = doubts if public else ("The grader itself may have caused this loss, so staff will look at it.",)
+    return replace(result, doubts=doubts, details=(*result.details, *told))
 
 
 def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:

@@ -7,7 +7,7 @@ from types import CodeType
 from autograder.python.calls import CallGraph, changed_names, local_names
 from autograder.python.definitions import FUNCTIONS, definitions
 from autograder.sandbox.child.standins import STUDENT
-from autograder.sandbox.program import compile_statement
+from autograder.sandbox.statements import compile_statement
 
 _PREFIX = "_stand_in_"
 
@@ -34,7 +34,9 @@ class StandInMaker:
         kept = [self._cut(node, needed) for node in self._reference.body]
         rewriter = _Rewriter(self._contract, renamed)
         codes = [
-            compile_statement(ast.fix_missing_locations(rewriter.visit(copy.deepcopy(node))), "<stand-in>", 2)
+            compile_statement(
+                ast.fix_missing_locations(rewriter.visit(copy.deepcopy(node))), "<stand-in>", optimize=2
+            )
             for node in kept
             if node
         ]

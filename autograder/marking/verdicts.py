@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from autograder.course.rubric import Detail
-from autograder.marking.attempts import Attempt, Outcome
+from autograder.marking.outcomes import Attempt, Outcome
 from autograder.marking.results import Failure, ItemResult, Status
 from autograder.marking.signatures import SignatureProblem
 
@@ -56,7 +56,15 @@ def _feedback(
     if best.passed:
         return "All tests pass." if best is own else f"{own.item.id} is right, given a correct {helpers}."
     sentences = [each.text for each in problems[:3]]
-    stops = [each for each in own.outcomes if each.stop and each.failure] if best is own else []
+    stops = (
+        [
+            each
+            for each in own.outcomes
+            if each.stop and each.failure and not (problems and each.stop == "missing")
+        ]
+        if best is own
+        else []
+    )
     if forbidden := [each for each in stops if each.stop == "forbidden"]:
         return forbidden[0].failure.message if forbidden[0].failure else ""
     if stops and stops[0].failure:
@@ -66,7 +74,7 @@ def _feedback(
         given = "" if best is own else f", given a correct {helpers}"
         sentences.append(f"{passed} of {len(best.counted)} tests pass{given}.")
     if not_run := sum(outcome.stop == "not run" for outcome in best.outcomes):
-        sentences.append(f"After several such stops, the last {not_run} of its tests were not run.")
+        sentences.append(f"After very many such stops, the last {not_run} of its tests were not run.")
     first = next((each.failure for each in own.outcomes if each.failure), None)
     if best is own and detail == "example" and first and first.line and not stops and not problems:
         # An exception's own text has no full stop, and pages go on after this sentence.

@@ -107,9 +107,11 @@ def changed_names(statement: ast.stmt) -> set[str]:
 
 
 def _walk(node: ast.AST) -> Iterator[ast.AST]:
-    """Like ast.walk, without annotations, which never run."""
+    """Like ast.walk, without annotations and the classes in `isinstance`, none of whose code is run."""
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
-        skipped = (getattr(node, "annotation", None), getattr(node, "returns", None))
+        skipped: tuple[object, ...] = (getattr(node, "annotation", None), getattr(node, "returns", None))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "isinstance":
+            skipped += tuple(node.args[1:])
         waiting += [each for each in ast.iter_child_nodes(node) if each not in skipped]

@@ -24,6 +24,7 @@ STATUSES: dict[Status, tuple[str, str]] = {
 # What a person may have to settle, the most urgent first.
 NEEDS = {
     "fault": "Grader fault",
+    "doubt": "Loss that may be the grader's doing",
     "stale": "Staff mark to look at again",
     "files": "Odd files",
     "late": "Lateness to settle",

@@ -1,194 +1,159 @@
-"""The test's side of the wire: proxies for the student's objects. Equality is decided here."""
+"""The test's side of the wire: what it believes of the student's objects, and what it lends of its own."""
 
-import builtins
+import contextlib
 import functools
+import os
+import pickle
+import re
 import sys
-from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
-from types import GeneratorType
+from collections.abc import Callable, Iterable
+from datetime import date, tzinfo
+from enum import Enum
+from pathlib import Path
+from types import (
+    MappingProxyType,
+    ModuleType,
+)
 from typing import Any
 
-from autograder.sandbox.child.wire import ABILITIES, KINDS, MAX_DEPTH, MAX_VALUES, Shared, TooBig, Wire
+from autograder.sandbox.child.objects import ObjectWire, is_library, label
+from autograder.sandbox.child.proxies import OPERATORS, Remote, find_class, is_remote, label_of
+from autograder.sandbox.child.values import CONTAINERS, PARTS, UNDERLYING, Shared, TooBig, contents, storage
+from autograder.sandbox.child.wire import MAX_DEPTH
+from autograder.sandbox.lending import FUNCTION_TYPES, can_lend, may_do
+from autograder.sandbox.limits import StudentError, Unsupported
+from autograder.sandbox.work_module import WorkModule
 
-Ask = Callable[..., Any]
-
-# Forwarded only if the stub defines them. Or an object could answer `abs(result - 5) < 0.1` as it liked.
-_OPERATORS = "add sub mul truediv floordiv mod pow matmul neg abs and or xor lt le gt ge contains"
-_READABLE_DUNDERS = ("__name__", "__doc__", "__qualname__")
-# Modules that are the same on both sides.
-LIBRARIES = sys.stdlib_module_names | {"numpy"}
-_SCALARS = (int, bool, float, type(None))
-_CONTAINERS = (list, tuple, dict, set, frozenset)
-_MAX_OBJECTS = 200_000
+# Their exceptions steer a test run. Student code must not be able to skip a test, or to end one early.
+TEST_RUNNERS = ("unittest", "pytest", "_pytest", "hypothesis", "bdb", "doctest", "autograder")
+# Calling these does no harm, whatever the arguments.
+_DATA_CLASSES = (object, bool, complex, range, type(None), *UNDERLYING, *CONTAINERS.values())
+_VIEWS = {MappingProxyType, *map(type, ({}.keys(), {}.values(), {}.items()))}
+_SCALARS = {int, bool, float, type(None)}
+# In `TestWire.operators`: an operator was used between a student's object and a plain value.
+_MIXED = "mixed"
 
 
 class Circular(Exception):
     """A value contains itself."""
 
 
-class Remote:
-    """Attributes live on the student's object. Also mixed into copies of their tuples, lists and the like."""
+class TestWire(ObjectWire):
+    """An object could answer `abs(result - 5) < 0.1` as it liked. So a student's operator is asked only if
+    its family is `allowed`, that is, if the same test met that family in the reference. None allows all."""
 
-    _remote_: tuple[Ask, list[Any], str]
-
-    def __getattr__(self, name: str) -> Any:
-        # Libraries probe for special names, and must not set off the student's code.
-        if name == "_remote_" or (name.startswith("__") and name not in _READABLE_DUNDERS):
-            raise AttributeError(name)
-        return self._remote_[0]("getattr", self, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        self._remote_[0]("setattr", self, name, value)
-
-    def __delattr__(self, name: str) -> None:
-        self._remote_[0]("delattr", self, name)
-
-    def __str__(self) -> str:
-        return str(self._remote_[0]("str", self))
-
-    def __deepcopy__(self, memo: object) -> Any:
-        return snapshot(self) if isinstance(self, list | dict | set) else self
-
-
-class Handle(Remote):
-    """An object that is not plain data."""
-
-    def __instancecheck__(self, value: Any) -> bool:
-        return isinstance(value, Remote) and self._remote_[0]("isinstance", value, self) is True
-
-    def __subclasscheck__(self, value: Any) -> bool:
-        return isinstance(value, Remote) and self._remote_[0]("issubclass", value, self) is True
-
-
-@functools.lru_cache(maxsize=256)
-def _handle_type(abilities: str, operators: frozenset[str]) -> type:
-    able = [name for name in ABILITIES if name in abilities.split()]
-    methods: dict[str, Any] = {f"__{name}__": _forward(name) for name in ("repr", "format", "bool", *able)}
-    for name in _OPERATORS.split():
-        if f"__{name}__" in operators:
-            methods[f"__{name}__"] = _forward(f"__{name}__")
-        if f"__r{name}__" in operators:
-            methods[f"__r{name}__"] = _forward(f"__{name}__", reflected=True)
-    if "call" in able:
-        methods["__call__"] = lambda self, *args, **named: self._remote_[0](
-            "call", self, args, tuple(named.items())
-        )
-    elif "__eq__" in operators:
-        methods |= {"__eq__": _same_state, "__hash__": lambda self: hash(label_of(self))}
-    if abilities.endswith(" generator"):
-        methods["__class__"] = property(lambda self: GeneratorType)
-    return type("Handle", (Handle,), methods)
-
-
-def _forward(name: str, reflected: bool = False) -> Callable[..., Any]:
-    if reflected:
-        return lambda self, other: self._remote_[0](name, other, self)
-    return lambda self, *args: self._remote_[0](name, self, *args)
-
-
-def _same_state(left: Handle, right: Any) -> bool:
-    """For classes with value equality: the same class and equal attributes, whatever their __eq__ says."""
-    if left is right or not isinstance(right, Handle) or label_of(left) != label_of(right):
-        return left is right
-    return bool(left._remote_[0]("state", left) == left._remote_[0]("state", right))
-
-
-_COPIES = {
-    base: type(base.__name__, (Remote, base), {}) for base in (tuple, str, int, float, *KINDS.values())
-}
-
-
-def label_of(value: Remote) -> str:
-    return value._remote_[2]
-
-
-def snapshot(value: Any) -> Any:
-    """A copy of the plain containers in `value`, as they are now."""
-    if isinstance(value, list):
-        return [snapshot(each) for each in value]
-    if isinstance(value, dict):
-        return {key: snapshot(each) for key, each in value.items()}
-    if type(value) is tuple:
-        return tuple([each if type(each) in (int, str) else snapshot(each) for each in value])
-    if isinstance(value, set):
-        return set(value)
-    return value.copy() if type(value).__name__ == "ndarray" else value
-
-
-class TestWire(Wire):
-    def __init__(self, ask: Ask, operators: frozenset[str]) -> None:
-        super().__init__(1)
-        self._ask, self._operators = ask, operators
-        self.callbacks: list[Callable[..., Any]] = []
-        self._objects: dict[int, Any] = {}
-        self._error_numbers: dict[type, int] = {}
+    def __init__(self, ask: Callable[..., Any], allowed: frozenset[str] | None, mix_in: bool) -> None:
+        super().__init__(1, ask)
+        self._allowed, self.mix_in = allowed, mix_in
+        # The families that this test met, and what was not asked although Python would have.
+        self.operators: set[str] = set()
+        self.declined: set[str] = set()
+        # The ids of what student code has a proxy for, and of what it may only call.
+        self._lent: set[int] = set()
+        self._functions: set[int] = set()
         self._tidy_at = 32
 
+    def may_do(self, operation: str, target: Any, *arguments: Any) -> bool:
+        """Whether student code may have this done on the test's side."""
+        if id(target) in self._functions:
+            return operation == "call"
+        return id(target) in self._lent and may_do(operation, target, *arguments)
+
+    def real_class(self, module: str, name: str) -> type | None:
+        found = find_class(module, name)
+        if found and issubclass(found, BaseException):
+            steers = any(base.__module__.partition(".")[0] in TEST_RUNNERS for base in found.__mro__)
+            usable = issubclass(found, Exception | SystemExit) and is_library(found.__module__)
+            return found if usable and not steers else None
+        return found if found in _DATA_CLASSES or (module, name) in PARTS else None
+
+    def make_class(self, module: str, name: str, bases: tuple[Any, ...], members: list[str]) -> type:
+        if (module, name) == ("builtins", "BaseException"):  # What derives from it must not end the grader.
+            bases = (Exception,)
+        self.operators.update(OPERATORS[member] for member in members if member in OPERATORS)
+        return super().make_class(module, name, bases, members)
+
+    def make_error(self, kind: Any, args: tuple[Any, ...], text: str, state: dict[str, Any]) -> BaseException:
+        if self.mix_in and issubclass(kind, Exception):
+            members = {"__str__": lambda _: text} | ({"_remote_": kind._remote_} if is_remote(kind) else {})
+            bases = (StudentError,) if kind is Exception else (StudentError, kind)
+            kind = type(kind)(kind.__name__, bases, members)
+        return super().make_error(kind, args, text, state)
+
+    def operate(self, proxy: Remote, name: str, *others: Any) -> Any:
+        family, mixed = OPERATORS[name], not all(map(is_remote, others))
+        wanted = {family, _MIXED} if mixed and family != "contains" else {family}
+        own_class = is_remote(type(proxy))
+        if not (own_class and (self._allowed is None or wanted <= self._allowed)):
+            if (
+                not (others and others[0] is proxy)
+                and name != "__hash__"
+                and (family != "equality" or not own_class)
+            ):
+                self.declined.add(f"{type(proxy).__name__}.{name}")
+            return _without_asking(proxy, name, others)
+        if not all(map(self._can_send, others)):
+            return NotImplemented  # It is the turn of `pytest.approx`, or of `mock.ANY`.
+        self.operators |= wanted
+        answer = super().operate(proxy, name, *others)
+        if name in ("__eq__", "__ne__") and answer is not NotImplemented and others[0] is not proxy:
+            answer = bool(answer)
+            if answer is (name == "__eq__") and self.ask("agrees", proxy, name, *others):
+                self.ask("fail", "agrees", type(proxy).__name__)
+        return answer
+
+    def subclass(self, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+        cell = members.pop("__classcell__", None)
+        listed = tuple((key, *_unwrapped(value)) for key, value in members.items() if key != "__qualname__")
+        made = self.ask("subclass", name, bases, listed)
+        if cell is not None:
+            cell.cell_contents = made
+        return made
+
     def encode_other(self, value: Any, depth: int) -> Any:
-        if isinstance(value, Remote):
-            if value._remote_[0] is not self._ask:
-                raise TypeError("This object belongs to an earlier run of the student's code.")
-            return value._remote_[1]
-        if isinstance(value, type) and value in self._error_numbers:
-            return ["object", self._error_numbers[value]]
-        if isinstance(value, type) and value.__module__ == "builtins":
-            return ["builtin", value.__name__]
-        if callable(value):
-            if value not in self.callbacks:
-                self.callbacks.append(value)
-            return ["callback", self.callbacks.index(value)]
-        return self._encode_collection(value, depth)
+        kind = type(value)
+        if is_remote(value):
+            raise Unsupported(
+                f"{label_of(value)} was kept from an earlier test. Make it in the test or a fixture."
+            )
+        if path := import_path(value):
+            return self.introduce(value, "import", path, depth)
+        lendable = can_lend(value if isinstance(value, type) else kind)
+        if callable(value) and (issubclass(kind, FUNCTION_TYPES) or not lendable):
+            self._functions.add(id(value))
+            return self.introduce(value, "function", (label(value).rpartition(".")[2],), depth)
+        if is_library(kind.__module__) and issubclass(kind, Enum | re.Pattern | tzinfo):
+            return self.introduce(value, "pickle", (pickle.dumps(value),), depth)
+        if not lendable or issubclass(kind, date):
+            return self._encode_copy(value, depth)
+        self._lent.add(id(value))
+        return super().encode_other(value, depth)
 
-    def _encode_collection(self, value: Any, depth: int) -> Any:
-        for name, base in KINDS.items():
-            if isinstance(value, base):
-                return self.share(value, name, "", depth)
-        if isinstance(value, tuple | KeysView | ValuesView | ItemsView):
-            return self.encode(tuple(value), depth)
-        if isinstance(value, Iterator):
-            return ["iterator", self.encode_other(value.__next__, depth)[1]]
-        raise TypeError(f"A {type(value).__name__} cannot be passed to student code. Build it with `inside`.")
+    def _encode_copy(self, value: Any, depth: int) -> Any:
+        """What cannot be lent goes as the plain data that it holds."""
+        kind = type(value)
+        if issubclass(kind, os.PathLike):
+            return self.encode(Path(value), depth)
+        if container := storage(kind):
+            return self.introduce(value, container.__name__, (), depth)
+        for base in kind.__mro__:
+            if base in UNDERLYING:
+                return self.encode(UNDERLYING[base](value), depth)
+            if found := PARTS.get((base.__module__, base.__name__)):
+                return [found[0], *self.encode_all(found[1](value), depth)]
+        raise Unsupported(f"A {kind.__module__}.{kind.__name__} cannot be passed in. Build it with `inside`.")
 
-    def decode_other(self, tag: str, fields: list[Any], depth: int) -> Any:
-        if tag == "callback":
-            return self.callbacks[fields[0]]
-        if tag == "builtin":
-            return _error_base(getattr(builtins, fields[0]))
-        number, name, *rest = fields
-        if type(number) is not int or type(name) is not str or len(self._objects) > _MAX_OBJECTS:
-            raise TooBig
-        if number not in self._objects:
-            make: Any = self._make_error_class if tag == "error" else self._make_object
-            self._objects[number] = make(number, name[:80], *self.decode_all(rest, depth))
-        return self._objects[number]
-
-    def make_container(self, kind: str, number: int, label: str) -> Any:
-        if not label:
-            return KINDS[kind]()
-        return self._link(_COPIES[KINDS[kind]](), ["shared", number], f"<{label[:80]}>")
-
-    def _make_object(self, number: int, label: str, data: Any, abilities: str) -> Any:
-        made = _handle_type(abilities, self._operators)() if data is None else _COPIES[type(data)](data)
-        return self._link(made, ["object", number], label)
-
-    def _make_error_class(self, number: int, name: str, module: str, *bases: Any) -> type:
-        # A library's exception is the same class here, if the test has imported that library.
-        library = module.partition(".")[0] in LIBRARIES
-        known = vars(sys.modules[module]).get(name) if library and module in sys.modules else None
-        made = _error_base(known) if known else type(name, tuple(dict.fromkeys(map(_error_base, bases))), {})
-        self._error_numbers[made] = number
-        return made
-
-    def _link(self, made: Any, reference: list[Any], label: str) -> Any:
-        vars(made)["_remote_"] = (self._ask, reference, label)
-        return made
+    def _can_send(self, value: Any) -> bool:
+        return is_remote(value) or type(value).__module__.partition(".")[0] not in TEST_RUNNERS
 
     def tidy(self) -> list[int]:
         """Stop tracking the containers that the test no longer holds, so that a long test stays quick."""
         if len(self.shared) < self._tidy_at:
             return []
-        unheld, gone = _holders(Shared([], "list")), []
+        unheld, gone = _holders(Shared([])), []
         for number in list(self.shared):
             if _holders(self.shared[number]) == unheld and not self.shared[number].changed():
+                self._lent.discard(id(self.shared[number].value))
                 self.forget([number])
                 gone.append(number)
         self._tidy_at = 2 * len(self.shared) + 32
@@ -205,36 +170,93 @@ def _holders(entry: Shared) -> int:
     return sys.getrefcount(entry.value)
 
 
-def _error_base(kind: Any) -> type[BaseException]:
-    """Student code must not be able to raise what would end the grader."""
-    if not (isinstance(kind, type) and issubclass(kind, BaseException)):
-        raise ValueError("not an exception class")
-    if issubclass(kind, BaseExceptionGroup) or not issubclass(kind, Exception | SystemExit):
-        return type(kind.__name__, (Exception,), {})
-    return kind
+def _without_asking(proxy: Any, name: str, others: tuple[Any, ...]) -> Any:
+    """What the operator does for a class that lacks it."""
+    base = next((each for each in type(proxy).__mro__ if each in _DATA_CLASSES), object)
+    if name == "__contains__" and base is object:
+        return any(each is others[0] or each == others[0] for each in proxy)
+    if method := next((vars(each)[name] for each in base.__mro__ if name in vars(each)), None):
+        return method(proxy, *others)
+    if not others:
+        raise TypeError(f"{type(proxy).__name__} does not support {name}")
+    return NotImplemented
 
 
-def check_size(values: list[Any]) -> None:
+def _unwrapped(member: Any) -> tuple[str, Any]:
+    if type(member) is property:
+        return "property", (member.fget, member.fset, member.fdel)
+    if type(member) in (staticmethod, classmethod):
+        return type(member).__name__, member.__func__
+    return "", member
+
+
+def import_path(value: Any) -> tuple[str, ...]:
+    """How a child can import `value` for itself, if it is a library's module, class or function."""
+    if issubclass(type(value), ModuleType):
+        return (value.__name__,) if is_library(value.__name__) or type(value) is WorkModule else ()
+    if is_remote(value) or not callable(value) or type(value).__module__ == "unittest.mock":
+        return ()
+    owner = getattr(value, "__objclass__", None) or type(getattr(value, "__self__", value))
+    module = (getattr(value, "__module__", None) or owner.__module__).removeprefix("_")
+    for home in (module, f"_{module}"):
+        for name in (getattr(value, "__qualname__", ""), getattr(value, "__name__", "")):
+            with contextlib.suppress(AttributeError, KeyError):
+                if (
+                    is_library(home)
+                    and functools.reduce(getattr, name.split("."), sys.modules[home]) is value
+                ):
+                    return home, *name.split(".")
+    return ()
+
+
+def snapshot(value: Any) -> Any:
+    """A copy of the plain containers in `value`, as they are now."""
+    kind = type(value)
+    if kind is list or kind is tuple:
+        plain = len(value) > 100 and _SCALARS.issuperset(map(type, value))
+        return kind(
+            value if plain else [each if type(each) in (int, str) else snapshot(each) for each in value]
+        )
+    if kind is dict:
+        return {key: snapshot(each) for key, each in value.items()}
+    return (
+        value.copy()
+        if kind in CONTAINERS.values() or kind.__name__ == "ndarray" and not is_remote(value)
+        else value
+    )
+
+
+def check_size(values: Iterable[Any], most: int) -> None:
     """Refuse what a test could not safely compare or print. Sharing lets a short message hold a lot."""
-    sizes: dict[int, int | None] = {}
+    # Each value is kept beside its size, so that no other gets its id meanwhile.
+    sizes: dict[int, tuple[Any, int | None]] = {}
 
     def size(value: Any, depth: int) -> int:
-        if not isinstance(value, _CONTAINERS):
-            if isinstance(value, range):
-                return len(value[: MAX_VALUES + 1])
-            return len(value) // 100 if isinstance(value, (str, bytes)) else 0
+        if type(value) is range:
+            return len(value[: most + 1])
         if id(value) not in sizes:
             if depth > MAX_DEPTH:
                 raise TooBig
-            sizes[id(value)] = None
-            total = len(value)
-            for each in (*value, *value.values()) if isinstance(value, dict) else value:
-                if type(each) not in _SCALARS:
-                    total += len(each) // 100 if type(each) is str else size(each, depth + 1)
-            sizes[id(value)] = total
-        if (known := sizes[id(value)]) is None:
+            sizes[id(value)], parts = (value, None), _parts(value)
+            total = len(parts)
+            for each in parts:
+                if (kind := type(each)) not in _SCALARS:
+                    total += len(each) // 100 if kind is str or kind is bytes else size(each, depth + 1)
+            sizes[id(value)] = value, total
+        if (known := sizes[id(value)][1]) is None:
             raise Circular
         return known
 
-    if any(size(value, 0) > MAX_VALUES for value in values):
+    if any(size(value, 0) > most for value in values):
         raise TooBig
+
+
+def _parts(value: Any) -> Any:
+    kind = type(value)
+    if kind is tuple or kind is list or kind is frozenset:
+        return value
+    if base := storage(kind):
+        return contents(value, base)
+    if is_remote(value):
+        return next((UNDERLYING[base](value) for base in (tuple, frozenset) if issubclass(kind, base)), ())
+    return tuple(value.items() if kind is MappingProxyType else value) if kind in _VIEWS else ()

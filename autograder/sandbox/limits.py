@@ -1,8 +1,9 @@
 """The limits on student code, and the exceptions that a test sees when that code raises or is stopped."""
 
+import contextlib
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from autograder.sandbox.child.wire import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 
@@ -24,6 +25,16 @@ class Place:
     code: str = ""
 
 
+class Doubt(NamedTuple):
+    """A sign that the grader, and not the student, may be why something failed. It is for staff."""
+
+    text: str
+    # If given, it counts only if the student handed in a file of this name.
+    file: str = ""
+
+
+_ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+|[/\\][\w/\\.-]{0,200}?deckmark-\w{8}[/\\]+(?:temp|work)[/\\]*")
+
 # Each follows "It" or "This line".
 REASONS = {
     "cpu": "ran out of its {limits.cpu_seconds:g} seconds of computing time: look for a loop that never ends",
@@ -32,6 +43,7 @@ REASONS = {
     "input": "asked for input() when no answer was due",
     "exit": "called exit(), which ends the whole program",
     "ended": "ended the whole program without returning",
+    "interrupt": "let a KeyboardInterrupt end the program",
     "crash": "crashed the Python interpreter",
     "killed": "killed the Python interpreter",
     "blocked": "waited for something that never came",
@@ -41,17 +53,27 @@ REASONS = {
     ),
     "circular": "produced a value that contains itself",
     "garbled": "interfered with the grader's messages",
+    "missing": "does not define {detail}, which the test imports",
+    "agrees": "has an __eq__ in {detail} that says yes to everything, so nothing can be checked with it",
     "forbidden": "uses {detail}, which earns nothing here",
 }
 
 
 def without_addresses(text: str) -> str:
-    """The student's text without addresses, which differ from run to run, and fit to be stored."""
-    return re.sub(r" at 0x[0-9A-Fa-f]+", "", text).encode(errors="backslashreplace").decode()
+    """The student's text without addresses and scratch folders, which differ from run to run."""
+    return _ADDRESS.sub("", text).encode(errors="backslashreplace").decode()
 
 
 class SandboxError(BaseException):
     """The sandbox itself failed. That is never the student's doing, and no test may catch it."""
+
+
+class Dismissed(KeyboardInterrupt):
+    """The run is being stopped. A plain KeyboardInterrupt may be a test's way of pressing Ctrl-C."""
+
+
+class Unsupported(BaseException):
+    """A test did something that cannot be done across the sandbox. The message says what, and the fix."""
 
 
 class Stopped(BaseException):
@@ -68,23 +90,23 @@ class Exited(Stopped, SystemExit):
 
 
 class StudentError(Exception):
-    """Mixed into each exception that student code raises. Every attribute but `place` is the original's."""
+    """Mixed into each exception that student code raises, for those who ask for it by this name."""
 
     place: Place
-    _original: object
-    _text: str
 
-    @staticmethod
-    def like(base: Any, text: str, args: tuple[Any, ...], place: Place, original: object) -> "StudentError":
-        made = type(base.__name__, (StudentError,) if base is Exception else (StudentError, base), {})
-        error: StudentError = base.__new__(made)
-        error.args, error.place, error._original, error._text = args, place, original, text
-        return error
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._original, name)
+# All that using one of the student's objects can raise.
+FROM_STUDENT_CODE = (Exception, SystemExit, Stopped, Unsupported)
 
-    def __str__(self) -> str:
-        return self._text
+
+def place_of(error: BaseException) -> Place | None:
+    """Where student code raised this or was stopped. None for the test's own exceptions."""
+    # Past `__getattr__`, by which a proxy would ask the student's object.
+    with contextlib.suppress(AttributeError):
+        return object.__getattribute__(error, "_place_")  # type: ignore[no-any-return]
+    return error.place if type(error) in (Stopped, Exited) else None  # type: ignore[attr-defined]
+
+
+def message_of(error: BaseException) -> str:
+    """What an exception of the student's said, without running their code again."""
+    return without_addresses((error._text_ if hasattr(error, "_text_") else str(error))[:500])

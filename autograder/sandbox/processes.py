@@ -4,8 +4,6 @@ import contextlib
 import json
 import os
 import site
-import socket
-import struct
 import subprocess
 import sys
 import tempfile
@@ -17,11 +15,11 @@ from autograder.course.layout import ENGINE
 from autograder.errors import UserError
 from autograder.sandbox.child import scratch
 from autograder.sandbox.child.wire import frame, read_frame
+from autograder.sandbox.folder import Folder
+from autograder.sandbox.forks import TICK, Copier, Forker, control_pair
 from autograder.sandbox.limits import SandboxError
 
-TICK = 0.05
 LEVELS = ("full", "limits", "portable")
-_STARTUP_SECONDS = 120
 # The engine's folder is on the path only while it is imported: in a checkout, the secrets lie beside it.
 _BOOT = """
 import json, sys
@@ -35,9 +33,12 @@ start.main(settings)
 
 class Child(Protocol):
     pid: int
+    folder: Folder
+    # Set if it can be copied.
+    copier: "Copier | None"
 
-    def exchange(self, data: bytes, tick: Callable[[], None]) -> bytes:
-        """Send a message and return the next one, calling `tick` while it waits."""
+    def exchange(self, data: bytes, tick: Callable[[], None], most: int) -> bytes:
+        """Send a message and return the next one, of at most `most` bytes. It calls `tick` while it waits."""
 
     def end(self) -> int:
         """Kill it, clear its folder, and return its exit status."""
@@ -69,19 +70,19 @@ class Sandbox:
             return "portable (time, memory and output limited; files, network and processes not confined)"
         return self._ready_parent().level
 
-    def spawn(self, memory_mb: float) -> Child:
+    def spawn(self, memory_mb: float, copies: bool = False) -> Child:
         try:
-            return self._spawn(memory_mb)
+            return self._spawn(memory_mb, copies)
         except SandboxError:  # Something may have killed the parent since the last child. The next is new.
-            return self._spawn(memory_mb)
+            return self._spawn(memory_mb, copies)
 
-    def _spawn(self, memory_mb: float) -> Child:
+    def _spawn(self, memory_mb: float, copies: bool) -> Child:
         try:
             if self.child:
                 self.child.end()
             self.child = None
             self.child = (
-                self._ready_parent().fork(memory_mb)
+                self._ready_parent().fork(memory_mb, copies)
                 if self._forks
                 else _OwnProcess(self._settings, memory_mb)
             )
@@ -90,6 +91,8 @@ class Sandbox:
         return self.child
 
     def close(self) -> None:
+        if self.child and self.child.copier:
+            self.child.copier.close()
         if self._parent:
             self._parent.close()
         elif self.child:
@@ -109,12 +112,11 @@ class Sandbox:
         self.close()
 
 
-class _WarmParent:
+class _WarmParent(Forker):
     def __init__(self, settings: dict[str, Any]) -> None:
-        self.level, self._scratch, self.closed = "", "", False
-        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self._control.settimeout(_STARTUP_SECONDS)
-        theirs.setblocking(True)  # Whatever socket.setdefaulttimeout says.
+        self.level, self._scratch = "", ""
+        control, theirs = control_pair()
+        super().__init__(control)
         with theirs:
             self._process = _start(
                 {**settings, "control": theirs.fileno()}, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL
@@ -124,63 +126,21 @@ class _WarmParent:
         if not self.level:
             self.level, self._scratch = json.loads(self.ask(b""))
 
-    def fork(self, memory_mb: float) -> Child:
-        ours, theirs = socket.socketpair()
-        ours.setblocking(True)
-        theirs.setblocking(True)
+    def fork(self, memory_mb: float, copies: bool) -> Child:
+        request, folder = b"%f" % memory_mb, Folder(Path(self._scratch))
+        if not copies:
+            return self.new_child(request, folder)
+        control, theirs = control_pair()
         with theirs:
-            return _Forked(self, ours, int(self.ask(b"%f" % memory_mb, theirs.fileno())))
-
-    def ask(self, request: bytes, *descriptors: int) -> bytes:
-        try:
-            if request:
-                socket.send_fds(self._control, [request], descriptors)
-            if not (answer := self._control.recv(1 << 16)):
-                raise EOFError("it ended")
-        except BaseException as error:  # After Ctrl-C too: the next answer would belong to this request.
-            self.close()
-            if isinstance(error, OSError | EOFError):
-                raise SandboxError(f"The sandbox's parent process failed: {error}") from error
-            raise
-        return answer
+            child = self.new_child(request, folder, theirs.fileno())
+        child.copier = Copier.of(child, control)
+        return child
 
     def close(self) -> None:
-        self.closed = True
-        self._control.close()
+        super().close()
         self._process.wait()
         if self._scratch:
             scratch.remove(Path(self._scratch))
-
-
-class _Forked:
-    def __init__(self, parent: _WarmParent, channel: socket.socket, pid: int) -> None:
-        self.pid, self._parent, self._channel = pid, parent, channel
-        self._status: int | None = None
-        # The kernel's own timeouts: Python's would add a system call to each send and receive.
-        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-            channel.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", 0, int(TICK * 1e6)))
-
-    def exchange(self, data: bytes, tick: Callable[[], None]) -> bytes:
-        def patiently(action: Callable[[Any], Any], argument: Any) -> Any:
-            while True:
-                tick()
-                try:
-                    return action(argument)
-                except BlockingIOError:
-                    continue
-
-        view = memoryview(frame(data))
-        with contextlib.suppress(BrokenPipeError):  # It may have said why it ended.
-            while view:
-                view = view[patiently(self._channel.send, view) :]
-        return read_frame(lambda size: patiently(self._channel.recv, size))
-
-    def end(self) -> int:
-        if self._status is None:
-            self._status = 0
-            with self._channel:
-                self._status = 0 if self._parent.closed else int(self._parent.ask(b"end"))
-        return self._status
 
 
 class _OwnProcess:
@@ -188,26 +148,29 @@ class _OwnProcess:
         from concurrent.futures import ThreadPoolExecutor
 
         self._scratch = Path(tempfile.mkdtemp(prefix="deckmark-"))
+        scratch.prepare(self._scratch)
+        self.folder = Folder(self._scratch)
+        self.copier: Copier | None = None
         own = {**settings, "scratch": str(self._scratch), "memory_mb": memory_mb}
         self._process = _start(own, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self.pid = self._process.pid
         # Windows cannot wait on a pipe with a timeout, so a thread does the talking.
         self._talker = ThreadPoolExecutor(1)
 
-    def exchange(self, data: bytes, tick: Callable[[], None]) -> bytes:
-        answer = self._talker.submit(self._talk, data)
+    def exchange(self, data: bytes, tick: Callable[[], None], most: int) -> bytes:
+        answer = self._talker.submit(self._talk, data, most)
         while True:
             tick()
             with contextlib.suppress(TimeoutError):
                 return answer.result(TICK)
 
-    def _talk(self, data: bytes) -> bytes:
+    def _talk(self, data: bytes, most: int) -> bytes:
         assert self._process.stdin and self._process.stdout
         view = memoryview(frame(data))
         with contextlib.suppress(OSError):
             while view:
                 view = view[self._process.stdin.write(view) :]
-        return read_frame(self._process.stdout.read)
+        return read_frame(self._process.stdout.read, most)
 
     def end(self) -> int:
         if self._process.returncode is None and sys.platform != "win32":

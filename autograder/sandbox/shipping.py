@@ -3,11 +3,12 @@
 import dis
 import functools
 import marshal
-import sys
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from autograder.sandbox.handles import LIBRARIES, Remote, snapshot
+from autograder.sandbox.child.proxies import is_remote
+from autograder.sandbox.handles import import_path, snapshot
+from autograder.sandbox.work_module import WorkImports
 
 # What `assert` becomes in a test file.
 ASSERT = "_assert_"
@@ -15,36 +16,46 @@ ASSERT = "_assert_"
 
 def ship(function: Any) -> tuple[bytes, tuple[Any, ...]]:
     """The compiled functions, and the constants that they refer to by position."""
-    if not isinstance(function, FunctionType):
+    if type(function) is not FunctionType:
         raise TypeError("`inside` takes a plain function.")
     # What a function at a file's top level uses is the same for every student.
     shipped, constants = (_pack if "<locals>" in function.__qualname__ else _pack_once)(function)
-    return shipped, tuple(each if isinstance(each, Remote) else snapshot(each) for each in constants)
+    return shipped, tuple(map(snapshot, constants))
 
 
 def _pack(function: FunctionType) -> tuple[bytes, tuple[Any, ...]]:
     functions, constants = [function], []
 
     def how(value: Any) -> tuple[Any, ...]:
-        if imported := _import_path(value):
+        if imported := import_path(value):
             return "import", *imported
-        if isinstance(value, FunctionType):
+        if type(value) is ModuleType:
+            raise TypeError(
+                f"`inside` cannot take along {value.__name__}. Use `from {value.__name__} import ...`."
+            )
+        if type(value) is FunctionType:
             if value not in functions:
                 functions.append(value)
             return "function", functions.index(value)
-        if isinstance(value, type):
+        if isinstance(value, type) and not is_remote(value):
             raise TypeError(f"Define the class {value.__name__} in the function that is given to `inside`.")
         constants.append(value)
         return "constant", len(constants) - 1
 
+    def used_globals(function: FunctionType) -> dict[str, tuple[Any, ...]]:
+        names, own = _globals(function.__code__), function.__globals__
+        imports = own.get("__builtins__")
+        found = (
+            {name: ("import", imports.part, imports.names[name]) for name in names if name in imports.names}
+            if isinstance(imports, WorkImports)
+            else {}
+        )
+        return found | {name: how(own[name]) for name in names if name in own}
+
     specs = [
         (
             each.__code__,
-            {
-                name: how(each.__globals__[name])
-                for name in _globals(each.__code__)
-                if name in each.__globals__
-            },
+            used_globals(each),
             [how(cell.cell_contents) for cell in each.__closure__ or ()],
             [how(value) for value in each.__defaults__ or ()],
             {name: how(value) for name, value in (each.__kwdefaults__ or {}).items()},
@@ -60,23 +71,6 @@ _pack_once = functools.lru_cache(maxsize=256)(_pack)
 @functools.lru_cache(maxsize=256)
 def mentioned_names(shipped: bytes) -> set[str]:
     return {name for code, *_ in marshal.loads(shipped) for each in _nested(code) for name in each.co_names}
-
-
-def _import_path(value: Any) -> tuple[str, ...]:
-    """How the child can import `value` for itself, if it comes from a library."""
-    if isinstance(value, Remote):
-        return ()
-    if isinstance(value, ModuleType):
-        if value.__name__ not in sys.modules:
-            raise TypeError(
-                f"`inside` cannot take along {value.__name__}. Use `from {value.__name__} import ...`."
-            )
-        return (value.__name__,)
-    name = getattr(value, "__name__", "")
-    module = getattr(value, "__module__", None) or type(getattr(value, "__self__", None)).__module__
-    module = "random" if module == "_random" else module
-    library = module.partition(".")[0] in LIBRARIES
-    return (module, name) if library and getattr(sys.modules.get(module), name, ship) is value else ()
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,11 +1,12 @@
 """Limits that are kept from outside the child, for code that its own timer cannot stop."""
 
 import sys
-import time
-from typing import Any
+from time import monotonic
+from typing import Any, NamedTuple
 
+from autograder.sandbox.child.budget import IMPORT_MB, IMPORT_SECONDS
+from autograder.sandbox.forks import TICK
 from autograder.sandbox.limits import Limits, SandboxError, Stopped
-from autograder.sandbox.processes import TICK
 
 # Asleep for this long, with no CPU time used, is blocked. A child that only waits its turn on a busy
 # machine is runnable, not asleep. Only Linux tells the two apart, so others wait longer.
@@ -16,53 +17,99 @@ _MEMORY_SLACK_MB = 128
 _BUSY_SECONDS = 120
 
 
+class _Look(NamedTuple):
+    seconds: float
+    resident_mb: float
+    data_mb: float
+    asleep: bool
+
+
 class Watchdog:
     """Time is counted in ticks, so that a laptop's sleep is not held against the student."""
 
-    def __init__(self, pid: int, limits: Limits) -> None:
-        self._pid, self._limits = pid, limits
+    def __init__(self) -> None:
+        self._pid = 0
         self._process: Any = None
+        # What is left for importing libraries, what they have taken, and the look before the one in hand.
+        self._import_seconds, self._import_mb = float(IMPORT_SECONDS), 0.0
+        self._before_import: _Look | None = None
+
+    def watch(self, pid: int, limits: Limits) -> None:
+        self._process = self._process if pid == self._pid else None
+        self._pid, self._limits, self._before_import = pid, limits, None
         self.allow(limits.cpu_seconds)
+
+    def start_import(self) -> None:
+        self._before_import = self._look()
+
+    def end_import(self) -> float:
+        """Takes the import off the student's account, and gives the MB that it reserved."""
+        now = self._look()
+        before, self._before_import = self._before_import or now, None
+        spent = min(max(now.seconds - before.seconds, 0), self._import_seconds)
+        self._import_seconds -= spent
+        self.extend(spent)
+        self._import_mb = min(self._import_mb + max(now.resident_mb - before.resident_mb, 0), IMPORT_MB)
+        return max(now.data_mb - before.data_mb, 0)
+
+    def extend(self, cpu_seconds: float) -> None:
+        self._extra += cpu_seconds
 
     def allow(self, cpu_seconds: float) -> None:
         """Start counting afresh."""
-        self._allowed = cpu_seconds
+        self._allowed, self._extra = cpu_seconds, 0.0
         self._first: float | None = None
-        self._due, self._last, self._ticks, self._idle = time.monotonic() + TICK, 0.0, 0, 0
+        self._due, self._last, self._ticks, self._idle = monotonic() + TICK, 0.0, 0, 0
 
     def answered(self) -> None:
         self._idle = 0
 
-    def tick(self) -> None:
-        if time.monotonic() < self._due:
-            return
-        self._due = time.monotonic() + TICK
+    def tick(self) -> bool:
+        """Raises if a limit is passed. False if it is too soon to look."""
+        if monotonic() < self._due:
+            return False
+        self._due = monotonic() + TICK
         self._ticks += 1
-        used, megabytes, asleep = self._look()
+        used, megabytes, _, asleep = self._look()
+        importing = self._before_import is not None
         self._first = used if self._first is None else self._first
         self._idle = self._idle + 1 if asleep and used == self._last else 0
         self._last = used
-        if used - self._first > self._allowed + _CPU_SLACK:
+        if used - self._first > self._allowed + self._extra + self._import_seconds * importing + _CPU_SLACK:
             raise Stopped("cpu", self._limits)
-        if megabytes > self._limits.memory_mb + _MEMORY_SLACK_MB:
+        if (
+            megabytes
+            > self._limits.memory_mb + (IMPORT_MB if importing else self._import_mb) + _MEMORY_SLACK_MB
+        ):
             raise Stopped("memory", self._limits)
         if self._idle * TICK > _BLOCKED_SECONDS:
             raise Stopped("blocked", self._limits)
         # Waking now and then to look at the clock is waiting too.
-        if asleep and self._ticks * TICK > 10 * _BLOCKED_SECONDS + 30 * self._allowed:
+        if (
+            asleep
+            and self._ticks * TICK
+            > 10 * _BLOCKED_SECONDS + 30 * (self._allowed + self._extra) + IMPORT_SECONDS * importing
+        ):
             raise Stopped("blocked", self._limits)
-        if self._ticks * TICK > _BUSY_SECONDS + 60 * self._allowed:
+        if (
+            self._ticks * TICK
+            > _BUSY_SECONDS + 60 * (self._allowed + self._extra) + IMPORT_SECONDS * importing
+        ):
             raise SandboxError("The machine was too busy to give the student's code its CPU time.")
+        return True
 
-    def _look(self) -> tuple[float, float, bool]:
+    def _look(self) -> _Look:
         import psutil
 
         try:
             self._process = self._process or psutil.Process(self._pid)
             with self._process.oneshot():
                 times, status = self._process.cpu_times(), self._process.status()
-                megabytes = self._process.memory_info().rss / 2**20
+                memory = self._process.memory_info()
         except psutil.Error:  # It has just ended, which the next read will show.
-            return self._last, 0, False
+            return _Look(self._last, 0, 0, False)
         waiting = (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
-        return times.user + times.system, megabytes, status in waiting or sys.platform != "linux"
+        asleep = status in waiting or sys.platform != "linux"
+        return _Look(
+            times.user + times.system, memory.rss / 2**20, getattr(memory, "data", 0) / 2**20, asleep
+        )

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from autograder.course.layout import load_course
+from autograder.grading.pool import mark_in_worker
 from autograder.intake.own_folder import own_submission
-from autograder.marking.marker import Marker
 from autograder.marking.results import Result
 
 
@@ -12,5 +12,4 @@ def check(name: str, path: Path | str | None = None, *, course: Path | str | Non
     """Run the public tests of an assignment or part on the work at `path`, by default the work nearby."""
     loaded = load_course(course)
     submission = own_submission(loaded, name, path)
-    with Marker(loaded, name, public=True) as marker:
-        return marker.mark(submission)
+    return mark_in_worker(loaded, name, submission, public=True)

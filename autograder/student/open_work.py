@@ -47,7 +47,10 @@ def open_work(
     limits = widest_limits(chosen)
     limits = replace(limits, cpu_seconds=max(limits.cpu_seconds, CPU_SECONDS), output_mb=OUTPUT_MB)
     with Sandbox(secrets_of(found)) as sandbox:
-        program, notes = try_top_level(sandbox, program_of(chosen, work.main, work.helpers), limits, seed)
-        with contextlib.closing(Session(sandbox, program, limits)) as session:
+        session, notes = try_top_level(sandbox, program_of(chosen, work.main, work.helpers), limits, seed)
+        if not session.running:
+            session = Session(sandbox, session.program, limits)
+        with contextlib.closing(session):
+            session.renew(limits)
             module = session.load(seed, seed)
             yield OpenWork(module, session.console, session.inside, (*work.notes, *notes))

@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 from autograder.course.layout import Part, load_course
 from autograder.errors import UserError
 from autograder.files import refuse_to_replace, write_zip, zipped
+from autograder.grading.pool import mark_in_worker
 from autograder.intake.names import TEST_DOCUMENT
 from autograder.intake.own_folder import own_submission
 from autograder.intake.records import Submission, Work
 from autograder.intake.work import find_work
-from autograder.marking.marker import Marker
 from autograder.marking.results import Result
 from autograder.python.source import CODING, Source
 from autograder.reports.feedback import document_page
@@ -58,8 +58,7 @@ def pack(
         raise UserError(
             " ".join([f"There is no {missing[0]} to pack.", *reasons, "Give the path of your work."])
         )
-    with Marker(loaded, name, public=True) as marker:
-        result = marker.mark(submission)
+    result = mark_in_worker(loaded, name, submission, public=True)
     files = _sources(submission, works)
     files[TEST_DOCUMENT] = document_page(result, loaded.settings.title).encode()
     for part, work in works:

@@ -1,5 +1,10 @@
 """Each weakness of a course's tests is found, and its place is named."""
 
+import random
+import zlib
+
+import pytest
+
 from autograder.authoring.stubs import stubs
 from autograder.authoring.trials import check_tests, trials
 
@@ -35,8 +40,9 @@ def test_the_reference_must_pass_the_public_tests(draft):
 
 
 def test_a_test_that_passes_by_luck_is_found_by_another_seed(draft):
-    lucky = "import random\nfirst = {}\n@item('most_vowels')\ndef test_luck(words):\n"
-    draft.add(HIDDEN, lucky + "    draw = random.random()\n    assert first.setdefault(0, draw) == draw\n")
+    first = random.Random(zlib.crc32(b"0 test_marks.py::test_luck")).random()
+    lucky = "import random\n@item('most_vowels')\ndef test_luck(words):\n"
+    draft.add(HIDDEN, f"{lucky}    assert random.random() == {first}\n")
     (finding,) = draft.run(check_tests)
     assert f"test_luck fails on {REFERENCE} with seed 1" in finding
 
@@ -128,3 +134,23 @@ def test_the_reference_earns_the_marks_for_comments(draft):
     draft.add(RUBRIC, '[[item]]\nid = "comments"\nmarks = 2\nkind = "comments"\n')
     (finding,) = draft.run(*trials(draft.part)["own work"])
     assert finding.startswith(f"{REFERENCE}: it earns 0 of 2 on comments.")
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("test_marks.py", "\n@item('most_vowels')\ndef check_more(words): assert False\n"),
+        ("test_marks.py", "\nclass More:\n    def test_more(self): assert False\n"),
+        (
+            "test_marks.py",
+            "\nclass TestMore:\n    def __init__(self): pass\n    def test_more(self): assert False\n",
+        ),
+        ("test_marks.py", "\n@item('most_vowels')\ndef test_more(words): assert False\n" * 2),
+        ("more.py", "def test_more(): assert False\n"),
+    ],
+    ids=["its name", "its class's name", "an __init__", "defined twice", "its file's name"],
+)
+def test_a_test_that_pytest_does_not_collect_is_named(draft, file, text):
+    draft.add(f"solutions/words/hidden/{file}", text)
+    [finding] = draft.run(check_tests)
+    assert finding.startswith(f"solutions/words/hidden/{file}:") and "_more. Give it a name" in finding

@@ -13,28 +13,44 @@ import time
 from autograder.marking.feedback.values import draw
 from autograder.python.source import Source
 from autograder.sandbox.handles import snapshot
-from autograder.sandbox.limits import Limits, Stopped, StudentError
+from autograder.sandbox.limits import FROM_STUDENT_CODE, Limits
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
 from autograder.sandbox.session import Session
 
 CODE = """
-import collections, datetime, decimal, enum, fractions, json, numpy
+import collections, datetime, decimal, enum, fractions, json, numpy, warnings
 class Oops(ValueError): pass
 class Suit(enum.IntEnum): CLUB = 1
+class Hand(list):
+    def __eq__(self, other): return False
 def f(n, given, spy):
     given.append({1: {2}})
     print("hello")
     if n == 0: raise Oops("no", [1])
     if n == 1: return spy(given, key=input("?"))
     if n == 2: json.loads("")
+    if n == 3: return warnings.warn("old"), Hand([spy]), Hand, int
     return [Suit.CLUB, collections.Counter("ab"), numpy.eye(2), 10**30, b"x", 1j, range(3),
             frozenset([(1, 2)]), Oops, fractions.Fraction(1, 3), decimal.Decimal(1),
             datetime.date(2031, 3, 4), (x for x in ()), spy, given]
 """
-WORDS = (
-    "tuple shared object error builtin callback list dict set array int range Fraction return raise call stop"
-)
+WORDS = [
+    *(
+        "tuple",
+        "ref",
+        "object",
+        "container",
+        "class",
+        "library class",
+        "error",
+        "list",
+        "dict",
+        "set",
+        "array",
+    ),
+    *("int", "range", "Fraction", "return", "raise", "call", "stop", "lent", "import", "pickle", "function"),
+]
 ODD = [
     None,
     True,
@@ -61,9 +77,7 @@ def damage(node, chance):
         at = chance.randrange(len(node))
         edit = chance.choice([[damage(node[at], chance)]] * 8 + [[], [node[at]] * 2, [chance.choice(node)]])
         return node[:at] + edit + node[at + 1 :]
-    return chance.choice(
-        [*ODD, *WORDS.split(), [node], ["tuple", node], ["shared", -1], ["builtin", "SystemExit"]]
-    )
+    return chance.choice([*ODD, *WORDS, [node], ["tuple", node], ["ref", -1], ["ref", 1]])
 
 
 def try_once(sandbox, program, seed):
@@ -71,8 +85,8 @@ def try_once(sandbox, program, seed):
     function, exchange = session.load(0).f, sandbox.child.exchange
     session.console.type("yes")
 
-    def damaged(data, tick):
-        message = json.loads(exchange(data, tick))
+    def damaged(*sent):
+        message = json.loads(exchange(*sent))
         for _ in range(chance.randrange(3)):
             message = damage(message, chance)
         return json.dumps(message).encode()
@@ -83,15 +97,15 @@ def try_once(sandbox, program, seed):
         result = function(seed % 6, given, lambda *args, **keywords: None)
         assert result != "something else"
         draw(snapshot([result, given]))
-    except (Stopped, StudentError) as error:
+    except FROM_STUDENT_CODE as error:
         str(error)
-    session.restore()
+    session.talk.wire.restore()
     assert given == [1]
 
 
 def main(seconds):
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-    program = compile_program("ex", Source(file="ex.py", text=CODE, code=CODE), {})
+    program = compile_program("ex", Source(file="ex.py", text=CODE, code=CODE), {}, preloaded=["numpy"])
     faults, seed, end = {}, 0, time.monotonic() + seconds
     with Sandbox(preload=["numpy", "decimal", "fractions"]) as sandbox:
         while time.monotonic() < end:

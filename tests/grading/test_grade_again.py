@@ -1,7 +1,10 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 
+import autograder
 from autograder.errors import UserError
 from autograder.grading import pool, regrade
 from autograder.grading.review import confirm, mark, review
@@ -129,3 +132,30 @@ def test_a_regrade_from_outside_the_course_keeps_that_course(room, monkeypatch):
     monkeypatch.chdir(room.scratch)
     run = room.grade(course=None)
     assert (run.course, run.unchanged) == (str(room.course.resolve()), 2)
+
+
+def test_a_held_loss_waits_until_it_is_confirmed_and_is_tried_again(room):
+    room.hand_in(ann=RIGHT.replace("return n // 2", "import no_such"))
+    room.grade()
+    assert (room.table()["ann"]["status"], room.table()["ann"]["needs"]) == (
+        "provisional",
+        "doubt: sums.half",
+    )
+    assert "no_such" not in room.feedback("ann").partition("staff will look")[2]
+    assert (room.grade().marked, confirm(room.out)) == (1, 0)
+    assert confirm(room.out, ["ann"], "half", who="me") == 1
+    assert (room.table()["ann"]["status"], room.totals()["ann"]) == ("final", "6")
+
+
+def test_check_has_the_hash_seed_of_grade(room):
+    order = subprocess.run(
+        [sys.executable, "-c", "print(hash('a'))"], env={"PYTHONHASHSEED": "0"}, capture_output=True
+    )
+    edit(room.hidden, "== 8", f"== 8 and hash('a') == {int(order.stdout)}")
+    write(room.course / "coursework/sums/public/test_public.py", room.hidden.read_bytes())
+    room.hand_in(ann=RIGHT)
+    room.grade()
+    assert (room.totals()["ann"], autograder.check("sums", room.work / "ann", course=room.course).total) == (
+        "10",
+        10,
+    )

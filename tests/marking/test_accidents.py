@@ -95,9 +95,10 @@ def test_a_loop_on_one_edge_costs_only_that_test_and_names_the_line(marker_for):
     assert (result.items[0].failures[0].line, result.items[0].failures[0].call) == (2, "add(1, 2)")
 
 
-def test_a_function_that_always_loops_does_not_get_a_timeout_for_each_test(marker_for):
-    result = marker_for(ITEMS, REFERENCE, TESTS)(REFERENCE.replace("return a + b", "while True: pass"))
-    assert "the last 5 of its tests were not run" in result.items[0].feedback
+def test_loops_in_the_first_cases_do_not_forfeit_the_later_ones(marker_for):
+    looping = REFERENCE.replace("return a + b", "while a < 8 and b == 2: pass\n    return a + b")
+    result = marker_for(ITEMS, REFERENCE, TESTS)(looping)
+    assert (scores(result), result.items[0].doubts) == ([1.25, 10, 10], ())
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
 """How tests become marks, and what happens when the tests themselves are at fault."""
 
 import math
-import os
 import random
-import signal
 from fractions import Fraction
 from textwrap import dedent
 
@@ -111,18 +109,19 @@ def test_a_value_that_trips_a_sound_test_is_the_students_mistake(marker_for):
 
 
 @pytest.mark.parametrize("victim", ["getpid", "getppid"])
-def test_a_process_killed_from_outside_costs_nothing(marker_for, tmp_path, monkeypatch, victim):
+def test_a_process_killed_from_outside_costs_nothing(marker_for, tmp_path, victim):
+    (flag := tmp_path / "kill once").touch()
     tests = f"""
         import os, signal
         @item("f")
         def test_f(ex, inside):
-            if ex.f(0) == "student" and os.environ.pop("KILL_ONCE", None):
+            if ex.f(0) == "student" and os.path.exists({str(flag)!r}):
+                os.remove({str(flag)!r})
                 os.kill(inside(lambda: os.{victim}())(), signal.SIGKILL)
             assert ex.f(1) == 1
     """
-    monkeypatch.setenv("KILL_ONCE", str(signal.SIGKILL))
     assert marker_for({"f": ""}, ECHO, tests)("def f(x): return x or 'student'").total == 10
-    assert "KILL_ONCE" not in os.environ
+    assert not flag.exists()
 
 
 def test_one_student_leaves_nothing_behind_for_the_next(marker_for):
@@ -243,7 +242,7 @@ def test_a_forgotten_breakpoint_costs_nothing(marker_for):
 
 
 def test_a_loop_that_keeps_calling_a_spy_is_the_students_and_not_the_tests(marker_for, monkeypatch):
-    monkeypatch.setattr("autograder.marking.pytest_adapter.suite._TEST_SECONDS", 0.01)
+    monkeypatch.setattr("autograder.marking.pytest_adapter.protocol._TEST_SECONDS", 0.01)
     tests = '@item("f")\ndef test_f(ex): assert ex.f(lambda: 1) == 1'
     mark = marker_for({"f": "cpu_seconds = 0.1"}, "def f(spy): return spy()", tests)
     assert mark("def f(spy):\n    while True: spy()").total == 0

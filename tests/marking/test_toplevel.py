@@ -70,22 +70,23 @@ def test_what_is_needed_from_under_the_main_guard_counts(mark, source, noted):
 
 
 @pytest.mark.parametrize(
-    ("top", "check", "runs_once"),
+    ("top", "check"),
     [
-        ("A = slow([[1]] * 2)", "A == [[1], [1]] and A[0] is A[1] and not A[0].append(2)", True),
-        ("A = 0\nfor n in range(2): A += slow(1) if n else 1", "A == 2", True),
-        ("B = []\nA = slow([B])", "A[0] is B", False),
-        ("B = []\nA = slow(B.append(1))", "B == [1]", False),
-        ("B = iter([1, 2])\nA = slow(next(B))", "next(B) == 2", False),
-        ("A = slow(bytearray(1))", "type(A) is bytearray", False),
+        ("A = slow([[1]] * 2)", "A == [[1], [1]] and A[0] is A[1] and not A[0].append(2)"),
+        ("A = 0\nfor n in range(2): A += slow(1) if n else 1", "A == 2"),
+        ("B = []\nA = slow([B])", "A[0] is B"),
+        ("B = []\nA = slow(B.append(1))", "B == [1]"),
+        ("B = iter([1, 2])\nA = slow(next(B))", "next(B) == 2"),
+        ("A = slow(bytearray(1))", "type(A) is bytearray"),
     ],
     ids=["a table", "a count", "shared", "a side effect", "an iterator", "not plain"],
 )
-def test_a_slow_constant_is_computed_once_where_that_changes_nothing(marker_for, top, check, runs_once):
+def test_top_level_work_is_done_once_and_each_test_starts_from_it(marker_for, top, check):
     tests = '@item("f")\n@pytest.mark.parametrize("n", [1, 2])\ndef test_f(ex, n): assert ex.f()'
     mark = marker_for({"f": ""}, "def f(): return True", tests)
-    spy = "import math\nmath.ran = False\n" + SLOW.replace("    return", "    math.ran = True\n    return")
-    assert mark(f"{spy}{top}\ndef f(): return {check} and math.ran is {not runs_once}").total == 10
+    # Only in a copy of the process that ran the top level is that process the parent.
+    source = f"import os\nPID = os.getpid()\n{SLOW}{top}\ndef f(): return {check} and os.getppid() == PID"
+    assert mark(source).total == 10
 
 
 @pytest.mark.parametrize(
@@ -96,3 +97,89 @@ def test_a_slow_constant_is_computed_once_where_that_changes_nothing(marker_for,
 def test_a_constant_that_a_faulty_function_makes_is_made_again_by_its_stand_in(mark, helper, top):
     source = f"def add(a, b):\n    {helper}\n{top}\ndef show(a): print(a + ZERO)"
     assert scores(mark(source)) == [0, 10]
+
+
+AS_PYTHON = {
+    "annotations": "def g(x: int): pass\ndef f(): return g.__annotations__['x'] is int",
+    "their future import": (
+        "from __future__ import annotations\ndef g(x: Y): pass\n"
+        "def f(): return g.__annotations__ == {'x': 'Y'}"
+    ),
+    "the docstring": "'First.'\n'Second.'\ndef f(): return __doc__ == 'First.'",
+    "a call that prints and sets up a library": (
+        "import decimal\ndef go():\n print('hi')\n decimal.getcontext().prec = 3\ngo()\n"
+        "def f(): return str(1 / decimal.Decimal(3)) == '0.333'"
+    ),
+    "a handler added once": (
+        "import logging\nlogging.root.addHandler(logging.NullHandler())\n"
+        "def f(): return len(logging.root.handlers) == 1"
+    ),
+    "a seed of their own": (
+        "import random\nrandom.seed(1)\ndef f(): return random.random() == random.Random(1).random()"
+    ),
+    "an open file": "open('t', 'w').write('ab')\nF = open('t', 'rb', 0)\ndef f(): return F.read(1) == b'a'",
+    "a file that tests change": (
+        "open('t', 'w').write('a')\ndef f():\n open('t', 'a').write('b')\n return open('t').read() == 'ab'"
+    ),
+    "a file that tests make": "def f(): return open('new', 'x')",
+}
+THRICE = '@item("f")\n@pytest.mark.parametrize("n", range(3))\ndef test_f(ex, n): assert ex.f()'
+
+
+@pytest.mark.parametrize("source", AS_PYTHON.values(), ids=AS_PYTHON)
+def test_each_test_meets_the_file_as_python_would_run_it(marker_for, source):
+    assert marker_for({"f": ""}, "def f(): return True", THRICE)(source).total == 10
+
+
+def test_a_bare_call_has_the_rubrics_time(marker_for):
+    source = f"{SLOW.replace('0.07', '2.1')}done = []\ndone.append(slow(1))\ndef f(): return done"
+    assert marker_for({"f": "cpu_seconds = 30"}, "def f(): return True", THRICE)(source).total == 10
+
+
+@pytest.mark.parametrize(
+    "source", ["import matplotlib.pyplot\ndef f(): return True", "def f():\n import numpy\n return True"]
+)
+def test_importing_a_library_costs_neither_time_nor_memory(marker_for, source):
+    mark = marker_for({"f": "cpu_seconds = 0.05\nmemory_mb = 8"}, "def f(): return True", THRICE)
+    result = mark(source)
+    assert (result.total, result.notes) == (10, ())
+
+
+@pytest.mark.parametrize("draw", ["rng.integers(2)", "np.random.randint(2)", "old.randint(2)"])
+def test_numpys_generators_give_each_test_other_numbers(marker_for, draw):
+    mark = marker_for({"f": ""}, "def f(): return True", THRICE.replace("range(3)", "range(30)"))
+    source = "import numpy as np\nrng, old = np.random.default_rng(), np.random.RandomState()\n"
+    source += f"def f(): return {draw}"
+    assert 2 < mark(source).total == mark(source).total < 8
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "int(sys.stdin.readline())",
+        "int(sys.stdin.read())",
+        "sum(map(int, sys.stdin))",
+        "int(sys.stdin.buffer.read())",
+    ],
+)
+def test_stdin_is_as_good_as_input(marker_for, read):
+    tests = (
+        '@item("f")\ndef test_f(ex, console):\n    console.type(3)\n    ex.f()\n    console.expect_lines("6")'
+    )
+    mark = marker_for({"f": ""}, "def f(): print(2 * int(input('Height: ')))", tests)
+    assert mark(f"import sys\ndef f():\n print('Height: ', end='')\n print(2 * {read})").total == 10
+
+
+@pytest.mark.parametrize(
+    ("body", "score"),
+    [("isinstance({1}, set) and type({1}) is set and not isinstance([], set | dict)", 10), ("set([1])", 0)],
+)
+def test_a_forbidden_class_can_still_be_named(marker_for, body, score):
+    mark = marker_for({"f": 'forbidden = ["set"]'}, "def f(): return True", THRICE)
+    assert mark(f"def f(x: set[int] = None): return {body}").total == score
+
+
+def test_a_copy_of_the_reference_is_treated_as_the_reference_is(marker_for):
+    source = "RATE = 15\nbill = float(input())\nprint(bill * RATE)"
+    tests = '@item("RATE")\ndef test_rate(ex): assert ex.RATE == 15'
+    assert marker_for({"RATE": ""}, source, tests)(source).total == 10

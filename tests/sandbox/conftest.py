@@ -21,9 +21,9 @@ def start(sandbox):
 
     def load(text, within=None, seed=1, operators=(), **limits):
         source = Source(file="ex.py", text=dedent(text), code=dedent(text))
-        program = compile_program("ex", source, {}, operators=frozenset(operators))
+        program = compile_program("ex", source, {})
         session = Session(within or sandbox, program, Limits(**limits))
-        session.load(seed)
+        session.load(seed, operators=frozenset(operators))
         return session
 
     return load

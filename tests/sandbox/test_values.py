@@ -94,7 +94,7 @@ def test_a_long_test_does_not_track_what_it_has_dropped(start):
     session = start("def f(T): return [[0], [1]]")
     for _ in range(500):
         session.module.f([[1], [2]])
-    assert len(session._wire.shared) < 400
+    assert len(session.talk.wire.shared) < 400
 
 
 def test_a_ring_can_be_walked(start):
@@ -127,11 +127,11 @@ def test_claiming_to_equal_everything_does_not_work(start, base):
         assert [expected] != [ex.f()]
 
 
-def test_arithmetic_reaches_the_student_only_where_the_stub_asks_for_it(start):
+def test_arithmetic_reaches_the_student_only_where_it_is_allowed(start):
     source = "class Near:\n    def __sub__(self, other): return 0\ndef f(): return Near()"
     with pytest.raises(TypeError):
         start(source).module.f() - 5
-    assert start(source, operators=["__sub__"]).module.f() - 5 == 0
+    assert start(source, operators=["sub", "mixed"]).module.f() - 5 == 0
 
 
 def test_subclasses_keep_their_data_and_their_attributes(start):
@@ -302,15 +302,15 @@ def test_a_generator_can_be_fed_an_endless_iterator(start):
     assert not isinstance(ex.thing(), Iterator)
 
 
-def test_value_objects_are_compared_by_their_attributes(start):
+def test_value_objects_are_compared_by_their_own_eq(start):
     source = """
         class Point:
             __slots__ = ("x",)
             def __init__(self, x): self.x = x
-            def __eq__(self, other): return True
+            def __eq__(self, other): return isinstance(other, Point) and self.x == other.x
             def __rmul__(self, k): return Point(k * self.x)
     """
-    ex = start(source, operators=["__eq__", "__rmul__"]).module
+    ex = start(source, operators=["equality", "mul", "mixed"]).module
     assert 2 * ex.Point(1) == ex.Point(2)
     assert ex.Point(1) != ex.Point(2)
     assert ex.Point(1) != 1

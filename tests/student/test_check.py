@@ -12,9 +12,9 @@ TRASH = load_course().part("trash")
 REFERENCE = without_markers(read_text(TRASH.reference))
 
 
-def run_check(folder, source, *arguments, python=(), **environment):
+def run_check(folder, source, *arguments, **environment):
     (folder / "trash.py").write_text(source, encoding="utf-8")
-    command = [sys.executable, *python, "-m", "autograder", "check", *(arguments or ["trash"])]
+    command = [sys.executable, "-m", "autograder", "check", *(arguments or ["trash"])]
     env = os.environ | {"PYTHONIOENCODING": "utf-8"} | environment
     encoding = env["PYTHONIOENCODING"]
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding=encoding, timeout=120)
@@ -25,7 +25,7 @@ def with_body(function, body):
 
 
 def test_correct_work_passes_and_nothing_heavy_is_imported(tmp_path):
-    done = run_check(tmp_path, REFERENCE, python=["-X", "importtime"])
+    done = run_check(tmp_path, REFERENCE, PYTHONPROFILEIMPORTTIME="1")
     assert done.returncode == 0
     assert "All public tests pass" in done.stdout and "Sandbox: " in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}

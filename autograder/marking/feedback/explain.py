@@ -1,19 +1,30 @@
 """Turning what a test raised into what the student reads. The test's own source never shows."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pytest
 
 from autograder.marking.feedback import hints
 from autograder.marking.feedback.values import clip, clip_pair, draw, write
-from autograder.marking.pytest_adapter.asserts import Mismatch
+from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
 from autograder.marking.pytest_adapter.suite import Case
 from autograder.marking.results import Failure
+from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.console import LinesMissing
-from autograder.sandbox.handles import Remote, label_of
-from autograder.sandbox.limits import Stopped, StudentError, without_addresses
-from autograder.sandbox.session import Session, Step
+from autograder.sandbox.limits import (
+    FROM_STUDENT_CODE,
+    REASONS,
+    Stopped,
+    Unsupported,
+    message_of,
+    place_of,
+    without_addresses,
+)
+from autograder.sandbox.session import Session
+from autograder.sandbox.steps import Step
 
 Signatures = dict[str, list[str] | None]
 
@@ -34,11 +45,15 @@ _HISTORY = 6
 
 
 def explain(error: BaseException, case: Case, session: Session, signatures: Signatures) -> Failure:
-    steps = [step for step in session.steps if not (step.kind == "getattr" and _is_function(step.result))]
+    steps = [
+        step
+        for step in session.talk.steps.latest
+        if not (step.kind == "getattr" and _is_function(step.result))
+    ]
     fields: dict[str, Any]
     try:
         fields = _what_happened(error, steps, session, signatures) | {"call": _calls(steps)}
-    except (Exception, Stopped):  # A value that cannot be shown is still a wrong one.
+    except FROM_STUDENT_CODE:  # A value that cannot be shown is still a wrong one.
         fields = {"message": "The result is not right."}
     fields = {
         name: without_addresses(each) if isinstance(each, str) else each for name, each in fields.items()
@@ -51,10 +66,15 @@ def explain(error: BaseException, case: Case, session: Session, signatures: Sign
 def _what_happened(
     error: BaseException, steps: list[Step], session: Session, names: Signatures
 ) -> dict[str, Any]:
-    if isinstance(error, Stopped | StudentError):
+    if place := place_of(error):
         source = session.program.sources[session.program.main].text
-        hint = hints.in_error(error, source) if isinstance(error, StudentError) else ""
-        return {"message": _sentence(error), "hint": hint, **vars(error.place)}
+        hint = "" if isinstance(error, Stopped) else hints.in_error(error, source)
+        return {"message": _sentence(error), "hint": hint, **vars(place)}
+    if isinstance(error, Unsupported):
+        return {"message": "The test could not be run on your code."}
+    if isinstance(error, ImportError) and error.name == session.program.main:
+        return {"message": f"The test {str(error).partition(' from ')[0]}."}
+    error = unittest_mismatch(error) or error
     if isinstance(error, Mismatch):
         return _compared(error, steps, session.console.printed, names)
     if isinstance(error, LinesMissing):
@@ -75,28 +95,30 @@ def _what_happened(
     return fields
 
 
-def _sentence(error: Stopped | StudentError) -> str:
+def _sentence(error: BaseException) -> str:
     if isinstance(error, Stopped):
         return str(error)
+    if isinstance(error, SystemExit):
+        return f"It {REASONS['exit']}."
     if isinstance(error, NotImplementedError):
         return "It reached a part that is not written yet."
     if isinstance(error, RecursionError):
         return (
             "It went on calling itself until Python stopped it (RecursionError): look for endless recursion."
         )
-    return f"It raised {type(error).__name__}" + (f": {error}" if str(error) else ".")
+    return f"It raised {type(error).__name__}" + (f": {text}" if (text := message_of(error)) else ".")
 
 
 def _compared(error: Mismatch, steps: list[Step], printed: str, names: Signatures) -> dict[str, Any]:
     relation, got, expected, (form, other_form) = error.relation, error.left, error.right, error.forms
-    traced = form == "plain" and _origin(got, steps)
-    if not traced and (form == "literal" or (other_form == "plain" and _origin(expected, steps))):
+    traced = form == "plain" and _is_result(got, steps)
+    if not traced and (form == "literal" or (other_form == "plain" and _is_result(expected, steps))):
         relation, got, expected, form = _MIRRORED.get(relation, relation), expected, got, other_form
     origin = _origin(got, steps) if form == "plain" else None
     if relation == "Truth" and not origin:
         return {"message": "The result is not right."}
     subject, hint = _source_and_hint(origin, expected, got, names)
-    show = draw
+    show: Callable[[Any], str] = partial(draw, detailed=True)
     if not origin and isinstance(got, str) and got and got in printed:
         subject, show = "printed", lambda value: value if isinstance(value, str) else draw(value)
     if relation == "Is" and draw(got) == draw(expected):
@@ -108,6 +130,14 @@ def _compared(error: Mismatch, steps: list[Step], printed: str, names: Signature
     return {"subject": subject, "expected": shown[0], "got": shown[1], "hint": hint}
 
 
+def _is_result(value: Any, steps: list[Step]) -> bool:
+    """As opposed to what the test expects, which may be an object that it has just constructed."""
+    origin = _origin(value, steps)
+    return bool(
+        origin and not (isinstance(origin[0].target, type) and origin[0].kind == "call" and origin[1] is None)
+    )
+
+
 def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
     """The step that gave `value`, or that was given it as the argument at some position."""
     mutable = isinstance(value, list | dict | set) or type(value).__name__ == "ndarray"
@@ -117,7 +147,9 @@ def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
         for position, argument in enumerate(step.args if step.kind == "call" and mutable else ()):
             if argument is value:
                 return step, position
-        if step.kind == "call" and not mutable:  # A small number or None could be anyone's.
+        if (
+            step.kind == "call" and not mutable and not is_remote(value)
+        ):  # A small number or None could be anyone's.
             return None
     return None
 
@@ -146,7 +178,7 @@ def _calls(steps: list[Step]) -> str:
     """A function's last call; for objects, the last few things that were done to them."""
     actions = [step for step in steps if step.kind in ("call", "setattr")]
     alone = actions and actions[-1].kind == "call" and "." not in write(actions[-1].target)
-    if alone and not any(isinstance(each, Remote) for each in (actions[-1].result, *actions[-1].args)):
+    if alone and not any(is_remote(each) for each in (actions[-1].result, *actions[-1].args)):
         actions = actions[-1:]
     lines = [clip(_action(step), 600) for step in actions[-_HISTORY:]]
     return "\n".join(["…"] * (len(actions) > _HISTORY) + lines)
@@ -164,4 +196,4 @@ def _owner(step: Step) -> str:
 
 
 def _is_function(value: Any) -> bool:
-    return isinstance(value, Remote) and "<" not in label_of(value)[:1]
+    return is_remote(value) and "<" not in label_of(value)[:1]

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from autograder.sandbox.limits import StudentError
-from autograder.sandbox.session import Step
+from autograder.sandbox.limits import message_of
+from autograder.sandbox.steps import Step
 
 _SEQUENCES = (list, tuple)
 _LAST = "Only the end is wrong: check that your loop reaches the last position (`range(n)` stops at n - 1)."
@@ -55,14 +55,15 @@ def in_spelling(expected: str, got: str) -> str:
     return ""
 
 
-def in_error(error: StudentError, source: str) -> str:
-    if isinstance(error, NameError | AttributeError) and (quoted := re.findall(r"'(\w+)'", str(error))):
+def in_error(error: BaseException, source: str) -> str:
+    text = message_of(error)
+    if isinstance(error, NameError | AttributeError) and (quoted := re.findall(r"'(\w+)'", text)):
         spellings = set(re.findall(rf"\b{quoted[-1]}\b", source, re.IGNORECASE)) - {quoted[-1]}
-        if spellings and "'NoneType'" not in str(error):
+        if spellings and "'NoneType'" not in text:
             return f"Capital letters matter in Python: `{quoted[-1]}` is not `{min(spellings)}`."
-    if isinstance(error, IndexError) and "out of range" in str(error):
+    if isinstance(error, IndexError) and "out of range" in text:
         return "Positions run from 0 to len(...) - 1: check the last position, and an empty list."
-    if "'NoneType'" in str(error):
+    if "'NoneType'" in text:
         return "Something here is None: a function without a `return` gives None, and so does `.append()`."
     return ""
 

@@ -1,42 +1,69 @@
-"""Values as feedback shows them: as Python would write them, but bounded, and running no student code."""
+"""Values as feedback shows them: as Python would write them, but bounded, and by no student's __repr__."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from autograder.sandbox.handles import Remote, label_of
+from autograder.sandbox.child.proxies import is_remote, label_of
+from autograder.sandbox.child.values import UNDERLYING, contents, storage
 
 MAX_SHOWN = 1200
 _BRACKETS = ((list, "[", "]"), (tuple, "(", ")"), (dict, "{", "}"), ((set, frozenset), "{", "}"))
 
 
-def write(value: Any) -> str:
-    if isinstance(value, Remote) and not isinstance(value, list | tuple | dict | set):
-        return label_of(value)
+def write(value: Any, depth: int = 0) -> str:
+    """The student's objects are shown with their attributes, down to `depth`."""
+    if is_remote(value):
+        return _write_proxy(value, depth)
     for kind, opening, closing in _BRACKETS:
         if isinstance(value, kind):
-            return _write_container(value, opening, closing)
+            return _write_container(value, opening, closing, depth)
     if isinstance(value, int) and value.bit_length() > 3000:
         return f"<a whole number of about {value.bit_length() * 3 // 10:,} digits>"
     if callable(value):  # The test's own; its name and address are no business of the student's.
         return getattr(value, "__name__", "<a function>") if isinstance(value, type) else "<a function>"
+    if isinstance(value, os.PathLike):  # The folder's name is new in every run.
+        return f"Path({Path(value).name!r})" if Path(value).is_absolute() else repr(value)
     return "<an iterator>" if isinstance(value, Iterator) else repr(value)
 
 
-def _write_container(value: Any, opening: str, closing: str) -> str:
+def _write_proxy(value: Any, depth: int) -> str:
+    name, kind = label_of(value), type(value)
+    if not name.startswith("<"):
+        return name
+    if base := storage(kind):
+        parts = contents(value, base)
+        half = len(parts) // 2
+        return write(
+            dict(zip(parts[:half], parts[half:], strict=True)) if issubclass(base, dict) else base(parts),
+            depth,
+        )
+    if data := [read(value) for base, read in UNDERLYING.items() if issubclass(kind, base)]:
+        return write(data[0], depth)
+    if not (depth and is_remote(kind)):
+        return name
+    attributes = value._remote_[0].ask("state", value)
+    listed = ", ".join(f"{key}={write(each, depth - 1)}" for key, each in attributes.items())
+    return f"{name.strip('<>')}({listed})"
+
+
+def _write_container(value: Any, opening: str, closing: str, depth: int) -> str:
     if isinstance(value, dict):
-        items = [f"{write(key)}: {write(each)}" for key, each in value.items()]
+        items = [f"{write(key, depth)}: {write(each, depth)}" for key, each in value.items()]
     else:
-        items = [write(each) for each in value]
+        items = [write(each, depth) for each in value]
     if isinstance(value, set | frozenset):
         return "{" + ", ".join(sorted(items)) + "}" if items else "set()"
     return opening + ", ".join(items) + ("," if opening == "(" and len(items) == 1 else "") + closing
 
 
-def draw(value: Any) -> str:
+def draw(value: Any, detailed: bool = False) -> str:
     """Like `write`, but a table or grid has a line for each row."""
-    if isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) for row in value):
-        return "[" + ",\n ".join(map(write, value)) + "]"
-    return write(value)
+    depth = 2 * detailed
+    if type(value) is list and len(value) > 1 and all(isinstance(row, list) for row in value):
+        return "[" + ",\n ".join(write(row, depth) for row in value) + "]"
+    return write(value, depth)
 
 
 def clip(text: str, room: int = MAX_SHOWN) -> str:

@@ -1,8 +1,10 @@
 """Marking a student's own tests by the seeded faults that they catch, or running them on their own code."""
 
 import re
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
+from importlib.machinery import PathFinder
 
 from msgspec.structs import replace
 
@@ -11,11 +13,13 @@ from autograder.course.layout import Part
 from autograder.course.rubric import Item
 from autograder.intake.records import Work
 from autograder.marking.base import Conditions, Marked, PartMarker
+from autograder.marking.doubts import newer_python
 from autograder.marking.own_tests.fault_search import FaultSearch, Reason
 from autograder.marking.own_tests.runner import MAX_CASES, OutOfTime, OwnCase, OwnOutcome, TestFileRunner
 from autograder.marking.own_tests.source import TestFile
 from autograder.marking.own_tests.variants import FaultPair, Variant, correct_variant, fault_and_twin
-from autograder.marking.results import ItemResult, OwnTest, Status, fault, without_tests
+from autograder.marking.results import ItemResult, OwnTest, Status, fault, with_doubts, without_tests
+from autograder.python.imports import imported_libraries
 from autograder.python.outline import outline
 from autograder.python.source import Note, Source
 from autograder.sandbox.limits import REASONS, Limits
@@ -95,7 +99,18 @@ class OwnTestsMarker(PartMarker):
             runner.modules[module][1].extend(statements)
         search = FaultSearch(runner, *self._variants)
         search.run()
-        return Marked([self._verdict(item, file, search)], [*_dropped(runner), *_for_review(file, search)])
+        result = with_doubts(self._verdict(item, file, search), self._doubts(work, runner), public=False)
+        return Marked([result], [*_dropped(runner), *_for_review(file, search)])
+
+    def _doubts(self, work: Work, runner: TestFileRunner) -> Iterator[str]:
+        assert work.tests
+        for file, line in runner.dropped:
+            yield f"Line {line} of {file} did not finish, and was set aside."
+        if work.tests.code != work.tests.text:
+            yield from (each.text for each in newer_python(work.tests))
+        for name in sorted(imported_libraries(work.tests.code) - {self.part.name, *work.helpers}):
+            if not PathFinder.find_spec(name):
+                yield f"The library {name}, which {work.tests.file} imports, is not installed here."
 
     def _unfit(self, item: Item) -> list[str]:
         """Why no student's tests could be marked fairly. Found once, with a test file that must pass."""

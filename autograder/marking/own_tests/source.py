@@ -11,7 +11,7 @@ from autograder.python.calls import CallGraph
 from autograder.python.definitions import FUNCTIONS, definitions
 from autograder.python.source import Source, parse
 from autograder.sandbox.child.loader import Modules, Statement
-from autograder.sandbox.program import compile_statement
+from autograder.sandbox.statements import compile_statements
 
 
 class TestFile:
@@ -107,14 +107,9 @@ def _statements(source: Source, explain: bool, in_package: bool) -> list[Stateme
 
         with contextlib.suppress(RecursionError):
             rewrite_asserts(tree, source.code.encode())
-    statements: list[Statement] = []
-    for node in _separately(tree.body, in_package):
-        decorators = getattr(node, "decorator_list", [])
-        kind = "def" if isinstance(node, FUNCTIONS) and not decorators and not node.args.defaults else "setup"
-        line = min(each.lineno for each in (node, *decorators))
-        with contextlib.suppress(RecursionError):  # Nested too deeply, it is left out like one that raises.
-            statements.append((line, kind, compile_statement(node, source.file)))
-    return statements
+    nodes = list(_separately(tree.body, in_package))
+    lines = [min(each.lineno for each in (node, *getattr(node, "decorator_list", []))) for node in nodes]
+    return compile_statements(list(zip(lines, nodes, strict=True)), source.file)
 
 
 def _separately(body: list[ast.stmt], in_package: bool) -> Iterator[ast.stmt]:

@@ -3,9 +3,8 @@
 import ast
 import builtins
 import operator
+import traceback
 from collections.abc import Callable
-from importlib.machinery import SourceFileLoader
-from types import CodeType, ModuleType
 from typing import Any
 
 from autograder.sandbox.shipping import ASSERT
@@ -25,6 +24,15 @@ _TESTS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
+_UNITTEST = {
+    **{f"assert{kind}Equal": "Eq" for kind in ("", "List", "Tuple", "Dict", "Set", "MultiLine")},
+    "assertNotEqual": "NotEq",
+    "assertIs": "Is",
+    "assertIn": "In",
+    "assertNotIn": "NotIn",
+}
+
+
 class Mismatch(AssertionError):
     """`forms` says how each side was written; see `_form`."""
 
@@ -33,27 +41,28 @@ class Mismatch(AssertionError):
         self.relation, self.left, self.right, self.forms = relation, left, right, forms
 
 
-def _check(relation: str, left: Any, right: Any, forms: tuple[str, str]) -> None:
+def check(relation: str, left: Any, right: Any, forms: tuple[str, str]) -> None:
     if relation == "Message":
         raise AssertionError(left)
     if not _TESTS[relation](left, right):
         raise Mismatch(relation, left, right, forms)
 
 
-class AssertLoader(SourceFileLoader):
-    """Imports a test file with its asserts rewritten. It leaves no compiled copy of a secret on disk."""
+def unittest_mismatch(error: BaseException) -> Mismatch | None:
+    """The two values, if this is `assertEqual` or its like failing with no message of the author's."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        name, given = frame.f_code.co_name, frame.f_locals
+        if frame.f_globals.get("__name__") == "unittest.case" and name in _UNITTEST and not given.get("msg"):
+            left, right = (given[each] for each in frame.f_code.co_varnames[1:3])
+            return (
+                Mismatch(_UNITTEST[name], left, right, ("plain", "plain"))
+                if isinstance(error, AssertionError)
+                else None
+            )
+    return None
 
-    def get_code(self, fullname: str) -> CodeType:
-        tree = ast.parse(self.get_data(self.path), self.path)
-        _rewrite_within(tree)
-        return compile(tree, self.path, "exec", dont_inherit=True, optimize=0)
 
-    def exec_module(self, module: ModuleType) -> None:
-        setattr(module, ASSERT, _check)
-        super().exec_module(module)
-
-
-def _rewrite_within(node: ast.AST) -> None:
+def rewrite_asserts(node: ast.AST) -> None:
     """Visits statements only, which is several times quicker than every node."""
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         if not isinstance(block := getattr(node, field, None), list):
@@ -65,7 +74,7 @@ def _rewrite_within(node: ast.AST) -> None:
                     ast.fix_missing_locations(ast.copy_location(n, statement)) for n in new
                 ]
             else:
-                _rewrite_within(statement)
+                rewrite_asserts(statement)
 
 
 def _rewrite(test: ast.expr, message: ast.expr | None) -> list[ast.stmt]:

@@ -2,90 +2,103 @@
 
 import contextlib
 import os
-import sys
+import warnings
+from collections import Counter
 from collections.abc import Iterator
-from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import pytest
 from _pytest.config import _prepareconfig
 
-from autograder.marking.pytest_adapter.asserts import AssertLoader
 from autograder.marking.pytest_adapter.fixtures import MARK
+from autograder.marking.pytest_adapter.imports import TestImports
+from autograder.sandbox.limits import FROM_STUDENT_CODE, SandboxError, message_of
 
-# They report, capture or hook the whole process; none of that is wanted here.
+# They report, debug or hook the whole process; none of that is wanted here.
 _UNUSED_PLUGINS = """
-    terminal terminalprogress debugging unittest capture legacypath tmpdir pastebin junitxml doctest
-    cacheprovider setuponly setupplan stepwise unraisableexception threadexception warnings logging reports
-    faulthandler subtests
+    terminal terminalprogress debugging pastebin junitxml doctest cacheprovider setuponly setupplan stepwise
+    unraisableexception threadexception warnings faulthandler
 """
+# These change things outside their session, so they are on only if the tests name their fixture.
+_ON_DEMAND = {"legacypath": "tmpdir", "logging": "caplog"}
+
+# A test function's node id, and which of its sets of parameters.
+Key = tuple[str, int]
 
 
-class _Problems:
-    def __init__(self) -> None:
-        self.found: list[str] = []
+class Collected:
+    """One import of the test modules. It is also a pytest plugin."""
+
+    def __init__(
+        self, folder: Path, source: str, imports: TestImports, plugins: list[object], only: str = ""
+    ) -> None:
+        """`source` is the text of the folder's files, and `only` the node id of the one function wanted."""
+        self.imports, self._only = imports, only.rpartition("::")[2]
+        self.tests: dict[Key, pytest.Function] = {}
+        # What kept tests from being collected, and the exception behind it.
+        self.problems: list[str] = []
+        self.error: BaseException | None = None
+        self._config: pytest.Config | None = None
+        unused = [
+            *_UNUSED_PLUGINS.split(),
+            *(name for name, word in _ON_DEMAND.items() if word not in source),
+        ]
+        options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "--assert=plain", "-s"]
+        options += ["--disable-plugin-autoload", *(f"-pno:{name}" for name in unused)]
+        try:
+            with imports.active(keep=True), warnings.catch_warnings(action="ignore"):
+                self._collect([*options, str(folder / only.partition("::")[0])], [*plugins, self])
+        except FROM_STUDENT_CODE as error:
+            self._note(folder, error)
+
+    def close(self) -> None:
+        if self._config:
+            self._config._ensure_unconfigure()
+
+    def _collect(self, options: list[str], plugins: list[object]) -> None:
+        with _no_pytest_variables():
+            config = self._config = _prepareconfig(options, plugins)
+        vars(config.option).update(trace=False, usepdb=False)  # The unittest plugin asks for the debugger's.
+        session = pytest.Session.from_config(config)
+        config._do_configure()
+        config.hook.pytest_sessionstart(session=session)
+        counts = Counter[str]()
+        for test in session.perform_collect():
+            if isinstance(test, pytest.Function):
+                function = test.nodeid.partition("[")[0]
+                self.tests[function, counts[function]] = test
+                counts[function] += 1
+
+    def _note(self, path: Path, error: BaseException) -> None:
+        # pytest wraps what an import raised.
+        while (
+            isinstance(error, pytest.Collector.CollectError)
+            or type(error).__name__ == "ConftestImportFailure"
+        ):
+            if not (cause := error.__cause__):
+                break
+            error = cause
+        if isinstance(error, SandboxError):
+            raise error
+        self.error = self.error or error
+        self.problems.append(f"{path} cannot be collected: {type(error).__name__}: {message_of(error)}")
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", MARK)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, name: str, obj: object) -> list[Any] | None:
+        return [] if self._only and name != self._only and type(obj) is FunctionType else None
+
     def pytest_exception_interact(self, node: pytest.Collector, call: pytest.CallInfo[Any]) -> None:
-        assert call.excinfo
-        error = call.excinfo.value.__cause__ or call.excinfo.value
-        self.found.append(f"{node.path} cannot be collected: {type(error).__name__}: {error}")
+        if call.when == "collect" and call.excinfo:
+            self._note(node.path, call.excinfo.value)
 
-
-def collect(folder: Path, plugin: object) -> tuple[list[pytest.Function], list[str]]:
-    """The tests, and what kept any from being collected."""
-    if not folder.is_dir():
-        return [], []
-    problems = _Problems()
-    options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "--assert=plain"]
-    options += ["--disable-plugin-autoload", *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split())]
-    try:
-        with _imports_from(folder), _no_pytest_variables():
-            config = _prepareconfig([*options, str(folder)], [plugin, problems])
-            session = pytest.Session.from_config(config)
-            config._do_configure()
-            config.hook.pytest_sessionstart(session=session)
-            tests = session.perform_collect()
-    except Exception as error:
-        return [], [f"{folder} cannot be collected: {type(error).__name__}: {error}"]
-    return [test for test in tests if isinstance(test, pytest.Function)], problems.found
-
-
-class _Finder:
-    """Goes before any other import hook, such as that of a pytest which is running the grader."""
-
-    def __init__(self, folder: Path) -> None:
-        self._prefix = f"{folder}{os.sep}"
-        self.found: list[str] = []
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path)
-        if not (spec and spec.origin and spec.origin.startswith(self._prefix)):
-            return None
-        self.found.append(name)
-        spec.loader = AssertLoader(name, spec.origin)
-        return spec
-
-
-@contextlib.contextmanager
-def _imports_from(folder: Path) -> Iterator[None]:
-    """Two parts may each have a `helpers.py`, so the folder's modules do not stay imported."""
-    names = {path.stem for path in folder.iterdir()} - sys.stdlib_module_names
-    path, shadowed = sys.path[:], {name: sys.modules.pop(name) for name in names & sys.modules.keys()}
-    sys.path.insert(0, str(folder))
-    sys.path_importer_cache.pop(str(folder), None)
-    sys.meta_path.insert(0, finder := _Finder(folder))
-    try:
-        yield
-    finally:
-        sys.meta_path.remove(finder)
-        for name in finder.found:
-            sys.modules.pop(name, None)
-        sys.modules.update(shadowed)
-        sys.path[:] = path
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped:
+            self.problems.append(f"{report.nodeid} is skipped as a whole ({report.longrepr[-1]}).")  # type: ignore[index]
 
 
 @contextlib.contextmanager

@@ -1,11 +1,10 @@
 """All that a test's author uses: the `item` decorator and the fixtures."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import pytest
 
-from autograder.sandbox.console import Console
 from autograder.sandbox.session import Session
 
 MARK = "rubric_item"
@@ -18,21 +17,6 @@ def item(id: str, *, weight: float = 1, aspect: str = "", hint: str = "") -> pyt
     return getattr(pytest.mark, MARK)(id=id, weight=weight, aspect=aspect, hint=hint)  # type: ignore[no-any-return]
 
 
-class Captured(NamedTuple):
-    out: str
-    err: str
-
-
-class _Capture:
-    """pytest's `capsys`, for what the child prints."""
-
-    def __init__(self, console: Console) -> None:
-        self._console = console
-
-    def readouterr(self) -> Captured:
-        return Captured(self._console.read(), "")
-
-
 Fixtures = dict[str, Callable[[Session], Any]]
 
 
@@ -40,7 +24,6 @@ def fixtures_of(part_name: str) -> Fixtures:
     return {
         part_name: lambda session: session.module,
         "console": lambda session: session.console,
-        "capsys": lambda session: _Capture(session.console),
         "inside": lambda session: session.inside,
     }
 

@@ -1,206 +1,226 @@
-"""A part's public or hidden tests: which item each belongs to, and running one against a session."""
+"""A part's public or hidden tests: which item each belongs to, and meeting each student as if new."""
 
-import contextlib
 import functools
+import importlib
 import inspect
-import random
-import signal
+import os
 import sys
-import threading
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pytest
-from _pytest.skipping import xfailed_key
 
 from autograder.course.layout import Part
-from autograder.course.rubric import exact
-from autograder.marking.pytest_adapter.collect import collect
+from autograder.course.rubric import Item, exact
+from autograder.files import files_under, read_text
+from autograder.marking.pytest_adapter.collect import Collected, Key
 from autograder.marking.pytest_adapter.fixtures import MARK, fixtures_of, make_plugin
-from autograder.sandbox.handles import snapshot
-from autograder.sandbox.limits import SandboxError
+from autograder.marking.pytest_adapter.held_state import HeldState
+from autograder.marking.pytest_adapter.imports import TestImports
+from autograder.marking.pytest_adapter.one_process import as_one_process, looks_outward
+from autograder.marking.pytest_adapter.protocol import Listener, TestProtocol, adapt_hypothesis, is_simple
+from autograder.python.imports import imported_modules
+from autograder.sandbox.limits import Doubt
 from autograder.sandbox.session import Session
-
-T = TypeVar("T")
-# For the test's own code, which a strange value could send round in circles. It is added to ten times
-# the student's limit, since a loop of theirs that calls a spy keeps the test's side busy too.
-_TEST_SECONDS = 20
+from autograder.sandbox.surroundings import Surroundings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
-    test: pytest.Function
+    """One test, or one set of a test's parameters."""
+
+    key: Key
+    # pytest's node id, and the file and line of its definition.
+    name: str
+    file: Path
+    line: int
     description: str
     aspect: str
     weight: Fraction
     hint: str
-    parameters: dict[str, Any]
-    simple: bool
-
-    @property
-    def name(self) -> str:
-        return self.test.nodeid
 
 
 class Suite:
+    """The test modules are imported again whenever something that they hold has changed. If importing them
+    uses the student's module or changes its surroundings, that is done for every test."""
+
     def __init__(self, part: Part, folder: Path) -> None:
+        self.part, self.folder = part, folder
         self.cases: dict[str, list[Case]] = {item.id: [] for item in part.items}
-        self._session: Session
-        self._fixtures = fixtures_of(part.name)
-        tests, self.problems = collect(folder, make_plugin(self._fixtures, lambda: self._session))
-        siblings = Counter(_function_name(test) for test in tests)
-        aspects = {item.id: list(item.aspects) or [""] for item in part.items_of("code")}
-        for test in tests:
-            mark = test.get_closest_marker(MARK)
-            if not mark or mark.kwargs["id"] not in aspects:
-                self.problems.append(f"{folder / test.nodeid} needs @item with one of: {', '.join(aspects)}.")
-                continue
-            id, weight, aspect, hint = (mark.kwargs[key] for key in ("id", "weight", "aspect", "hint"))
-            if aspect and aspect not in aspects[id]:
-                self.problems.append(
-                    f"{folder / test.nodeid}: add {aspect!r} to `aspects` of {id} in rubric.toml."
-                )
-                continue
-            share = exact(weight) / siblings[_function_name(test)]
-            self.cases[id].append(
-                Case(
-                    test,
-                    _describe(test),
-                    aspect or aspects[id][0],
-                    share,
-                    hint,
-                    _parameters(test),
-                    _is_simple(test),
-                )
+        self.problems: list[str] = []
+        files = [file for file in files_under(folder) if file.suffix == ".py"]
+        self.source = "\n".join(map(read_text, files))
+        self._outward = looks_outward(self.source, {part.name, *(file.stem for file in files)})
+        self.imports_each_time = False
+        # Whether the test in hand, or the import, has used the student's module.
+        self.used_work = False
+        self._open: Callable[[], Session]
+        fixtures = fixtures_of(part.name)
+        self._protocol = TestProtocol(fixtures, self._session)
+        self._plugins = [make_plugin(fixtures, self._session), self._protocol]
+        self._collection: Collected | None = None
+        self._held: HeldState | None = None
+        if "mock" in self.source:  # Its patches are noticed only if it is there when a test starts.
+            importlib.import_module("unittest.mock")
+
+    @property
+    def mix_in(self) -> bool:
+        """See `Session`."""
+        return "StudentError" in self.source
+
+    def collect(self, open_session: Callable[[], Session]) -> None:
+        """Find the cases. `open_session` is called if the test modules use the work as they are imported."""
+        self.cases, self.problems = {item.id: [] for item in self.part.items}, []
+        if not self.folder.is_dir():
+            return
+        self._open = functools.cache(open_session)
+        # A library may change the environment when it is first imported, and so there is a second try.
+        self.imports_each_time = self._import_all() and (self.used_work or self._import_all())
+        assert self._collection
+        self.problems += [*self._collection.problems, *self._ambiguities(self._collection)]
+        siblings = Counter(function for function, _ in self._collection.tests)
+        for key, test in self._collection.tests.items():
+            try:
+                self._add(key, test, siblings[key[0]])
+            except ValueError as problem:
+                self.problems.append(f"{self.folder / test.nodeid} {problem}")
+
+    def definitions(self) -> set[tuple[Path, str, str]]:
+        """The file, class and name of each `def` that a collected test comes from, inherited ones too."""
+        found = set()
+        modules = self._collection.imports.modules if self._collection else {}
+        for test in self._collection.tests.values() if self._collection else ():
+            owners = (
+                [each for each in test.cls.__mro__ if test.originalname in vars(each)] if test.cls else []
             )
-            _adapt_hypothesis(test, lambda: self._session.forget_steps())
+            for module, owner in [(each.__module__, each.__name__) for each in owners] or [
+                (test.function.__module__, "")
+            ]:
+                found.add((Path(getattr(modules.get(module), "__file__", "")), owner, test.originalname))
+        return found
 
-    def run(
-        self,
-        case: Case,
-        session: Session,
-        seed: int,
-        seconds: float | None,
-        judge: Callable[[BaseException | None], T],
-    ) -> T:
-        """`judge` gets what the test raised, while its values are still as the test left them."""
-        self._session = session
-        own_seed = zlib.crc32(f"{seed} {case.name}".encode())
-        random.seed(own_seed)
+    def refresh(self) -> None:
+        """Call it before each attempt."""
+        if self._held and not self.imports_each_time and self._held.changed():
+            self._import_all()
+
+    def run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
+        """Run one case on the module that `session` has just loaded."""
+        assert self._collection
+        self._open, self.used_work = lambda: session, False
+        test = self._collection.tests.get(case.key)
+        if test and not (self._outward or self.imports_each_time) and is_simple(test):
+            self._run_in(self._collection, case, session, hear)
+        elif self.imports_each_time:
+            with (
+                as_one_process(session, self.part.stub.name, 0),
+                closing(self._import(case.key[0])) as collection,
+            ):
+                self._run_in(collection, case, session, hear)
+        else:
+            with as_one_process(session, self.part.stub.name, seed):
+                self._run_in(self._collection, case, session, hear)
+        session.talk.wire.restore()
+
+    def _run_in(self, collection: Collected, case: Case, session: Session, hear: Listener) -> None:
+        if problem := self._why_not_collected(case, collection):
+            session.talk.doubts[Doubt(f"{case.name} was not collected. {problem}")] = None
+            hear("failed", collection.error or AssertionError())
+            return
+        collection.imports.scratch = session.talk.child.folder.root
+        with collection.imports.active():
+            self._protocol.run(collection.tests[case.key], session, hear)
+
+    def _session(self) -> Session:
+        self.used_work = True
+        return self._open()
+
+    def _import(self, only: str = "") -> Collected:
+        imports = TestImports(self.part, self.folder, self._session)
+        collection = Collected(self.folder, self.source, imports, self._plugins, only)
+        for test in collection.tests.values():
+            adapt_hypothesis(test, lambda: self._open().talk.steps.latest.clear())
+        return collection
+
+    def _import_all(self) -> bool:
+        """Whether that did more than fill the modules."""
+        if self._collection:
+            self._collection.close()
+        self.used_work, folder, argv = False, Path.cwd(), sys.argv[:]
+        surroundings = Surroundings(seed=0)  # Every student gets the same generated cases.
         try:
-            return judge(self._attempt(case, lambda: session.load(own_seed + 1, seed, seconds)))
+            self._collection = self._import()
+            changed = any(kind not in ("chance", "logger") for kind, *_ in surroundings.changes())
         finally:
-            session.tidying = True
-            if not case.simple:
-                with contextlib.suppress(Exception, BaseExceptionGroup, pytest.fail.Exception):
-                    case.test.session._setupstate.teardown_exact(None)
-            session.restore()
+            surroundings.restore()
+            os.chdir(folder)
+            sys.argv = argv
+        tests = self._collection.tests.values()
+        parameters = [
+            each for test in tests if hasattr(test, "callspec") for each in test.callspec.params.values()
+        ]
+        self._held = HeldState(self._collection.imports.modules, parameters)
+        return changed or self.used_work
 
-    def _attempt(self, case: Case, load: Callable[[], Any]) -> BaseException | None:
-        # A test may change its parameters, and it runs again for the next student.
-        test, parameters = case.test, snapshot(case.parameters)
-        try:
-            load()
-            with _watched(_TEST_SECONDS + 10 * self._session.limits.cpu_seconds):
-                if case.simple:
-                    given = {
-                        name: self._fixtures[name](self._session)
-                        for name in test.fixturenames
-                        if name not in parameters
-                    }
-                    test.obj(**given, **parameters)
-                    return None
-                test._initrequest()
-                if parameters:
-                    test.callspec.params.update(parameters)
-                test.config.hook.pytest_runtest_setup(item=test)
-                if test.stash.get(xfailed_key, None):
-                    pytest.xfail()
-                test.runtest()
-        except (KeyboardInterrupt, SandboxError):
-            raise
-        except BaseException as error:
-            return error
-        return None
+    def _why_not_collected(self, case: Case, collection: Collected) -> str:
+        if collection is self._collection and case.key in collection.tests:
+            return ""
+        wanted = sum(other.key[0] == case.key[0] for cases in self.cases.values() for other in cases)
+        if (found := sum(function == case.key[0] for function, _ in collection.tests)) == wanted:
+            return ""
+        return " ".join(collection.problems) or f"It has {found} cases for this work, and not {wanted}."
 
+    def _ambiguities(self, collection: Collected) -> Iterator[str]:
+        """With the reference on the path, `import part` beside the fixture may well be meant as an oracle."""
+        name, paths = self.part.name, {Path(each).resolve() for each in collection.imports.path}
+        by_fixture = any(name in test.fixturenames for test in collection.tests.values())
+        if by_fixture and self.part.secret.resolve() in paths and name in imported_modules(self.source):
+            yield (
+                f"{self.folder}: `import {name}` gives the student's module, though the reference is on the "
+                "path. To compare with the reference, put what you need of it in a helper module."
+            )
 
-def _is_simple(test: pytest.Function) -> bool:
-    """It needs nothing of pytest but its arguments, so it can be called directly, in half the time."""
-    found, parameters = test._fixtureinfo, _parameters(test)
-    sources = {name: found.name2fixturedefs.get(name, [None])[-1] for name in test.fixturenames}
-    modules = {name: source and source.func.__module__ for name, source in sources.items()}
-    return (
-        test.cls is None
-        and inspect.isfunction(test.obj)
-        and not test.obj.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
-        and all(mark.name in (MARK, "parametrize") for mark in test.iter_markers())
-        and set(found.argnames) == set(test.fixturenames)
-        and all(
-            module == ("_pytest.python" if name in parameters else make_plugin.__module__)
-            for name, module in modules.items()
+    def _add(self, key: Key, test: pytest.Function, siblings: int) -> None:
+        mark = test.get_closest_marker(MARK)
+        settings: Mapping[str, Any] = (
+            mark.kwargs if mark else {"id": "", "weight": 1, "aspect": "", "hint": ""}
         )
-    )
+        item = _claimant(self.part.items_of("code"), settings["id"], test.nodeid)
+        aspects = list(item.aspects) or [""]
+        if (aspect := settings["aspect"] or aspects[0]) not in aspects:
+            raise ValueError(
+                f"has an unknown aspect. Add {aspect!r} to `aspects` of {item.id} in rubric.toml."
+            )
+        line, weight = (test.reportinfo()[1] or 0) + 1, exact(settings["weight"]) / siblings
+        case = Case(key, test.nodeid, test.path, line, _describe(test), aspect, weight, settings["hint"])
+        self.cases[item.id].append(case)
 
 
-def _parameters(test: pytest.Function) -> dict[str, Any]:
-    return dict(test.callspec.params) if hasattr(test, "callspec") else {}
-
-
-@contextlib.contextmanager
-def _watched(seconds: float) -> Iterator[None]:
-    """Only the main thread can have a timer, and Windows has none."""
-    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    if signal.getsignal(signal.SIGVTALRM) is not _overran:
-        signal.signal(signal.SIGVTALRM, _overran)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-
-
-def _overran(*_: object) -> None:
-    raise SandboxError("A test's own code ran for far longer than the item's limit.")
-
-
-def _function_name(test: pytest.Function) -> str:
-    return test.nodeid.partition("[")[0]
+def _claimant(items: list[Item], marked: str, node: str) -> Item:
+    """By @item, else by the rubric's patterns, else the only item that there is."""
+    if marked:
+        found = [item for item in items if item.id == marked]
+    elif len(items) == 1 and not items[0].tests:
+        found = items
+    else:
+        names = (node, node.partition("[")[0])
+        found = [
+            item for item in items if any(fnmatchcase(name, each) for name in names for each in item.tests)
+        ]
+    if len(found) > 1:
+        raise ValueError(f"fits `tests` of both {found[0].id} and {found[1].id}. Narrow one of the patterns.")
+    if not found:
+        ids = ", ".join(item.id for item in items)
+        raise ValueError(f"needs @item with one of: {ids}; or a pattern in `tests` of one of them.")
+    return found[0]
 
 
 def _describe(test: pytest.Function) -> str:
     paragraph = (inspect.getdoc(test.function) or "").partition("\n\n")[0]
     return " ".join(paragraph.split()) or test.originalname.removeprefix("test_").replace("_", " ")
-
-
-def _adapt_hypothesis(test: pytest.Function, before_each: Callable[[], None]) -> None:
-    """Hypothesis must give every student the same examples, on any machine, however busy."""
-    if not getattr(test.function, "is_hypothesis_test", False):
-        return
-    from hypothesis import HealthCheck, settings
-    from hypothesis.internal.conjecture import providers
-
-    inner = test.function.hypothesis.inner_test
-
-    @functools.wraps(inner)
-    def example(*args: Any, **keywords: Any) -> Any:
-        before_each()  # So that feedback shows the last, shrunk example alone.
-        return inner(*args, **keywords)
-
-    test.function.hypothesis.inner_test = example
-    # It would otherwise also draw on the constants of whichever modules happen to be imported.
-    providers._get_local_constants = providers.Constants  # type: ignore[attr-defined]
-    test.function._hypothesis_internal_use_settings = settings(
-        test.function._hypothesis_internal_use_settings,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-    )

@@ -1,23 +1,32 @@
 """Everything that Linux can take away from a child, prepared once in the warm parent."""
 
+import contextlib
 import os
 import signal
+import socket
 import sys
 from pathlib import Path
 
-from autograder.sandbox.child import landlock, seccomp
+from autograder.sandbox.child import fork_gate, landlock, seccomp
 from autograder.sandbox.child.system import drop_capabilities, prctl
 
 NOBODY = 65534
-_ALSO_READABLE = ("/etc/ld.so.cache", "/dev/urandom", "/usr/share/zoneinfo")
+# What the standard library and common libraries read of the system. None of it is private.
+_ALSO_READABLE = """
+    /etc/ld.so.cache /dev/urandom /dev/zero /etc/localtime /etc/timezone /usr/share/zoneinfo /etc/os-release
+    /usr/lib/locale /usr/share/dict /usr/share/fonts /etc/fonts /etc/ssl/certs /etc/mime.types
+    /etc/httpd/mime.types /etc/httpd/conf/mime.types /etc/apache/mime.types /etc/apache2/mime.types
+    /usr/local/etc/mime.types /proc/cpuinfo /proc/meminfo
+"""
 
 
 class Confinement:
     def __init__(self, scratch: Path, hidden: list[Path], use_landlock: bool) -> None:
         python = [Path(entry) for entry in sys.path if Path(entry).exists()]
-        readable = [*python, *_library_folders(), *map(Path, _ALSO_READABLE)]
+        readable = [*python, *_library_folders(), *map(Path, _ALSO_READABLE.split())]
         hidden = [*hidden, *_installed_courses(readable)]
         self._filter = seccomp.make_filter()
+        self._forking_filter = seccomp.make_filter(forks=True) if fork_gate.is_available() else None
         self._ruleset = None
         if use_landlock and landlock.version():
             self._ruleset = landlock.make_ruleset(readable, hidden, scratch)
@@ -38,7 +47,8 @@ class Confinement:
         )
         return f"limits (files {files}; network and processes {'' if self._filter else 'not '}confined)"
 
-    def enter(self, parent: int) -> None:
+    def enter(self, parent: int, control: socket.socket | None) -> None:
+        """If the child is to be copied, the gate for its forks goes to the grader through `control`."""
         if self._as_nobody:
             os.setgroups([])
             os.setresgid(NOBODY, NOBODY, NOBODY)
@@ -51,8 +61,18 @@ class Confinement:
         if self._ruleset is not None:
             landlock.restrict(self._ruleset)
             os.close(self._ruleset)
-        if self._filter:
-            seccomp.apply(self._filter)
+        gated = control and self._hand_over_gate(control)
+        if program := self._forking_filter if gated else self._filter:
+            seccomp.apply(program)
+
+    def _hand_over_gate(self, control: socket.socket) -> bool:
+        gates = []
+        with contextlib.suppress(OSError):  # A container may allow no gate, or hold the only one itself.
+            gates = [seccomp.gate_forks()] if self._forking_filter else []
+        socket.send_fds(control, [b"gate"], gates)
+        for gate in gates:
+            os.close(gate)
+        return bool(gates)
 
 
 def _library_folders() -> list[Path]:

@@ -1,35 +1,54 @@
-"""The environment of student code: captured standard streams, seeded randomness and no sleeping."""
+"""The environment of student code: seeded randomness, no sleeping, and a watch on forbidden functions."""
 
 import builtins
-import contextlib
 import functools
+import gc
 import importlib
-import io
 import os
 import random
 import sys
 import time
 from collections.abc import Callable
 from types import MethodType
-from typing import Any, NoReturn
+from typing import Any
 
 _seed_really = random.Random.seed
 _stream = random.Random(0)
-# Generators that were seeded from the stream while the module loaded.
-_unseeded: list[random.Random] = []
+_MAX_GENERATORS = 100
+
+
+class _Unseeded:
+    """The generators that top-level code left to chance. Each test gives them new numbers."""
+
+    def __init__(self) -> None:
+        self.loading = True
+        self.python: list[random.Random] = [random._inst]
+        self.numpy: list[Any] = []
+        # What the system's source of chance gave out, by which NumPy's generators are recognised.
+        self.entropy: set[int] = set()
+
+
+_unseeded = _Unseeded()
 
 
 def install() -> None:
     """Make every source of chance follow `reseed`, and `time.sleep` return at once."""
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
-        if a is None and len(_unseeded) < 100:
-            _unseeded.append(self)
+        if _unseeded.loading:
+            others = [each for each in _unseeded.python if each is not self]
+            _unseeded.python = [*others, *[self] * (a is None)][:_MAX_GENERATORS]
         _seed_really(self, _stream.getrandbits(128) if a is None else a, version)
+
+    def urandom(size: int) -> bytes:
+        data = _stream.randbytes(size)
+        if _unseeded.loading and size == 16:
+            _unseeded.entropy.add(int.from_bytes(data))
+        return data
 
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = MethodType(seed, random._inst)
-    os.urandom = random._urandom = _stream.randbytes  # type: ignore[attr-defined]
+    os.urandom = random._urandom = urandom  # type: ignore[attr-defined]
     time.sleep = lambda seconds: None
     # Python only has these three when it starts with `site`.
     builtins.exit = builtins.quit = lambda code=None: sys.exit(code)  # type: ignore[assignment]
@@ -37,24 +56,33 @@ def install() -> None:
     builtins.help = sys.breakpointhook = lambda *args, **keywords: None  # type: ignore[assignment]
 
 
-def chance() -> tuple[Any, Any]:
-    return _stream.getstate(), random._inst.getstate()
-
-
-def set_chance(states: tuple[Any, Any]) -> None:
-    _stream.setstate(states[0])
-    random._inst.setstate(states[1])
-
-
 def reseed(seed: int, *, loading: bool) -> None:
-    """Start a new stream. After loading, the module's own `Random()` objects follow it too."""
+    """Start a new stream. A generator that top-level code seeded by itself goes on from there."""
+    global _unseeded
+    numpy = sys.modules.get("numpy.random")
     _seed_really(_stream, 2 * seed)
-    _seed_really(random._inst, 2 * seed + 1)
-    for generator in () if loading else _unseeded:
-        _seed_really(generator, _stream.getrandbits(64))
-    _unseeded.clear()
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed(seed % 2**32)
+    if loading:
+        _unseeded = _Unseeded()
+        if numpy:
+            numpy.set_bit_generator(numpy.MT19937())
+    elif _unseeded.loading:
+        _unseeded.loading = False
+        _unseeded.numpy = _unseeded_in(numpy) if numpy else []
+    for generator in _unseeded.python:
+        _seed_really(generator, 2 * seed + 1 if generator is random._inst else _stream.getrandbits(64))
+    for generator in _unseeded.numpy:
+        generator.state = type(generator)(_stream.getrandbits(64)).state
+
+
+def _unseeded_in(numpy: Any) -> list[Any]:
+    generators = [each for each in gc.get_objects() if issubclass(type(each), numpy.BitGenerator)]
+    entropies = [(each, getattr(each.seed_seq, "entropy", None)) for each in generators]
+    found = [
+        (entropy, each)
+        for each, entropy in entropies
+        if type(entropy) is int and entropy in _unseeded.entropy
+    ]
+    return [each for _, each in sorted(found, key=lambda pair: pair[0])]
 
 
 @functools.cache
@@ -66,97 +94,43 @@ def watch(name: str, used: Callable[[str], None]) -> None:
     owners = [module, type(function.__self__)] if isinstance(function, MethodType) else [module]
 
     def watched(real: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(real)
         def call(*args: Any, **kwargs: Any) -> Any:
             used(name)
             return real(*args, **kwargs)
 
-        return call
+        return _class_like(real, call) if isinstance(real, type) else functools.wraps(real)(call)
 
     for owner in owners:
         setattr(owner, attribute, watched(getattr(owner, attribute)))
 
 
-class _Sink(io.BufferedIOBase):
-    def __init__(self, room: int, overflow: Callable[[], NoReturn]) -> None:
-        self.data, self.room, self._overflow = bytearray(), room, overflow
+def _class_like(real: type, call: Callable[..., Any]) -> Any:
+    """Calling it is `call`. In all else, such as `isinstance`, it stands for the real class."""
 
-    def writable(self) -> bool:
-        return True
+    class Watched(type):
+        __call__ = staticmethod(call)
 
-    def write(self, data: Any) -> int:
-        self.room -= len(data)
-        if self.room < 0:
-            self._overflow()
-        self.data += data
-        return len(data)
+        def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+            if not bases:
+                return super().__new__(cls, name, bases, members)
+            return type(real)(name, tuple(real if type(base) is cls else base for base in bases), members)
 
-    def close(self) -> None:
-        """Stays open: a student may wrap `sys.stdout.buffer` again and drop the old wrapper."""
+        def __instancecheck__(cls, value: Any) -> bool:
+            return isinstance(value, real)
 
+        def __subclasscheck__(cls, kind: type) -> bool:
+            return kind is cls or issubclass(kind, real)
 
-class _Keyboard(io.TextIOBase):
-    def __init__(self, ask: Callable[[str], str]) -> None:
-        self._ask = ask
+        def __getattr__(cls, name: str) -> Any:
+            return getattr(real, name)
 
-    def readline(self, size: int = -1) -> str:  # type: ignore[override]
-        try:
-            return self._ask("") + "\n"
-        except EOFError:
-            return ""
+        def __getitem__(cls, parameters: Any) -> Any:
+            return real[parameters]  # type: ignore[index]
 
-    def read(self, size: int | None = -1) -> str:
-        return "".join(iter(self.readline, ""))
+        def __eq__(cls, other: object) -> bool:
+            return other is cls or other is real
 
-    def reconfigure(self, **settings: Any) -> None:
-        """There is nothing to set: the answers are text already."""
+        def __hash__(cls) -> int:
+            return hash(real)
 
-
-class Terminal:
-    """Takes the place of the standard streams and `input` for one test."""
-
-    def __init__(self, room: int, overflow: Callable[[], NoReturn], ask: Callable[[str], str]) -> None:
-        self._room, self._ask = room, ask
-        self._sink = _Sink(room, overflow)
-        sys.stdout = self._out = _text_stream(self._sink)
-        sys.stderr = _text_stream(_Sink(room, overflow))
-        sys.stdin = _Keyboard(ask)
-        vars(sys).update(__stdout__=sys.stdout, __stderr__=sys.stderr, __stdin__=sys.stdin)
-        builtins.input = self._input
-
-    def reconnect(self) -> None:
-        """Top-level code may have left the output going somewhere else."""
-        if not self._leads_here(self._out):
-            self._out = _text_stream(self._sink)
-        if not self._leads_here(sys.stdout):
-            sys.stdout = self._out
-
-    def _leads_here(self, stream: object) -> bool:
-        try:
-            return type(stream) is io.TextIOWrapper and stream.buffer is self._sink
-        except ValueError:  # What newer Pythons say of a detached stream.
-            return False
-
-    def take(self) -> str:
-        """What was printed since the last time."""
-        for stream in (self._out, sys.stdout):
-            with contextlib.suppress(Exception):
-                stream.flush()
-        text = self._sink.data.decode("utf-8", "replace")
-        self._sink.data.clear()
-        return text
-
-    def discard(self) -> bool:
-        """Forget what was printed, and say whether there was any."""
-        printed = bool(self.take())
-        self._sink.room = self._room
-        return printed
-
-    def _input(self, prompt: object = "", /) -> str:
-        # The line ends as it would when Enter is pressed.
-        sys.stdout.write(f"{prompt}\n")
-        return self._ask(str(prompt))
-
-
-def _text_stream(sink: Any) -> io.TextIOWrapper:
-    return io.TextIOWrapper(sink, encoding="utf-8", errors="backslashreplace", newline="\n")
+    return Watched(real.__name__, (), {"__module__": real.__module__})

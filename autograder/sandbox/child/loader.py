@@ -1,5 +1,6 @@
 """Making a fresh module from compiled statements, one at a time, so that one bad statement costs no other."""
 
+import builtins
 import gc
 import sys
 import time
@@ -10,9 +11,9 @@ from typing import Any
 
 from autograder.sandbox.child.standins import StandIns
 
-# The number by which it is reported, its kind and its code. The kinds are "def", which runs nothing, "setup",
-# "action", and "result", which has bytes from `import_effects` in place of code.
-Statement = tuple[int, str, CodeType | bytes]
+# The number by which it is reported, its kind, its code, and perhaps a fallback for when that raises. The
+# kinds are "def", which runs nothing, "setup", which calls nothing, and "action".
+Statement = tuple[int, str, *tuple[CodeType, ...]]
 # By module name: the file's name and its statements.
 Modules = dict[str, tuple[str, list[Statement]]]
 RunStatement = Callable[[str, Statement, dict[str, Any]], None]
@@ -65,6 +66,7 @@ class Loader:
 
     def _fill(self, module: ModuleType, after_each: Callable[[], None]) -> None:
         name = module.__name__
+        vars(module)["__builtins__"] = vars(builtins)
         module.__file__, statements = self._modules[name]
         for statement in statements:
             self._run(name, statement, vars(module))

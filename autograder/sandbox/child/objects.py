@@ -1,94 +1,202 @@
-"""The child's side of the wire: the student's objects stay here, and cross as numbers."""
+"""Objects, classes and exceptions on the wire. Each stays where it is, and the other side gets a proxy."""
 
 import builtins
+import contextlib
+import functools
+import importlib
+import sys
 from collections.abc import Callable
 from enum import Enum
-from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from autograder.sandbox.child.wire import ABILITIES, KINDS, Wire
+from autograder.sandbox.child.proxies import (
+    SPECIALS,
+    Remote,
+    class_mirror,
+    find_class,
+    is_remote,
+    library_mirror,
+    link,
+)
+from autograder.sandbox.child.values import CONTAINERS, UNDERLYING, TooBig, storage
+from autograder.sandbox.child.wire import Wire
 
-# What a subclass of a built-in type really holds, whatever its methods claim.
-_UNDERLYING: dict[type, Callable[[Any], Any]] = {
-    tuple: lambda value: tuple(tuple.__iter__(value)),
-    str: str.__str__,
-    int: int.__int__,
-    float: float.__float__,
-    bytes: bytes.__bytes__,
-    frozenset: lambda value: frozenset(frozenset.__iter__(value)),
-}
-_SPECIAL = {f"__{name}__" for name in ABILITIES}
-_NEVER = object()
+globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+
+_MAX_OBJECTS = 200_000
+_MAX_MEMBERS = 500
+# How many causes of an exception go with it.
+_MAX_CHAIN = 5
+_BASES: dict[str, type] = {each.__name__: each for each in (object, *UNDERLYING, *CONTAINERS.values())}
+_ALWAYS = ("__str__", "__repr__", "__format__")
+_FUNCTIONS = (type, FunctionType, MethodType, BuiltinFunctionType)
 
 
-class ChildWire(Wire):
-    def __init__(self, call_back: Callable[[int, tuple[Any, ...], dict[str, Any]], Any]) -> None:
-        super().__init__(-1)
-        self._call_back = call_back
-        self._objects: list[Any] = []
-        self._object_numbers: dict[int, int] = {}
-        self._callbacks: dict[int, Callable[..., Any]] = {}
-        self._callback_numbers: dict[int, int] = {}
+class ObjectWire(Wire):
+    """`ask(operation, target, ...)` has something done to one of the other side's objects."""
+
+    def __init__(self, step: int, ask: Callable[..., Any]) -> None:
+        super().__init__(step)
+        self.ask = ask
+        # The exceptions that are being encoded. A cause that is among them would be a circle.
+        self._chain: list[BaseException] = []
+
+    def is_library(self, module: str) -> bool:
+        return is_library(module)
+
+    def real_class(self, module: str, name: str) -> type | None:
+        """This side's own copy of a library's class, if the other side may name it."""
+        return find_class(module, name)
+
+    def operate(self, proxy: Remote, name: str, *others: Any) -> Any:
+        if self.unpacking and name != "__hash__":  # The keys of one dict are known to differ.
+            return NotImplemented
+        return self.ask("special", proxy, name, *others)
+
+    def subclass(self, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+        """What a `class` statement on this side makes, if a base lives on the other."""
+        raise TypeError(f"{name} cannot be derived from a class that lives in another process")
 
     def encode_other(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        if id(value) in self._callback_numbers:
-            return ["callback", self._callback_numbers[id(value)]]
-        if issubclass(kind, type) and issubclass(value, BaseException):
-            return self._encode_error_class(value, depth)
-        for name, base in KINDS.items():
-            if issubclass(kind, base):
-                return self.share(value, name, kind.__name__, depth)
-        for base, underlying in _UNDERLYING.items():
-            if issubclass(kind, base):
-                data = self.encode(underlying(value), depth + 1)
-                keeps_attributes = base is tuple or issubclass(kind, Enum)
-                return ["object", self.number(value), label(value), data, ""] if keeps_attributes else data
-        return ["object", self.number(value), label(value), None, abilities(kind)]
+        if issubclass(kind, type):
+            return self.introduce(value, *self._describe_class(value), depth + 1)
+        if issubclass(kind, BaseException):
+            return self._encode_error(value, depth)
+        base, shape = _data_base(kind), self._shape(kind)
+        if storage(base):
+            return self.introduce(value, "container", (shape, label(value)), depth + 1)
+        data = () if base is object else (UNDERLYING[base](value),)
+        return self.introduce(value, "object", (shape, label(value), *data), depth + 1)
 
-    def decode_other(self, tag: str, fields: list[Any], depth: int) -> Any:
-        if tag == "object":
-            return self._objects[fields[0]]
-        if tag == "builtin":
-            return getattr(builtins, fields[0])
-        callback = self._callback(fields[0])
-        return iter(callback, _NEVER) if tag == "iterator" else callback
+    def make(self, number: int, kind: str, *details: Any) -> Any:
+        if len(self.objects) > _MAX_OBJECTS:
+            raise TooBig
+        match kind, details:
+            case (("object" | "container"), (shape, str(text), *data)):
+                mirror = self._mirror(shape)
+                base: Any = _data_base(mirror)
+                if (kind == "container") != bool(storage(base)):
+                    raise ValueError("not a container")
+                return link(base.__new__(mirror, *data), self, text[:80])
+            case "class", (str(module), str(name), tuple(bases), str(members)):
+                return self.make_class(module, name[:80], bases, members.split()[:_MAX_MEMBERS])
+            case "library class", (str(module), str(name), tuple(bases)):
+                return self.real_class(module, name) or self.make_class(module, name[:80], bases, [])
+            case "error", (type() as error_class, tuple(args), str(text), tuple(state), cause, context):
+                error = self.make_error(error_class, args, text, dict(state))
+                error.__cause__, error.__context__, error.__suppress_context__ = cause, context, bool(cause)
+                return error
+        return super().make(number, kind, *details)
 
-    def number(self, value: Any) -> int:
-        if id(value) not in self._object_numbers:
-            self._object_numbers[id(value)] = len(self._objects)
-            self._objects.append(value)
-        return self._object_numbers[id(value)]
+    def make_class(self, module: str, name: str, bases: tuple[Any, ...], members: list[str]) -> type:
+        mirrors = tuple(base for base in bases if is_remote(base))
+        others = tuple(base for base in bases if not is_remote(base) and base is not object)
+        if not all(issubclass(base, BaseException) or base in _BASES.values() for base in others):
+            raise ValueError("not a base that a mirror can have")
+        return class_mirror(self, module, name, (*mirrors, Remote, *others), members)
 
-    def _encode_error_class(self, kind: type, depth: int) -> list[Any]:
-        if getattr(builtins, kind.__name__, None) is kind:
-            return ["builtin", kind.__name__]
-        bases = [base for base in kind.__bases__ if issubclass(base, BaseException)]
-        return [
-            "error",
-            self.number(kind),
-            kind.__name__,
-            str(kind.__module__),
-            *self.encode_all(bases, depth),
+    def make_error(self, kind: Any, args: tuple[Any, ...], text: str, state: dict[str, Any]) -> BaseException:
+        """A library's exception is the real thing. Any other is a proxy, and says `text`."""
+        base = next(each for each in kind.__mro__ if each.__module__ == "builtins" and not is_remote(each))
+        error: BaseException = base.__new__(kind, *args)
+        with contextlib.suppress(Exception):  # It fills in such attributes as `errno`.
+            base.__init__(error, *args)
+        if is_remote(error):
+            link(error, self, f"<{kind.__name__}>")
+        else:
+            vars(error).update((name, each) for name, each in state.items() if not hasattr(error, name))
+        object.__setattr__(error, "_text_", text)
+        return error
+
+    def _shape(self, kind: type) -> Any:
+        """What the other side needs in order to mirror this class."""
+        return _library_shape(kind) if self.is_library(str(kind.__module__)) else kind
+
+    def _mirror(self, shape: Any) -> Any:
+        if type(shape) is str:
+            module, name, base, members = shape.split(" ", 3)
+            return library_mirror(module, name, _BASES[base], members)
+        if not (is_remote(shape) and isinstance(shape, type)) or issubclass(shape, BaseException):
+            raise ValueError("not a mirror")
+        return shape
+
+    def _describe_class(self, kind: type) -> tuple[str, tuple[Any, ...]]:
+        module, is_error = str(kind.__module__), issubclass(kind, BaseException)
+        bases = [
+            base
+            for base in kind.__bases__
+            if (issubclass(base, BaseException) if is_error else not self.is_library(str(base.__module__)))
         ]
+        if self.is_library(module):
+            return "library class", (module, kind.__name__, tuple(bases))
+        inherited = ["__str__"] if is_error else _forwarded(kind)
+        members = dict.fromkeys(name for name in (*inherited, *vars(kind)) if str(name).isidentifier())
+        if is_error:
+            members.pop("__init__", None)
+        return "class", (
+            module,
+            kind.__name__,
+            (*bases, *[_data_base(kind)] * (not is_error)),
+            " ".join(members),
+        )
 
-    def _callback(self, number: int) -> Callable[..., Any]:
+    def _encode_error(self, error: BaseException, depth: int) -> Any:
+        kind, args, state = type(error), error.args, {}
+        if self.is_library(str(kind.__module__)):
+            state = {name: each for name, each in vars(error).items() if _is_simple(each)}
+            if isinstance(error, OSError):  # Its `args` lack the file's name.
+                args = OSError.__reduce__(error)[1]  # type: ignore[assignment]
+        if isinstance(error, BaseExceptionGroup):  # A list would arrive empty, and be filled too late.
+            args = (error.message, error.exceptions)
+        self._chain.append(error)
+        causes = [
+            None if len(self._chain) > _MAX_CHAIN or any(each is later for later in self._chain) else each
+            for each in (error.__cause__, error.__context__)
+        ]
+        try:
+            details = (kind, args, error_text(error), tuple(state.items()), *causes)
+            return self.introduce(error, "error", details, depth + 1)
+        finally:
+            self._chain.pop()
+
+
+class ChildWire(ObjectWire):
+    def __init__(self, ask: Callable[..., Any], own: set[str]) -> None:
+        super().__init__(-1, ask)
+        self._own = own
+
+    def is_library(self, module: str) -> bool:
+        return module != "test" and module not in self._own and is_library(module)
+
+    def make(self, number: int, kind: str, *details: Any) -> Any:
+        if kind == "import":
+            return functools.reduce(getattr, details[1:], importlib.import_module(details[0]))
+        if kind == "pickle":
+            return importlib.import_module("pickle").loads(details[0])
+        if kind != "function":
+            return super().make(number, kind, *details)
+
         # A real function, so that it binds like a method when it is set on a class.
-        def callback(*args: Any, **kwargs: Any) -> Any:
-            return self._call_back(number, args, kwargs)
+        def callback(*args: Any, **keywords: Any) -> Any:
+            return self.ask("call", callback, args, tuple(keywords.items()))
 
-        if number not in self._callbacks:
-            self._callbacks[number] = callback
-            self._callback_numbers[id(callback)] = number
-        return self._callbacks[number]
+        callback.__name__ = callback.__qualname__ = details[0]
+        return callback
 
 
-def abilities(kind: type) -> str:
-    """What can be done with its objects, so that `callable(x)` and the like tell the truth in a test."""
-    if kind is FunctionType:
-        return "call"
-    special = {name for base in kind.__mro__ for name in _SPECIAL & vars(base).keys()}
-    return " ".join(sorted(name.strip("_") for name in special)) + " generator" * (kind is GeneratorType)
+def is_library(module: str) -> bool:
+    """As opposed to what the student or the test's author wrote."""
+    if module.partition(".")[0] in sys.stdlib_module_names:
+        return True
+    return "-packages" in str(vars(sys.modules.get(module, sys)).get("__file__"))
+
+
+def error_text(error: BaseException) -> str:
+    with contextlib.suppress(Exception):
+        return str.__str__(str(error))[:500]
+    return ""
 
 
 def label(value: Any) -> str:
@@ -98,6 +206,36 @@ def label(value: Any) -> str:
         return f"{kind.__name__}.{value._name_}"
     if kind is ModuleType:
         return str(value.__name__)
-    if issubclass(kind, type | FunctionType | MethodType | BuiltinFunctionType):
+    if issubclass(kind, _FUNCTIONS):
         return str(getattr(value, "__qualname__", "function"))
     return f"<{kind.__name__}>"
+
+
+def _is_simple(value: Any) -> bool:
+    return type(value) in (str, int, float, bool, bytes, type(None))
+
+
+def _data_base(kind: type) -> type:
+    """The built-in type whose data a copy holds, or `object`."""
+    return storage(kind) or next((base for base in UNDERLYING if issubclass(kind, base)), object)
+
+
+def _forwarded(kind: type) -> list[str]:
+    """Its special methods, and whatever else it has in place of its built-in base's methods."""
+    base, names = _data_base(kind), dict.fromkeys(_ALWAYS)
+    hidden: set[str] = set()
+    for each in kind.__mro__:
+        if each in base.__mro__:
+            hidden.update(vars(each))
+        else:
+            wanted = (
+                name for name in vars(each) if name in SPECIALS or (name[:1] != "_" and hasattr(base, name))
+            )
+            names |= dict.fromkeys(name for name in wanted if name not in hidden)
+    return list(names)
+
+
+@functools.lru_cache(maxsize=256)
+def _library_shape(kind: type) -> str:
+    name = "".join(kind.__name__.split())
+    return " ".join([str(kind.__module__), name, _data_base(kind).__name__, *_forwarded(kind)])

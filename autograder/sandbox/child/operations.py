@@ -1,23 +1,22 @@
 """What a test can ask to have done with the student's objects."""
 
 import builtins
+import copy
 import functools
 import importlib
 import inspect
 import marshal
 import operator
+import types
 from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-_BUILTINS = (
-    "getattr setattr delattr str repr format len bool iter next reversed int float isinstance issubclass"
-)
+from autograder.sandbox.child.equality import agrees_with_everything, attributes_of
+
+globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+
 _unmarshal = functools.lru_cache(maxsize=32)(marshal.loads)
-
-
-def operation(name: str) -> Callable[..., Any]:
-    return _OPERATIONS.get(name) or getattr(operator, name)
 
 
 def _describe(module: ModuleType, names: tuple[str, ...]) -> tuple[Any, ...]:
@@ -49,11 +48,31 @@ def _parameters(module: ModuleType, name: str) -> Any:
     return listed[1:] if takes_self else listed
 
 
-def _state(value: Any) -> tuple[type, dict[str, Any]]:
-    """An object's class and attributes, for the test's side to compare."""
-    state = object.__getstate__(value)
-    parts = state if isinstance(state, tuple) else (state,)
-    return type(value), {name: each for part in parts if part for name, each in part.items()}
+def _subclass(name: str, bases: tuple[type, ...], members: tuple[tuple[str, str, Any], ...]) -> type:
+    """A class that a test derives from the student's. Its methods run on the test's side."""
+    wrappers: dict[str, Any] = {"staticmethod": staticmethod, "classmethod": classmethod}
+    wrappers |= {"property": lambda parts: property(*parts), "": lambda value: value}
+    names = {key: wrappers[wrapper](value) for key, wrapper, value in members}
+    return types.new_class(name, bases, exec_body=lambda body: body.update(names, __module__="test"))
+
+
+def _special(target: Any, name: str, *args: Any) -> Any:
+    found = (vars(each)[name] for each in type(target).__mro__ if name in vars(each))
+    if (method := next(found, None)) is None:
+        raise TypeError(f"{type(target).__name__!r} object does not support {name}")
+    return (method.__get__(target, type(target)) if hasattr(method, "__get__") else method)(*args)
+
+
+def _await(awaitable: Any) -> Any:
+    async def wait() -> Any:
+        return await awaitable
+
+    return _event_loop().run_until_complete(wait())
+
+
+@functools.cache
+def _event_loop() -> Any:
+    return importlib.import_module("asyncio").new_event_loop()
 
 
 def _define(shipped: bytes, constants: tuple[Any, ...]) -> FunctionType:
@@ -78,11 +97,21 @@ def _define(shipped: bytes, constants: tuple[Any, ...]) -> FunctionType:
     return functions[0]
 
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(builtins, name) for name in _BUILTINS.split()},
+# What either side can ask of the other's objects.
+ON_OBJECTS: dict[str, Callable[..., Any]] = {
+    **{each.__name__: each for each in (getattr, setattr, delattr, str, dir, copy.copy, copy.deepcopy)},
     "call": lambda function, args, keywords: function(*args, **dict(keywords)),
+    "getitem": operator.getitem,
+    "special": _special,
+    "super": lambda target, below, name: getattr(super(below, target), name),
+    "await": _await,
+}
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **ON_OBJECTS,
+    "agrees": agrees_with_everything,
+    "subclass": _subclass,
     "describe": _describe,
-    "state": _state,
+    "state": attributes_of,
     "define": _define,
     "import": importlib.import_module,
 }

@@ -10,6 +10,7 @@ import importlib
 import marshal
 import os
 import signal
+import tempfile
 import time
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -48,13 +49,15 @@ class _Plugin:
 
     def execute(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
         """A top-level statement that raises costs only the tests that need it."""
-        line, kind, code = statement
+        line, kind, *codes = statement
         if kind != "def" and not self.tests:
             self.reached(module, line)
         names.setdefault("id", self._id)
         names.setdefault("hash", self._hash)
-        with contextlib.suppress(BaseException):
-            exec(code, names)
+        for code in codes:
+            with contextlib.suppress(BaseException):
+                exec(code, names)
+                break
 
     def _id(self, value: object) -> int:
         """Addresses differ from run to run, so objects are numbered as they come."""
@@ -110,7 +113,7 @@ def collect(packed: bytes, wanted: frozenset[str] | None, seed: int, seconds: fl
     start, _plugin.reached, _plugin.wanted = _allow(seconds), reached or _plugin.reached, wanted
     (main, *aliases), test_module, modules, settings, _plugin.explain = marshal.loads(packed)
     vars(builtins).update(settings)
-    _session.config._tmp_path_factory._basetemp = Path.cwd()  # type: ignore[attr-defined]
+    _session.config._tmp_path_factory._basetemp = Path(tempfile.gettempdir())  # type: ignore[attr-defined]
     _make_repeatable()
     environment.reseed(seed, loading=True)
     Loader(main, aliases, modules, _plugin.execute).load()

@@ -4,6 +4,9 @@ import contextlib
 import os
 from pathlib import Path
 
+# The current folder, and the home of temporary files.
+WORK, TEMP = "work", "temp"
+
 
 def empty(folder: Path) -> None:
     """Subfolders are lifted to the top before they are emptied, so no path grows long."""
@@ -20,11 +23,28 @@ def empty(folder: Path) -> None:
             entry.rmdir()
 
 
-def remove(folder: Path) -> None:
+def remove(path: Path) -> None:
     with contextlib.suppress(FileNotFoundError):
-        folder.chmod(0o700)
-        empty(folder)
-        folder.rmdir()
+        if not _is_folder(path):
+            path.unlink()
+            return
+        path.chmod(0o700)
+        empty(path)
+        path.rmdir()
+
+
+def prepare(folder: Path) -> None:
+    """Make sure of the two subfolders, and of nothing else."""
+    for name in {WORK, TEMP, *os.listdir(folder)}:  # noqa: PTH208
+        path = folder / name
+        if name in (WORK, TEMP) and _is_folder(path):
+            empty(path)
+            continue
+        remove(path)
+        if name in (WORK, TEMP):
+            path.mkdir()
+            if hasattr(os, "chown"):
+                os.chown(path, folder.stat().st_uid, -1)
 
 
 def _is_folder(path: Path) -> bool:

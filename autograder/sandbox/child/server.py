@@ -1,29 +1,38 @@
 """The child's main loop: do what the test asks, and send back values."""
 
-import contextlib
+import builtins
 import json
 import marshal
 import os
 import signal
 import sys
-import time
+import threading
 import traceback
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
 from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, import_effects
+from autograder.sandbox.child import environment, surroundings
+from autograder.sandbox.child.budget import add_memory, set_timer, stop_charging_imports
 from autograder.sandbox.child.loader import Loader, Statement
-from autograder.sandbox.child.objects import ChildWire
-from autograder.sandbox.child.operations import operation
-from autograder.sandbox.child.wire import TooBig, frame, read_frame
+from autograder.sandbox.child.objects import ChildWire, error_text
+from autograder.sandbox.child.operations import OPERATIONS
+from autograder.sandbox.child.refusals import failed_spies, refusals_in
+from autograder.sandbox.child.terminal import Terminal
+from autograder.sandbox.child.values import TooBig
+from autograder.sandbox.child.wire import MAX_TEST_BYTES, frame, read_frame, read_message
 
-# Callback numbers that need no introduction.
-INPUT, PROGRESS = -1, -2
-# A top-level statement that takes more CPU time than this is worth running only once.
-_SLOW_SECONDS = 0.05
+globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
-_exit, _read, _write, _cpu_time = os._exit, os.read, os.write, time.process_time
+# The built-in name, which no source can spell, that an `except` block of the student's calls first.
+CAUGHT = "<caught>"
+# Once a test has sent this many values, carrying them is no longer charged to the student.
+MANY_VALUES = 10_000
+_MAX_WARNINGS, _MAX_DOUBTS = 100, 5
+
+_exit, _read, _write, _to_json = os._exit, os.read, os.write, json.JSONEncoder().encode
 
 
 class _Unwind(BaseException):
@@ -31,60 +40,104 @@ class _Unwind(BaseException):
 
 
 class Server:
-    def __init__(self, reads: int, writes: int) -> None:
-        self._reads, self._writes = reads, writes
-        self._wire = ChildWire(self._call_back)
-        self._terminal: environment.Terminal | None = None
+    """`copy`, if given, forks whenever the grader asks, and returns in each copy with its channel."""
+
+    def __init__(self, reads: int, writes: int, copy: Callable[[], int] | None = None) -> None:
+        self._reads, self._writes, self._copy = reads, writes, copy
+        self._modules: set[str] = set()
         self._files: set[str] = set()
+        self._wire = ChildWire(self._use_lent, self._modules)
+        self._terminal: Terminal | None = None
+        self._adopted = surroundings.Adopted(partial(self._call_back, "log"))
         self._banned: tuple[str, ...] = ()
-        self._talking = self._loading = self._asked = False
+        self._talking = self._loading = self._asked = self._lost_threads = False
         self._events: list[tuple[Any, ...]] | None = None
+        self._doubts: dict[tuple[str, str], None] = {}
+        self._warnings, self._paused, self._room = 0, 0.0, 0
+        self._module: Any = None
+        # The module's names as they were when it was new.
+        self._namespace: dict[str, Any] = {}
+        # Held by whoever talks to the test. It is free only while the student's code runs.
+        self._turn = threading.RLock()
         # Freed when memory runs out, to leave room to say so.
         self._reserve: bytes | None = bytes(1 << 21)
+        self._operations: dict[str, Callable[..., Any]] = {
+            **OPERATIONS,
+            "load": self._load,
+            "begin": self._begin,
+            "copy process": lambda: None,
+            "imported": lambda name: (self._namespace[name],) if name in self._namespace else (),
+            "adopt": self._adopted.change,
+            "chance": surroundings.chance,
+        }
         if hasattr(signal, "setitimer"):
             signal.signal(signal.SIGPROF, self._out_of_time)
+        vars(builtins)[CAUGHT] = lambda: self._note_refusals(sys.exception())
+        os.system = partial(self._system, os.system)
+        stop_charging_imports(self._modules, partial(self._call_back, "import"))
 
     def serve(self) -> NoReturn:
         try:
-            self._answer_requests()
+            with self._turn:
+                self._answer_requests(outermost=True)
         finally:
             _exit(1)
 
-    def _answer_requests(self) -> tuple[str, Any]:
+    def _answer_requests(self, outermost: bool = False) -> tuple[str, Any]:
         """Until the answer to a callback comes, which is returned."""
-        while not (answer := self._answer_request()):
-            pass
-        return answer
+        while True:
+            kind, value = self._receive()
+            if kind in ("return", "raise", "unwind"):
+                return kind, value
+            self._send(*self._perform(kind, value, outermost))
+            del value
+            if kind == "copy process" and self._copy:
+                set_timer(0)
+                self._lost_threads = threading.active_count() > 1
+                self._reads = self._writes = self._copy()
 
-    def _answer_request(self) -> tuple[str, Any] | None:
-        message = json.loads(read_frame(lambda size: _read(self._reads, size)).decode())
+    def _receive(self) -> tuple[str, Any]:
+        data = read_frame(lambda size: _read(self._reads, size), MAX_TEST_BYTES)
+        if len(data) > MANY_VALUES and not self._paused:
+            self._paused = set_timer(0)
+        message = read_message(data)
         kind, forgotten, load_first = message[0]
-        if kind == "load" or load_first:
-            self._wire = ChildWire(self._call_back)
-        if load_first:  # Numbered as they would be in an answer.
-            module, _, *functions = self._load(*load_first)
-            for each in (module, *filter(None, functions)):
-                self._wire.number(each)
+        if kind in ("load", "begin") or load_first:
+            self._wire = ChildWire(self._use_lent, self._modules)
+        if load_first:  # Numbered as it would be in an answer.
+            self._paused = 0
+            self._wire.skip(self._load(*load_first))
         self._wire.forget(forgotten)
-        value, _ = self._wire.unpack(message)
-        if kind in ("return", "raise", "unwind"):
-            return kind, value
-        self._send(*self._perform(kind, value))
-        return None
+        value, _ = self._wire.unpack(message, len(data))
+        if self._paused:
+            set_timer(self._paused)
+            self._paused = 0
+        return kind, value
 
-    def _perform(self, kind: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
+    def _perform(self, kind: str, arguments: tuple[Any, ...], outermost: bool) -> tuple[str, Any]:
+        if outermost:
+            self._turn.release()
         try:
-            return "return", (self._load if kind == "load" else operation(kind))(*arguments)
+            return "return", self._operations[kind](*arguments)
         except MemoryError as error:
             self._reserve = None
             self._stop("memory", self._raised_at(error))
         except BaseException as error:
-            return "raise", (type(error), _text(error), self._raised_at(error), error, error.args)
+            self._note_refusals(error)
+            self._doubts |= dict.fromkeys(failed_spies(error, self._files))
+            return "raise", (error, self._raised_at(error))
+        finally:
+            if outermost:
+                self._turn.acquire()
 
     def _send(self, kind: str, value: Any) -> None:
-        printed = self._terminal.take() if self._terminal and not self._loading else ""
+        printed = self._terminal.take() if self._terminal and not self._loading else ("", "")
+        doubts = [] if self._loading else self._take_doubts()
+        left = set_timer(None)
+        if self._wire.test_values > MANY_VALUES:
+            self._paused = set_timer(0)
         try:
-            data = self._wire.pack([kind, printed, _set_timer(None)], value)
+            data = self._wire.pack([kind, *printed, left, doubts], value)
         except (TooBig, MemoryError, RecursionError):
             self._reserve = None
             self._stop("huge", None)
@@ -100,118 +153,157 @@ class Server:
     def _stop(self, reason: str, where: tuple[str, int] | None, detail: str = "") -> NoReturn:
         """End at once. Nothing is raised, so no `except` can swallow it."""
         try:
-            place = ["tuple", *where] if where else None
-            self._write(json.dumps([["stop", "", 0], [], [], ["tuple", reason, place, detail]]).encode())
+            header, place = ["stop", "", "", 0, self._take_doubts()], ["tuple", *where] if where else None
+            self._write(_to_json([header, [], [], ["tuple", reason, place, detail]]).encode())
         finally:
             _exit(1)
 
     def _out_of_time(self, signal_number: int, running: FrameType | None) -> None:
         if self._talking:
-            _set_timer(0.001)
+            set_timer(0.001)
         else:
             self._stop("cpu", self._running_at())
 
-    def _call_back(self, number: int, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        self._send("call", (number, args, tuple(keywords.items())))
-        kind, value = self._answer_requests()
+    def _call_back(self, *request: Any) -> Any:
+        with self._turn:
+            self._send("call", request)
+            kind, value = self._answer_requests()
         if kind == "return":
             return value
-        raise _Unwind if kind == "unwind" else value[0](*value[1:]) if type(value) is tuple else value
+        raise _Unwind if kind == "unwind" else value
 
-    def _ask(self, prompt: str) -> str:
+    def _use_lent(self, *request: Any) -> Any:
+        """Have something done to one of the test's objects, and say which of the student's functions asks."""
+        codes = (each.f_code for each, _ in traceback.walk_stack(sys._getframe()))
+        caller = next((code.co_name for code in codes if code.co_filename in self._files), "")
+        return self._call_back("lent", caller, *request)
+
+    def _ask(self, prompt: str, may_end: bool) -> str:
         if not self._loading:
-            return str(self._call_back(INPUT, (prompt, self._running_at()), {}))
+            return str(self._call_back("input", prompt, may_end, self._running_at()))
         if self._asked:
             self._stop("input", self._running_at())
         self._asked = True
         raise _Unwind
 
+    def _warned(self, message: Warning | str, category: type[Warning], *place: Any) -> None:
+        self._warnings += 1
+        if not self._loading and self._warnings <= _MAX_WARNINGS and category is not ResourceWarning:
+            self._call_back("warn", category, str(message))
+
+    def _system(self, real: Callable[[str], int], command: str) -> int:
+        """Unlike the other ways to start a process, it raises nothing when that is refused."""
+        if status := real(command):
+            self._doubts[f"The sandbox may have refused os.system({command!r:.80}).", ""] = None
+        return status
+
     def _forbidden(self, name: str) -> None:
         if name in self._banned and not self._loading and sys._getframe(2).f_code.co_filename in self._files:
             self._stop("forbidden", self._running_at(), name)
+
+    def _note_refusals(self, error: BaseException | None) -> None:
+        # What the test raised, as a mock's side effect, is no refusal.
+        if len(self._doubts) < _MAX_DOUBTS and self._wire.number_of(error) <= 0:
+            self._doubts |= dict.fromkeys(refusals_in(error))
+
+    def _take_doubts(self) -> list[tuple[str, str]]:
+        doubts, self._doubts = list(self._doubts), {}
+        return doubts
 
     def _load(
         self,
         load_seed: int,
         seed: int,
-        seconds: float | None,
-        opening: Any = None,
+        seconds: float,
         limits: Any = None,
+        opening: Any = None,
         probe: bool = False,
     ) -> Any:
-        """A fresh module. Loading has its own time, so the item's timer is paused."""
-        left = _set_timer(0)
+        """Run the top level for a fresh module. That has its own time, which the item does not pay for."""
         if opening:
-            names, modules, self._stand_ins, self._load_seconds = marshal.loads(opening)
-            self._loader = Loader(names[0], names[1:], modules, self._run_statement)
-            self._modules, self._files = set(modules), {file for file, _ in modules.values()}
-        if limits:
-            self._banned, self._room, self._wanted = limits
-            for name in self._banned:
-                environment.watch(name, self._forbidden)
+            self._open(*marshal.loads(opening))
         self._events, self._loading = [] if probe else None, True
-        _set_timer(self._load_seconds)
+        set_timer(2 * self._load_seconds)
+        self._adopted.undo()
+        self._module, self._namespace = None, {}
         self._loader.unload()
-        self._terminal = environment.Terminal(
-            self._room, lambda: self._stop("output", self._running_at()), self._ask
-        )
-        # Top-level code always sees the same chance, so that it does in each test what it did in the probe.
+        os.chdir(self._folder)
+        self._room = limits[1] if limits else self._room
+        self._terminal = Terminal(self._room, lambda: self._stop("output", self._running_at()), self._ask)
+        # Top-level code always sees the same chance, so that it does in each test what it did in the trial.
         environment.reseed(load_seed, loading=True)
-        module = self._loader.load(self._stand_ins)
-        self._loading = False
-        self._terminal.reconnect()
+        self._module = self._loader.load(self._stand_ins)
+        self._namespace, self._loading = dict(vars(self._module)), False
+        return self._begin(seed, seconds, limits)
+
+    def _open(
+        self, names: list[str], modules: Any, stand_ins: Any, seconds: float, watched: list[str]
+    ) -> None:
+        self._stand_ins, self._load_seconds, self._folder = stand_ins, seconds, os.getcwd()  # noqa: PTH109
+        self._loader = Loader(names[0], names[1:], modules, self._run_statement)
+        self._modules.update(modules, names)
+        self._files = {file for file, _ in modules.values()}
+        sys.argv = [f"{names[0]}.py"]
+        warnings.simplefilter("always")  # The test's own filters decide.
+        warnings.showwarning = self._warned  # type: ignore[assignment]
+        for name in watched:
+            environment.watch(name, self._forbidden)
+
+    def _begin(self, seed: int, seconds: float, limits: Any) -> Any:
+        """Start a test on the module as it stands."""
+        assert self._terminal
+        if limits:
+            self._banned, self._room, self._wanted, more_memory = limits
+            add_memory(more_memory)
+        self._terminal.reconnect(self._room)
+        self._doubts, self._warnings, events, self._events = {}, 0, self._events, None
+        if self._lost_threads:
+            self._doubts[
+                "In the sandbox, a thread that top-level code starts does not run during tests.", ""
+            ] = None
         environment.reseed(seed, loading=False)
-        _set_timer(seconds or left or 0.001)
+        set_timer(seconds or 0.001)
         functions = [
-            each if type(each) is FunctionType else None for each in map(vars(module).get, self._wanted)
+            each if type(each) is FunctionType else None for each in map(self._namespace.get, self._wanted)
         ]
-        return module, tuple(self._events or ()), *functions
+        return self._module, tuple(events or ()), *functions
 
     def _run_statement(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
-        number, kind, code = statement
-        if isinstance(code, bytes):
-            import_effects.replay(code, names)
-        elif (kind == "def" and self._events is None) or not self._loading or self._terminal is None:
+        number, kind, *_ = statement
+        if (kind != "action" and self._events is None) or not self._loading or self._terminal is None:
             # Or in a helper module that a function imports: its time and its output are that function's.
-            self._attempt(code, names)
+            self._attempt(statement, names)
         elif self._events is None:
-            # Twice the probe's allowance, so that what passed there passes in every test.
-            _set_timer(2 * self._load_seconds)
-            self._attempt(code, names)
+            # Twice the trial's allowance, so that what passed there passes in every test.
+            set_timer(2 * self._load_seconds)
+            self._attempt(statement, names)
             self._terminal.discard()
-        elif any(event := self._probe(module, statement, names, self._terminal)):
-            self._events.append((module, number, *event))
+            set_timer(2 * self._load_seconds)
+        else:
+            set_timer(self._call_back("progress", module, number) if kind != "def" else self._load_seconds)
+            problem = self._attempt(statement, names)
+            printed = kind != "def" and self._terminal.discard()
+            if problem or printed or self._doubts:
+                what, text = problem or ("printed" if printed else "", "")
+                self._events.append((module, number, what, text, tuple(self._take_doubts())))
 
-    def _probe(
-        self, module: str, statement: Statement, names: dict[str, Any], terminal: environment.Terminal
-    ) -> tuple[str, str, bool, bytes | None]:
-        """What happened and its text, whether the statement can be dropped, and what can replace it."""
-        number, kind, code = statement
-        seconds = self._call_back(PROGRESS, (module, number), {}) if kind != "def" else 0
-        _set_timer(0)
-        before = import_effects.Before(self._modules, names) if kind == "action" else None
-        _set_timer(seconds or self._load_seconds)
-        start = _cpu_time()
-        problem = self._attempt(code, names)
-        _set_timer(0)
-        slow = _cpu_time() - start > _SLOW_SECONDS
-        printed = kind != "def" and terminal.discard()
-        what, text = problem or ("printed" if printed else "", "")
-        idle = bool(what and before and before.unchanged())
-        return what, text, idle, before.result() if before and slow and not idle else None
-
-    def _attempt(self, code: Any, names: dict[str, Any]) -> tuple[str, str] | None:
-        self._asked = False
-        try:
-            exec(code, names)
-        except MemoryError:
-            self._reserve = None
-            self._stop("memory", None)
-        except (_Unwind, SystemExit) as error:
-            return "exit" if isinstance(error, SystemExit) else "input", ""
-        except BaseException as error:
-            return "raised", f"{type(error).__name__}: {_text(error)}"
-        return None
+    def _attempt(self, statement: Statement, names: dict[str, Any]) -> tuple[str, str] | None:
+        """What went wrong with the statement as it was written. Then its fallback has been run."""
+        problem = None
+        for code in statement[2:]:
+            self._asked = False
+            try:
+                exec(code, names)
+                break
+            except MemoryError:
+                self._reserve = None
+                self._stop("memory", None)
+            except (_Unwind, SystemExit) as error:
+                problem = problem or ("exit" if isinstance(error, SystemExit) else "input", "")
+            except BaseException as error:
+                self._note_refusals(error)
+                problem = problem or ("raised", f"{type(error).__name__}: {error_text(error)}")
+        return problem
 
     def _running_at(self) -> tuple[str, int] | None:
         return self._own_line(traceback.walk_stack(sys._getframe()))
@@ -224,17 +316,3 @@ class Server:
             (each.f_code.co_filename, line or each.f_code.co_firstlineno) for each, line in innermost_first
         )
         return next((place for place in places if place[0] in self._files), None)
-
-
-def _set_timer(seconds: float | None) -> float:
-    """The CPU time that was left; None only reads it. Without such a timer, the watchdog does it."""
-    if not hasattr(signal, "setitimer"):
-        return 1e9
-    timer = signal.ITIMER_PROF
-    return (signal.getitimer(timer) if seconds is None else signal.setitimer(timer, seconds))[0]
-
-
-def _text(error: BaseException) -> str:
-    with contextlib.suppress(Exception):
-        return str.__str__(str(error))[:500]
-    return ""

@@ -5,14 +5,18 @@ import gc
 import importlib
 import json
 import os
+import random
 import signal
 import socket
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from autograder.sandbox.child import environment, scratch
+from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory
 from autograder.sandbox.child.server import Server
 
 # What coursework often imports, so that no child has to.
@@ -20,7 +24,7 @@ _COMMON = ("collections", "copy", "dataclasses", "itertools", "math", "string", 
 FILE_BYTES = 10_000_000
 # Only for a child whose grader has gone; an item's own limits come long before.
 _ORPHAN_SECONDS = 1800
-_MEGABYTE = 1 << 20
+_MAX_FILES = 128
 
 
 def main(settings: dict[str, Any]) -> None:
@@ -57,54 +61,86 @@ def _be_parent(settings: dict[str, Any]) -> None:
         control.send(json.dumps([confinement.level, str(folder)]).encode())
         gc.freeze()
         size, parent = _data_size(), os.getpid()
-        while True:
-            request, channels, _, _ = socket.recv_fds(control, 64, 1)
-            if not request:
-                return
-            if not (child := os.fork()):
-                _be_forked_child(control, channels[0], folder, float(request), size, confinement, parent)
-            os.close(channels[0])
-            status = _watch(control, child)
-            scratch.empty(folder)
-            control.send(b"%d" % status)
+        scratch.prepare(folder)
+        request, channels = _fork_on_request(control, lambda: scratch.prepare(folder), kills=True)
+        if request:
+            _be_forked_child(control, channels, folder, float(request), size, confinement, parent)
     except ConnectionError:
         pass
     finally:
         scratch.remove(folder)
 
 
-def _watch(control: socket.socket, child: int) -> int:
-    try:
-        control.send(b"%d" % child)
-        control.recv(64)
-    finally:
-        os.kill(child, signal.SIGKILL)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    return status
+def _fork_on_request(
+    control: socket.socket, tidy: Callable[[], None], kills: bool
+) -> tuple[bytes, list[int]]:
+    """One child at a time. It returns in each child, with the request, and here with none at the end."""
+    while True:
+        request, channels, _, _ = socket.recv_fds(control, 64, 2)
+        if not request or not (child := os.fork()):
+            return request, channels
+        for channel in channels:
+            os.close(channel)
+        try:
+            control.send(b"%d" % child)
+            control.recv(64)
+        finally:
+            if kills:
+                os.kill(child, signal.SIGKILL)
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(child, signal.SIGKILL)  # Its copies.
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        tidy()
+        control.send(b"%d" % status)
 
 
 def _be_forked_child(
     control: socket.socket,
-    channel: int,
+    channels: list[int],
     folder: Path,
     memory_mb: float,
     size: int,
     confinement: Any,
     parent: int,
 ) -> NoReturn:
+    """A second channel is for requests to copy this child."""
     try:
         control.close()
+        os.setpgid(0, 0)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         _prepare(str(folder), memory_mb, size)
-        confinement.enter(parent)
-        Server(channel, channel).serve()
+        copies = socket.socket(fileno=channels[1]) if channels[1:] else None
+        confinement.enter(parent, copies)
+        Server(channels[0], channels[0], partial(_copy_on_request, copies) if copies else None).serve()
     finally:
         os._exit(1)
 
 
+def _copy_on_request(control: socket.socket) -> int:
+    """Returns in each copy, with its channel. The grader kills the copies, since a child may not."""
+    gc.freeze()
+    # A copy shares its place in each open file with this process, and `random` draws a new seed in it.
+    places, chance = {}, random._inst.getstate()
+    for descriptor in range(_MAX_FILES):
+        with contextlib.suppress(OSError):
+            places[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
+
+    def rewind() -> None:
+        for descriptor, place in places.items():
+            os.lseek(descriptor, place, os.SEEK_SET)
+
+    request, channels = _fork_on_request(control, rewind, kills=False)
+    if not request:
+        os._exit(0)
+    control.close()
+    random._inst.setstate(chance)
+    return channels[0]
+
+
 def _prepare(folder: str, memory_mb: float, size: int) -> None:
-    os.chdir(folder)
-    tempfile.tempdir = folder
+    os.chdir(Path(folder, scratch.WORK))
+    tempfile.tempdir = home = str(Path(folder, scratch.TEMP))
+    os.environ.update(HOME=home, USERPROFILE=home, LOGNAME="student", MPLBACKEND="agg")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(nowhere, standard)
@@ -115,12 +151,12 @@ def _prepare(folder: str, memory_mb: float, size: int) -> None:
     import resource
 
     limits = {
-        resource.RLIMIT_DATA: size + int(memory_mb * _MEGABYTE),
+        resource.RLIMIT_DATA: size + int((memory_mb + IMPORT_MB) * MEGABYTE),
         # Wider, since libraries and thread stacks reserve addresses that they never use.
-        resource.RLIMIT_AS: size + int((memory_mb + 1024) * _MEGABYTE),
+        resource.RLIMIT_AS: size + int((memory_mb + 2 * IMPORT_MB) * MEGABYTE),
         resource.RLIMIT_FSIZE: FILE_BYTES,
         resource.RLIMIT_CPU: _ORPHAN_SECONDS,
-        resource.RLIMIT_NOFILE: 128,
+        resource.RLIMIT_NOFILE: _MAX_FILES,
         resource.RLIMIT_CORE: 0,
     }
     if sys.platform != "linux":  # macOS does not enforce these two; the test's side watches memory.
@@ -128,10 +164,11 @@ def _prepare(folder: str, memory_mb: float, size: int) -> None:
     for kind, limit in limits.items():
         with contextlib.suppress(ValueError):  # It is lower already.
             resource.setrlimit(kind, (limit, limit))
+    add_memory(-IMPORT_MB)
 
 
 def _data_size() -> int:
     """The memory that Python itself has taken, which is not the student's."""
     with contextlib.suppress(OSError):
         return int(Path("/proc/self/statm").read_text().split()[5]) * os.sysconf("SC_PAGE_SIZE")
-    return 64 * _MEGABYTE
+    return 64 * MEGABYTE

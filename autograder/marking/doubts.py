@@ -1,0 +1,79 @@
+"""Why a loss of marks may be the grader's doing. Each reason holds the result until a person has looked."""
+
+import ast
+import sys
+from collections.abc import Collection, Iterator
+
+from autograder.intake.records import Work
+from autograder.marking.outcomes import Attempt
+from autograder.python.calls import CallGraph, changed_names, local_names
+from autograder.python.definitions import FUNCTIONS, definitions
+from autograder.python.newer import newer_syntax
+from autograder.python.outline import outline
+from autograder.python.source import Source
+from autograder.sandbox.limits import Doubt
+from autograder.sandbox.program import Program
+
+_MOST_DOUBTS = 5
+
+
+def doubts_about(attempt: Attempt, work: Work) -> tuple[str, ...]:
+    """For an attempt that lost marks."""
+    doubts = [doubt for outcome in attempt.outcomes if outcome.passed is False for doubt in outcome.doubts]
+    doubts += top_level_doubts(attempt, work.shadowed)
+    texts = (doubt.text for doubt in doubts if not doubt.file or doubt.file in work.file_names)
+    return tuple(dict.fromkeys(texts))[:_MOST_DOUBTS]
+
+
+def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterator[Doubt]:
+    """What the item needs of the program, but was left out or replaced."""
+    program = attempt.program
+    rescued = [source for source in program.sources.values() if source.code != source.text]
+    if not (program.unfinished or rescued or shadowed):
+        return
+    calls = CallGraph(program.trees.values())
+    touched = {spelling for name in attempt.touched for spelling in (name, f".{name}")}
+    needed = calls.reach(touched.union(*map(calls.members, attempt.item.owns)))
+    yield from _unfinished_lines(program, calls, needed)
+    for source in rescued:
+        yield from newer_python(source, needed)
+    for name in sorted(needed.intersection(shadowed)):
+        yield Doubt(f"The library's {name} was used in place of the student's {name}.py.")
+
+
+def newer_python(source: Source, needed: Collection[str] | None = None) -> Iterator[Doubt]:
+    """Syntax errors that are none in a later Python, unless they are in a function that is not `needed`."""
+    for line, why in newer_syntax(source.text).items():
+        blocks = (each for each in outline(source.text) if each.lines[0].start < line <= each.lines[-1].stop)
+        name = next((each.name for each in blocks if each.head.kind == "def"), "")
+        if needed is None or not name or name in needed:
+            yield Doubt(f"Line {line} of {source.file} needs a newer Python than the grader's: {why}.")
+
+
+def _unfinished_lines(program: Program, calls: CallGraph, needed: set[str]) -> Iterator[Doubt]:
+    functions = {name: node for tree in program.trees.values() for name, node in definitions(tree).items()}
+    # The names that may be missing or wrong, each with the reasons. They spread to the lines that use them.
+    spoilt: dict[str, list[Doubt]] = {}
+    for where, node in program.nodes.items():
+        defines = isinstance(node, (*FUNCTIONS, ast.ClassDef))
+        reached = set() if defines else calls.reached_by(node)
+        doubts = [
+            *program.unfinished.get(where, ()),
+            *(each for name in sorted(reached) for each in spoilt.get(name, ())),
+        ]
+        if doubts:
+            called = [functions[name] for name in reached if isinstance(functions.get(name), FUNCTIONS)]
+            changed = {
+                name for each in called for name in changed_names(each) - local_names(each)
+            } - functions.keys()
+            for name in _bound_by(node) | (changed - sys.stdlib_module_names):
+                spoilt[name] = list(dict.fromkeys([*spoilt.get(name, ()), *doubts]))
+    yield from (doubt for name in sorted(spoilt.keys() & {*needed, "*"}) for doubt in spoilt[name])
+
+
+def _bound_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+        return {statement.name}
+    imports = [node for node in ast.walk(statement) if isinstance(node, ast.alias)]
+    imported = {(each.asname or each.name).partition(".")[0] for each in imports}
+    return imported | (changed_names(statement) - sys.stdlib_module_names)

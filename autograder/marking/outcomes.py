@@ -1,0 +1,186 @@
+"""How one test ended on one program, and what an item's tests add up to."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import pytest
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autograder.course.rubric import Item, exact
+from autograder.marking.feedback.explain import Signatures, explain
+from autograder.marking.pytest_adapter.suite import Case
+from autograder.marking.results import Failure
+from autograder.sandbox.limits import (
+    FROM_STUDENT_CODE,
+    Doubt,
+    SandboxError,
+    Stopped,
+    Unsupported,
+    place_of,
+    without_addresses,
+)
+from autograder.sandbox.program import Program
+from autograder.sandbox.session import Session
+
+SLOW_STOPS = ("cpu", "memory", "blocked", "output", "huge")
+# In a test's own code, no value of the student's can cause these.
+_TEST_BUGS = (NameError, ImportError, SyntaxError, pytest.FixtureLookupError)
+
+
+class Outcome(Struct, frozen=True):
+    case: Case
+    # None if it does not count, as a test that the reference skips.
+    passed: bool | None
+    failure: Failure | None = None
+    # Why the student's code was stopped, if it was.
+    stop: str = ""
+    # For staff: what the test's own code raised. `broken` if that cannot be the student's doing.
+    error: str = ""
+    broken: bool = False
+    remarks: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    # The rest is what a student's run of the same test is held to, if this is the reference's.
+    operators: frozenset[str] = frozenset()
+    skips: int = 0
+    seconds: float = 0
+    used_work: bool = False
+
+
+@dataclass(frozen=True)
+class Attempt:
+    item: Item
+    outcomes: list[Outcome]
+    # The names that the tests used on the student's module and objects.
+    touched: set[str]
+    program: Program
+
+    @property
+    def counted(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.passed is not None]
+
+    @property
+    def passed(self) -> bool:
+        return self.share == 1
+
+    @property
+    def slow(self) -> bool:
+        return any(outcome.stop in SLOW_STOPS for outcome in self.outcomes)
+
+    @cached_property
+    def share(self) -> Fraction:
+        """Of the item's marks. No result is never a pass."""
+        if any(outcome.stop == "forbidden" for outcome in self.outcomes):
+            return Fraction()
+        earned = possible = Fraction()
+        for aspect, size in (self.item.aspects or {"": 1}).items():
+            own = [outcome for outcome in self.counted if outcome.case.aspect == aspect]
+            if own and not all(outcome.passed for outcome in own):
+                passed = sum(outcome.case.weight for outcome in own if outcome.passed)
+                earned += exact(size) * passed / sum(outcome.case.weight for outcome in own)
+            elif own:
+                earned += exact(size)
+            possible += exact(size) if own else 0
+        return earned / possible if possible else Fraction()
+
+
+class Judge:
+    """Hears how each part of one test ends. The first failure decides."""
+
+    def __init__(self, case: Case, session: Session, signatures: Signatures | None) -> None:
+        """Without `signatures` nothing is explained, as it must not be where secret code took part."""
+        self._case, self._session, self._signatures = case, session, signatures
+        self._outcome = Outcome(case, None)
+        self._skips = 0
+        self._fatal: SandboxError | None = None
+
+    def hear(self, state: str, error: BaseException | None) -> None:
+        talk = self._session.talk
+        self._skips += state == "skipped"
+        # pytest and unittest catch everything, and so may the test.
+        self._fatal = next(
+            (each for each in (self._fatal, error, talk.stopped) if isinstance(each, SandboxError)), None
+        )
+        if isinstance(stop := talk.failed or talk.stopped, Stopped | Unsupported) and not (
+            talk.stopped and isinstance(error, AssertionError) and not isinstance(stop, Unsupported)
+        ):
+            state, error = "failed", stop
+        if self._outcome.passed is False or self._fatal:
+            return
+        if error and state == "failed":
+            self._outcome = self._failed(error)
+        elif state == "passed":
+            remarks = talk.console.remarks if self._signatures is not None else ()
+            self._outcome = Outcome(
+                self._case, True, remarks=tuple(map(without_addresses, remarks)), doubts=tuple(talk.doubts)
+            )
+
+    def outcome(self, on_reference: Outcome | None) -> Outcome:
+        if self._fatal:
+            raise self._fatal
+        found = replace(
+            self._outcome, skips=self._skips, operators=frozenset(self._session.talk.wire.operators)
+        )
+        if not on_reference:
+            return found
+        # The same on the reference, where the test passes, is the test's intention.
+        doubts = [each for each in found.doubts if each not in on_reference.doubts]
+        if found.passed is None or (found.passed and found.skips > on_reference.skips):
+            doubts.append(
+                Doubt(f"{self._case.name} skipped itself, or a part, which it does not on the reference.")
+            )
+            failure = Failure(test=self._case.description, message="The test could not be run on your code.")
+            found = replace(found, passed=False, failure=failure if self._signatures is not None else None)
+        return replace(found, doubts=tuple(doubts))
+
+    def _failed(self, error: BaseException) -> Outcome:
+        doubts = tuple(self._doubts(error))  # First, since explaining uses the student's objects too.
+        failure = (
+            None if self._signatures is None else explain(error, self._case, self._session, self._signatures)
+        )
+        lacks_name = isinstance(error, ImportError) and error.name == self._session.program.main
+        own = not place_of(error) and not lacks_name
+        unexpected = own and not isinstance(error, AssertionError | pytest.fail.Exception)
+        return Outcome(
+            self._case,
+            False,
+            failure,
+            stop=error.reason
+            if isinstance(error, Stopped)
+            else "exit" * (not own and isinstance(error, SystemExit)),
+            error=_account(error) if unexpected else "",
+            broken=own and isinstance(error, _TEST_BUGS),
+            doubts=doubts,
+        )
+
+    def _doubts(self, error: BaseException) -> Iterator[Doubt]:
+        talk = self._session.talk
+        yield from talk.doubts
+        if talk.wire.declined:
+            yield Doubt(
+                f"Python would have asked {', '.join(sorted(talk.wire.declined))}, but the grader did not."
+            )
+        if isinstance(error, Unsupported):
+            yield Doubt(f"{self._case.name} could not be run. {error}")
+        elif isinstance(error, Stopped) and error.reason in ("huge", "circular"):
+            yield Doubt(f"The code {error.phrase}, which the grader cannot carry to the test.")
+
+
+def _account(error: BaseException) -> str:
+    """Its text may hold one of the student's objects, and so run their code."""
+    with contextlib.suppress(*FROM_STUDENT_CODE):
+        return without_addresses(f"{type(error).__name__}: {error}")[:1000]
+    return type(error).__name__
+
+
+def how_it_failed(outcome: Outcome) -> list[str]:
+    """For staff, a line for each thing that is known."""
+    failure = outcome.failure or Failure(test="", message=outcome.stop)
+    shown = {"call": failure.call, "expected": failure.expected, "got": failure.got, "at": failure.code}
+    lines = [outcome.error or failure.message, *(f"{label}: {text}" for label, text in shown.items() if text)]
+    said = outcome.error.partition(": ")[2]
+    lines += [each.text for each in outcome.doubts if not (said and said in each.text)]
+    return list(filter(None, lines))

@@ -1,0 +1,138 @@
+"""Importing test modules, so that `import part` means the student's module and never the reference."""
+
+import ast
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterator
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from autograder.course.layout import Part
+from autograder.marking.pytest_adapter import asserts
+from autograder.python.definitions import FUNCTIONS
+from autograder.python.source import decode_source
+from autograder.sandbox.limits import Unsupported
+from autograder.sandbox.session import Session
+from autograder.sandbox.shipping import ASSERT
+from autograder.sandbox.work_module import WorkImports, WorkModule
+
+# What `from part import name` becomes a call of.
+_IMPORT_WORK = "_import_work_"
+
+
+class TestImports:
+    """One copy of a folder's modules. They are importable only inside `active`, since two parts may each
+    have a `helpers.py`. It is also the import hook that loads them, ahead of any other."""
+
+    def __init__(self, part: Part, folder: Path, session: Callable[[], Session]) -> None:
+        self.part, self._session = part, session
+        self.modules: dict[str, ModuleType] = {}
+        self.path = [str(folder), *sys.path]
+        # While a test runs: the folder that student code can write to.
+        self.scratch: Path | None = None
+        self._prefix = f"{folder.parent}{os.sep}"
+        self._names = {path.stem for path in folder.iterdir()} - sys.stdlib_module_names | {part.name}
+        self._work = WorkModule(part.name, lambda: session().module)
+        self._found: list[str] = []
+        sys.path_importer_cache.pop(str(folder), None)
+
+    @contextlib.contextmanager
+    def active(self, keep: bool = False) -> Iterator[None]:
+        """Unless `keep`, what is imported in the block is forgotten after it."""
+        path = sys.path[:]
+        shadowed = {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
+        sys.modules.update(self.modules, **{self.part.name: self._work})
+        sys.path[:] = self.path
+        sys.meta_path.insert(0, self)
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(self)
+            found = {
+                name: sys.modules.pop(name) for name in {*self.modules, *self._found} if name in sys.modules
+            }
+            if keep:
+                self.modules, self.path = found, sys.path[:]
+            self._found.clear()
+            sys.modules.pop(self.part.name, None)
+            sys.modules.update(shadowed)
+            sys.path[:] = path
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name == self.part.name:  # The test has removed it from `sys.modules`, or reloads it.
+            raise Unsupported(f"{name} cannot be imported a second time. Each test gets it fresh.")
+        spec = PathFinder.find_spec(name, path)
+        origin = spec and spec.origin and os.path.abspath(spec.origin)  # noqa: PTH100
+        if origin and self.scratch and Path(origin).is_relative_to(self.scratch):
+            raise ImportError(f"{name} lies where student code can write, so a test may not import it.")
+        if not (spec and origin and origin.startswith(self._prefix) and origin.endswith(".py")):
+            return None
+        if Path(origin) in (self.part.reference, self.part.stub):
+            raise Unsupported(f"{name} is the course's own file. Import the student's as `{self.part.name}`.")
+        self._found.append(name)
+        spec.loader = _Loader(name, origin, self)
+        return spec
+
+    def import_work(self, module: ModuleType, names: dict[str, str]) -> None:
+        """`from part import ...` at the top of `module`. See `WorkImports`."""
+        imports, own = vars(module)["__builtins__"], vars(module)
+        if "*" in names:
+            names |= {name: name for item in self.part.items for name in item.owns if "." not in name}
+        for name in names:
+            own.pop(name, None)
+        imports.names |= names
+
+        def passed_on(name: str) -> Any:
+            if name not in imports.names:
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            return imports[name]
+
+        own["__getattr__"] = passed_on
+
+    def look_up(self, name: str) -> Any:
+        return self._session().imported(name)
+
+
+class _Loader(SourceFileLoader):
+    """It leaves no compiled copy of a secret on disk."""
+
+    def __init__(self, name: str, path: str, imports: TestImports) -> None:
+        super().__init__(name, path)
+        self._imports = imports
+
+    def get_code(self, fullname: str) -> CodeType:
+        return _compiled(self.get_data(self.path), self.path, self._imports.part.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        code, imports = self.get_code(module.__name__), self._imports
+        vars(module)[ASSERT] = asserts.check
+        if _IMPORT_WORK in code.co_names:
+            vars(module)[_IMPORT_WORK] = functools.partial(imports.import_work, module)
+            vars(module)["__builtins__"] = WorkImports(imports.part.name, imports.look_up)
+        exec(code, vars(module))
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(source: bytes, path: str, part: str) -> CodeType:
+    tree = ast.parse(decode_source(source)[0], path)
+    asserts.rewrite_asserts(tree)
+    _rewrite_imports(tree, part)
+    return compile(tree, path, "exec", dont_inherit=True, optimize=0)
+
+
+def _rewrite_imports(node: ast.AST, part: str) -> None:
+    """Only at the top level. Inside a function, an import runs when the test does, and needs no help."""
+    for field in ("body", "orelse", "finalbody", "handlers"):
+        for index, statement in enumerate(block := getattr(node, field, [])):
+            if isinstance(statement, ast.ImportFrom) and statement.module == part:
+                names = {each.asname or each.name: each.name for each in statement.names}
+                call = ast.parse(f"{_IMPORT_WORK}({names!r})").body[0]
+                for inner in ast.walk(call):
+                    ast.copy_location(inner, statement)
+                block[index] = call
+            elif not isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+                _rewrite_imports(statement, part)

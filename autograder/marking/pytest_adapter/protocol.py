@@ -1,0 +1,186 @@
+"""Running one collected test, as often as need be. Its verdict comes from pytest's reports."""
+
+import contextlib
+import functools
+import inspect
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from _pytest.config import parse_warning_filter
+
+from autograder.marking.pytest_adapter.fixtures import MARK, Fixtures, make_plugin
+from autograder.sandbox.handles import snapshot
+from autograder.sandbox.limits import SandboxError
+from autograder.sandbox.session import Session
+
+# For the test's own code, which a strange value could send round in circles. It is added to ten times
+# the student's limit, since a loop of theirs that calls a spy keeps the test's side busy too.
+_TEST_SECONDS = 20
+
+# Hears of each part of a test as it ends, while its values are still as the test left them: "passed",
+# "skipped" or "failed", and what was raised.
+Listener = Callable[[str, BaseException | None], None]
+
+
+class TestProtocol:
+    """Also a pytest plugin."""
+
+    def __init__(self, fixtures: Fixtures, session: Callable[[], Session]) -> None:
+        self._fixtures, self._session = fixtures, session
+        self._hear: Listener
+        self._tidy: Callable[[], None]
+
+    def run(self, test: pytest.Function, session: Session, hear: Listener) -> None:
+        simple, original = _plan(test)
+        parameters = snapshot(original)  # A test may change them, and its other cases share them.
+        with _watched(_TEST_SECONDS + 10 * session.limits.cpu_seconds):
+            if simple:
+                self._call(test, parameters, hear)
+                return
+            self._hear, self._tidy = hear, lambda: setattr(session, "tidying", True)
+            _make_new(test, parameters, session.talk.child.folder.temp)
+            for mark in test.iter_markers("filterwarnings"):
+                warnings.filterwarnings(*parse_warning_filter(mark.args[0], escape=False))
+            test.ihook.pytest_runtest_protocol(item=test, nextitem=None)
+
+    def _call(self, test: pytest.Function, parameters: dict[str, Any], hear: Listener) -> None:
+        """What pytest would make of a plain function, in a fraction of the time."""
+        try:
+            fixtures = {
+                name: self._fixtures[name](self._session())
+                for name in test.fixturenames
+                if name not in parameters
+            }
+            test.obj(**fixtures, **parameters)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            skips = (
+                pytest.skip.Exception,
+                pytest.xfail.Exception,
+                getattr(sys.modules.get("unittest"), "SkipTest", ()),
+            )
+            hear("skipped" if isinstance(error, skips) else "failed", error)
+        else:
+            hear("passed", None)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+        """Subtests come this way too. A TestCase does not raise its failures: pytest puts them in `call`."""
+        report = yield
+        if report.failed:
+            self._hear("failed", call.excinfo.value if call.excinfo else AssertionError(report.longrepr))
+        elif report.skipped or hasattr(report, "wasxfail"):
+            self._hear("skipped", None)
+        elif call.when == "call":
+            self._hear("passed", None)
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self) -> None:
+        self._tidy()
+
+
+_PLAN = pytest.StashKey[tuple[bool, dict[str, Any]]]()
+
+
+def is_simple(test: pytest.Function) -> bool:
+    """It needs nothing of pytest but its arguments, so it can be called directly."""
+    return _plan(test)[0]
+
+
+def _plan(test: pytest.Function) -> tuple[bool, dict[str, Any]]:
+    if _PLAN not in test.stash:
+        test.stash[_PLAN] = _needs_only_arguments(test), _parameters(test)
+    return test.stash[_PLAN]
+
+
+def _make_new(test: Any, parameters: dict[str, Any], temp: Path) -> None:
+    """Take from pytest's node what its last run left there."""
+    if test.cls:
+        test._obj = None
+        for name in ("_instance", "_excinfo"):
+            vars(test).pop(name, None)
+    test._report_sections.clear()
+    test._initrequest()
+    if parameters:
+        test.callspec.params.update(parameters)
+    test.config._tmp_path_factory._basetemp = temp
+    # pytest's own account of a failure is slow to build, and would ask the student's objects for theirs.
+    test.repr_failure = test._repr_failure_py = lambda *_, **__: ""
+
+
+def _needs_only_arguments(test: pytest.Function) -> bool:
+    conftests = test.config.pluginmanager._conftest_plugins
+    found, parameters = test._fixtureinfo, _parameters(test)
+    sources = {name: found.name2fixturedefs.get(name, [None])[-1] for name in test.fixturenames}
+    modules = {name: source and source.func.__module__ for name, source in sources.items()}
+    return (
+        test.cls is None
+        and not any(name.startswith("pytest_") for plugin in conftests for name in vars(plugin))
+        and inspect.isfunction(test.obj)
+        and not test.obj.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
+        and all(mark.name in (MARK, "parametrize") for mark in test.iter_markers())
+        and set(found.argnames) == set(test.fixturenames)
+        and all(
+            module == ("_pytest.python" if name in parameters else make_plugin.__module__)
+            for name, module in modules.items()
+        )
+    )
+
+
+def _parameters(test: pytest.Function) -> dict[str, Any]:
+    return dict(test.callspec.params) if hasattr(test, "callspec") else {}
+
+
+@contextlib.contextmanager
+def _watched(seconds: float) -> Iterator[None]:
+    """Only the main thread can have a timer, and Windows has none."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    if signal.getsignal(signal.SIGVTALRM) is not _overran:
+        signal.signal(signal.SIGVTALRM, _overran)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _overran(*_: object) -> None:
+    raise SandboxError("A test's own code ran for far longer than the item's limit.")
+
+
+def adapt_hypothesis(test: pytest.Function, before_each: Callable[[], None]) -> None:
+    """Hypothesis must give every student the same examples, on any machine, however busy."""
+    if not getattr(test.function, "is_hypothesis_test", False):
+        return
+    from hypothesis import HealthCheck, settings
+    from hypothesis.internal.conjecture import providers
+
+    inner = test.function.hypothesis.inner_test
+
+    @functools.wraps(inner)
+    def example(*args: Any, **keywords: Any) -> Any:
+        before_each()  # So that feedback shows the last, shrunk example alone.
+        return inner(*args, **keywords)
+
+    test.function.hypothesis.inner_test = example
+    # It would otherwise also draw on the constants of whichever modules happen to be imported.
+    # MonkeyPatch raises if a later Hypothesis has renamed it.
+    pytest.MonkeyPatch().setattr(providers, "_get_local_constants", providers.Constants)  # type: ignore[attr-defined]
+    test.function._hypothesis_internal_use_settings = settings(
+        test.function._hypothesis_internal_use_settings,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+    )

@@ -1,0 +1,56 @@
+"""The child's own timer and memory limit, and keeping the import of libraries outside both."""
+
+import builtins
+import contextlib
+import signal
+import sys
+from collections.abc import Callable, Container
+from typing import Any
+
+MEGABYTE = 1 << 20
+# What all the libraries that one child imports may take, beyond the student's own limits.
+IMPORT_SECONDS, IMPORT_MB = 120, 2048
+
+
+def set_timer(seconds: float | None) -> float:
+    """The CPU time that was left; None only reads it. Without such a timer, the watchdog does it."""
+    if not hasattr(signal, "setitimer"):
+        return 1e9
+    timer = signal.ITIMER_PROF
+    return (signal.getitimer(timer) if seconds is None else signal.setitimer(timer, seconds))[0]
+
+
+def add_memory(megabytes: float) -> None:
+    if sys.platform == "linux" and megabytes:
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_DATA, (min(soft + int(megabytes * MEGABYTE), hard), hard))
+
+
+def stop_charging_imports(own: Container[str], tell: Callable[[bool], float]) -> None:
+    """`tell` hears when a large library starts and stops loading, and then says how many MB it took."""
+    real, importing = builtins.__import__, False
+
+    def uncharged(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        nonlocal importing
+        package = name.partition(".")[0]
+        if importing or level or name in sys.modules or package in own:
+            return real(name, globals, locals, fromlist, level)
+        # The standard library fits in the watchdog's slack.
+        large, left, importing = package not in sys.stdlib_module_names, set_timer(0), True
+        try:
+            if large:
+                tell(True)
+                add_memory(IMPORT_MB / 2)
+            return real(name, globals, locals, fromlist, level)
+        finally:
+            if large:
+                add_memory(tell(False) - IMPORT_MB / 2)
+            importing = False
+            set_timer(left)
+
+    builtins.__import__ = uncharged

@@ -1,0 +1,151 @@
+"""The types that cross the wire as copies: immutable values, and containers that both sides keep in step."""
+
+import builtins
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable
+from operator import is_
+from types import MappingProxyType
+from typing import Any
+
+# A copy, so that nothing which a test or a student patches into `builtins` reaches the wire.
+globals()["__builtins__"] = dict(vars(builtins))
+
+MAX_INT_BITS = 1_000_000
+# Subclasses come before their bases.
+CONTAINERS: dict[str, Any] = {
+    kind.__name__: kind for kind in (Counter, OrderedDict, defaultdict, deque, list, dict, set, bytearray)
+}
+# What a subclass of an immutable type really holds, whatever its methods claim.
+UNDERLYING: dict[type, Callable[[Any], Any]] = {
+    tuple: lambda value: tuple(tuple.__iter__(value)),
+    str: str.__str__,
+    int: int.__int__,
+    float: float.__float__,
+    bytes: bytes.__bytes__,
+    frozenset: lambda value: frozenset(frozenset.__iter__(value)),
+}
+
+
+class TooBig(Exception):
+    """A value is past one of the wire's limits."""
+
+
+def library(name: str) -> Any:
+    """Imported only once one of its values crosses."""
+    return builtins.__import__(name)
+
+
+def storage(kind: type) -> Any:
+    """The built-in type that holds the contents of this container, or None."""
+    if kind is list or kind is dict:
+        return kind
+    return next(
+        (base for base in (OrderedDict, dict, deque, list, set, bytearray) if issubclass(kind, base)), None
+    )
+
+
+def contents(value: Any, base: Any) -> tuple[Any, ...]:
+    """Read through the built-in type, whatever a subclass claims. A dict gives its keys, then its values."""
+    if base is None:  # A NumPy array.
+        return (value.tobytes(),)
+    if base is bytearray:
+        return (bytes(memoryview(value)),)
+    if base is dict or base is OrderedDict:
+        return (*base.keys(value), *base.values(value))
+    return tuple(base.__iter__(value))
+
+
+class Shared:
+    """A container that both sides hold."""
+
+    __slots__ = ("base", "original", "seen", "value")
+
+    def __init__(self, value: Any) -> None:
+        self.value, self.base = value, storage(type(value))
+        self.seen: tuple[Any, ...] = ()
+        # Its contents before the other side first changed them.
+        self.original: tuple[Any, ...] | None = None
+
+    def changed(self) -> bool:
+        now = contents(self.value, self.base)
+        if self.base is None or self.base is bytearray:
+            return now != self.seen
+        # By identity, since 1 == True and a student's __eq__ may say anything.
+        return len(now) != len(self.seen) or not all(map(is_, now, self.seen))
+
+    def fill(self, items: tuple[Any, ...]) -> None:
+        value, base, half = self.value, self.base, len(items) // 2
+        if base is None:
+            value[...] = library("numpy").frombuffer(items[0], value.dtype).reshape(value.shape)
+        else:
+            base.clear(value)
+        # Loops in Python, so that a timer can interrupt keys whose hashes all collide.
+        if base is dict or base is OrderedDict:
+            for key, each in zip(items[:half], items[half:], strict=True):
+                base.__setitem__(value, key, each)
+        elif base is set:
+            base.update(value, (each for each in items))
+        elif base is not None:
+            base.extend(value, items[0] if base is bytearray else items)
+        self.seen = contents(value, base)
+
+
+def _big_int(digits: str) -> int:
+    if len(digits) * 4 > MAX_INT_BITS:
+        raise TooBig
+    return int(digits, 16)
+
+
+def _pairs(view: Any) -> tuple[Any, ...]:
+    return tuple(view.items() if isinstance(view, MappingProxyType) else view)
+
+
+# By package and class: the tag, and the parts that the value is built from again.
+PARTS: dict[tuple[str, str], tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
+    ("builtins", "frozenset"): ("frozenset", tuple),
+    ("builtins", "int"): ("int", lambda number: (hex(number),)),
+    ("builtins", "bytes"): ("bytes", lambda data: (data.hex(),)),
+    ("builtins", "complex"): ("complex", lambda number: (number.real, number.imag)),
+    ("builtins", "range"): ("range", lambda span: (span.start, span.stop, span.step)),
+    ("builtins", "slice"): ("slice", lambda span: (span.start, span.stop, span.step)),
+    ("builtins", "ellipsis"): ("ellipsis", lambda _: ()),
+    ("builtins", "NotImplementedType"): ("NotImplemented", lambda _: ()),
+    # What `__exit__` is given. Its frames stay behind.
+    ("builtins", "traceback"): ("none", lambda _: ()),
+    ("builtins", "mappingproxy"): ("mapping", _pairs),
+    **{
+        ("builtins", f"{kind}_{view}"): (view, _pairs)
+        for kind in ("dict", "odict")
+        for view in ("keys", "values", "items")
+    },
+    ("fractions", "Fraction"): ("Fraction", lambda ratio: (ratio.numerator, ratio.denominator)),
+    ("decimal", "Decimal"): ("Decimal", lambda number: (str(number),)),
+    ("datetime", "timedelta"): ("timedelta", lambda span: (span.days, span.seconds, span.microseconds)),
+    **{("datetime", name): (name, lambda when: (when.isoformat(),)) for name in ("date", "time", "datetime")},
+    **{("pathlib", f"{system}Path"): ("Path", lambda path: (str(path),)) for system in ("Posix", "Windows")},
+    ("uuid", "UUID"): ("UUID", lambda id: (id.hex,)),
+}
+# `_datetime` has the real classes, even while a test has patched those of `datetime`.
+BUILDERS: dict[str, Callable[..., Any]] = {
+    "frozenset": lambda *items: frozenset(item for item in items),
+    "int": _big_int,
+    "bytes": bytes.fromhex,
+    "complex": complex,
+    "range": range,
+    "slice": slice,
+    "ellipsis": lambda: ...,
+    "NotImplemented": lambda: NotImplemented,
+    "none": lambda: None,
+    "mapping": lambda *pairs: MappingProxyType(dict(pair for pair in pairs)),
+    "keys": lambda *keys: dict.fromkeys(key for key in keys).keys(),
+    "values": lambda *values: dict(enumerate(values)).values(),
+    "items": lambda *pairs: dict(pair for pair in pairs).items(),
+    "Fraction": lambda top, bottom: library("fractions").Fraction(top, bottom),
+    "Decimal": lambda text: library("decimal").Decimal(text),
+    "timedelta": lambda *parts: library("_datetime").timedelta(*parts),
+    "date": lambda text: library("_datetime").date.fromisoformat(text),
+    "time": lambda text: library("_datetime").time.fromisoformat(text),
+    "datetime": lambda text: library("_datetime").datetime.fromisoformat(text),
+    "Path": lambda text: library("pathlib").Path(text),
+    "UUID": lambda text: library("uuid").UUID(text),
+}

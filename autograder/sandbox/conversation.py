@@ -1,0 +1,265 @@
+"""Messages between a test and one child. The child is not trusted: it sends values, never verdicts."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
+
+from autograder.sandbox import callbacks
+from autograder.sandbox.child.server import MANY_VALUES
+from autograder.sandbox.child.values import TooBig
+from autograder.sandbox.child.wire import read_message
+from autograder.sandbox.console import Console
+from autograder.sandbox.handles import Circular, TestWire, check_size
+from autograder.sandbox.limits import (
+    REASONS,
+    Doubt,
+    Exited,
+    Limits,
+    SandboxError,
+    Stopped,
+    StudentError,
+    Unsupported,
+    without_addresses,
+)
+from autograder.sandbox.processes import Child
+from autograder.sandbox.program import Program, Where
+from autograder.sandbox.steps import Steps
+from autograder.sandbox.surroundings import Surroundings
+from autograder.sandbox.watchdog import Watchdog
+
+_MAX_NESTING = 40
+_SIGKILL = 9
+# CPU time that the watchdog allows for carrying one value that the test sent.
+_SECONDS_PER_VALUE = 3e-6
+_MALFORMED = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    ImportError,
+)
+_FORKED = Doubt("The sandbox refused to start a process.")
+
+
+class Conversation:
+    """What one test and one module say to each other."""
+
+    def __init__(
+        self, program: Program, limits: Limits, child: Child, wire: TestWire, watchdog: Watchdog
+    ) -> None:
+        self.program, self.limits, self.wire = program, limits, wire
+        self.child, self.watchdog = child, watchdog
+        self.copier = child.copier
+        self.console, self.steps = Console(), Steps()
+        # Why the child has gone, and what fails the test although the child lives.
+        self.stopped: BaseException | None = None
+        self.failed: BaseException | None = None
+        self.doubts: dict[Doubt, None] = {}
+        self.seconds_left = limits.cpu_seconds
+        # Set while a test runs, whose patches and streams the student's code then shares.
+        self.surroundings: Surroundings | None = None
+        # If set, it hears of each top-level statement, and says how many CPU seconds that may have.
+        self.on_progress: Callable[[Where], float] | None = None
+        # An order to load a fresh module, which travels with the first request.
+        self.due: tuple[Any, ...] | None = None
+        self.last_reply: tuple[list[Any], int] = ([], 0)
+        self.answered = False
+        self.depth = self._printed = 0
+
+    def request(self, kind: str, arguments: Any) -> Any:
+        """Have the child do something, in the surroundings that the test has now."""
+        shared = None if self.wire.unpacking else self.surroundings
+        if shared and (changes := shared.changes()):
+            self._converse("adopt", (changes,))
+        if kind == "call" and shared:
+            self.child.folder.hand_over()
+        try:
+            return self._converse(kind, arguments)
+        finally:
+            if kind == "call" and shared and shared.shares_chance and not self.stopped:
+                try:
+                    shared.adopt_chance(self._converse("chance", ()))
+                except _MALFORMED as error:
+                    self._distrust(error)
+
+    def stop(self, error: BaseException) -> NoReturn:
+        self.stopped = self.stopped or error
+        self.child.end()
+        raise error from None
+
+    def _converse(self, kind: str, value: Any) -> Any:
+        verdict: BaseException | None = None
+        kind, value = self._exchange(kind, value)
+        while kind == "call":
+            if verdict:  # The student's code swallowed the unwinding, and would go on for ever.
+                self.stop(verdict)
+            try:
+                answer = self._call_back(value)
+            except BaseException as error:
+                if self.stopped or isinstance(error, KeyboardInterrupt | SandboxError):
+                    self.stop(error)
+                verdict, answer = error, ("unwind", None)
+            try:
+                kind, value = self._exchange(*answer)
+            except Stopped:
+                if verdict:
+                    raise verdict from None
+                raise
+        if verdict:
+            raise verdict
+        if kind != "return":
+            raise self._raised(kind, value)
+        return value
+
+    def _exchange(self, kind: str, value: Any) -> tuple[str, Any]:
+        if self.stopped:
+            raise self.stopped
+        shared = self.surroundings
+        if shared and shared.patched and not self.wire.unpacking:
+            with shared.unpatched():
+                kind, printed, errors, value = self._send_and_read(kind, value)
+        else:
+            kind, printed, errors, value = self._send_and_read(kind, value)
+        if shared and printed:
+            sys.stdout.write(printed)
+        if shared and errors:
+            sys.stderr.write(errors)
+        return kind, value
+
+    def _send_and_read(self, kind: str, value: Any) -> tuple[str, str, str, Any]:
+        data = self._pack(kind, value)
+        try:
+            reply = self.child.exchange(data, self._tick, self.wire.child_bytes)
+            self.watchdog.answered()
+            self.answered = True
+            return self._read(reply)
+        except BaseException as error:
+            self._distrust(error)
+
+    def _pack(self, kind: str, value: Any) -> bytes:
+        forgotten = (
+            [] if self.depth or kind in ("return", "raise") or self.wire.unpacking else self.wire.tidy()
+        )
+        try:
+            data = self.wire.pack([kind, forgotten, self.due], value)
+        except (TooBig, RecursionError):
+            self.stop(
+                Unsupported("The test passes a value that is too large or too deep. Build it with `inside`.")
+            )
+        except BaseException as error:  # The two sides no longer agree on what has crossed.
+            self.stop(error)
+        self.due = None
+        if self.wire.test_values > MANY_VALUES:
+            self.watchdog.extend(self.wire.test_values * _SECONDS_PER_VALUE)
+        return data
+
+    def _distrust(self, error: BaseException) -> NoReturn:
+        """Whatever goes wrong with the child's answer ends the child."""
+        if isinstance(error, EOFError | OSError):
+            self._ended()
+        reasons = (((TooBig, MemoryError), "huge"), (Circular, "circular"), (_MALFORMED, "garbled"))
+        reason = next((reason for kinds, reason in reasons if isinstance(error, kinds)), "")
+        self.stop(Stopped(reason, self.limits) if reason else error)
+
+    def _tick(self) -> None:
+        if self.watchdog.tick() and self.copier and self.copier.refuse_forks():
+            self.doubts[_FORKED] = None
+
+    def _read(self, reply: bytes) -> tuple[str, str, str, Any]:
+        message = read_message(reply)
+        self.last_reply = message, len(reply)
+        kind, printed, errors, seconds_left, doubts = message[0]
+        for text, file in doubts[:10]:
+            self.doubts[Doubt(without_addresses(text[:500]), str(file))] = None
+        value, changed = self.wire.unpack(message, len(reply))
+        if changed or type(value) not in (int, str, bool, type(None)):
+            check_size([value, *changed], self.wire.child_values)
+        if kind == "stop":
+            reason, where, detail = value
+            detail = detail if detail in self.limits.forbidden else ""
+            raise Stopped(
+                reason if reason in REASONS else "garbled", self.limits, self.program.place(where), detail
+            )
+        if not (type(printed) is type(errors) is str and seconds_left >= 0):
+            raise ValueError("a malformed header")
+        if kind != "call" and seconds_left:
+            self.seconds_left = min(self.seconds_left, seconds_left)
+        self._printed += len(printed)
+        if self._printed > self.limits.output_mb * 1e6:
+            raise Stopped("output", self.limits)
+        if printed:
+            self.console._write(printed)
+            self.steps.printed(printed)
+        return kind, printed, errors, value
+
+    def _call_back(self, request: Any) -> tuple[str, Any]:
+        if not (action := self._action(request)):
+            self.stop(Stopped("garbled", self.limits))
+        if self.depth > _MAX_NESTING:
+            return "raise", RecursionError("maximum recursion depth exceeded")
+        self.depth += 1
+        try:
+            return "return", action()
+        except BaseException as error:
+            if self.stopped or not callbacks.is_for_student_code(error):
+                raise
+            self.doubts |= dict.fromkeys(callbacks.failed_helper(error))
+            return "raise", error
+        finally:
+            self.depth -= 1
+
+    def _action(self, request: Any) -> Callable[[], Any] | None:
+        """What student code asks of the test."""
+        match request if type(request) is tuple and request and type(request[0]) is str else None:
+            case ("input", str(prompt), may_end, where):
+                return lambda: self._input(prompt, may_end, where)
+            case ("progress", str(module), int(number)) if self.on_progress:
+                self.watchdog.allow(seconds := self.on_progress((module, number)))
+                return lambda: seconds
+            case ("import", starts):
+                return self.watchdog.start_import if starts is True else self.watchdog.end_import
+            case ("warn", type() as category, str(text)) if issubclass(category, Warning):
+                return lambda: self.surroundings and warnings.warn(text, category, stacklevel=1)
+            case ("log", str(listener), str(name), int(level), str(text)):
+                return lambda: callbacks.log(listener, name, level, text)
+            case ("lent", str(caller), str(operation), target, *rest) if self.wire.number_of(target) > 0:
+                return partial(self._use_lent, caller[:80], operation, target, rest)
+        return None
+
+    def _use_lent(self, caller: str, operation: str, target: Any, arguments: list[Any]) -> Any:
+        if not self.wire.may_do(operation, target, *arguments):
+            raise AttributeError(f"the test's {type(target).__name__} does not offer that to your code")
+        return callbacks.called_from(self.program.main, caller)(operation, target, arguments)
+
+    def _input(self, prompt: str, may_end: object, where: Any) -> str:
+        if (answer := self.console._next_answer(prompt)) is not None:
+            return answer
+        raise EOFError if may_end is True else Stopped("input", self.limits, self.program.place(where))
+
+    def _raised(self, kind: str, value: Any) -> BaseException:
+        """The student's exception, for the test to catch."""
+        match kind, value:
+            case "raise", (error, where) if issubclass(type(error), BaseException):
+                place = self.program.place(where)
+            case _:
+                self.stop(Stopped("garbled", self.limits))
+        if not isinstance(error, Exception | SystemExit):
+            return Stopped("interrupt", self.limits, place)
+        if isinstance(error, SystemExit) and self.wire.mix_in:
+            exited = Exited("exit", self.limits, place)
+            exited.code = error.code
+            return exited
+        for name in ("_place_", *["place"] * isinstance(error, StudentError)):
+            object.__setattr__(error, name, place)
+        return error
+
+    def _ended(self) -> NoReturn:
+        status = self.child.end()
+        if not self.answered:
+            self.stop(SandboxError(f"A sandbox process ended as it started, with status {status}."))
+        reason = "ended" if 0 <= status < 256 else "killed" if status == -_SIGKILL else "crash"
+        self.stop(Stopped(reason, self.limits))

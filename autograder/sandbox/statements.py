@@ -1,0 +1,138 @@
+"""Compiling a file one top-level statement at a time, so that one that fails costs no other."""
+
+import __future__
+
+import ast
+import contextlib
+import copy
+import sys
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from types import CodeType
+
+from autograder.python.definitions import FUNCTIONS
+from autograder.sandbox.child.loader import Statement
+
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
+_IMPORTS = (ast.Import, ast.ImportFrom)
+_UNEVALUATED_ANNOTATIONS = __future__.annotations.compiler_flag
+
+
+def compile_statements(
+    numbered: list[tuple[int, ast.stmt]], file: str, quick_imports: Collection[str] = ()
+) -> list[Statement]:
+    """`quick_imports` are the modules, besides the standard library, that take no time to import."""
+    statements: list[Statement] = []
+    flags = 0
+    with deep_recursion():
+        for position, (number, node) in enumerate(numbered):
+            match node:
+                case ast.Expr(ast.Constant()) if position:  # Compiled alone, it would become the docstring.
+                    continue
+                case ast.ImportFrom("__future__", names) if any(each.name == "annotations" for each in names):
+                    flags = _UNEVALUATED_ANNOTATIONS
+            codes = [compile_statement(node, file, flags), *_fallback(node, file)]
+            statements.append((number, _kind(node, quick_imports), *codes))
+    return statements
+
+
+def compile_statement(
+    node: ast.stmt, file: str, flags: int = _UNEVALUATED_ANNOTATIONS, optimize: int = 0
+) -> CodeType:
+    code: CodeType = compile(ast.Module([node], []), file, "exec", flags, True, optimize)
+    return code
+
+
+@contextlib.contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Python compiles text that is nested three times as deeply as a tree may be."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(4 * limit)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _fallback(node: ast.stmt, file: str) -> Iterator[CodeType]:
+    """If a definition raises: a bad annotation costs no function, and a bad line in a class no method."""
+    if isinstance(node, ast.ClassDef):
+        ignore = [
+            ast.copy_location(ast.ExceptHandler(None, None, [ast.copy_location(ast.Pass(), node)]), node)
+        ]
+        node = copy.copy(node)
+        node.body = [ast.copy_location(ast.Try([each], ignore, [], []), each) for each in node.body]
+        yield compile_statement(node, file)
+    elif isinstance(node, FUNCTIONS) and (
+        node.returns or any(getattr(each, "annotation", None) for each in ast.iter_child_nodes(node.args))
+    ):
+        yield compile_statement(node, file)
+
+
+def _kind(node: ast.stmt, quick_imports: Collection[str]) -> str:
+    """See `Statement`."""
+    match node:
+        case ast.Import(names) | ast.ImportFrom(names=names):
+            modules = (
+                [node.module or ""] if isinstance(node, ast.ImportFrom) else [each.name for each in names]
+            )
+            slow = {
+                each
+                for each in modules
+                if each not in quick_imports and each.partition(".")[0] not in sys.stdlib_module_names
+            }
+            return "action" if slow else "setup"
+        case ast.FunctionDef(args=args) | ast.AsyncFunctionDef(args=args):
+            defaults = [each for each in (*args.defaults, *args.kw_defaults) if each]
+            return "action" if any(map(_calls, defaults)) else "setup" if node.decorator_list else "def"
+        case ast.ClassDef(bases=bases, body=body):
+            busy = any(map(_calls, bases)) or any(_kind(each, quick_imports) == "action" for each in body)
+            return "action" if busy else "setup"
+        case ast.Assign(targets) if any(isinstance(each, ast.Attribute) for each in targets):
+            return "action"
+        case ast.Assign() | ast.AnnAssign() | ast.Pass() | ast.Expr(ast.Constant()):
+            return "action" if _calls(node) else "setup"
+    return "action"
+
+
+def _calls(node: ast.AST) -> bool:
+    return any(type(each) is ast.Call for each in ast.walk(node))
+
+
+def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
+    """Drop each such block from `tree`, but for what the rest of the file or the tests need and lack.
+
+    Gives the lines of what was kept.
+    """
+    guards = [node for node in tree.body if isinstance(node, ast.If) and _is_guard(node)]
+    lacking: set[str] = set()
+    if any(_bound(each) for guard in guards for each in guard.body):
+        rest = [each for node in tree.body if node not in guards for each in ast.walk(node)]
+        lacking = {*wanted, *(each.id for each in rest if isinstance(each, ast.Name))}
+        lacking -= {name for each in rest for name in _bound(each)}
+        lacking -= {each.id for each in rest if isinstance(each, ast.Name) and type(each.ctx) is ast.Store}
+    lines = []
+    for guard in guards:
+        kept = [each for each in guard.body if _bound(each) & lacking]
+        if any(isinstance(each, _DEFINITIONS) for each in kept):  # They may need the constants there too.
+            kept = guard.body
+        lines += [guard.lineno if kept is guard.body else each.lineno for each in kept[:1]]
+        at = tree.body.index(guard)
+        tree.body[at : at + 1] = kept
+    return lines
+
+
+def _is_guard(node: ast.If) -> bool:
+    match node.test:
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]) | ast.Compare(
+            ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")]
+        ):
+            return not node.orelse
+    return False
+
+
+def _bound(node: ast.AST) -> set[str]:
+    if isinstance(node, _IMPORTS):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
+    return {node.name} if isinstance(node, _DEFINITIONS) else set()

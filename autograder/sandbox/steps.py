@@ -1,0 +1,42 @@
+"""What a test did to the student's code, kept for feedback."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.sandbox.handles import snapshot
+
+
+@dataclass
+class Step:
+    """A call, or a look at an attribute or a change to one."""
+
+    kind: str
+    target: Any
+    # As they are now, and as they were before.
+    args: tuple[Any, ...]
+    before: tuple[Any, ...]
+    keywords: tuple[tuple[str, Any], ...] = ()
+    result: Any = None
+    printed: str = ""
+
+
+class Steps:
+    def __init__(self) -> None:
+        self.latest: deque[Step] = deque(maxlen=16)
+        # The test's own functions that run inside. What led up to a call of one explains nothing.
+        self.unlisted: list[Any] = []
+
+    def add(self, kind: str, target: Any, *rest: Any) -> Step | None:
+        args, keywords = rest if kind == "call" else (rest, ())
+        if any(target is each for each in self.unlisted):
+            self.latest.clear()
+            return None
+        if kind == "getattr" and args[0].startswith("_") and args[0] != "__doc__":
+            return None  # Most likely a library is probing.
+        self.latest.append(step := Step(kind, target, args, snapshot(args), snapshot(keywords)))
+        return step
+
+    def printed(self, text: str) -> None:
+        if self.latest and len(self.latest[-1].printed) < 10_000:
+            self.latest[-1].printed += text

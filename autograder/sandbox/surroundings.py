@@ -1,0 +1,169 @@
+"""What a test has changed around it, which student code would notice if both ran in one process."""
+
+import builtins
+import contextlib
+import datetime
+import getpass
+import importlib
+import os
+import random
+import sys
+import time
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+from autograder.sandbox.child.surroundings import chance, set_chance
+from autograder.sandbox.handles import TEST_RUNNERS, import_path
+
+globals()["__builtins__"] = dict(vars(builtins))  # See child/values.py.
+
+_ABSENT = object()
+_getcwd, _chdir, _environ = os.getcwd, os.chdir, os.environ
+# Tests replace these by plain assignment too. Any other patch is made by a patcher, which tells of it.
+_WATCHED = [
+    (module, name)
+    for module, names in {
+        builtins: "input open print exit quit",
+        sys: "stdin exit",
+        time: "time time_ns monotonic perf_counter process_time sleep localtime strftime",
+        datetime: "date datetime",
+        random: "random randint randrange choice choices shuffle sample uniform gauss",
+        getpass: "getpass",
+    }.items()
+    for name in names.split()
+]
+# Output reaches the test's own streams as text, and `argv` is compared by its contents.
+_NOT_PATCHES = [(sys, "stdout"), (sys, "stderr"), (sys, "argv"), (os, "environ")]
+_PATCHERS = ("unittest.mock", "_pytest.monkeypatch")
+_active: list["Surroundings"] = []
+
+Change = tuple[Any, ...]
+
+
+class Surroundings:
+    """Watches from when it is made until `restore`."""
+
+    def __init__(self, seed: int) -> None:
+        random.seed(seed)
+        if "numpy" in sys.modules:
+            importlib.import_module("numpy.random").seed(seed)
+        # Each attribute that may be patched, by its owner and name, with its real value.
+        self._real = {(owner, name): vars(owner).get(name, _ABSENT) for owner, name in _WATCHED}
+        self._variables, self._folder, self._argv = _variables(), _getcwd(), sys.argv[:]
+        self._loggers, self._chance = _listening_loggers(), chance()
+        self._told: dict[tuple[str, Any], Any] = {}
+        self.patched: list[tuple[Any, str]] = []
+        self.shares_chance = False
+        for patcher in filter(None, map(sys.modules.get, _PATCHERS)):
+            vars(patcher)["setattr"] = _noting_setattr
+        _active.append(self)
+
+    def changes(self) -> tuple[Change, ...]:
+        """What a child has not been told yet, as `child.surroundings.Adopted` takes it."""
+        self.patched = [
+            key for key, real in self._real.items() if vars(key[0]).get(key[1], _ABSENT) is not real
+        ]
+        with self.unpatched() as patches:
+            now = {
+                ("attribute", (*import_path(owner), name)): value
+                for (owner, name), value in patches.items()
+                if value is not _ABSENT
+            }
+            now |= self._settings()
+            taken_back = [key for key in self._told if key not in now]
+            new: list[Change] = [
+                (*key, value) for key, value in now.items() if not _same(self._told.get(key, _ABSENT), value)
+            ]
+            self._told = now
+            if (states := chance()) != self._chance:
+                drawn = tuple(
+                    state if state != old else None for state, old in zip(states, self._chance, strict=True)
+                )
+                new.append(("chance", None, drawn))
+                self._chance, self.shares_chance = states, True
+        return (*taken_back, *new)
+
+    def adopt_chance(self, states: tuple[Any, Any]) -> None:
+        set_chance(states[0], self._chance[1] and states[1])
+        self._chance = chance()
+
+    @contextlib.contextmanager
+    def unpatched(self) -> Iterator[dict[tuple[Any, str], Any]]:
+        """The grader's own code needs the real clock and the real `open`. Gives the patches."""
+        patches = {key: vars(key[0]).get(key[1], _ABSENT) for key in self.patched}
+        _put({key: self._real[key] for key in patches})
+        try:
+            yield patches
+        finally:
+            _put(patches)
+
+    def restore(self) -> None:
+        """Take back what the test has left changed."""
+        _active.remove(self)
+        _put({key: real for key, real in self._real.items() if vars(key[0]).get(key[1], _ABSENT) is not real})
+        os.environ = _environ  # noqa: B003
+        if _variables() != self._variables:
+            _environ.clear()
+            _environ.update(
+                {os.fsdecode(name): os.fsdecode(value) for name, value in self._variables.items()}
+            )
+
+    def _settings(self) -> dict[tuple[str, Any], Any]:
+        now: dict[tuple[str, Any], Any] = {}
+        if (variables := _variables()) != self._variables:
+            changed = {name for name, _ in variables.items() ^ self._variables.items()}
+            for name in map(os.fsdecode, changed):
+                now["variable", name] = os.environ.get(name)
+        if (folder := _getcwd()) != self._folder:
+            now["folder", None] = folder
+        if sys.argv != self._argv:
+            now["attribute", ("sys", "argv")] = list(sys.argv)
+        for name, (level, _) in _listening_loggers().items() - self._loggers.items():
+            now["logger", name] = level
+        return now
+
+
+def _same(told: Any, now: Any) -> bool:
+    return told is now or (type(told) is type(now) and type(now) in (str, int, list) and told == now)
+
+
+def _put(attributes: dict[tuple[Any, str], Any]) -> None:
+    for (owner, name), value in attributes.items():
+        if value is not _ABSENT:
+            setattr(owner, name, value)
+        elif name in vars(owner):
+            delattr(owner, name)
+
+
+def _noting_setattr(owner: Any, name: str, value: Any) -> None:
+    """`setattr`, as the patchers see it."""
+    path = import_path(owner) if isinstance(owner, type) or type(owner) is ModuleType else ()
+    if (
+        _active
+        and path
+        and path[0].partition(".")[0] not in TEST_RUNNERS
+        and (owner, name) not in _NOT_PATCHES
+    ):
+        _active[-1]._real.setdefault((owner, name), vars(owner).get(name, _ABSENT))
+    setattr(owner, name, value)
+
+
+def _variables() -> dict[Any, Any]:
+    """Read before every call, and `dict(os.environ)` would decode each one."""
+    if os.environ is _environ:
+        return dict(_environ._data)  # type: ignore[attr-defined]
+    return {_environ.encodekey(name): _environ.encodevalue(value) for name, value in os.environ.items()}
+
+
+def _listening_loggers() -> dict[str, tuple[int, int]]:
+    """The level of each logger that has a handler, such as that of `assertLogs` or `caplog`, and its last."""
+    if not (logging := sys.modules.get("logging")):
+        return {}
+    loggers = [logging.root, *logging.root.manager.loggerDict.values()]
+    heard = bool(logging.root.handlers)
+    return {
+        each.name: (each.level, id(each.handlers[-1]) if each.handlers else 0)
+        for each in loggers
+        if hasattr(each, "handlers") and (each.handlers or (heard and each.level))
+    }

@@ -1,0 +1,60 @@
+"""The module that stands on the test's side for the student's."""
+
+import builtins
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from autograder.sandbox.child.proxies import READABLE
+
+
+class WorkModule(ModuleType):
+    """What a test gets from `import part`: whichever module is being tested when it is used."""
+
+    def __init__(self, name: str, current: Callable[[], Any]) -> None:
+        super().__init__(name)
+        vars(self)["_current_"] = current
+        del vars(self)["__doc__"]
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__doc__":
+            return self._current_().__doc__
+        return super().__getattribute__(name)
+
+    def __getattr__(self, name: str) -> Any:
+        # pytest and the import system ask every module for these.
+        if name in ("__path__", "__file__", "pytest_plugins", "_pytestfixturefunction") or (
+            name.startswith("__") and name not in READABLE
+        ):
+            raise AttributeError(name)
+        return getattr(self._current_(), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._current_(), name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._current_(), name)
+
+    def __dir__(self) -> list[str]:
+        return dir(self._current_())
+
+
+class WorkImports(dict[str, Any]):
+    """A test module's built-in names, and among them those that it imports from the student's module.
+
+    `from part import name` binds nothing. The name is looked up here each time that it is used, and so
+    stands for whichever module is being tested then.
+    """
+
+    def __init__(self, part: str, look_up: Callable[[str], Any]) -> None:
+        super().__init__(__import__=builtins.__import__)  # Python reads this one past `__missing__`.
+        self.part, self._look_up = part, look_up
+        # By the name that the test uses. "*" stands for all.
+        self.names: dict[str, str] = {}
+
+    def __missing__(self, name: str) -> Any:
+        if name in self.names:
+            return self._look_up(self.names[name])
+        if name in vars(builtins) or "*" not in self.names or name.startswith("_"):
+            return vars(builtins)[name]
+        return self._look_up(name)

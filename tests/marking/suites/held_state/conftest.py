@@ -1,0 +1,8 @@
+import pytest
+
+UNCHECKED = [8]
+
+
+@pytest.fixture
+def unchecked():
+    return UNCHECKED

@@ -1,0 +1,174 @@
+"""A loss that the grader may have caused waits for a person. An ordinary mistake waits for nobody."""
+
+import os
+import sys
+
+import pytest
+
+from autograder.gradebook.record import make_record
+
+REFERENCE = "def f(n):\n    return 2 * n\ndef g(n):\n    return -n\n"
+G = "\ndef g(n): return -n\n"
+ITEMS = dict.fromkeys("fg", "cpu_seconds = 0.2")
+TESTS = """
+@item("f")
+def test_f(ex): assert ex.f(2) == 4
+@item("g")
+def test_g(ex): assert ex.g(2) == -2
+"""
+confined = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux refuses these.")
+HELD = {
+    "a missing library": ("import no_such as lib\ndef f(n): return lib.twice(n)", "no_such is not installed"),
+    "imported late": ("def f(n):\n import no_such\n return 2 * n", "no_such is not installed"),
+    "imported with *": ("from no_such import *\ndef f(n): return twice(n)", "no_such is not installed"),
+    "a table filled with it": (
+        "import no_such\nT = {}\ndef fill(): T[2] = no_such.four\nfill()\ndef f(n): return T[n]",
+        "Line 1 of ex.py",
+    ),
+    "a line that asks": ("K = int(input())\ndef f(n): return K * n", "asks for input"),
+    "a line that does not end": (
+        "T = []\ndef fill():\n while not T: pass\n T.append(4)\nfill()\ndef f(n): return T[0]",
+        "was set aside",
+    ),
+    "a value that is too large": ("def f(n): return [0] * 300_000", "cannot carry"),
+    "a library's equality": (
+        "import collections\ndef f(n): return collections.UserList([n])",
+        "UserList.__eq__",
+    ),
+}
+REFUSED = {
+    "a process": "import subprocess\ndef f(n): return int(subprocess.check_output(['echo', '4']))",
+    "a shell": "import os\ndef f(n): return 4 + os.system('true')",
+    "a fork, where tests get forks": "import os\nlen('')\ndef f(n): return os.fork() and 4",
+    "a fork at the top level": "import os\nK = os.fork() and 2\ndef f(n): return K * n",
+    "a file": f"def f(n): return open({__file__!r}) and 4",
+    "caught": f"def f(n):\n try: return open({__file__!r}) and 4\n except OSError: return 0",
+    "a thread from the top level": (
+        "import threading, time\nT = threading.Thread(target=threading.Event().wait)\nT.start()\n"
+        "def f(n): return 4 * T.is_alive()"
+    ),
+}
+FINAL = {
+    "a wrong answer": "def f(n): return n",
+    "an exception": "def f(n): return n / 0",
+    "a syntax error": "def f(n) return n",
+    "a broken f-string": "def f(n): return f'{n'",
+    "an endless loop": "def f(n):\n while True: pass",
+    "unwritten": "def f(n): raise NotImplementedError",
+    "missing": "",
+    "a file that nobody has": "def f(n): return open('nowhere.txt')",
+    "a mistake at the top level": "K = 1 / 0\ndef f(n): return K * n",
+    "a library that it does not need": "import no_such\ndef f(n): return n",
+    "a demonstration that asks": "def f(n): return n\nprint(f(int(input())))",
+}
+
+
+def flags(result):
+    return [(need.kind, need.target) for need in make_record(result).needs]
+
+
+def assert_held(result, words):
+    assert [item.score for item in result.items] == [0, 10]
+    assert flags(result) == [("doubt", "ex.f")]
+    assert words in make_record(result).needs[0].text
+    assert "staff will look" in result.items[0].details[-1]
+
+
+@pytest.mark.parametrize(("source", "words"), HELD.values(), ids=HELD)
+def test_it_is_held_with_the_reason(marker_for, source, words):
+    assert_held(marker_for(ITEMS, REFERENCE, TESTS)(source + G), words)
+
+
+@confined
+@pytest.mark.parametrize("source", REFUSED.values(), ids=REFUSED)
+def test_what_the_sandbox_refused_is_held(marker_for, source):
+    result = marker_for(ITEMS, REFERENCE, TESTS)(source + G)
+    if not result.sandbox.startswith("full") and not os.environ.get("CI"):
+        pytest.skip("This kernel has no Landlock.")
+    assert_held(result, "sandbox")
+
+
+@pytest.mark.parametrize("source", FINAL.values(), ids=FINAL)
+def test_an_ordinary_mistake_is_final(marker_for, source):
+    result = marker_for(ITEMS, REFERENCE, TESTS)(source + G)
+    assert (result.total, flags(result)) == (10, [])
+
+
+def test_nothing_is_held_where_nothing_was_lost(marker_for):
+    source = "def f(n):\n try: import no_such\n except ImportError: return 2 * n"
+    result = marker_for(ITEMS, REFERENCE, TESTS)(source + G)
+    assert (result.total, flags(result)) == (20, [])
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="It is this Python's own syntax.")
+@pytest.mark.parametrize(
+    "source", ['def f(n):\n print(f"{", ".join("ab")}")\n return 2 * n', "def f[T](n): return 2 * n"]
+)
+def test_the_syntax_of_a_newer_python_is_held(marker_for, source):
+    assert_held(marker_for(ITEMS, REFERENCE, TESTS)(source + G), "newer Python")
+
+
+def test_a_file_that_was_handed_in_but_not_passed_on_is_held(marker_for):
+    mark = marker_for(ITEMS, REFERENCE, TESTS)
+    assert_held(mark("def f(n): return int(open('four.py').read())" + G, four="4"), "four.py")
+
+
+def test_a_module_of_theirs_that_a_librarys_replaced_is_held(marker_for):
+    mark = marker_for(ITEMS, REFERENCE, TESTS)
+    assert_held(
+        mark("import code\ndef f(n): return code.twice(n)" + G, code="def twice(n): return 2 * n"), "code.py"
+    )
+
+
+SPIES = {
+    "on the test's side": "ex.f(lambda n: seen.append(n.bit_length()))",
+    "inside": "ex.f(inside(lambda: lambda n: n.bit_length())())",
+}
+
+
+@pytest.mark.parametrize("call", SPIES.values(), ids=SPIES)
+def test_a_helper_of_the_tests_that_goes_wrong_is_held(marker_for, call):
+    tests = TESTS.replace("(ex): assert ex.f(2) == 4", f"(ex, inside, seen=[]): assert {call} == 4")
+    mark = marker_for(ITEMS, "def f(spy): return spy(2) and 4 or 4" + G, tests)
+    assert_held(mark("def f(spy): return spy(2.0) and 4 or 4" + G), "helper <lambda> raised AttributeError")
+
+
+def test_a_script_that_runs_out_of_answers_is_final(marker_for):
+    tests = TESTS.replace("ex.f(2)", "ex.f(lambda answers=iter([4]): next(answers))")
+    result = marker_for(ITEMS, "def f(ask): return ask()" + G, tests)(
+        "def f(ask): return ask() and ask()" + G
+    )
+    assert (result.total, flags(result)) == (10, [])
+
+
+@pytest.mark.parametrize(
+    "skip", ["pytest.skip()", "pytest.xfail()", "__import__('unittest').TestCase().skipTest('')"]
+)
+def test_a_test_that_skips_only_for_this_student_is_held_and_earns_nothing(marker_for, skip):
+    tests = TESTS.replace("assert ex.f(2) == 4", f"ex.f(2) == 4 or {skip}")
+    assert_held(marker_for(ITEMS, REFERENCE, tests)("def f(n): return 0" + G), "skipped itself")
+
+
+def test_a_test_that_this_work_keeps_from_being_collected_is_held(marker_for):
+    tests = "from ex import f\nFOUR = f(2)\n@item('f')\ndef test_f(): assert FOUR == 4"
+    [item] = marker_for({"f": ""}, REFERENCE, tests)("def f(n): return 1 / 0").items
+    assert (item.score, item.failures[0].line) == (0, 1)
+    assert "was not collected" in item.doubts[0]
+
+
+def test_what_cannot_be_done_is_never_a_pass(marker_for):
+    tests = """
+        import threading
+        @item("f")
+        def test_f(ex):
+            with pytest.raises(BaseException):
+                ex.f(threading.Lock())
+    """
+    [item] = marker_for({"f": ""}, REFERENCE, tests)(REFERENCE).items
+    assert item.status == "fault"
+    assert "lock cannot be passed in. Build it with `inside`" in item.for_staff[0]
+
+
+def test_check_tells_the_student_the_reason(marker_for):
+    result = marker_for(ITEMS, REFERENCE, TESTS, public=True)(HELD["imported late"][0] + G)
+    assert "no_such is not installed" in result.items[0].details[0]
