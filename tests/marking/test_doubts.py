@@ -133,6 +133,13 @@ def test_a_helper_of_the_tests_that_goes_wrong_is_held(marker_for, call):
     assert_held(mark("def f(spy): return spy(2.0) and 4 or 4" + G), "helper <lambda> raised AttributeError")
 
 
+def test_a_spy_that_fails_the_test_on_purpose_is_final(marker_for):
+    spy = "inside(lambda fail: lambda x: x == 2 or fail('Too many.'))(pytest.fail)"
+    tests = TESTS.replace("(ex): assert ex.f(2) == 4", f"(ex, inside): assert ex.f({spy}) == 4")
+    result = marker_for(ITEMS, "def f(spy): return spy(2) and 4" + G, tests)("def f(spy): spy(3)" + G)
+    assert (result.total, flags(result)) == (10, [])
+
+
 def test_a_script_that_runs_out_of_answers_is_final(marker_for):
     tests = TESTS.replace("ex.f(2)", "ex.f(lambda answers=iter([4]): next(answers))")
     result = marker_for(ITEMS, "def f(ask): return ask()" + G, tests)(

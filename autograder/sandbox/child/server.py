@@ -124,7 +124,8 @@ class Server:
             self._stop("memory", self._raised_at(error))
         except BaseException as error:
             self._note_refusals(error)
-            self._doubts |= dict.fromkeys(failed_spies(error, self._files))
+            if not isinstance(error, _Unwind):  # That is a spy's verdict, and not its failure.
+                self._doubts |= dict.fromkeys(failed_spies(error, self._files))
             return "raise", (error, self._raised_at(error))
         finally:
             if outermost:
