@@ -24,8 +24,8 @@ def marker_for(tmp_path):
     """Makes a course with one part, `ex`, of 10-mark items, and gives a function that marks a source."""
     with contextlib.ExitStack() as stack:
 
-        def make(items, reference, tests, settings="", public=False, files=()):
-            rubric = f'title = "Ex"\ntotal = {10 * len(items)}\n'
+        def make(items, reference, tests, settings="", public=False, files=(), near_miss=0):
+            rubric = f'title = "Ex"\ntotal = {10 * len(items)}\nnear_miss = {near_miss}\n'
             rubric += "".join(f'[[item]]\nid = "{id}"\nmarks = 10\n{keys}\n' for id, keys in items.items())
             tests = "import pytest\nfrom autograder import item\n" + dedent(tests)
             contents = {

@@ -2,6 +2,7 @@
 
 import ast
 import pkgutil
+import re
 from collections.abc import Iterator
 
 from autograder.course.faults import load_faults
@@ -85,13 +86,13 @@ def _rubric(part: Part) -> Iterator[str]:
 
 def _forbidden(part: Part) -> Iterator[str]:
     for item in part.items:
-        for name in item.forbidden:
+        for name in (each for each in item.forbidden if not re.fullmatch(r"\*\.\w+", each)):
             try:
                 pkgutil.resolve_name(name if "." in name else f"builtins.{name}")
             except (ImportError, AttributeError, ValueError):
                 yield (
                     f"{part.public / 'rubric.toml'}: `forbidden` of {item.id} has {name!r}, which is no "
-                    'library function. Use a full name such as "random.shuffle".'
+                    'library function. Use a full name such as "random.shuffle", or "*.shuffle".'
                 )
 
 

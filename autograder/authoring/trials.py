@@ -13,6 +13,7 @@ from autograder.course.layout import Part
 from autograder.course.rubric import Item
 from autograder.course.stubs import parse_source, without_markers
 from autograder.files import files_under, read_text
+from autograder.marking.attempts import Manner
 from autograder.marking.outcomes import Outcome, how_it_failed
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import ItemResult, show_mark
@@ -119,7 +120,12 @@ def _constant(item: Item, verifier: Verifier) -> list[str]:
         if (source := edits.answering(reference, item, constant)) in seen:
             continue
         seen.add(source)
-        attempt = verifier.hidden.attempt(item, verifier.program(source), explained=False)
+        attempt = verifier.hidden.attempt(item, verifier.program(source), Manner(explained=False))
+        if verifier.code.near_misses.slip_in(attempt):
+            return [
+                f"{verifier.part.hidden_tests}: always returning {constant} is a near miss of {item.id}. "
+                "Add a case with another answer, or give the item `near_miss = 0`."
+            ]
         if attempt.share * 4 > 1:
             passed = dict.fromkeys(
                 each.case.key[0].rpartition("::")[2] for each in attempt.outcomes if each.passed

@@ -10,7 +10,7 @@ from autograder.course.layout import Course
 from autograder.course.rubric import Item
 from autograder.files import read_text
 from autograder.intake.records import Submission
-from autograder.marking.attempts import Runner
+from autograder.marking.attempts import Manner, Runner
 from autograder.marking.code import CodeMarker
 from autograder.marking.marker import Marker
 from autograder.marking.outcomes import Outcome
@@ -43,11 +43,11 @@ class Verifier(Marker):
 
     def failures(self, runner: Runner, source: str, items: list[Item], explained: bool) -> Iterator[Outcome]:
         """Each item's first failed test. An item is run only when the one before has been taken."""
-        program = self.program(source)
+        program, manner = self.program(source), Manner(explained)
         for item in items:
-            with closing(runner.outcomes(item, program, explained, set())) as outcomes:  # type: ignore[type-var]
+            with closing(runner.outcomes(item, program, manner, set())) as outcomes:  # type: ignore[type-var]
                 failed = next((each for each in outcomes if each.passed is False), None)
-            if failed:
+            if failed and not (failed.views_differed and runner.attempt(item, program, manner).passed):
                 yield failed
 
     def mark_code(self, source: str) -> list[ItemResult]:

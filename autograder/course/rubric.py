@@ -10,6 +10,7 @@ from autograder.course.toml import Settings
 from autograder.python.definitions import listed_parameters
 
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 # What an item is marked by: hidden tests, the student's own tests, or their comments.
 Kind = Literal["code", "tests", "comments"]
 Detail = Literal["example", "description", "mark"]
@@ -30,13 +31,15 @@ class Item(Settings, frozen=True, kw_only=True):
     tests: tuple[str, ...] = ()
     # Shares of the marks, such as { logic = 3, printing = 1 }. A test that names none is in the first.
     aspects: dict[str, Positive] = {}
-    # Library functions, such as "random.shuffle", whose use earns nothing in this item.
+    # Library functions, such as "random.shuffle" or any library's "*.shuffle", whose use earns nothing here.
     forbidden: tuple[str, ...] = ()
     # Functions whose docstrings staff see beside this item's mark.
     show_docstrings: tuple[str, ...] = ()
     cpu_seconds: Positive = 2
     memory_mb: Positive = 256
     output_mb: Positive = 1
+    # In place of the rubric's.
+    near_miss: Share | None = None
 
     def __post_init__(self) -> None:
         for function in self.functions:
@@ -61,6 +64,8 @@ class Rubric(Settings, frozen=True, kw_only=True):
     behaviours: dict[str, str] = {}
     # The function that starts the program, for the executable that `pack` builds.
     entry: str = ""
+    # What an item keeps when one named slip is all that is wrong with it.
+    near_miss: Share = 0
 
     def __post_init__(self) -> None:
         marks = sum(item.max for item in self.items)
@@ -74,6 +79,9 @@ class Rubric(Settings, frozen=True, kw_only=True):
         for name in owned:
             if "." in name and (whole := name.partition(".")[0]) in owned:
                 raise ValueError(f"`functions` holds both {whole} and {name}. List the class or its methods")
+
+    def near_miss_of(self, item: Item) -> Fraction:
+        return exact(self.near_miss if item.near_miss is None else item.near_miss)
 
 
 def parameters(function: str) -> list[str] | None:

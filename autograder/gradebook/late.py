@@ -59,9 +59,16 @@ def lateness(timing: Timing, decided_days: int | None = None) -> Lateness:
     else:
         percent = min(days * exact(policy.percent_per_day), Fraction(100))
         text = f"{late}: {show_mark(percent)}% of the available marks is deducted."
+    if text and submitted and deadline:
+        text += f" It came in at {_clock(submitted)}, and the deadline was {_clock(deadline)}."
     return Lateness(
         submitted=submitted, deadline=deadline, days=days, percent=percent, accepted=accepted, text=text
     )
+
+
+def _clock(time: datetime) -> str:
+    """With the seconds where there are any, since they may be all that made it late."""
+    return f"{time:%H:%M{':%S' * bool(time.second)}}{f' {time:%Z}'.rstrip()} on {time.day} {time:%B %Y}"
 
 
 def placed(time: datetime | None, timezone: str, fold: int = 0) -> datetime | None:

@@ -2,8 +2,9 @@
 
 import contextlib
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -15,6 +16,7 @@ from autograder.sandbox.limits import Doubt, Limits, SandboxError, Stopped
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
+from autograder.sandbox.steps import Retouch
 
 # Once the budget is spent, each further test gets this share of it, so that a loop on one edge case does not
 # cost the rest. After a few slow stops it gets the second share, unless the reference needed more.
@@ -24,6 +26,14 @@ _SLOWER_THAN_REFERENCE = 10
 _LEAST_SECONDS = 0.02  # The system's timer ticks a few hundred times a second.
 # After this many slow stops the rest of an item's tests are not run, and staff must look.
 _MOST_SLOW_STOPS = 200
+
+
+class Manner(NamedTuple):
+    # If not, only pass or fail is kept, as it must be where secret code took part.
+    explained: bool = True
+    # `console` gives standard output as it was written, and not what a terminal would show.
+    raw: bool = False
+    retouch: Callable[[Case], Retouch] | None = None
 
 
 def limits_of(item: Item) -> Limits:
@@ -58,21 +68,33 @@ class Runner:
             with contextlib.suppress(SandboxError):  # If its parent has gone, so has it.
                 spare.close()
 
-    def attempt(self, item: Item, program: Program, *, explained: bool = True) -> Attempt:
-        """Unless `explained`, only pass or fail is kept, as it must be where secret code took part."""
+    def attempt(self, item: Item, program: Program, manner: Manner) -> Attempt:
+        seen = self._surely(item, program, manner)
+        if not any(outcome.views_differed for outcome in seen.outcomes):
+            return seen
+        # The tests may be about colour codes, or about standard output alone.
+        raw = self._surely(item, program, manner._replace(raw=True))
+        return raw if raw.share > seen.share else seen
+
+    def passes(self, item: Item, program: Program, manner: Manner, doubtful: Case) -> bool:
+        """Quick if it does not pass the `doubtful` test."""
+        (first,) = self.outcomes(item, program, manner, set(), [doubtful])
+        return bool(first.passed or first.views_differed) and self.attempt(item, program, manner).passed
+
+    def _surely(self, item: Item, program: Program, manner: Manner) -> Attempt:
         with contextlib.suppress(SandboxError):
-            first = self._pass_in_spare(item, program, explained) or self._attempt(item, program, explained)
+            first = self._pass_in_spare(item, program, manner) or self._attempt(item, program, manner)
             if not any(outcome.stop == "killed" for outcome in first.outcomes):
                 return first
         # Something outside may have killed the child or its parent. If it happens again, it was no accident.
         self.release()
-        return self._attempt(item, program, explained)
+        return self._attempt(item, program, manner)
 
     def _suits(self, program: Program, limits: Limits) -> bool:
         spare = self._spare
         return bool(spare and spare.running and spare.program is program and spare.fits(limits))
 
-    def _pass_in_spare(self, item: Item, program: Program, explained: bool) -> Attempt | None:
+    def _pass_in_spare(self, item: Item, program: Program, manner: Manner) -> Attempt | None:
         brief = replace(limits_of(item), cpu_seconds=item.cpu_seconds * _GRACE)
         if not (self._spare and self._suits(program, brief)) or self._spare.forks:
             return None
@@ -80,14 +102,14 @@ class Runner:
         self.suite.refresh()
         outcomes = []
         for case in self.suite.cases[item.id]:
-            outcomes.append(self._run(case, session, session.talk.seconds_left, explained))
+            outcomes.append(self._run(case, session, session.talk.seconds_left, manner))
             if outcomes[-1].passed is False or not session.running:
                 return None
         return Attempt(item, outcomes, session.touched, program)
 
-    def _attempt(self, item: Item, program: Program, explained: bool) -> Attempt:
+    def _attempt(self, item: Item, program: Program, manner: Manner) -> Attempt:
         touched: set[str] = set()
-        outcomes = list(self.outcomes(item, program, explained, touched))
+        outcomes = list(self.outcomes(item, program, manner, touched))
         doubt = Doubt(f"After {_MOST_SLOW_STOPS} slow stops, the rest of its tests were not run.")
         doubts = () if any(outcome.stop == "forbidden" for outcome in outcomes) else (doubt,)
         rest = [
@@ -96,18 +118,20 @@ class Runner:
         ]
         return Attempt(item, outcomes + rest, touched, program)
 
-    def outcomes(self, item: Item, program: Program, explained: bool, touched: set[str]) -> Iterator[Outcome]:
+    def outcomes(
+        self, item: Item, program: Program, manner: Manner, touched: set[str], only: Sequence[Case] = ()
+    ) -> Iterator[Outcome]:
         """In a child that no other item has used, and in another after each stop."""
         if self._spare and not self._spare.forks:
             self.release()
         self.suite.refresh()
         session, left, slow, promising = None, item.cpu_seconds, 0, False
-        for case in self.suite.cases[item.id]:
+        for case in only or self.suite.cases[item.id]:
             if session is None or not session.running:
                 session = self.session_for(program, limits_of(item), _functions(item))
                 session.touched = touched
             grace = self._grace(item, case, slow)
-            yield (outcome := self._run(case, session, max(left, grace), explained))
+            yield (outcome := self._run(case, session, max(left, grace), manner))
             left = 0 if outcome.stop == "cpu" else left - outcome.seconds
             slow += outcome.stop in SLOW_STOPS
             promising = promising or bool(outcome.passed)
@@ -122,17 +146,20 @@ class Runner:
         needed = _SLOWER_THAN_REFERENCE * self.on_reference[case].seconds if case in self.on_reference else 0
         return min(max(item.cpu_seconds * _LAST_GRACE, needed, _LEAST_SECONDS), item.cpu_seconds * _GRACE)
 
-    def _run(self, case: Case, session: Session, seconds: float, explained: bool) -> Outcome:
+    def _run(self, case: Case, session: Session, seconds: float, manner: Manner) -> Outcome:
         known = self.on_reference.get(case)
         if known and known.passed is None:
             return known
         seed = zlib.crc32(f"{self.seed} {case.name}".encode())
-        judge = Judge(case, session, self.signatures if explained else None)
+        judge = Judge(case, session, self.signatures if manner.explained else None)
         try:
             session.load(seed + 1, self.seed, seconds, known.operators if known else None)
         except Stopped as stop:
             judge.hear("failed", stop)
         else:
+            session.console._raw = manner.raw
+            if manner.retouch:
+                session.talk.retouch = manner.retouch(case)
             self.suite.run(case, session, seed, judge.hear)
         used = max(seconds - session.talk.seconds_left, 0)
         return structs.replace(judge.outcome(known), seconds=used, used_work=self.suite.used_work)

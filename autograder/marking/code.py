@@ -1,8 +1,6 @@
 """Marking the items of one part that tests of the code decide."""
 
 import ast
-from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from msgspec.structs import replace as changed
 
@@ -14,20 +12,21 @@ from autograder.files import read_text
 from autograder.intake.records import Submission, Work
 from autograder.intake.work import find_work
 from autograder.marking import verdicts
-from autograder.marking.attempts import Runner
+from autograder.marking.attempts import Manner, Runner
 from autograder.marking.base import Conditions, Marked, PartMarker
 from autograder.marking.doubts import doubts_about, top_level_doubts
-from autograder.marking.follow_through import Dependencies
+from autograder.marking.follow_through import FollowThrough, Marking
 from autograder.marking.outcomes import Attempt, Outcome, how_it_failed
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import ItemResult, fault, with_doubts
 from autograder.marking.signatures import Definitions, read_definitions
-from autograder.marking.standins import StandInMaker
-from autograder.python.calls import CallGraph
+from autograder.marking.slips.charging import Charger, Results
+from autograder.marking.slips.contract import Contract, Slip
+from autograder.marking.slips.mending import mended_program
+from autograder.marking.slips.near_misses import NearMisses
 from autograder.python.definitions import definitions
-from autograder.python.rescue import read_python
-from autograder.python.source import Note, parse
+from autograder.python.source import Note
 from autograder.sandbox.limits import FROM_STUDENT_CODE, SandboxError
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
@@ -36,15 +35,6 @@ from autograder.sandbox.toplevel import try_top_level
 
 class _BrokenTests(Exception):
     """An item's tests cannot be trusted. The arguments say why."""
-
-
-@dataclass
-class Marking:
-    """An item's attempt as it was handed in, its best attempt, and the failing items that it uses."""
-
-    own: Attempt
-    best: Attempt
-    used: list[Item] = field(default_factory=list)
 
 
 class CodeMarker(PartMarker):
@@ -61,8 +51,11 @@ class CodeMarker(PartMarker):
         if not public:
             self._reference = self._read_reference()
             self.collect(self.runner, self._reference)
-        # The submission in hand, before any of its top-level statements was set aside.
-        self._untried: Program
+        self.near_misses = NearMisses(part.rubric, self.runner, self._reference)
+        self._contract = Contract(part, public)
+        self._follow_through = FollowThrough(
+            self._reference, self._contract.stub, set(self._signatures), self._attempt_with_stand_ins
+        )
 
     def mark(self, work: Work, items: list[Item]) -> Marked:
         if not work.main:
@@ -73,9 +66,17 @@ class CodeMarker(PartMarker):
                 self._faults.clear()
             # First, since the reference's child would take the place of the student's.
             causes = {item.id: self._faults_of(item) for item in items}
-            self._untried = program_of(self.part, work.main, work.helpers)
-            program, notes = self._try_top_level(self._untried)
-            return Marked(self._mark(work, program, items, causes), notes)
+            written, notes = program_of(self.part, work.main, work.helpers), []
+
+            def mark(slips: list[Slip], some: list[Item], failing: list[Item]) -> Results:
+                untried = mended_program(self.part, work, self._contract, slips) if slips else written
+                self._follow_through.untried = untried
+                program, found = self._try_top_level(untried)
+                notes.append(found)
+                return self._mark(work, program, some, causes, failing)
+
+            charger = Charger(self.part.rubric, self._contract, work.main, items, mark)
+            return Marked(list(charger.results(written.trees[written.main]).values()), notes[0])
         finally:
             self.runner.release()
 
@@ -106,8 +107,14 @@ class CodeMarker(PartMarker):
         return session.program, notes
 
     def _mark(
-        self, work: Work, program: Program, items: list[Item], causes: dict[str, list[str]]
-    ) -> list[ItemResult]:
+        self,
+        work: Work,
+        program: Program,
+        items: list[Item],
+        causes: dict[str, list[str]],
+        failing: list[Item],
+    ) -> Results:
+        """`failing` are other items that are known to fail."""
         results = {
             item.id: fault(self.part.name, item, *causes[item.id]) for item in items if causes[item.id]
         }
@@ -118,37 +125,38 @@ class CodeMarker(PartMarker):
                 markings.append(self._first_marking(item, program, markings))
             except (SandboxError, _BrokenTests) as error:
                 results[item.id] = fault(self.part.name, item, *map(str, error.args))
-        failing = [each.own.item for each in markings if not each.own.passed]
-        dependencies = self._dependencies(program, failing + [item for item in items if item.id in results])
+        failing = failing + [each.own.item for each in markings if not each.own.passed]
+        failing += [item for item in items if item.id in results]
+        dependencies, slow = (
+            self._follow_through.among(program, failing),
+            any(each.own.slow for each in markings),
+        )
         for marking in markings:
             try:
-                self._reconsider(marking, program, dependencies, any(each.own.slow for each in markings))
+                self._follow_through.reconsider(marking, dependencies, slow)
+                if not marking.best.passed:
+                    marking.slip = self.near_misses.slip_in(marking.helped or marking.best)
             except SandboxError as error:
                 results[marking.own.item.id] = fault(self.part.name, marking.own.item, str(error))
         results = self._conclude(work, markings, found) | results
-        return [self._with_docstrings(results[item.id], item, program) for item in items]
+        return {item.id: self._with_docstrings(results[item.id], item, program) for item in items}
 
     def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
-        # The caller of a function that loops need not wait for the same loop, if it is right without it.
-        if self._reference and any(each.best.slow for each in earlier):
+        if any(each.best.slow for each in earlier):
             unrun = Attempt(
                 item, [Outcome(case, False) for case in self.suite.cases[item.id]], set(), program
             )
-            marking = Marking(unrun, unrun)
-            failing = [each.own.item for each in earlier if not each.best.passed]
-            dependencies = self._dependencies(program, [*failing, item])
-            if dependencies and any(
-                each.best.slow and each.own.item in dependencies.used_by(unrun) for each in earlier
-            ):
-                self._reconsider(marking, program, dependencies, slow=True)
-            if marking.best.passed:
+            if marking := self._follow_through.in_advance(unrun, earlier):
                 return marking
-        own = self.runner.attempt(item, program)
+        own = self.runner.attempt(item, program, Manner(explained=not self._could_quote_tests(program)))
         if causes := [f"{each.case.name} raised {each.error}" for each in own.outcomes if each.broken]:
             raise _BrokenTests(*causes[:3])
         if not own.counted:
             raise _BrokenTests(f"Every test of {item.id} was skipped.")
         return Marking(own, own)
+
+    def _could_quote_tests(self, program: Program) -> bool:
+        return bool(self._reference and "inside" in self.suite.source and program.introspection)
 
     def check_tests(self) -> list[str]:
         """Run every item's tests on the reference now, and not when the first submission needs them."""
@@ -168,7 +176,7 @@ class CodeMarker(PartMarker):
         return self._faults[item.id]
 
     def _try_reference(self, item: Item, reference: Program) -> list[str]:
-        attempt = self.runner.attempt(item, reference)
+        attempt = self.runner.attempt(item, reference, self.near_misses.recording(item))
         outcomes = attempt.outcomes
         self.runner.on_reference |= {each.case: each for each in outcomes}
         failed = [each for each in outcomes if each.passed is False and each.stop != "not run"]
@@ -184,22 +192,8 @@ class CodeMarker(PartMarker):
             for each in failed
         ]
 
-    def _dependencies(self, program: Program, failing: list[Item]) -> Dependencies | None:
-        return (
-            Dependencies(program.trees.values(), failing, self._reference_calls) if len(failing) > 1 else None
-        )
-
-    def _reconsider(
-        self, marking: Marking, program: Program, dependencies: Dependencies | None, slow: bool
-    ) -> None:
-        if dependencies and not marking.best.passed:
-            marking.used = dependencies.used_by(marking.own)
-            if marking.used and self._reference:
-                replaced = dependencies.to_replace(marking.own.item, marking.used)
-                # What a faulty function did to a top-level statement is its own mistake too.
-                again = {where for where, node in program.nodes.items() if dependencies.needs(node, replaced)}
-                restored = program.restored(self._untried, again)
-                marking.best = self._follow_through(marking.own, restored, replaced, slow)
+    def _attempt_with_stand_ins(self, item: Item, program: Program) -> Attempt:
+        return self.runner.attempt(item, self._try_top_level(program)[0], Manner(explained=False))
 
     def _conclude(self, work: Work, markings: list[Marking], found: Definitions) -> dict[str, ItemResult]:
         cleared = {each.own.item.id for each in markings if each.best.passed}
@@ -216,23 +210,22 @@ class CodeMarker(PartMarker):
             result = verdicts.verdict(
                 self.part.name, each.own, each.best, problems, blamed, self.conditions.detail
             )
-            doubts = () if each.best.passed else doubts_about(each.best, work)
-            results[result.id] = with_doubts(result, doubts, self.conditions.public)
+            doubts = () if each.best.passed or each.slip else doubts_about(each.best, work)
+            if each.slip:
+                result = verdicts.near_miss(result, each.slip, self.part.rubric.near_miss_of(each.own.item))
+            if self._reference and each.own.program.introspection and not each.best.passed:
+                result = self._introspected(result, each)
+            results[result.id] = with_doubts(result, (*result.doubts, *doubts), self.conditions.public)
         return results
 
-    def _follow_through(self, own: Attempt, program: Program, replaced: list[Item], slow: bool) -> Attempt:
-        names = {name for item in replaced for name in item.owns}
-        codes, targets = self._stand_ins.make(names)
-        best = own
-        # The student's __init__ runs before its stand-in; but it may be the very thing that loops.
-        for keep_init in (not slow, slow) if any(name.endswith(".__init__") for name in names) else (True,):
-            patched = replace(program, stand_ins=(codes, targets, keep_init))
-            patched, _ = self._try_top_level(patched)
-            attempt = self.runner.attempt(own.item, patched, explained=False)
-            best = attempt if attempt.share > best.share else best
-            if best.passed:
-                break
-        return best
+    def _introspected(self, result: ItemResult, marking: Marking) -> ItemResult:
+        word, used = marking.own.program.introspection, ", ".join(item.id for item in marking.used)
+        told = f"Your code uses {word}, which could read the hidden tests, so no values are shown."
+        return changed(
+            result,
+            details=(*result.details, *[told] * self._could_quote_tests(marking.own.program)),
+            doubts=(f"The code uses {word}, so it was given no stand-in for {used}.",) * bool(used),
+        )
 
     def _definitions(self, program: Program) -> Definitions:
         session = self.runner.session_for(program, widest_limits(self.part))
@@ -258,16 +251,3 @@ class CodeMarker(PartMarker):
             )
         parse_source(path)  # A syntax error is the author's to correct, and is not rescued.
         return self.prepare(self.work_of(read_text(path)))[0]
-
-    @cached_property
-    def _reference_calls(self) -> CallGraph:
-        uses = CallGraph(self._reference.trees.values() if self._reference else ())
-        for name in self._signatures:
-            uses.declare(name)
-        return uses
-
-    @cached_property
-    def _stand_ins(self) -> StandInMaker:
-        assert self._reference
-        stub = parse(read_python(self.part.stub.name, self.part.stub_source)[0].code)
-        return StandInMaker(self._reference.trees[self.part.name], stub, set(self._signatures))

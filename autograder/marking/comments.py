@@ -16,6 +16,7 @@ from autograder.marking.base import Marked, PartMarker
 from autograder.marking.comments_text import Remark, Sifter, remarks_in
 from autograder.marking.results import ItemResult, without_tests
 from autograder.python.definitions import definitions, is_placeholder
+from autograder.python.effects import does_nothing
 from autograder.python.imports import imported_modules
 from autograder.python.rescue import read_python
 from autograder.python.source import Source, parse
@@ -144,6 +145,6 @@ def _written(source: Source, given: dict[str, list[str]]) -> Iterator[_Function]
         if name in source.broken:
             code = [row for row in rows[node.lineno : last] if re.match(r"\s*[^#\s]", row)]
             yield _Function(name, range(first, last + 1), max(1, len(code) // 2))
-        elif _body(node) not in ([], given.get(name)):
+        elif _body(node) != given.get(name) and not does_nothing(node):
             inner = [each for each in ast.walk(node) if isinstance(each, ast.stmt) and not _is_idle(each)]
             yield _Function(name, range(first, last + 1), len(inner) - 1)

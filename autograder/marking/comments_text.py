@@ -51,6 +51,7 @@ class Sifter:
     def __init__(self, stub: str) -> None:
         rows = [row for remark in remarks_in(stub) for row in remark.text.split("\n")]
         self._given = [words for row in rows if (words := set(_words(row.replace("TODO", ""))))]
+        self._rows = {row.strip() for row in rows}
         # Also as one text, in case an editor has wrapped its lines anew.
         self._stub = " ".join(["", *_words(" ".join(rows)), ""])
         self.refused: Counter[str] = Counter()
@@ -78,6 +79,8 @@ class Sifter:
         return kept
 
     def _is_given(self, row: str) -> bool:
+        if row in self._rows:
+            return True
         words = _words(row)
         return f" {' '.join(words)} " in self._stub or any(_alike(set(words), each) for each in self._given)
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection, Iterator
 
 from autograder.intake.records import Work
-from autograder.marking.outcomes import Attempt
+from autograder.marking.outcomes import SLOW_STOPS, Attempt
 from autograder.python.calls import CallGraph, changed_names, local_names
 from autograder.python.definitions import FUNCTIONS, definitions
 from autograder.python.newer import newer_syntax
@@ -20,6 +20,9 @@ _MOST_DOUBTS = 5
 def doubts_about(attempt: Attempt, work: Work) -> tuple[str, ...]:
     """For an attempt that lost marks."""
     doubts = [doubt for outcome in attempt.outcomes if outcome.passed is False for doubt in outcome.doubts]
+    # After an endless loop the other tests get little time, so only the first stop tells.
+    if next((outcome.stop for outcome in attempt.outcomes if outcome.stop in SLOW_STOPS), "") == "slow":
+        doubts.append(Doubt("Each call ended, but the tests make more than the item's `cpu_seconds` allow."))
     doubts += top_level_doubts(attempt, work.shadowed)
     texts = (doubt.text for doubt in doubts if not doubt.file or doubt.file in work.file_names)
     return tuple(dict.fromkeys(texts))[:_MOST_DOUBTS]

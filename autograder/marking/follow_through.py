@@ -1,16 +1,35 @@
-"""Follow-through: finding the failing items that an item calls, so that it is not charged for them."""
+"""Follow-through: an item is not charged for the failing items that it calls."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from autograder.course.rubric import Item
 from autograder.marking.outcomes import Attempt
+from autograder.marking.standins import StandInMaker
 from autograder.python.calls import CallGraph
+from autograder.sandbox.program import Program
+
+
+@dataclass
+class Marking:
+    """An item's attempt as it was handed in, its best attempt, and the failing items that it uses."""
+
+    own: Attempt
+    best: Attempt
+    used: list[Item] = field(default_factory=list)
+    # With stand-ins, even if they earned it no more.
+    helped: Attempt | None = None
+    # All that is wrong with it, if it is a near miss.
+    slip: str = ""
 
 
 class Dependencies:
-    def __init__(self, trees: Iterable[ast.Module], failing: list[Item], reference: CallGraph) -> None:
-        self._failing, self._theirs, self._reference = failing, CallGraph(trees), reference
+    def __init__(self, program: Program, failing: list[Item], reference: CallGraph) -> None:
+        self._failing, self._theirs, self._reference = failing, CallGraph(program.trees.values()), reference
+        for _, name, spelt in program.mends:
+            self._theirs.same(name, f"{name.partition('.')[0]}.{spelt}")
         for name in (name for item in failing for name in item.owns):
             self._theirs.declare(name)
 
@@ -46,3 +65,69 @@ class Dependencies:
 
     def _reference_names(self, item: Item) -> set[str]:
         return {member for name in item.owns for member in self._reference.members(name)}
+
+
+class FollowThrough:
+    """Without a reference, it only finds which items an item uses."""
+
+    def __init__(
+        self,
+        reference: Program | None,
+        stub: ast.Module,
+        owned: set[str],
+        attempt: Callable[[Item, Program], Attempt],
+    ) -> None:
+        self._reference, self._stub, self._owned, self._attempt = reference, stub, owned, attempt
+        # The submission in hand, before any of its top-level statements was set aside.
+        self.untried: Program
+
+    def among(self, program: Program, failing: list[Item]) -> Dependencies | None:
+        return Dependencies(program, failing, self._reference_calls) if len(failing) > 1 else None
+
+    def in_advance(self, unrun: Attempt, earlier: list[Marking]) -> Marking | None:
+        """The caller of a function that loops need not wait for the same loop, if it is right without it."""
+        marking = Marking(unrun, unrun)
+        failing = [each.own.item for each in earlier if not each.best.passed]
+        dependencies = self.among(unrun.program, [*failing, unrun.item])
+        used = dependencies.used_by(unrun) if dependencies else []
+        if any(each.best.slow and each.own.item in used for each in earlier):
+            self.reconsider(marking, dependencies, slow=True)
+        return marking if marking.best.passed else None
+
+    def reconsider(self, marking: Marking, dependencies: Dependencies | None, slow: bool) -> None:
+        """`slow` if some item has hit a limit."""
+        if not dependencies or marking.best.passed:
+            return
+        program, marking.used = marking.own.program, dependencies.used_by(marking.own)
+        # Code that looks into functions could take its answer from a stand-in.
+        if marking.used and self._reference and not program.introspection:
+            replaced = dependencies.to_replace(marking.own.item, marking.used)
+            # What a faulty function did to a top-level statement is its own mistake too.
+            again = {where for where, node in program.nodes.items() if dependencies.needs(node, replaced)}
+            marking.helped = self._helped(
+                marking.own.item, program.restored(self.untried, again), replaced, slow
+            )
+            marking.best = max(marking.own, marking.helped, key=lambda each: each.share)
+
+    def _helped(self, item: Item, program: Program, replaced: list[Item], slow: bool) -> Attempt:
+        names = {name for each in replaced for name in each.owns}
+        codes, targets = self._stand_ins.make(names)
+        attempts = []
+        # The student's __init__ runs before its stand-in; but it may be the very thing that loops.
+        for keep_init in (not slow, slow) if any(name.endswith(".__init__") for name in names) else (True,):
+            attempts.append(self._attempt(item, replace(program, stand_ins=(codes, targets, keep_init))))
+            if attempts[-1].passed:
+                break
+        return max(attempts, key=lambda each: each.share)
+
+    @cached_property
+    def _reference_calls(self) -> CallGraph:
+        uses = CallGraph(self._reference.trees.values() if self._reference else ())
+        for name in self._owned:
+            uses.declare(name)
+        return uses
+
+    @cached_property
+    def _stand_ins(self) -> StandInMaker:
+        assert self._reference
+        return StandInMaker(self._reference.trees[self._reference.main], self._stub, self._owned)

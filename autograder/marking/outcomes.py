@@ -26,7 +26,7 @@ from autograder.sandbox.limits import (
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 
-SLOW_STOPS = ("cpu", "memory", "blocked", "output", "huge")
+SLOW_STOPS = ("cpu", "slow", "memory", "blocked", "output", "huge")
 # In a test's own code, no value of the student's can cause these.
 _TEST_BUGS = (NameError, ImportError, SyntaxError, pytest.FixtureLookupError)
 
@@ -38,6 +38,10 @@ class Outcome(Struct, frozen=True):
     failure: Failure | None = None
     # Why the student's code was stopped, if it was.
     stop: str = ""
+    # The class of what it raised, if that ended the test.
+    raised: str = ""
+    # The test read output that a terminal shows otherwise than it was written to standard output.
+    views_differed: bool = False
     # For staff: what the test's own code raised. `broken` if that cannot be the student's doing.
     error: str = ""
     broken: bool = False
@@ -138,6 +142,7 @@ class Judge:
 
     def _failed(self, error: BaseException) -> Outcome:
         doubts = tuple(self._doubts(error))  # First, since explaining uses the student's objects too.
+        views_differed = self._session.console._views_differed
         failure = (
             None if self._signatures is None else explain(error, self._case, self._session, self._signatures)
         )
@@ -151,6 +156,8 @@ class Judge:
             stop=error.reason
             if isinstance(error, Stopped)
             else "exit" * (not own and isinstance(error, SystemExit)),
+            raised="" if own else type(error).__name__,
+            views_differed=views_differed,
             error=_account(error) if unexpected else "",
             broken=own and isinstance(error, _TEST_BUGS),
             doubts=doubts,
@@ -162,6 +169,10 @@ class Judge:
         if talk.wire.declined:
             yield Doubt(
                 f"Python would have asked {', '.join(sorted(talk.wire.declined))}, but the grader did not."
+            )
+        if talk.console._read_past_limit or (talk.console._dropped and talk.surroundings):
+            yield Doubt(
+                f"The test was not shown all that was printed, which is over {talk.limits.output_mb:g} MB."
             )
         if isinstance(error, Unsupported):
             yield Doubt(f"{self._case.name} could not be run. {error}")

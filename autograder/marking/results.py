@@ -143,8 +143,8 @@ def with_doubts(result: ItemResult, doubts: Iterable[str], public: bool) -> Item
 
 
 def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
-    """The item to lead with: a syntax error, then work begun whose failure is its own, in rubric order."""
-    failing = [item for item in items if item.status not in ("passed", "provisional", "unchecked", "fault")]
+    """For work in progress: a syntax error, then work begun whose failure is its own, in rubric order."""
+    failing = _failing(items)
     used = {(item.part, name) for item in failing for name in item.uses if item.status != "unwritten"}
 
     def rank(item: ItemResult) -> tuple[bool, bool, bool]:
@@ -152,6 +152,19 @@ def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
         return item.status != "syntax", untouched, bool(item.uses)
 
     return min(failing, key=rank, default=None)
+
+
+def costliest_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
+    """For marked work: a syntax error, then what cost most of what needs nothing else fixed first."""
+
+    def rank(item: ItemResult) -> tuple[bool, bool, Fraction]:
+        return item.status != "syntax", bool(item.uses), (item.score or 0) - item.max
+
+    return min(_failing(items), key=rank, default=None)
+
+
+def _failing(items: Iterable[ItemResult]) -> list[ItemResult]:
+    return [item for item in items if item.status not in ("passed", "provisional", "unchecked", "fault")]
 
 
 def show_mark(mark: Fraction) -> str:

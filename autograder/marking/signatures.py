@@ -51,10 +51,6 @@ class Definitions:
     def _missing(self, name: str) -> SignatureProblem:
         spellings = {each.lower(): each for each in self.defined if each not in self.found}
         close = difflib.get_close_matches(name.lower(), spellings, 1, 0.85)
-        if close and close[0] == name.lower():
-            return SignatureProblem(
-                "missing", f"{name} is missing. There is {spellings[close[0]]}, but capital letters matter."
-            )
         also = f" There is {spellings[close[0]]}: check its spelling." if close else ""
         return SignatureProblem("missing", f"{name} is missing.{also}")
 

@@ -6,7 +6,7 @@ from types import CodeType
 
 from autograder.python.calls import CallGraph, changed_names, local_names
 from autograder.python.definitions import FUNCTIONS, definitions
-from autograder.sandbox.child.standins import STUDENT
+from autograder.sandbox.child.standins import FILE, PRIVATE, STUDENT
 from autograder.sandbox.statements import compile_statement
 
 _PREFIX = "_stand_in_"
@@ -26,16 +26,24 @@ class StandInMaker:
             for name in _members(node)
             if f"{node.name}.{name}" not in owned and not name.startswith("__") and not _is_enum(node)
         }
+        helpers = {name: node for name, node in definitions(reference).items() if isinstance(node, FUNCTIONS)}
+        # Where they are defined. A helper that is passed around or decorated has other callers by right.
+        self._private = {
+            node.lineno
+            for name, node in helpers.items()
+            if (name in self._helpers or ("." not in name and name not in self._contract))
+            and _is_only_called(node, reference)
+        }
 
     def make(self, names: set[str]) -> tuple[list[CodeType], list[str]]:
         """The compiled statements, and what to set on the student's module and classes."""
         needed = self._needed(names)
         renamed = {name.partition(".")[2] for name in self._helpers & needed}
         kept = [self._cut(node, needed) for node in self._reference.body]
-        rewriter = _Rewriter(self._contract, renamed)
+        rewriter = _Rewriter(self._contract, renamed, self._private)
         codes = [
             compile_statement(
-                ast.fix_missing_locations(rewriter.visit(copy.deepcopy(node))), "<stand-in>", optimize=2
+                ast.fix_missing_locations(rewriter.visit(copy.deepcopy(node))), FILE, optimize=2
             )
             for node in kept
             if node
@@ -86,8 +94,8 @@ class StandInMaker:
 class _Rewriter(ast.NodeTransformer):
     """Sends the contract's names to the student's module, and renames helper methods clear of theirs."""
 
-    def __init__(self, contract: set[str], renamed: set[str]) -> None:
-        self._contract, self._renamed = contract, renamed
+    def __init__(self, contract: set[str], renamed: set[str], private: set[int]) -> None:
+        self._contract, self._renamed, self._private = contract, renamed, private
         self._locals: set[str] = set()
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
@@ -103,6 +111,9 @@ class _Rewriter(ast.NodeTransformer):
         outer, self._locals = self._locals, self._locals | local_names(node)
         self.generic_visit(node)
         self._locals = outer
+        if node.lineno in self._private:
+            check = ast.Expr(ast.Call(ast.Name(PRIVATE, ast.Load()), [], []))
+            node.body.insert(ast.get_docstring(node) is not None, ast.copy_location(check, node))
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
@@ -117,6 +128,17 @@ class _Rewriter(ast.NodeTransformer):
         if node.attr in self._renamed and (on_own or not builtin):
             node.attr = _PREFIX + node.attr
         return self.generic_visit(node)
+
+
+def _is_only_called(function: ast.FunctionDef | ast.AsyncFunctionDef, tree: ast.Module) -> bool:
+    called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    mentions = {
+        node for node in ast.walk(tree) if getattr(node, "id", getattr(node, "attr", "")) == function.name
+    }
+    # A generator's body is run by whoever iterates over it.
+    yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
+    decorators = {ast.unparse(each) for each in function.decorator_list} - {"staticmethod", "classmethod"}
+    return mentions <= called and not (yields or decorators)
 
 
 def _members(node: ast.ClassDef) -> list[str]:

@@ -36,6 +36,12 @@ class CallGraph:
         if member.startswith("__"):  # Used without being named, wherever the class is.
             self._edges[owner].add(name)
 
+    def same(self, name: str, other: str) -> None:
+        """Make two methods one."""
+        for first, second in ((name, other), (other, name)):
+            self.declare(first)
+            self._edges[first].add(second)
+
     def reach(self, roots: Iterable[str]) -> set[str]:
         found, waiting = set(), list(roots)
         while waiting:

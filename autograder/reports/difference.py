@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import islice, zip_longest
 
+from autograder.reports.text import visible
+
 # Text, and whether the other side lacks it.
 Piece = tuple[str, bool]
 DiffLine = list[Piece]
@@ -18,7 +20,7 @@ _WIDEST_GRID = 12
 
 def compare(expected: str, got: str, space: str = "·") -> tuple[list[DiffLine], list[DiffLine]]:
     """Each side's lines. Where two lines differ in their spaces, every space in them is drawn as `space`."""
-    want, have = expected.split("\n"), got.split("\n")
+    want, have = visible(expected).split("\n"), visible(got).split("\n")
     left: list[DiffLine] = []
     right: list[DiffLine] = []
     for old, new, _ in _stretches(want, have):
@@ -100,4 +102,4 @@ def _grid(text: str) -> tuple[object, list[list[str]]]:
     shapes = {(type(row), len(row)) for row in rows}
     if len(shapes) != 1 or len(rows[0]) > _WIDEST_GRID:
         return None, []
-    return (type(rows), len(rows), shapes), [[repr(cell) for cell in row] for row in rows]
+    return (type(rows), len(rows), shapes), [[visible(repr(cell)) for cell in row] for row in rows]

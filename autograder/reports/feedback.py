@@ -3,14 +3,14 @@
 from markupsafe import Markup
 
 from autograder.gradebook.record import Record
-from autograder.marking.results import ItemResult, Result, first_to_fix
+from autograder.marking.results import ItemResult, Result, costliest_to_fix
 from autograder.reports.code import highlighted
 from autograder.reports.pages import render
 
 
 def feedback_page(record: Record) -> str:
     # Where staff gave full marks there is nothing to fix.
-    first = first_to_fix(mark.result for mark in record.marks if mark.score != mark.result.max)
+    first = costliest_to_fix(mark.result for mark in record.marks if mark.score != mark.result.max)
     several = len({mark.result.part for mark in record.marks}) > 1
     return render("feedback.html", record=record, first=first, several=several)
 

@@ -10,8 +10,18 @@ from dataclasses import dataclass
 
 from autograder.marking.results import Failure, ItemResult, Result, first_to_fix
 from autograder.reports.difference import DiffLine, compare
-from autograder.reports.text import count, one_line, printable
-from autograder.reports.wording import STATUSES, compared, examples, fix_first, lead, note_text, place, typed
+from autograder.reports.text import count, one_line, printable, visible
+from autograder.reports.wording import (
+    STATUSES,
+    code,
+    compared,
+    examples,
+    fix_first,
+    lead,
+    note_text,
+    place,
+    typed,
+)
 
 _CODES = {"good": "32", "warn": "33", "bad": "31", "quiet": "2", "bold": "1"}
 _LABEL_WIDTH = 12
@@ -154,13 +164,14 @@ def _failure(failure: Failure, item: ItemResult, screen: Screen) -> list[str]:
         lines += _labelled("Problem", failure.message, screen)
     if failure.expected or failure.got:
         dot = "·" if screen.safe("·") == "·" else "_"
-        expected, got = compare(screen.safe(failure.expected or failure.got), screen.safe(failure.got), dot)
+        wanted, came = (screen.safe(visible(each)) for each in (failure.expected, failure.got))
+        expected, got = compare(wanted or came, came, dot)
         lines += _labelled("Compared", compared(failure), screen)
         lines += _beside("Expected", _marked(expected, "good", screen) if failure.expected else [], screen)
         lines += _beside("Got", _marked(got, "bad", screen) if failure.got else ["nothing"], screen)
     if failure.line:
-        code = [screen.paint(failure.code.strip(), "bold")] if failure.code else []
-        lines += _beside("Where", [screen.paint(place(failure)), *code], screen)
+        row = [screen.paint(code(failure), "bold")] if failure.code else []
+        lines += _beside("Where", [screen.paint(place(failure)), *row], screen)
     return lines + [line for hint in failure.hints for line in _labelled("Hint", hint, screen)]
 
 

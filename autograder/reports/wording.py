@@ -6,6 +6,7 @@ from itertools import groupby
 
 from autograder.marking.results import Failure, ItemResult, Result, Status, show_mark
 from autograder.python.source import Note
+from autograder.reports.text import visible
 
 _MOST_EXAMPLES = 3
 # Each status in a word or two, and its tone: good, warn, bad or quiet.
@@ -39,6 +40,10 @@ def mark(score: Fraction | None) -> str:
 def place(at: Failure) -> str:
     """Such as "shapes.py, line 7"."""
     return ", ".join(filter(None, [at.file, f"line {at.line}" if at.line else ""]))
+
+
+def code(at: Failure) -> str:
+    return visible(at.code.strip(" \t").replace("\t", " "))
 
 
 def note_text(note: Note) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from autograder.sandbox import callbacks
 from autograder.sandbox.child.server import MANY_VALUES
+from autograder.sandbox.child.terminal import FLOOD_BYTES
 from autograder.sandbox.child.values import TooBig
 from autograder.sandbox.child.wire import read_message
 from autograder.sandbox.console import Console
@@ -25,7 +26,7 @@ from autograder.sandbox.limits import (
 )
 from autograder.sandbox.processes import Child
 from autograder.sandbox.program import Program, Where
-from autograder.sandbox.steps import Steps
+from autograder.sandbox.steps import Retouch, Steps
 from autograder.sandbox.surroundings import Surroundings
 from autograder.sandbox.watchdog import Watchdog
 
@@ -54,7 +55,7 @@ class Conversation:
         self.program, self.limits, self.wire = program, limits, wire
         self.child, self.watchdog = child, watchdog
         self.copier = child.copier
-        self.console, self.steps = Console(), Steps()
+        self.console, self.steps, self.retouch = Console(), Steps(), Retouch()
         # Why the child has gone, and what fails the test although the child lives.
         self.stopped: BaseException | None = None
         self.failed: BaseException | None = None
@@ -121,16 +122,15 @@ class Conversation:
         shared = self.surroundings
         if shared and shared.patched and not self.wire.unpacking:
             with shared.unpatched():
-                kind, printed, errors, value = self._send_and_read(kind, value)
+                kind, pieces, value = self._send_and_read(kind, value)
         else:
-            kind, printed, errors, value = self._send_and_read(kind, value)
-        if shared and printed:
-            sys.stdout.write(printed)
-        if shared and errors:
-            sys.stderr.write(errors)
+            kind, pieces, value = self._send_and_read(kind, value)
+        for position, text in enumerate(pieces if shared else ()):
+            if text:
+                (sys.stderr if position % 2 else sys.stdout).write(text)
         return kind, value
 
-    def _send_and_read(self, kind: str, value: Any) -> tuple[str, str, str, Any]:
+    def _send_and_read(self, kind: str, value: Any) -> tuple[str, list[str], Any]:
         data = self._pack(kind, value)
         try:
             reply = self.child.exchange(data, self._tick, self.wire.child_bytes)
@@ -169,10 +169,10 @@ class Conversation:
         if self.watchdog.tick() and self.copier and self.copier.refuse_forks():
             self.doubts[_FORKED] = None
 
-    def _read(self, reply: bytes) -> tuple[str, str, str, Any]:
+    def _read(self, reply: bytes) -> tuple[str, list[str], Any]:
         message = read_message(reply)
         self.last_reply = message, len(reply)
-        kind, printed, errors, seconds_left, doubts = message[0]
+        kind, printed, more, seconds_left, doubts, *dropped = message[0]
         for text, file in doubts[:10]:
             self.doubts[Doubt(without_addresses(text[:500]), str(file))] = None
         value, changed = self.wire.unpack(message, len(reply))
@@ -184,17 +184,21 @@ class Conversation:
             raise Stopped(
                 reason if reason in REASONS else "garbled", self.limits, self.program.place(where), detail
             )
-        if not (type(printed) is type(errors) is str and seconds_left >= 0):
+        if not seconds_left >= 0:
             raise ValueError("a malformed header")
         if kind != "call" and seconds_left:
             self.seconds_left = min(self.seconds_left, seconds_left)
-        self._printed += len(printed)
-        if self._printed > self.limits.output_mb * 1e6:
+        return kind, self._hear([printed, *more], bool(dropped)) if printed or more != [] else [], value
+
+    def _hear(self, pieces: list[str], dropped: bool) -> list[str]:
+        """The pieces are from standard output and standard error in turn."""
+        self._printed += len("".join(pieces))
+        if self._printed > 2 * (self.limits.output_mb * 1e6 + FLOOD_BYTES):
             raise Stopped("output", self.limits)
-        if printed:
-            self.console._write(printed)
-            self.steps.printed(printed)
-        return kind, printed, errors, value
+        pieces = list(map(self.retouch.printed, pieces))
+        self.console._write(pieces, dropped)
+        self.steps.printed("".join(pieces[::2]))
+        return pieces
 
     def _call_back(self, request: Any) -> tuple[str, Any]:
         if not (action := self._action(request)):

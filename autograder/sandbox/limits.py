@@ -37,9 +37,13 @@ _ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+|[/\\][\w/\\.-]{0,200}?deckmark-\w{8}[
 
 # Each follows "It" or "This line".
 REASONS = {
-    "cpu": "ran out of its {limits.cpu_seconds:g} seconds of computing time: look for a loop that never ends",
+    "cpu": (
+        "ran out of its {limits.cpu_seconds:g} seconds of computing time: either it is too slow, or it has a "
+        "loop that never ends"
+    ),
+    "slow": "was too slow: each call ended, but together they took over {limits.cpu_seconds:g} seconds",
     "memory": "used up its {limits.memory_mb:g} MB of memory: look for a list that never stops growing",
-    "output": "printed more than {limits.output_mb:g} MB: look for a print in a loop that never ends",
+    "output": "printed more than {limits.output_mb:g} MB without finishing: look for a print in a loop",
     "input": "asked for input() when no answer was due",
     "exit": "called exit(), which ends the whole program",
     "ended": "ended the whole program without returning",
@@ -81,7 +85,7 @@ class Stopped(BaseException):
 
     def __init__(self, reason: str, limits: Limits, place: Place = Place(), detail: str = "") -> None:  # noqa: B008
         self.reason, self.place = reason, place
-        self.phrase = REASONS[reason].format(limits=limits, detail=detail)
+        self.phrase = REASONS[reason].format(limits=limits, detail=detail.replace("*.", "a library's "))
         super().__init__(f"It {self.phrase}.")
 
 

@@ -2,21 +2,22 @@
 
 import ast
 import marshal
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import CodeType
 from typing import Any
 
+from autograder.python.introspection import introspection_in
 from autograder.python.source import Source, parse
 from autograder.sandbox.child.loader import Statement
-from autograder.sandbox.child.server import CAUGHT
+from autograder.sandbox.child.mends import Mend
+from autograder.sandbox.instrument import instrument
 from autograder.sandbox.limits import Doubt, Place
 from autograder.sandbox.statements import compile_statements, deep_recursion, open_guards
 
 # A top-level statement: its module, and its number there. A line may hold several.
 Where = tuple[str, int]
-_NEVER_REFUSALS = {"ValueError", "TypeError", "KeyError", "IndexError", "StopIteration", "RecursionError"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Program:
     watched: tuple[str, ...] = ()
     # Compiled statements, the names that they replace, and whether the student's __init__ runs first.
     stand_ins: tuple[list[CodeType], list[str], bool] | None = None
+    mends: tuple[Mend, ...] = ()
     # Other names under which the student's files import the main module.
     aliases: tuple[str, ...] = ()
     trees: dict[str, ast.Module] = field(default_factory=dict)
@@ -45,20 +47,30 @@ class Program:
         """Its top level only defines things, so running that again is as good as a new process."""
         return all(each[1] != "action" for listed in self.statements.values() for each in listed)
 
+    @cached_property
+    def introspection(self) -> str:
+        return introspection_in("\n".join(source.code for source in self.sources.values()))
+
     def place(self, where: Any) -> Place:
         """The line that a child names, if it is really one of the student's."""
         for source in self.sources.values():
             lines = source.text.split("\n")
             match where:
                 case (source.file, int(line)) if 0 < line <= len(lines):
-                    return Place(source.file, line, lines[line - 1].strip()[:200])
+                    return Place(source.file, line, lines[line - 1].strip(" \t")[:200])
         return Place()
 
     def packed(self) -> bytes:
         """What a child needs in order to load it."""
         modules = {name: (self.sources[name].file, each) for name, each in self.statements.items()}
         return marshal.dumps(
-            ([self.main, *self.aliases], modules, self.stand_ins, self.load_seconds, self.watched)
+            (
+                [self.main, *self.aliases],
+                modules,
+                (self.stand_ins, self.mends),
+                self.load_seconds,
+                self.watched,
+            )
         )
 
     def without(self, places: Collection[Where]) -> "Program":
@@ -89,9 +101,13 @@ def compile_program(
     helpers: dict[str, Source],
     wanted: Iterable[str] = (),
     preloaded: Collection[str] = (),
+    edit: Callable[[ast.Module], None] | None = None,
     **settings: Any,
 ) -> Program:
-    """`wanted` are the names that tests will look for, and `preloaded` the libraries that a child has."""
+    """`wanted` are the names that tests will look for, and `preloaded` the libraries that a child has.
+
+    `edit` may change the main module's tree first.
+    """
     aliases = tuple(alias for alias, helper in helpers.items() if helper.file == main.file)
     sources = {module: helper for module, helper in helpers.items() if module not in aliases} | {name: main}
     statements, trees, guarded = {}, {}, []
@@ -99,29 +115,13 @@ def compile_program(
     for module, source in sources.items():
         with deep_recursion():
             trees[module] = tree = parse(source.code)
+            if edit and module == name:
+                edit(tree)
         guarded += [(source.file, line) for line in open_guards(tree, wanted if module == name else ())]
-        if "except" in source.code or (settings.get("watched") and " is " in source.code):
-            _instrument(tree, settings.get("watched", ()))
+        instrument(tree, source.code, settings.get("watched", ()))
         numbered = list(enumerate(tree.body))
         statements[module] = compile_statements(numbered, source.file, {*preloaded, *sources, *aliases})
         nodes |= {(module, number): node for number, node in numbered}
     return Program(
         name, sources, statements, aliases=aliases, trees=trees, nodes=nodes, guarded=(*guarded,), **settings
     )
-
-
-def _instrument(tree: ast.Module, watched: Collection[str]) -> None:
-    """Two changes that the student's code cannot notice."""
-    for node in ast.walk(tree):
-        match node:
-            case ast.ExceptHandler(caught) if not (
-                isinstance(caught, ast.Name) and caught.id in _NEVER_REFUSALS
-            ):
-                # A refusal by the sandbox is to be seen even if their code catches it.
-                call = ast.Expr(ast.Call(ast.Name(CAUGHT, ast.Load()), [], []))
-                node.body.insert(0, ast.fix_missing_locations(ast.copy_location(call, node)))
-            case ast.Compare(
-                ast.Call(ast.Name("type")), [ast.Is() | ast.IsNot() as test], [ast.Name(name)]
-            ) if name in watched:
-                # A watched class equals the real one, but is another object.
-                node.ops = [ast.Eq() if isinstance(test, ast.Is) else ast.NotEq()]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import Any
 
-from autograder.sandbox.child.proxies import is_remote
+from autograder.sandbox.child.objects import TEST_FILE
+from autograder.sandbox.child.proxies import is_remote, label_of, link
 from autograder.sandbox.console import Console
 from autograder.sandbox.conversation import Conversation
 from autograder.sandbox.handles import TestWire
@@ -186,11 +187,16 @@ class Session:
                 with contextlib.suppress(*FROM_STUDENT_CODE):
                     talk.request(kind, arguments)
                 return None
-        listed = kind in ("call", "getattr", "setattr", "str") and not talk.depth
-        step = talk.steps.add(kind, *arguments) if listed else None
-        result = talk.request(kind, arguments)
+        if kind not in ("call", "getattr", "setattr", "str") or talk.depth:
+            return talk.request(kind, arguments)
+        step = talk.steps.add(kind, *arguments)
+        result = talk.retouch.answer(kind, arguments, lambda: talk.request(kind, arguments))
         if step:
             step.result = result
+        if kind == "getattr" and is_remote(result) and label_of(result) == TEST_FILE:
+            # A spy goes by the name of the student's function that it stands in for.
+            owner = "" if arguments[0] is self.module else f"{label_of(arguments[0]).strip('<>')}."
+            link(result, talk.wire, owner + arguments[1])
         return result
 
     def close(self) -> None:

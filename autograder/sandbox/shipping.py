@@ -6,6 +6,7 @@ import marshal
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from autograder.sandbox.child.objects import TEST_FILE
 from autograder.sandbox.child.proxies import is_remote
 from autograder.sandbox.handles import import_path, snapshot
 from autograder.sandbox.work_module import WorkImports
@@ -54,7 +55,7 @@ def _pack(function: FunctionType) -> tuple[bytes, tuple[Any, ...]]:
 
     specs = [
         (
-            each.__code__,
+            _anonymous(each.__code__),
             used_globals(each),
             [how(cell.cell_contents) for cell in each.__closure__ or ()],
             [how(value) for value in each.__defaults__ or ()],
@@ -63,6 +64,15 @@ def _pack(function: FunctionType) -> tuple[bytes, tuple[Any, ...]]:
         for each in functions  # It grows as they are found.
     ]
     return marshal.dumps(specs), tuple(constants)
+
+
+@functools.lru_cache(maxsize=256)
+def _anonymous(code: CodeType) -> CodeType:
+    """Without its file, its docstring and the names of the functions around it."""
+    used = {step.arg for step in dis.get_instructions(code) if step.opcode in dis.hasconst}
+    constants = [_anonymous(each) if isinstance(each, CodeType) else each for each in code.co_consts]
+    kept = tuple(each if position in used else None for position, each in enumerate(constants))
+    return code.replace(co_filename=TEST_FILE, co_qualname=code.co_name, co_consts=kept)
 
 
 _pack_once = functools.lru_cache(maxsize=256)(_pack)

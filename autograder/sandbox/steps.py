@@ -1,9 +1,12 @@
 """What a test did to the student's code, kept for feedback."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from autograder.sandbox.child.objects import TEST_FILE
+from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.handles import snapshot
 
 
@@ -32,6 +35,8 @@ class Steps:
         if any(target is each for each in self.unlisted):
             self.latest.clear()
             return None
+        if is_remote(target) and label_of(target) == TEST_FILE:
+            return None  # A function that one of those returned.
         if kind == "getattr" and args[0].startswith("_") and args[0] != "__doc__":
             return None  # Most likely a library is probing.
         self.latest.append(step := Step(kind, target, args, snapshot(args), snapshot(keywords)))
@@ -40,3 +45,14 @@ class Steps:
     def printed(self, text: str) -> None:
         if self.latest and len(self.latest[-1].printed) < 10_000:
             self.latest[-1].printed += text
+
+
+class Retouch:
+    """Stands between the student's code and one test. This one changes nothing."""
+
+    def printed(self, text: str) -> str:
+        return text
+
+    def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
+        """What the test gets from a step, which `ask` takes."""
+        return ask()

@@ -154,3 +154,12 @@ def test_a_test_that_pytest_does_not_collect_is_named(draft, file, text):
     draft.add(f"solutions/words/hidden/{file}", text)
     [finding] = draft.run(check_tests)
     assert finding.startswith(f"solutions/words/hidden/{file}:") and "_more. Give it a name" in finding
+
+
+def test_a_stub_that_is_a_near_miss_is_found(draft):
+    stub = "coursework/words/words.py"
+    draft.add(stub, "\ndef count_vowels(word):\n    print(sum(map(word.lower().count, 'aeiou')))\n")
+    draft.edit(REFERENCE, "# BEGIN SOLUTION", "#")
+    draft.edit(REFERENCE, "# END SOLUTION", "#")
+    findings = draft.run(trials(draft.part)["stub"][0])
+    assert "the stub earns 3 of 4 on count_vowels" in findings[0]

@@ -55,7 +55,10 @@ def test_worked_turn_is_what_the_reference_prints(reference):
 def test_handout_agrees_with_the_rubric(item):
     assert f"### `{item.functions[0]}`" in HANDOUT
     assert f"| `{item.id}` | {item.marks:g} |" in HANDOUT
-    assert f"share {item.cpu_seconds:g} seconds of processor time, {item.memory_mb:g} MB" in HANDOUT
+    usual, slowest, name, memory = re.search(
+        r"share (\d+) seconds .*\((\d+) for `(\w+)`\) and (\d+) MB", HANDOUT
+    ).groups()
+    assert (item.cpu_seconds, item.memory_mb) == (int(slowest if item.id == name else usual), int(memory))
 
 
 def test_running_the_file_plays_a_game():

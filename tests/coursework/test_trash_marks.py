@@ -45,7 +45,16 @@ def without_gaps(*numbers):
 @pytest.mark.parametrize(
     ("item", "edits", "share"),
     [
-        ("playTurn", [('print(f"Playing', 'str(f"Playing'), ('print(f"Disc', 'str(f"Disc')], Fraction(3, 4)),
+        (
+            "playTurn",
+            [('print(f"Playing', 'str(f"Playing'), ('print(f"Disc', 'str(f"Disc')],
+            Fraction(10, 12),
+        ),
+        ("playTurn", [("on location", "at location")], Fraction(11, 12)),
+        ("playTurn", [("Discarding", "Throwing away")], Fraction(11, 12)),
+        ("playTurn", [("print(showTable(T))", "pass")], Fraction(11, 12)),
+        ("playTurn", [("    while _fits", "    print = str\n    while _fits")], Fraction(3, 4)),
+        ("drawCard", [("from deck", "from the deck")], Fraction(7, 8)),
         ("drawCard", [('print(f"Drawing', 'str(f"Drawing')], Fraction(3, 4)),
         ("playTurn", [("    while _fits", "    T = T[:]\n    while _fits"), ("return c\n", "\n")], 0.25),
         ("drawCard", [(".pop()\n        print", "[-1]\n        print"), ("return card\n", "\n")], 0.25),

@@ -68,7 +68,11 @@ def test_lateness_that_cannot_be_known_is_not_guessed(timing):
 
 
 def test_without_a_policy_lateness_is_told_and_costs_nothing():
-    assert late("2031-03-06 09:00", policy=None).text == "Handed in 2 days late, with no penalty."
+    assert late("2031-03-06 09:00", policy=None).text == (
+        "Handed in 2 days late, with no penalty. "
+        "It came in at 09:00 UTC on 6 March 2031, and the deadline was 17:00 UTC on 4 March 2031."
+    )
+    assert "It came in at 17:00:01 UTC on 4 March" in late("2031-03-04 17:00:01").text
     assert late(None, policy=None, marked_late=True).days == 0
 
 

@@ -127,3 +127,26 @@ def test_other_text_does_not(text):
 def test_awkward_files_are_read_without_error(part):
     for start, body in product(['"""', "'", "# "], ["(" * 50_000, "\\" * 50_001, '"""\n' * 9_000]):
         assert mark(part, start + body).score == 0
+
+
+def test_the_stubs_own_text_is_in_no_count(part):
+    result = mark(part, part.stub_source)
+    assert (result.score, result.for_staff) == (0, ())
+    assert not any("Not counted" in line for line in result.details)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return 0",
+        "return False",
+        "x = 1; y = x + 1",
+        "print('todo')",
+        "return None; print(len([]))",
+        "x = []; return x",
+    ],
+)
+def test_comments_on_functions_that_do_nothing_earn_nothing(part, body):
+    idle = part.stub_source.replace("raise NotImplementedError", body)
+    pairs = list(product(WORDS, repeat=2))
+    assert mark(part, commented(idle, lambda n: "about the {} and its {}x".format(*pairs[4 * n]))).score == 0

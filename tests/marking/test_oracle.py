@@ -14,6 +14,7 @@ import pytest
 
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import load_course
+from autograder.marking.attempts import Manner
 
 SUITES = Path(__file__).with_name("suites")
 RUBRIC = 'title = "Ex"\ntotal = 1\n[[item]]\nid = "all"\nmarks = 1\ncpu_seconds = 20\nmemory_mb = 512\n'
@@ -51,7 +52,7 @@ class Trial:
 
     def ours(self, source):
         runner = self.verifier.hidden
-        attempt = runner.attempt(self.verifier.items[0], self.verifier.program(source))
+        attempt = runner.attempt(self.verifier.items[0], self.verifier.program(source), Manner())
         runner.release()
         assert [each.doubts for each in attempt.outcomes if each.doubts and not each.passed] == []
         return {each.case.name: each.passed for each in attempt.outcomes}

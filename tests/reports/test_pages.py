@@ -42,17 +42,26 @@ def test_a_students_text_stays_text(hostile, page, draw):
     assert all(link.startswith(("#", "feedback/")) for link in page(html).links)
 
 
-def test_feedback_leads_with_one_fix_and_draws_a_grid(item, result, page):
+def test_feedback_leads_with_the_costliest_that_can_be_fixed_first_and_draws_a_grid(item, result, page):
     failure = Failure(
         test="A grid.", expected="[[1, 2],\n [3, 4]]", got="[[1, 2],\n [3, 0]]", hints=("Count.",)
     )
-    items = item("later", 0, "unwritten"), item("fill", 5, failures=(failure,))
+    items = item("small", 9), item("later", 0, uses=("fill",)), item("fill", 5, failures=(failure,))
     shown = page(feedback_page(make_record(result(*items))))
     assert (
-        "5 / 20 Fix this first: fill About fill. Failed: A grid. Expected 1 2 3 4 Got 1 2 3 0 Hint Count."
+        "14 / 30 Fix this first: fill About fill. Failed: A grid. Expected 1 2 3 4 Got 1 2 3 0 Hint Count."
         in shown.text
     )
     assert shown.marked[:2] == ["4", "0"]
+
+
+def test_invisible_characters_are_shown(item, result, page):
+    failure = Failure(
+        test="", expected="a b \u2660", got="a\xa0b\u200b \u2660\ufe0f", line=1, code="\xa0x = 1"
+    )
+    text = page(feedback_page(make_record(result(item(score=0, failures=(failure,)))))).text
+    assert all(escape in text for escape in (r"\xa0", r"\u200b", r"\ufe0f", r"\xa0x = 1"))
+    assert "Failed:" not in text
 
 
 def test_one_error_is_drawn_once(item, result, page):

@@ -23,6 +23,7 @@ from autograder.sandbox.limits import (
     place_of,
     without_addresses,
 )
+from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.steps import Step
 
@@ -58,7 +59,7 @@ def explain(error: BaseException, case: Case, session: Session, signatures: Sign
     fields = {
         name: without_addresses(each) if isinstance(each, str) else each for name, each in fields.items()
     }
-    advice = tuple(filter(None, (fields.pop("hint", ""), case.hint)))
+    advice = tuple(filter(None, [fields.pop("hint", "")]))
     typed = tuple(clip(answer, 80) for answer in session.console.typed[-20:])
     return Failure(test=case.description, typed=typed, hints=advice, **fields)
 
@@ -67,8 +68,7 @@ def _what_happened(
     error: BaseException, steps: list[Step], session: Session, names: Signatures
 ) -> dict[str, Any]:
     if place := place_of(error):
-        source = session.program.sources[session.program.main].text
-        hint = "" if isinstance(error, Stopped) else hints.in_error(error, source)
+        hint = "" if isinstance(error, Stopped) else hints.in_error(error, session.program)
         return {"message": _sentence(error), "hint": hint, **vars(place)}
     if isinstance(error, Unsupported):
         return {"message": "The test could not be run on your code."}
@@ -76,7 +76,7 @@ def _what_happened(
         return {"message": f"The test {str(error).partition(' from ')[0]}."}
     error = unittest_mismatch(error) or error
     if isinstance(error, Mismatch):
-        return _compared(error, steps, session.console.printed, names)
+        return _compared(error, steps, session, names)
     if isinstance(error, LinesMissing):
         expected, got = clip_pair("\n".join(error.expected), "\n".join(error.printed))
         hint = hints.in_spelling(expected, got)
@@ -91,7 +91,8 @@ def _what_happened(
     }
     if steps and steps[-1].kind in ("call", "getattr"):
         fields |= {"subject": _subject(steps[-1]), "got": clip(draw(steps[-1].result))}
-        fields["hint"] = hints.in_return(..., steps[-1].result, steps[-1]) if steps[-1].kind == "call" else ""
+        if steps[-1].kind == "call":
+            fields["hint"] = hints.in_return(..., steps[-1].result, steps[-1], session.program)
     return fields
 
 
@@ -109,7 +110,7 @@ def _sentence(error: BaseException) -> str:
     return f"It raised {type(error).__name__}" + (f": {text}" if (text := message_of(error)) else ".")
 
 
-def _compared(error: Mismatch, steps: list[Step], printed: str, names: Signatures) -> dict[str, Any]:
+def _compared(error: Mismatch, steps: list[Step], session: Session, names: Signatures) -> dict[str, Any]:
     relation, got, expected, (form, other_form) = error.relation, error.left, error.right, error.forms
     traced = form == "plain" and _is_result(got, steps)
     if not traced and (form == "literal" or (other_form == "plain" and _is_result(expected, steps))):
@@ -117,9 +118,9 @@ def _compared(error: Mismatch, steps: list[Step], printed: str, names: Signature
     origin = _origin(got, steps) if form == "plain" else None
     if relation == "Truth" and not origin:
         return {"message": "The result is not right."}
-    subject, hint = _source_and_hint(origin, expected, got, names)
+    subject, hint = _source_and_hint(origin, expected, got, names, session.program)
     show: Callable[[Any], str] = partial(draw, detailed=True)
-    if not origin and isinstance(got, str) and got and got in printed:
+    if not origin and isinstance(got, str) and got and got in session.console.printed:
         subject, show = "printed", lambda value: value if isinstance(value, str) else draw(value)
     if relation == "Is" and draw(got) == draw(expected):
         hint = "It is an equal copy, not the very same object."
@@ -155,13 +156,17 @@ def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
 
 
 def _source_and_hint(
-    origin: tuple[Step, int | None] | None, expected: Any, got: Any, names: Signatures
+    origin: tuple[Step, int | None] | None, expected: Any, got: Any, names: Signatures, program: Program
 ) -> Any:
     if origin is None:
         return "result", hints.in_value(expected, got)
     step, position = origin
     if position is None:
-        hint = hints.in_return(expected, got, step) if step.kind == "call" else hints.in_value(expected, got)
+        hint = (
+            hints.in_return(expected, got, step, program)
+            if step.kind == "call"
+            else hints.in_value(expected, got)
+        )
         return _subject(step), hint
     parameters = names.get(write(step.target)) or []
     name = parameters[position].partition("=")[0] if position < len(parameters) else "the argument"

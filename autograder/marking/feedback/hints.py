@@ -1,25 +1,42 @@
 """Hints for common mistakes, recognised from a wrong value or an exception."""
 
+import ast
 import re
 from typing import Any
 
+from autograder.python.definitions import FUNCTIONS, definitions
+from autograder.python.effects import lacks_a_return, returns_a_value
+from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.limits import message_of
+from autograder.sandbox.program import Program
 from autograder.sandbox.steps import Step
 
 _SEQUENCES = (list, tuple)
+_IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "sort", "shuffle", "update", "add")
 _LAST = "Only the end is wrong: check that your loop reaches the last position (`range(n)` stops at n - 1)."
+_OFF_BY_ONE = "It is off by one."
+_POSITIONS = "Positions run from 0 to len(...) - 1: check the last position, and an empty list."
+_UNCHANGED = "The argument is as it was. If you meant to change it: changing a copy does not do that."
+_SOME_PATH = "It returned None: one way through the function ends without reaching a `return`."
 
 
-def in_return(expected: Any, got: Any, call: Step) -> str:
-    if (
-        got is None
-        and isinstance(expected, str | int | float)
-        and str(expected).strip() in call.printed != ""
-    ):
+def is_certain(hint: str) -> bool:
+    """It says all that is wrong, so any other hint would be about something else."""
+    return hint not in (_LAST, _OFF_BY_ONE, _POSITIONS, _UNCHANGED, _SOME_PATH)
+
+
+def in_return(expected: Any, got: Any, call: Step, program: Program) -> str:
+    if got is not None or expected is None:
+        return in_value(expected, got)
+    answer = "" if expected is ... or is_remote(expected) else str(expected).strip()
+    if answer and re.search(rf"(?<![\w.-]){re.escape(answer)}\W*\Z", call.printed):
         return "It printed the answer instead of returning it: use `return`, not `print`."
-    if got is None and expected is not None:
-        return "It returned None, as a function does when it ends without reaching a `return`."
-    return in_value(expected, got)
+    function = definitions(program.trees[program.main]).get(
+        label_of(call.target) if is_remote(call.target) else ""
+    )
+    if not (isinstance(function, FUNCTIONS) and lacks_a_return(function)):
+        return ""
+    return _SOME_PATH if returns_a_value(function) else "It returned None, because it has no `return`."
 
 
 def in_argument(expected: Any, got: Any, before: Any, call: Step) -> str:
@@ -27,7 +44,7 @@ def in_argument(expected: Any, got: Any, before: Any, call: Step) -> str:
         return in_value(expected, got)
     if _equal(call.result, expected):
         return "It changed a copy and returned that. Change the argument itself."
-    return "The argument is as it was. If you meant to change it: changing a copy does not do that."
+    return _UNCHANGED
 
 
 def in_value(expected: Any, got: Any) -> str:
@@ -41,7 +58,7 @@ def in_value(expected: Any, got: Any) -> str:
         ends_early = len(expected) - len(got) in (0, 1) and _equal(got[: len(expected) - 1], expected[:-1])
         return _LAST if isinstance(expected, list) and len(expected) > 1 and ends_early else ""
     if type(expected) is int and type(got) is int and abs(expected - got) == 1:
-        return "It is off by one."
+        return _OFF_BY_ONE
     if isinstance(got, str) and isinstance(expected, int | float) and got == str(expected):
         return f"It is the text {got!r}, not the value {expected!r}."
     return ""
@@ -55,16 +72,28 @@ def in_spelling(expected: str, got: str) -> str:
     return ""
 
 
-def in_error(error: BaseException, source: str) -> str:
-    text = message_of(error)
+def in_error(error: BaseException, program: Program) -> str:
+    text, source = message_of(error), program.sources[program.main].text
     if isinstance(error, NameError | AttributeError) and (quoted := re.findall(r"'(\w+)'", text)):
         spellings = set(re.findall(rf"\b{quoted[-1]}\b", source, re.IGNORECASE)) - {quoted[-1]}
         if spellings and "'NoneType'" not in text:
             return f"Capital letters matter in Python: `{quoted[-1]}` is not `{min(spellings)}`."
     if isinstance(error, IndexError) and "out of range" in text:
-        return "Positions run from 0 to len(...) - 1: check the last position, and an empty list."
-    if "'NoneType'" in text:
-        return "Something here is None: a function without a `return` gives None, and so does `.append()`."
+        return _POSITIONS
+    return _source_of_none(program.trees[program.main]) if "'NoneType'" in text else ""
+
+
+def _source_of_none(tree: ast.Module) -> str:
+    """A call whose result is kept or returned, though it has none."""
+    own = {node.name: node for node in definitions(tree).values() if isinstance(node, FUNCTIONS)}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign(value=ast.Call(called)) | ast.Return(ast.Call(called)):
+                name = getattr(called, "attr", getattr(called, "id", ""))
+                if name in own and lacks_a_return(own[name]) and not returns_a_value(own[name]):
+                    return f"Line {node.lineno} gets None from {name}, which has no `return`."
+                if name not in own and name in _IN_PLACE:
+                    return f"Line {node.lineno} gets None: {name} changes its object, and returns nothing."
     return ""
 
 

@@ -19,9 +19,11 @@ from autograder.marking.own_tests.runner import MAX_CASES, OutOfTime, OwnCase, O
 from autograder.marking.own_tests.source import TestFile
 from autograder.marking.own_tests.variants import FaultPair, Variant, correct_variant, fault_and_twin
 from autograder.marking.results import ItemResult, OwnTest, Status, fault, with_doubts, without_tests
+from autograder.marking.slips.contract import Contract
+from autograder.marking.slips.mending import respelt_tests
 from autograder.python.imports import imported_libraries
 from autograder.python.outline import outline
-from autograder.python.source import Note, Source
+from autograder.python.source import Note, Source, parse
 from autograder.sandbox.limits import REASONS, Limits
 
 _MAX_NAMED = 30
@@ -44,6 +46,7 @@ class OwnTestsMarker(PartMarker):
         super().__init__(part, conditions)
         self._sandbox, self._seed = conditions.pytest_sandbox, conditions.seed
         self._causes: list[str] | None = None
+        self._contract = Contract(part, conditions.public)
 
     def mark(self, work: Work, items: list[Item]) -> Marked:
         if self.conditions.public:
@@ -53,8 +56,18 @@ class OwnTestsMarker(PartMarker):
             return marked
         marked = Marked()
         for item in items:
-            marked.add(self._mark_item(work, item))
+            attempts = [self._mark_item(work, item)]
+            # A misspelt name has already cost the item that owns it.
+            if (attempts[0].items[0].score or 0) < item.max and (respelt := self._respelt(work)):
+                attempts.append(self._mark_item(respelt, item))
+            marked.add(max(attempts, key=lambda each: each.items[0].score or 0))
         return marked
+
+    def _respelt(self, work: Work) -> Work | None:
+        if not (work.main and work.tests):
+            return None
+        tests = respelt_tests(work.tests, self._contract.misspellings(parse(work.main.code)))
+        return None if tests == work.tests else replace(work, tests=tests)
 
     def _try_out(self, work: Work, item: Item) -> tuple[list[OwnTest], list[Note]]:
         """Their tests on their own code."""

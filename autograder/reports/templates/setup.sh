@@ -31,4 +31,4 @@ fi
 "$python" -m venv "$root/venv"
 "$root/venv/bin/python" -m pip install --quiet --no-cache-dir "$root/source/{{ wheel }}"
 suitable "$root/venv/bin/python"
-"$root/venv/bin/python" -I -c 'import autograder.commands.gradescope_run'
+"$root/venv/bin/python" -I -c 'import autograder.grading.gradescope_run'

@@ -8,9 +8,12 @@ import os
 import random
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from types import MethodType
 from typing import Any
+
+from autograder.sandbox.child.objects import is_library
+from autograder.sandbox.child.proxies import is_remote
 
 _seed_really = random.Random.seed
 _stream = random.Random(0)
@@ -102,6 +105,22 @@ def watch(name: str, used: Callable[[str], None]) -> None:
 
     for owner in owners:
         setattr(owner, attribute, watched(getattr(owner, attribute)))
+
+
+def watch_any(own: Container[str], used: Callable[[str], None], value: Any, name: str) -> Any:
+    """`value`, watched as "*.name" if it is a library's function or method of that name."""
+    if is_remote(value) or isinstance(value, type) or not callable(value):
+        return value
+    home = getattr(value, "__module__", None) or type(getattr(value, "__self__", value)).__module__
+    watched = getattr(getattr(value, "__code__", None), "co_filename", "") == __file__
+    if watched or getattr(value, "__name__", "") != name or home in own or not is_library(home):
+        return value
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        used(f"*.{name}")
+        return value(*args, **kwargs)
+
+    return call
 
 
 def _class_like(real: type, call: Callable[..., Any]) -> Any:

@@ -4,11 +4,12 @@ import builtins
 import gc
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
+from autograder.sandbox.child.mends import Mend, apply_mend
 from autograder.sandbox.child.standins import StandIns
 
 # The number by which it is reported, its kind, its code, and perhaps a fallback for when that raises. The
@@ -35,21 +36,30 @@ class Loader:
         """Free the last module, whose memory would count against the next."""
         for name in (*self._modules, *self._aliases):
             sys.modules.pop(name, None)
+        if logging := sys.modules.get("logging"):  # Its handlers write to the last test's streams.
+            for logger in (logging.root, *logging.root.manager.loggerDict.values()):
+                vars(logger).update(handlers=[], level=logging.WARNING if logger is logging.root else 0)
+            logging.disable(logging.NOTSET)
         if _cpu_time() - self._collected > _COLLECT_SECONDS:
             gc.collect()
             self._collected = _cpu_time()
 
-    def load(self, stand_ins: Any = None) -> ModuleType:
+    def load(self, stand_ins: Any = None, mends: Sequence[Mend] = ()) -> ModuleType:
         for name in self._modules:
             sys.modules.pop(name, None)
         module = sys.modules[self._main] = ModuleType(self._main)
         sys.modules.update(dict.fromkeys(self._aliases, module))
-        if not stand_ins:
-            self._fill(module, lambda: None)
-            return module
-        patches = StandIns(module, self._modules, *stand_ins)
-        self._fill(module, patches.install)
-        patches.install(last=True)
+        patches = StandIns(module, self._modules, *stand_ins) if stand_ins else None
+
+        def after_each() -> None:
+            for mend in mends:
+                apply_mend(module, *mend)
+            if patches:
+                patches.install()
+
+        self._fill(module, after_each)
+        if patches:
+            patches.install(last=True)
         return module
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:

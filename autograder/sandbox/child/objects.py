@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import functools
 import importlib
+import re
 import sys
 from collections.abc import Callable
 from enum import Enum
@@ -24,6 +25,10 @@ from autograder.sandbox.child.wire import Wire
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
+# The file of every function that a test puts inside, and what each is called.
+TEST_FILE = "<test>"
+# Deckmark and its bundled course are no library, even where they are installed among them.
+_INSTALLED = re.compile(r"\b(site|dist)-packages[/\\](?!(autograder|deckmark_course)[/\\])")
 _MAX_OBJECTS = 200_000
 _MAX_MEMBERS = 500
 # How many causes of an exception go with it.
@@ -190,7 +195,7 @@ def is_library(module: str) -> bool:
     """As opposed to what the student or the test's author wrote."""
     if module.partition(".")[0] in sys.stdlib_module_names:
         return True
-    return "-packages" in str(vars(sys.modules.get(module, sys)).get("__file__"))
+    return bool(_INSTALLED.search(str(vars(sys.modules.get(module, sys)).get("__file__"))))
 
 
 def error_text(error: BaseException) -> str:
@@ -206,6 +211,9 @@ def label(value: Any) -> str:
         return f"{kind.__name__}.{value._name_}"
     if kind is ModuleType:
         return str(value.__name__)
+    function = value.__func__ if kind is MethodType else value
+    if type(function) is FunctionType and function.__code__.co_filename == TEST_FILE:
+        return TEST_FILE
     if issubclass(kind, _FUNCTIONS):
         return str(getattr(value, "__qualname__", "function"))
     return f"<{kind.__name__}>"

@@ -28,9 +28,13 @@ globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
 # The built-in name, which no source can spell, that an `except` block of the student's calls first.
 CAUGHT = "<caught>"
+# And the one through which they get anything whose name is forbidden in every library.
+WATCHED = "<watched>"
 # Once a test has sent this many values, carrying them is no longer charged to the student.
 MANY_VALUES = 10_000
 _MAX_WARNINGS, _MAX_DOUBTS = 100, 5
+# When time is up, the call in hand gets this long to show that it would have ended.
+_OVERTIME_SHARE, _MOST_OVERTIME = 1 / 20, 0.2
 
 _exit, _read, _write, _to_json = os._exit, os.read, os.write, json.JSONEncoder().encode
 
@@ -55,6 +59,9 @@ class Server:
         self._doubts: dict[tuple[str, str], None] = {}
         self._warnings, self._paused, self._room = 0, 0.0, 0
         self._module: Any = None
+        # How long overtime lasts, and once it has begun, the student's outermost call at that moment.
+        self._overtime = 0.0
+        self._late_call: list[FrameType] | None = None
         # The module's names as they were when it was new.
         self._namespace: dict[str, Any] = {}
         # Held by whoever talks to the test. It is free only while the student's code runs.
@@ -73,6 +80,7 @@ class Server:
         if hasattr(signal, "setitimer"):
             signal.signal(signal.SIGPROF, self._out_of_time)
         vars(builtins)[CAUGHT] = lambda: self._note_refusals(sys.exception())
+        vars(builtins)[WATCHED] = partial(environment.watch_any, self._modules, self._forbidden)
         os.system = partial(self._system, os.system)
         stop_charging_imports(self._modules, partial(self._call_back, "import"))
 
@@ -132,13 +140,16 @@ class Server:
                 self._turn.acquire()
 
     def _send(self, kind: str, value: Any) -> None:
-        printed = self._terminal.take() if self._terminal and not self._loading else ("", "")
+        if self._late_call is not None:
+            self._end_overtime()
+        printed = self._terminal.take() if self._terminal and not self._loading else ("", [])
+        dropped = bool(self._terminal and self._terminal.dropped and not self._loading)
         doubts = [] if self._loading else self._take_doubts()
         left = set_timer(None)
         if self._wire.test_values > MANY_VALUES:
             self._paused = set_timer(0)
         try:
-            data = self._wire.pack([kind, *printed, left, doubts], value)
+            data = self._wire.pack([kind, *printed, left, doubts, *[True] * dropped], value)
         except (TooBig, MemoryError, RecursionError):
             self._reserve = None
             self._stop("huge", None)
@@ -162,8 +173,21 @@ class Server:
     def _out_of_time(self, signal_number: int, running: FrameType | None) -> None:
         if self._talking:
             set_timer(0.001)
+        elif self._late_call is None and self._files and not self._loading:
+            self._late_call = self._own_frames()[-1:]
+            set_timer(self._overtime)
         else:
-            self._stop("cpu", self._running_at())
+            self._end_overtime()
+
+    def _end_overtime(self) -> NoReturn:
+        if self._late_call is not None and not set(self._late_call) & set(self._own_frames()):
+            self._stop("slow", None)
+        self._stop("output" if self._terminal and self._terminal.dropped else "cpu", self._running_at())
+
+    def _own_frames(self) -> list[FrameType]:
+        """The innermost first."""
+        frames = (each for each, _ in traceback.walk_stack(sys._getframe()))
+        return [each for each in frames if each.f_code.co_filename in self._files]
 
     def _call_back(self, *request: Any) -> Any:
         with self._turn:
@@ -175,8 +199,7 @@ class Server:
 
     def _use_lent(self, *request: Any) -> Any:
         """Have something done to one of the test's objects, and say which of the student's functions asks."""
-        codes = (each.f_code for each, _ in traceback.walk_stack(sys._getframe()))
-        caller = next((code.co_name for code in codes if code.co_filename in self._files), "")
+        caller = next((each.f_code.co_name for each in self._own_frames()), "")
         return self._call_back("lent", caller, *request)
 
     def _ask(self, prompt: str, may_end: bool) -> str:
@@ -223,7 +246,7 @@ class Server:
         """Run the top level for a fresh module. That has its own time, which the item does not pay for."""
         if opening:
             self._open(*marshal.loads(opening))
-        self._events, self._loading = [] if probe else None, True
+        self._events, self._loading, self._late_call = [] if probe else None, True, None
         set_timer(2 * self._load_seconds)
         self._adopted.undo()
         self._module, self._namespace = None, {}
@@ -233,14 +256,12 @@ class Server:
         self._terminal = Terminal(self._room, lambda: self._stop("output", self._running_at()), self._ask)
         # Top-level code always sees the same chance, so that it does in each test what it did in the trial.
         environment.reseed(load_seed, loading=True)
-        self._module = self._loader.load(self._stand_ins)
+        self._module = self._loader.load(*self._patches)
         self._namespace, self._loading = dict(vars(self._module)), False
         return self._begin(seed, seconds, limits)
 
-    def _open(
-        self, names: list[str], modules: Any, stand_ins: Any, seconds: float, watched: list[str]
-    ) -> None:
-        self._stand_ins, self._load_seconds, self._folder = stand_ins, seconds, os.getcwd()  # noqa: PTH109
+    def _open(self, names: list[str], modules: Any, patches: Any, seconds: float, watched: list[str]) -> None:
+        self._patches, self._load_seconds, self._folder = patches, seconds, os.getcwd()  # noqa: PTH109
         self._loader = Loader(names[0], names[1:], modules, self._run_statement)
         self._modules.update(modules, names)
         self._files = {file for file, _ in modules.values()}
@@ -248,7 +269,8 @@ class Server:
         warnings.simplefilter("always")  # The test's own filters decide.
         warnings.showwarning = self._warned  # type: ignore[assignment]
         for name in watched:
-            environment.watch(name, self._forbidden)
+            if not name.startswith("*."):
+                environment.watch(name, self._forbidden)
 
     def _begin(self, seed: int, seconds: float, limits: Any) -> Any:
         """Start a test on the module as it stands."""
@@ -263,6 +285,7 @@ class Server:
                 "In the sandbox, a thread that top-level code starts does not run during tests.", ""
             ] = None
         environment.reseed(seed, loading=False)
+        self._overtime, self._late_call = min(seconds * _OVERTIME_SHARE + 0.001, _MOST_OVERTIME), None
         set_timer(seconds or 0.001)
         functions = [
             each if type(each) is FunctionType else None for each in map(self._namespace.get, self._wanted)

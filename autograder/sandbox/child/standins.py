@@ -1,12 +1,16 @@
 """Putting correct stand-ins in the place of a student's failing functions and methods."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Container
 from types import CodeType, ModuleType
 from typing import Any
 
 # How a stand-in reaches the contract's other names: in the student's module.
 STUDENT = "_student_"
+FILE = "<stand-in>"
+# What a stand-in's private helper calls first.
+PRIVATE = "<private>"
 
 
 class StandIns:
@@ -22,7 +26,7 @@ class StandIns:
     ) -> None:
         self._helpers = helpers
         self._module, self._waiting, self._names, self._keep_init = module, codes, names, keep_init
-        self._own: dict[str, Any] = {STUDENT: module, "__name__": module.__name__}
+        self._own: dict[str, Any] = {STUDENT: module, PRIVATE: _refuse_others, "__name__": module.__name__}
         self._installed: dict[str, Any] = {}
 
     def install(self, last: bool = False) -> None:
@@ -61,6 +65,12 @@ class StandIns:
         with contextlib.suppress(TypeError, AttributeError):
             setattr(theirs, member, correct)
         self._installed[name] = correct
+
+
+def _refuse_others() -> None:
+    """Else a student could answer one item with the helpers of another's stand-in."""
+    if sys._getframe(2).f_code.co_filename != FILE:
+        raise PermissionError("this function is private")
 
 
 def _after(theirs: Callable[..., None], correct: Callable[..., None]) -> Callable[..., None]:

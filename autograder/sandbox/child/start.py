@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, scratch
+from autograder.sandbox.child import environment, scratch, screen
 from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory
 from autograder.sandbox.child.server import Server
 
@@ -146,6 +146,7 @@ def _prepare(folder: str, memory_mb: float, size: int) -> None:
         os.dup2(nowhere, standard)
     os.close(nowhere)
     environment.install()
+    screen.install()
     if sys.platform == "win32":
         return
     import resource

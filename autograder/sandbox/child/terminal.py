@@ -11,23 +11,37 @@ from typing import Any, NoReturn
 Ask = Callable[[str, bool], str]
 _real_input = builtins.input
 _MOST_ENDS = 3
+# Past its limit, output is dropped but for the last of it. Only this much more stops the code.
+FLOOD_BYTES, _LAST_BYTES = 100_000_000, 20_000
 
 
 class _Sink(io.BufferedIOBase):
-    def __init__(self, room: int, overflow: Callable[[], NoReturn]) -> None:
-        self.data, self.room, self._overflow = bytearray(), room, overflow
+    def __init__(self, descriptor: int, room: int, flood: Callable[[], NoReturn]) -> None:
+        self._descriptor, self._flood = descriptor, flood
+        self.clear(room)
+
+    def clear(self, room: int) -> None:
+        self.data, self.room = bytearray(), room
+        # How much of `data` came within the limit.
+        self._kept, self.dropped = 0, False
         # What has been written since the last line ended.
         self.open_line = b""
 
     def writable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        return self._descriptor
+
     def write(self, data: Any) -> int:
+        self._kept += max(min(self.room, len(data)), 0)
         self.room -= len(data)
-        if self.room < 0:
-            self._overflow()
+        if self.room < -FLOOD_BYTES:
+            self._flood()
         self.data += data
-        self.open_line = (self.open_line + bytes(data)).rpartition(b"\n")[2][-1000:]
+        if len(self.data) > self._kept + 2 * _LAST_BYTES:
+            self.data[self._kept : -_LAST_BYTES], self.dropped = b"\n", True
+        self.open_line = (self.open_line + bytes(data[-1000:])).rpartition(b"\n")[2][-1000:]
         return len(data)
 
     def close(self) -> None:
@@ -36,7 +50,18 @@ class _Sink(io.BufferedIOBase):
     def take(self) -> str:
         text = self.data.decode("utf-8", "replace")
         self.data.clear()
+        self._kept = 0
         return text
+
+
+class _ErrorSink(_Sink):
+    """`written` is called before each write, so that the order of the two streams can be kept."""
+
+    written: Callable[[], None]
+
+    def write(self, data: Any) -> int:
+        self.written()
+        return super().write(data)
 
 
 class _Keyboard(io.RawIOBase):
@@ -59,11 +84,14 @@ class _Keyboard(io.RawIOBase):
 class Terminal:
     """Takes the place of the standard streams and `input` for one test."""
 
-    def __init__(self, room: int, overflow: Callable[[], NoReturn], ask: Ask) -> None:
+    def __init__(self, room: int, flood: Callable[[], NoReturn], ask: Ask) -> None:
         self._room, self._ask = room, ask
-        self._sink, self._errors = _Sink(room, overflow), _Sink(room, overflow)
+        self._sink, self._errors = _Sink(1, room, flood), _ErrorSink(2, room, flood)
+        self._errors.written = self._before_error
+        # What was written to standard output, then to standard error, and so on in turn.
+        self._pieces: list[str] = []
         sys.stdout = self._out = _text_stream(self._sink)
-        sys.stderr = self._err = _text_stream(self._errors)
+        sys.stderr = _text_stream(self._errors, write_through=True)
         sys.stdin = io.TextIOWrapper(io.BufferedReader(_Keyboard(self._read_line)), "utf-8")
         vars(sys).update(__stdout__=sys.stdout, __stderr__=sys.stderr, __stdin__=sys.stdin)
         builtins.input = self._input
@@ -84,20 +112,34 @@ class Terminal:
         except ValueError:  # What newer Pythons say of a detached stream.
             return False
 
-    def take(self) -> tuple[str, str]:
-        """What was written to standard output and to standard error since the last time."""
+    @property
+    def dropped(self) -> bool:
+        return self._sink.dropped or self._errors.dropped
+
+    def take(self) -> tuple[str, list[str]]:
+        """What was printed since the last time. Then any text on standard error and output, in turn."""
         self._flush()
-        return self._sink.take(), self._errors.take()
+        errors, printed = self._errors.take(), self._sink.take()
+        pieces, self._pieces = self._pieces, []
+        return (pieces[0], [*pieces[1:], errors, printed]) if pieces else (printed, [])
 
     def discard(self) -> bool:
         """Forget what was written, and say whether any of it was printed."""
-        printed = bool(self.take()[0])
-        self._sink.room = self._errors.room = self._room
-        self._sink.open_line = b""
-        return printed
+        first, rest = self.take()
+        self._sink.clear(self._room)
+        self._errors.clear(self._room)
+        return bool(first or any(rest[1::2]))
+
+    def _before_error(self) -> None:
+        with contextlib.suppress(ValueError):  # The student may have detached it.
+            self._out.flush()
+        if not self._pieces:
+            self._pieces.append(self._sink.take())
+        elif self._sink.data and self._sink.room > 0 < self._errors.room:
+            self._pieces += self._errors.take(), self._sink.take()
 
     def _flush(self) -> None:
-        for stream in (self._out, self._err, sys.stdout):
+        for stream in (self._out, sys.stdout, sys.stderr):
             try:  # noqa: SIM105, since this runs for every message
                 stream.flush()
             except Exception:
@@ -121,5 +163,5 @@ class Terminal:
         return b""
 
 
-def _text_stream(sink: Any) -> io.TextIOWrapper:
-    return io.TextIOWrapper(sink, encoding="utf-8", errors="backslashreplace", newline="\n")
+def _text_stream(sink: Any, write_through: bool = False) -> io.TextIOWrapper:
+    return io.TextIOWrapper(sink, "utf-8", "backslashreplace", "\n", write_through=write_through)

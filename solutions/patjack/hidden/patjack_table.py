@@ -16,7 +16,13 @@ def make_card(patjack, words):
 
 
 def words_for(cards):
-    return tuple(f"{c.Rank.name} {c.Suit.name}" if hasattr(c, "Rank") else repr(c) for c in cards)
+    return tuple(map(words_of, cards))
+
+
+def words_of(card):
+    with suppress(Exception):
+        return f"{card.Rank.name} {card.Suit.name}"
+    return repr(card)
 
 
 def spoken(words):

@@ -53,7 +53,7 @@ def dealt_orders(patjack, inside):
 def test_full_deck(patjack, inside):
     """A new deck is a list that holds each of the 52 cards once."""
     deck = patjack.Deck()
-    assert inside(lambda deck: isinstance(deck.deck, list))(deck), "The attribute `deck` is not a list."
+    assert isinstance(deck.deck, list), "The attribute `deck` is not a list."
     cards = inside(cards_in)(deck)
     for words in ALL_CARDS:
         assert words in cards, f"The {spoken(words)} is missing from a new deck of {len(cards)} cards."

@@ -1,7 +1,6 @@
 """Scripted dialogues. They judge what is asked, shown and done, and never the wording."""
 
 import re
-import sys
 from string import ascii_lowercase
 
 import pytest
@@ -48,7 +47,7 @@ def rig(patjack, hands):
     waiting, given = {name.lower(): list(each) for name, each in hands.items()}, []
 
     def TakeCards(self, *args, **kwargs):
-        if mine := waiting.get(str(self.name).strip().lower()):
+        if mine := waiting.get(str(getattr(self, "name", "")).strip().lower()):
             args, kwargs = [make_card(patjack, words) for words in mine.pop(0)], {}
             given.append((self, args))
         return take(self, *args, **kwargs)
@@ -76,7 +75,7 @@ def stack(patjack, cards):
 
     def TakeCards(self, *args, **kwargs):
         result = take(self, *args, **kwargs)
-        taken[id(self)] = words_for([self.faceUp, self.faceDown])
+        taken[id(self)] = words_for([getattr(self, name, None) for name in ("faceUp", "faceDown")])
         return result
 
     def undo():
@@ -84,11 +83,6 @@ def stack(patjack, cards):
 
     patjack.Deck.DealCard, patjack.Player.TakeCards = DealCard, TakeCards
     return lambda: list(taken.values()), undo
-
-
-def hear_errors():
-    """A complaint on standard error reaches the player too."""
-    sys.stderr.write = sys.stdout.write
 
 
 def announce_steps(patjack, announce):
@@ -167,7 +161,6 @@ def test_initialize(patjack, inside, console, names):
 @pytest.mark.parametrize("bad", [["abc", "", "2.5"], ["1", "0", "-10", "27"]])
 def test_bad_counts(patjack, inside, console, bad):
     """Anything but a number from 2 to 26 gets a message and the question again."""
-    inside(hear_errors)()
     game, look = inside(new_game)(patjack)
     said = converse(console, game.InitializeGame, [*bad, "2", *NAMES[:2]])
     check_seating(look, NAMES[:2], "After InitializeGame")
@@ -197,7 +190,6 @@ def test_steps(patjack, inside, console):
 @pytest.mark.parametrize("bad", [["abc", "", "10.5"], ["15", "0", "-10", "60"]])
 def test_bad_bets(patjack, inside, console, bad):
     """A bad bet gets a message, and the same player is asked again."""
-    inside(hear_errors)()
     said, look = play(patjack, inside, console, [HIGH, LOW], [*bad, "50", *bad, "20"], winnings=[50, 30])
     check_money(look, NAMES[:2], [100, 10], "After a bet of 50 out of 50 won, and one of 20 out of 30 lost")
     check_messages(said, bad)
@@ -243,10 +235,19 @@ def test_nothing_shows_early(patjack, inside, console):
 def test_main(patjack, inside, console, hands, bets, winner):
     """Main sets up a table, plays until one player is left, and names the winner in its last line."""
     names = NAMES[: len(hands)]
+    last = last_line_of_match(patjack, inside, console, hands, bets)
+    assert names[winner].lower() in last.lower(), f"{names[winner]} won, but the last line is {last!r}."
+    if sum(name.lower() in last.lower() for name in names) > 1:
+        # "Zelda beats Quinn" names the winner. A line that is the same whoever wins does not.
+        one = last_line_of_match(patjack, inside, console, [[HIGH], [LOW]], [10, 100])
+        other = last_line_of_match(patjack, inside, console, [[LOW], [HIGH]], [100, 10])
+        assert one != other, f"The last line is {one!r}, whichever of the two wins."
+
+
+def last_line_of_match(patjack, inside, console, hands, bets):
+    names = NAMES[: len(hands)]
     inside(rig)(patjack, dict(zip(names, hands, strict=True)))
     # Those who come from C# may have made Main a method, which will do.
     is_method = not hasattr(patjack, "Main") and hasattr(patjack.Patjack, "Main")
     main = patjack.Patjack().Main if is_method else patjack.Main
-    said = converse(console, main, [len(names), *names, *bets])
-    last = last_line(said[-1])
-    assert names[winner].lower() in last.lower(), f"{names[winner]} won, but the last line is {last!r}."
+    return last_line(converse(console, main, [len(names), *names, *bets])[-1])

@@ -15,8 +15,13 @@ def function(sudoku, name):
 
 
 def script(cls, waits, fail):
-    """Make the solutions of this class come after these numbers of tries. Returns a reader of the tries."""
-    lucky, verify = set(accumulate(waits)), getattr(cls, "VerifySolution", None)
+    """Make the solutions of this class come after these numbers of tries. Returns a reader of the tries.
+
+    The student's methods run too, since they may keep counts of their own. Only their luck is overruled.
+    """
+    lucky = set(accumulate(waits))
+    initialize, verify = getattr(cls, "Initialize", None), getattr(cls, "VerifySolution", None)
+    initialize, verify = (getattr(each, "real", each) for each in (initialize, verify))
     tries, checks, searched = 0, 0, None
 
     def Initialize(self):
@@ -24,17 +29,22 @@ def script(cls, waits, fail):
         tries, checks, searched = tries + 1, 0, self
         if tries > sum(waits):
             fail("The search went on after the wanted number of solutions had come up.")
+        with suppress(Exception):
+            initialize(self)
         self.S = [row[:] for row in (SOLVED if tries in lucky else UNSOLVED)]
 
     def VerifySolution(self):
         nonlocal checks
         if self is not searched:
-            return verify(self)  # CountSolutions may be using it
+            return verify and verify(self)  # CountSolutions may be using it
         checks += 1
         if checks > 100:
             fail("The search checks one grid again and again. Each try starts with Initialize().")
+        with suppress(Exception):
+            verify(self)
         return tries in lucky
 
+    Initialize.real, VerifySolution.real = initialize, verify
     cls.Initialize, cls.VerifySolution = Initialize, VerifySolution
     return lambda: tries
 
@@ -46,9 +56,6 @@ def scripted_puzzle(sudoku, waits, fail):
         def __init__(self):
             with suppress(Exception):
                 super().__init__()
-
-        def VerifySolution(self):
-            return False
 
     puzzle, tries = ScriptedPuzzle(), script(ScriptedPuzzle, waits, fail)
     if hasattr(sudoku, "Sudoku"):

@@ -29,10 +29,13 @@ def check_average(average, waits):
 
 
 def prints(text, wanted):
-    """Whether a number in the text is within 1%. A comma may group digits or separate two numbers."""
+    """How many numbers in the text are within 1%. A comma may group digits or separate two numbers."""
+    return sum(abs(number - wanted) <= wanted / 100 for number in numbers_in(text))
+
+
+def numbers_in(text):
     readings = text + " " + re.sub(r"(?<=\d)[,_ ](?=\d{3}(?!\d))", "", text)
-    numbers = [float(digits) * 10.0 ** int(power or 0) for digits, power in NUMBER.findall(readings)]
-    return any(abs(number - wanted) <= wanted / 100 for number in numbers)
+    return [float(digits) * 10.0 ** int(power or 0) for digits, power in NUMBER.findall(readings)]
 
 
 def remembered(original):
@@ -105,18 +108,30 @@ def test_float(sudoku, inside):
 def test_main_prints_measured(sudoku, inside, console):
     """Main searches for as many solutions as it is told, and prints the measured average."""
     averages = run_main(sudoku, inside, [400, 130, 90, 302], 4)
-    assert any(prints(console.printed, average) for average in averages), (
+    printed = console.read()
+    average = next((each for each in averages if prints(printed, each)), None)
+    assert average, (
         "4 solutions took 922 tries, but no number within 1% of their average, 230.5, was printed."
     )
+    if prints(printed, average * 0.9) and prints(printed, average * 1.1):
+        # Among so many numbers it may be there by chance, and then as many tries bring it again.
+        run_main(sudoku, inside, [620, 302], 2)
+        assert prints(printed, average) > prints(console.read(), average), (
+            "Main prints many numbers, and one is near the measured average whatever that average is."
+        )
 
 
 @item("main", weight=1.5, hint="Print what ExpectedTrials() returns, in digits.")
 def test_main_prints_expected(sudoku, inside, console):
     """Main searches for 25 solutions by default, and prints the expected average."""
     run_main(sudoku, inside, TWENTY_FIVE)
-    if not prints(console.printed, 4**16 / 288):
+    printed, right = console.printed, 4**16 / 288
+    assert not (prints(printed, right * 0.9) and prints(printed, right * 1.1)), (
+        "Main prints so many large numbers that none of them can be taken for the expected average."
+    )
+    if not prints(printed, right):
         # A wrong figure has already cost its marks under `expected`.
         own = function(sudoku, "ExpectedTrials")()
-        assert isinstance(own, int | float) and own > 1000 and prints(console.printed, own), (
+        assert isinstance(own, int | float) and own > 1000 and prints(printed, own), (
             "No number within 1% of the expected average was printed."
         )

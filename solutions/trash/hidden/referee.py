@@ -9,6 +9,10 @@ from string import ascii_uppercase
 
 WINNER_LINE = re.compile(r"The winner is Player\d+, with a final score of -?\d+\.")
 SCORES_LINE = re.compile(r"Current scores: \d+:-?\d+(, \d+:-?\d+)*")
+# Lines that say what happened, so that any other of the same form is false.
+CLAIM = re.compile(
+    r"Player\d+ will start the game\.|Round\d+:|Round\d+ complete: player \d+ wins the round\."
+)
 
 
 def check_decks(game):
@@ -144,6 +148,15 @@ def check_lines(game, expected, why=""):
         position += rest.index(line) + 1
 
 
+def check_story(game):
+    lines = story(game)
+    check_lines(game, lines)
+    true = {*lines, *map(scores_line, totals(game))}
+    for line in game.lines:
+        is_claim = CLAIM.fullmatch(line) or SCORES_LINE.fullmatch(line)
+        assert line in true or not is_claim, f"play printed {line!r}, which is not what happened."
+
+
 def gist(line):
     return re.sub(r"[^a-z\[]", "", line.lower())
 
@@ -166,6 +179,8 @@ def check_winners(game):
             f"With the final scores {scores}, play should end with {quoted(expected)}, "
             f"but it printed {quoted(found) or 'no such line'}."
         )
+    for line in game.lines[:end]:
+        assert not WINNER_LINE.fullmatch(line), f"play printed {line!r} before the game was over."
 
 
 def quoted(lines):

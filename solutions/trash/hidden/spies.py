@@ -5,6 +5,7 @@ tuples or counters runs as it would at home. Nothing here judges: that is the re
 """
 
 import json
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
@@ -52,37 +53,55 @@ def spy_on(module, name, names, spy):
     setattr(module, name, wrapper)
 
 
-def note(watch, *event):
-    watch.events.append(watch.encode(event))
+def as_text(watch, value):
+    """JSON, whatever the value. The referee says what is wrong with an odd one."""
+    try:
+        return watch.encode(value)
+    except Exception:
+        return "null"
+
+
+def plain(value):
+    """For what JSON lacks: NumPy's numbers and arrays, and any other sequence."""
+    return value.tolist() if hasattr(value, "tolist") else list(value)
+
+
+def note(watch, kind, *texts):
+    watch.events.append(f'["{kind}",{",".join(texts)}]')
 
 
 def on_new_game(watch, call, nplayers, nrounds):
     # Starting with index 0 would hide a play that ignores G['current'], so ask again.
     G = call()
     for _ in range(40):
-        if nplayers == 1 or G["current"] != 0:
+        if nplayers == 1 or starter(watch, G) != "0":
             break
         G = call()
-    note(watch, "start", G["current"])
+    note(watch, "start", starter(watch, G))
     return G
+
+
+def starter(watch, G):
+    return as_text(watch, G.get("current") if isinstance(G, dict) else None)
 
 
 def on_deal(watch, call, sizes, deck):
     watch.rounds, watch.turns = watch.rounds + (watch.turns > 0), 0
     if watch.rounds > watch.max_rounds:
         raise RuntimeError(GAVE_UP)
-    shuffled = list(deck)
+    shuffled = as_text(watch, deck)
     tables = call()
     if watch.rounds < len(watch.script):
-        stack(tables, deck, *watch.script[watch.rounds])
-    note(watch, "deal", shuffled, tables, deck)
+        with suppress(Exception):  # An odd deal is left as it is.
+            stack(tables, deck, *watch.script[watch.rounds])
+    note(watch, "deal", shuffled, as_text(watch, tables), as_text(watch, deck))
     return tables
 
 
 def on_draw(watch, call, deck, discard, size, T):
-    given = list(deck), list(discard), size, [list(slot) for slot in T]
+    given = [as_text(watch, each) for each in (deck, discard, size, T)]
     card = call()
-    note(watch, "draw", *given, card)
+    note(watch, "draw", *given, as_text(watch, card))
     return card
 
 
@@ -90,9 +109,9 @@ def on_turn(watch, call, c, T):
     watch.turns += 1
     if watch.turns > MAX_TURNS:
         raise RuntimeError(GAVE_UP)
-    before = [list(slot) for slot in T]
+    given = as_text(watch, c), as_text(watch, T)
     discarded = call()
-    note(watch, "turn", c, before, T, discarded)
+    note(watch, "turn", *given, as_text(watch, T), as_text(watch, discarded))
     return discarded
 
 
@@ -102,7 +121,7 @@ def install(module, script, max_rounds):
     `script` has `stack`'s last two arguments for each round. Later rounds keep their own shuffle.
     """
     watch = SimpleNamespace(events=[], rounds=0, turns=0, script=script, max_rounds=max_rounds)
-    watch.encode = json.JSONEncoder(default=list).encode
+    watch.encode = json.JSONEncoder(default=plain).encode
     spy_on(module, "newGame", ("nplayers", "nrounds"), partial(on_new_game, watch))
     spy_on(module, "dealTables", ("sizes", "deck"), partial(on_deal, watch))
     spy_on(module, "drawCard", ("deck", "discard", "size", "T"), partial(on_draw, watch))

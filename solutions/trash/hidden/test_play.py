@@ -114,7 +114,7 @@ def test_printed_lines(play, nplayers, nrounds, script):
     with play(nplayers, nrounds, script) as game:
         game.needs(rounds=1)
         referee.check_decks(game)
-        referee.check_lines(game, referee.story(game))
+        referee.check_story(game)
         referee.check_winners(game)
 
 
@@ -129,7 +129,7 @@ def test_whole_game(play, console):
             referee.check_turn_order(game, this)
         referee.check_starters(game)
         referee.check_sizes(game)
-        referee.check_lines(game, referee.story(game))
+        referee.check_story(game)
         referee.check_winners(game)
         assert game.error is None, "play should end without an error."
         if extra := referee.extra_lines(game):

@@ -6,6 +6,7 @@ from notation import card, pile, table
 from autograder import item
 
 TWELVE = "A14 B14 C14 D14 A15 B15 C15 D15 E15 A12 E14 B11"
+DRAWING = r"Drawing [A-Z]\d+ from (deck|discard)"
 
 
 def check_turn(trash, hand, before, after, discard):
@@ -77,29 +78,43 @@ def test_two_digit_values(trash):
         check_turn(trash, hand, "B7 C8", "B7 C8", hand)
 
 
+# A turn with a chain, one that places nothing, and one that fills the table: the card, the table, the lines.
+TURNS = [
+    ("B2", "A5 C1 B4", ["B2 on location 2", "C1 on location 1"], "A5", "  1[C1] 2[B2] 3[ ]"),
+    ("D12", "*A1 C1", [], "D12", "  1[A1] 2[ ]"),
+    ("D1", "B5 *A2 *C3", ["D1 on location 1"], "B5", "  1[D1] 2[A2] 3[C3]"),
+]
+
+
 @item("playTurn", aspect="printing", hint="Print the card that is put down, and its label, not its index.")
 def test_prints_each_placement(trash, console):
-    """Each placement is printed, in order, then the discard and the table."""
-    trash.playTurn(card("B2"), table("A5 C1 B4"))
-    console.expect_lines(
-        "Playing B2 on location 2", "Playing C1 on location 1", "Discarding A5", "  1[C1] 2[B2] 3[ ]"
-    )
+    """Each placement is printed, in order."""
+    for hand, before, placed, _, _ in TURNS:
+        trash.playTurn(card(hand), table(before))
+        console.expect_lines(*(f"Playing {each}" for each in placed), form=r"Playing \S+ on location \d+")
 
 
-@item(
-    "playTurn", aspect="printing", hint="Every turn ends with these two lines, so print them after the loop."
-)
-def test_prints_without_a_placement(trash, console):
-    """A turn that places nothing still prints the discard and the table."""
-    trash.playTurn(card("D12"), table("*A1 C1"))
-    console.expect_lines("Discarding D12", "  1[A1] 2[ ]")
+@item("playTurn", aspect="printing", hint="Every turn ends with a discard, so print it after the loop.")
+def test_prints_the_discard(trash, console):
+    """Every turn prints its discard, after any placements."""
+    for hand, before, placed, discarded, _ in TURNS:
+        trash.playTurn(card(hand), table(before))
+        earlier = printed_among(console, *(f"Playing {each}" for each in placed))
+        console.expect_lines(*earlier, f"Discarding {discarded}", form=r"Discarding [A-Z]\d+")
 
 
-@item("playTurn", aspect="printing", hint="Show the table as it is after the turn.")
-def test_prints_the_last_turn(trash, console):
-    """The turn that fills the table prints the same lines as any other."""
-    trash.playTurn(card("D1"), table("B5 *A2 *C3"))
-    console.expect_lines("Playing D1 on location 1", "Discarding B5", "  1[D1] 2[A2] 3[C3]")
+@item("playTurn", aspect="printing", hint="Show the table once the turn is over, whatever happened in it.")
+def test_prints_the_table(trash, console):
+    """Every turn ends by printing the table."""
+    for hand, before, _, discarded, shown in TURNS:
+        trash.playTurn(card(hand), table(before))
+        console.expect_lines(*printed_among(console, f"Discarding {discarded}"), shown)
+
+
+def printed_among(console, *lines):
+    """Those that are there. Whether they should be is another test's question, so that it is asked once."""
+    printed = [line.rstrip() for line in console.printed.splitlines()]
+    return list(dict.fromkeys(line for line in printed if line in lines))
 
 
 def draw(trash, deck, discard, text):
@@ -171,7 +186,7 @@ def test_card_leaves_its_pile(trash, discarded, expected):
 def test_prints_from_discard(trash, console):
     """A draw from the discard pile is printed."""
     draw(trash, pile("C8 A9"), pile("D7 B1"), "A5 B6 C7")
-    console.expect_lines("Drawing B1 from discard")
+    console.expect_lines("Drawing B1 from discard", form=DRAWING)
 
 
 @item("drawCard", aspect="printing", hint="Print the line whatever the reason for using the deck.")
@@ -179,4 +194,4 @@ def test_prints_from_discard(trash, console):
 def test_prints_from_deck(trash, console, discard):
     """A draw from the deck is printed."""
     draw(trash, pile("C8 A10"), pile(discard), "A5 *C2 C7")
-    console.expect_lines("Drawing A10 from deck")
+    console.expect_lines("Drawing A10 from deck", form=DRAWING)

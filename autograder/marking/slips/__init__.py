@@ -1,0 +1,1 @@
+"""Small slips, which cost one item, and not all of it."""
