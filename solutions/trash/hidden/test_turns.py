@@ -1,5 +1,7 @@
 """playTurn and drawCard. Logic tests ignore what is printed, and printing tests ignore all else."""
 
+from typing import NamedTuple
+
 import pytest
 from notation import card, pile, table
 
@@ -78,37 +80,48 @@ def test_two_digit_values(trash):
         check_turn(trash, hand, "B7 C8", "B7 C8", hand)
 
 
-# A turn with a chain, one that places nothing, and one that fills the table: the card, the table, the lines.
-TURNS = [
-    ("B2", "A5 C1 B4", ["B2 on location 2", "C1 on location 1"], "A5", "  1[C1] 2[B2] 3[ ]"),
-    ("D12", "*A1 C1", [], "D12", "  1[A1] 2[ ]"),
-    ("D1", "B5 *A2 *C3", ["D1 on location 1"], "B5", "  1[D1] 2[A2] 3[C3]"),
-]
+class Turn(NamedTuple):
+    hand: str
+    table: str
+    placements: tuple
+    discard: str
+    shown: str
+
+
+CHAIN = Turn(
+    "B2",
+    "A5 C1 B4",
+    ("Playing B2 on location 2", "Playing C1 on location 1"),
+    "Discarding A5",
+    "  1[C1] 2[B2] 3[ ]",
+)
+NO_PLACEMENT = Turn("D12", "*A1 C1", (), "Discarding D12", "  1[A1] 2[ ]")
+LAST_TURN = Turn("D1", "B5 *A2 *C3", ("Playing D1 on location 1",), "Discarding B5", "  1[D1] 2[A2] 3[C3]")
 
 
 @item("playTurn", aspect="printing", hint="Print the card that is put down, and its label, not its index.")
-def test_prints_each_placement(trash, console):
+@pytest.mark.parametrize("turns", [[CHAIN], [LAST_TURN, NO_PLACEMENT]])
+def test_prints_each_placement(trash, console, turns):
     """Each placement is printed, in order."""
-    for hand, before, placed, _, _ in TURNS:
-        trash.playTurn(card(hand), table(before))
-        console.expect_lines(*(f"Playing {each}" for each in placed), form=r"Playing \S+ on location \d+")
+    for turn in turns:
+        trash.playTurn(card(turn.hand), table(turn.table))
+        console.expect_lines(*turn.placements, form=r"Playing [A-Z]\d+ on location \d+")
 
 
 @item("playTurn", aspect="printing", hint="Every turn ends with a discard, so print it after the loop.")
-def test_prints_the_discard(trash, console):
+@pytest.mark.parametrize("turn", [CHAIN, NO_PLACEMENT, LAST_TURN])
+def test_prints_the_discard(trash, console, turn):
     """Every turn prints its discard, after any placements."""
-    for hand, before, placed, discarded, _ in TURNS:
-        trash.playTurn(card(hand), table(before))
-        earlier = printed_among(console, *(f"Playing {each}" for each in placed))
-        console.expect_lines(*earlier, f"Discarding {discarded}", form=r"Discarding [A-Z]\d+")
+    trash.playTurn(card(turn.hand), table(turn.table))
+    console.expect_lines(*printed_among(console, *turn.placements), turn.discard, form=r"Discarding [A-Z]\d+")
 
 
 @item("playTurn", aspect="printing", hint="Show the table once the turn is over, whatever happened in it.")
-def test_prints_the_table(trash, console):
+@pytest.mark.parametrize("turn", [CHAIN, NO_PLACEMENT, LAST_TURN])
+def test_prints_the_table(trash, console, turn):
     """Every turn ends by printing the table."""
-    for hand, before, _, discarded, shown in TURNS:
-        trash.playTurn(card(hand), table(before))
-        console.expect_lines(*printed_among(console, f"Discarding {discarded}"), shown)
+    trash.playTurn(card(turn.hand), table(turn.table))
+    console.expect_lines(*printed_among(console, turn.discard), turn.shown)
 
 
 def printed_among(console, *lines):
