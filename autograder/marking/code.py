@@ -212,7 +212,9 @@ class CodeMarker(PartMarker):
             )
             doubts = () if each.best.passed or each.slip else doubts_about(each.best, work)
             if each.slip:
-                result = verdicts.near_miss(result, each.slip, self.part.rubric.near_miss_of(each.own.item))
+                result = verdicts.near_miss(
+                    result, each.own, each.slip, self.part.rubric.near_miss_of(each.own.item)
+                )
             if self._reference and each.own.program.introspection and not each.best.passed:
                 result = self._introspected(result, each)
             results[result.id] = with_doubts(result, (*result.doubts, *doubts), self.conditions.public)

@@ -35,7 +35,9 @@ def verdict(
     if status in ("syntax", "missing"):
         lines = [Failure(test="", **vars(each.place)) for each in grave if each.place]
         failures = (*lines, *(failures if share else ()))
-    remarks = dict.fromkeys(remark for outcome in own.outcomes for remark in outcome.remarks)
+    # Where printed lines failed, what one test took for an extra line may be the wrong one.
+    lines_failed = any(each.failure and each.failure.subject == "printed" for each in own.outcomes)
+    remarks = [remark for outcome in own.outcomes for remark in outcome.remarks if not lines_failed]
     aside = [
         each.text + " That cost nothing." * (share == 1) for each in problems if each.status == "signature"
     ]
@@ -51,17 +53,23 @@ def verdict(
         failures=failures,
         details=(
             *(aside if grave is not problems else ()),
-            *(list(remarks)[:1] if detail == "example" else ()),
+            *(remarks[:1] if detail == "example" else ()),
         ),
         uses=tuple(uses) if share < 1 and best is own else (),
         given=() if best is own else tuple(uses),
     )
 
 
-def near_miss(result: ItemResult, slip: str, kept: Fraction) -> ItemResult:
+def near_miss(result: ItemResult, attempt: Attempt, slip: str, kept: Fraction) -> ItemResult:
+    # The author's hints are about other mistakes.
+    unfit = {outcome.case.hint for outcome in attempt.outcomes}
+    failures = tuple(
+        replace(each, hints=tuple(hint for hint in each.hints if hint not in unfit))
+        for each in result.failures
+    )
     score = max(result.score or Fraction(), result.max * kept)
     feedback = f"{result.id} is right, except that {slip}."
-    return replace(result, score=score, status="partial", feedback=feedback, uses=())
+    return replace(result, score=score, status="partial", feedback=feedback, failures=failures, uses=())
 
 
 def _feedback(

@@ -1,7 +1,7 @@
 """A test's view of what the student's code printed, and its script for `input()`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 # Clearing the screen starts a new line. All other codes that steer a terminal show nothing.
 _CLEARS = ("\x1bc", "\x1b[2J", "\x1b[3J", "\f")
@@ -70,9 +70,13 @@ class Console:
         """Tell the student something that costs no marks."""
         self.remarks.append(text)
 
-    def expect_lines(self, *lines: str, form: str = "") -> None:
-        """Any other line that fits the regular expression `form` says something false, and is not extra."""
+    def expect_lines(self, *lines: str, form: str = "", ignore: Collection[str] = ()) -> None:
+        """Any other line that fits the regular expression `form` says something false, and is not extra.
+
+        The lines in `ignore` are for other tests to judge.
+        """
         printed = [line.rstrip() for line in self.read().splitlines()]
+        printed = [line for line in printed if line in lines or line not in ignore]
         extra, waiting = [], [line.rstrip() for line in reversed(lines)]
         for line in printed:
             if waiting and line == waiting[-1]:

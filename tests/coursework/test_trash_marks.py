@@ -118,3 +118,14 @@ def test_play_may_end_with_exit(mark):
     ending = "\n_play = play\ndef play(nplayers=1, nrounds=5):\n    {}\n    raise SystemExit\n"
     assert mark(REFERENCE + ending.format("_play(nplayers, nrounds)"), "play").score == 10
     assert mark(REFERENCE + ending.format("pass"), "play").score == 0
+
+
+def test_only_a_line_that_is_really_extra_is_remarked_on(mark):
+    assert mark(REFERENCE, "playTurn").details == ()
+    assert (
+        "'hello'"
+        in mark(edited(("    while _fits", "    print('hello')\n    while _fits")), "playTurn").details[0]
+    )
+    reworded = mark(edited(("on location", "on slot")), "playTurn")
+    assert (reworded.details, reworded.failures[0].got) == ((), "Playing D1 on slot 1")
+    assert reworded.failures[0].hints == ("Only the wording differs, and it must be exact.",)

@@ -79,7 +79,7 @@ def _what_happened(
         return _compared(error, steps, session, names)
     if isinstance(error, LinesMissing):
         expected, got = clip_pair("\n".join(error.expected), "\n".join(error.printed))
-        hint = hints.in_spelling(expected, got)
+        hint = hints.in_lines(expected, got)
         return {"message": str(error), "subject": "printed", "expected": expected, "got": got, "hint": hint}
     if isinstance(error, AssertionError | pytest.fail.Exception):
         if wanted := re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error)):

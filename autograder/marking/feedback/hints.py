@@ -72,6 +72,14 @@ def in_spelling(expected: str, got: str) -> str:
     return ""
 
 
+def in_lines(expected: str, got: str) -> str:
+    figures = [re.findall(r"\w*\d\w*", text) for text in (expected, got)]
+    reworded = figures[0] and figures[0] == figures[1] and expected.count("\n") == got.count("\n")
+    return in_spelling(expected, got) or (
+        "Only the wording differs, and it must be exact." if reworded else ""
+    )
+
+
 def in_error(error: BaseException, program: Program) -> str:
     text, source = message_of(error), program.sources[program.main].text
     if isinstance(error, NameError | AttributeError) and (quoted := re.findall(r"'(\w+)'", text)):

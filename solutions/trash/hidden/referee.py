@@ -190,5 +190,5 @@ def quoted(lines):
 def extra_lines(game):
     """Printed lines with words in them that neither play nor the functions that it calls must print."""
     required = set(story(game))
-    of_others = re.compile(r"(Drawing|Playing|Discarding|The winner is) |  1\[|[\W_]*$")
+    of_others = re.compile(r"\s*(drawing|playing|discarding|the winner is|1\[)|[\W_]*$", re.IGNORECASE)
     return [line for line in game.lines if line not in required and not of_others.match(line)]

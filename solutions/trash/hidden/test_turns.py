@@ -87,6 +87,10 @@ class Turn(NamedTuple):
     discard: str
     shown: str
 
+    @property
+    def lines(self):
+        return (*self.placements, self.discard, self.shown)
+
 
 CHAIN = Turn(
     "B2",
@@ -105,7 +109,7 @@ def test_prints_each_placement(trash, console, turns):
     """Each placement is printed, in order."""
     for turn in turns:
         trash.playTurn(card(turn.hand), table(turn.table))
-        console.expect_lines(*turn.placements, form=r"Playing [A-Z]\d+ on location \d+")
+        console.expect_lines(*turn.placements, form=r"Playing [A-Z]\d+ on location \d+", ignore=turn.lines)
 
 
 @item("playTurn", aspect="printing", hint="Every turn ends with a discard, so print it after the loop.")
@@ -113,7 +117,8 @@ def test_prints_each_placement(trash, console, turns):
 def test_prints_the_discard(trash, console, turn):
     """Every turn prints its discard, after any placements."""
     trash.playTurn(card(turn.hand), table(turn.table))
-    console.expect_lines(*printed_among(console, *turn.placements), turn.discard, form=r"Discarding [A-Z]\d+")
+    earlier = printed_among(console, *turn.placements)
+    console.expect_lines(*earlier, turn.discard, form=r"Discarding [A-Z]\d+", ignore=turn.lines)
 
 
 @item("playTurn", aspect="printing", hint="Show the table once the turn is over, whatever happened in it.")
@@ -121,7 +126,7 @@ def test_prints_the_discard(trash, console, turn):
 def test_prints_the_table(trash, console, turn):
     """Every turn ends by printing the table."""
     trash.playTurn(card(turn.hand), table(turn.table))
-    console.expect_lines(*printed_among(console, turn.discard), turn.shown)
+    console.expect_lines(*printed_among(console, turn.discard), turn.shown, ignore=turn.lines)
 
 
 def printed_among(console, *lines):
