@@ -26,7 +26,7 @@ class LinesMissing(AssertionError):
     def __init__(self, expected: list[str], printed: list[str], untrue: str = "") -> None:
         missing = "The required lines were not all printed, in this order."
         super().__init__(f"It printed {untrue[:200]!r}, which is not what happened." if untrue else missing)
-        self.expected, self.printed = expected, printed
+        self.expected, self.printed, self.untrue = expected, printed, untrue
 
 
 class Console:

@@ -95,12 +95,14 @@ def test_an_ordinary_program_loses_nothing(losses, part, more):
         ("patjack", (r"\bValue\b", "value"), {"Card": 0.75}),
         ("patjack", ("HEART = 3", "HEART = 3 3"), {"Card": 3}),
         ("sudoku", ("Initialize", "Initialise"), {"Initialize": 0.75}),
+        ("sudoku", (r"\bSudoku\b", "sudoku"), {"Initialize": 0.75}),
+        ("trash", (r"\[nrounds\] \* nplayers", "(nrounds,) * nplayers"), {"newGame": 1.5}),
         ("trash", ("showTable", "show_table"), {"showTable": 2}),
         ("trash", ("winner is Player", "winner is player "), {"play": 2.5}),
     ],
 )
 def test_one_slip_costs_part_of_one_item(losses, part, edit, lost):
-    assert losses(part, edits=[edit], with_tests=edit[1] in (".next", "value")) == lost
+    assert losses(part, edits=[edit], with_tests=part == "sudoku" or edit[1] == "value") == lost
 
 
 @pytest.mark.parametrize(
@@ -137,6 +139,19 @@ WRONG = {
         "_play = play\ndef play(nplayers=1, nrounds=5):\n"
         " for i in range(nplayers): print(f'Player{i + 1} will start the game.')\n _play(nplayers, nrounds)",
         "play",
+    ),
+    "the losers win too": (
+        "trash",
+        "_play = play\ndef play(nplayers=1, nrounds=5):\n _play(nplayers, nrounds)\n"
+        " for i in range(nplayers): print(f'The winner is player {i + 1}, with a final score of 99.')",
+        "play",
+    ),
+    "each wins, and then the winner": (
+        "patjack",
+        "def Main():\n game = Patjack()\n game.InitializeGame()\n"
+        " names = [each.P.name for each in _nodes(game)]\n while game.numPlayers > 1: game.PlayGame()\n"
+        " for name in [*names, game.firstPlayer.P.name]: print(name, 'wins!')",
+        "interface",
     ),
     "a ladder for the measured average": (
         "sudoku",

@@ -76,3 +76,23 @@ def test_a_renamed_parameter_is_not_the_headline(mark):
 def test_a_syntax_error_is_not_shown_as_a_failed_test(mark):
     [failure] = mark("def f(xs)\n return 1").failures
     assert (failure.test, failure.line) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    ("body", "guess"),
+    [
+        ("xs = xs + [3]", "changing a copy"),
+        ("pass", ""),
+        ("for n in range(len(xs)): xs.append(4); break", "last position"),
+        ("xs.append(4)", ""),
+    ],
+)
+def test_a_guess_at_the_cause_needs_the_code_that_it_blames(marker_for, body, guess):
+    tests = '@item("f")\ndef test_f(ex):\n xs = [1, 2]\n ex.f(xs)\n assert xs == [1, 2, 3]'
+    hints = (
+        marker_for({"f": ""}, "def f(xs): xs.append(3)", tests)(f"def f(xs):\n {body}")
+        .items[0]
+        .failures[0]
+        .hints
+    )
+    assert guess in hints[0] if guess else hints == ()

@@ -47,7 +47,7 @@ def test_marks_are_rounded_once_with_halves_up(mark, shown):
     ("source", "score", "status", "words"),
     [
         ("x = 1", 0, "missing", "f is missing"),
-        ("def F(x): return x", 0, "missing", "f is right, except that f is spelt F on line 1"),
+        ("def F(x): return x", 0, "missing", "f is spelt F on line 1. With that put right, all"),
         ("def f(x, y): return x", 0, "signature", "f takes (x, y), but the handout says (x)"),
         ("def f(y): return y", 10, "passed", "f takes (y), but the handout says (x). That cost nothing"),
         ("def f(x): raise NotImplementedError", 0, "unwritten", "not written yet"),

@@ -63,6 +63,8 @@ def item_of(mark, definition):
         ("def pairs(n): return tuple([i, (i,)] for i in range(n))", "tuple where a list"),
         ("def grow(rows): rows.append((len(rows),))", "tuple where a list"),
         ("def half(n): print(n / 2)", "prints its answer"),
+        ("def half(n): print(__import__('fractions').Fraction(n, 2))", "prints its answer"),
+        ("def half(n): print(f'Half: {n / 2}')", "prints its answer"),
         ("def half(n): print('Half is', n / 2)", "prints its answer"),
         ("def label(n):\n print('Item', n, end='')\n print(': ok')", "prints its answer"),
     ],
@@ -84,6 +86,8 @@ def test_one_slip_keeps_the_share(marker_for, definition, slip):
         'def label(n): return "Item " + " ".join(str(n)) + ": ok"',
         "def pairs(n): return tuple((i, [i + 1]) for i in range(n))",
         "def half(n): print(n / 2, n // 2)",
+        'def greet(name): print(f"Hello,\\n{name}!")',
+        'def greet(name): print(f"\\033[1mHello, {name}!")',
         "def shout(text): return text",
         "def shout(text): return text.strip()",
         "def shout(text): return ''",
@@ -112,6 +116,12 @@ def test_a_failing_helper_is_not_a_second_slip(marker_for):
     source = 'def half(n): return n\ndef label(n): return f"item {int(half(2 * n))}: ok"'
     result = marker_for(ITEMS, REFERENCE, TESTS, near_miss=0.75)(REFERENCE + source)
     assert [item.score for item in result.items] == [7.5, 10, 10, 0, 10, 10]
+
+
+def test_an_answer_may_happen_to_equal_an_argument(marker_for):
+    tests = '@item("f")\ndef test_f(ex): assert (ex.f([1, 2]), ex.f([4, 5, 3])) == ((1, 2), (3, 5))'
+    mark = marker_for({"f": ""}, "def f(x): return min(x), max(x)", tests, near_miss=0.75)
+    assert mark("def f(x): return [min(x), max(x)]").total == 7.5
 
 
 def test_a_constant_is_never_lifted(marker_for):

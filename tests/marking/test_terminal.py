@@ -44,6 +44,14 @@ def test_no_other_command_is_answered(command):
     assert output_of(command) is None
 
 
+def test_clearing_the_screen_writes_nothing_that_capsys_would_not_see(marker_for):
+    tests = '@item("f")\ndef test_f(ex, capsys):\n ex.f(2)\n assert capsys.readouterr().out == "one\\n2\\n"'
+    assert (
+        marker_for({"f": ""}, REFERENCE, tests)(REFERENCE + "    __import__('os').system('clear')").total
+        == 10
+    )
+
+
 def test_what_a_terminal_shows():
     assert as_seen("\x1b]0;title\x07a|\b/\b\x1b[Kb\n\x1b[2J\x1b[Hc\a") == "ab\nc"
 

@@ -12,7 +12,7 @@ from autograder.marking.outcomes import Attempt, Outcome
 from autograder.marking.results import Failure
 
 _MAX_FAILURES = 5
-_EMPTY_ARGUMENT = re.compile(r"(?:\(|, |=)(?:\[\]|\(\)|\{\}|''|set\(\)|0|None)(?=\)$|, )")
+_EMPTY_ARGUMENT = re.compile(r"(?:\(|, |=)(?:\[\]|\(\)|\{\}|''|set\(\))(?=\)$|, )|\w\((?:0|None)\)$")
 # What a function that is absent, unwritten or unreadable ends a test with.
 _NOT_THERE = ("missing", "NotImplementedError", "SyntaxError", "AttributeError", "ImportError")
 # No test is about these, so no hint is.

@@ -79,7 +79,11 @@ def _what_happened(
         return _compared(error, steps, session, names)
     if isinstance(error, LinesMissing):
         expected, got = clip_pair("\n".join(error.expected), "\n".join(error.printed))
-        hint = hints.in_lines(expected, got)
+        hint = (
+            "Print a line of that form only when it is true."
+            if error.untrue
+            else hints.in_lines(expected, got)
+        )
         return {"message": str(error), "subject": "printed", "expected": expected, "got": got, "hint": hint}
     if isinstance(error, AssertionError | pytest.fail.Exception):
         if wanted := re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error)):
@@ -119,6 +123,7 @@ def _compared(error: Mismatch, steps: list[Step], session: Session, names: Signa
     if relation == "Truth" and not origin:
         return {"message": "The result is not right."}
     subject, hint = _source_and_hint(origin, expected, got, names, session.program)
+    hint = hints.fitting(hint, origin[0], session.program) if origin else hint
     show: Callable[[Any], str] = partial(draw, detailed=True)
     if not origin and isinstance(got, str) and got and got in session.console.printed:
         subject, show = "printed", lambda value: value if isinstance(value, str) else draw(value)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from autograder.python.definitions import FUNCTIONS, definitions
-from autograder.python.effects import lacks_a_return, returns_a_value
+from autograder.python.effects import Function, lacks_a_return, returns_a_value
 from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.limits import message_of
 from autograder.sandbox.program import Program
@@ -18,11 +18,29 @@ _OFF_BY_ONE = "It is off by one."
 _POSITIONS = "Positions run from 0 to len(...) - 1: check the last position, and an empty list."
 _UNCHANGED = "The argument is as it was. If you meant to change it: changing a copy does not do that."
 _SOME_PATH = "It returned None: one way through the function ends without reaching a `return`."
+_BLAMED = {
+    _LAST: r"\brange\(|\bwhile\b",
+    _UNCHANGED: r"\[\S*:\S*\]|copy\(|\b(list|dict|set|sorted)\(|= \[.* for |\b(\w+) = \2 [+|]",
+}
 
 
 def is_certain(hint: str) -> bool:
     """It says all that is wrong, so any other hint would be about something else."""
     return hint not in (_LAST, _OFF_BY_ONE, _POSITIONS, _UNCHANGED, _SOME_PATH)
+
+
+def fitting(hint: str, call: Step, program: Program) -> str:
+    """A guess at the cause stands only if the function that was called has the code that it blames."""
+    function = _called(call, program)
+    return (
+        hint if hint not in _BLAMED or (function and re.search(_BLAMED[hint], ast.unparse(function))) else ""
+    )
+
+
+def _called(call: Step, program: Program) -> Function | None:
+    name = label_of(call.target) if is_remote(call.target) else ""
+    found = definitions(program.trees[program.main]).get(name)
+    return found if isinstance(found, FUNCTIONS) else None
 
 
 def in_return(expected: Any, got: Any, call: Step, program: Program) -> str:
@@ -31,10 +49,7 @@ def in_return(expected: Any, got: Any, call: Step, program: Program) -> str:
     answer = "" if expected is ... or is_remote(expected) else str(expected).strip()
     if answer and re.search(rf"(?<![\w.-]){re.escape(answer)}\W*\Z", call.printed):
         return "It printed the answer instead of returning it: use `return`, not `print`."
-    function = definitions(program.trees[program.main]).get(
-        label_of(call.target) if is_remote(call.target) else ""
-    )
-    if not (isinstance(function, FUNCTIONS) and lacks_a_return(function)):
+    if not ((function := _called(call, program)) and lacks_a_return(function)):
         return ""
     return _SOME_PATH if returns_a_value(function) else "It returned None, because it has no `return`."
 
@@ -55,6 +70,8 @@ def in_value(expected: Any, got: Any) -> str:
         if _equal(list(got), list(expected)):
             kind = "list" if isinstance(expected, list) else "tuple"
             return f"The items are right, but they belong in a {kind}."
+        if _equal(_as_lists(got), _as_lists(expected)):
+            return "The values are right, but a tuple stands for a list, or a list for a tuple."
         ends_early = len(expected) - len(got) in (0, 1) and _equal(got[: len(expected) - 1], expected[:-1])
         return _LAST if isinstance(expected, list) and len(expected) > 1 and ends_early else ""
     if type(expected) is int and type(got) is int and abs(expected - got) == 1:
@@ -103,6 +120,10 @@ def _source_of_none(tree: ast.Module) -> str:
                 if name not in own and name in _IN_PLACE:
                     return f"Line {node.lineno} gets None: {name} changes its object, and returns nothing."
     return ""
+
+
+def _as_lists(value: Any) -> Any:
+    return [_as_lists(each) for each in value] if type(value) in _SEQUENCES else value
 
 
 def _equal(left: Any, right: Any) -> bool:

@@ -66,7 +66,7 @@ class OwnTestsMarker(PartMarker):
     def _respelt(self, work: Work) -> Work | None:
         if not (work.main and work.tests):
             return None
-        tests = respelt_tests(work.tests, self._contract.misspellings(parse(work.main.code)))
+        tests = respelt_tests(work.tests, self._contract.misspellings(parse(work.main.code)), self.part.name)
         return None if tests == work.tests else replace(work, tests=tests)
 
     def _try_out(self, work: Work, item: Item) -> tuple[list[OwnTest], list[Note]]:

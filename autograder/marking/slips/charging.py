@@ -30,7 +30,7 @@ class Charger:
         slips = self._contract.misspellings(tree)
         results = self._mark(slips, self._items, [])
         failing = self._failing(results)
-        if len(failing) > 1 and (changes := self._changes(slips)):
+        if failing and (changes := self._changes(slips)):
             restored = self._mark(slips + changes, failing, [])
             if first := _first_to_gain(results, restored):
                 results = _best(results, restored)
@@ -89,11 +89,12 @@ def _charged(
         if slip.line
     ]
     score = ordinary.score or Fraction()
-    if mended.score == mended.max:
-        feedback = f"{mended.id} is right, except that {said}."
-        score = max(score, mended.max * kept * all(slip.spelt for slip in slips))
-    else:
+    if mended.score != mended.max:
         feedback = f"{said}. With that put right: {mended.feedback}"
+    elif kept and all(slip.spelt for slip in slips):
+        feedback, score = f"{mended.id} is right, except that {said}.", max(score, mended.max * kept)
+    else:
+        feedback = f"{said}. With that put right, all tests pass."
     return replace(
         mended,
         score=score,

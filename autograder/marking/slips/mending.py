@@ -50,15 +50,23 @@ def respell(tree: ast.Module, contract: Contract, slips: Sequence[Slip]) -> None
                     each.attr = slip.word
 
 
-def respelt_tests(tests: Source, slips: Collection[Slip]) -> Source:
+def respelt_tests(tests: Source, slips: Collection[Slip], module: str) -> Source:
     """A student's own tests, which spell names as their program does."""
     code = tests.code
     for slip in slips:
-        start = r"""(?<=[."'])""" if "." in slip.name else r"\b"
-        # `card.value()` is theirs and `rank.value` is not, so what is ever called changes only there.
-        end = r"""(?=\s*\(|["'])""" if "." in slip.name and f".{slip.spelt}(" in code else r"\b"
-        code = re.sub(f"{start}{slip.spelt}{end}", slip.word, code)
+        code = re.sub(_mentions(slip, code, module), slip.word, code)
     return structs.replace(tests, code=code, text=code if tests.text == tests.code else tests.text)
+
+
+def _mentions(slip: Slip, code: str, module: str) -> str:
+    """A pattern for the student's spelling, where it means that name."""
+    if "." in slip.name:
+        # `card.value()` is theirs and `rank.value` is not, so what is ever called changes only there.
+        end = r"""(?=\s*\(|["'])""" if f".{slip.spelt}(" in code else r"\b"
+        return rf"""(?:(?<=[."'])|(?<=def )){slip.spelt}{end}"""
+    if slip.spelt == module and not re.search(rf"from {module} import .*(\*|\b{module}\b)", code):
+        return rf"(?<=\.){slip.spelt}\b"
+    return rf"(?<!from )\b{slip.spelt}\b"
 
 
 def _is_respelt(slip: Slip, contract: Contract) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from operator import is_
 from typing import Any
@@ -45,29 +45,18 @@ class Recorder(Retouch):
 
 
 class _Mender(Retouch):
-    """What the test passed in is never mended: code that only hands that back has not done the task."""
-
     def __init__(self, model: Model) -> None:
         self._model = model
         self._times: Counter[str] = Counter()
-        self._given: list[Any] = []
 
     def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
-        subject, passed = _subject(kind, arguments), _passed(kind, arguments)
-        self._given = [*self._given, *snapshot(passed)][-_MOST_STEPS:]
-        result = ask()
+        subject, result = _subject(kind, arguments), ask()
         if not (answers := self._model.answers.get(subject)):
             return result
         self._times[subject] += 1
         models = answers[min(self._times[subject], len(answers)) - 1]
-        mended = [
-            value if self._was_given(value) else self._like(value, model)
-            for value, model in zip((result, *passed), models, strict=False)
-        ]
-        return mended[0]
-
-    def _was_given(self, value: Any) -> bool:
-        return any(_same(value, each) for each in self._given)
+        result, *_ = map(self._like, (result, *_passed(kind, arguments)), models)
+        return result
 
     def _like(self, value: Any, model: Any) -> Any:
         """Lists and dicts are mended in place."""
@@ -104,25 +93,39 @@ class TextMender(_Mender):
     def __init__(self, model: Model, texts: dict[str, str]) -> None:
         super().__init__(model)
         self._texts = texts | model.texts
+        # What the test passed in is never mended: code that only hands that back has not done the task.
+        self._given: set[str] = set()
+
+    def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
+        self._given.update(_texts_in(_passed(kind, arguments)))
+        return super().answer(kind, arguments, ask)
 
     def printed(self, text: str) -> str:
         seen = as_seen(text)
         lines = [seen] if _gist(seen) in self._texts else seen.splitlines(keepends=True)
-        return "".join(
-            line if self._was_given(line.rstrip("\n")) else self._own(line, self._texts.get(_gist(line)))
-            for line in lines
-        )
+        mended = "".join(self._own(line, self._texts.get(_gist(line))) for line in lines)
+        return text if mended == seen else mended
 
     def _own(self, value: Any, model: Any) -> Any:
-        if not (type(value) is type(model) is str and value.strip() and _gist(value) == _gist(model)):
+        if not (type(value) is type(model) is str and _gist(value) == _gist(model) != ""):
             return value
         numbers = iter(_NUMBER.findall(value))
-        return _NUMBER.sub(lambda _: next(numbers), model)
+        is_given = value in self._given or value.removesuffix("\n") in self._given
+        return value if is_given else _NUMBER.sub(lambda _: next(numbers), model)
 
 
 def _gist(text: str) -> str:
-    """Without spaces and capitals, and with each number, which stays the student's, left open."""
-    return "".join(_NUMBER.sub("0", text).lower().split())
+    """Without spaces, blank lines and capitals, and with numbers, which stay the student's, left open."""
+    lines = ("".join(line.split()) for line in _NUMBER.sub("0", text).lower().splitlines())
+    return "\n".join(filter(None, lines))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if type(value) is str:
+        yield value
+    elif type(value) in (list, tuple, dict):
+        for each in value.items() if type(value) is dict else value:
+            yield from _texts_in(each)
 
 
 def _subject(kind: str, arguments: tuple[Any, ...]) -> str:
@@ -132,14 +135,3 @@ def _subject(kind: str, arguments: tuple[Any, ...]) -> str:
 
 def _passed(kind: str, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     return (*arguments[1], *dict(arguments[2]).values()) if kind == "call" else arguments[2:]
-
-
-def _same(one: Any, other: Any) -> bool:
-    """Without asking a student's `__eq__`, or an array's."""
-    if type(one) is not type(other):
-        return False
-    if type(one) is dict:
-        return _same([*one.items()], [*other.items()])
-    if type(one) in _SEQUENCES:
-        return len(one) == len(other) and all(map(_same, one, other))
-    return one is other or (type(one) in (str, int, float) and one == other)

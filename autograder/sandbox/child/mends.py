@@ -1,6 +1,7 @@
 """Putting a slip right in a student's loaded module, to see whether it is all that is wrong."""
 
 import ast
+import builtins
 import contextlib
 import functools
 import io
@@ -50,11 +51,21 @@ class _Alias:
 def _returning(function: Callable[..., Any], as_text: bool) -> Callable[..., Any]:
     @functools.wraps(function)
     def returning(*args: Any, **kwargs: Any) -> Any:
-        with contextlib.redirect_stdout(io.StringIO()) as printed:
-            result = function(*args, **kwargs)
+        last: list[Any] = []
+
+        def noting(*values: Any, **options: Any) -> None:
+            last[:] = [each for each in values if type(each) is not str]
+            real_print(*values, **options)
+
+        real_print, builtins.print = builtins.print, noting
+        try:
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                result = function(*args, **kwargs)
+        finally:
+            builtins.print = real_print
         rest = printed.getvalue()
         if result is None and rest:
-            before, result = ("", rest.removesuffix("\n")) if as_text else _last_value(rest)
+            before, result = ("", rest.removesuffix("\n")) if as_text else _last_value(rest, last)
             # The student's other functions may count on it to print.
             callers = traceback.walk_stack(sys._getframe())
             rest = rest if any(each.f_globals is function.__globals__ for each, _ in callers) else before
@@ -64,10 +75,10 @@ def _returning(function: Callable[..., Any], as_text: bool) -> Callable[..., Any
     return returning
 
 
-def _last_value(printed: str) -> tuple[str, Any]:
-    """All before the last line. Then that line as a value, or the only value in it, or else as text."""
+def _last_value(printed: str, objects: list[Any]) -> tuple[str, Any]:
+    """All before the last line. Then the only value in that line, or else its text."""
     before, end, line = printed.rstrip("\n").rpartition("\n")
-    values = _literals([line]) or _literals(line.removesuffix(".").split())
+    values = objects or _literals([line]) or _literals(line.removesuffix(".").split())
     return before + end, values[0] if len(values) == 1 else line
 
 

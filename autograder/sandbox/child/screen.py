@@ -4,15 +4,13 @@ import io
 import os
 import re
 import subprocess
-import sys
 from typing import Any, Self
 
 COLUMNS, LINES = 80, 24
-_CLEAR = "\x1b[H\x1b[2J"
-# What each command prints.
+# What each command prints, other than codes for the terminal.
 _COMMANDS = {
-    r"(\S*/)?(clear|reset)( -\w)?|cls|clear-host|tput (clear|reset)": _CLEAR,
-    r"(printf|echo( -\w+)?) [\"']?((\\033|\\e|\\x1b|\x1b)(c|\[[\d;]*[hj]))+[\"']?": _CLEAR,
+    r"(\S*/)?(clear|reset)( -\w)?|cls|clear-host|tput (clear|reset)": "",
+    r"(printf|echo( -\w+)?) [\"']?((\\033|\\e|\\x1b|\x1b)(c|\[[\d;]*[hj]))+[\"']?": "",
     r"tput cols": f"{COLUMNS}\n",
     r"tput lines": f"{LINES}\n",
     r"stty size": f"{LINES} {COLUMNS}\n",
@@ -46,8 +44,6 @@ class _Finished:
         if options.get("stdout") == subprocess.PIPE:
             is_text = any(map(options.get, ("text", "universal_newlines", "encoding")))
             self.stdout = io.StringIO(output) if is_text else io.BytesIO(output.encode())
-        elif options.get("stdout") is None:
-            sys.stdout.write(output)
 
     def communicate(self, *_: Any, **__: Any) -> tuple[Any, None]:
         return self.stdout and self.stdout.read(), None

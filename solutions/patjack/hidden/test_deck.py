@@ -80,7 +80,7 @@ def test_decks_are_separate(patjack, inside):
     )
 
 
-@item("Deck", hint="Look for an empty list before you pick: random.randint would raise ValueError.")
+@item("Deck", hint="Look for an empty list before you pick, and raise IndexError yourself.")
 def test_empty_deck(patjack, inside):
     """When every card has been dealt, the next deal raises IndexError."""
     deck = patjack.Deck()

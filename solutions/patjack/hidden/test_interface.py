@@ -157,7 +157,7 @@ def test_initialize(patjack, inside, console, names):
     check_seating(look, names, "After InitializeGame")
 
 
-@item("interface", hint="int() raises ValueError for text that is not a whole number. Ask in a loop.")
+@item("interface", hint="Ask in a loop until int() takes the answer and it is from 2 to 26.")
 @pytest.mark.parametrize("bad", [["abc", "", "2.5"], ["1", "0", "-10", "27"]])
 def test_bad_counts(patjack, inside, console, bad):
     """Anything but a number from 2 to 26 gets a message and the question again."""
@@ -167,7 +167,7 @@ def test_bad_counts(patjack, inside, console, bad):
     check_messages(said, bad)
 
 
-@item("interface", hint="Start at firstPlayer, and ask each player exactly once.")
+@item("interface", hint="Ask each player once, from firstPlayer on. Then settle, and remove the bust.")
 def test_one_game(patjack, inside, console):
     """PlayGame takes the bets in seat order, settles them, and removes whoever is bust."""
     _, look = play(patjack, inside, console, [LOW, HIGH, LOWEST, MIDDLE], [100, 20, 30, 40])
@@ -195,7 +195,7 @@ def test_bad_bets(patjack, inside, console, bad):
     check_messages(said, bad)
 
 
-@item("interface", hint="Print each card with str(card) or in an f-string.")
+@item("interface", hint="Print str(card) of each face-up card before the bets, and of the rest after.")
 def test_cards_are_shown(patjack, inside, console):
     """Every face-up card is shown before the first bet, and every hidden card after the last."""
     # All in, so that someone leaves, and must have had their card turned over first.
@@ -235,19 +235,25 @@ def test_nothing_shows_early(patjack, inside, console):
 def test_main(patjack, inside, console, hands, bets, winner):
     """Main sets up a table, plays until one player is left, and names the winner in its last line."""
     names = NAMES[: len(hands)]
-    last = last_line_of_match(patjack, inside, console, hands, bets)
+    ending = end_of_match(patjack, inside, console, hands, bets)
+    last = last_line(ending)
     assert names[winner].lower() in last.lower(), f"{names[winner]} won, but the last line is {last!r}."
+    # The same words must not have been said of anyone else.
+    for loser in (name for name in names if name != names[winner] and name not in last):
+        claim = last.replace(names[winner], loser)
+        assert claim == last or claim not in ending.splitlines(), f"{loser} lost, but it printed {claim!r}."
     if sum(name.lower() in last.lower() for name in names) > 1:
         # "Zelda beats Quinn" names the winner. A line that is the same whoever wins does not.
-        one = last_line_of_match(patjack, inside, console, [[HIGH], [LOW]], [10, 100])
-        other = last_line_of_match(patjack, inside, console, [[LOW], [HIGH]], [100, 10])
+        one = last_line(end_of_match(patjack, inside, console, [[HIGH], [LOW]], [10, 100]))
+        other = last_line(end_of_match(patjack, inside, console, [[LOW], [HIGH]], [100, 10]))
         assert one != other, f"The last line is {one!r}, whichever of the two wins."
 
 
-def last_line_of_match(patjack, inside, console, hands, bets):
+def end_of_match(patjack, inside, console, hands, bets):
+    """What Main printed after the last bet."""
     names = NAMES[: len(hands)]
     inside(rig)(patjack, dict(zip(names, hands, strict=True)))
     # Those who come from C# may have made Main a method, which will do.
     is_method = not hasattr(patjack, "Main") and hasattr(patjack.Patjack, "Main")
     main = patjack.Patjack().Main if is_method else patjack.Main
-    return last_line(converse(console, main, [len(names), *names, *bets])[-1])
+    return converse(console, main, [len(names), *names, *bets])[-1]

@@ -38,7 +38,7 @@ def test_take_cards(patjack):
         check(player, f"After taking {hand}", sum=total, winnings=100)
 
 
-@item("Player", hint="A player may bet all that they have. Money moves only in Win and Lose.")
+@item("Player", hint="A player may bet up to their own winnings. Money moves only in Win and Lose.")
 def test_good_bets(patjack):
     """A legal bet, an all-in bet too, is kept in bet and moves no money."""
     for winnings, amounts in [(100, [10, 100]), (250, [170])]:

@@ -92,7 +92,7 @@ def test_empty_table(patjack, inside):
     assert hasattr(game, "deck"), "A new Patjack has no attribute `deck`."
 
 
-@item("Patjack", weight=3, hint="The last node's Next is firstPlayer. A node on its own points at itself.")
+@item("Patjack", weight=3, hint="A new node goes between the last and the first. Alone, it points at itself.")
 def test_add_players(patjack, inside):
     """Each new player sits last, in a ring of PlayerNodes that leads back to firstPlayer."""
     game, look = inside(new_game)(patjack)
@@ -102,7 +102,7 @@ def test_add_players(patjack, inside):
     check_seating(inside(new_game)(patjack)[1], [], "At a second, new table")
 
 
-@item("Patjack", weight=1.5, hint="Check the number of players before you link anything.")
+@item("Patjack", weight=1.5, hint="Count the players before you link anything: 26 fit, and no more.")
 def test_full_table(patjack, inside):
     """26 players can sit down. A 27th raises ValueError and changes nothing."""
     game, look = inside(new_game)(patjack)

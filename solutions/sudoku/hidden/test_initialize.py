@@ -53,7 +53,7 @@ def test_separate_rows(sudoku):
     assert len({id(row) for row in [*grid, *other]}) == 8, "Two Sudokus share their rows."
 
 
-@item("Initialize", hint="randint(a, b) can give b, but range(a, b) and randrange(a, b) stop before it.")
+@item("Initialize")
 def test_range(sudoku, inside):
     """Initialize() leaves four separate rows of four digits, and every cell can be 1, 2, 3 or 4."""
     puzzle = sudoku.Sudoku()
@@ -63,7 +63,8 @@ def test_range(sudoku, inside):
     assert len({id(row) for row in grid}) == 4, "After Initialize(), the rows of S are not separate lists."
     for place, held in cells_over_time(sudoku, inside, 100).items():
         seen = ", ".join(sorted(set(held))).replace("?", "something that is not a digit")
-        assert set(held) == set(DIGITS), f"In 100 grids, {place} held: {seen}."
+        ends = " randint(a, b) can give b, but randrange(a, b) cannot." * (len(set(held)) > 2)
+        assert set(held) == set(DIGITS), f"In 100 grids, {place} held: {seen}.{ends}"
 
 
 @item("Initialize", hint="Draw a whole number directly. Rounding a fraction makes the end values rarer.")

@@ -70,7 +70,7 @@ def run_main(sudoku, inside, waits, *solutions):
     return [right, *(each for each in averages() if isinstance(each, int | float) and each > right / 2)]
 
 
-@item("main", weight=2.5, hint="Count every grid, the proper ones too, and divide by `solutions` with /.")
+@item("main", weight=2.5, hint="Count each new grid once, stop at the last solution, and divide with /.")
 @pytest.mark.parametrize("waits", [[3, 4], [1, 1, 5, 2], [6]])
 def test_average(sudoku, inside, waits):
     """AverageTrials returns the number of grids tried for each solution."""
@@ -131,7 +131,7 @@ def test_main_prints_expected(sudoku, inside, console):
     )
     if not prints(printed, right):
         # A wrong figure has already cost its marks under `expected`.
-        own = function(sudoku, "ExpectedTrials")()
+        own = inside(lambda expected: expected())(function(sudoku, "ExpectedTrials"))
         assert isinstance(own, int | float) and own > 1000 and prints(printed, own), (
             "No number within 1% of the expected average was printed."
         )

@@ -179,8 +179,11 @@ def check_winners(game):
             f"With the final scores {scores}, play should end with {quoted(expected)}, "
             f"but it printed {quoted(found) or 'no such line'}."
         )
-    for line in game.lines[:end]:
-        assert not WINNER_LINE.fullmatch(line), f"play printed {line!r} before the game was over."
+    winners = {tuple(re.findall(r"\d+", line)) for line in expected}
+    for number, line in enumerate(game.lines):
+        if gist(line) == gist(expected[0]):
+            assert number >= end, f"play printed {line!r} before the game was over."
+            assert tuple(re.findall(r"\d+", line)) in winners, f"play printed {line!r}, which is not true."
 
 
 def quoted(lines):

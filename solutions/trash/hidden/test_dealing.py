@@ -124,10 +124,10 @@ def entries(game, *keys):
     assert isinstance(game, dict), f"newGame should return a dictionary, not {game!r}."
     for key in keys:
         assert key in game, f"The dictionary has no key {key!r}."
-    return {key: list(game[key]) if isinstance(game[key], tuple) else game[key] for key in keys}
+    return {key: game[key] for key in keys}
 
 
-@item("newGame", hint="Rounds are counted from 1.")
+@item("newGame")
 def test_players_and_round(trash):
     """'nplayers' is the number of players, and 'round' is 1."""
     for nplayers in (1, 3):

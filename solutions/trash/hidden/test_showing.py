@@ -55,7 +55,7 @@ def test_every_value_is_a_number(trash):
         assert trash.displayCard((value, suit)) == f"{suit}{value}"
 
 
-@item("showTable", weight=2, hint="Labels start at 1. A face-down slot has one space between its brackets.")
+@item("showTable", weight=2, hint="Labels start at 1. A face-down slot shows a space, not its card.")
 def test_slots_in_order(trash):
     """Each slot shows its label, and its card only if that is face up (spaces at either end aside)."""
     for text, expected in [("A5 *B2", "  1[ ] 2[B2]"), ("*C1 A2 B1", "  1[C1] 2[ ] 3[ ]")]:

@@ -207,7 +207,9 @@ def test_prints_from_discard(trash, console):
     console.expect_lines("Drawing B1 from discard", form=DRAWING)
 
 
-@item("drawCard", aspect="printing", hint="Print the line whatever the reason for using the deck.")
+@item(
+    "drawCard", aspect="printing", hint="Whenever the deck is used, print its card as displayCard shows it."
+)
 @pytest.mark.parametrize("discard", ["", "B7", "B2"])
 def test_prints_from_deck(trash, console, discard):
     """A draw from the deck is printed."""
