@@ -1,6 +1,7 @@
 """How one test ended on one program, and what an item's tests add up to."""
 
 import contextlib
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -28,7 +29,7 @@ from autograder.sandbox.session import Session
 
 SLOW_STOPS = ("cpu", "slow", "memory", "blocked", "output", "huge")
 # In a test's own code, no value of the student's can cause these.
-_TEST_BUGS = (NameError, ImportError, SyntaxError, pytest.FixtureLookupError)
+_TEST_BUGS = (NameError, ImportError, pytest.FixtureLookupError)
 
 
 class Outcome(Struct, frozen=True):
@@ -159,7 +160,7 @@ class Judge:
             raised="" if own else type(error).__name__,
             views_differed=views_differed,
             error=_account(error) if unexpected else "",
-            broken=own and isinstance(error, _TEST_BUGS),
+            broken=own and isinstance(error, _TEST_BUGS) and not _in_eval(error),
             doubts=doubts,
         )
 
@@ -178,6 +179,11 @@ class Judge:
             yield Doubt(f"{self._case.name} could not be run. {error}")
         elif isinstance(error, Stopped) and error.reason in ("huge", "circular"):
             yield Doubt(f"The code {error.phrase}, which the grader cannot carry to the test.")
+
+
+def _in_eval(error: BaseException) -> bool:
+    """Then the text that went wrong may be the student's, as in `eval(repr(point))`."""
+    return any(frame.f_code.co_filename == "<string>" for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _account(error: BaseException) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from autograder.sandbox import callbacks
+from autograder.sandbox.child.budget import spare_frames
 from autograder.sandbox.child.server import MANY_VALUES
 from autograder.sandbox.child.terminal import FLOOD_BYTES
 from autograder.sandbox.child.values import TooBig
@@ -30,7 +31,8 @@ from autograder.sandbox.steps import Retouch, Steps
 from autograder.sandbox.surroundings import Surroundings
 from autograder.sandbox.watchdog import Watchdog
 
-_MAX_NESTING = 40
+# Python's own limit of 1,000 frames lets a function and its spy call each other this often.
+_MAX_NESTING = 500
 _SIGKILL = 9
 # CPU time that the watchdog allows for carrying one value that the test sent.
 _SECONDS_PER_VALUE = 3e-6
@@ -207,7 +209,8 @@ class Conversation:
             return "raise", RecursionError("maximum recursion depth exceeded")
         self.depth += 1
         try:
-            return "return", action()
+            with spare_frames():
+                return "return", action()
         except BaseException as error:
             if self.stopped or not callbacks.is_for_student_code(error):
                 raise

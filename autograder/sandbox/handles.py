@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 import os
 import pickle
 import re
@@ -11,6 +12,7 @@ from datetime import date, tzinfo
 from enum import Enum
 from pathlib import Path
 from types import (
+    FunctionType,
     MappingProxyType,
     ModuleType,
 )
@@ -22,6 +24,7 @@ from autograder.sandbox.child.values import CONTAINERS, PARTS, UNDERLYING, Share
 from autograder.sandbox.child.wire import MAX_DEPTH
 from autograder.sandbox.lending import FUNCTION_TYPES, can_lend, may_do
 from autograder.sandbox.limits import StudentError, Unsupported
+from autograder.sandbox.namespaces import namespace
 from autograder.sandbox.work_module import WorkModule
 
 # Their exceptions steer a test run. Student code must not be able to skip a test, or to end one early.
@@ -88,7 +91,7 @@ class TestWire(ObjectWire):
             if (
                 not (others and others[0] is proxy)
                 and name != "__hash__"
-                and (family != "equality" or not own_class)
+                and (family != "equality" or not (own_class or type(proxy).__module__ == "builtins"))
             ):
                 self.declined.add(f"{type(proxy).__name__}.{name}")
             return _without_asking(proxy, name, others)
@@ -101,6 +104,9 @@ class TestWire(ObjectWire):
             if answer is (name == "__eq__") and self.ask("agrees", proxy, name, *others):
                 self.ask("fail", "agrees", type(proxy).__name__)
         return answer
+
+    def namespace(self, proxy: Remote, local: Any) -> Any:
+        return namespace(lambda: proxy, local, 2)
 
     def subclass(self, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
         cell = members.pop("__classcell__", None)
@@ -121,7 +127,9 @@ class TestWire(ObjectWire):
         lendable = can_lend(value if isinstance(value, type) else kind)
         if callable(value) and (issubclass(kind, FUNCTION_TYPES) or not lendable):
             self._functions.add(id(value))
-            return self.introduce(value, "function", (label(value).rpartition(".")[2],), depth)
+            return self.introduce(
+                value, "function", (label(value).rpartition(".")[2], *_signature(value)), depth
+            )
         if is_library(kind.__module__) and issubclass(kind, Enum | re.Pattern | tzinfo):
             return self.introduce(value, "pickle", (pickle.dumps(value),), depth)
         if not lendable or issubclass(kind, date):
@@ -164,6 +172,13 @@ class TestWire(ObjectWire):
         for number, entry in self.shared.items():
             if number > 0 and entry.original is not None:
                 entry.fill(entry.original)
+
+
+def _signature(function: Any) -> list[tuple[tuple[str, int], ...]]:
+    """The names and kinds of a plain function's parameters. Their defaults stay here."""
+    if type(function) is not FunctionType or hasattr(function, "__wrapped__"):
+        return []
+    return [tuple((name, int(each.kind)) for name, each in inspect.signature(function).parameters.items())]
 
 
 def _holders(entry: Shared) -> int:

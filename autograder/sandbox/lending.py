@@ -35,7 +35,7 @@ _HARMLESS_MODULES = (
 )
 # These can only be called: their attributes lead to the test's data.
 FUNCTION_TYPES = (FunctionType, MethodType, BuiltinFunctionType, MethodWrapperType, functools.partial)
-_NAMES = ("__name__", "__qualname__", "__doc__", "__dict__")
+_NAMES = ("__name__", "__qualname__", "__doc__", "__dict__", "__dataclass_fields__")
 
 
 def can_lend(kind: type) -> bool:

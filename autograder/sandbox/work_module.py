@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.sandbox.child.proxies import READABLE
+from autograder.sandbox.namespaces import namespace
 
 
 class WorkModule(ModuleType):
@@ -19,6 +20,8 @@ class WorkModule(ModuleType):
     def __getattribute__(self, name: str) -> Any:
         if name == "__doc__":
             return self._current_().__doc__
+        if name == "__dict__":
+            return namespace(lambda: self._current_(), super().__getattribute__(name), 1)
         return super().__getattribute__(name)
 
     def __getattr__(self, name: str) -> Any:

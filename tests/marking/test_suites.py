@@ -144,3 +144,14 @@ def test_follow_through_works_with_a_stub_that_has_no_markers(marker_for):
     reference = "class _Sum:\n    total = 0\n" + REFERENCE.replace("2 * n", "_Sum.total + 2 * n")
     mark = marker_for(ITEMS, reference, SUITE, files={"coursework/ex/ex.py": "def f(n): ...\ndef g(n): ..."})
     assert scores(mark(REFERENCE.replace("2 * n", "7"))) == [0, 10]
+
+
+def test_doctest_is_refused_by_name_and_works_inside(marker_for):
+    source = 'def f(x):\n    """\n    >>> f(-2)\n    2\n    """\n    return abs(x)'
+    direct = "import doctest, ex\ndef test_it(): assert doctest.testmod(ex).failed == 0"
+    assert "Call it with `inside`" in marker_for({"f": ""}, source, direct)(source).items[0].for_staff[0]
+    beside = (
+        "import doctest\ndef test_it(ex, inside): assert inside(lambda m: doctest.testmod(m).failed)(ex) == 0"
+    )
+    mark = marker_for({"f": ""}, source, beside)
+    assert (mark(source).total, mark(source.replace("abs", "")).total) == (10, 0)

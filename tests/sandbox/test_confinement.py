@@ -144,6 +144,10 @@ def test_no_capability_is_kept_and_limits_cannot_be_raised(run):
         b'[["return", "", "", 1, []], [[-9, "array", "O", ["tuple", 1]]], [], null]',
         b'[["return", "", "", 1, []], [[-9, "array", "f8", ["tuple", 100000, 100000]]], [], null]',
         b'[["return", "", "", 1, []], [], [], ["range", 0, 10000000000000, 1]]',
+        b'[["return", "", "", 1, []], [], [], ["inherited", "__getattribute__"]]',
+        b'[["return", "", "", 1, []], [], [], ["numpy", "O", ["bytes", "4141414141414141"]]]',
+        b'[["return", "", "", 1, []], [[-9, "view", "u1", ["tuple", 9], "text", 0, null]], [], null]',
+        b'[["return", "", [7], 1, []], [], [], null]',
         pytest.param(b"[" * 100_000, id="deep"),
     ],
 )

@@ -4,12 +4,13 @@ import builtins
 import contextlib
 import signal
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 MEGABYTE = 1 << 20
 # What all the libraries that one child imports may take, beyond the student's own limits.
 IMPORT_SECONDS, IMPORT_MB = 120, 2048
+_FRAMES_PER_CALL = 20
 
 
 def set_timer(seconds: float | None) -> float:
@@ -27,6 +28,17 @@ def add_memory(megabytes: float) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
         with contextlib.suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_DATA, (min(soft + int(megabytes * MEGABYTE), hard), hard))
+
+
+@contextlib.contextmanager
+def spare_frames() -> Iterator[None]:
+    """The frames that carry a call to the other process do not count towards the limit of recursion."""
+    sys.setrecursionlimit(sys.getrecursionlimit() + _FRAMES_PER_CALL)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(RecursionError, ValueError):
+            sys.setrecursionlimit(sys.getrecursionlimit() - _FRAMES_PER_CALL)
 
 
 def stop_charging_imports(own: Container[str], tell: Callable[[bool], float]) -> None:

@@ -6,6 +6,7 @@ import gc
 import importlib
 import os
 import random
+import stat
 import sys
 import time
 from collections.abc import Callable, Container
@@ -15,7 +16,7 @@ from typing import Any
 from autograder.sandbox.child.objects import is_library
 from autograder.sandbox.child.proxies import is_remote
 
-_seed_really = random.Random.seed
+_seed_really, _chmod = random.Random.seed, os.chmod
 _stream = random.Random(0)
 _MAX_GENERATORS = 100
 
@@ -49,6 +50,12 @@ def install() -> None:
             _unseeded.entropy.add(int.from_bytes(data))
         return data
 
+    def chmod(path: Any, mode: int, **options: Any) -> None:
+        # `shutil.copy` asks for the mode that the copy already has. Any other is refused.
+        if stat.S_IMODE(os.stat(path, **options).st_mode) != mode:  # noqa: PTH116
+            _chmod(path, mode, **options)
+
+    os.chmod = chmod
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = MethodType(seed, random._inst)
     os.urandom = random._urandom = urandom  # type: ignore[attr-defined]

@@ -2,6 +2,7 @@
 
 import contextlib
 from enum import Enum
+from types import FunctionType
 from typing import Any
 
 from autograder.sandbox.child.proxies import is_remote
@@ -23,11 +24,18 @@ def agrees_with_everything(left: Any, method: str, right: Any) -> bool:
     """`method` is __eq__ or __ne__, and has just said that `left` equals `right`."""
     with contextlib.suppress(Exception):
         decoys = [_Decoy(number).like(right) for number in range(_DECOYS)]
+        # Objects that need no arguments may all be alike, or empty, so that no altered copy could exist.
+        decoys += [_Anything()] * _needs_no_arguments(type(right))
         answers = (getattr(left, method)(decoy) for decoy in decoys)
         return all(decoy is not right for decoy in decoys) and all(
             answer is not NotImplemented and bool(answer) is (method == "__eq__") for answer in answers
         )
     return False
+
+
+def _needs_no_arguments(kind: Any) -> bool:
+    init = kind.__init__
+    return type(init) is FunctionType and init.__code__.co_argcount - len(init.__defaults__ or ()) == 1
 
 
 class _Decoy:

@@ -4,11 +4,12 @@ import builtins
 import contextlib
 import functools
 import importlib
+import inspect
 import re
 import sys
 from collections.abc import Callable
 from enum import Enum
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 from autograder.sandbox.child.proxies import (
@@ -20,7 +21,7 @@ from autograder.sandbox.child.proxies import (
     library_mirror,
     link,
 )
-from autograder.sandbox.child.values import CONTAINERS, UNDERLYING, TooBig, storage
+from autograder.sandbox.child.values import CONTAINERS, INHERITED, UNDERLYING, TooBig, storage
 from autograder.sandbox.child.wire import Wire
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
@@ -59,6 +60,10 @@ class ObjectWire(Wire):
             return NotImplemented
         return self.ask("special", proxy, name, *others)
 
+    def namespace(self, proxy: Remote, local: Any) -> Any:
+        """`vars` of a module or class."""
+        return local
+
     def subclass(self, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
         """What a `class` statement on this side makes, if a base lives on the other."""
         raise TypeError(f"{name} cannot be derived from a class that lives in another process")
@@ -67,6 +72,8 @@ class ObjectWire(Wire):
         kind = type(value)
         if issubclass(kind, type):
             return self.introduce(value, *self._describe_class(value), depth + 1)
+        if kind is WrapperDescriptorType and value in INHERITED.values():
+            return ["inherited", value.__name__]
         if issubclass(kind, BaseException):
             return self._encode_error(value, depth)
         base, shape = _data_base(kind), self._shape(kind)
@@ -188,6 +195,9 @@ class ChildWire(ObjectWire):
             return self.ask("call", callback, args, tuple(keywords.items()))
 
         callback.__name__ = callback.__qualname__ = details[0]
+        if details[1:]:
+            parameters = [inspect.Parameter(name, kind) for name, kind in details[1]]
+            vars(callback)["__signature__"] = inspect.Signature(parameters)
         return callback
 
 

@@ -110,6 +110,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **ON_OBJECTS,
     "agrees": agrees_with_everything,
     "subclass": _subclass,
+    "names": lambda owner: tuple(name for name in vars(owner) if name != "__builtins__"),
+    "member": lambda owner, name: vars(owner)[name],
     "describe": _describe,
     "state": attributes_of,
     "define": _define,

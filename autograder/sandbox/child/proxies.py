@@ -32,7 +32,7 @@ SPECIALS = {*OPERATORS, *(f"__{name}__" for name in _ABILITIES.split())}
 # Libraries probe for other special names, such as __array_interface__, and trust what they find.
 _READABLE = """
     name qualname doc module dict annotations defaults kwdefaults code func self wrapped init post_init slots
-    members dataclass_fields abstractmethods match_args file all version author
+    members dataclass_fields dataclass_params abstractmethods match_args file all version author
 """
 READABLE = SPECIALS | {f"__{name}__" for name in _READABLE.split()}
 _NAMELESS_TYPES = {each.__name__: each for each in vars(types).values() if isinstance(each, type)}
@@ -86,7 +86,10 @@ class RemoteClass(Remote, type):
     def __getattribute__(cls, name: str) -> Any:
         if name == "__doc__" or name in SPECIALS:
             return cls._remote_[0].ask("getattr", cls, name)
-        return super().__getattribute__(name)
+        found = super().__getattribute__(name)
+        if name == "__bases__":
+            return tuple(base for base in found if base is not Remote) or (object,)
+        return cls._remote_[0].namespace(cls, found) if name == "__dict__" else found
 
     def __bool__(cls) -> bool:
         return True
@@ -140,8 +143,12 @@ def class_mirror(wire: Any, module: str, name: str, bases: tuple[type, ...], mem
 def library_mirror(module: str, name: str, base: type, members: str) -> type:
     """For a library's class, which is the same on both sides."""
     names = _namespace(module, members.split())
-    if name == "module":  # `mock.patch` looks there, and all that the module holds would have to cross.
-        del names["__dict__"]
+    if name == "module":
+        names["__dict__"] = property(lambda self: self._remote_[0].namespace(self, {}))
+    if name in ("function", "_lru_cache_wrapper"):
+        names["__get__"] = lambda self, instance, owner=None: (
+            self if instance is None else types.MethodType(self, instance)
+        )
     if real := find_class(module, name):
         names["__class__"] = property(lambda self: real)
     return type(name, (Remote, base), names)

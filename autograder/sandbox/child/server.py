@@ -9,13 +9,13 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
 from autograder.sandbox.child import environment, surroundings
-from autograder.sandbox.child.budget import add_memory, set_timer, stop_charging_imports
+from autograder.sandbox.child.budget import add_memory, set_timer, spare_frames, stop_charging_imports
 from autograder.sandbox.child.loader import Loader, Statement
 from autograder.sandbox.child.objects import ChildWire, error_text
 from autograder.sandbox.child.operations import OPERATIONS
@@ -174,7 +174,7 @@ class Server:
         if self._talking:
             set_timer(0.001)
         elif self._late_call is None and self._files and not self._loading:
-            self._late_call = self._own_frames()[-1:]
+            self._late_call = [*self._own_frames()][-1:]
             set_timer(self._overtime)
         else:
             self._end_overtime()
@@ -184,13 +184,13 @@ class Server:
             self._stop("slow", None)
         self._stop("output" if self._terminal and self._terminal.dropped else "cpu", self._running_at())
 
-    def _own_frames(self) -> list[FrameType]:
+    def _own_frames(self) -> Iterator[FrameType]:
         """The innermost first."""
         frames = (each for each, _ in traceback.walk_stack(sys._getframe()))
-        return [each for each in frames if each.f_code.co_filename in self._files]
+        return (each for each in frames if each.f_code.co_filename in self._files)
 
     def _call_back(self, *request: Any) -> Any:
-        with self._turn:
+        with self._turn, spare_frames():
             self._send("call", request)
             kind, value = self._answer_requests()
         if kind == "return":

@@ -100,6 +100,37 @@ def _pairs(view: Any) -> tuple[Any, ...]:
     return tuple(view.items() if isinstance(view, MappingProxyType) else view)
 
 
+# What a class that lacks these has in their place. Others, such as __getattribute__, could do harm.
+INHERITED = {
+    f"__{name}__": vars(object)[f"__{name}__"]
+    for name in ("eq", "ne", "lt", "le", "gt", "ge", "hash", "str", "repr")
+}
+_FIELD_PARTS = ("name", "default", "default_factory", "init", "repr", "hash", "compare", "kw_only")
+
+
+def _field_parts(field: Any) -> tuple[Any, ...]:
+    kind = field.type if type(field.type) in (type, str) else repr(field.type)
+    return field._field_type.name, kind, *(getattr(field, name) for name in _FIELD_PARTS)
+
+
+def _field(role: str, kind: Any, *parts: Any) -> Any:
+    """`dataclasses` knows its own fields by identity, and would take a proxy for none."""
+    dataclasses = library("dataclasses")
+    field = dataclasses.field()
+    roles = (dataclasses._FIELD, dataclasses._FIELD_CLASSVAR, dataclasses._FIELD_INITVAR)
+    field._field_type, field.type = {each.name: each for each in roles}[role], kind
+    for name, part in zip(_FIELD_PARTS, parts, strict=True):
+        setattr(field, name, part)
+    return field
+
+
+def plain_dtype(name: str) -> Any:
+    dtype = library("numpy").dtype(str(name))
+    if dtype.kind not in "biufcSU":
+        raise ValueError("an array holds more than numbers or text")
+    return dtype
+
+
 # By package and class: the tag, and the parts that the value is built from again.
 PARTS: dict[tuple[str, str], tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     ("builtins", "frozenset"): ("frozenset", tuple),
@@ -123,6 +154,8 @@ PARTS: dict[tuple[str, str], tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     ("datetime", "timedelta"): ("timedelta", lambda span: (span.days, span.seconds, span.microseconds)),
     **{("datetime", name): (name, lambda when: (when.isoformat(),)) for name in ("date", "time", "datetime")},
     **{("pathlib", f"{system}Path"): ("Path", lambda path: (str(path),)) for system in ("Posix", "Windows")},
+    ("dataclasses", "Field"): ("Field", _field_parts),
+    ("dataclasses", "_MISSING_TYPE"): ("MISSING", lambda _: ()),
     ("uuid", "UUID"): ("UUID", lambda id: (id.hex,)),
 }
 # `_datetime` has the real classes, even while a test has patched those of `datetime`.
@@ -147,5 +180,9 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "time": lambda text: library("_datetime").time.fromisoformat(text),
     "datetime": lambda text: library("_datetime").datetime.fromisoformat(text),
     "Path": lambda text: library("pathlib").Path(text),
+    "Field": _field,
+    "MISSING": lambda: library("dataclasses").MISSING,
+    "inherited": lambda name: INHERITED[name],
+    "numpy": lambda dtype, value: library("numpy").frombuffer(value, plain_dtype(dtype))[0],
     "UUID": lambda text: library("uuid").UUID(text),
 }

@@ -11,7 +11,16 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from autograder.sandbox.child.values import BUILDERS, CONTAINERS, PARTS, Shared, TooBig, contents, library
+from autograder.sandbox.child.values import (
+    BUILDERS,
+    CONTAINERS,
+    PARTS,
+    Shared,
+    TooBig,
+    contents,
+    library,
+    plain_dtype,
+)
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
@@ -61,7 +70,7 @@ class Wire:
 
     def make(self, number: int, kind: str, *details: Any) -> Any:
         """This side's counterpart of something that the other side has just introduced."""
-        if kind == "array":
+        if kind in ("array", "view"):
             return self._make_array(*details)
         return CONTAINERS[kind](*details[: 2 * (CONTAINERS[kind] in _SETTINGS)])
 
@@ -141,12 +150,21 @@ class Wire:
         if found := PARTS.get((package, kind.__name__)):
             return [found[0], *self.encode_all(found[1](value), depth)]
         if package == "numpy" and getattr(getattr(value, "dtype", 0), "kind", "O") in "biufcSU":
-            if kind.__name__ != "ndarray":
-                return self.encode(value.item(), depth + 1)
-            if value.nbytes > (MAX_TEST_BYTES if self._step > 0 else self.child_bytes):
-                raise TooBig
-            return self.introduce(value, "array", (value.dtype.str, value.shape), depth)
+            return self._encode_numpy(value, depth)
         return self.encode_other(value, depth)
+
+    def _encode_numpy(self, value: Any, depth: int) -> Any:
+        if value.nbytes > (MAX_TEST_BYTES if self._step > 0 else self.child_bytes):
+            raise TooBig
+        if type(value).__name__ != "ndarray":
+            if value.dtype.kind in "SU" or value.shape:
+                return self.encode(value.item(), depth + 1)
+            return ["numpy", value.dtype.str, self.encode(value.tobytes(), depth + 1)]
+        layout, base = (value.dtype.str, value.shape), value.base
+        if type(base) is type(value) and self.number_of(base) in self.shared and base.flags.c_contiguous:
+            offset = value.__array_interface__["data"][0] - base.__array_interface__["data"][0]
+            return self.introduce(value, "view", (*layout, base, offset, value.strides), depth)
+        return self.introduce(value, "array", layout, depth)
 
     def encode_all(self, values: Any, depth: int) -> list[Any]:
         # This loop and the next are most of the cost of a call, so the commonest cases are spelled out.
@@ -221,14 +239,16 @@ class Wire:
         self.test_values = max(self.test_values, MAX_TEST_VALUES - self._room)
         self.test_bytes = max(self.test_bytes, size)
 
-    def _make_array(self, dtype: str, shape: tuple[int, ...]) -> Any:
-        numpy = library("numpy")
-        array = numpy.empty(0, str(dtype))
-        if array.dtype.kind not in "biufcSU":
-            raise ValueError("an array holds more than numbers or text")
-        if self._step > 0 and numpy.broadcast_to(False, shape).size * array.itemsize > self.child_bytes:
+    def _make_array(self, name: str, shape: tuple[int, ...], *view: Any) -> Any:
+        """A view comes with the array that it looks into, an offset and strides."""
+        numpy, dtype = library("numpy"), plain_dtype(name)
+        if self._step > 0 and numpy.broadcast_to(False, shape).size * dtype.itemsize > self.child_bytes:
             raise TooBig
-        return numpy.zeros(shape, array.dtype)
+        if not view:
+            return numpy.zeros(shape, dtype)
+        if type(view[0]) is not numpy.ndarray:
+            raise ValueError("a view of something other than an array")
+        return numpy.ndarray(shape, dtype, numpy.ascontiguousarray(view[0]), *view[1:])
 
 
 def _all_plain(values: Any) -> bool:

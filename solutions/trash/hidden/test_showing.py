@@ -37,8 +37,10 @@ def test_one_slot_down(trash, text):
 @item("unfilled", hint="Make sure that every way through the function ends in return True or return False.")
 def test_answer_is_a_bool(trash):
     """The answer is True or False, and no other value."""
-    assert trash.unfilled(table("A5 B4")) is True
-    assert trash.unfilled(table("*A1 *B2")) is False
+    for text, expected in [("A5 B4", True), ("*A1 *B2", False)]:
+        answer = trash.unfilled(table(text))
+        if not (answer == expected and str(answer) == str(expected)):  # NumPy's True will do.
+            assert answer is expected
 
 
 @item("displayCard", hint="A card is (value, suit), but it is shown the other way round.")
