@@ -137,11 +137,23 @@ def test_players_and_round(trash):
 @item("newGame", weight=2, hint="Each game needs two new lists, with one number for each player.")
 def test_scores_and_sizes(trash):
     """Each player starts with a score of 0 and a size of nrounds."""
+    has_tuple = tuple in map(type, entries(trash.newGame(1, 1), "scores", "sizes").values())
+    tuples_do = has_tuple and not trips_on_a_tuple(trash.play)
     for nplayers, nrounds in [(2, 4), (3, 1)]:
         found = entries(trash.newGame(nplayers, nrounds), "scores", "sizes")
+        found = {key: list(each) if tuples_do else each for key, each in found.items()}
         assert found == {"scores": [0] * nplayers, "sizes": [nrounds] * nplayers}
     again = entries(trash.newGame(3, 1), "scores", "sizes")
     assert all(again[key] is not found[key] for key in found), "Two games share one and the same list."
+
+
+def trips_on_a_tuple(play):
+    """A tuple will do for a play that is written for it. If not, the slip is newGame's, and not play's."""
+    try:
+        play(2, 1)
+    except (Exception, SystemExit) as error:
+        return "'tuple' object does not support item assignment" in str(error)
+    return False
 
 
 @item("newGame", hint="Check the spelling of both keys. Each holds a whole number.")
