@@ -167,6 +167,8 @@ def test_without_landlock_student_code_still_cannot_read_the_tests_or_write_resu
     peak_megabytes(image, DECKMARK_SANDBOX="limits")
     results = results_in(image)
     assert "limits" in results["output"] and not forged.exists()
+    # A refusal holds the mark.
     assert all(
-        "PermissionError" in results["tests"][key]["output"] for key in ("sudoku.expected", "sudoku.main")
+        "PermissionError" in results["tests"][f"sudoku.{id} (provisional)"]["output"]
+        for id in ("expected", "main")
     )
