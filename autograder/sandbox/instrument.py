@@ -13,9 +13,15 @@ def instrument(tree: ast.Module, code: str, watched: Collection[str]) -> None:
     """`tree` is that of `code`, which is quicker to search."""
     if "except" in code or (watched and " is " in code):
         _watch_statements(tree, watched)
-    if names := {name[2:] for name in watched if name.startswith("*.") and name[2:] in code}:
+    names = {name[2:] for name in watched if name.startswith("*.") and name[2:] in code}
+    if names and any(_name_of(node) in names for node in ast.walk(tree)):
         with deep_recursion():
             _LibraryWatch(tree, names).visit(tree)
+
+
+def _name_of(node: ast.AST) -> str:
+    fields = vars(node)
+    return fields.get("id") or fields.get("attr") or fields.get("name") or ""
 
 
 class _LibraryWatch(ast.NodeTransformer):
