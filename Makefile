@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/autograder demo
 
 lab: .venv/installed
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/autograder lab
 
 test: lint
 	$(BIN)/pytest -q -n logical

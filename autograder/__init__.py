@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from autograder.authoring.verify import verify as verify
     from autograder.errors import UserError as UserError
     from autograder.grading.demo import demo as demo
-    from autograder.grading.desk import marking_desk as marking_desk
+    from autograder.grading.desk.widget import desk as desk
+    from autograder.grading.desk.widget import marking_desk as marking_desk
     from autograder.grading.export import export as export
     from autograder.grading.grade import grade as grade
     from autograder.grading.review import confirm as confirm
@@ -23,12 +24,19 @@ if TYPE_CHECKING:
     from autograder.sandbox.limits import Stopped as Stopped
     from autograder.sandbox.limits import StudentError as StudentError
     from autograder.student.check import check as check
+    from autograder.student.lab import lab as lab
     from autograder.student.open_work import open_work as open_work
     from autograder.student.pack import pack as pack
+    from autograder.student.panel import check_panel as check_panel
+    from autograder.student.question import check_question as check_question
+    from autograder.student.replay_view import replay_view as replay_view
 
 # Each is imported on first use, so that the command and the sandbox start quickly.
 _HOMES = {
     "check": "student.check",
+    "check_question": "student.question",
+    "check_panel": "student.panel",
+    "lab": "student.lab",
     "pack": "student.pack",
     "demo": "grading.demo",
     "grade": "grading.grade",
@@ -37,13 +45,15 @@ _HOMES = {
     "mark": "grading.review",
     "confirm": "grading.review",
     "export": "grading.export",
-    "marking_desk": "grading.desk",
+    "desk": "grading.desk.widget",
+    "marking_desk": "grading.desk.widget",
     "release": "authoring.release",
     "gradescope": "authoring.gradescope",
     "new": "authoring.new",
     "stubs": "authoring.stubs",
     "verify": "authoring.verify",
     "open_work": "student.open_work",
+    "replay_view": "student.replay_view",
     "item": "marking.pytest_adapter.fixtures",
     "UserError": "errors",
     "StudentError": "sandbox.limits",

@@ -24,7 +24,7 @@ def marker_for(tmp_path):
     """Makes a course with one part, `ex`, of 10-mark items, and gives a function that marks a source."""
     with contextlib.ExitStack() as stack:
 
-        def make(items, reference, tests, settings="", public=False, files=(), near_miss=0):
+        def make(items, reference, tests, settings="", public=False, files=(), near_miss=0, replays=False):
             rubric = f'title = "Ex"\ntotal = {10 * len(items)}\nnear_miss = {near_miss}\n'
             rubric += "".join(f'[[item]]\nid = "{id}"\nmarks = 10\n{keys}\n' for id, keys in items.items())
             tests = "import pytest\nfrom autograder import item\n" + dedent(tests)
@@ -40,7 +40,7 @@ def marker_for(tmp_path):
             for name, text in contents.items():
                 (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
                 (tmp_path / name).write_text(dedent(text), encoding="utf-8")
-            marker = stack.enter_context(Marker(load_course(tmp_path), "ex", public=public))
+            marker = stack.enter_context(Marker(load_course(tmp_path), "ex", public=public, replays=replays))
 
             def mark(source, **others):
                 sources = {

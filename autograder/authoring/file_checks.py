@@ -1,34 +1,42 @@
 """The checks that only read a part's files."""
 
 import ast
-import pkgutil
-import re
 from collections.abc import Iterator
+from pathlib import Path
 
+from autograder.authoring.stubs import generated_files
+from autograder.course import given
 from autograder.course.faults import load_faults
 from autograder.course.layout import Part
+from autograder.course.pieces import as_python, read_solution
 from autograder.course.stubs import parse_source
 from autograder.files import read_text
+from autograder.marking import rules
 from autograder.python.definitions import FUNCTIONS, definitions, listed_parameters, named_statements
-from autograder.python.source import find_problem
+from autograder.python.ipython import translate
+from autograder.python.source import find_problem, parse
 
 
 def check_files(part: Part) -> list[str]:
     """Raises UserError for a file that cannot be read at all."""
+    if not part.has_code:
+        return []
     if missing := list(_missing(part)):
         return missing
     for path in part.correct_solutions:
-        parse_source(path)
+        read_solution(part, path)
     return [
-        *(list(_stale_stubs(part)) or _signatures(part)),
+        *(list(stale_stubs(part)) or _signatures(part)),
+        *_too_large(part),
         *_rubric(part),
-        *_forbidden(part),
+        *rules.mistakes(part),
         *_faults(part),
     ]
 
 
 def _missing(part: Part) -> Iterator[str]:
-    wanted = {part.reference: "the reference", part.stub: "the stub (`autograder stubs` makes it)"}
+    wanted = {part.secret / file: "the reference" for file in part.modules.values()}
+    wanted |= {part.public / file: "the stub (`autograder stubs` makes it)" for file in part.modules.values()}
     if part.items_of("tests"):
         wanted |= {
             part.model_tests: "your model tests",
@@ -39,27 +47,40 @@ def _missing(part: Part) -> Iterator[str]:
             yield f"{path} is missing. Add {what}."
 
 
-def _stale_stubs(part: Part) -> Iterator[str]:
-    for path, text in part.generated_stubs.items():
+def _too_large(part: Part) -> Iterator[str]:
+    if over := sorted(part.given_sizes.keys() - part.given_files.keys()):
+        yield (
+            f"{part.public / over[0]}: code will not find this, since the given files are over the limit of "
+            f"{given.MAX_FILES} files or {given.MAX_BYTES // 1_000_000} MB. Give fewer or smaller ones."
+        )
+
+
+def stale_stubs(part: Part) -> Iterator[str]:
+    for path, text in generated_files(part).items():
         found = read_text(path) if path.exists() else ""
         pairs = zip([*found.split("\n"), None], [*text.split("\n"), None], strict=False)
         if line := next((number for number, (old, new) in enumerate(pairs, 1) if old != new), 0):
+            solution = part.reference if part.is_notebook else part.secret / path.relative_to(part.public)
             yield (
-                f"{path}:{line}: this is not what the markers in {part.secret / path.name} give. "
+                f"{path}:{line}: this is not what the markers in {solution} give. "
                 f"Make any change there, then run `autograder stubs {part.name}`."
             )
 
 
 def _signatures(part: Part) -> Iterator[str]:
-    stub, reference = (definitions(parse_source(path)) for path in (part.stub, part.reference))
-    owned = {name for item in part.items for name in item.owns}
+    for module, file in () if part.is_notebook else part.modules.items():
+        yield from _signatures_in(part.public / file, part.secret / file, part.owned_in(module))
+
+
+def _signatures_in(path: Path, solution: Path, owned: set[str]) -> Iterator[str]:
+    stub, reference = definitions(parse_source(path)), definitions(parse_source(solution))
     for name, node in reference.items():
         if name not in stub and name in owned and isinstance(node, FUNCTIONS):
-            yield f"{part.stub}: {_spelled(name, node)} is marked, but is not in the stub. Add it."
+            yield f"{path}: {_spelled(name, node)} is marked, but is not in the stub. Add it."
     for name, node in stub.items():
         ours = _spelled(name, reference[name]) if name in reference else f"no {name}"
         if (theirs := _spelled(name, node)) != ours:
-            yield f"{part.stub}:{node.lineno}: it has {theirs}, but the reference has {ours}. Match them."
+            yield f"{path}:{node.lineno}: it has {theirs}, but the reference has {ours}. Match them."
 
 
 def _spelled(name: str, node: ast.stmt) -> str:
@@ -67,7 +88,11 @@ def _spelled(name: str, node: ast.stmt) -> str:
 
 
 def _rubric(part: Part) -> Iterator[str]:
-    path, defined = part.public / "rubric.toml", named_statements(parse_source(part.reference))
+    path, defined = part.public / "rubric.toml", dict[str, ast.stmt]()
+    for piece, text in read_solution(part, part.reference).items():
+        found = named_statements(parse(as_python(part, text)))
+        elsewhere = {name for module in part.modules if module != piece for name in part.owned_in(module)}
+        defined |= {name: node for name, node in found.items() if part.is_notebook or name not in elsewhere}
     named = [("`entry`", part.rubric.entry)] if part.rubric.entry else []
     for item in part.items:
         named += [(f"`functions` of {item.id}", name) for name in item.owns]
@@ -84,18 +109,6 @@ def _rubric(part: Part) -> Iterator[str]:
             yield f"{path}: the reference does not define {name}. Define it, or correct {key}."
 
 
-def _forbidden(part: Part) -> Iterator[str]:
-    for item in part.items:
-        for name in (each for each in item.forbidden if not re.fullmatch(r"\*\.\w+", each)):
-            try:
-                pkgutil.resolve_name(name if "." in name else f"builtins.{name}")
-            except (ImportError, AttributeError, ValueError):
-                yield (
-                    f"{part.public / 'rubric.toml'}: `forbidden` of {item.id} has {name!r}, which is no "
-                    'library function. Use a full name such as "random.shuffle", or "*.shuffle".'
-                )
-
-
 def _taken(name: str, node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
     """The parameters as a rubric lists them, without self."""
     bound = "." in name and "staticmethod" not in map(ast.unparse, node.decorator_list)
@@ -105,7 +118,7 @@ def _taken(name: str, node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]
 def _faults(part: Part) -> Iterator[str]:
     faults = load_faults(part)
     for fault in faults:
-        if error := find_problem(fault.source):
+        if error := find_problem(translate(fault.source).code if part.is_notebook else fault.source):
             yield f"{part.faults}: the fault {fault.name!r} is not Python ({error.message}). Correct `new`."
     for behaviour in part.rubric.behaviours:
         if not any(fault.behaviour == behaviour for fault in faults):

@@ -14,7 +14,7 @@ from autograder.reports.pages import render
 Visibility = Literal["visible", "after_due_date", "after_published"]
 
 # Grading needs no Jupyter, no plots and no command line.
-_LIBRARIES = ("charset-normalizer", "msgspec", "nbformat", "psutil", "pytest", "ruff", "tzdata")
+_LIBRARIES = ("charset-normalizer", "ipython", "msgspec", "nbformat", "psutil", "pytest", "ruff", "tzdata")
 
 
 def gradescope(

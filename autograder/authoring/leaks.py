@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autograder.course.layout import Course, Part
+from autograder.course.notebook import regions_of, role
 from autograder.errors import UserError
 from autograder.files import read_text, text_of
 from autograder.python.definitions import definitions
@@ -27,35 +28,51 @@ def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
     # By the public file and the code, since one body can be a function and a region, in several solutions.
     leaks: dict[tuple[str, str], str] = {}
     for part in map(course.part, course.part_names):
-        stub = part.stub.relative_to(course.root).as_posix()
-        released = _bodies(text_of(files[stub]), part.stub) if stub in files else {}
-        for file, function, body in _secrets(part):
+        stubs = [] if part.is_notebook else [part.public / file for file in part.modules.values()]
+        names = {stub: stub.relative_to(course.root).as_posix() for stub in stubs}
+        released = {
+            name: _bodies(text_of(files[name]), stub) for stub, name in names.items() if name in files
+        }
+        for file, function, body in _notebook_secrets(part) if part.is_notebook else _secrets(part):
             holders = [
                 name for name, text in texts.items() if body.count(" ") > _LEAST_TOKENS and body in text
             ]
-            if released.get(function) == body:
-                holders.append(stub)
+            holders += [name for name, bodies in released.items() if bodies.get(function) == body]
             source = file.relative_to(course.root).as_posix()
             for name in holders:
                 leaks.setdefault((name, body), f"{name} holds {function} from {source}")
     return list(leaks.values())
 
 
+def _notebook_secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
+    for cell in part.reference_cells if part.reference.is_file() else ():
+        regions = regions_of(cell, "SOLUTION", "HIDDEN TESTS", "MARK SCHEME")
+        for text in regions or [cell.source] * (role(cell) == "answer"):
+            yield part.reference, f"a secret of cell {cell.number}", _squashed(text)
+
+
 def _secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
     """The file, name and code of each function, marked region and file that students are not given."""
-    given = _given(part, part.reference, part.stub) | _given(part, part.model_tests, part.test_stub)
+    own = [*part.modules.values(), part.test_stub.name]
+    given = {body for file in own for body in _given(part, part.secret / file, part.public / file)}
     tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
-    for file in filter(Path.is_file, [*part.correct_solutions, *tests]):
+    references = [part.secret / file for file in part.modules.values()]
+    for file in filter(Path.is_file, [*references, *sorted((part.secret / "correct").rglob("*.py")), *tests]):
         for function, body in _bodies(read_text(file), file).items():
             # Public and hidden tests may share helpers.
             helper = file in tests and not function.rpartition(".")[2].startswith("test")
             if not helper and body not in given:
                 yield file, function, body
-    if part.reference.is_file():
-        source = read_text(part.reference)
+    for file in filter(Path.is_file, references):
+        source = read_text(file)
         for region in _REGION.finditer(source):
             line = source.count("\n", 0, region.start()) + 1
-            yield part.reference, f"the region at line {line}", _squashed(region[2])
+            yield file, f"the region at line {line}", _squashed(region[2])
+        # A program need have no function.
+        if part.public / file.relative_to(part.secret) not in part.generated_stubs and not _bodies(
+            source, file
+        ):
+            yield file, "everything", _squashed(source)
     for file in filter(Path.is_file, [part.secret / "faults.toml", *part.hidden_tests.rglob("test_*.py")]):
         yield file, "everything", _squashed(read_text(file))
 

@@ -64,10 +64,12 @@ class Mutant:
     new: str
     # Tells apart the same change to statements that read the same.
     nth: int
+    # The module or cell with that change, and its name.
     source: str
+    piece: str
 
 
-def mutants(reference: ast.Module, stub: ast.Module) -> list[Mutant]:
+def mutants(reference: ast.Module, stub: ast.Module, piece: str) -> list[Mutant]:
     given = {(within, ast.dump(node)) for within, node in _outside_functions(stub)}
     roots = [
         (name, node) for name, node in _outside_functions(reference) if (name, ast.dump(node)) not in given
@@ -85,7 +87,9 @@ def mutants(reference: ast.Module, stub: ast.Module) -> list[Mutant]:
             if source not in seen and not find_problem(source):
                 seen.add(source)
                 counts[within, old, new] += 1
-                found.append(Mutant(statement.lineno, within, old, new, counts[within, old, new], source))
+                found.append(
+                    Mutant(statement.lineno, within, old, new, counts[within, old, new], source, piece)
+                )
     return sorted(found, key=lambda each: each.line)
 
 

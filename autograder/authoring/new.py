@@ -1,50 +1,64 @@
 """`new`: a small working part, in a new course or added to one."""
 
 import keyword
+import re
 import sys
 import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from autograder.course.layout import SETTINGS, find_root, load_course
-from autograder.course.stubs import make_stub
+from autograder.authoring.stubs import generated_files
+from autograder.course.layout import SETTINGS, find_root, load_course, part_in
 from autograder.errors import UserError
-from autograder.files import decode, encode_as, read_text, tidy, write_atomically
+from autograder.files import decode, encode_as, files_under, read_text, tidy, write_atomically
 
 _TEMPLATE = Path(__file__).with_name("template")
-_FILES = {
-    "handout.md": "coursework/$part/README.md",
-    "rubric.toml": "coursework/$part/rubric.toml",
-    "public.txt": "coursework/$part/public/test_examples.py",
-    "reference.txt": "solutions/$part/$part.py",
-    "hidden.txt": "solutions/$part/hidden/test_marks.py",
-    "correct.txt": "solutions/$part/correct/with_loops.py",
-    "faults.toml": "solutions/$part/faults.toml",
-}
 # A part's name is also that of a fixture and a module in its tests.
-_RESERVED = {"autograder", "capsys", "conftest", "console", "inside", "item", "monkeypatch", "request"}
+_RESERVED = {
+    "autograder",
+    "capsys",
+    "conftest",
+    "console",
+    "inside",
+    "item",
+    "monkeypatch",
+    "request",
+    "script",
+}
 
 
-def new(name: str, *, course: Path | str | None = None) -> list[Path]:
-    """Add the part `name` to `course`, making that if need be. Gives course.toml, then the new files."""
+def new(name: str, *, course: Path | str | None = None, kind: str = "functions") -> list[Path]:
+    """Add an example part to `course`, making that if need be. Gives course.toml, then the new files."""
+    if kind not in (kinds := sorted(each.name for each in _TEMPLATE.iterdir() if each.is_dir())):
+        raise UserError(f"There is no example of the kind {kind!r}. Use one of {', '.join(kinds)}.")
     _check_name(name)
     root = find_root(course) or Path(course or ".").resolve()
     settings = _with_assignment(root, name)
     for folder in (root / "coursework" / name, root / "solutions" / name):
         if folder.exists() or folder.is_symlink():
             raise UserError(f"{folder} is there already. Choose another name, or move that away.")
-    files = {
-        root / _filled(path, name): _filled(read_text(_TEMPLATE / file), name)
-        for file, path in _FILES.items()
-    }
+    files = _example(kind, root, name)
     for path, text in files.items():
         write_atomically(path, text)
-    stub = root / "coursework" / name / f"{name}.py"
-    write_atomically(stub, make_stub(root / "solutions" / name / f"{name}.py"))
+    stubs = generated_files(part_in(root, name))
+    for path, text in stubs.items():
+        write_atomically(path, text)
     # Last, so that the course never lists a part that is not whole.
     write_atomically(root / SETTINGS, settings)
-    return [root / SETTINGS, *sorted([stub, *files])]
+    return [root / SETTINGS, *sorted({*stubs, *files})]
+
+
+def _example(kind: str, root: Path, name: str) -> dict[Path, str]:
+    """Its code is kept as text, since it is not Python until the name is filled in."""
+    files = {}
+    for side in ("coursework", "solutions"):
+        for file in files_under(folder := _TEMPLATE / kind / side):
+            path = re.sub(r"(\.py|\.ipynb|ruff\.toml)\.txt$", r"\1", file.relative_to(folder).as_posix())
+            files[root / side / name / path.replace("PART", name)] = _filled(read_text(file), name)
+    if any(file.name == f"{name}.py.txt" for file in files_under(_TEMPLATE / kind)):
+        raise UserError(f"This example has a file called {name} already. Choose another name.")
+    return files
 
 
 def _check_name(name: str) -> None:
@@ -82,4 +96,4 @@ def _with_assignment(root: Path, name: str) -> bytes:
 
 
 def _filled(text: str, name: str) -> str:
-    return Template(text).substitute(part=name)
+    return Template(text).safe_substitute(part=name)

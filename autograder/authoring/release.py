@@ -8,17 +8,17 @@ from pathlib import Path
 
 import msgspec
 
+from autograder.authoring.file_checks import stale_stubs
 from autograder.authoring.leaks import find_leaks
 from autograder.authoring.wheel import engine_wheel
-from autograder.course.layout import SETTINGS, Course, load_course
+from autograder.course import given
+from autograder.course.layout import SETTINGS, Course, Part, load_course
 from autograder.errors import UserError
 from autograder.files import files_under, refuse_to_replace, write_atomically, write_zip
 from autograder.reports.pages import render
+from autograder.reports.start import START, start_notebook
 
 MANIFEST = ".deckmark-release.json"
-# Archives, compiled code and editors' backups are left out, because a secret could hide in them.
-_KINDS = {".py", ".ipynb", ".md", ".toml", ".txt", ".csv", ".json", ".css", ".js", ".html"}
-_KINDS |= {".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf"}
 _MOST_LEAKS = 8
 
 
@@ -55,8 +55,8 @@ def release(name: str, out: Path | str, *, course: Path | str | None = None) -> 
         raise UserError(f"Nothing was released, because a secret would go out:{listed}\nRemove that code.")
     wheel, files[wheel] = engine_wheel(files)
     files[SETTINGS.as_posix()] = cut_settings(loaded, name)
-    lessons = [file for file in files if file.startswith("notebooks/") and file.count("/") == 1]
-    values = {"title": loaded.settings.title, "parts": loaded.parts(name), "lessons": lessons}
+    files[START] = start_notebook(loaded, [name])
+    values = {"title": loaded.settings.title, "parts": loaded.parts(name)}
     files["README.md"] = render("start.md", name=name, wheel=wheel, **values).encode()
     kept = _update(folder, name, files, before)
     write_zip(archive, {f"{name}/{file}": data for file, data in files.items()}, "release", name)
@@ -65,8 +65,11 @@ def release(name: str, out: Path | str, *, course: Path | str | None = None) -> 
 
 def require_solutions(course: Course, name: str) -> None:
     for part in course.parts(name):
-        if not part.reference.is_file():
+        if part.has_code and not part.reference.is_file():
             raise UserError(f"{part.reference} is missing. Run this in the staff's copy of the course.")
+        # Students' test cells and rubric would not be the ones that they are marked by.
+        if part.is_notebook and any(stale_stubs(part)):
+            raise UserError(f"{part.stub} is not up to date. Run `autograder stubs {part.name}`.")
 
 
 def cut_settings(course: Course, name: str) -> bytes:
@@ -89,8 +92,7 @@ def cut_settings(course: Course, name: str) -> bytes:
 def _public_files(course: Course, name: str) -> tuple[dict[str, bytes], tuple[str, ...]]:
     parts, notebooks = course.parts(name), course.root / "notebooks"
     paths = [path for part in parts for path in files_under(part.public)]
-    lessons = [notebooks / f"{part.name}.ipynb" for part in parts if part.name != "marking"]
-    if lessons := [lesson for lesson in lessons if lesson.exists()]:
+    if lessons := list(filter(None, map(course.lesson_of, parts))):
         # A folder of the walkthrough that is named after another part belongs to that part's lesson.
         others = set(course.part_names) - {part.name for part in parts}
         shared = files_under(notebooks / "walkthrough")
@@ -103,11 +105,22 @@ def _public_files(course: Course, name: str) -> tuple[dict[str, bytes], tuple[st
                 f"Nothing was released, because {inside} is a link to {path.resolve()}, which may be secret. "
                 "Remove it, or put a copy in its place."
             )
-        if path.suffix.lower() not in _KINDS:
+        if not (
+            given.is_released(path, "")
+            or any(path.is_relative_to(part.public) and part.releases(path) for part in parts)
+        ):
             left_out.append(inside)
         else:
             files[inside] = _without_outputs(path) if path.suffix == ".ipynb" else path.read_bytes()
+    for part in parts:
+        if part.has_code:
+            files[(part.public / given.LIST).relative_to(course.root).as_posix()] = _given_list(part)
     return files, tuple(left_out)
+
+
+def _given_list(part: Part) -> bytes:
+    stubs = {file: part.given(part.public / file) for file in part.modules.values()}
+    return msgspec.json.encode(given.GivenList(1, part.given_digests, part.modules, stubs))
 
 
 def _without_outputs(path: Path) -> bytes:

@@ -10,6 +10,7 @@ from msgspec import Meta, field
 from autograder.authoring.mutants import Mutant
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import Part
+from autograder.course.pieces import place_of
 from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
@@ -56,11 +57,14 @@ def survives(mutant: Mutant, verifier: Verifier) -> bool:
     try:
         return not any(
             verifier.failures(
-                verifier.hidden, mutant.source, sorted(verifier.items, key=distance), explained=False
+                verifier.hidden,
+                verifier.reference | {mutant.piece: mutant.source},
+                sorted(verifier.items, key=distance),
+                explained=False,
             )
         )
     except SandboxError as error:  # No kill: a student who made this mistake would get no mark.
-        place = f"{verifier.part.reference}:{mutant.line}"
+        place = f"{place_of(verifier.part, mutant.piece)}:{mutant.line}"
         raise UserError(
             f"{place}: as `{mutant.new}`, it cannot be marked. {error} Bound that test."
         ) from None
@@ -73,8 +77,8 @@ def judge(
     reasons = {_key(each): each.reason.strip() for each in allowed}
     survivors = [Survivor(each.line, each.old, each.new, reasons.get(_key(each), "")) for each in alive]
     findings = [
-        f"{part.reference}:{each.line}: no hidden test notices this change. Add one or, if the handout "
-        f"allows it, add this to {part.survivors.name} with the reason:\n{_entry(each)}"
+        f"{place_of(part, each.piece)}:{each.line}: no hidden test notices this change. Add one or, if "
+        f"the handout allows it, add this to {part.survivors.name} with the reason:\n{_entry(each)}"
         for each in alive
         if not reasons.get(_key(each))
     ]

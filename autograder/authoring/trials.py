@@ -10,10 +10,10 @@ from autograder.authoring import edits
 from autograder.authoring.verifier import Verifier
 from autograder.course.faults import Fault, load_faults
 from autograder.course.layout import Part
+from autograder.course.pieces import Pieces, as_python, read_solution, stub_pieces
 from autograder.course.rubric import Item
 from autograder.course.stubs import parse_source, without_markers
 from autograder.files import files_under, read_text
-from autograder.marking.attempts import Manner
 from autograder.marking.outcomes import Outcome, how_it_failed
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import ItemResult, show_mark
@@ -30,6 +30,8 @@ _COLLECTED = (
 
 def check_tests(verifier: Verifier) -> list[str]:
     """Until this passes, the other trials could only repeat what it finds."""
+    if not verifier.part.has_code:
+        return []
     findings = []
     for runner, folder in (
         (verifier.public, verifier.part.public_tests),
@@ -38,9 +40,9 @@ def check_tests(verifier: Verifier) -> list[str]:
         findings += runner.suite.problems or _not_collected(runner.suite)
         for item in [] if runner.suite.problems else verifier.items:
             tested = {case.aspect for case in runner.suite.cases[item.id]}
-            if not tested:
+            if not tested and not verifier.part.is_notebook:
                 findings.append(f'{folder}: {item.id} has no test here. Add one with @item("{item.id}").')
-            elif runner is verifier.hidden:
+            elif tested and runner is verifier.hidden:
                 untested = [aspect for aspect in item.aspects if aspect not in tested]
                 findings += [
                     f'{folder}: no test of {item.id} has aspect="{each}". Add one.' for each in untested
@@ -76,18 +78,24 @@ def _is_written_as_test(function: ast.FunctionDef | ast.AsyncFunctionDef) -> boo
 
 def trials(part: Part) -> dict[str, list[Trial]]:
     """By what they show."""
-    code = part.items_of("code")
+    code, solutions = part.items_of("code"), part.correct_solutions * part.has_code
     return {
-        "correct": [partial(_correct, path) for path in part.correct_solutions[1:]],
-        "stub": [_whole_stub, *(partial(_constant, item) for item in code)],
+        "correct": [partial(_correct, path) for path in solutions[1:]],
+        "rules": [
+            partial(_obeys, path, item)
+            for path in solutions
+            for item in code
+            if item.forbidden or item.required
+        ],
+        "stub": [*[_whole_stub] * bool(code), *(partial(_constant, item) for item in code)],
         "faults": [partial(_fault, fault) for fault in load_faults(part)],
-        "follow-through": [partial(_alone, path, item) for path in part.correct_solutions for item in code],
-        "own work": [partial(_own_work, item) for item in part.items if item.kind != "code"],
+        "follow-through": [partial(_alone, path, item) for path in solutions for item in code],
+        "own work": [partial(_own_work, item) for item in part.items if item.kind not in ("code", "manual")],
     }
 
 
 def _correct(path: Path, verifier: Verifier) -> list[str]:
-    source = read_text(path)
+    source = read_solution(verifier.part, path)
     for runner in (*(replace(verifier.hidden, seed=seed) for seed in SEEDS), verifier.public):
         if failed := list(verifier.failures(runner, source, verifier.items, explained=True)):
             luck = (
@@ -100,7 +108,14 @@ def _correct(path: Path, verifier: Verifier) -> list[str]:
     return []
 
 
+def _obeys(path: Path, item: Item, verifier: Verifier) -> list[str]:
+    result = verifier.mark_alone(item, read_solution(verifier.part, path))
+    return [] if result.full else [f"{path}: it {_earns(result)}. {result.feedback}"]
+
+
 def _place(outcome: Outcome) -> str:
+    if outcome.case.file.suffix == ".ipynb":
+        return f"The test cell {outcome.case.name}"
     return f"{outcome.case.file}:{outcome.case.line}: {outcome.case.name.rpartition('::')[2]}"
 
 
@@ -109,18 +124,21 @@ def _why(outcome: Outcome) -> str:
 
 
 def _whole_stub(verifier: Verifier) -> list[str]:
-    results = verifier.mark_code(verifier.part.stub_source)
+    results = verifier.mark_code(stub_pieces(verifier.part))
     fix = "Make each of its tests fail on the stub."
     return [f"{verifier.part.stub}: the stub {_earns(each)}. {fix}" for each in results if each.score != 0]
 
 
 def _constant(item: Item, verifier: Verifier) -> list[str]:
-    reference, seen = read_text(verifier.part.reference), set()
+    reference = verifier.reference
+    # A variable's right value may well be one of the constants.
+    seen = [_edited(verifier, reference, item, lambda _, source, own: ast.unparse(ast.parse(source)))]
     for constant in edits.CONSTANTS:
-        if (source := edits.answering(reference, item, constant)) in seen:
+        solution = _edited(verifier, reference, item, partial(_answering, constant))
+        if solution in seen:
             continue
-        seen.add(source)
-        attempt = verifier.hidden.attempt(item, verifier.program(source), Manner(explained=False))
+        seen.append(solution)
+        attempt = verifier.attempt(item, solution)
         if verifier.code.near_misses.slip_in(attempt):
             return [
                 f"{verifier.part.hidden_tests}: always returning {constant} is a near miss of {item.id}. "
@@ -131,19 +149,39 @@ def _constant(item: Item, verifier: Verifier) -> list[str]:
                 each.case.key[0].rpartition("::")[2] for each in attempt.outcomes if each.passed
             )
             return [
-                f"{verifier.part.hidden_tests}: always returning {constant} earns {float(attempt.share):.0%} "
+                f"{_tests_of(verifier.part)}: always returning {constant} earns {float(attempt.share):.0%} "
                 f"of {item.id}, which is over a quarter. "
                 f"Add a case with another answer to {', '.join(passed)}."
             ]
     return []
 
 
+def _answering(constant: str, piece: str, source: str, item: Item) -> str:
+    return edits.answering(source, item, constant)
+
+
+def _edited(
+    verifier: Verifier, solution: Pieces, item: Item, edit: Callable[[str, str, Item], str]
+) -> Pieces:
+    """`edit` gets each piece that the item is about: its name, its code and what the item owns there."""
+    pieces = verifier.pieces_of(item).items()
+    return solution | {
+        name: edit(name, as_python(verifier.part, solution[name]), own) for name, own in pieces
+    }
+
+
+def _tests_of(part: Part) -> Path:
+    return part.reference if part.is_notebook else part.hidden_tests
+
+
 def _fault(fault: Fault, verifier: Verifier) -> list[str]:
     findings, place = [], f"{verifier.part.faults}: the fault {fault.name!r}"
-    for result in verifier.mark_code(fault.source):
-        if result.id == fault.item and result.score == result.max:
+    for result in verifier.mark_code(verifier.reference | {fault.piece: fault.source}):
+        if result.id == fault.item and result.full:
             findings.append(f"{place} loses nothing on {result.id}. Add a hidden test that catches it.")
-        elif result.score is None or (result.id != fault.item and result.score < result.max):
+        elif result.score is None or (
+            result.score < result.max and not verifier.pays_for(result.id, fault.item)
+        ):
             findings.append(
                 f"{place} of {fault.item} {_earns(result)}. Keep that item's tests to its own functions, "
                 f"or move the fault out of a helper that both use.{_first_failure(result)}"
@@ -153,42 +191,49 @@ def _fault(fault: Fault, verifier: Verifier) -> list[str]:
 
 def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
     """With one item undone, it earns nothing, and follow-through saves all the others."""
-    is_reference, source = path == verifier.part.reference, read_text(path)
-    stub = verifier.part.stub_source
-    findings = []
-    for result in verifier.mark_code(
-        edits.unwritten(source, item, stub) if is_reference else edits.broken(source, item)
-    ):
-        if result.id != item.id and result.score != result.max:
+    part, stubs = verifier.part, stub_pieces(verifier.part)
+    is_reference, findings = path == part.reference, []
+
+    def undone(piece: str, source: str, own: Item) -> str:
+        if part.is_notebook:
+            return stubs[piece]
+        return edits.unwritten(source, own, stubs[piece]) if is_reference else edits.broken(source, own)
+
+    # A whole program has nothing of its own to leave undone, and a mistake must be charged somewhere.
+    if not verifier.pieces_of(item) or (part.is_notebook and not item.max):
+        return []
+    for result in verifier.mark_code(_edited(verifier, read_solution(part, path), item, undone)):
+        if result.score != result.max and not verifier.pays_for(result.id, item.id):
             findings.append(
                 f"{path}: with only {item.id} broken, it {_earns(result)}. The reference's stands in "
                 f"for it, so items may share only names that the handout fixes.{_first_failure(result)}"
             )
         elif result.id == item.id and is_reference and result.score != 0:
             findings.append(
-                f"{verifier.part.hidden_tests}: with all else correct, the stub {_earns(result)}. "
+                f"{_tests_of(part)}: with all else correct, the stub {_earns(result)}. "
                 "Make each of its tests fail on the stub."
             )
     return findings
 
 
 def _own_work(item: Item, verifier: Verifier) -> list[str]:
-    """An item that is marked from the student's own tests or comments."""
+    """An item that is marked from the student's own tests, comments or style."""
     part, findings = verifier.part, []
-    reference, stub, model_tests, test_stub = (
+    reference, stub = read_solution(part, part.reference, markers=False), stub_pieces(part)
+    model_tests, test_stub = (
         without_markers(read_text(path)) if path.exists() else ""
-        for path in (part.reference, part.stub, part.model_tests, part.test_stub)
+        for path in (part.model_tests, part.test_stub)
     )
     by_tests = item.kind == "tests"
-    model = verifier.mark_own_work(item, reference, model_tests)
+    model = verifier.mark_alone(item, reference, model_tests)
     if model.score is None:
         return [f"{part.secret}: the model solution {_earns(model)}."]
-    if model.score != model.max:
+    if not model.full:
         said = "".join(f"\n{line}" for line in (model.feedback, *model.details))
         findings.append(
             f"{part.model_tests if by_tests else part.reference}: it {_earns(model)}. Complete it.{said}"
         )
-    untouched = verifier.mark_own_work(item, reference if by_tests else stub, test_stub)
+    untouched = verifier.mark_alone(item, reference if by_tests else stub, test_stub)
     if untouched.score != 0:
         findings.append(
             f"{part.test_stub if by_tests else part.stub}: the stub {_earns(untouched)}. Give less away."

@@ -6,16 +6,20 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar, cast
 
+from msgspec.structs import replace as changed
+
 from autograder.course.layout import Course
+from autograder.course.pieces import Pieces, as_handed_in, as_python, read_solution
 from autograder.course.rubric import Item
-from autograder.files import read_text
 from autograder.intake.records import Submission
 from autograder.marking.attempts import Manner, Runner
 from autograder.marking.code import CodeMarker
 from autograder.marking.marker import Marker
-from autograder.marking.outcomes import Outcome
-from autograder.marking.pytest_adapter.suite import Suite
+from autograder.marking.notebooks.marker import NotebookMarker
+from autograder.marking.outcomes import Attempt, Outcome
 from autograder.marking.results import ItemResult
+from autograder.python.definitions import definitions
+from autograder.python.source import parse
 from autograder.sandbox.program import Program
 
 T = TypeVar("T")
@@ -32,29 +36,68 @@ class Verifier(Marker):
         return trial(self)
 
     @cached_property
+    def reference(self) -> Pieces:
+        return read_solution(self.part, self.part.reference)
+
+    @cached_property
     def public(self) -> Runner:
-        runner = replace(self.hidden, suite=Suite(self.part, self.part.public_tests), on_reference={})
-        self.code.collect(runner, self.program(read_text(self.part.reference)))
+        runner = replace(self.hidden, suite=self.code.make_suite(public=True), on_reference={})
+        self.code.suites.append(runner.suite)
+        self.code.collect(runner, self.program(self.reference))
         return runner
 
-    def program(self, source: str) -> Program:
+    def program(self, solution: Pieces) -> Program:
         """After the same trial of its top level that a submission gets."""
-        return self.code.prepare(self.code.work_of(source))[0]
+        return self.code.prepare(self.code.work_of(solution))[0]
 
-    def failures(self, runner: Runner, source: str, items: list[Item], explained: bool) -> Iterator[Outcome]:
+    def attempt(self, item: Item, solution: Pieces) -> Attempt:
+        program = self.code.as_met_by(item, self.program(solution), self.hidden.suite)
+        return self.hidden.attempt(item, program, Manner(explained=False))
+
+    def failures(
+        self, runner: Runner, solution: Pieces, items: list[Item], explained: bool
+    ) -> Iterator[Outcome]:
         """Each item's first failed test. An item is run only when the one before has been taken."""
-        program, manner = self.program(source), Manner(explained)
+        whole, manner = self.program(solution), Manner(explained)
         for item in items:
+            program = self.code.as_met_by(item, whole, runner.suite)
             with closing(runner.outcomes(item, program, manner, set())) as outcomes:  # type: ignore[type-var]
                 failed = next((each for each in outcomes if each.passed is False), None)
             if failed and not (failed.views_differed and runner.attempt(item, program, manner).passed):
                 yield failed
 
-    def mark_code(self, source: str) -> list[ItemResult]:
-        """The items that hidden tests decide, with follow-through, as `grade` marks them."""
-        return self.code.mark(self.code.work_of(source), self.items).items
+    def pieces_of(self, item: Item) -> dict[str, Item]:
+        """The modules or cells that the item is about, each with the item as it owns names there."""
+        if isinstance(self.code, NotebookMarker):
+            found = {
+                cell: tuple(
+                    name
+                    for name in definitions(parse(as_python(self.part, self.reference[cell])))
+                    if "." not in name
+                )
+                for cell in self.code.tested[item.id]
+            }
+        else:
+            owned = {module: self.part.owned_in(module) & item.owns.keys() for module in self.part.modules}
+            found = {module: tuple(sorted(names)) for module, names in owned.items() if names}
+        return {piece: changed(item, functions=names) for piece, names in found.items()}
 
-    def mark_own_work(self, item: Item, source: str, tests: str) -> ItemResult:
-        files = {self.part.stub.name: source, self.part.test_stub.name: tests}
-        handed_in = Submission(files={name: text.encode() for name, text in files.items() if text})
+    def pays_for(self, one: str, other: str) -> bool:
+        """Whether one item is marked on another's code, and so may lose by a mistake there."""
+        if one == other:
+            return True
+        if isinstance(self.code, NotebookMarker):
+            return not set(self.code.tested.get(one, ())).isdisjoint(self.code.tested.get(other, ()))
+        items = {item.id: item for item in self.part.items}
+        return self.code.follow_through.is_about(items[one], [items[other]])
+
+    def mark_code(self, solution: Pieces) -> list[ItemResult]:
+        """The items that hidden tests decide, with follow-through, as `grade` marks them."""
+        return self.code.mark(self.code.work_of(solution), self.items).items
+
+    def mark_alone(self, item: Item, solution: Pieces, tests: str = "") -> ItemResult:
+        files = as_handed_in(self.part, solution) | {self.part.test_stub.name: tests.encode()}
+        handed_in = Submission(
+            files={name: data for name, data in files.items() if data or name != self.part.test_stub.name}
+        )
         return self.mark_item(handed_in, self.part.name, item.id)

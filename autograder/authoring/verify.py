@@ -14,10 +14,11 @@ from autograder.authoring.survivors import Survivor, judge, load_allowed, surviv
 from autograder.authoring.trials import check_tests, trials
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import Part, load_course
-from autograder.course.stubs import parse_source
+from autograder.course.pieces import as_python, read_solution, stub_pieces
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, cores, timeout_for
 from autograder.grading.worker import WorkerDied
+from autograder.python.source import parse
 from autograder.reports.summary import progress_bar
 
 T = TypeVar("T")
@@ -57,7 +58,7 @@ def verify(
                 setup = partial(Verifier, loaded, part.name)
                 with closing(Pool(setup, jobs or cores(), timeout_for([part]))) as pool:
                     _run_trials(part, audit, pool, progress)
-                    if mutate and not audit.findings:
+                    if mutate and part.items_of("code") and not audit.findings:
                         _run_mutants(part, audit, pool, progress)
         except UserError as error:
             audit.findings.append(str(error))
@@ -76,7 +77,12 @@ def _run_trials(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
 
 
 def _run_mutants(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
-    made = mutants(parse_source(part.reference), parse_source(part.stub))
+    reference, stubs = read_solution(part, part.reference), stub_pieces(part)
+    trees = {
+        piece: [parse(as_python(part, each)) for each in (text, stubs[piece])]
+        for piece, text in reference.items()
+    }
+    made = [mutant for piece, (solved, stub) in trees.items() for mutant in mutants(solved, stub, piece)]
     lives = _run(pool, [partial(survives, mutant) for mutant in made], f"Mutating {part.name}", progress)
     alive = [mutant for mutant, lived in zip(made, lives, strict=True) if lived]
     audit.mutants = len(made)

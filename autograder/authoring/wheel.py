@@ -1,6 +1,7 @@
 """A wheel of the engine alone, for a handout or Gradescope. The staff wheel would carry the solutions."""
 
 import base64
+import contextlib
 import hashlib
 import re
 from collections.abc import Collection, Mapping
@@ -9,6 +10,7 @@ from importlib import metadata
 from autograder.course.layout import ENGINE
 from autograder.files import files_under, text_of, zipped
 from autograder.python.imports import imported_libraries
+from autograder.python.notebook import read_notebook
 
 _NAME = "deckmark"
 _WHEEL = b"Wheel-Version: 1.0\nGenerator: deckmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
@@ -40,12 +42,19 @@ def _engine_files() -> dict[str, bytes]:
 def _requirements(course_files: Mapping[str, bytes], only: Collection[str] | None) -> list[str]:
     listed = [each for each in metadata.requires(_NAME) or () if "extra ==" not in each]
     own = {re.split(r"[^\w.-]", each)[0].lower(): each for each in listed}
-    code = "\n".join(text_of(data) for name, data in course_files.items() if name.endswith(".py"))
+    code = "\n".join(_code_in(name, data) for name, data in course_files.items())
     local = {step.removesuffix(".py") for name in course_files for step in name.split("/")}
     modules = imported_libraries(code) - local
     providers = metadata.packages_distributions()
     imported = {name.lower() for module in modules for name in providers.get(module, ())} - {_NAME}
     return sorted(own.get(name, name) for name in imported.union(own if only is None else only))
+
+
+def _code_in(name: str, data: bytes) -> str:
+    if name.endswith(".ipynb"):
+        with contextlib.suppress(ValueError):
+            return "\n".join(cell.source for cell in read_notebook(text_of(data)) if cell.kind == "code")
+    return text_of(data) if name.endswith(".py") else ""
 
 
 def _digest(data: bytes) -> str:

@@ -24,16 +24,23 @@ app = click.Group()
     metavar="DIR",
     help="The course to make or add to. Default: the one that this folder is in, else here.",
 )
-def new(name: str, course: Path | None) -> None:
+@click.option(
+    "--kind",
+    type=click.Choice(["functions", "program", "files", "project", "notebook", "tables", "essay", "rules"]),
+    default="functions",
+    show_default=True,
+    help="The kind of assignment that the example is.",
+)
+def new(name: str, course: Path | None, kind: str) -> None:
     """Start a course, or add a part to one.
 
     The part is a small working exercise, for you to rewrite. Nothing is overwritten.
 
-    NAME is the module that students will write.
+    NAME is the module or notebook that students will write.
     """
     from autograder.authoring.new import new
 
-    settings, *files = new(name, course=course)
+    settings, *files = new(name, course=course, kind=kind)
     root = settings.parents[1]
     lines = [
         f"Added {name} to {settings}, with these files:",

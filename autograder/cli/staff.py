@@ -68,12 +68,25 @@ def review(folder: Path, student: str | None, course: Path | None) -> None:
     _update_report(folder, course)
 
 
+@app.command(context_settings={"ignore_unknown_options": True})
+@folder_argument
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def desk(folder: Path, options: tuple[str, ...]) -> None:
+    """Open the marking desk in JupyterLab.
+
+    DIR is the folder that `grade` wrote. Options after it, such as --no-browser, are passed to JupyterLab.
+    """
+    from autograder.grading.desk.widget import desk
+
+    desk(folder, options=options)
+
+
 @app.command()
 @folder_argument
 @click.argument("student")
 @click.argument("item")
 @click.argument("value", metavar="[MARK]", required=False)
-@click.option("--why", required=True, help=WHY)
+@click.option("--why", default="", help=f"{WHY} Needed to change a mark.")
 @click.option("--comment", help="For the student.")
 @click.option("--withdraw", is_flag=True, help="Go back to the grader's mark.")
 @who_option
@@ -121,7 +134,7 @@ def confirm(
 ) -> None:
     """Confirm provisional marks as they stand.
 
-    STUDENTS are their ids, as in grades.csv.
+    STUDENTS are their ids, as in grades.csv. An item that a person marks needs `mark` instead.
     """
     from autograder.grading import review as reviewing
 
@@ -142,6 +155,7 @@ def confirm(
 @click.option("--column", default="", help="All or part of the column's title.")
 @roster_option
 @click.option("--provisional", is_flag=True, help="Export unconfirmed marks too.")
+@click.option("--before-penalty", is_flag=True, help="Take nothing off for lateness: the LMS does that.")
 @click.option("--feedback-zip", type=PATH, metavar="FILE", help="Also zip the feedback for Moodle.")
 @click.option("--replace", is_flag=True, help="Replace an earlier export.")
 @course_option
@@ -154,10 +168,11 @@ def export(folder: Path, lms_file: Path, out: Path, feedback_zip: Path | None, *
     from autograder.grading.export import export
 
     done = export(folder, lms_file, out, feedback_zip=feedback_zip, **options)
-    print_export(done, [path for path in (out, feedback_zip) if path])
+    print_export(done, [path for path in (out, feedback_zip) if path], options["before_penalty"])
 
 
 def _update_report(folder: Path, course: Path | None) -> None:
     from autograder.grading.folder import MarksFolder
 
-    MarksFolder(folder).update_report(course)
+    if why_not := MarksFolder(folder).update_report(course):
+        print(why_not, file=sys.stderr)

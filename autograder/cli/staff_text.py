@@ -8,7 +8,9 @@ from autograder.gradebook.record import Record, Row
 from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
 from autograder.grading.export import Exported
+from autograder.reports.cells import record_by_cell
 from autograder.reports.text import count, printable
+from autograder.reports.wording import criteria, exhibit_lines, out_of
 
 
 def print_queue(rows: list[Row]) -> None:
@@ -18,20 +20,24 @@ def print_queue(rows: list[Row]) -> None:
         )
     print(f"Waiting for a person: {count(len(rows), 'student')}." if rows else "Nothing needs a person.")
     if rows:
-        print("Let one stand: autograder confirm DIR STUDENT --item ITEM")
-        print("Set one:       autograder mark DIR STUDENT ITEM MARK --why TEXT  (for `late`, MARK is days)")
+        print("Go through them: autograder desk DIR")
+        print("Let one stand:   autograder confirm DIR STUDENT --item ITEM")
+        print("Set one:         autograder mark DIR STUDENT ITEM MARK --why TEXT  (for `late`, MARK is days)")
 
 
 def print_record(record: Record) -> None:
+    record = record_by_cell(record)
     width = max(len(mark.key) for mark in record.marks)
     lines = []
     for mark in record.marks:
         item = mark.result
-        status = (
-            f"set by staff; the grader gave {shown(item.score) or 'none'}" if mark.override else item.status
-        )
-        lines.append(f"{mark.key:{width}}  {shown(mark.score) or '-':>6} / {shown(item.max):4}  {status}")
+        status: str = "to be marked" if mark.awaited else item.status
+        if mark.override:
+            status = f"set by staff; the grader gave {shown(item.score) or 'none'}"
+        lines.append(f"{mark.key:{width}}  {shown(mark.score) or '-':>6} / {out_of(item):4}  {status}")
         notes = [*item.details, *item.for_staff] if mark.provisional or mark.score is None else item.for_staff
+        said = [item.feedback] * (item.answered is False)
+        notes = [*said, *criteria(item), *notes, *exhibit_lines(item)]
         lines += [f"    {line}" for note in notes for line in note.splitlines()]
     _block(f"{label(record.student, record.name)}: {standing(record.row())}", lines)
     _block(
@@ -44,18 +50,34 @@ def print_record(record: Record) -> None:
 
 def print_saved(record: Record) -> None:
     print(_line(f"Saved. {label(record.student, record.name)} now has {standing(record.row())}."))
+    last = record.history[-1]
+    if last.mark is not None and last.mark < (last.automatic or 0) and not (last.comment or last.lines):
+        print("That is below the grader's mark, and the student sees no reason. Give one with --comment.")
 
 
-def print_export(done: Exported, files: list[Path]) -> None:
+def print_export(done: Exported, files: list[Path], before_penalty: bool) -> None:
     _block("Held back, so their cells are unchanged", [f"{who}: {why}" for who, why in done.held_back])
     _block("In the LMS file with no submission, so their cells are unchanged", done.no_submission)
     _block("Graded, but not found in the LMS file (--roster can link their ids)", done.not_in_file)
     _block(
         "Probably group work, which Canvas files under ONE member: fill in the others yourself", done.groups
     )
+    _block("Over the maximum with bonus marks, so check that the LMS took them", done.above)
     _block("Exported although provisional", done.provisional)
     _block("The file already had a different mark, now replaced", done.replaced)
+    _block(
+        "Not in the feedback zip, since Moodle could give their group's page to someone else",
+        done.no_feedback,
+    )
+    _block(
+        "Late, but exported before the penalty" if before_penalty else "Lost marks for lateness", done.late
+    )
     print(_line(f"Filled in {count(done.filled, 'mark')} under {done.column!r}, out of {done.out_of}."))
+    if done.percentage:
+        print("That column shows percentages, so the marks are percentages. Check one after the upload.")
+    if done.late and done.lms == "canvas" and not before_penalty:
+        print("If the course has Canvas's own late policy too, late work will lose marks twice.")
+        print("Turn that policy off, or export with --before-penalty.")
     if not done.scaled:
         print("The file states no maximum for that column, so check that it is the same in the LMS.")
     if done.held_back:

@@ -10,6 +10,20 @@ from autograder.cli.options import PATH, course_option
 app = click.Group()
 
 
+@app.command(context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, metavar="[NAME]")
+@course_option
+def lab(words: tuple[str, ...], course: Path | None) -> None:
+    """Open JupyterLab, to read, write, check and pack your work.
+
+    Other options, such as --no-browser, are passed to JupyterLab.
+    """
+    from autograder.student.lab import lab
+
+    name = words[0] if words and not words[0].startswith("-") else None
+    lab(name, course=course, options=words[bool(name) :])
+
+
 @app.command()
 @click.argument("name")
 @click.argument("path", type=PATH, required=False)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from msgspec import field
 
 from autograder.course.layout import Part
-from autograder.course.stubs import parse_source, without_markers
+from autograder.course.pieces import Pieces, as_python, read_solution
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
-from autograder.files import read_text
 from autograder.python.definitions import definitions
+from autograder.python.source import parse
 
 
 class _Edit(Settings, frozen=True, kw_only=True):
@@ -33,21 +33,22 @@ class Fault:
     item: str
     name: str
     behaviour: str
+    # The module or cell that it is in, and its name.
     source: str
+    piece: str = ""
 
 
 def load_faults(part: Part) -> list[Fault]:
     path = part.faults
     if not path.exists():
         return []
-    parse_source(part.reference)  # For the line of a syntax error, before the markers go.
-    reference = without_markers(read_text(part.reference))
-    found = definitions(ast.parse(reference))
+    reference = read_solution(part, part.reference, markers=False)
+    found = {piece: definitions(parse(as_python(part, text))) for piece, text in reference.items()}
     faults = []
     for edit in read_toml(path, _Edits).edits:
         try:
             _check_names(edit, part)
-            faults.append(Fault(edit.item, edit.name, edit.behaviour, _apply(edit, reference, found)))
+            faults.append(_apply(edit, reference, found))
         except ValueError as error:
             raise UserError(f"{path}: in the fault {edit.name!r}: {error}.") from None
     return faults
@@ -60,16 +61,24 @@ def _check_names(edit: _Edit, part: Part) -> None:
         raise ValueError(f"`behaviour` is {edit.behaviour!r}. Add it to [behaviours] in rubric.toml")
 
 
-def _apply(edit: _Edit, reference: str, found: dict[str, ast.stmt]) -> str:
-    lines = reference.split("\n")
-    start, end = 0, len(lines)
-    if edit.within:
-        if edit.within not in found:
-            raise ValueError(f"`within` is {edit.within!r}, which the reference does not define. Correct it")
-        start, end = found[edit.within].lineno - 1, found[edit.within].end_lineno or end
-    text = "\n".join(lines[start:end])
-    if (count := text.count(edit.old)) != 1:
+def _apply(edit: _Edit, reference: Pieces, found: dict[str, dict[str, ast.stmt]]) -> Fault:
+    cut = {
+        piece: _around(text, found[piece].get(edit.within))
+        for piece, text in reference.items()
+        if not edit.within or edit.within in found[piece]
+    }
+    if not cut:
+        raise ValueError(f"`within` is {edit.within!r}, which the reference does not define. Correct it")
+    if (count := sum(text.count(edit.old) for _, text, _ in cut.values())) != 1:
         raise ValueError(
             f"`old` stands {count} times in {edit.within or 'the reference'}. Make it stand once"
         )
-    return "\n".join([*lines[:start], text.replace(edit.old, edit.new), *lines[end:]])
+    piece, (above, text, below) = next(each for each in cut.items() if edit.old in each[1][1])
+    source = "\n".join([*above, text.replace(edit.old, edit.new), *below])
+    return Fault(edit.item, edit.name, edit.behaviour, source, piece)
+
+
+def _around(source: str, node: ast.stmt | None) -> tuple[list[str], str, list[str]]:
+    lines = source.split("\n")
+    start, end = (node.lineno - 1, node.end_lineno) if node else (0, len(lines))
+    return lines[:start], "\n".join(lines[start:end]), lines[end:]

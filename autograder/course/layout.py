@@ -1,98 +1,24 @@
-"""Finding a course, and where each of its files lives."""
+"""Finding a course and its parts."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.course.rubric import Item, Kind, Rubric
+from autograder.course.notebook import course_cells, rubric_table
+from autograder.course.part import Part as Part
+from autograder.course.part import is_notebook
+from autograder.course.rubric import Rubric
 from autograder.course.settings import Assignment, CourseSettings
-from autograder.course.stubs import has_markers, make_stub
-from autograder.course.toml import read_toml
+from autograder.course.toml import as_record, read_table, read_toml
 from autograder.errors import UserError
-from autograder.files import files_under, read_text
+from autograder.files import read_text
 
 SETTINGS = Path("coursework", "course.toml")
 ENGINE = Path(__file__).resolve().parents[1]
 # A wheel keeps the bundled course beside the engine; a checkout holds both.
 INSTALLED_COURSE = ENGINE.parent / "deckmark_course"
-
-
-@dataclass(frozen=True)
-class Part:
-    """One module that students write. `public` is all that they receive; `secret` never leaves staff."""
-
-    name: str
-    rubric: Rubric
-    public: Path
-    secret: Path
-
-    @property
-    def items(self) -> tuple[Item, ...]:
-        return self.rubric.items
-
-    def items_of(self, kind: Kind) -> list[Item]:
-        return [item for item in self.items if item.kind == kind]
-
-    @cached_property
-    def generated_stubs(self) -> dict[Path, str]:
-        """What each stub should hold. One whose solution has no markers is the author's to write."""
-        solutions = {self.stub: self.reference, self.test_stub: self.model_tests}
-        return {stub: make_stub(path) for stub, path in solutions.items() if has_markers(path)}
-
-    def given(self, stub: Path) -> str:
-        """What students were given as `stub` or `test_stub`.
-
-        The markers come first, since someone may have worked in the file. In a handout there is only the
-        file, with the student's work and perhaps syntax errors in it.
-        """
-        return self.generated_stubs.get(stub) or (read_text(stub) if stub.is_file() else "")
-
-    @cached_property
-    def stub_source(self) -> str:
-        return self.given(self.stub)
-
-    @cached_property
-    def file_names(self) -> frozenset[str]:
-        return frozenset(file.name for file in files_under(self.public))
-
-    @property
-    def stub(self) -> Path:
-        return self.public / f"{self.name}.py"
-
-    @property
-    def test_stub(self) -> Path:
-        return self.public / f"test_{self.name}.py"
-
-    @property
-    def public_tests(self) -> Path:
-        return self.public / "public"
-
-    @property
-    def reference(self) -> Path:
-        return self.secret / f"{self.name}.py"
-
-    @property
-    def model_tests(self) -> Path:
-        return self.secret / f"test_{self.name}.py"
-
-    @property
-    def hidden_tests(self) -> Path:
-        return self.secret / "hidden"
-
-    @property
-    def faults(self) -> Path:
-        return self.secret / "faults.toml"
-
-    @property
-    def survivors(self) -> Path:
-        return self.secret / "survivors.toml"
-
-    @property
-    def correct_solutions(self) -> list[Path]:
-        """The reference, then the other correct solutions."""
-        return [self.reference, *sorted((self.secret / "correct").glob("*.py"))]
 
 
 @dataclass(frozen=True)
@@ -119,13 +45,35 @@ class Course:
         return [self.part(part) for part in self.assignment(name).parts]
 
     def part(self, name: str) -> Part:
-        public = self.root / "coursework" / name
-        if not public.is_dir():
-            raise UserError(
-                f"{self.root / SETTINGS}: `parts` lists {name!r}, but {public} is missing. "
-                "Add that folder or correct the name."
-            )
-        return Part(name, read_toml(public / "rubric.toml", Rubric), public, self.root / "solutions" / name)
+        return part_in(self.root, name)
+
+    def lesson_of(self, part: Part) -> Path | None:
+        lesson = self.root / "notebooks" / f"{part.name}.ipynb"
+        return lesson if part.name != "marking" and lesson.exists() else None
+
+
+def part_in(root: Path, name: str) -> Part:
+    public, secret = root / "coursework" / name, root / "solutions" / name
+    if is_notebook(name, secret):
+        rubric = as_record(notebook_rubric(public, secret / f"{name}.ipynb"), Rubric, public / "rubric.toml")
+        return Part(name, rubric, public, secret)
+    if not public.is_dir():
+        raise UserError(
+            f"{root / SETTINGS}: `parts` lists {name!r}, but {public} is missing. "
+            "Add that folder or correct the name."
+        )
+    part = Part(name, read_toml(public / "rubric.toml", Rubric), public, secret)
+    for module in {module for item in part.items for module in item.homes.values()} - part.modules.keys():
+        raise UserError(
+            f"{public / 'rubric.toml'}: `functions` names the module {module}. Add it to `modules`."
+        )
+    return part
+
+
+def notebook_rubric(public: Path, reference: Path) -> dict[str, Any]:
+    """The cells' points count, whether or not `stubs` has written them to rubric.toml yet."""
+    written = read_table(public / "rubric.toml") if (public / "rubric.toml").exists() else {}
+    return rubric_table(reference, course_cells(read_text(reference), reference), written)
 
 
 def load_course(folder: Path | str | None = None) -> Course:

@@ -10,9 +10,12 @@ from autograder.course.toml import Settings
 from autograder.python.definitions import listed_parameters
 
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
+Marks = Annotated[float, Meta(ge=0, le=1_000_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-# What an item is marked by: hidden tests, the student's own tests, or their comments.
-Kind = Literal["code", "tests", "comments"]
+# What an item is marked by: hidden tests, the student's own tests, their comments, a person, or ruff.
+Kind = Literal["code", "tests", "comments", "manual", "style"]
+# What `forbidden` can name besides functions, methods and "import numpy".
+CONSTRUCTS = ("for", "while", "comprehension", "lambda", "import")
 Detail = Literal["example", "description", "mark"]
 
 
@@ -22,17 +25,28 @@ def exact(number: float) -> Fraction:
 
 
 class Item(Settings, frozen=True, kw_only=True):
-    id: Annotated[str, Meta(pattern=r"^[^\W\d][\w-]*$")]
-    marks: Positive
+    id: Annotated[str, Meta(pattern=r"^[\w-]+$")]
+    marks: Marks
+    # Its marks come on top of the total.
+    bonus: bool = False
     kind: Kind = "code"
     # What the item owns, such as "area(w, h=1)" or "Stack.push(value)" (without self). Default: its id.
-    functions: tuple[str, ...] = ()
+    # A name in one of the rubric's `modules` is written "geometry:area(w, h)".
+    functions: tuple[str, ...] | None = None
     # Patterns, such as "*::MeanTest::*", for the node ids of its tests that have no @item.
     tests: tuple[str, ...] = ()
+    # Its public tests check the form of the answer and not its value, so `check` does not call it passed.
+    form_only: bool = False
     # Shares of the marks, such as { logic = 3, printing = 1 }. A test that names none is in the first.
     aspects: dict[str, Positive] = {}
-    # Library functions, such as "random.shuffle" or any library's "*.shuffle", whose use earns nothing here.
+    # What earns nothing here: "random.shuffle", any library's "*.shuffle", "list.sort" or a construct.
     forbidden: tuple[str, ...] = ()
+    required: tuple[Literal["recursion"], ...] = ()
+    # For a person who marks: what earns how much, and the functions or file patterns that hold the answer.
+    criteria: dict[str, Marks] = {}
+    answer: tuple[str, ...] = ()
+    # What each problem that ruff finds costs a "style" item.
+    deduction: Positive = 1
     # Functions whose docstrings staff see beside this item's mark.
     show_docstrings: tuple[str, ...] = ()
     cpu_seconds: Positive = 2
@@ -42,8 +56,20 @@ class Item(Settings, frozen=True, kw_only=True):
     near_miss: Share | None = None
 
     def __post_init__(self) -> None:
-        for function in self.functions:
-            parameters(function)
+        for function in self.functions or ():
+            parameters(_split(function)[1])
+        if (self.criteria or self.answer) and self.kind != "manual":
+            raise ValueError('`criteria` and `answer` are for a person to mark. Add kind = "manual"')
+        if self.form_only and self.kind != "code":
+            raise ValueError(f'`form_only` is about tests, and kind = "{self.kind}" has none. Remove it')
+        if self.criteria and (marks := sum(map(exact, self.criteria.values()))) != self.max:
+            raise ValueError(
+                f"`marks` is {self.marks:g} but `criteria` add up to {float(marks):g}. Change one"
+            )
+
+    @property
+    def exact_criteria(self) -> tuple[tuple[str, Fraction], ...]:
+        return tuple((text, exact(marks)) for text, marks in self.criteria.items())
 
     @property
     def max(self) -> Fraction:
@@ -52,23 +78,39 @@ class Item(Settings, frozen=True, kw_only=True):
     @property
     def owns(self) -> dict[str, list[str] | None]:
         """Each owned name, with its parameters where the rubric states them."""
-        listed = self.functions or ((self.id,) if self.kind == "code" else ())
-        return {function.partition("(")[0].strip(): parameters(function) for function in listed}
+        return {_name(function): parameters(function) for _, function in self._listed}
+
+    @property
+    def homes(self) -> dict[str, str]:
+        """The module of each owned name that is not in the main one."""
+        return {_name(function): module for module, function in self._listed if module}
+
+    @property
+    def watched(self) -> tuple[str, ...]:
+        """The forbidden functions and methods, whose use shows as the code runs."""
+        return tuple(name for name in self.forbidden if name.partition(" ")[0] not in CONSTRUCTS)
+
+    @property
+    def _listed(self) -> list[tuple[str, str]]:
+        default = (self.id,) if self.kind == "code" else ()
+        return list(map(_split, default if self.functions is None else self.functions))
 
 
 class Rubric(Settings, frozen=True, kw_only=True):
     title: str
-    total: Positive
+    total: Marks
     items: Annotated[tuple[Item, ...], Meta(min_length=1)] = field(name="item")
     # What the student's own tests should pin down: id -> the sentence that feedback shows.
     behaviours: dict[str, str] = {}
     # The function that starts the program, for the executable that `pack` builds.
     entry: str = ""
+    # The further modules that students fill in, such as "geometry" or "shop.cart".
+    modules: tuple[Annotated[str, Meta(pattern=r"^[^\W\d]\w*(\.[^\W\d]\w*)*$")], ...] = ()
     # What an item keeps when one named slip is all that is wrong with it.
     near_miss: Share = 0
 
     def __post_init__(self) -> None:
-        marks = sum(item.max for item in self.items)
+        marks = sum(item.max for item in self.items if not item.bonus)
         if marks != exact(self.total):
             raise ValueError(
                 f"`total` is {self.total:g} but the items' `marks` add up to {float(marks):g}. Change one"
@@ -79,6 +121,9 @@ class Rubric(Settings, frozen=True, kw_only=True):
         for name in owned:
             if "." in name and (whole := name.partition(".")[0]) in owned:
                 raise ValueError(f"`functions` holds both {whole} and {name}. List the class or its methods")
+
+        if self.modules and any(item.kind == "tests" for item in self.items):
+            raise ValueError('an item of kind "tests" needs a part of one module. Make it a part of its own')
 
     def near_miss_of(self, item: Item) -> Fraction:
         return exact(self.near_miss if item.near_miss is None else item.near_miss)
@@ -93,6 +138,16 @@ def parameters(function: str) -> list[str] | None:
         return listed_parameters(ast.parse(f"def f({rest}: ...").body[0]) if bracket else None
     except SyntaxError:
         raise ValueError(f'`functions` holds {function!r}. Use a form such as "area(w, h=1)"') from None
+
+
+def _split(function: str) -> tuple[str, str]:
+    """Its module, if it names one, and the rest."""
+    module, colon, rest = function.partition(":")
+    return (module.strip(), rest) if colon and "(" not in module else ("", function)
+
+
+def _name(function: str) -> str:
+    return function.partition("(")[0].strip()
 
 
 def _refuse_repeats(key: str, names: list[str]) -> None:

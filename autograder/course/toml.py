@@ -45,7 +45,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 def read_toml(path: Path, kind: type[T]) -> T:
-    table = _parse(path)
+    return as_record(read_table(path), kind, path)
+
+
+def as_record(table: dict[str, Any], kind: type[T], path: Path) -> T:
+    table = dict(table)
     version = table.pop("format", FORMAT)
     if version != FORMAT:
         newer = isinstance(version, int) and version > FORMAT
@@ -57,7 +61,7 @@ def read_toml(path: Path, kind: type[T]) -> T:
         raise UserError(f"{path}: {_explain(str(error), kind, table)}") from None
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def read_table(path: Path) -> dict[str, Any]:
     text = read_text(path).rstrip() + "\n"
     try:
         return tomllib.loads(text)

@@ -1,12 +1,13 @@
 """A folder of marks, shared by `grade` and any number of markers.
 
-Each file is replaced in one step. A student's overrides are the truth about what staff decided, and their
-result file about what the grader found; everything else is made from those two.
+Each file is replaced in one step. The criteria and a student's overrides are the truth about what staff
+decided, and the result file about what the grader found; everything else is made from those.
 """
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,19 +16,24 @@ from msgspec.structs import replace
 from autograder.errors import UserError
 from autograder.files import PARTIAL_SUFFIX, write_atomically
 from autograder.gradebook import stored
+from autograder.gradebook.criteria import following
 from autograder.gradebook.late import lateness
 from autograder.gradebook.record import LATE, Override, Record, in_force, make_record
 from autograder.gradebook.stored import (
     Context,
+    Criteria,
+    CriteriaChange,
     Decisions,
     Fingerprints,
     Manifest,
     ResultFile,
+    Rubric,
     Summary,
 )
 from autograder.marking.results import Result
 
 MANIFEST = "gradebook.json"
+CRITERIA = "criteria.json"
 LOCKS = ".locks"
 # Students share this many locks, so that workers seldom wait for each other.
 _STRIPES = 32
@@ -41,6 +47,11 @@ class Gradebook:
     def manifest(self) -> Manifest:
         if found := stored.load(self.folder / MANIFEST, Manifest):
             return found
+        if any(self.folder.glob("overrides/*.json")) or any(self.folder.glob("results/*.json")):
+            raise UserError(
+                f"{self.folder} has no {MANIFEST}. If it is a folder of marks, run `autograder grade` "
+                "with it as --out again: that keeps what staff decided."
+            )
         raise UserError(
             f"{self.folder} holds no marks. Give the folder that was --out for `autograder grade`."
         )
@@ -56,25 +67,47 @@ class Gradebook:
 
     def own_paths(self) -> list[Path]:
         """Staff may keep other files in the folder, but none of these."""
-        names = MANIFEST, LOCKS, "grades.csv", "report.html", "results", "feedback", "overrides", "inputs"
+        views = "grades.csv", "report.html", "similar.csv", "feedback"
+        names = MANIFEST, LOCKS, CRITERIA, *views, "results", "overrides", "inputs"
         return [self.folder / name for name in names]
 
     def history(self, student: str) -> tuple[Override, ...]:
-        decisions = stored.load(self._overrides_path(student), Decisions)
+        decisions = stored.load(self.overrides_path(student), Decisions)
         return decisions.history if decisions else ()
+
+    def followed(self, history: tuple[Override, ...], rubrics: Mapping[str, Rubric]) -> tuple[Override, ...]:
+        """With what follows from changed criteria, whether or not the change has been stored here yet."""
+        if all(each.start is None for each in history):
+            return history
+        return (*history, *following(history, rubrics, self.criteria()))
+
+    def criteria(self) -> tuple[CriteriaChange, ...]:
+        path = self.folder / CRITERIA
+        return _criteria(path.read_bytes(), path) if path.exists() else ()
+
+    def change_criteria(
+        self, choose: Callable[[tuple[CriteriaChange, ...]], Sequence[CriteriaChange]]
+    ) -> None:
+        """This one write changes the mark of everyone who has the criterion."""
+        with self.lock("criteria"):
+            history = self.criteria()
+            if chosen := choose(history):
+                data = stored.encode(Criteria(history=(*history, *chosen)))
+                write_atomically(self.folder / CRITERIA, data, durable=True)
 
     def save_history(self, student: str, history: tuple[Override, ...]) -> None:
         data = stored.encode(Decisions(student=student, history=history))
-        write_atomically(self._overrides_path(student), data, durable=True)
+        write_atomically(self.overrides_path(student), data, durable=True)
 
     def record(self, student: str, stem: str) -> Record:
         file = self.result_file(stem)
-        return assemble(file.result, file.summary.fingerprints, file.summary.context, self.history(student))
+        history = self.followed(self.history(student), rubrics_of(file.result))
+        return assemble(file.result, file.summary.fingerprints, file.summary.context, history)
 
     def sweep(self) -> None:
         """Remove the half-written files that a kill leaves."""
         with ExitStack() as held:
-            for name in ("report", "table", *map(str, range(_STRIPES))):
+            for name in ("places", "criteria", "report", "table", *map(str, range(_STRIPES))):
                 held.enter_context(self.lock(name))
             for partial in list(self.folder.rglob(f".*{PARTIAL_SUFFIX}")):
                 partial.unlink(missing_ok=True)
@@ -98,7 +131,7 @@ class Gradebook:
         with self.lock(str(zlib.crc32(student.encode()) % _STRIPES)):
             yield
 
-    def _overrides_path(self, student: str) -> Path:
+    def overrides_path(self, student: str) -> Path:
         return self.folder / f"overrides/{stored.tagged_stem(student)}.json"
 
     def result_file(self, stem: str) -> ResultFile:
@@ -117,9 +150,19 @@ class Gradebook:
             days_late=record.late.days,
             scores={mark.key: stored.shown(mark.score) for mark in record.marks},
             skipped=record.skipped,
+            rubrics=rubrics_of(record.result),
         )
         write_atomically(self.result_path(stem), stored.result_json(record, summary))
         return summary
+
+
+@lru_cache(maxsize=1)
+def _criteria(data: bytes, path: Path) -> tuple[CriteriaChange, ...]:
+    return stored.decode(data, Criteria, path).history
+
+
+def rubrics_of(result: Result) -> dict[str, Rubric]:
+    return {f"{item.part}.{item.id}": item.criteria for item in result.items if item.criteria}
 
 
 def assemble(
@@ -128,9 +171,12 @@ def assemble(
     ruling = in_force(history).get(LATE)
     late = lateness(context.timing, None if ruling is None else int(ruling.mark or 0))
     named = replace(result, name=context.person.name)
-    record = make_record(named, history, late, fingerprints.files, outdated=context.outdated)
+    formerly = None if context.changed else fingerprints.source
+    record = make_record(named, history, late, fingerprints.files, context.outdated, formerly, context.remark)
     # A file that a notebook's cell writes is listed under the notebook's path.
     used = {path for each in result.listings for path in (each.file, each.file.rpartition("/")[0])}
+    used |= {*result.used, *(each.file for item in result.items for each in item.exhibits)}
+    skipped = [(path, why) for path, why in context.origin.skipped if path not in used]
     unused = [path for path in context.origin.files if path not in used and result.total is not None]
     why = "the graded work does not use it"
-    return replace(record, skipped=(*context.origin.skipped, *((path, why) for path in unused)))
+    return replace(record, skipped=(*skipped, *((path, why) for path in unused)), group=context.origin.group)

@@ -3,17 +3,20 @@
 The folder keeps a copy of each file, so that a regrade which leaves one out does not take away an extension.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from autograder.course.layout import Course
 from autograder.errors import UserError
 from autograder.files import write_atomically
-from autograder.gradebook.late import Timing, zone
-from autograder.gradebook.roster import read_roster, with_roster
+from autograder.gradebook.late import Timing, lateness, zone
+from autograder.gradebook.roster import label, match, read_roster, with_roster, without_work
+from autograder.gradebook.status import Status
 from autograder.gradebook.stored import Context, Origin
-from autograder.gradebook.times import read_extensions, read_times
+from autograder.gradebook.times import Times, read_extensions, read_times
 from autograder.intake.records import Student
 
 
@@ -26,20 +29,30 @@ class Contexts:
         self._kept = {kind: out / "inputs" / f"{kind}.csv" for kind in ("roster", "times", "extensions")}
         self._given = given
         zone(self._timezone)
-        if "times" in given and not (self._assignment.deadline or "extensions" in given):
+        self._files = files = {kind: path for kind, path in self._kept.items() if path.exists()} | given
+        self.warnings: list[str] = []
+        self._roster = read_roster(files["roster"]) if "roster" in files else None
+        # On the roster, with no work.
+        self.missing: list[Student] = []
+        self._rows: dict[int, Student] = {}
+        if self._roster and self._roster.rows:
+            self.missing, self._rows = without_work(people, self._roster), match(self._roster, people)
+            self._warn_of_strangers(people)
+            people = with_roster(people, self._roster)
+        self._people = {person.id: person for person in people}
+        self._times = read_times(files["times"], people, self._timezone) if "times" in files else Times()
+        self.warnings += self._times.warnings
+        # With no late policy, a worksheet is still worth having: it says which work is a draft.
+        useful = self._times.worksheet and not self._assignment.late
+        if "times" in given and not (self._assignment.deadline or "extensions" in given or useful):
             raise UserError(
                 f"--times was given, but course.toml sets no `deadline` for {name}. Set one there."
             )
-        files = {kind: path for kind, path in self._kept.items() if path.exists()} | given
-        if "roster" in files:
-            people = with_roster(people, read_roster(files["roster"]))
-        self._people = {person.id: person for person in people}
-        self._times: dict[str, datetime] = {}
+        # A worksheet that calls nobody late may be from an assignment with no due date in Moodle.
+        self._lms_has_deadline = any(each.late for each in self._times.statuses.values())
+        self._disputed: list[str] = []
+        self._extended: list[str] = []
         self._extensions: dict[str, datetime] = {}
-        self.warnings: list[str] = []
-        if "times" in files:
-            self._times, self.warnings = read_times(files["times"], people, self._timezone)
-        self._time_expected = bool(self._times or self.warnings)
         if "extensions" in files:
             deadline = self._assignment.deadline
             self._extensions, unmatched = read_extensions(
@@ -47,19 +60,97 @@ class Contexts:
             )
             self.warnings += unmatched
 
+    def _warn_of_strangers(self, people: Sequence[Student]) -> None:
+        listed = set(self._rows.values())
+        if strangers := [label(each.id, each.name) for each in people if each not in listed]:
+            self.warnings.append(
+                f"No row of the roster fits the work of {some(strangers)}, "
+                "so it is not sure who handed in nothing. Add those ids to their rows."
+            )
+
+    def work_of(self, person: Student) -> str:
+        """The id under which work has come from someone who had none, if it has."""
+        rows = match(self._roster, [person]) if self._roster else {}
+        return next((self._rows[at].id for at in rows if at in self._rows), "")
+
+    def without_work(self, people: Sequence[Student]) -> dict[str, Context]:
+        """By id. Nothing here reads the clock, so only a person can say that an extension has run out."""
+        files, usual = self._files if people else {}, self._assignment.deadline
+        times = read_times(files["times"], people, self._timezone) if "times" in files else Times()
+        extensions: dict[str, datetime] = {}
+        if "extensions" in files:
+            extensions, _ = read_extensions(files["extensions"], people, self._timezone, usual)
+        contexts = {}
+        for person in people:
+            deadline = extensions.get(person.id, usual)
+            timing = Timing(deadline=deadline, policy=self._assignment.late, timezone=self._timezone)
+            timing = times.statuses.get(person.id, Status()).applied(timing, usual)
+            remark = ""
+            if usual and timing.deadline and timing.deadline != usual:
+                remark = (
+                    f"They have an extension until {timing.deadline:%Y-%m-%d %H:%M}, so work may yet come."
+                )
+            contexts[person.id] = Context(
+                origin=Origin(person=person), person=person, timing=timing, remark=remark
+            )
+        return contexts
+
     def keep(self) -> None:
         for kind, path in self._given.items():
             write_atomically(self._kept[kind], path.read_bytes(), durable=True)
 
-    def of(self, origin: Origin, *, empty: bool, outdated: bool = False) -> Context:
-        student = origin.person.id
+    def of(
+        self, origin: Origin, *, empty: bool, earlier: Context | None = None, replaced: bool = False
+    ) -> Context:
+        """`earlier` is from the last run, and `replaced` says that the LMS has given other work since."""
+        student, usual = origin.person.id, self._assignment.deadline
+        given, old_time = self._times.submitted.get(student), None
+        if earlier and (given == earlier.old_time or (replaced and given == earlier.timing.submitted)):
+            given, old_time = None, given
         timing = Timing(
-            submitted=self._times.get(student, origin.submitted),
-            deadline=self._extensions.get(student, self._assignment.deadline),
+            submitted=given or origin.submitted,
+            deadline=self._extensions.get(student, usual),
             policy=self._assignment.late,
             timezone=self._timezone,
             marked_late=origin.marked_late,
             resubmitted=origin.resubmitted,
-            time_expected=self._time_expected and not empty,
+            time_expected=self._times.given and not empty and not old_time,
         )
-        return Context(origin=origin, person=self._people[student], timing=timing, outdated=outdated)
+        status = self._times.statuses.get(student, Status())
+        extended = status.applied(timing, usual)
+        self._extended += [student] * (extended.deadline != timing.deadline)
+        timing = self._checked(student, extended, status)
+        # Canvas marks all late work, so what it leaves unmarked needs no time.
+        if old_time and not timing.submitted and (origin.marked_late or origin.person.layout != "canvas"):
+            timing = replace(timing, doubt="The work has changed since its time was recorded.")
+        return Context(
+            origin=origin,
+            person=self._people[student],
+            timing=timing,
+            old_time=old_time,
+            remark=status.remark,
+        )
+
+    def _checked(self, student: str, timing: Timing, status: Status) -> Timing:
+        """Whether work is late by our deadline, against what the LMS says."""
+        if status.late is None or not timing.policy or student in self._extensions:
+            return timing
+        days = lateness(replace(timing, policy=None)).days
+        if days and not status.late and self._lms_has_deadline:
+            return replace(timing, doubt="This came after the deadline, but the LMS does not call it late.")
+        if timing.submitted and not timing.doubt and bool(days) != status.late:
+            self._disputed.append(student)
+        return timing
+
+    def deadline_warnings(self) -> Iterator[str]:
+        if self._disputed:
+            yield (
+                f"The file of times and course.toml differ on who was late: {some(self._disputed)}. "
+                "course.toml was followed, so check its `deadline` and `timezone`."
+            )
+        if self._extended:
+            yield f"The file of times gives a later deadline, which is used, for {some(self._extended)}."
+
+
+def some(students: Sequence[str]) -> str:
+    return ", ".join(students[:5]) + f" and {len(students) - 5} more" * (len(students) > 5)

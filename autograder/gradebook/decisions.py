@@ -3,18 +3,28 @@
 import re
 from datetime import UTC, datetime
 from fractions import Fraction
+from typing import TypedDict
+
+from msgspec.structs import replace
 
 from autograder.errors import UserError
+from autograder.gradebook.criteria import Scheme, total, within
+from autograder.gradebook.reasons import Criterion
 from autograder.gradebook.record import FILES, LATE, OUTDATED, Override, Record, Row, in_force
-from autograder.marking.results import show_mark
+from autograder.marking.results import ItemResult, show_mark
 
 _MOST_DAYS = 9999
+
+
+class Signature(TypedDict):
+    who: str
+    when: datetime
 
 
 def find_target(record: Record, wanted: str) -> str:
     """An item may go by its id alone, where only one part has it."""
     keys = [mark.key for mark in record.marks]
-    if wanted in (*keys, *in_force(record.history), *(need.target for need in record.needs)):
+    if wanted in (*keys, *in_force(record.history), FILES, OUTDATED):
         return wanted
     fits = [key for key in keys if key.partition(".")[2] == wanted] or [LATE] * (wanted == LATE)
     if len(fits) != 1:
@@ -26,23 +36,57 @@ def find_target(record: Record, wanted: str) -> str:
 
 def set_mark(record: Record, target: str, value: object, *, comment: str, who: str, why: str) -> Override:
     """`value` is a mark, or the days late, as a number or as typed. None withdraws the override."""
+    mark = record.mark_of(target)
+    if not why.strip() and mark and mark.awaited:
+        why = "marked by hand"  # A first mark changes nothing, so it needs no reason.
     if not why.strip():
         raise UserError("Say why the mark is changed. The reason is kept for staff.")
     if value is None:
         if target not in in_force(record.history):
             raise UserError(f"{record.student} has no override of {target} to withdraw.")
-        return _override(record, target, None, "", who, why)
-    item = next((mark.result for mark in record.marks if mark.key == target), None)
-    if not item and target != LATE:
+        return override(record, target, None, "", who, why)
+    if mark:
+        return override(record, target, item_mark(target, mark.result, value), comment, who, why)
+    if target != LATE:
         raise UserError(f"{target} takes no mark. Confirm it instead.")
     number = _number(value)
-    if item and (number is None or number > item.max):
+    if number is None or number.denominator != 1 or number > _MOST_DAYS:
+        raise UserError(f"{str(value)!r} is not a number of days late. Give a whole number; 0 is on time.")
+    return override(record, target, number, comment, who, why)
+
+
+def item_mark(target: str, item: ItemResult, value: object) -> Fraction:
+    if (number := _number(value)) is None or number > item.max:
         raise UserError(
             f"{str(value)!r} is not a mark for {target}. Give one from 0 to {show_mark(item.max)}."
         )
-    if not item and (number is None or number.denominator != 1 or number > _MOST_DAYS):
-        raise UserError(f"{str(value)!r} is not a number of days late. Give a whole number; 0 is on time.")
-    return _override(record, target, number, comment, who, why)
+    return number
+
+
+def criterion_marks(typed: str) -> Fraction:
+    sign, digits = re.findall(r"(?s)\A\s*([-+−–]?)(.*)", typed)[0]
+    if (number := _number(digits)) is None:
+        raise UserError(f"{typed!r} is not a number of marks. Give one such as -1, +0.5 or 0.")
+    return number if sign in "+" else -number
+
+
+def with_criteria(decision: Override, criteria: tuple[Criterion, ...], scheme: Scheme) -> Override:
+    """`decision` with its mark put down to these criteria, as far as they account for it."""
+    assert decision.mark is not None and decision.max is not None
+    start = scheme.start(decision.automatic, decision.max)
+    mark, unmet = within(decision.mark, decision.max), scheme.unmet(decision.automatic, criteria)
+    if not criteria and (mark or not unmet):
+        return replace(decision, mark=mark)
+    given = total(start, criteria)
+    return replace(
+        decision,
+        mark=mark,
+        start=start,
+        criteria=criteria,
+        adjustment=Fraction() if within(given, decision.max) == mark else decision.mark - given,
+        unmet=unmet,
+        edited=bool(scheme.changes),
+    )
 
 
 def confirmations(record: Record, target: str | None, *, who: str, why: str) -> list[Override]:
@@ -63,8 +107,32 @@ def confirmations(record: Record, target: str | None, *, who: str, why: str) -> 
             if target:
                 raise UserError(f"{record.student} has no value for {target} to confirm. Give it one.")
             continue
-        chosen.append(_override(record, need.target, value, earlier.comment if earlier else "", who, why))
+        confirmed = override(record, need.target, value, comment_on(record, need.target), who, why)
+        chosen.append(_with_reasons(confirmed, earlier))
     return chosen
+
+
+def comment_on(record: Record, target: str) -> str:
+    return next((each.comment for each in reversed(record.history) if each.target == target), "")
+
+
+def _with_reasons(confirmed: Override, earlier: Override | None) -> Override:
+    """A mark that stands keeps its criteria, and goes on following them."""
+    criteria = tuple(each for each in earlier.criteria if not each.removed) if earlier else ()
+    if not (earlier and criteria) or earlier.start is None or confirmed.mark is None or not confirmed.max:
+        return confirmed
+    # Marks that were counted down from full marks start from today's.
+    start = confirmed.max if earlier.start == earlier.max else earlier.start
+    start = start if confirmed.automatic is None else confirmed.automatic
+    given = total(start, criteria)
+    return replace(
+        confirmed,
+        start=start,
+        criteria=criteria,
+        adjustment=Fraction() if within(given, confirmed.max) == confirmed.mark else confirmed.mark - given,
+        unmet=earlier.unmet,
+        edited=earlier.edited,
+    )
 
 
 def check_unchanged(seen: Record, now: Record, target: str) -> None:
@@ -80,22 +148,22 @@ def check_unchanged(seen: Record, now: Record, target: str) -> None:
 
 def standing(row: Row) -> str:
     if row.final is None:
-        return "no mark yet"
+        return "no mark yet" if row.handed_in else "nothing handed in"
     late = f" ({show_mark(row.raw or row.final)} less {show_mark(row.penalty)} for lateness)" * bool(
         row.penalty
     )
     return f"{show_mark(row.final)} / {show_mark(row.max)}{late}{', provisional' * row.provisional}"
 
 
-def describe(override: Override) -> str:
-    if override.mark is None:
-        what = "withdrawn"
-    elif override.target in (FILES, OUTDATED):
-        what = "confirmed"
+def describe(decision: Override) -> str:
+    if decision.mark is None:
+        what = "comments only" if decision.comment or decision.lines else "withdrawn"
+    elif decision.target in (FILES, OUTDATED):
+        what = f"confirmed ({decision.flagged})" if decision.flagged else "confirmed"
     else:
-        what = show_mark(override.mark) + (" days" if override.target == LATE else "")
-    when = f"{override.when.astimezone():%Y-%m-%d %H:%M}"
-    return f"{override.target}: {what} by {override.who}, {when}. Why: {override.why}"
+        what = show_mark(decision.mark) + (" days" if decision.target == LATE else "")
+    when = f"{decision.when.astimezone():%Y-%m-%d %H:%M}"
+    return f"{decision.target}: {what} by {decision.who}, {when}. Why: {decision.why}"
 
 
 def _number(value: object) -> Fraction | None:
@@ -104,20 +172,27 @@ def _number(value: object) -> Fraction | None:
     return Fraction(text) if exact or re.fullmatch(r"\d{1,9}(\.\d{0,20})?|\.\d{1,20}", text) else None
 
 
-def _override(
-    record: Record, target: str, mark: Fraction | None, comment: str, who: str, why: str
-) -> Override:
+def signature(who: str) -> Signature:
     if not who.strip():
         raise UserError("Say who is marking. The name is kept with the mark, for staff.")
-    item = next((each.result for each in record.marks if each.key == target), None)
+    return {"who": who.strip(), "when": datetime.now(UTC).replace(microsecond=0)}
+
+
+def override(
+    record: Record, target: str, mark: Fraction | None, comment: str, who: str, why: str
+) -> Override:
+    """Comments on lines stay, unless it withdraws the mark."""
+    now = record.mark_of(target)
+    item = now.result if now else None
     return Override(
         target=target,
         mark=mark,
         comment=comment.strip(),
-        who=who.strip(),
-        when=datetime.now(UTC).replace(microsecond=0),
+        lines=now.latest.lines if now and now.latest and mark is not None else (),
+        **signature(who),
         why=why.strip(),
         submission=record.submission,
         automatic=item.score if item else None,
         max=item.max if item else None,
+        flagged=next((need.text for need in record.needs if need.target == target == FILES), ""),
     )

@@ -1,4 +1,4 @@
-"""The late policy. A day is 24 hours that really passed, whatever the clocks did."""
+"""The late policy. A change of the clocks never counts against the student."""
 
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
@@ -9,8 +9,20 @@ from msgspec import Struct
 from autograder.course.rubric import exact
 from autograder.course.settings import LatePolicy
 from autograder.errors import UserError
-from autograder.gradebook.record import Lateness
 from autograder.marking.results import show_mark
+
+
+class Lateness(Struct, frozen=True, kw_only=True):
+    submitted: datetime | None = None
+    # This student's own, with any extension.
+    deadline: datetime | None = None
+    # Started days. None if the work may be late but its time is not known.
+    days: int | None = 0
+    # Of the available marks.
+    percent: Fraction = Fraction()
+    accepted: bool = True
+    # A sentence for the student; empty if there is nothing to say.
+    text: str = ""
 
 
 class Timing(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -28,6 +40,8 @@ class Timing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     resubmitted: bool = False
     # Staff gave a file of times, so a student who is not in it cannot be taken to be on time.
     time_expected: bool = False
+    # Why the times, such as they are, cannot be trusted.
+    doubt: str = ""
 
 
 def zone(name: str) -> ZoneInfo | None:
@@ -81,14 +95,24 @@ def placed(time: datetime | None, timezone: str, fold: int = 0) -> datetime | No
     return datetime.fromisoformat((time.astimezone(zone(timezone)) if timezone else time).isoformat())
 
 
+def moment(time: datetime, timezone: str) -> datetime:
+    """For putting times in order. Where nothing gives an offset, the time on the clock has to do."""
+    time = placed(time, timezone) or time
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
 def _days_late(
     submitted: datetime | None, deadline: datetime | None, timing: Timing
 ) -> tuple[int | None, str]:
     """Started days, or None and the reason why they cannot be known."""
+    if timing.doubt:
+        return None, timing.doubt
     if submitted and deadline:
         if (submitted.tzinfo is None) != (deadline.tzinfo is None):
             return None, "The course sets no `timezone`, so the time cannot be compared with the deadline."
         over = submitted - deadline
+        if timing.timezone:
+            over = min(over, submitted.replace(tzinfo=None) - deadline.replace(tzinfo=None))
         grace = timing.policy.grace_minutes if timing.policy else 0
         days = 0 if over.total_seconds() <= grace * 60 else -(-over // timedelta(days=1))
         if timing.resubmitted and timing.policy and days > timing.policy.max_days:

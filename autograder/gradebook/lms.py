@@ -13,9 +13,13 @@ _WANTED = (
     "Give a gradebook exported from Canvas, Blackboard or Brightspace, or a Moodle grading worksheet, "
     "with its headers in English."
 )
-_BLACKBOARD = r".*\[Total Pts: *(?:up to )?([\d.,]+)[^]]*\] *\| *\d+"
+# A calculated column is out of "up to" so many points.
+_BLACKBOARD = r".*\[Total Pts: *(?P<points>[\d.,]+) *(?P<display>[^]]*)\] *\| *\d+"
 _BRIGHTSPACE = r".* Points Grade(?: *<.*)?"
-_CANVAS_TOTALS = r".*\b(Current|Final) (Score|Points|Grade)"
+_BRIGHTSPACE_WORDS = r".* (?P<display>Grade Symbol|Text Grade)(?: *<.*)?"
+# Canvas's importer passes over any title with these words in it.
+_CANVAS_TOTALS = r".*\b(Current|Final|Override) (Score|Points|Grade)\b.*"
+_NEEDS_GRADING = re.compile(r"needs (grading|marking) ?(\(.*\))?", re.IGNORECASE)
 _CANVAS_NOT_STUDENTS = ("points possible", "muted", "manual posting")
 
 
@@ -29,43 +33,70 @@ class Sheet:
     # None where the file states none.
     maximum: Fraction | None
     decimal: str
+    # Blackboard reads what is put in such a column as a percentage, whatever it is out of.
+    percentage: bool = False
 
     def locked(self, row: CsvLine) -> str:
         """Why this row must be left alone, if it must."""
-        if row[self.column].lower() in ("ex", "excused", "exempt"):
+        cell = row[self.column]
+        if cell.lower() in ("ex", "excused", "exempt"):
             return "excused in the LMS"
-        if any(row[column].lower() == "no" for column in self.table.columns("grade can be changed")):
+        if self.lms == "canvas" and cell.upper() == "N/A":
+            return (
+                "N/A in Canvas, which would drop the mark: it is not assigned to them, or is still anonymous"
+            )
+        if _number(cell) is None and cell not in ("", "-") and not _NEEDS_GRADING.fullmatch(cell):
+            return f"the cell says {cell!r}; empty it if the mark should go there"
+        if any(row[each].lower() not in ("", "yes") for each in self.table.columns("grade can be changed")):
             return "locked in the LMS"
         return ""
 
+    def has_work(self, row: CsvLine) -> bool:
+        """The file says that this student has handed something in."""
+        statuses = [row[column].lower() for column in self.table.columns("status") if self.lms == "moodle"]
+        begun = any(status.startswith(("submitted", "draft")) for status in statuses)
+        return begun or bool(_NEEDS_GRADING.fullmatch(row[self.column]))
+
     def put(self, row: CsvLine, mark: Fraction, out_of: Fraction) -> bool:
         """Write a mark, scaled to the column. True if that replaced a different one."""
-        text = show_mark(mark * (self.maximum or out_of) / out_of)
+        text = show_mark(mark * self.maximum / out_of if self.maximum else mark)
         before = _number(row[self.column])
         if before != Fraction(text):
             self.table.put(row, self.column, text.replace(".", self.decimal))
         return before not in (None, Fraction(text))
 
 
-def read_sheet(path: Path, wanted: str, assignment: str) -> Sheet:
-    """`wanted` is all or part of the column's title. Without it, the assignment's name is tried."""
-    table = read_table(path, _system, _WANTED)
-    lms = _system(table.header)
+def read_sheet(path: Path, wanted: str, assignment: str, out_of_nothing: bool = False) -> Sheet:
+    """`wanted` is all or part of the column's title. Without it, the assignment's name is tried.
+
+    An assignment that is `out_of_nothing` has only bonus marks, if any, and needs a column like itself.
+    """
+    table = read_table(path, system, _WANTED)
+    lms = system(table.header)
     column = _choose(table, _candidates(table, lms), wanted, assignment)
+    display = _display(table.header[column])
+    if display.lower() not in ("", "score", "percentage"):
+        raise UserError(
+            f"{path}: {table.header[column]!r} is shown as {display}, so it takes no points. "
+            "Have the LMS show it as points, and export the file again."
+        )
     stated = _stated_maximum(table, lms, column)
     maximum = _number(stated)
-    if stated and not maximum:
+    if stated and (maximum is None or (maximum == 0) != out_of_nothing):
+        points = "0 points, as the assignment has," if out_of_nothing else "a number of points"
         raise UserError(
             f"{path}: {table.header[column]!r} is out of {stated!r}, so marks cannot be scaled to it. "
-            "Give it a number of points in the LMS, and export the file again."
+            f"Give it {points} in the LMS, and export the file again."
         )
     decimal = _decimal(table, [column, *_candidates(table, lms), *table.columns("maximum grade")])
     if lms == "canvas":
-        table.rows = [row for row in table.rows if not _is_canvas_setting(row)]
+        table.rows = [row for row in table.rows if not is_canvas_setting(row)]
+    if display.lower() == "percentage" and maximum:
+        return Sheet(lms, table, column, Fraction(100), decimal, percentage=True)
     return Sheet(lms, table, column, maximum, decimal)
 
 
-def _system(header: list[str]) -> str:
+def system(header: list[str]) -> str:
     def has(*titles: str) -> bool:
         return all(matching(header, title) for title in titles)
 
@@ -79,11 +110,19 @@ def _system(header: list[str]) -> str:
 
 
 def _candidates(table: Table, lms: str) -> list[int]:
+    """Without totals. Columns of letters stay in, or a mark meant for one would go to its neighbour."""
     if lms != "canvas":
-        return table.columns({"moodle": "grade", "brightspace": _BRIGHTSPACE, "blackboard": _BLACKBOARD}[lms])
+        brightspace = f"{_BRIGHTSPACE}|{_BRIGHTSPACE_WORDS}"
+        return table.columns({"moodle": "grade", "brightspace": brightspace, "blackboard": _BLACKBOARD}[lms])
     identity = table.columns(r"student( name)?|(last|first) ?name|id|sis .* id|section|notes|")
     others = {*identity, *table.columns(f"integration id|root account|{_CANVAS_TOTALS}")}
-    return [column for column in range(len(table.header)) if column not in others]
+    columns = [column for column in range(len(table.header)) if column not in others]
+    return [column for column in columns if "read only" not in _stated_maximum(table, lms, column).lower()]
+
+
+def _display(title: str) -> str:
+    found = (re.fullmatch(each, title, re.IGNORECASE) for each in (_BLACKBOARD, _BRIGHTSPACE_WORDS))
+    return next((each["display"].strip() for each in found if each), "")
 
 
 def _choose(table: Table, columns: list[int], wanted: str, assignment: str) -> int:
@@ -102,21 +141,19 @@ def _choose(table: Table, columns: list[int], wanted: str, assignment: str) -> i
         return fits[0]
     choices = ", ".join(repr(table.header[column]) for column in fits or columns)
     problem = f"{'More than one' if fits else 'No'} column of {table.path} fits {wanted or assignment!r}"
-    raise UserError(f"{problem}. Give --column with part of one of these: {choices}.")
+    raise UserError(f"{problem}. Give --column with part of one of these, which leave out totals: {choices}.")
 
 
 def _stated_maximum(table: Table, lms: str, column: int) -> str:
     if lms == "canvas":
-        return next((row[column] for row in table.rows if "points possible" in _lowered(row)), "")
+        return next((row[column] for row in table.rows if _is_canvas_points(row)), "")
     if lms == "moodle":
         if any(row[each] for each in table.columns("scale") for row in table.rows):
             return "a scale"
         return next(
             (row[each] for each in table.columns("maximum grade") for row in table.rows if row[each]), ""
         )
-    found = re.search(
-        r"(?:Total Pts: *(?:up to )?|MaxPoints: *)([\d.,]+)", table.header[column], re.IGNORECASE
-    )
+    found = re.search(r"(?:Total Pts: *|MaxPoints: *)([\d.,]+)", table.header[column], re.IGNORECASE)
     return found[1] if found else ""
 
 
@@ -124,8 +161,12 @@ def _lowered(row: CsvLine) -> list[str]:
     return [cell.lower() for cell in row.cells if cell]
 
 
-def _is_canvas_setting(row: CsvLine) -> bool:
-    return _lowered(row)[0] in _CANVAS_NOT_STUDENTS or "points possible" in _lowered(row)
+def is_canvas_setting(row: CsvLine) -> bool:
+    return _lowered(row)[0] in _CANVAS_NOT_STUDENTS or _is_canvas_points(row)
+
+
+def _is_canvas_points(row: CsvLine) -> bool:
+    return not {"points possible", "(read only)"}.isdisjoint(_lowered(row))
 
 
 def _decimal(table: Table, columns: list[int]) -> str:
@@ -138,6 +179,7 @@ def _decimal(table: Table, columns: list[int]) -> str:
 
 
 def _number(cell: str) -> Fraction | None:
+    cell = cell.removesuffix("%").strip()
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", cell):
         cell = cell.replace(",", "")
     elif re.fullmatch(r"[1-9]\d{0,2}([. \xa0\u202f]\d{3})+,\d+", cell):

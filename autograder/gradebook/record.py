@@ -6,15 +6,20 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from autograder.gradebook.late import Lateness
+from autograder.gradebook.reasons import Criterion, LineComment
 from autograder.marking.results import ItemResult, Result, show_mark
 
 # What staff decide about a whole submission. An item's key always has a dot, so these cannot clash.
 FILES = "files"
 LATE = "late"
 OUTDATED = "outdated"
+# How the fingerprint starts for a student on the roster who handed in nothing.
+NOTHING = "nothing"
 # The most urgent first.
-FlagKind = Literal["fault", "doubt", "stale", "files", "late", "provisional"]
+FlagKind = Literal["fault", "doubt", "stale", "files", "late", "manual", "provisional"]
 
 
 class Override(Struct, frozen=True, kw_only=True):
@@ -32,6 +37,21 @@ class Override(Struct, frozen=True, kw_only=True):
     submission: str = ""
     automatic: Fraction | None = None
     max: Fraction | None = None
+    # For FILES, what the flag said.
+    flagged: str = ""
+    lines: tuple[LineComment, ...] = ()
+    # With a `start`, `mark` is that plus the criteria and the adjustment, kept from 0 to `max`.
+    start: Fraction | None = None
+    criteria: tuple[Criterion, ...] = ()
+    adjustment: Fraction = Fraction()
+    # The criteria that would have earned more, and whether criteria.json had a say in any of this.
+    unmet: tuple[Criterion, ...] = ()
+    edited: bool = False
+    # Nobody decided anew: a criterion changed.
+    follows: bool = False
+    # The request from the desk that made it, or the one that it takes back.
+    action: str = ""
+    undoes: str = ""
 
 
 class Mark(Struct, frozen=True, kw_only=True):
@@ -41,6 +61,10 @@ class Mark(Struct, frozen=True, kw_only=True):
     override: Override | None = None
     # Why the override, which still counts, needs another look. For staff; empty if it does not.
     stale: str = ""
+    # The override, or else the last decision, which may hold comments although it gives no mark.
+    latest: Override | None = None
+    # Nothing was handed in, and staff have marked no item. The grader's 0 does not count until they do.
+    blank: bool = False
 
     @property
     def key(self) -> str:
@@ -50,25 +74,21 @@ class Mark(Struct, frozen=True, kw_only=True):
     def score(self) -> Fraction | None:
         if self.override and self.override.mark is not None:
             return min(self.override.mark, self.result.max)
-        return self.result.score
+        return None if self.blank else self.result.score
+
+    @property
+    def full(self) -> bool:
+        return self.score == self.result.max if self.override else self.result.full
+
+    @property
+    def awaited(self) -> bool:
+        """A person marks it, and nobody has yet."""
+        return self.score is None and self.result.status == "unchecked"
 
     @property
     def provisional(self) -> bool:
         unsure = bool(self.result.doubts) or self.result.status in ("provisional", "unchecked")
         return bool(self.stale) or (unsure and not self.override)
-
-
-class Lateness(Struct, frozen=True, kw_only=True):
-    submitted: datetime | None = None
-    # This student's own, with any extension.
-    deadline: datetime | None = None
-    # Started days. None if the work may be late but its time is not known.
-    days: int | None = 0
-    # Of the available marks.
-    percent: Fraction = Fraction()
-    accepted: bool = True
-    # A sentence for the student; empty if there is nothing to say.
-    text: str = ""
 
 
 class ReviewFlag(Struct, frozen=True, kw_only=True):
@@ -92,6 +112,8 @@ class Row(Struct, frozen=True, kw_only=True):
     needs: tuple[ReviewFlag, ...]
     # The final mark may still change, and is labelled so wherever it shows.
     provisional: bool
+    # False for a student on the roster who handed in nothing. `final` is None until staff give a mark.
+    handed_in: bool = True
 
 
 class Record(Struct, frozen=True, kw_only=True, dict=True):
@@ -105,6 +127,8 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
     submission: str = ""
     # The student's files that were not read, each with the reason.
     skipped: tuple[tuple[str, str], ...] = ()
+    # Everyone who handed this in together.
+    group: tuple[str, ...] = ()
 
     @property
     def student(self) -> str:
@@ -114,6 +138,15 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
     def name(self) -> str:
         return self.result.name
 
+    @property
+    def handed_in(self) -> bool:
+        return not self.submission.startswith(NOTHING)
+
+    @property
+    def blank(self) -> bool:
+        """Nothing was handed in, and staff have given no mark. That is not a 0."""
+        return not self.handed_in and all(mark.score is None for mark in self.marks)
+
     @cached_property
     def max(self) -> Fraction:
         return self.result.max
@@ -121,17 +154,20 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def raw(self) -> Fraction | None:
         """With overrides, before any late penalty. None while a grader fault leaves an item unmarked."""
-        if any(mark.score is None and mark.result.status == "fault" for mark in self.marks):
+        if self.blank or any(mark.score is None and mark.result.status == "fault" for mark in self.marks):
             return None
         return sum((mark.score or Fraction() for mark in self.marks), Fraction())
 
     @property
     def penalty(self) -> Fraction:
         """Never more than the raw mark."""
-        if not self.late.percent:
+        if not self.late.percent or self.blank:
             return Fraction()
         full, raw = self.max * self.late.percent / 100, self.raw
-        return full if raw is None else min(full, raw)
+        if raw is None:
+            return full
+        # Work that has lost all its marks keeps no bonus either.
+        return raw if self.late.percent == 100 else min(full, raw)
 
     @property
     def final(self) -> Fraction | None:
@@ -143,6 +179,9 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
         """The final mark may still change, and is labelled so wherever it shows."""
         return bool(self.needs)
 
+    def mark_of(self, target: str) -> Mark | None:
+        return next((mark for mark in self.marks if mark.key == target), None)
+
     def row(self) -> Row:
         return Row(
             student=self.student,
@@ -153,40 +192,8 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
             max=self.max,
             needs=self.needs,
             provisional=self.provisional,
+            handed_in=self.handed_in,
         )
-
-
-class Move(Struct, frozen=True, kw_only=True):
-    """A final mark that a regrade changed. None stands for no mark."""
-
-    student: str
-    name: str
-    before: Fraction | None
-    after: Fraction | None
-
-
-class Run(Struct, frozen=True, kw_only=True):
-    """What one `grade` did."""
-
-    assignment: str
-    folder: str
-    course: str = ""
-    # Everyone in the folder, by id.
-    rows: tuple[Row, ...]
-    # How many submissions had their tests run, and how many did not need it.
-    marked: int
-    unchanged: int
-    moved: tuple[Move, ...] = ()
-    # Students from earlier runs who were not in this input. Their results are kept.
-    absent: tuple[str, ...] = ()
-    # Paths in the input, each with the reason.
-    skipped: tuple[tuple[str, str], ...] = ()
-    # Further sentences for staff, such as a row of the extensions file that matches nobody.
-    warnings: tuple[str, ...] = ()
-    layout: str
-    # The sandbox levels that applied; more than one only on a mixed cluster.
-    sandboxes: tuple[str, ...]
-    seconds: float
 
 
 def make_record(
@@ -195,14 +202,23 @@ def make_record(
     late: Lateness | None = None,
     submission: str = "",
     outdated: bool = False,
+    formerly: str | None = None,
+    remark: str = "",
 ) -> Record:
-    """`submission` is the fingerprint of the files that `result` is for."""
-    late = late or Lateness()
+    """`submission` is the fingerprint of the files that `result` is for, and `formerly` its older form.
+
+    `remark` is something that the LMS says of the work, which a person must see.
+    """
+    late, same = late or Lateness(), {submission, formerly or submission}
     standing = in_force(history)
-    marks = tuple(_mark(item, standing.get(f"{item.part}.{item.id}"), submission) for item in result.items)
+    latest = {override.target: override for override in history}
+    marks = tuple(_mark(item, latest.get(f"{item.part}.{item.id}"), same) for item in result.items)
     needs = [need for mark in marks if (need := _need(mark))]
-    current = {target for target, override in standing.items() if override.submission == submission}
-    if FILES not in current and (odd := [note.text for note in result.notes if note.review]):
+    if submission.startswith(NOTHING) and not any(mark.override for mark in marks):
+        marks, remark = tuple(replace(mark, blank=True) for mark in marks), ""
+    current = {target for target, override in standing.items() if override.submission in same}
+    odd = [note.text for note in result.notes if note.review] + [remark] * bool(remark)
+    if odd and not (FILES in current and remark in standing[FILES].flagged):
         needs.append(ReviewFlag(kind="files", target=FILES, text=" ".join(odd)))
     if late.days is None:
         needs.append(ReviewFlag(kind="late", target=LATE, text=late.text))
@@ -229,10 +245,10 @@ def in_force(history: tuple[Override, ...]) -> dict[str, Override]:
 _CHANGED = "The submission has changed since staff marked this."
 
 
-def _mark(item: ItemResult, override: Override | None, submission: str) -> Mark:
-    stale = ""
+def _mark(item: ItemResult, latest: Override | None, same: set[str]) -> Mark:
+    stale, override = "", latest if latest and latest.mark is not None else None
     if override and override.mark is not None:
-        if override.submission != submission:
+        if override.submission not in same:
             stale = _CHANGED
             if item.score is not None and item.score != override.mark:
                 stale += (
@@ -240,14 +256,23 @@ def _mark(item: ItemResult, override: Override | None, submission: str) -> Mark:
                 )
         elif override.max != item.max:
             stale = f"Staff marked this before it was out of {show_mark(item.max)}."
+        elif item.status == "unchecked" and override.automatic is not None:
+            stale = "Staff settled this before it became an item that a person marks."
         elif item.score is not None and item.score != override.automatic and item.score > override.mark:
             stale = f"The grader now gives {show_mark(item.score)}, which is more than staff gave."
-    return Mark(result=item, override=override, stale=stale)
+        elif override.criteria and item.score not in (None, override.automatic):
+            stale = "The grader's mark has changed since staff applied criteria to it."
+        elif override.criteria and all(each.removed for each in override.criteria):
+            stale = "Every criterion that staff applied here has been removed."
+    return Mark(result=item, override=override, stale=stale, latest=latest)
 
 
 def _need(mark: Mark) -> ReviewFlag | None:
     if mark.stale:
         return ReviewFlag(kind="stale", target=mark.key, text=mark.stale)
+    if mark.awaited:
+        text = "A person must mark this." + " No answer was found." * (mark.result.answered is False)
+        return ReviewFlag(kind="manual", target=mark.key, text=text)
     if mark.provisional and mark.result.doubts:
         return ReviewFlag(kind="doubt", target=mark.key, text=" ".join(mark.result.doubts))
     if mark.provisional:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from autograder.gradebook.lms import is_canvas_setting, system
 from autograder.gradebook.table import CsvLine, Table, matching, read_table
 from autograder.intake.records import Student
 
@@ -18,6 +19,10 @@ _IDS = (
 )
 _FULL_NAME = r"((full|student) ?)?name|student"
 _HALF_NAMES = (r"(first|given|fore) ?names?", r"(last|family|sur) ?name")
+# The column of an LMS's own file that holds the id from its zip.
+_OWN_ID = {"canvas": "id", "moodle": "identifier", "blackboard": "username"}
+# Canvas's test student, and the sums that people add under a table.
+_NOBODY = re.compile(r"student, test|(totals?|average|mean):?", re.IGNORECASE)
 KEY_COLUMNS = "a column such as student, id, username, email or name"
 
 
@@ -53,18 +58,47 @@ def bare(cell: str) -> str:
 
 
 def match(table: Table, people: Sequence[Student], lms: str = "") -> dict[int, Student]:
-    """By index in `table.rows`. `lms` is the system that the table came from, if that is known."""
-    names = row_names(table)
-    found = _by_group(table, people)
+    """By index in `table.rows`. `lms` is the system that the table came from; by default its header says."""
+    names, lms = row_names(table), lms or system(table.header)
+    found, own = _by_group(table, people), table.columns(_OWN_ID[lms]) if lms in _OWN_ID else []
+    homes: dict[str, int] = {}
     for spell in (str, _loosely):
-        known = _unique((spell(bare(key)), each) for each in people for key in (each.id, *each.aliases))
-        columns = [_by_id(table.rows, column, known, spell) for column in table.columns(_IDS)]
+        anywhere = _known(people, lms if own else "", spell)
+        known = dict.fromkeys(table.columns(_IDS), anywhere) | dict.fromkeys(own, _known(people, "", spell))
+        hits = {column: _by_id(table.rows, column, each, spell) for column, each in known.items()}
         # One student's id may be another's in a different column, so the likeliest column goes first.
-        for hits in sorted(columns, key=len, reverse=True):
-            _add(found, {at: person for at, person in hits.items() if not _clash(person, names[at])})
+        for column in sorted(hits, key=lambda column: (column not in own, -len(hits[column]))):
+            fits = _without_chance(table.rows, column, hits[column], homes)
+            _add(found, {at: each for at, each in fits.items() if not _clash(each, names[at], lms)})
     # The LMS's own id is the last word: a namesake must not get the mark of a student who has left.
-    _add(found, {at: each for at, each in _by_name(names, people).items() if each.layout != lms or not lms})
+    # Brightspace's zips and grade files have no id in common, so there names must do.
+    _add(
+        found, {at: each for at, each in _by_name(names, people).items() if not (own and each.layout == lms)}
+    )
     return found
+
+
+def _without_chance(
+    rows: list[CsvLine], column: int, hits: dict[int, Student], homes: dict[str, int]
+) -> dict[int, Student]:
+    """The first column to hold a zip's numbers is their home. A row with another there is somebody else's."""
+    kept = {}
+    for at, person in hits.items():
+        if person.id.isdigit() and _same(rows[at][column], person.id):
+            home = bare(rows[at][homes.setdefault(person.layout, column)])
+            if home.isdigit() and not _same(home, person.id):
+                continue
+        kept[at] = person
+    return kept
+
+
+def _known(people: Sequence[Student], without: str, spell: Callable[[str], str]) -> dict[str, Student]:
+    """Who has each id, `without` the ids from that LMS's zip."""
+    return _unique(
+        (spell(bare(key)), each)
+        for each in people
+        for key in (each.aliases if without and each.layout == without else (each.id, *each.aliases))
+    )
 
 
 def read_roster(path: Path) -> Table:
@@ -82,6 +116,39 @@ def with_roster(people: Sequence[Student], roster: Table) -> list[Student]:
         better = not person.name or person.name in _spellings(names[at])
         known[person.id] = replace(person, aliases=aliases, name=names[at] if better else person.name)
     return list(known.values())
+
+
+def without_work(people: Sequence[Student], roster: Table) -> list[Student]:
+    """Those on the roster who are none of `people`, under the kind of id that the others' work has."""
+    found, names, columns = match(roster, people), row_names(roster), roster.columns(_IDS)
+    if not found:
+        return []
+    layouts = {
+        column: [each.layout for at, each in found.items() if _same(roster.rows[at][column], each.id)]
+        for column in columns
+    }
+    columns.sort(key=lambda column: -len(layouts[column]))
+    taken, unplaced = {each.id for each in people}, set(people) - set(found.values())
+    missing: dict[str, Student] = {}
+    for at, (row, called) in enumerate(zip(roster.rows, namesakes(names, people), strict=True)):
+        # Work under their name that fits no row may be theirs.
+        if (
+            at in found
+            or called & unplaced
+            or is_canvas_setting(row)
+            or any(map(_NOBODY.fullmatch, (row[0], names[at])))
+        ):
+            continue
+        keys = {bare(row[each]): each for each in columns if row[each] not in ("", names[at])}
+        if ids := [key for key in (*keys, names[at]) if key and key not in taken]:
+            layout = next(iter(layouts.get(keys.get(ids[0], -1), ())), "roster")
+            aliases = tuple(key for key in ids[1:] if key in keys)
+            missing[ids[0]] = Student(id=ids[0], name=names[at], aliases=aliases, layout=layout)
+    return list(missing.values())
+
+
+def _same(cell: str, student: str) -> bool:
+    return _loosely(bare(cell)) == _loosely(student)
 
 
 def _add(found: dict[int, Student], hits: dict[int, Student]) -> None:
@@ -125,11 +192,12 @@ def _by_name(names: list[str], people: Sequence[Student]) -> dict[int, Student]:
     return {at[0]: person for person, at in rows.items() if len(at) == 1 and len(fits[at[0]]) == 1}
 
 
-def _clash(person: Student, name: str) -> bool:
-    """A Moodle group's number may also be some participant's, so there the names must not disagree."""
+def _clash(person: Student, name: str, lms: str) -> bool:
+    """A Moodle group's number, or one from Brightspace's zip, may by chance be another's in the file."""
     ours, theirs = (set(_words(text)) - {"participant"} for text in (person.name, name))
     legible = (person.name + name).isascii() and not re.search(r"[?\d]", name)
-    return person.layout == "moodle" and legible and bool(ours and theirs) and ours.isdisjoint(theirs)
+    by_chance = person.layout == "moodle" or person.layout == lms == "brightspace"
+    return by_chance and legible and bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def _unique(pairs: Iterable[tuple[str, Student]]) -> dict[str, Student]:

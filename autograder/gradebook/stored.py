@@ -17,12 +17,17 @@ from msgspec import Struct, field
 
 from autograder.errors import UserError
 from autograder.gradebook.late import Timing
+from autograder.gradebook.reasons import Criterion
 from autograder.gradebook.record import Override, Record, Row
 from autograder.intake.records import Student
 from autograder.marking.results import Result, show_mark
 
-FORMAT = 1
+FORMAT = 2
+# Other programs read the results, to which keys have only been added.
+_RESULT_FORMAT = 1
 T = TypeVar("T")
+# The criteria that rubric.toml gives an item.
+Rubric = tuple[tuple[str, Fraction], ...]
 
 _UNSAFE = re.compile(r"[^\w .@+,()'-]|^[. -]|[. ]$")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\.|$)", re.IGNORECASE)
@@ -58,6 +63,22 @@ class Decisions(Stored, frozen=True, kw_only=True):
     history: tuple[Override, ...]
 
 
+class CriteriaChange(Struct, frozen=True, kw_only=True):
+    target: str
+    # As it is from now on.
+    criterion: Criterion | None = None
+    # Whether the item's marks count up from 0, if that changes.
+    upwards: bool | None = None
+    who: str
+    when: datetime
+
+
+class Criteria(Stored, frozen=True, kw_only=True):
+    """criteria.json."""
+
+    history: tuple[CriteriaChange, ...]
+
+
 class Fingerprints(Struct, frozen=True, kw_only=True):
     """What a result was made from. A change of a fingerprint means that the tests must run again."""
 
@@ -66,6 +87,11 @@ class Fingerprints(Struct, frozen=True, kw_only=True):
     tests: str
     engine: str
     empty: bool = False
+
+    @property
+    def source(self) -> str:
+        """All of `files` that earlier releases stored."""
+        return self.files.partition("+")[0]
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -78,6 +104,8 @@ class Origin(Struct, frozen=True, kw_only=True):
     skipped: tuple[tuple[str, str], ...] = ()
     # The files that were read, whether or not any part used them.
     files: tuple[str, ...] = ()
+    # Everyone who handed this in together.
+    group: tuple[str, ...] = ()
 
 
 class Context(Struct, frozen=True, kw_only=True):
@@ -89,6 +117,12 @@ class Context(Struct, frozen=True, kw_only=True):
     timing: Timing = Timing()
     # The tests have changed since, in a run that did not have this student's work.
     outdated: bool = False
+    # Some run has seen the work change, so a fingerprint of the source alone no longer vouches for it.
+    changed: bool = False
+    # The time in the file of times, if it was given for work that the LMS has replaced since.
+    old_time: datetime | None = None
+    # What that file says of the work that a person must see, such as that it is a draft.
+    remark: str = ""
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -107,6 +141,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     scores: dict[str, str]
     # The student's files that played no part in the mark, each with the reason.
     skipped: tuple[tuple[str, str], ...] = ()
+    # For the items that have any: enough to tell whether an override has kept up with its criteria.
+    rubrics: dict[str, Rubric] = {}
 
 
 class SummaryFile(Stored, frozen=True, kw_only=True):
@@ -133,6 +169,10 @@ def load(path: Path, kind: type[T]) -> T | None:
         data = path.read_bytes()
     except FileNotFoundError:
         return None
+    return decode(data, kind, path)
+
+
+def decode(data: bytes, kind: type[T], path: Path) -> T:
     try:
         if (version := msgspec.json.decode(data, type=Stored).format) > FORMAT:
             raise UserError(f"{path} has format {version}, from a newer Deckmark. Upgrade Deckmark.")
@@ -153,36 +193,46 @@ def result_json(record: Record, summary: Summary) -> bytes:
             "provisional": mark.provisional,
             "overridden": bool(mark.override),
             "feedback": mark.result.feedback,
-            "comment": mark.override.comment if mark.override else "",
+            "comment": mark.latest.comment if mark.latest else "",
+            "criteria": [
+                {"text": each.text, "marks": float(each.marks)}
+                for each in (mark.override.criteria if mark.override else ())
+                if not each.removed
+            ],
+            "lines": mark.latest.lines if mark.latest else (),
         }
         for mark in record.marks
     ]
-    public: dict[str, Any] = {"format": FORMAT, "student": record.student, "name": record.name}
+    public: dict[str, Any] = {"format": _RESULT_FORMAT, "student": record.student, "name": record.name}
     public |= {"assignment": record.result.assignment, "total": _number(record.final)}
     public |= {"max": _number(record.max), "raw": _number(record.raw), "penalty": _number(record.penalty)}
     public |= {"exact": record.final, "provisional": record.provisional, "sandbox": record.result.sandbox}
-    public |= {"late": record.late, "needs": record.needs, "items": items}
+    public |= {"handed_in": record.handed_in, "late": record.late, "needs": record.needs, "items": items}
     return encode(public | {"head": summary, "result": record.result})
 
 
-def grades_csv(columns: tuple[str, ...], summaries: Iterable[Summary]) -> str:
+def grades_csv(columns: tuple[str, ...], rows: Iterable[list[str]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(
         ["student", "total", "max", *columns, "name", "raw", "penalty", "days_late", "status", "needs"]
     )
-    for summary in summaries:
-        row = summary.row
-        status = "grader fault" if row.final is None else "provisional" if row.provisional else "final"
-        writer.writerow(
-            [
-                *(_text(row.student), shown(row.final), shown(row.max)),
-                *(summary.scores.get(column, "") for column in columns),
-                *(_text(row.name), shown(row.raw), shown(row.penalty), summary.days_late, status),
-                "; ".join(f"{need.kind}: {need.target}" for need in row.needs),
-            ]
-        )
+    writer.writerows(rows)
     return text.getvalue()
+
+
+def grades_row(columns: tuple[str, ...], summary: Summary) -> list[str]:
+    row = summary.row
+    status = "provisional" if row.provisional else "final"
+    if row.final is None:
+        status = "grader fault" if row.handed_in else "no submission"
+    late = [shown(row.penalty), summary.days_late] if status != "no submission" else ["", ""]
+    return [
+        *(as_text(row.student), shown(row.final), shown(row.max)),
+        *(summary.scores.get(column, "") for column in columns),
+        *(as_text(row.name), shown(row.raw), *late, status),
+        "; ".join(f"{need.kind}: {need.target}" for need in row.needs),
+    ]
 
 
 def shown(mark: Fraction | None) -> str:
@@ -236,7 +286,7 @@ def _number(mark: Fraction | None) -> float | None:
     return int(rounded) if rounded.is_integer() else rounded
 
 
-def _text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula, and a terminal obeys control codes."""
     cell = re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], cell)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

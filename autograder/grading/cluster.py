@@ -111,7 +111,7 @@ def _open_marker(files: dict[str, bytes], name: str) -> Iterator[Marker]:
     with tempfile.TemporaryDirectory(prefix="deckmark-") as root:
         for path, data in files.items():
             write_atomically(Path(root, path), data)
-        with Marker(load_course(root), name) as marker:
+        with Marker(load_course(root), name, replays=True) as marker:
             yield marker
 
 

@@ -2,19 +2,23 @@
 
 import ast
 import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import Part, load_course
+from autograder.course.pieces import Pieces, as_handed_in, as_python, read_solution, stub_pieces
 from autograder.course.stubs import without_markers
 from autograder.errors import UserError
 from autograder.files import read_text, write_atomically
-from autograder.gradebook.record import Run
+from autograder.gradebook.run import Run
 from autograder.grading.grade import grade
 from autograder.python.definitions import definitions
 
 MARK = ".deckmark-demo"
+_STUDENTS = 24
 # For each of these students: which fault they make (some are commoner than others, as in a real class),
 # and the percentage of the marks that they ran out of time for.
 _MISTAKES = (
@@ -44,7 +48,7 @@ def demo(
     loaded = load_course(course)
     name = name or loaded.settings.assignments[0].name
     parts, folder = loaded.parts(name), Path(out)
-    if not all(part.reference.is_file() for part in parts):
+    if not all(part.reference.is_file() or not part.has_code for part in parts):
         raise UserError(
             "The demo needs the course's solutions, which a handout lacks. Try `autograder check`."
         )
@@ -59,36 +63,48 @@ def demo(
         home.mkdir(parents=True)
         for work in works:
             for file, data in work.items():
-                (home / file).write_bytes(data)
+                write_atomically(home / file, data)
     return grade(name, submissions, folder / name, course=loaded.root, progress=progress)
 
 
-def _made_up_work(part: Part) -> list[dict[str, bytes]]:
+def _made_up_work(part: Part) -> Iterator[dict[str, bytes]]:
     """Each student's files for one part. Every part gives the same number of students."""
-    correct = [without_markers(read_text(file)) for file in part.correct_solutions]
+    if not part.has_code:
+        yield from repeat({}, _STUDENTS)
+        return
+    correct = [read_solution(part, path, markers=False) for path in part.correct_solutions]
     reference, other = correct[0], correct[-1]
-    by_item = {fault.item: fault.source for fault in reversed(load_faults(part))}
+    by_item = {fault.item: reference | {fault.piece: fault.source} for fault in reversed(load_faults(part))}
     faulty = [
         by_item[item.id] for item in sorted(part.items, key=lambda item: -item.marks) if item.id in by_item
     ]
     faulty = faulty or [reference]
-    sources = [
+    first = next((piece for piece, text in reference.items() if "def " in text), next(iter(reference), ""))
+
+    def edited(solution: Pieces, edit: Callable[[str], str]) -> Pieces:
+        return {piece: edit(as_python(part, text)) for piece, text in solution.items()}
+
+    solutions = [
         *islice(cycle(correct), 3),
         other,
-        ast.unparse(ast.parse(other)),  # a copy, disguised
-        *(_unfinished(part, faulty[fault % len(faulty)], percent) for fault, percent in _MISTAKES),
-        *_accidents(part, reference),
-        reference + '\ninput("Press Enter to finish")\n',
+        edited(other, lambda text: ast.unparse(ast.parse(text))),  # a copy, disguised
+        *(
+            edited(faulty[fault % len(faulty)], partial(_unfinished, part, percent=percent))
+            for fault, percent in _MISTAKES
+        ),
+        *(reference | {first: text} for text in _accidents(part, as_python(part, reference.get(first, "")))),
+        reference | {first: reference.get(first, "") + '\ninput("Press Enter to finish")\n'},
     ]
     # Tests of their own are what takes longest to mark, so only the first few students wrote any.
     tests = chain([_as_handed_in(part.model_tests)] * 3, [_as_handed_in(part.test_stub)] * 3, repeat({}))
-    return [
-        *({part.stub.name: source.encode()} | next(tests) for source in sources),
-        {f"{part.name.title()} (1).PY": reference.replace("\n", "\r\n").encode("utf-16")},
-        _as_handed_in(part.stub) | _as_handed_in(part.test_stub),
-        {f"{part.name}.pdf": b"%PDF-1.4\n%%EOF\n"},
-        {},
-    ]
+    yield from (as_handed_in(part, solution) | next(tests) for solution in solutions)
+    odd = as_handed_in(part, reference)
+    if data := odd.pop(f"{part.name}.py", b""):
+        odd[f"{part.name.title()} (1).PY"] = data.decode().replace("\n", "\r\n").encode("utf-16")
+    yield odd
+    yield as_handed_in(part, stub_pieces(part)) | _as_handed_in(part.test_stub)
+    yield {f"{part.name}.pdf": b"%PDF-1.4\n%%EOF\n"}
+    yield {}
 
 
 def _unfinished(part: Part, source: str, percent: int) -> str:

@@ -1,8 +1,5 @@
 """`export`: the marks, filled into a copy of the LMS's own gradebook file."""
 
-import io
-import re
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +7,8 @@ from pathlib import Path
 from autograder.errors import UserError
 from autograder.files import write_atomically
 from autograder.gradebook.lms import Sheet, read_sheet
+from autograder.gradebook.record import LATE
 from autograder.gradebook.roster import (
-    bare,
     label,
     match,
     namesakes,
@@ -21,6 +18,8 @@ from autograder.gradebook.roster import (
     with_roster,
 )
 from autograder.gradebook.stored import Summary, shown
+from autograder.gradebook.table import Table
+from autograder.grading import moodle
 from autograder.grading.folder import MarksFolder
 from autograder.intake.records import Student
 
@@ -36,17 +35,24 @@ class Exported:
     out_of: str
     # False if the file states no maximum for the column.
     scaled: bool
+    percentage: bool = False
     filled: int = 0
     # Those whose cell held a different mark.
     replaced: list[str] = field(default_factory=list)
     # Those whose mark is not final, but was asked for.
     provisional: list[str] = field(default_factory=list)
+    # Those whom bonus marks take over the maximum, which an LMS may refuse.
+    above: list[str] = field(default_factory=list)
     # Each with the reason.
     held_back: list[tuple[str, str]] = field(default_factory=list)
     no_submission: list[str] = field(default_factory=list)
     not_in_file: list[str] = field(default_factory=list)
     # Canvas work under another name than its student's, as a group's is. Only that one member has a mark.
     groups: list[str] = field(default_factory=list)
+    # Those exported who have a late penalty, whether or not it was taken off.
+    late: list[str] = field(default_factory=list)
+    # Those whose page is not in the feedback zip, because Moodle could give it to somebody else.
+    no_feedback: list[str] = field(default_factory=list)
 
 
 def export(
@@ -57,14 +63,19 @@ def export(
     column: str = "",
     roster: PathLike | None = None,
     provisional: bool = False,
+    before_penalty: bool = False,
     feedback_zip: PathLike | None = None,
     replace: bool = False,
     course: PathLike | None = None,
 ) -> Exported:
-    """Write a copy of `lms_file` with the final marks in it. `provisional` lets unconfirmed ones go too."""
+    """Write a copy of `lms_file` with the final marks in it. `provisional` lets unconfirmed ones go too.
+
+    `before_penalty` leaves lateness to the LMS.
+    """
     book = MarksFolder(folder)
     manifest = book.manifest()
-    sheet = read_sheet(Path(lms_file), column, manifest.assignment)
+    first = next(book.summaries(), None)
+    sheet = read_sheet(Path(lms_file), column, manifest.assignment, bool(first and not first.row.max))
     if feedback_zip and sheet.lms != "moodle":
         raise UserError(
             f"--feedback-zip is for Moodle, but {lms_file} is from {sheet.lms.title()}. Leave it out."
@@ -73,12 +84,19 @@ def export(
         if book.manifest().unfinished is not None:
             raise UserError(f"The last `grade` into {folder} did not finish. Run it again, then export.")
         summaries = {summary.row.student: summary for summary in book.summaries()}
-        people = [summary.context.person for summary in summaries.values()]
-        found = _match(sheet, with_roster(people, read_roster(Path(roster))) if roster else people)
-        report, filled = _fill(sheet, found, summaries, provisional)
+        summaries = {
+            student: each
+            for student, each in summaries.items()
+            if each.row.handed_in or each.row.final is not None
+        }
+        found, held = _match(sheet, summaries, read_roster(Path(roster)) if roster else None)
+        if sheet.lms == "moodle":
+            held = moodle.objections(book, sheet.table, found, summaries) | held
+        report, filled = _fill(sheet, found, held, summaries, provisional, before_penalty)
         outputs = [(Path(out), sheet.table.encode())]
         if feedback_zip:
-            outputs.append((Path(feedback_zip), _moodle_zip(book, sheet, filled)))
+            data, report.no_feedback = moodle.feedback_zip(book, sheet.table, filled)
+            outputs.append((Path(feedback_zip), data))
         _check_outputs(outputs, book, [Path(each) for each in (lms_file, roster) if each], replace)
         book.update_report(course)
         for path, data in outputs:
@@ -86,11 +104,22 @@ def export(
     return report
 
 
-def _match(sheet: Sheet, people: list[Student]) -> dict[int, Student]:
-    # Brightspace's zips and grade files have no id in common, so there names must do.
-    if found := match(sheet.table, people, "" if sheet.lms == "brightspace" else sheet.lms):
-        return found
-    examples = ", ".join(label(person.id, person.name) for person in people[:3])
+def _match(
+    sheet: Sheet, summaries: dict[str, Summary], roster: Table | None
+) -> tuple[dict[int, Student], dict[int, str]]:
+    """Whose mark goes in each row, and why not where a row has both work and a mark for having none."""
+
+    def rows(handed_in: bool) -> dict[int, Student]:
+        people = [each.context.person for each in summaries.values() if each.row.handed_in == handed_in]
+        return match(sheet.table, with_roster(people, roster) if roster else people)
+
+    work, no_work = rows(True), rows(False)
+    if work or no_work:
+        return no_work | work, {
+            at: f"{work[at].id} is their work, but {no_work[at].id} has a mark too; withdraw that"
+            for at in work.keys() & no_work.keys()
+        }
+    examples = ", ".join(label(student, each.row.name) for student, each in list(summaries.items())[:3])
     raise UserError(
         f"No row of {sheet.table.path} matches a graded student, such as {examples}. Check that it is the "
         "right class, or give --roster with a CSV that has both kinds of id in each student's row."
@@ -98,10 +127,16 @@ def _match(sheet: Sheet, people: list[Student]) -> dict[int, Student]:
 
 
 def _fill(
-    sheet: Sheet, found: dict[int, Student], summaries: dict[str, Summary], provisional: bool
+    sheet: Sheet,
+    found: dict[int, Student],
+    held: dict[int, str],
+    summaries: dict[str, Summary],
+    provisional: bool,
+    before_penalty: bool,
 ) -> tuple[Exported, dict[int, Student]]:
     out_of = sheet.maximum or next(iter(summaries.values())).row.max
-    report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), bool(sheet.maximum))
+    report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), sheet.maximum is not None)
+    report.percentage = sheet.percentage
     filled, matched = {}, {person.id for person in found.values()}
     report.not_in_file = [
         label(each, summary.row.name) for each, summary in summaries.items() if each not in matched
@@ -118,46 +153,37 @@ def _fill(
             report.groups.append(f"{who}: {person.name}")
         if summary is None and (maybe := sorted({each.id for each in called[at]} - matched)):
             report.held_back.append((who, f"the work of {' or '.join(maybe)} may be theirs; give --roster"))
-        elif summary is None or (summary.fingerprints.empty and not summary.row.raw):
-            report.no_submission.append(who)
-        elif summary.row.final is None:
-            report.held_back.append((who, "a grader fault; grade again, or mark the item"))
-        elif unmarked := [key for key, score in summary.scores.items() if not score]:
-            report.held_back.append((who, f"no mark yet for {', '.join(unmarked)}"))
-        elif summary.row.needs and not provisional:
+        elif sheet.has_work(line) and not (summary and summary.row.handed_in):
             report.held_back.append(
-                (who, f"to confirm: {', '.join(need.target for need in summary.row.needs)}")
+                (who, "the LMS has work from them that was not graded; download it again")
             )
-        elif reason := sheet.locked(line):
+        elif at in held:
+            report.held_back.append((who, held[at]))
+        elif summary is None or (
+            summary.row.handed_in and summary.fingerprints.empty and not summary.row.raw
+        ):
+            report.no_submission.append(who)
+        elif reason := _unsettled(summary, provisional, before_penalty) or sheet.locked(line):
             report.held_back.append((who, reason))
         else:
-            filled[at] = found[at]
-            report.replaced += [who] * sheet.put(line, summary.row.final, summary.row.max)
-            report.provisional += [who] * summary.row.provisional
+            row, filled[at] = summary.row, found[at]
+            mark = row.raw if before_penalty else row.final
+            assert mark is not None
+            report.replaced += [who] * sheet.put(line, mark, row.max)
+            report.above += [who] * (mark > row.max > 0)
+            report.provisional += [who] * bool(_unsettled(summary, False, before_penalty))
+            report.late += [who] * bool(row.penalty)
     report.filled = len(filled)
     return report, filled
 
 
-def _moodle_zip(book: MarksFolder, sheet: Sheet, filled: dict[int, Student]) -> bytes:
-    """A page for each exported mark, in the folder that Moodle would have given that student's work."""
-    stems, names = book.manifest().students, row_names(sheet.table)
-    pages = {}
-    for at, person in filled.items():
-        name, number = person.name, person.id
-        if person.layout != "moodle":
-            name, number = names[at], bare(sheet.table.rows[at][sheet.table.columns("identifier")[0]])
-        # The default group has no number, so its name stands for one.
-        fields = dict.fromkeys([name or "Participant", number])
-        words = [re.sub(r"[\x00-\x1f_/\\]|^[.~]", " ", each).strip() for each in fields]
-        # Every version of Moodle takes the spelling with the last underscore.
-        pages[f"{'_'.join(words)}_assignsubmission_file_/feedback.html"] = stems[person.id]
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for path, stem in pages.items():
-            archive.writestr(
-                zipfile.ZipInfo(path), book.feedback_path(stem).read_bytes(), zipfile.ZIP_DEFLATED
-            )
-    return data.getvalue()
+def _unsettled(summary: Summary, provisional: bool, before_penalty: bool) -> str:
+    if summary.row.final is None:
+        return "a grader fault; grade again, or mark the item"
+    if unmarked := [key for key, score in summary.scores.items() if not score]:
+        return f"no mark yet for {', '.join(unmarked)}"
+    needs = [need.target for need in summary.row.needs if not (before_penalty and need.target == LATE)]
+    return f"to confirm: {', '.join(needs)}" if needs and not provisional else ""
 
 
 def _check_outputs(

@@ -10,6 +10,7 @@ from autograder.files import files_under
 from autograder.gradebook.stored import Fingerprints, fingerprint
 from autograder.intake.names import base, is_litter
 from autograder.intake.records import Submission
+from autograder.marking.manual import is_from_pack
 
 
 def fingerprints_of(submission: Submission, tests: str) -> Fingerprints:
@@ -17,9 +18,11 @@ def fingerprints_of(submission: Submission, tests: str) -> Fingerprints:
     others = [path for path, _ in unread(submission.skipped)]
     notes = fingerprint([*remarks, *others])
     empty = not (any(submission.files.values()) or others or any(note.review for note in submission.notes))
-    return Fingerprints(
-        files=_of(submission.files), notes=notes, tests=tests, engine=engine_fingerprint(), empty=empty
-    )
+    data = submission.data | {path: text.encode() for path, text in submission.checksums.items()}
+    data = {path: content for path, content in data.items() if not is_from_pack(path)}
+    # The second half is there even without data, or an essay that came later would pass for no change.
+    files = f"{_of(submission.files)}+{_of(data)}"
+    return Fingerprints(files=files, notes=notes, tests=tests, engine=engine_fingerprint(), empty=empty)
 
 
 def unread(skipped: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -10,9 +10,10 @@ from autograder.course.layout import Course, load_course
 from autograder.errors import UserError
 from autograder.files import PARTIAL_SUFFIX, write_atomically
 from autograder.gradebook import stored
-from autograder.gradebook.book import LOCKS, MANIFEST, Gradebook, assemble
+from autograder.gradebook.book import LOCKS, MANIFEST, Gradebook, assemble, rubrics_of
 from autograder.gradebook.record import Override, Record
-from autograder.gradebook.stored import Context, Fingerprints, Summary, SummaryFile, fingerprint
+from autograder.gradebook.recovery import holds_marks, last_manifest
+from autograder.gradebook.stored import Context, Fingerprints, Manifest, Summary, SummaryFile, fingerprint
 from autograder.marking.results import Result
 
 
@@ -20,9 +21,9 @@ class MarksFolder(Gradebook):
     """Every result is stored through this class, together with the page that shows it."""
 
     def summary(self, student: str, stem: str) -> Summary | None:
-        """Brought up to date first, if a marker was stopped between saving a decision and showing it."""
+        """Brought up to date first, if a decision or a changed criterion has not reached it yet."""
         file = stored.load(self.result_path(stem), SummaryFile)
-        if file and file.summary.decisions != len(self.history(student)):
+        if file and file.summary.decisions != len(self.followed(self.history(student), file.summary.rubrics)):
             return self.republish(stem, student)
         return file.summary if file else None
 
@@ -53,36 +54,40 @@ class MarksFolder(Gradebook):
     def write_table(self, each: Callable[[Summary], object] = id) -> None:
         """Make grades.csv from the result files. `each` sees them on the way."""
 
-        def summaries() -> Iterator[Summary]:
+        def rows(columns: tuple[str, ...]) -> Iterator[list[str]]:
             for summary in self.summaries():
                 each(summary)
-                yield summary
+                yield self.grades_row(columns, summary)
 
         with self.lock("table"):
-            write_atomically(
-                self.folder / "grades.csv", stored.grades_csv(self.manifest().columns, summaries())
-            )
+            columns = self.manifest().columns
+            write_atomically(self.folder / "grades.csv", stored.grades_csv(columns, rows(columns)))
 
-    def update_report(self, course: Course | Path | str | None = None) -> None:
-        """Make report.html, unless it already shows these results. The default course is the graded one."""
-        path = self.folder / "report.html"
+    def grades_row(self, columns: tuple[str, ...], summary: Summary) -> list[str]:
+        return stored.grades_row(columns, summary)
+
+    def update_report(self, course: Course | Path | str | None = None) -> str:
+        """Make report.html and similar.csv, unless they are current. If they cannot be made, say why."""
+        path, table = self.folder / "report.html", self.folder / "similar.csv"
         with self.lock("report"):
             manifest = self.manifest()
             if not isinstance(course, Course):
-                try:
-                    course = load_course(course or manifest.course)
-                except UserError:
-                    if course:
-                        raise
-                    # A marker on another machine may not have the course. The next `grade` catches up.
-                    return
+                course = load_course(course) if course else self._graded_course(manifest)
+            if course is None:
+                return (
+                    f"report.html is not brought up to date: it needs the course, which is no longer at "
+                    f"{manifest.course}. Run `autograder review {self.folder} --course COURSE`. "
+                    "The marks, grades.csv and the feedback do not need it."
+                )
             files = {student: self.result_path(stem) for student, stem in manifest.students.items()}
             stats = {student: file.stat() for student, file in files.items() if file.exists()}
             state = (f"{each.st_ino} {each.st_mtime_ns} {each.st_size}" for each in stats.values())
             stamp = f"<!-- {fingerprint([course.settings.title, *state])} -->\n"
-            if path.exists() and path.read_bytes().endswith(stamp.encode()):
-                return
+            earlier = path.read_text("utf-8", "replace") if path.exists() and table.exists() else ""
+            if earlier.endswith(stamp):
+                return ""
             from autograder.reports.overview import class_report
+            from autograder.reports.similar_work import handed_out
 
             def records() -> Iterator[Record]:
                 return (self.record(student, manifest.students[student]) for student in stats)
@@ -92,10 +97,28 @@ class MarksFolder(Gradebook):
                     self.feedback_path(manifest.students[student]).relative_to(self.folder).as_posix()
                 )
 
-            parts = course.parts(manifest.assignment)
-            stubs = {part.name: part.stub_source for part in parts}
+            given = {part.name: handed_out(part) for part in course.parts(manifest.assignment)}
             title = f"{course.settings.title}: {manifest.assignment}"
-            write_atomically(path, class_report(records, link, stubs, title) + stamp)
+            page, pairs = class_report(records, link, given, title, earlier)
+            if pairs is not None:
+                write_atomically(table, pairs)
+            write_atomically(path, page + stamp)
+            return ""
+
+    def _graded_course(self, manifest: Manifest) -> Course | None:
+        """Where it was, or for a copied folder one nearby that has the same items."""
+        with suppress(UserError):
+            return load_course(manifest.course)
+        for root in (*self.folder.resolve().parents, None):
+            with suppress(UserError, OSError):
+                course = load_course(root)
+                parts = course.parts(manifest.assignment)
+                if (
+                    tuple(f"{part.name}.{item.id}" for part in parts for item in part.items)
+                    == manifest.columns
+                ):
+                    return course
+        return None
 
     @contextmanager
     def claim(self, course: Course, name: str, submissions: Path) -> Iterator[None]:
@@ -124,9 +147,8 @@ class MarksFolder(Gradebook):
         for inside in (submissions, course.root / "coursework", course.root / "solutions"):
             if folder.resolve().is_relative_to(inside.resolve()):
                 raise UserError(f"--out {folder} is inside {inside}. Give it a folder outside that.")
-        if (folder / MANIFEST).is_file():
-            if (other := self.manifest().assignment) != name:
-                raise UserError(f"{folder} holds the marks for {other}, not {name}. {fix}")
+        if (folder / MANIFEST).is_file() or holds_marks(self):
+            last_manifest(self, course, name)  # It refuses another assignment's.
         elif folder.is_dir():
             held = [each.name for each in folder.iterdir() if not each.name.endswith(PARTIAL_SUFFIX)]
             if others := sorted(set(held) - {LOCKS, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}):
@@ -138,7 +160,10 @@ class MarksFolder(Gradebook):
         # A regrade that changes nothing has no need of the templates.
         from autograder.reports.feedback import feedback_page
 
-        record = assemble(result, fingerprints, context, self.history(result.student))
+        saved = self.history(result.student)
+        if (history := self.followed(saved, rubrics_of(result))) != saved:
+            self.save_history(result.student, history)
+        record = assemble(result, fingerprints, context, history)
         # The result goes last, so one that is up to date vouches for its page.
         write_atomically(self.feedback_path(stem), feedback_page(record))
         return self.save_result(stem, record, fingerprints, context)

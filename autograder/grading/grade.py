@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from autograder.course.layout import SETTINGS, Course, bundled_root, load_course
 from autograder.errors import UserError
 from autograder.gradebook.book import MANIFEST
-from autograder.gradebook.record import Run
+from autograder.gradebook.run import Run
+from autograder.gradebook.stored import Damaged
 from autograder.grading.folder import MarksFolder
 from autograder.grading.pool import Pool, cores, timeout_for
 from autograder.grading.regrade import Regrade
@@ -57,9 +58,10 @@ def _course(given: PathLike | None, book: MarksFolder) -> Course:
     """A regrade from outside the course must not fall back on the bundled one's tests and deadlines."""
     loaded = load_course(given)
     if given is None and loaded.root == bundled_root() and (book.folder / MANIFEST).is_file():
-        earlier = Path(book.manifest().course)
-        if (earlier / SETTINGS).is_file():
-            return load_course(earlier)
+        with contextlib.suppress(Damaged):
+            earlier = Path(book.manifest().course)
+            if (earlier / SETTINGS).is_file():
+                return load_course(earlier)
     return loaded
 
 
@@ -69,5 +71,6 @@ def _open_pool(regrade: Regrade, source: Path, jobs: int | None, scheduler: str 
         from autograder.grading.cluster import ClusterPool
 
         return ClusterPool(course, name, scheduler, jobs)
-    setup = partial(Marker, course, name, hide=(source.resolve(), regrade.book.folder.resolve()))
+    hide = source.resolve(), regrade.book.folder.resolve()
+    setup = partial(Marker, course, name, hide=hide, replays=True)
     return Pool(setup, max(1, min(jobs or cores(), len(regrade.people))), timeout_for(course.parts(name)))

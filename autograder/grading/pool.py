@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from autograder.course.layout import Course, Part
 from autograder.errors import UserError
-from autograder.grading.worker import Setup, Worker, WorkerDied
+from autograder.grading.worker import Setup, Worker, WorkerDied, tell
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
 from autograder.marking.results import Result
@@ -32,8 +32,8 @@ def timeout_for(parts: Iterable[Part]) -> float:
 class Pool:
     """Workers start when they are first needed, so a regrade with nothing to do starts none."""
 
-    def __init__(self, setup: Setup, size: int, seconds: float) -> None:
-        self._setup, self._size, self._seconds = setup, size, seconds
+    def __init__(self, setup: Setup, size: int, seconds: float, hear: Callable[[str], object] = str) -> None:
+        self._setup, self._size, self._seconds, self._hear = setup, size, seconds, hear
         self._threads = ThreadPoolExecutor(size)
         self._lock = threading.Lock()
         self._workers: list[Worker] = []
@@ -67,12 +67,16 @@ class Pool:
         except WorkerDied:
             return self._call_in(self._take(fresh=True), function, job)
 
-    def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+    def stop(self) -> None:
+        """From any thread. A call that is under way raises UserError."""
         with self._lock:
             self._closed = True
         for worker in self._workers:
             worker.dismiss()
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self.stop()
         for worker in self._workers:
             worker.close()
         self._threads.shutdown()
@@ -92,16 +96,24 @@ class Pool:
                 raise UserError("The run was stopped.")
             if self._idle and not fresh:
                 return self._idle.pop()
-            self._workers.append(Worker(self._setup, self._seconds))
+            self._workers.append(Worker(self._setup, self._seconds, self._hear))
             return self._workers[-1]
 
 
 def mark_in_worker(course: Course, name: str, submission: Submission, **settings: Any) -> Result:
     """One submission, under the hash seed that `grade` uses. `settings` are those of `Marker`."""
-    setup = partial(Marker, course, name, **settings)
-    with contextlib.closing(Pool(setup, 1, timeout_for(course.parts(name)))) as pool:
+    return mark_once(pool_for_one(course, name, **settings), submission)
+
+
+def pool_for_one(course: Course, name: str, hear: Callable[[str], object] = str, **settings: Any) -> Pool:
+    """`hear` gets each item, as "part.id", when its turn comes."""
+    return Pool(partial(Marker, course, name, **settings), 1, timeout_for(course.parts(name)), hear)
+
+
+def mark_once(pool: Pool, submission: Submission) -> Result:
+    with contextlib.closing(pool):
         try:
-            return pool.call(Marker.mark, submission)
+            return pool.call(partial(Marker.mark, progress=tell), submission)
         except WorkerDied as error:
             raise UserError(f"The tests could not be run: {error.cause}") from None
 

@@ -10,12 +10,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.course.layout import Course, bundled_root
-from autograder.gradebook.book import MANIFEST
 from autograder.gradebook.contexts import Contexts
-from autograder.gradebook.record import Move, Row, Run
+from autograder.gradebook.record import Row
+from autograder.gradebook.recovery import last_manifest, unclaimed_overrides
+from autograder.gradebook.run import Move, Run
 from autograder.gradebook.stored import Context, Damaged, Fingerprints, Manifest, Origin, Summary, name_files
 from autograder.grading.fingerprints import engine_fingerprint, fingerprints_of, tests_fingerprint, unread
 from autograder.grading.folder import MarksFolder
+from autograder.grading.missing import Missing
 from autograder.grading.pool import Pool
 from autograder.grading.worker import WorkerDied
 from autograder.intake.records import Submission
@@ -35,9 +37,10 @@ class Regrade:
     ) -> None:
         self.book, self.course, self.name, self.students = book, course, name, students
         self.tests = tests_fingerprint(course, name)
-        self.old = book.manifest() if (book.folder / MANIFEST).exists() else Manifest(assignment=name)
+        self.old, self.recovered = last_manifest(book, course, name)
         self.people = {each.about.student.id: each.about.student for each in students.entries}
-        self.summaries = dict(self._stored_summaries())
+        stored = dict(self._stored_summaries())
+        self.summaries = {student: each for student, each in stored.items() if each.row.handed_in}
         # Work that staff put in a folder, to replace what the LMS gave, is still that same student's.
         self.known = {
             student: summary.context.origin
@@ -53,20 +56,22 @@ class Regrade:
             *(self.summaries[each].context.origin.person for each in self.absent),
         ]
         self.contexts = Contexts(course, name, book.folder, everyone, given)
+        waited_for = [each for each in stored.values() if not each.row.handed_in]
+        self.missing = Missing(book, self.contexts, waited_for, self.people)
         self.before = self.old.unfinished
         if self.before is None:
-            self.before = {student: summary.row.final for student, summary in self.summaries.items()}
+            self.before = {student: summary.row.final for student, summary in stored.items()}
         known = {
             each: stem
             for each, stem in self.old.students.items()
-            if each in self.people or each in self.summaries
+            if each in self.people or each in self.summaries or each in self.missing.people
         }
         self.manifest = Manifest(
             assignment=name,
             course=str(course.root),
             grader=self.tests + engine_fingerprint(),
             columns=tuple(f"{part.name}.{item.id}" for part in course.parts(name) for item in part.items),
-            students=name_files(known, self.people),
+            students=name_files(known, [*self.people, *self.missing.people]),
         )
         self.marked = 0
         self.in_progress: dict[str, tuple[Fingerprints, Context]] = {}
@@ -78,6 +83,7 @@ class Regrade:
             # The report's libraries take a while to load, which is better done beside the workers than after.
             # Never waited for: Ctrl-C during another import can leave Python's import lock held for good.
             threading.Thread(target=import_module, args=["autograder.reports.overview"], daemon=True).start()
+        self.missing.remove_others(self.old.students)
         self.book.save_manifest(replace(self.manifest, unfinished=self.before))
         self.contexts.keep()
         self.book.sweep()
@@ -89,6 +95,7 @@ class Regrade:
                 result = self._fault(student, str(result))
             self.book.publish(self.manifest.students[student], result, *self.in_progress.pop(student))
             advance()
+        self.missing.publish(self.manifest, self.course.parts(self.name), self.tests)
 
     def _changed(self, advance: Callable[[], None]) -> Iterator[Submission]:
         """The submissions whose tests must run. The others are brought up to date on the way."""
@@ -103,13 +110,14 @@ class Regrade:
                 marked_late=timed.marked_late,
                 resubmitted=timed.resubmitted,
                 skipped=submission.skipped,
+                group=timed.group,
                 files=tuple(
                     path
                     for path, data in submission.files.items()
                     if data.strip() and not HANDOUT.search(path)
                 ),
             )
-            context = self.contexts.of(origin, empty=fingerprints.empty)
+            context = self._context(origin, fingerprints, summary)
             if summary and summary.fingerprints == fingerprints and not summary.fault:
                 self._refresh(summary, context)
                 advance()
@@ -118,11 +126,19 @@ class Regrade:
                 self.in_progress[student] = fingerprints, context
                 yield submission
         for summary in map(self.summaries.pop, self.absent):
-            outdated = summary.fingerprints.tests != self.tests
-            self._refresh(
-                summary,
-                self.contexts.of(summary.context.origin, empty=summary.fingerprints.empty, outdated=outdated),
-            )
+            context = self._context(summary.context.origin, summary.fingerprints, summary)
+            self._refresh(summary, replace(context, outdated=summary.fingerprints.tests != self.tests))
+
+    def _context(self, origin: Origin, fingerprints: Fingerprints, earlier: Summary | None) -> Context:
+        if earlier is None:
+            return self.contexts.of(origin, empty=fingerprints.empty)
+        changed = earlier.fingerprints.files not in (fingerprints.files, fingerprints.source)
+        # Staff fill folders themselves, as when they mend a file, and that is no new hand-in.
+        replaced = changed and self.students.layout not in _NO_LMS
+        context = self.contexts.of(
+            origin, empty=fingerprints.empty, earlier=earlier.context, replaced=replaced
+        )
+        return replace(context, changed=changed or earlier.context.changed)
 
     def finish(self) -> Run:
         rows: list[Row] = []
@@ -140,7 +156,8 @@ class Regrade:
         self.book.write_table(note)
         self.book.update_report(self.course)
         self.book.save_manifest(self.manifest)
-        warnings = self.contexts.warnings
+        warnings = [*self.recovered, *self.contexts.warnings, *self.contexts.deadline_warnings()]
+        warnings += unclaimed_overrides(self.book, self.manifest)
         if any(untimed):
             warnings.append(
                 f"{sum(untimed)} of the submissions have no time, so count as on time. Give --times."
@@ -188,7 +205,8 @@ class Regrade:
         stem = self.manifest.students[student]
         # A run that was stopped may have left a page ahead of its result.
         doubtful = self.old.unfinished is not None or not self.book.feedback_path(stem).exists()
-        if doubtful or context != summary.context:
+        # Another release may work out lateness differently.
+        if doubtful or context != summary.context or self.old.grader != self.manifest.grader:
             self.book.republish(stem, student, context)
 
     def _fault(self, student: str, cause: str) -> Result:
@@ -196,6 +214,8 @@ class Regrade:
         fault = partial(ItemResult, score=None, status="fault", feedback=feedback, for_staff=(cause,))
         parts = self.course.parts(self.name)
         items = tuple(
-            fault(part=part.name, id=item.id, max=item.max) for part in parts for item in part.items
+            fault(part=part.name, id=item.id, max=item.max, bonus=item.bonus)
+            for part in parts
+            for item in part.items
         )
         return Result(student=student, assignment=self.name, items=items, sandbox="")

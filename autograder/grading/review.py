@@ -9,7 +9,7 @@ from typing import get_args
 
 from autograder.errors import UserError
 from autograder.gradebook import decisions
-from autograder.gradebook.record import FlagKind, Override, Record, Row, in_force
+from autograder.gradebook.record import FlagKind, Override, Record, Row
 from autograder.grading.folder import MarksFolder
 
 CONFIRMED = "confirmed"
@@ -33,13 +33,14 @@ def mark(
     item: str,
     value: Fraction | float | str | None,
     *,
-    why: str,
+    why: str = "",
     comment: str | None = None,
     who: str | None = None,
     seen: Record | None = None,
 ) -> Record:
     """Set an item's mark, or for the item "late" the days late. A value of None withdraws the override.
 
+    `why` is needed, except for the first mark of an item that a person marks.
     Without `comment`, any earlier one is kept. With `seen`, it is refused if that record is out of date.
     """
     book = MarksFolder(folder)
@@ -49,8 +50,7 @@ def mark(
         target = decisions.find_target(record, item)
         if seen:
             decisions.check_unchanged(seen, record, target)
-        earlier = in_force(record.history).get(target)
-        text = comment if comment is not None else earlier.comment if earlier else ""
+        text = decisions.comment_on(record, target) if comment is None else comment
         return [decisions.set_mark(record, target, value, comment=text, who=_who(who), why=why)]
 
     book.decide(student, stem, choose)

@@ -28,6 +28,8 @@ from autograder.sandbox.limits import Dismissed
 Setup = Callable[[], contextlib.AbstractContextManager[Any]]
 
 _TIDY_SECONDS = 10
+# In a worker, its end of the pipe.
+_REPLIES: list[IO[bytes]] = []
 _BOOT = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
 
 
@@ -40,10 +42,20 @@ class WorkerDied(Exception):
         return str(self).strip().split("\n")[-1]
 
 
+class _Progress(str):
+    """What a job is doing, sent ahead of its result."""
+
+
+def tell(text: str) -> None:
+    """From inside a job, to the `hear` of its worker."""
+    for pipe in _REPLIES:
+        _send(pipe, _Progress(text))
+
+
 class Worker:
-    def __init__(self, setup: Setup, seconds: float) -> None:
+    def __init__(self, setup: Setup, seconds: float, hear: Callable[[str], object]) -> None:
         self._setup: Setup | None = setup
-        self._seconds = seconds
+        self._seconds, self._hear = seconds, hear
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT, str(ENGINE.parent)],
             stdin=subprocess.PIPE,
@@ -83,7 +95,8 @@ class Worker:
         watchdog.start()
         try:
             _send(self._requests, request)
-            reply = pickle.load(self._replies)
+            while isinstance(reply := pickle.load(self._replies), _Progress):
+                self._hear(str(reply))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             slow = self._requests.closed
             self.close()
@@ -103,6 +116,7 @@ def serve() -> None:
     gc.set_threshold(50_000)  # Imports and syntax trees make many objects and little garbage.
     # Moved to where a test's `print` cannot reach them.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    _REPLIES.append(replies)
     with Path(os.devnull).open("r+b") as nothing:
         os.dup2(nothing.fileno(), 0)
         os.dup2(nothing.fileno(), 1)

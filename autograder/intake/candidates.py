@@ -1,30 +1,55 @@
 """The Python files in a submission, and how much of a part each of them answers."""
 
+import ast
+import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from autograder.files import tidy
 from autograder.intake import names
-from autograder.intake.notebooks import read_notebook
+from autograder.intake.notebooks import read_translated, written_files
 from autograder.python.definitions import is_placeholder
+from autograder.python.exports import cells_of, is_export
+from autograder.python.ipython import Translated, translate_cells
+from autograder.python.notebook import Cell, read_notebook
 from autograder.python.outline import outline
 from autograder.python.rescue import MAX_CHARACTERS, limit_passed, read_cells
 from autograder.python.source import Note, Source, decode_source, find_problem, parse
+from autograder.python.variables import assignments
 
 # Beyond this much source, files are told apart by name alone, and none is a helper.
 MAX_TOTAL_CHARACTERS = 2_000_000
 
 _NOTEBOOK = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat\w*)"\s*:')
+_WRITES = re.compile(r"%%(?:write)?file")
+_RUNS = re.compile(r"%run |_magic\(.run\b")
+# As `assignments` spells it.
+_NO_VALUE = re.compile(r"= (?:None|\. \. \.|NotImplemented)$")
 
 
 @dataclass(eq=False)
 class Candidate:
     path: str
+    # As they were written, magics and all.
     cells: list[str]
     encoding: str = "UTF-8"
     from_notebook: bool = False
     within_limit: bool = True
+    # The place of each of `cells` in its notebook, and all of that notebook.
+    numbers: Sequence[int] = ()
+    notebook: tuple[Cell, ...] = ()
+    # It was written for IPython. Unless told: if it is from a notebook.
+    ipython: bool | None = None
+    # The modules beside it that have a `__main__` block, which the grader's `%run` does not run.
+    guarded: Collection[str] = ()
+    # About how it was read.
+    notes: tuple[Note, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.cells = [tidy(cell) for cell in self.cells]
+        self.ipython = self.from_notebook if self.ipython is None else self.ipython
 
     @cached_property
     def text(self) -> str:
@@ -35,12 +60,30 @@ class Candidate:
         return self.within_limit and not limit_passed(self.text)
 
     @cached_property
+    def _translated(self) -> list[Translated]:
+        if self.ipython and not limit_passed(self.text):
+            return list(translate_cells(self.cells))
+        return [Translated(cell, {}) for cell in self.cells]
+
+    @cached_property
     def functions(self) -> dict[str, list[str]]:
-        """The lines of each function and method that has more than a docstring and a placeholder."""
+        """Each function, class, method and top-level variable, with its lines that are no placeholders."""
+        return self.variables | self._definitions
+
+    @cached_property
+    def variables(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for cell in self._translated if self.comparable else ():
+            for name, lines in assignments(cell.code).items():
+                found.setdefault(name, []).extend(line for line in lines if not _NO_VALUE.search(line))
+        return {name: lines for name, lines in found.items() if name not in self._definitions}
+
+    @cached_property
+    def _definitions(self) -> dict[str, list[str]]:
         if not self.comparable:
             return {}
         found = {}
-        for block in (block for cell in self.cells for block in outline(cell) if block.head.kind):
+        for block in (block for cell in self._translated for block in outline(cell.code) if block.head.kind):
             body = [line.code for line in block.lines if line.start > block.head.start]
             # A header that does not end in a colon has its body on the same line.
             if not block.head.code.endswith(":"):
@@ -50,7 +93,13 @@ class Candidate:
 
     @cached_property
     def rescued(self) -> tuple[Source, tuple[Note, ...]]:
-        source, notes = read_cells(self.path, self.cells)
+        if self.ipython and not limit_passed(self.text):
+            source, notes = read_translated(
+                self.path, self.cells, self._translated, self.numbers, self.guarded
+            )
+        else:
+            source, notes = read_cells(self.path, self.cells)
+        notes = (*self.notes, *notes)
         if self.encoding != "UTF-8":
             notes = (Note(text=f"{self.path} was read as {self.encoding}.", file=self.path), *notes)
         if self.text.count("\0") > len(self.text) // 4:
@@ -58,9 +107,17 @@ class Candidate:
             notes = (Note(text=text, file=self.path, review=True),)
         return source, notes
 
+    def defined(self, stub: "Candidate") -> set[str]:
+        """Of `functions`. A script that keeps a result in `area` does not define the stub's `area()`."""
+        shared = self.variables.keys() & stub._definitions.keys()
+        results = {name for name in shared if "= lambda" not in " ".join(self.variables[name])}
+        return self.functions.keys() - results
+
     def written(self, stub: "Candidate") -> set[str]:
-        """The functions that the student has worked on."""
-        return {name for name, body in self.functions.items() if body and body != stub.functions.get(name)}
+        """The functions and variables that the student has worked on."""
+        return {
+            name for name in self.defined(stub) if self.functions[name] not in ([], stub.functions.get(name))
+        }
 
 
 @lru_cache(maxsize=256)
@@ -70,33 +127,117 @@ def _is_placeholder(code: str) -> bool:
     return short and all(map(is_placeholder, parse(code).body))
 
 
-def find_candidates(files: dict[str, bytes], words: Collection[str]) -> tuple[list[Candidate], list[Note]]:
-    """nbformat loads slowly, so a notebook is opened only if it defines one of `words` or a file."""
-    wanted = re.compile(rf"%%(?:write)?file|(?:def|class) +(?:{'|'.join(map(re.escape, words))})")
+def find_candidates(
+    files: dict[str, bytes], words: Collection[str], stub: Candidate | None = None
+) -> tuple[list[Candidate], list[Note]]:
+    """nbformat loads slowly, so a notebook is opened only if it may define one of `words` or a file, or if
+    another file may `%run` it.
+    """
+    texts = {
+        path: decode_source(data)
+        for path, data in sorted(files.items(), key=lambda file: (file[0].count("/"), file[0]))
+        if names.suffix(path) in names.SOURCE_SUFFIXES and not names.foreign_kind(path, data)
+    }
+    # JSON may spell a name with escapes.
+    wanted = _defining({*words, *(json.dumps(word)[1:-1] for word in words)})
+    runs = any(_RUNS.search(text) for text, _ in texts.values())
+    guarded = {names.plain(path) for path, (text, _) in texts.items() if runs and "__main__" in text}
     found: list[Candidate] = []
     notes = []
-    for path, data in sorted(files.items(), key=lambda file: (file[0].count("/"), file[0])):
-        if names.suffix(path) not in names.SOURCE_SUFFIXES or names.foreign_kind(path, data):
-            continue
-        text, encoding = decode_source(data)
+    for path, (text, encoding) in texts.items():
         if not _NOTEBOOK.match(text) and not (
             names.suffix(path) == "ipynb" and text.lstrip().startswith("{")
         ):
-            found.append(Candidate(path, [text], encoding))
-        elif wanted.search(text):
+            found += _in_python_file(path, text, encoding)
+        elif _WRITES.search(text) or wanted.search(text) or runs:
             try:
-                for name, cells in read_notebook(text, MAX_CHARACTERS).items():
-                    found.append(Candidate(f"{path}/{name}" if name else path, cells, from_notebook=True))
+                found += _in_notebook(path, text, words, stub or Candidate("", []))
             except ValueError as why:
                 notes.append(Note(text=f"{path} was not read, because {why}.", file=path, review=True))
     size = 0
     for each in found:
         size += 0 if limit_passed(each.text) else len(each.text)
-        each.within_limit = size <= MAX_TOTAL_CHARACTERS
+        each.within_limit, each.guarded = size <= MAX_TOTAL_CHARACTERS, guarded
     return found, notes
 
 
 def mentioning(candidates: list[Candidate], words: Collection[str]) -> list[Candidate]:
     """Those that may define one of `words`: a quick look, before the slow one."""
-    pattern = re.compile(rf"(?:def|class)\s+(?:{'|'.join(map(re.escape, words))})")
+    pattern = _defining(words)
     return [each for each in candidates if pattern.search(each.text)]
+
+
+def _defining(words: Collection[str]) -> re.Pattern[str]:
+    word = f"(?:{'|'.join(map(re.escape, words))})"
+    return re.compile(rf"(?:def|class)\s+{word}|{word}\b(?![(.])[\w ,:.|*+()\[\]]{{0,200}}+=(?!=)")
+
+
+def _in_python_file(path: str, text: str, encoding: str) -> list[Candidate]:
+    if not is_export(text) or limit_passed(text):
+        return [Candidate(path, [text], encoding)]
+    file = Candidate(path, cells_of(text), encoding, ipython=True)
+    if file.text.count("\n") != text.count("\n"):
+        told = f"In {path}, line numbers count each line of a cell that starts with `%%`, as in the notebook."
+        file.notes = (Note(text=told, file=path),)
+    return [file, *_written_by(file)]
+
+
+def _in_notebook(path: str, text: str, words: Collection[str], stub: Candidate) -> list[Candidate]:
+    """Raises ValueError."""
+    notebook = tuple(read_notebook(text))
+
+    def of(cells: list[Cell]) -> Candidate:
+        sources, numbers = [cell.source for cell in cells], [cell.number for cell in cells]
+        return Candidate(path, sources, from_notebook=True, numbers=numbers, notebook=notebook)
+
+    code = [cell for cell in notebook if cell.kind == "code"]
+    if sum(len(cell.source) for cell in code) > MAX_CHARACTERS:
+        raise ValueError(f"its code is over the limit of {MAX_CHARACTERS:,} characters")
+    file = of(code)
+    written = _written_by(file)
+    if places := _stray_answers(file, written, words, stub):
+        strays = [cell for cell in notebook if cell.number in places]
+        file = of(sorted([*code, *strays], key=lambda cell: places.get(cell.number, cell.number)))
+        file.notes = tuple(
+            Note(
+                text=f"Cell {each.number} is not a code cell, but it holds an answer, so it was run.",
+                file=path,
+            )
+            for each in strays
+        )
+    return [file, *written]
+
+
+def _written_by(file: Candidate) -> list[Candidate]:
+    return [
+        Candidate(f"{file.path}/{name}", pieces, from_notebook=True, ipython=False)
+        for name, pieces in written_files(file.cells).items()
+        if names.suffix(name) in names.SOURCE_SUFFIXES
+    ]
+
+
+def _stray_answers(
+    file: Candidate, written: list[Candidate], words: Collection[str], stub: Candidate
+) -> dict[int, float]:
+    """The Markdown and raw cells that are Python, and answer what no code does: where each runs."""
+    pattern = _defining(words)
+    texts = [cell for cell in file.notebook if cell.kind != "code" and pattern.search(cell.source)]
+    if not texts or not file.comparable or limit_passed("\n".join(cell.source for cell in texts)):
+        return {}
+    answered = {name for each in [file, *written] for name in each.written(stub)}
+    code = zip(file.numbers, file._translated, strict=True)
+    last_set = {name: number for number, cell in code for name in Candidate("", [cell.code]).functions}
+    places: dict[int, float] = {}
+    for cell in texts:
+        answers = Candidate("", [cell.source]).written(stub) if _is_code(cell.source) else set()
+        answers = {name for name in answers if name.partition(".")[0] in words}
+        # It must not replace an answer that is in a code cell, nor be replaced by a placeholder.
+        if answers and not answers & answered:
+            places[cell.number] = 0.5 + max(cell.number, *(last_set.get(name, 0) for name in answers))
+    return places
+
+
+def _is_code(text: str) -> bool:
+    """A few words of prose can compile too, but they do nothing."""
+    acts = (ast.Return, ast.Yield, ast.YieldFrom, ast.Call, ast.Store)
+    return not find_problem(text) and any(isinstance(node, acts) for node in ast.walk(parse(text)))

@@ -7,6 +7,7 @@ from autograder.python.source import Note
 MAX_FILE_BYTES = 20_000_000
 MAX_BYTES = 100_000_000
 MAX_FILES = 5_000
+MAX_DATA_FILES, MAX_DATA_BYTES = 500, 50_000_000
 MAX_ZIP_DEPTH = 3
 MAX_NOTES = 10
 
@@ -16,13 +17,15 @@ class _OverLimit(Exception):
 
 
 class Gathered:
-    """The files that could be Python, from all the folders and zips among `nodes`."""
+    """The source and data files in all the folders and zips among `nodes`."""
 
     def __init__(self, nodes: list[Node]) -> None:
         self.files: dict[str, bytes] = {}
+        self.data: dict[str, bytes] = {}
         self.skipped: list[tuple[str, str]] = []
+        self.checksums: dict[str, str] = {}
         self.notes: list[Note] = []
-        self._bytes = self._count = 0
+        self._bytes = self._data_bytes = self._count = 0
         try:
             self._walk(nodes, "", 0)
         except _OverLimit as limit:
@@ -40,6 +43,7 @@ class Gathered:
                 self._take(node, path, zips)
             except Unreadable as why:
                 self.skipped.append((path, str(why)))
+                self.checksums[path] = node.checksum()
                 if len(self.notes) < MAX_NOTES:
                     self.notes.append(
                         Note(text=f"{path} was not read, because {why}.", file=path, review=True)
@@ -56,9 +60,21 @@ class Gathered:
         elif suffix in names.SOURCE_SUFFIXES:
             self._file(node, path, zips)
         else:
-            self.skipped.append(
-                (path, node.refused or f"it is {names.foreign_kind(path) or 'not Python source'}")
-            )
+            if why := node.refused or self._data_file(node, path):
+                self.checksums[path] = node.checksum()
+            self.skipped.append((path, why or f"it is {names.foreign_kind(path) or 'not Python source'}"))
+
+    def _data_file(self, node: Node, path: str) -> str:
+        """Why it was not read, if it was not. Data has its own limits, so that it never crowds out source."""
+        if len(self.data) >= MAX_DATA_FILES or self._data_bytes >= MAX_DATA_BYTES:
+            return f"it is past the limit of {MAX_DATA_FILES} data files or {MAX_DATA_BYTES // 1_000_000} MB"
+        self._data_bytes += MAX_FILE_BYTES  # If it is refused, it has been unpacked all the same.
+        try:
+            self.data[path] = read_whole(node, MAX_FILE_BYTES)
+        except Unreadable as why:
+            return str(why)
+        self._data_bytes += len(self.data[path]) - MAX_FILE_BYTES
+        return ""
 
     def _folder(self, children: list[Node], path: str, zips: int) -> None:
         held = {child.name for child in children}

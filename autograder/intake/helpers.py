@@ -1,7 +1,7 @@
 """The student's own modules that their main file or tests import."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
@@ -16,25 +16,29 @@ _NEVER_THEIRS = {*sys.stdlib_module_names, "autograder", "pytest"}
 class Helpers:
     """Follows imports from file to file. `found` may hold the main file, under a name that tests use."""
 
-    def __init__(self, candidates: list[Candidate], part_name: str) -> None:
+    def __init__(self, candidates: list[Candidate], main: str, taken: Container[str]) -> None:
+        """`taken` are the modules that the part asks for or gives."""
         self.found: dict[str, Candidate] = {}
         self.notes: list[Note] = []
         self.shadowed: list[str] = []
-        self._part_name = part_name
+        self._main, self._taken = main, taken
         self._by_name: dict[str, list[Candidate]] = {}
         for each in candidates:
             self._by_name.setdefault(_module_path(each)[-1], []).append(each)
+
+    def start_with(self, modules: dict[str, Candidate]) -> None:
+        for name, file in modules.items():
+            if name != self._main:
+                self._keep(name, file)
+        for name, file in modules.items():
+            self.follow(file, name)
 
     def follow(self, importer: Candidate, name: str = "") -> None:
         if not self._by_name:
             return
         package = name if names.stem(importer.path) == "__init__" else name.rpartition(".")[0]
         for module in dict.fromkeys(imported_modules(importer.rescued[0].code, package)):
-            if (
-                module in self.found
-                or module == self._part_name
-                or not (file := self._locate(module, importer))
-            ):
+            if module in self.found or module in self._taken or not (file := self._locate(module, importer)):
                 continue
             if module.partition(".")[0] in _NEVER_THEIRS:
                 if names.base(file.path) == f"{module}.py" and _folder(file) == _folder(importer):
@@ -51,11 +55,14 @@ class Helpers:
             text = "Some imported files were not read, because the submission has too much source."
             self.notes.append(Note(text=text, review=True))
             return
+        self._keep(module, file)
+        self.follow(file, module)
+
+    def _keep(self, module: str, file: Candidate) -> None:
         self.found[module] = file
         package = module
-        while (package := package.rpartition(".")[0]) and package not in self.found:
+        while (package := package.rpartition(".")[0]) and package not in self.found and package != self._main:
             self.found[package] = Candidate(f"{package.replace('.', '/')}/__init__.py", [""])
-        self.follow(file, module)
 
     def _locate(self, module: str, importer: Candidate) -> Candidate | None:
         """The nearest file of that name. It may be anywhere: an LMS can flatten folders and rename files."""

@@ -28,9 +28,10 @@ _CANVAS = [
 ]
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d*))?_assignsubmission_[a-z\d]+_?(?P<file>.*)")
 _BLACKBOARD = re.compile(r"(?P<who>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
+# Sites differ in what stands between the fields, and some put the student's number before the name.
 _BRIGHTSPACE = re.compile(
-    r"(\d+)-(\d+)(?: - |_)(?P<name>.+?)(?: - |_)"
-    r"(?P<time>(?:[^-_]*[ ./]\d{4}|\d{4}-\d\d-\d\d)\b.*?)(?: - (?P<file>.+))?"
+    r"(\d+)-(\d+)(?: - |_)(?:(?P<alias>[^\s_]*\d[^\s_]*)(?: - |_))?(?P<name>.+?)(?: ?- |_)"
+    r"(?P<time>(?:[^-_]*[ ./]\d{4}|\d{4}-\d\d-\d\d)\b.*?)(?:(?: ?- |(?:(?<=[AP]M)|(?<=\d{3}))_)(?P<file>.+))?"
 )
 _CLOCK = re.compile(r"(\d{4}),? (\d{1,2}?)[:_]?(\d\d)\s?([AP]M)?$", re.IGNORECASE)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -151,9 +152,8 @@ def _brightspace(nodes: list[Node]) -> list[Upload]:
         number = 1
     uploads = []
     for node, found in matches:
-        about = Submission(
-            student=Student(id=found[number], name=found["name"]), submitted=_brightspace_time(found["time"])
-        )
+        student = Student(id=found[number], name=found["name"], aliases=tuple(filter(None, [found["alias"]])))
+        about = Submission(student=student, submitted=_brightspace_time(found["time"]))
         uploads.append(Upload(node.name, about, _renamed(node, found["file"]), found["time"]))
     return uploads
 

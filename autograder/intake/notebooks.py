@@ -1,55 +1,67 @@
-"""The Python in a notebook, with magics and shell lines set aside."""
+"""Source that was written for IPython: what is run of it, and the files that it writes."""
 
-import re
-import warnings
-from textwrap import dedent
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
 
-from autograder.files import tidy
-from autograder.python.lines import logical_lines
+from msgspec import structs
 
-_CELL_MAGIC = re.compile(r"(?:\s*+#.*\n)*+\s*+%%(\w+)(.*)\n?")
-_RUNS_ITS_BODY = {"time", "timeit", "capture", "prun", "ipytest", "python", "python3"}
-_NOT_PYTHON = re.compile(r"[%!?]|[\w, ]++=\s*+[%!]|[\w.]++\?\??$")
+from autograder.python.ipython import CELL_MAGIC, LeftOut, Translated
+from autograder.python.magics import RUNS, WRITE_A_FILE, Magic, file_written
+from autograder.python.rescue import MAX_NOTES, read_cells
+from autograder.python.source import Note, Source
+
+_MOST_LISTED = 5
 
 
-def read_notebook(text: str, limit: int) -> dict[str, list[str]]:
-    """The code cells under "", and those of each `%%writefile` under its file's name. Raises ValueError."""
-    files: dict[str, list[str]] = {"": []}
-    cells = _code_cells(text)
-    if sum(map(len, cells)) > limit:
-        raise ValueError(f"its code is over the limit of {limit:,} characters")
+def read_translated(
+    file: str,
+    cells: Sequence[str],
+    translated: Sequence[Translated],
+    numbers: Sequence[int],
+    guarded: Collection[str],
+) -> tuple[Source, tuple[Note, ...]]:
+    """`numbers` and `guarded` are as in `Candidate`."""
+    source, notes = read_cells(file, [each.code for each in translated])
+    starts = list(accumulate((cell.count("\n") + 1 for cell in cells), initial=1))
+    left_out = {
+        start + line - 1: magic
+        for start, each in zip(starts, translated, strict=False)
+        for line, magic in sorted(each.left_out.items())
+    }
+    for line, row in enumerate(source.code.split("\n") if guarded else (), 1):
+        if (run := RUNS.match(row)) and run[1].lower() in guarded:
+            left_out[line] = LeftOut(f"%run {run[1]} (its __main__ block)", False)
+    needed = {line: _short(magic.text) for line, magic in left_out.items() if not magic.harmless}
+    told = [
+        Note(text=f"`{text}` was left out, because the grader cannot run it.", file=file, line=line)
+        for line, text in list(needed.items())[:MAX_NOTES]
+    ]
+    if harmless := list(dict.fromkeys(_short(each.text) for each in left_out.values() if each.harmless)):
+        listed = ", ".join(f"`{text}`" for text in harmless[:_MOST_LISTED])
+        more = f" and {len(harmless) - _MOST_LISTED} more" if len(harmless) > _MOST_LISTED else ""
+        told.append(Note(text=f"Not needed for marking, and so left out: {listed}{more}.", file=file))
+    source = structs.replace(
+        source,
+        text="\n".join(cells),
+        translated=source.text,
+        ipython=True,
+        left_out=needed,
+        cells=tuple(zip(starts, numbers, strict=False)),
+    )
+    return source, (*notes, *told)
+
+
+def written_files(cells: Iterable[str]) -> dict[str, list[str]]:
+    """The pieces of each file that `%%writefile` makes."""
+    files: dict[str, list[str]] = {}
     for cell in cells:
-        magic = _CELL_MAGIC.match(cell)
-        if magic and magic[1] in ("writefile", "file"):
-            name, appends = re.subn(r"\s(?:-a|--append)\b", "", magic[2])
-            name = name.strip(" \t'\"").replace("\\", "/").removeprefix("./") or "unnamed"
+        if (header := CELL_MAGIC.match(cell)) and header[1] in WRITE_A_FILE:
+            name, appends = file_written(Magic(header[1], header[2]))
             if not appends:
                 files.pop(name, None)
-            files.setdefault(name, []).append(cell[magic.end() :])
-        elif not magic or magic[1] in _RUNS_ITS_BODY:
-            files[""].append(_without_magics(cell[magic.end() :] if magic else cell))
+            files.setdefault(name, []).append(cell[header.end() :])
     return files
 
 
-def _code_cells(text: str) -> list[str]:
-    import nbformat
-
-    try:
-        # Not `nbformat.reads`, which also validates: that is slow, and a lost cell id should cost nothing.
-        with warnings.catch_warnings(action="ignore"):
-            notebook = nbformat.convert(nbformat.reader.reads(text), 4)  # type: ignore[no-untyped-call]
-        return [tidy(cell.source) for cell in notebook.cells if cell.cell_type == "code"]
-    except Exception as error:  # nbformat lets any error out of a damaged file.
-        raise ValueError("it is not a valid notebook") from error
-
-
-def _without_magics(cell: str) -> str:
-    # Jupyter runs a cell that is indented as a whole.
-    cell = dedent(cell) if cell.lstrip("\n").startswith((" ", "\t")) else cell
-    rows = cell.split("\n")
-    for line in logical_lines(cell):
-        if _NOT_PYTHON.match(line.code):
-            rows[line.start : line.stop] = [f"# {row.strip()}" for row in rows[line.start : line.stop]]
-            if line.indent:
-                rows[line.start] = f"{line.indent}pass  {rows[line.start]}"
-    return "\n".join(rows) + "\n"
+def _short(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -39,7 +39,14 @@ class Entry:
                 nodes = nodes[0].children()
         found = Gathered(nodes)
         notes = (*self.about.notes, *found.notes)
-        return replace(self.about, files=found.files, skipped=tuple(found.skipped), notes=notes)
+        return replace(
+            self.about,
+            files=found.files,
+            data=found.data,
+            skipped=tuple(found.skipped),
+            checksums=found.checksums,
+            notes=notes,
+        )
 
 
 @dataclass(frozen=True)

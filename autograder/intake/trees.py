@@ -14,6 +14,7 @@ from pathlib import Path
 
 MAX_ZIP_ENTRIES = 50_000
 MAX_FOLDER_DEPTH = 30
+MAX_CHECKSUM_BYTES = 1_000_000_000
 # What `zipfile` lets out of a damaged archive.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError, OverflowError)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
@@ -34,6 +35,8 @@ class Node:
     children: Callable[[], list["Node"]] | None = None
     # Why it is neither.
     refused: str = ""
+    # Gives a file's size and CRC-32, which tell when it changes even if it is too large to read.
+    checksum: Callable[[], str] = str
 
 
 def read_whole(node: Node, limit: int) -> bytes:
@@ -51,7 +54,7 @@ def disk_node(path: Path) -> Node:
     if path.is_dir():
         return Node(name, children=partial(_list_folder, str(path)))
     if path.is_file():
-        return Node(name, read=partial(_read_file, str(path)))
+        return _file_node(name, str(path))
     return Node(name, refused="it is not an ordinary file")
 
 
@@ -70,13 +73,26 @@ def _entry_node(entry: os.DirEntry[str]) -> Node:
     if entry.is_dir():
         return Node(name, children=partial(_list_folder, entry.path))
     if entry.is_file():
-        return Node(name, read=partial(_read_file, entry.path))
+        return _file_node(name, entry.path)
     return Node(name, refused="it is not an ordinary file")
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
     mount_point = 0xA0000003
     return getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == mount_point
+
+
+def _file_node(name: str, path: str) -> Node:
+    return Node(name, read=partial(_read_file, path), checksum=partial(_checksum, path))
+
+
+def _checksum(path: str) -> str:
+    with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123
+        crc = 0
+        while file.tell() < MAX_CHECKSUM_BYTES and (chunk := file.read(2**20)):
+            crc = zlib.crc32(chunk, crc)
+        return f"{os.fstat(file.fileno()).st_size} {crc}"
+    return ""
 
 
 def _read_file(path: str, limit: int) -> bytes:
@@ -146,7 +162,9 @@ def _entry_name(info: zipfile.ZipInfo) -> str:
 def _zip_node(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> Node:
     if stat.S_ISLNK(info.external_attr >> 16):
         return Node(name, refused="it is a link")
-    return Node(name, read=partial(_read_entry, archive, info))
+    return Node(
+        name, read=partial(_read_entry, archive, info), checksum=lambda: f"{info.file_size} {info.CRC}"
+    )
 
 
 def _read_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limit: int) -> bytes:

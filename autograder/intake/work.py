@@ -1,21 +1,20 @@
 """Choosing, from all that a student handed in, the files that answer one part."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
-from pathlib import Path
+from fnmatch import fnmatch
+
+from msgspec.structs import replace
 
 from autograder.course.layout import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, find_candidates, mentioning
+from autograder.intake.choosing import MAX_LISTED, Measure, choice_notes, is_for_another_part, listed, rank
+from autograder.intake.data import find_data
 from autograder.intake.helpers import Helpers
+from autograder.intake.modules import Wanted, as_candidate
+from autograder.intake.notebook_parts import WantedNotebook
 from autograder.intake.records import Submission, Work
 from autograder.python.source import Note
-
-RULE = (
-    "a file with work in it, then the right name, then the most functions written, then the nearest the top"
-)
-MAX_LISTED = 5
 
 # Folders of the handout whose files are the course's, not the student's.
 HANDOUT = re.compile(r"(?:^|/)(?:public/(?:test_[^/]*|conftest\.py)$|notebooks/walkthrough/)")
@@ -24,89 +23,113 @@ _USES_ENGINE = re.compile(r"^(?:from|import) autograder\b", re.MULTILINE)
 
 def find_work(submission: Submission, part: Part) -> Work:
     """The notes include the submission's own."""
-    owned = {name for item in part.items for name in item.owns}
-    wants_tests = part.items_of("tests")
-    words = {name.partition(".")[0] for name in owned}
-    files = {path: data for path, data in submission.files.items() if not HANDOUT.search(path)}
-    candidates, notes = find_candidates(files, {*words, "test"} if wants_tests else words)
-    mains = _rank_mains(candidates, part, owned, words)
-    tests = _rank_tests(candidates, part, mains[:1], words) if wants_tests else []
-    chosen = [*mains[:1], *tests[:1]]
+    work = Work(
+        handed_in=submission.files | submission.data,
+        file_names=frozenset(map(names.base, [*submission.files, *dict(submission.skipped)]))
+        | part.file_names,
+    )
+    work = _with_data(_with_code(work, submission, part), submission, part) if part.has_code else work
+    return replace(work, notes=tuple(dict.fromkeys([*submission.notes, *work.notes])))
 
-    helpers = Helpers(candidates, part.name)
-    if mains:
-        helpers.follow(mains[0])
-        notes += _choice(mains, part.stub, _owned_work(part, owned), list(helpers.found.values()))
+
+def _with_code(work: Work, submission: Submission, part: Part) -> Work:
+    words = {name.partition(".")[0] for item in part.items for name in item.owns}
+    wants_tests = part.items_of("tests")
+    files = {path: data for path, data in submission.files.items() if not HANDOUT.search(path)}
+    candidates, notes = find_candidates(
+        files, {*words, "test"} if wants_tests else words, as_candidate(part.stub_source)
+    )
+    wanted: list[Wanted | WantedNotebook]
+    if part.is_notebook:
+        wanted = [notebook := WantedNotebook(part, files, candidates)]
+        notes += notebook.notes
+        work = _with_cells(work, notebook)
+    else:
+        wanted = [Wanted(part, module, candidates) for module in part.modules]
+    chosen = _chosen(wanted)
+    main = chosen.get(part.name)
+    tests = _rank_tests(candidates, part, [main] if main else [], words) if wants_tests else []
+
+    helpers = Helpers(candidates, part.name, {*part.modules, *part.given_modules})
+    helpers.start_with(chosen)
+    for each in (each for each in wanted if each.ranked):
+        notes += choice_notes(each.ranked, each.file, each.work, list(helpers.found.values()))
     if tests:
         helpers.follow(tests[0])
-        notes += _choice(tests, part.test_stub, _test_work(part), [])
+        notes += choice_notes(tests, part.test_stub.name, _test_work(part), [])
         if conftest := _conftest(candidates, tests[0]):
             helpers.add("conftest", conftest)
-    notes += _what_is_missing(submission, part, mains[:1], owned)
-    if wants_tests and mains and not tests:
-        notes.append(_no_tests(part, mains[0]))
+    has_work = any(each.work(each.ranked[0]) for each in wanted if each.ranked)
+    notes += _what_is_missing(submission, part, main, has_work)
+    if wants_tests and main and not tests:
+        notes.append(_no_tests(part, main))
 
     # An identical copy of the main file is the main file, whichever of them the tests import.
     used = {
-        name: mains[0] if mains and each.text == mains[0].text else each
+        name: main
+        if main and each.text == main.text and name not in part.modules and main.text.strip()
+        else each
         for name, each in helpers.found.items()
     }
-    notes += [*helpers.notes, *(note for each in [*chosen, *used.values()] for note in each.rescued[1])]
-    return Work(
-        main=mains[0].rescued[0] if mains else None,
+    read = [*filter(None, [main]), *tests[:1], *used.values()]
+    return replace(
+        work,
+        main=main.rescued[0] if main else None,
         tests=tests[0].rescued[0] if tests else None,
         helpers={name: each.rescued[0] for name, each in used.items()},
+        cells=main.notebook if main else (),
         shadowed=tuple(helpers.shadowed),
-        file_names=frozenset(map(names.base, [*submission.files, *dict(submission.skipped)]))
-        | part.file_names,
-        notes=tuple(dict.fromkeys([*submission.notes, *notes])),
+        notes=(*notes, *helpers.notes, *(note for each in read for note in each.rescued[1])),
     )
 
 
-@lru_cache(maxsize=16)
-def _stub(source: str) -> Candidate:
-    return Candidate("", [source])
+def _chosen(wanted: list[Wanted | WantedNotebook]) -> dict[str, Candidate]:
+    """By module. If any is there, the others are too."""
+    found = {each.module: each.ranked[0] for each in wanted if each.ranked}
+    home = next((home_of(each.ranked[0].path, each.file) for each in wanted if each.ranked), None)
+    for each in wanted:
+        if home is not None and not each.ranked and isinstance(each, Wanted):
+            found[each.module] = each.in_its_place(home)
+    return found
 
 
-def _owned_work(part: Part, owned: set[str]) -> Callable[[Candidate], int]:
-    # An item can own a whole class.
+def home_of(path: str, expected: str) -> str:
+    """The folder that the work runs in, with its slash, given where one of its files is."""
+    return "".join(f"{step}/" for step in path.split("/")[: -1 - expected.count("/")])
+
+
+def _with_cells(work: Work, notebook: WantedNotebook) -> Work:
+    if not notebook.ranked:
+        return work
+    found = notebook.arranged[notebook.ranked[0]]
+    return replace(
+        work,
+        answers=found.answers,
+        lines={name: range(found.line(at.start), found.line(at.stop)) for name, at in found.places.items()},
+        doubts=tuple((found.line(at), text) for at, text in found.repairs),
+    )
+
+
+def _with_data(work: Work, submission: Submission, part: Part) -> Work:
+    if not work.main:
+        return work
+    sources = [work.main, *work.helpers.values(), *filter(None, [work.tests])]
+    code = "\n".join(
+        [*(each.text for each in sources), *(cell.source for cell in work.cells if cell.kind == "code")]
+    )
+    home = home_of(work.main.file, part.modules[part.name])
+    data = find_data(submission, part, home, code, {each.file for each in sources})
+    doubts = (*work.doubts, *((0, note.text) for note in data.notes))
+    # A notebook with no code has no listing to show that it was read.
+    used = (*data.used, *[work.main.file] * (not work.main.text))
+    return replace(work, files=data.files, used=used, notes=(*work.notes, *data.notes), doubts=doubts)
+
+
+def _test_work(part: Part) -> Measure:
     return lambda file: sum(
-        name in owned or name.partition(".")[0] in owned for name in file.written(_stub(part.stub_source))
+        name.rpartition(".")[2].startswith("test")
+        for name in file.written(as_candidate(part.given(part.test_stub))) - file.variables.keys()
     )
-
-
-def _test_work(part: Part) -> Callable[[Candidate], int]:
-    return lambda file: sum(
-        name.rpartition(".")[2].startswith("test") for name in file.written(_stub(part.given(part.test_stub)))
-    )
-
-
-def _is_for_another_part(path: str, part: Part) -> bool:
-    name = re.sub(r"^tests?_?|_?tests?$", "", names.plain(path))
-    return name != part.name.lower() and name.isidentifier() and name[:100] in _part_names(part.public.parent)
-
-
-def _part_names(coursework: Path) -> set[str]:
-    return {rubric.parent.name.lower() for rubric in coursework.glob("*/rubric.toml")}
-
-
-def _rank_mains(candidates: list[Candidate], part: Part, owned: set[str], words: set[str]) -> list[Candidate]:
-    def fit(file: Candidate) -> int:
-        name = names.plain(file.path)
-        return 2 if name == part.name.lower() else int(part.name.lower() in name)
-
-    named = [each for each in candidates if fit(each) == 2 and not each.from_notebook]
-    named = [
-        each for each in named if names.suffix(each.path) not in ("txt", "") or ".py" in each.path.lower()
-    ]
-    others = [
-        each
-        for each in mentioning([each for each in candidates if each not in named], words)
-        if not names.is_test_name(each.path, part.name)
-        and not _is_for_another_part(each.path, part)
-        and (owned & each.functions.keys() or not each.comparable)
-    ]
-    return _rank(named + others, part.stub.name, fit, _owned_work(part, owned))
 
 
 def _rank_tests(
@@ -122,52 +145,11 @@ def _rank_tests(
         for each in mentioning([each for each in candidates if each not in named + main], ["test"])
         if subject.search(each.text)
         and not _USES_ENGINE.search(each.text)
-        and not _is_for_another_part(each.path, part)
-        and not words & each.functions.keys()
+        and not is_for_another_part(each.path, part)
+        and not words & (each.functions.keys() - each.variables.keys())
         and _test_work(part)(each)
     ]
-    return _rank(named + others, part.test_stub.name, fit, _test_work(part))
-
-
-def _rank(
-    files: list[Candidate], expected: str, fit: Callable[[Candidate], int], work: Callable[[Candidate], int]
-) -> list[Candidate]:
-    """Best first, by RULE. The sort is stable, and candidates come by depth and then by name."""
-    if len(files) < 2:
-        return files
-
-    def merit(file: Candidate) -> tuple[int, ...]:
-        count = work(file)
-        loose = ".zip/" not in file.path.lower() and not file.from_notebook
-        return bool(count), fit(file), loose, count, names.base(file.path) == expected
-
-    return sorted(files, key=merit, reverse=True)
-
-
-def _choice(
-    ranked: list[Candidate], stub: Path, work: Callable[[Candidate], int], helpers: list[Candidate]
-) -> list[Note]:
-    """What there is to say about the file that was picked."""
-    best = ranked[0]
-    rivals = [
-        each.path
-        for each in ranked[1:]
-        if each.text.strip() != best.text.strip()
-        and each not in helpers
-        and (work(each) or not each.comparable)
-    ]
-    if rivals:
-        text = (
-            f"{best.path} was used as {stub.name}, but it could also be {_listed(rivals)}. The rule: {RULE}."
-        )
-        return [Note(text=text, file=best.path, review=True)]
-    if best.from_notebook:
-        text = f"The code in {best.path} was used as {stub.name}. Line numbers count through its code cells."
-    elif names.base(best.path) != stub.name:
-        text = f"{best.path} was used as {stub.name}."
-    else:
-        return []
-    return [Note(text=text, file=best.path)]
+    return rank(named + others, part.test_stub.name, fit, _test_work(part))
 
 
 def _conftest(candidates: list[Candidate], tests: Candidate) -> Candidate | None:
@@ -191,29 +173,35 @@ def _no_tests(part: Part, main: Candidate) -> Note:
 
 
 def _what_is_missing(
-    submission: Submission, part: Part, main: list[Candidate], owned: set[str]
+    submission: Submission, part: Part, main: Candidate | None, has_work: bool
 ) -> list[Note]:
     """Name the work that cannot be run. Staff must look if it may stand in place of the Python."""
     files = {path: b"" for path, _ in submission.skipped if not names.is_litter(names.base(path))}
     files |= submission.files
-    kinds = {path: kind for path, data in files.items() if (kind := names.foreign_kind(path, data))}
-    instead = bool(kinds) and not (main and _owned_work(part, owned)(main[0]))
+    kinds = {
+        path: kind
+        for path, data in files.items()
+        if (kind := names.foreign_kind(path, data)) and not _is_due(path, part)
+    }
     notes = [
-        Note(text=f"{path} is {kind}, not Python source, so it was not run.", file=path, review=instead)
+        Note(text=f"{path} is {kind}, not Python source, so it was not run.", file=path, review=not has_work)
         for path, kind in list(kinds.items())[:MAX_LISTED]
     ]
     if main:
-        empty = not main[0].text.strip()
-        return [Note(text=f"{main[0].path} is empty.", file=main[0].path), *notes] if empty else notes
+        empty = not main.text.strip() and part.stub.suffix == ".py" and part.stub.stem != "__init__"
+        return [Note(text=f"{main.path} is empty.", file=main.path), *notes] if empty else notes
     if not files:
         return [] if submission.notes else [Note(text="The submission is empty.")]
     # Beside another part's source, a page or a program is what `pack` made.
-    others = [path for path in files if _is_for_another_part(path, part)]
+    others = [path for path in files if is_for_another_part(path, part)]
     unexplained = [path for path in files if path not in others and (not others or path in submission.files)]
-    text = f"There is no {part.stub.name}, and its functions are not in {_listed(list(files))}."
+    sought = "cells are" if part.is_notebook else "functions are"
+    text = f"There is no {part.modules[part.name]}, and its {sought} not in {listed(list(files))}."
     return [Note(text=text, review=bool(unexplained)), *notes]
 
 
-def _listed(paths: list[str]) -> str:
-    more = len(paths) - MAX_LISTED
-    return ", ".join(paths[:MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
+def _is_due(path: str, part: Part) -> bool:
+    """The course handed it out, or asks for it."""
+    patterns = [names.base(pattern).lower() for item in part.items for pattern in item.answer]
+    name = names.base(path)
+    return name in map(names.base, part.given_files) or any(fnmatch(name.lower(), each) for each in patterns)

@@ -4,14 +4,18 @@ import contextlib
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
 
 from autograder.course.rubric import Item
+from autograder.marking import figures
 from autograder.marking.feedback.explain import Signatures
 from autograder.marking.outcomes import SLOW_STOPS, Attempt, Judge, Outcome
 from autograder.marking.pytest_adapter.suite import Case, Suite
+from autograder.marking.results import Exhibit
+from autograder.sandbox.handles import MANY_TABLE_BYTES
 from autograder.sandbox.limits import Doubt, Limits, SandboxError, Stopped
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
@@ -26,6 +30,7 @@ _SLOWER_THAN_REFERENCE = 10
 _LEAST_SECONDS = 0.02  # The system's timer ticks a few hundred times a second.
 # After this many slow stops the rest of an item's tests are not run, and staff must look.
 _MOST_SLOW_STOPS = 200
+_MOST_FIGURES = 3
 
 
 class Manner(NamedTuple):
@@ -34,10 +39,18 @@ class Manner(NamedTuple):
     # `console` gives standard output as it was written, and not what a terminal would show.
     raw: bool = False
     retouch: Callable[[Case], Retouch] | None = None
+    keeps_figures: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Illustrated(Attempt):
+    """Some of its tests drew figures. `pictures` runs those again, so that keeping them alters no verdict."""
+
+    pictures: Callable[[], tuple[Exhibit, ...]]
 
 
 def limits_of(item: Item) -> Limits:
-    return Limits(item.cpu_seconds, item.memory_mb, item.output_mb, item.forbidden)
+    return Limits(item.cpu_seconds, item.memory_mb, item.output_mb, item.watched)
 
 
 @dataclass
@@ -51,6 +64,8 @@ class Runner:
     # The child that the last item left. Using it again saves starting one. Unless each test gets a fork of
     # it, it is trusted only with a pass: an item that fails there is run again in a child of its own.
     _spare: Session | None = field(default=None, init=False)
+    # The tests of the attempt in hand that drew a figure.
+    _drawing: set[Case] = field(default_factory=set, init=False)
 
     def keep(self, session: Session) -> None:
         self._spare = session
@@ -69,12 +84,31 @@ class Runner:
                 spare.close()
 
     def attempt(self, item: Item, program: Program, manner: Manner) -> Attempt:
-        seen = self._surely(item, program, manner)
-        if not any(outcome.views_differed for outcome in seen.outcomes):
-            return seen
-        # The tests may be about colour codes, or about standard output alone.
-        raw = self._surely(item, program, manner._replace(raw=True))
-        return raw if raw.share > seen.share else seen
+        self._drawing.clear()
+        best = self._surely(item, program, manner)
+        if any(outcome.views_differed for outcome in best.outcomes):
+            # The tests may be about colour codes, or about standard output alone.
+            raw = self._surely(item, program, manner._replace(raw=True))
+            best = raw if raw.share > best.share else best
+        if not self._drawing:
+            return best
+        failed_first = sorted(best.outcomes, key=lambda outcome: bool(outcome.passed))
+        cases = [outcome.case for outcome in failed_first if outcome.case in self._drawing]
+        return Illustrated(**vars(replace(best)), pictures=partial(self._pictures, item, program, cases))
+
+    def _pictures(self, item: Item, program: Program, cases: list[Case]) -> tuple[Exhibit, ...]:
+        found: dict[str, Exhibit] = {}
+        with contextlib.suppress(SandboxError, Stopped):
+            self.suite.refresh()
+            for case in cases[:_MOST_FIGURES]:
+                if room := _MOST_FIGURES - len(found):
+                    session = self.session_for(program, limits_of(item), _functions(item))
+                    self._run(case, session, item.cpu_seconds, Manner(explained=False, keeps_figures=True))
+                    for _, each in figures.drawn(session, by_test=True, most=room):
+                        found.setdefault(each.content, structs.replace(each, title=case.description))
+        if self._spare and not self._spare.forks:
+            self.release()
+        return tuple(found.values())
 
     def passes(self, item: Item, program: Program, manner: Manner, doubtful: Case) -> bool:
         """Quick if it does not pass the `doubtful` test."""
@@ -140,6 +174,9 @@ class Runner:
         if session and not session.forks and (slow or not promising):
             self.release()  # The next item would probably have to start again.
 
+    def seed_of(self, case: Case) -> int:
+        return zlib.crc32(f"{self.seed} {case.name}".encode())
+
     def _grace(self, item: Item, case: Case, slow_stops: int) -> float:
         if slow_stops < _PATIENCE:
             return item.cpu_seconds * _GRACE
@@ -150,10 +187,12 @@ class Runner:
         known = self.on_reference.get(case)
         if known and known.passed is None:
             return known
-        seed = zlib.crc32(f"{self.seed} {case.name}".encode())
+        seed = self.seed_of(case)
         judge = Judge(case, session, self.signatures if manner.explained else None)
         try:
             session.load(seed + 1, self.seed, seconds, known.operators if known else None)
+            if manner.keeps_figures:
+                figures.keep_drawings(session)
         except Stopped as stop:
             judge.hear("failed", stop)
         else:
@@ -162,7 +201,22 @@ class Runner:
                 session.talk.retouch = manner.retouch(case)
             self.suite.run(case, session, seed, judge.hear)
         used = max(seconds - session.talk.seconds_left, 0)
-        return structs.replace(judge.outcome(known), seconds=used, used_work=self.suite.used_work)
+        outcome = judge.outcome(known)
+        doubts = (*outcome.doubts, *(_table_doubts(session, outcome) if outcome.passed is False else ()))
+        # Where nothing may be explained, a picture could show what is secret.
+        if manner.explained and figures.could_plot(session.program) and figures.has_drawn(session):
+            self._drawing.add(case)
+        return structs.replace(outcome, seconds=used, used_work=self.suite.used_work, doubts=doubts)
+
+
+def _table_doubts(session: Session, outcome: Outcome) -> Iterator[Doubt]:
+    wire = session.talk.wire
+    if outcome.stop in ("memory", "ended") and wire.table_bytes > MANY_TABLE_BYTES:
+        yield Doubt("The grader's copies of large tables took some of the item's `memory_mb`.")
+    for name in sorted(wire.uncopied)[:1]:
+        yield Doubt(
+            f"The code gave a {name} that is too large or too unusual to copy, so the test had only a proxy."
+        )
 
 
 def _functions(item: Item) -> list[str]:

@@ -1,15 +1,15 @@
 """What the marker of each kind of item is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.course.layout import INSTALLED_COURSE, Course, Part
 from autograder.course.rubric import Detail, Item
 from autograder.intake.records import Work
+from autograder.marking.programs import libraries_of
 from autograder.marking.results import ItemResult, Listing, OwnTest, Status, without_tests
-from autograder.python.imports import imported_libraries
 from autograder.python.source import Note
 from autograder.sandbox.limits import SandboxError
 from autograder.sandbox.processes import Sandbox
@@ -26,11 +26,17 @@ def secrets_of(course: Course) -> list[Path]:
 class Conditions:
     """The sandboxes and settings that all the markers of one assignment share."""
 
-    def __init__(self, course: Course, name: str, public: bool, seed: int, hide: Iterable[Path]) -> None:
+    # Is told of each item, as "part.id", when its turn comes.
+    progress: Callable[[str], object] = str
+
+    def __init__(
+        self, course: Course, name: str, public: bool, seed: int, hide: Iterable[Path], replays: bool
+    ) -> None:
         self.public, self.seed = public, seed
         self.detail: Detail = "example" if public else course.assignment(name).feedback
         parts, hidden = course.parts(name), [*secrets_of(course), *hide]
-        libraries = {library for part in parts for library in imported_libraries(part.stub_source)}
+        self.replays, self.parts = replays and self.detail == "example", len(parts)
+        libraries = {library for part in parts for library in libraries_of(part)}
         self.sandbox = self.pytest_sandbox = Sandbox(hidden, sorted(libraries))
         if any(part.items_of("tests") for part in parts):
             self.pytest_sandbox = Sandbox(hidden, _PYTEST if public else (*_PYTEST, *_OFTEN_IMPORTED))
@@ -52,6 +58,7 @@ class Marked:
     notes: list[Note] = field(default_factory=list)
     own_tests: list[OwnTest] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
+    used: tuple[str, ...] = ()
 
     def add(self, other: "Marked") -> None:
         self.items += other.items

@@ -5,10 +5,8 @@ import ast
 from msgspec.structs import replace as changed
 
 from autograder.course.layout import Part
+from autograder.course.pieces import Pieces, as_handed_in, read_solution
 from autograder.course.rubric import Item
-from autograder.course.stubs import parse_source
-from autograder.errors import UserError
-from autograder.files import read_text
 from autograder.intake.records import Submission, Work
 from autograder.intake.work import find_work
 from autograder.marking import verdicts
@@ -19,16 +17,17 @@ from autograder.marking.follow_through import FollowThrough, Marking
 from autograder.marking.outcomes import Attempt, Outcome, how_it_failed
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.pytest_adapter.suite import Suite
+from autograder.marking.replay.replayer import Replayer
 from autograder.marking.results import ItemResult, fault, with_doubts
-from autograder.marking.signatures import Definitions, read_definitions
+from autograder.marking.signatures import Definitions, SignatureProblem, read_definitions
 from autograder.marking.slips.charging import Charger, Results
 from autograder.marking.slips.contract import Contract, Slip
 from autograder.marking.slips.mending import mended_program
 from autograder.marking.slips.near_misses import NearMisses
-from autograder.python.definitions import definitions
 from autograder.python.source import Note
-from autograder.sandbox.limits import FROM_STUDENT_CODE, SandboxError
+from autograder.sandbox.limits import SandboxError
 from autograder.sandbox.program import Program
+from autograder.sandbox.script import runnable
 from autograder.sandbox.session import Session
 from autograder.sandbox.toplevel import try_top_level
 
@@ -43,19 +42,23 @@ class CodeMarker(PartMarker):
         self._sandbox, self._seed, public = conditions.sandbox, conditions.seed, conditions.public
         self.items = part.items_of("code")
         self._signatures = {name: listed for item in self.items for name, listed in item.owns.items()}
-        self.suite = Suite(part, part.public_tests if public else part.hidden_tests)
+        self.suite = self.make_suite(public)
+        # `verify` adds the public one, which may run a script although the hidden one does not.
+        self.suites = [self.suite]
         self.runner = Runner(self._sandbox, self.suite, self._signatures, self._seed)
         self._faults: dict[str, list[str]] = {}
         self._reference: Program | None = None
         self._collected = False
-        if not public:
-            self._reference = self._read_reference()
+        if not public and part.has_code:
+            self._reference = self.prepare(self.work_of(read_solution(part, part.reference)))[0]
             self.collect(self.runner, self._reference)
         self.near_misses = NearMisses(part.rubric, self.runner, self._reference)
+        self._replayer = Replayer(self.runner, conditions)
         self._contract = Contract(part, public)
-        self._follow_through = FollowThrough(
-            self._reference, self._contract.stub, set(self._signatures), self._attempt_with_stand_ins
-        )
+        self.follow_through = FollowThrough(self._reference, part, self._attempt_with_stand_ins)
+
+    def make_suite(self, public: bool) -> Suite:
+        return Suite(self.part, self.part.public_tests if public else self.part.hidden_tests)
 
     def mark(self, work: Work, items: list[Item]) -> Marked:
         if not work.main:
@@ -66,27 +69,52 @@ class CodeMarker(PartMarker):
                 self._faults.clear()
             # First, since the reference's child would take the place of the student's.
             causes = {item.id: self._faults_of(item) for item in items}
-            written, notes = program_of(self.part, work.main, work.helpers), []
-
-            def mark(slips: list[Slip], some: list[Item], failing: list[Item]) -> Results:
-                untried = mended_program(self.part, work, self._contract, slips) if slips else written
-                self._follow_through.untried = untried
-                program, found = self._try_top_level(untried)
-                notes.append(found)
-                return self._mark(work, program, some, causes, failing)
-
-            charger = Charger(self.part.rubric, self._contract, work.main, items, mark)
-            return Marked(list(charger.results(written.trees[written.main]).values()), notes[0])
+            marked = self._mark_among_files(work, items, causes)
+            marked.items = self._replayer.added_to(marked.items)
+            return marked
         finally:
+            self._replayer.forget()
             self.runner.release()
 
-    def work_of(self, source: str) -> Work:
-        """A course's own solution, read just as a student's file is."""
-        return find_work(Submission(files={self.part.stub.name: source.encode()}), self.part)
+    def _mark_among_files(self, work: Work, items: list[Item], causes: dict[str, list[str]]) -> Marked:
+        """A student's file may be data, or be left over from a run. That must neither earn nor cost marks."""
+        given = self.part.given_files
+        own = {
+            name: data
+            for name, data in work.files.items()
+            if name not in given and name not in self.suite.source
+        }
+        marked = self._mark_work(changed(work, files=given | own), items, causes)
+        if own and not all(each.full for each in marked.items):
+            again = self._mark_work(changed(work, files=given), items, causes).items
+            pairs = zip(marked.items, again, strict=True)
+            marked.items = [max(pair, key=lambda each: each.score or 0) for pair in pairs]
+        return marked
+
+    def _mark_work(self, work: Work, items: list[Item], causes: dict[str, list[str]]) -> Marked:
+        assert work.main
+        written, notes = program_of(self.part, work), []
+
+        def mark(slips: list[Slip], some: list[Item], failing: list[Item]) -> Results:
+            untried = mended_program(self.part, work, self._contract, slips) if slips else written
+            self.follow_through.untried = untried
+            program, found = self._try_top_level(untried)
+            notes.append(found)
+            return self._mark(work, program, some, causes, failing)
+
+        charger = Charger(self.part.rubric, self._contract, work.main, items, mark)
+        return Marked(list(charger.results(written.trees[written.main]).values()), notes[0])
+
+    def work_of(self, solution: Pieces) -> Work:
+        """A course's own solution, read just as a student's files are."""
+        return find_work(Submission(files=as_handed_in(self.part, solution)), self.part)
 
     def prepare(self, work: Work) -> tuple[Program, list[Note]]:
-        assert work.main
-        return self._try_top_level(program_of(self.part, work.main, work.helpers))
+        return self._try_top_level(program_of(self.part, work))
+
+    def as_met_by(self, item: Item, program: Program, suite: Suite) -> Program:
+        """As much of the program as is run before the item's tests."""
+        return program.unimported if suite.only_script(item) else program
 
     def collect(self, runner: Runner, program: Program) -> None:
         """Test modules that use the work as they are imported get `program`."""
@@ -102,6 +130,10 @@ class CodeMarker(PartMarker):
 
     def _try_top_level(self, program: Program) -> tuple[Program, list[Note]]:
         limits = widest_limits(self.part)
+        if not program.script and any(suite.runs_script for suite in self.suites):
+            program = runnable(program)
+        if self.items and all(map(self.suite.only_script, self.items)):
+            return program, []
         session, notes = try_top_level(self._sandbox, program, limits, self._seed, self.suite.mix_in)
         self.runner.keep(session)
         return session.program, notes
@@ -121,19 +153,19 @@ class CodeMarker(PartMarker):
         found = self._definitions(program)
         markings: list[Marking] = []
         for item in (item for item in items if not causes[item.id]):
+            self.conditions.progress(f"{self.part.name}.{item.id}")
             try:
-                markings.append(self._first_marking(item, program, markings))
+                markings.append(
+                    self._first_marking(item, self.as_met_by(item, program, self.suite), markings)
+                )
             except (SandboxError, _BrokenTests) as error:
                 results[item.id] = fault(self.part.name, item, *map(str, error.args))
         failing = failing + [each.own.item for each in markings if not each.own.passed]
         failing += [item for item in items if item.id in results]
-        dependencies, slow = (
-            self._follow_through.among(program, failing),
-            any(each.own.slow for each in markings),
-        )
+        slow = any(each.own.slow for each in markings)
         for marking in markings:
             try:
-                self._follow_through.reconsider(marking, dependencies, slow)
+                self._reconsider(marking, program, failing, slow)
                 if not marking.best.passed:
                     marking.slip = self.near_misses.slip_in(marking.helped or marking.best)
             except SandboxError as error:
@@ -146,14 +178,22 @@ class CodeMarker(PartMarker):
             unrun = Attempt(
                 item, [Outcome(case, False) for case in self.suite.cases[item.id]], set(), program
             )
-            if marking := self._follow_through.in_advance(unrun, earlier):
+            if marking := self.follow_through.in_advance(unrun, earlier):
                 return marking
         own = self.runner.attempt(item, program, Manner(explained=not self._could_quote_tests(program)))
         if causes := [f"{each.case.name} raised {each.error}" for each in own.outcomes if each.broken]:
             raise _BrokenTests(*causes[:3])
         if not own.counted:
             raise _BrokenTests(f"Every test of {item.id} was skipped.")
+        self._replayer.remember(own)
         return Marking(own, own)
+
+    def _reconsider(self, marking: Marking, program: Program, failing: list[Item], slow: bool) -> None:
+        if not marking.best.passed:
+            self.follow_through.reconsider(marking, self.follow_through.among(program, failing), slow)
+
+    def _problems(self, item: Item, passed: bool, found: Definitions) -> list[SignatureProblem]:
+        return found.problems(item, passed, self._contract.stubs)
 
     def _could_quote_tests(self, program: Program) -> bool:
         return bool(self._reference and "inside" in self.suite.source and program.introspection)
@@ -176,7 +216,9 @@ class CodeMarker(PartMarker):
         return self._faults[item.id]
 
     def _try_reference(self, item: Item, reference: Program) -> list[str]:
-        attempt = self.runner.attempt(item, reference, self.near_misses.recording(item))
+        attempt = self.runner.attempt(
+            item, self.as_met_by(item, reference, self.suite), self.near_misses.recording(item)
+        )
         outcomes = attempt.outcomes
         self.runner.on_reference |= {each.case: each for each in outcomes}
         failed = [each for each in outcomes if each.passed is False and each.stop != "not run"]
@@ -193,7 +235,8 @@ class CodeMarker(PartMarker):
         ]
 
     def _attempt_with_stand_ins(self, item: Item, program: Program) -> Attempt:
-        return self.runner.attempt(item, self._try_top_level(program)[0], Manner(explained=False))
+        tried = self.as_met_by(item, self._try_top_level(program)[0], self.suite)
+        return self.runner.attempt(item, tried, Manner(explained=False))
 
     def _conclude(self, work: Work, markings: list[Marking], found: Definitions) -> dict[str, ItemResult]:
         cleared = {each.own.item.id for each in markings if each.best.passed}
@@ -206,7 +249,7 @@ class CodeMarker(PartMarker):
                 if self._reference and each.best is each.own
                 else [id for id in used if id not in cleared] or used
             )
-            problems = found.problems(each.own.item, each.best.passed)
+            problems = self._problems(each.own.item, each.best.passed, found)
             result = verdicts.verdict(
                 self.part.name, each.own, each.best, problems, blamed, self.conditions.detail
             )
@@ -230,26 +273,16 @@ class CodeMarker(PartMarker):
         )
 
     def _definitions(self, program: Program) -> Definitions:
-        session = self.runner.session_for(program, widest_limits(self.part))
-        try:
-            described = session.ask("describe", session.load(self._seed, self._seed), tuple(self._signatures))
-        except FROM_STUDENT_CODE:
-            described = None
-        return read_definitions(program, self._signatures, described)
+        if not self._signatures or all(map(self.suite.only_script, self.items)):
+            return Definitions(program)
+        return read_definitions(
+            self.runner.session_for(program, widest_limits(self.part)), self.items, self._seed
+        )
 
     def _with_docstrings(self, result: ItemResult, item: Item, program: Program) -> ItemResult:
         for name in item.show_docstrings if self._reference else ():
-            node = definitions(program.trees[program.main]).get(name)
+            node = program.definitions.get(name)
             text = ast.get_docstring(node) if isinstance(node, ast.FunctionDef | ast.ClassDef) else None
             shown = f"Docstring of {name}:\n{text[:4000]}" if text else f"{name} has no docstring."
             result = changed(result, for_staff=(*result.for_staff, shown))
         return result
-
-    def _read_reference(self) -> Program:
-        path = self.part.reference
-        if not path.exists():
-            raise UserError(
-                f"{path} is missing. Grading needs the staff copy of the course, with solutions/."
-            )
-        parse_source(path)  # A syntax error is the author's to correct, and is not rescued.
-        return self.prepare(self.work_of(read_text(path)))[0]

@@ -24,6 +24,7 @@ def doubts_about(attempt: Attempt, work: Work) -> tuple[str, ...]:
     if next((outcome.stop for outcome in attempt.outcomes if outcome.stop in SLOW_STOPS), "") == "slow":
         doubts.append(Doubt("Each call ended, but the tests make more than the item's `cpu_seconds` allow."))
     doubts += top_level_doubts(attempt, work.shadowed)
+    doubts += [Doubt(text) for line, text in work.doubts if line < attempt.program.until]
     texts = (doubt.text for doubt in doubts if not doubt.file or doubt.file in work.file_names)
     return tuple(dict.fromkeys(texts))[:_MOST_DOUBTS]
 
@@ -31,7 +32,11 @@ def doubts_about(attempt: Attempt, work: Work) -> tuple[str, ...]:
 def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterator[Doubt]:
     """What the item needs of the program, but was left out or replaced."""
     program = attempt.program
-    rescued = [source for source in program.sources.values() if source.code != source.text]
+    for source in program.sources.values():
+        for line, magic in source.left_out.items():
+            if line < program.until or source is not program.sources[program.main]:
+                yield Doubt(f"`{magic}` in {source.file} was left out, and this item may need it.")
+    rescued = [source for source in program.sources.values() if source.code != source.python]
     if not (program.unfinished or rescued or shadowed):
         return
     calls = CallGraph(program.trees.values())
@@ -46,8 +51,10 @@ def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterat
 
 def newer_python(source: Source, needed: Collection[str] | None = None) -> Iterator[Doubt]:
     """Syntax errors that are none in a later Python, unless they are in a function that is not `needed`."""
-    for line, why in newer_syntax(source.text).items():
-        blocks = (each for each in outline(source.text) if each.lines[0].start < line <= each.lines[-1].stop)
+    for line, why in newer_syntax(source.python).items():
+        blocks = (
+            each for each in outline(source.python) if each.lines[0].start < line <= each.lines[-1].stop
+        )
         name = next((each.name for each in blocks if each.head.kind == "def"), "")
         if needed is None or not name or name in needed:
             yield Doubt(f"Line {line} of {source.file} needs a newer Python than the grader's: {why}.")

@@ -5,10 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from autograder.course.layout import Part
+from autograder.course.pieces import as_handed_in
 from autograder.course.rubric import Item
+from autograder.intake.records import Submission
+from autograder.intake.work import find_work
 from autograder.marking.outcomes import Attempt
+from autograder.marking.programs import program_of
 from autograder.marking.standins import StandInMaker
 from autograder.python.calls import CallGraph
+from autograder.python.rescue import read_python
+from autograder.python.source import parse
 from autograder.sandbox.program import Program
 
 
@@ -73,11 +80,10 @@ class FollowThrough:
     def __init__(
         self,
         reference: Program | None,
-        stub: ast.Module,
-        owned: set[str],
+        part: Part,
         attempt: Callable[[Item, Program], Attempt],
     ) -> None:
-        self._reference, self._stub, self._owned, self._attempt = reference, stub, owned, attempt
+        self._reference, self._part, self._attempt = reference, part, attempt
         # The submission in hand, before any of its top-level statements was set aside.
         self.untried: Program
 
@@ -107,27 +113,51 @@ class FollowThrough:
             marking.helped = self._helped(
                 marking.own.item, program.restored(self.untried, again), replaced, slow
             )
-            marking.best = max(marking.own, marking.helped, key=lambda each: each.share)
+            marking.best = max(marking.own, marking.helped or marking.own, key=lambda each: each.share)
 
-    def _helped(self, item: Item, program: Program, replaced: list[Item], slow: bool) -> Attempt:
-        names = {name for each in replaced for name in each.owns}
-        codes, targets = self._stand_ins.make(names)
-        attempts = []
+    def _helped(self, item: Item, program: Program, replaced: list[Item], slow: bool) -> Attempt | None:
+        if self.is_about(item, replaced):
+            return None
+        names, attempts = [name for each in replaced for name in each.owns], []
         # The student's __init__ runs before its stand-in; but it may be the very thing that loops.
         for keep_init in (not slow, slow) if any(name.endswith(".__init__") for name in names) else (True,):
-            attempts.append(self._attempt(item, replace(program, stand_ins=(codes, targets, keep_init))))
+            attempts.append(self._attempt(item, self._with_stand_ins(program, replaced, keep_init)))
             if attempts[-1].passed:
                 break
         return max(attempts, key=lambda each: each.share)
 
+    def is_about(self, item: Item, others: list[Item]) -> bool:
+        """An item that owns nothing may test the very functions of others, as one about their speed does."""
+        if item.owns or self._part.is_notebook:
+            return False
+        return bool(self._attempt(item, self._with_stand_ins(self._untouched, others, True)).share)
+
+    def _with_stand_ins(self, program: Program, replaced: list[Item], keep_init: bool) -> Program:
+        names = {name for each in replaced for name in each.owns}
+        homes = {module: own for module in self._part.modules if (own := names & self._part.owned_in(module))}
+        made = {module: self._stand_ins[module].make(own) for module, own in homes.items()}
+        return replace(program, stand_ins=(made, keep_init))
+
+    @cached_property
+    def _untouched(self) -> Program:
+        files = as_handed_in(self._part, self._part.stub_sources)
+        return program_of(self._part, find_work(Submission(files=files), self._part))
+
     @cached_property
     def _reference_calls(self) -> CallGraph:
         uses = CallGraph(self._reference.trees.values() if self._reference else ())
-        for name in self._owned:
+        for name in (name for item in self._part.items for name in item.owns):
             uses.declare(name)
         return uses
 
     @cached_property
-    def _stand_ins(self) -> StandInMaker:
+    def _stand_ins(self) -> dict[str, StandInMaker]:
         assert self._reference
-        return StandInMaker(self._reference.trees[self._reference.main], self._stub, self._owned)
+        return {
+            module: StandInMaker(
+                self._reference.trees[module],
+                parse(read_python("", stub)[0].code),
+                self._part.owned_in(module),
+            )
+            for module, stub in self._part.stub_sources.items()
+        }

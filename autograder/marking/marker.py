@@ -3,7 +3,7 @@
 import contextlib
 import random
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, Self
 
@@ -12,39 +12,64 @@ from autograder.course.rubric import Item, Kind
 from autograder.errors import UserError
 from autograder.intake.records import Submission, Work
 from autograder.intake.work import find_work
+from autograder.marking import rules
 from autograder.marking.base import Conditions, Marked, PartMarker
-from autograder.marking.results import ItemResult, Listing, Result, fault
+from autograder.marking.results import ItemResult, Listing, Result, as_shown, fault
+from autograder.marking.slips.mistakes import Mistakes
 from autograder.python.source import Source
 from autograder.sandbox.limits import SandboxError, Stopped
 
 
-def _markers() -> dict[Kind, type[PartMarker]]:
+def _markers(part: Part) -> dict[Kind, type[PartMarker]]:
     """Imported late, so that the sandboxes warm up while pytest loads."""
     from autograder.marking.code import CodeMarker
     from autograder.marking.comments import CommentsMarker
+    from autograder.marking.manual import ManualMarker
+    from autograder.marking.notebooks.marker import NotebookMarker
     from autograder.marking.own_tests.marker import OwnTestsMarker
+    from autograder.marking.style import StyleMarker
 
-    return {"code": CodeMarker, "tests": OwnTestsMarker, "comments": CommentsMarker}
+    return {
+        "code": NotebookMarker if part.is_notebook else CodeMarker,
+        "tests": OwnTestsMarker,
+        "comments": CommentsMarker,
+        "manual": ManualMarker,
+        "style": StyleMarker,
+    }
 
 
 class Marker:
-    """`public` marks by the public tests, as `check` does. Student code cannot read the paths in `hide`."""
+    """`public` marks by the public tests, as `check` does. Student code cannot read the paths in `hide`.
+
+    With `replays`, the examples that feedback draws get a `Failure.replay`.
+    """
 
     def __init__(
-        self, course: Course, name: str, public: bool = False, seed: int = 0, hide: Iterable[Path] = ()
+        self,
+        course: Course,
+        name: str,
+        public: bool = False,
+        seed: int = 0,
+        hide: Iterable[Path] = (),
+        replays: bool = False,
     ) -> None:
         self._name, self._parts = name, course.parts(name)
-        self._conditions = Conditions(course, name, public, seed, hide)
+        self._mistakes = {part.name: Mistakes(part) for part in self._parts}
+        self._conditions = Conditions(course, name, public, seed, hide, replays)
         try:
+            # A student cannot correct the rubric, and need not have every library that it forbids.
+            if not public and (mistakes := [each for part in self._parts for each in rules.mistakes(part)]):
+                raise UserError("\n".join(mistakes))
             self._markers = {
-                part.name: {kind: marker(part, self._conditions) for kind, marker in _markers().items()}
+                part.name: {kind: marker(part, self._conditions) for kind, marker in _markers(part).items()}
                 for part in self._parts
             }
         except BaseException:
             self.close()
             raise
 
-    def mark(self, submission: Submission) -> Result:
+    def mark(self, submission: Submission, progress: Callable[[str], object] = str) -> Result:
+        self._conditions.progress = progress
         parts = [self._mark_part(submission, part, list(part.items)) for part in self._parts]
         return Result(
             student=submission.student.id,
@@ -54,6 +79,7 @@ class Marker:
             notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
             listings=tuple(listing for part in parts for listing in part.listings),
             own_tests=tuple(test for part in parts for test in part.own_tests),
+            used=tuple(path for part in parts for path in part.used),
             sandbox=self._conditions.sandbox_level(),
         )
 
@@ -66,15 +92,26 @@ class Marker:
         marked, chance = Marked(), random.getstate()
         with _flagging(marked, part, items):
             work = find_work(submission, part)
-            marked.notes, marked.listings = list(work.notes), _listings(part, work)
+            marked.notes, marked.listings, marked.used = list(work.notes), _listings(part, work), work.used
             for kind, marker in self._markers[part.name].items():
                 if own := [item for item in items if item.kind == kind]:
+                    self._conditions.progress(f"{part.name}.{own[0].id}")
                     with _flagging(marked, part, own):
                         marked.add(marker.mark(work, own))
+            self._apply_rules(marked, part, work, items)
+            self._mistakes[part.name].tell(marked, work)
         random.setstate(chance)  # Each test seeds it, which the caller does not expect.
         by_id = {result.id: result for result in marked.items}
-        marked.items = [by_id[item.id] for item in items]
+        marked.items = [as_shown(by_id[item.id], item, self._conditions.public) for item in items]
         return marked
+
+    def _apply_rules(self, marked: Marked, part: Part, work: Work, items: list[Item]) -> None:
+        """An item's later result takes the place of its earlier one."""
+        judge = rules.Judge(part, work, self._conditions.public)
+        results = {result.id: result for result in marked.items}
+        for item in items:
+            with _flagging(marked, part, [item]):
+                marked.add(judge.charge(item, results[item.id]))
 
     def close(self) -> None:
         self._conditions.close()
@@ -104,6 +141,8 @@ def _listings(part: Part, work: Work) -> list[Listing]:
     listings: dict[str, Listing] = {}
     for role, sources in roles.items():
         for source in filter(None, sources):
-            listing = Listing(part=part.name, role=role, file=source.file, text=source.text)
+            listing = Listing(
+                part=part.name, role=role, file=source.file, text=source.text, cells=source.cells
+            )
             listings.setdefault(source.file, listing)
     return [listing for listing in listings.values() if listing.text]

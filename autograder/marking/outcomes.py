@@ -13,7 +13,11 @@ from msgspec.structs import replace
 
 from autograder.course.rubric import Item, exact
 from autograder.marking.feedback.explain import Signatures, explain
+from autograder.marking.feedback.runs import with_run
+from autograder.marking.notebooks.failures import PartialCredit, TestLine, in_a_cell, line_of
+from autograder.marking.programs import NOTEBOOK
 from autograder.marking.pytest_adapter.suite import Case
+from autograder.marking.replay.spans import Span, span_of
 from autograder.marking.results import Failure
 from autograder.sandbox.limits import (
     FROM_STUDENT_CODE,
@@ -53,6 +57,12 @@ class Outcome(Struct, frozen=True):
     skips: int = 0
     seconds: float = 0
     used_work: bool = False
+    # The share of its weight that it earned although it did not pass.
+    credit: Fraction = Fraction()
+    # For staff: where a test cell failed.
+    line: TestLine | None = None
+    # Which of the test's calls `failure` is about.
+    span: Span | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,7 @@ class Attempt:
         for aspect, size in (self.item.aspects or {"": 1}).items():
             own = [outcome for outcome in self.counted if outcome.case.aspect == aspect]
             if own and not all(outcome.passed for outcome in own):
-                passed = sum(outcome.case.weight for outcome in own if outcome.passed)
+                passed = sum(each.case.weight * (1 if each.passed else each.credit) for each in own)
                 earned += exact(size) * passed / sum(outcome.case.weight for outcome in own)
             elif own:
                 earned += exact(size)
@@ -144,10 +154,15 @@ class Judge:
     def _failed(self, error: BaseException) -> Outcome:
         doubts = tuple(self._doubts(error))  # First, since explaining uses the student's objects too.
         views_differed = self._session.console._views_differed
+        span = None if self._signatures is None else span_of(self._session.talk, error)
         failure = (
             None if self._signatures is None else explain(error, self._case, self._session, self._signatures)
         )
-        lacks_name = isinstance(error, ImportError) and error.name == self._session.program.main
+        if failure and (run := self._session.talk.run):
+            failure = with_run(failure, error, run)
+        if failure and self._session.program.main == NOTEBOOK:
+            failure = in_a_cell(failure, error)
+        lacks_name = isinstance(error, ImportError) and error.name in self._session.program.sources
         own = not place_of(error) and not lacks_name
         unexpected = own and not isinstance(error, AssertionError | pytest.fail.Exception)
         return Outcome(
@@ -162,6 +177,9 @@ class Judge:
             error=_account(error) if unexpected else "",
             broken=own and isinstance(error, _TEST_BUGS) and not _in_eval(error),
             doubts=doubts,
+            credit=error.share if type(error) is PartialCredit else Fraction(),
+            span=span,
+            line=line_of(error),
         )
 
     def _doubts(self, error: BaseException) -> Iterator[Doubt]:
@@ -198,6 +216,7 @@ def how_it_failed(outcome: Outcome) -> list[str]:
     failure = outcome.failure or Failure(test="", message=outcome.stop)
     shown = {"call": failure.call, "expected": failure.expected, "got": failure.got, "at": failure.code}
     lines = [outcome.error or failure.message, *(f"{label}: {text}" for label, text in shown.items() if text)]
+    lines += [f"line {outcome.line.number} of the cell: {outcome.line.text}"] if outcome.line else []
     said = outcome.error.partition(": ")[2]
     lines += [each.text for each in outcome.doubts if not (said and said in each.text)]
     return list(filter(None, lines))

@@ -19,9 +19,25 @@ Status = Literal[
     "signature",  # it failed, and its parameter list is not the contract's
     "syntax",
     "provisional",  # proposed, for staff to confirm
-    "unchecked",  # only staff can mark it; `check` has no score for it
+    "unchecked",  # a person marks it, or `check` cannot
     "fault",  # the grader failed; there is no score, and staff must look
 ]
+
+
+_MOST_EXAMPLES = 3
+# Rows of cells. The first row holds the columns' labels, and each row starts with its own.
+Table = tuple[tuple[str, ...], ...]
+
+
+class Exhibit(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A piece of the student's work, for them and the marker to look at. It is untrusted."""
+
+    kind: Literal["markdown", "code", "text", "image", "file"]
+    title: str = ""
+    # Base64 for an image or a file.
+    content: str
+    # The handed-in file that it is from, which therefore counts as used.
+    file: str = ""
 
 
 class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -40,18 +56,24 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # As Python would write them, so that spaces show; a grid or printed text has a line per row.
     expected: str = ""
     got: str = ""
+    # The expected table and the one that came, of one shape, where tables were compared.
+    tables: tuple[Table, ...] = ()
+    # The last run of their program, as a terminal would show it, from the command to its last line.
+    transcript: str = ""
     # The student's own line that raised or was running.
     file: str = ""
     line: int | None = None
     code: str = ""
     # A common slip that this looks like, then the author's hint.
     hints: tuple[str, ...] = ()
+    # The call, line by line in the student's own code, packed as `marking.replay.packing` describes.
+    replay: str = ""
 
 
 class ItemResult(Struct, frozen=True, kw_only=True):
     part: str
     id: str
-    # None for "fault" and "unchecked".
+    # None for "fault", and for "unchecked" unless public tests of its form were run.
     score: Fraction | None
     max: Fraction
     status: Status
@@ -71,6 +93,23 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     for_staff: tuple[str, ...] = ()
     # For staff too: why the marks that were lost may be the grader's doing. The result waits for a person.
     doubts: tuple[str, ...] = ()
+    # Its marks come on top of the maximum.
+    bonus: bool = False
+    # The answer that a person marks, or the figures that the code drew.
+    exhibits: tuple[Exhibit, ...] = ()
+    # For an item that a person marks: what earns how much, and whether there is an answer to mark.
+    criteria: tuple[tuple[str, Fraction], ...] = ()
+    answered: bool | None = None
+    # For the marking desk: the names that it owns, in a notebook the first and last line of each of its
+    # cells, and a checksum that is the same for all who fail the same tests.
+    owns: tuple[str, ...] = ()
+    cells: tuple[tuple[int, int], ...] = ()
+    failed: str = ""
+
+    @property
+    def full(self) -> bool:
+        """Nothing was lost. The score alone cannot say so for an item that is worth 0."""
+        return self.score == self.max and (bool(self.max) or self.status in ("passed", "provisional"))
 
 
 class Listing(Struct, frozen=True, kw_only=True):
@@ -80,6 +119,8 @@ class Listing(Struct, frozen=True, kw_only=True):
     role: Literal["main", "tests", "helper"]
     file: str
     text: str
+    # If it is a notebook's code: each cell's first line in `text` and its number in the notebook, in order.
+    cells: tuple[tuple[int, int], ...] = ()
 
 
 class OwnTest(Struct, frozen=True, kw_only=True):
@@ -101,12 +142,14 @@ class Result(Struct, frozen=True, kw_only=True):
     listings: tuple[Listing, ...] = ()
     # Filled by `check` and `pack` only.
     own_tests: tuple[OwnTest, ...] = ()
+    # Other files of the submission that played a part, such as a table that the code read.
+    used: tuple[str, ...] = ()
     # The sandbox level that applied.
     sandbox: str
 
     @property
     def max(self) -> Fraction:
-        return sum((item.max for item in self.items), Fraction())
+        return sum((item.max for item in self.items if not item.bonus), Fraction())
 
     @property
     def total(self) -> Fraction | None:
@@ -136,10 +179,18 @@ def fault(part: str, item: Item, *causes: str) -> ItemResult:
 
 def with_doubts(result: ItemResult, doubts: Iterable[str], public: bool) -> ItemResult:
     """The reasons may quote a hidden test, so a student sees them only from `check`."""
-    if result.score == result.max or not (doubts := tuple(doubts)):
+    if result.full or not (doubts := tuple(doubts)):
         return result
     told = doubts if public else ("The grader itself may have caused this loss, so staff will look at it.",)
     return replace(result, doubts=doubts, details=(*result.details, *told))
+
+
+def as_shown(result: ItemResult, item: Item, public: bool) -> ItemResult:
+    """With what the rubric says of the item. Public tests of its form alone cannot pass it."""
+    if public and item.form_only and result.status == "passed":
+        feedback = "Its form is right. The public tests cannot check its value, which is marked later."
+        result = replace(result, status="unchecked", feedback=feedback)
+    return replace(result, bonus=item.bonus, owns=tuple(item.owns))
 
 
 def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
@@ -147,9 +198,9 @@ def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
     failing = _failing(items)
     used = {(item.part, name) for item in failing for name in item.uses if item.status != "unwritten"}
 
-    def rank(item: ItemResult) -> tuple[bool, bool, bool]:
+    def rank(item: ItemResult) -> tuple[bool, ...]:
         untouched = item.status in ("unwritten", "missing") and (item.part, item.id) not in used
-        return item.status != "syntax", untouched, bool(item.uses)
+        return item.bonus, item.status != "syntax", untouched, bool(item.uses)
 
     return min(failing, key=rank, default=None)
 
@@ -157,14 +208,26 @@ def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
 def costliest_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
     """For marked work: a syntax error, then what cost most of what needs nothing else fixed first."""
 
-    def rank(item: ItemResult) -> tuple[bool, bool, Fraction]:
-        return item.status != "syntax", bool(item.uses), (item.score or 0) - item.max
+    def rank(item: ItemResult) -> tuple[bool, bool, bool, Fraction]:
+        return item.bonus, item.status != "syntax", bool(item.uses), (item.score or 0) - item.max
 
     return min(_failing(items), key=rank, default=None)
 
 
 def _failing(items: Iterable[ItemResult]) -> list[ItemResult]:
     return [item for item in items if item.status not in ("passed", "provisional", "unchecked", "fault")]
+
+
+def drawn_failures(item: ItemResult) -> list[Failure]:
+    """Those that are worth drawing as examples. One error is drawn once."""
+    shown: list[Failure] = []
+    for failure in item.failures if item.status != "unwritten" else ():
+        if not (
+            failure.line
+            and any((each.line, each.message) == (failure.line, failure.message) for each in shown)
+        ):
+            shown.append(failure)
+    return shown[:_MOST_EXAMPLES]
 
 
 def show_mark(mark: Fraction) -> str:

@@ -1,15 +1,17 @@
 """Comparing what a student defined with the names and parameter lists in the rubric."""
 
 import ast
+import contextlib
 import difflib
 from dataclasses import dataclass, field
 
 from autograder.course.rubric import Item
-from autograder.marking.feedback.explain import Signatures
 from autograder.marking.results import Status
-from autograder.python.definitions import definitions, is_placeholder
-from autograder.sandbox.limits import Place, without_addresses
+from autograder.python.definitions import is_placeholder
+from autograder.python.placeholders import Stub
+from autograder.sandbox.limits import FROM_STUDENT_CODE, Place, without_addresses
 from autograder.sandbox.program import Program
+from autograder.sandbox.session import Session
 
 
 @dataclass(frozen=True)
@@ -25,21 +27,26 @@ class Definitions:
     # What the loaded module has for each owned name: parameters, None if missing, False if it cannot be told.
     found: dict[str, object] = field(default_factory=dict)
     defined: tuple[str, ...] = ()
+    # The module of each owned name that is not in the main one.
+    homes: dict[str, str] = field(default_factory=dict)
 
-    def problems(self, item: Item, passed: bool) -> list[SignatureProblem]:
-        """The gravest first."""
+    def problems(self, item: Item, passed: bool, stubs: dict[str, Stub]) -> list[SignatureProblem]:
+        """The gravest first. `stubs` are by module."""
         order = ("syntax", "missing", "unwritten", "signature")
-        found = [self._problem(name, wanted, passed) for name, wanted in item.owns.items()]
+        found = [self._problem(name, wanted, passed, stubs) for name, wanted in item.owns.items()]
         return sorted(dict.fromkeys(filter(None, found)), key=lambda each: order.index(each.status))
 
-    def _problem(self, name: str, wanted: list[str] | None, passed: bool) -> SignatureProblem | None:
+    def _problem(
+        self, name: str, wanted: list[str] | None, passed: bool, stubs: dict[str, Stub]
+    ) -> SignatureProblem | None:
         owner, has = name.partition(".")[0], self.found.get(name, False)
-        for broken, note in self.program.sources[self.program.main].broken.items():
+        home = self.homes.get(name, self.program.main)
+        for broken, note in self.program.sources[home].broken.items():
             if broken in (name, owner) or broken.startswith(f"{name}."):
                 return SignatureProblem("syntax", note.text, self.program.place((note.file, note.line)))
         if has is None:
             return self._missing(name if owner in self.defined else owner)
-        if not passed and _unwritten(definitions(self.program.trees[self.program.main]).get(name)):
+        if not passed and self._unwritten(name, home, stubs):
             return SignatureProblem("unwritten", f"{name} is not written yet.")
         if wanted is not None and isinstance(has, tuple) and not _same_parameters(has, wanted):
             theirs = without_addresses(", ".join(map(str, has)))[:200]
@@ -48,6 +55,17 @@ class Definitions:
             )
         return None
 
+    def _unwritten(self, name: str, home: str, stubs: dict[str, Stub]) -> bool:
+        """It is nothing but placeholders, or one of the stub's has no code of theirs beside it."""
+        if not (body := getattr(self.program.definitions.get(name), "body", [])):
+            return False
+        left = stubs[home].placeholders(self.program.trees[home]) if home in stubs else ()
+        with contextlib.suppress(RecursionError):  # A chain of a thousand `elif`s is written.
+            return all(map(is_placeholder, body)) or any(
+                each.state == "untouched" and f"{each.scope}.".startswith(f"{name}.") for each in left
+            )
+        return False
+
     def _missing(self, name: str) -> SignatureProblem:
         spellings = {each.lower(): each for each in self.defined if each not in self.found}
         close = difflib.get_close_matches(name.lower(), spellings, 1, 0.85)
@@ -55,19 +73,20 @@ class Definitions:
         return SignatureProblem("missing", f"{name} is missing.{also}")
 
 
-def read_definitions(program: Program, signatures: Signatures, described: object) -> Definitions:
-    match described:
-        case (tuple(parameters), tuple(defined)) if len(parameters) == len(signatures):
-            names = tuple(each[:80] for each in defined[:1000] if isinstance(each, str))
-            return Definitions(program, dict(zip(signatures, parameters, strict=True)), names)
-    return Definitions(program)
-
-
-def _unwritten(definition: ast.stmt | None) -> bool:
-    """It is nothing but placeholders, or still has the stub's `raise NotImplementedError`."""
-    body = getattr(definition, "body", [])
-    raises = [node for each in body for node in ast.walk(each) if isinstance(node, ast.Raise)]
-    return bool(body) and (all(map(is_placeholder, body)) or any(map(is_placeholder, raises)))
+def read_definitions(session: Session, items: list[Item], seed: int) -> Definitions:
+    program, homes = session.program, {name: home for item in items for name, home in item.homes.items()}
+    owned = [name for item in items for name in item.owns]
+    found: dict[str, object] = {}
+    defined: list[str] = []
+    with contextlib.suppress(*FROM_STUDENT_CODE):
+        session.load(seed, seed)
+        for module in dict.fromkeys(homes.get(name, program.main) for name in owned):
+            names = tuple(name for name in owned if homes.get(name, program.main) == module)
+            match session.ask("describe", session.module_named(module), names):
+                case (tuple(parameters), tuple(listed)) if len(parameters) == len(names):
+                    found |= zip(names, parameters, strict=True)
+                    defined += [each[:80] for each in listed[:1000] if isinstance(each, str)]
+    return Definitions(program, found, tuple(defined), homes)
 
 
 def _same_parameters(has: tuple[object, ...], wanted: list[str]) -> bool:

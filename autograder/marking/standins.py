@@ -2,6 +2,7 @@
 
 import ast
 import copy
+from collections import Counter
 from types import CodeType
 
 from autograder.python.calls import CallGraph, changed_names, local_names
@@ -19,12 +20,17 @@ class StandInMaker:
         self._contract = {name.partition(".")[0] for name in owned}
         self._contract |= {name for name, node in given.items() if isinstance(node, ast.ClassDef)}
         self._owned, self._reference = owned, reference
+        classes = [node for node in reference.body if isinstance(node, ast.ClassDef)]
+        counts = Counter(name for node in classes for name in set(_members(node)))
+        # A method that students know of keeps its name in every class, or it would override nothing.
+        known = {name.partition(".")[2] for name in (*given, *owned)}
+        overridden = {name for name in known if counts[name] > 1}
         self._helpers = {
             f"{node.name}.{name}"
-            for node in reference.body
-            if isinstance(node, ast.ClassDef) and node.name in self._contract - owned
-            for name in _members(node)
-            if f"{node.name}.{name}" not in owned and not name.startswith("__") and not _is_enum(node)
+            for node in classes
+            if node.name in self._contract - owned and not _is_enum(node)
+            for name in set(_members(node)) - overridden
+            if f"{node.name}.{name}" not in owned and not name.startswith("__")
         }
         helpers = {name: node for name, node in definitions(reference).items() if isinstance(node, FUNCTIONS)}
         # Where they are defined. A helper that is passed around or decorated has other callers by right.
@@ -40,7 +46,9 @@ class StandInMaker:
         needed = self._needed(names)
         renamed = {name.partition(".")[2] for name in self._helpers & needed}
         kept = [self._cut(node, needed) for node in self._reference.body]
-        rewriter = _Rewriter(self._contract, renamed, self._private)
+        # A variable that takes several lines to make goes on from its own value, and not from the student's.
+        variables = names - definitions(self._reference).keys()
+        rewriter = _Rewriter(self._contract - variables, renamed, self._private)
         codes = [
             compile_statement(
                 ast.fix_missing_locations(rewriter.visit(copy.deepcopy(node))), FILE, optimize=2

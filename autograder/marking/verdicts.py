@@ -1,11 +1,13 @@
 """From the outcomes of an item's tests to its mark and the words that go with it."""
 
+import hashlib
 from collections.abc import Sequence
 from fractions import Fraction
 
 from msgspec.structs import replace
 
 from autograder.course.rubric import Detail
+from autograder.marking.attempts import Illustrated
 from autograder.marking.feedback.examples import examples, ranked_failures
 from autograder.marking.outcomes import Attempt, Outcome
 from autograder.marking.results import Failure, ItemResult, Status
@@ -51,12 +53,14 @@ def verdict(
         passed=sum(outcome.passed is True for outcome in best.outcomes) if share else 0,
         tests=len(best.counted),
         failures=failures,
+        failed=_checksum(best),
         details=(
             *(aside if grave is not problems else ()),
             *(remarks[:1] if detail == "example" else ()),
         ),
         uses=tuple(uses) if share < 1 and best is own else (),
         given=() if best is own else tuple(uses),
+        exhibits=own.pictures() if isinstance(own, Illustrated) and detail == "example" else (),
     )
 
 
@@ -70,6 +74,12 @@ def near_miss(result: ItemResult, attempt: Attempt, slip: str, kept: Fraction) -
     score = max(result.score or Fraction(), result.max * kept)
     feedback = f"{result.id} is right, except that {slip}."
     return replace(result, score=score, status="partial", feedback=feedback, failures=failures, uses=())
+
+
+def _checksum(attempt: Attempt) -> str:
+    """Of the tests that failed. Their names may be secret, and `failures` holds only the first few."""
+    failed = [at for at, outcome in enumerate(attempt.outcomes) if outcome.passed is False]
+    return hashlib.sha256(repr(failed).encode()).hexdigest()[:16] if failed else ""
 
 
 def _feedback(

@@ -3,9 +3,10 @@
 import ast
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from autograder.python.definitions import FUNCTIONS
+from autograder.python.names import bound_by
 
 
 class CallGraph:
@@ -24,6 +25,13 @@ class CallGraph:
                 for node in tree.body
                 if isinstance(node, ast.Import)
                 for each in node.names
+            }
+            # `cart.total()` after `from shop import cart` may mean a function or a method.
+            self._imported = {
+                name
+                for node in tree.body
+                if isinstance(node, ast.Import | ast.ImportFrom)
+                for name in bound_by(node)
             }
             for node in tree.body:
                 self._add(node)
@@ -86,7 +94,15 @@ class CallGraph:
                 of = each.value.id if isinstance(each.value, ast.Name) else ""
                 own = owner if of == "self" and owner in self._alone else ""
                 names.add(each.attr if of in self._modules else f"{own}.{each.attr}")
+                if _root(each) in self._imported:
+                    names.add(each.attr)
         return names - (local_names(node) if isinstance(node, FUNCTIONS) else set())
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def local_names(function: ast.AST) -> set[str]:
@@ -110,6 +126,18 @@ def changed_names(statement: ast.stmt) -> set[str]:
             case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
                 names.add(name)
     return names
+
+
+def passed_to(functions: Container[str], statement: ast.stmt) -> set[str]:
+    """The names whose objects it hands to one of these functions, which may change them."""
+    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+    return {
+        argument.id
+        for call in calls
+        if isinstance(call.func, ast.Name) and call.func.id in functions
+        for argument in (*call.args, *(each.value for each in call.keywords))
+        if isinstance(argument, ast.Name)
+    }
 
 
 def _walk(node: ast.AST) -> Iterator[ast.AST]:

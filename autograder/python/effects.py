@@ -48,7 +48,8 @@ def returns_a_value(function: Function) -> bool:
 def lacks_a_return(function: Function) -> bool:
     """It can run off its end, and has no `return` that gives None."""
     gives_none = any(not each.value or ast.unparse(each.value) == "None" for each in _returns(function))
-    return not gives_none and _can_end(function.body)
+    yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
+    return not (gives_none or yields) and can_end(function.body)
 
 
 def _reached(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -71,16 +72,17 @@ def _returns(node: ast.AST) -> Iterator[ast.Return]:
             yield from _returns(child)
 
 
-def _can_end(body: list[ast.stmt]) -> bool:
+def can_end(body: list[ast.stmt]) -> bool:
+    """Python may go on to what follows its last statement."""
     match body[-1:]:
         case [ast.Return() | ast.Raise()]:
             return False
         case [ast.If(body=inner, orelse=otherwise)]:
-            return _can_end(inner) or _can_end(otherwise)
+            return can_end(inner) or can_end(otherwise)
         case [ast.With(body=inner)]:
-            return _can_end(inner)
+            return can_end(inner)
         case [ast.Try(body=inner, handlers=handlers, orelse=otherwise)]:
-            return _can_end(otherwise or inner) or any(_can_end(each.body) for each in handlers)
+            return can_end(otherwise or inner) or any(can_end(each.body) for each in handlers)
         case [ast.While(ast.Constant(True)) as loop]:
             return any(isinstance(node, ast.Break) for node in ast.walk(loop))
     return True

@@ -1,5 +1,6 @@
 """Making a student's file runnable, so that a syntax error costs only the function that holds it."""
 
+import keyword
 import re
 from collections.abc import Sequence
 
@@ -19,6 +20,8 @@ MAX_ROUNDS = 20
 _SCOPE = re.compile(r"\b(?:def|class|lambda|for)\b")
 _BASES = re.compile(r"\w+\s+\w+\s*\(([\w\s.,=\[\]]*+)(?:\)|:?$)")
 _ACCESSOR = re.compile(r"@\w+\.(?:setter|getter|deleter)")
+_FIRST_WORD = re.compile(r"\s*([A-Z][A-Za-z]+)\b(?!\s*[=.,])")
+_STATEMENTS = set(keyword.kwlist) - {"and", "as", "in", "is", "lambda", "not", "or"}
 _ASSIGNED = re.compile(r"(\w+)\s*=(?!=)")
 
 
@@ -112,9 +115,18 @@ class _Rescue:
 
     def note(self, problem: SyntaxProblem, outcome: str, where: str = "") -> Note:
         message = problem.message if problem.message.endswith("?") else f"{problem.message.rstrip('.')}."
+        message += self._keyword_meant(problem.line)
         text = f"Syntax error{where and f' in {where}'} on line {problem.line}: {message} {outcome}"
-        self.notes.append(Note(text=text, file=self.file, line=problem.line))
+        self.notes.append(Note(text=text, file=self.file, line=problem.line, mistake=True))
         return self.notes[-1]
+
+    def _keyword_meant(self, line: int) -> str:
+        """For a statement that starts with `If` or `Return`."""
+        rows = self.rows[line - self.offset - 1 : line - self.offset] if line > self.offset else []
+        found = _FIRST_WORD.match("".join(rows))
+        if found and found[1].lower() in _STATEMENTS:
+            return f" Capital letters matter: write `{found[1].lower()}`, not `{found[1]}`."
+        return ""
 
     def _function(self, block: Block) -> bool:
         accessor = any(_ACCESSOR.fullmatch(line.code) for line in block.lines)

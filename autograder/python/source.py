@@ -26,6 +26,8 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     line: int | None = None
     # A person should look before the mark is released.
     review: bool = False
+    # It names a mistake in the code, with its line, and is not merely about how the file was read.
+    mistake: bool = False
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -39,6 +41,19 @@ class Source(Struct, frozen=True, kw_only=True):
     code: str
     # The syntax error in each such function, `Class.method` or class.
     broken: dict[str, Note] = {}
+    # It was written for IPython, and so finds `display` and `get_ipython` there.
+    ipython: bool = False
+    # By line: each magic that was left out, where code that ran after it may have needed it.
+    left_out: dict[int, str] = {}
+    # For a notebook: the first line of each cell, and that cell's place in the file.
+    cells: tuple[tuple[int, int], ...] = ()
+    # `text` with IPython's syntax made plain, if it was written for IPython.
+    translated: str | None = None
+
+    @property
+    def python(self) -> str:
+        """As plain Python, with its syntax errors. It differs from `code` only after a rescue."""
+        return self.text if self.translated is None else self.translated
 
 
 class SyntaxProblem(NamedTuple):

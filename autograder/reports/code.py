@@ -2,22 +2,32 @@
 
 from collections.abc import Collection
 
+import pygments
 from markupsafe import Markup
-from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text
 
+from autograder.reports.cells import Cells, in_cell
 from autograder.reports.pages import TEMPLATES
 from autograder.reports.text import printable
 
 CODE_CSS = (TEMPLATES / "code.css").read_text(encoding="utf-8")
+# Only what code.css colours gets an element, since a browser takes its time over each.
+_COLOURED = {Comment, Keyword, Name.Class, Name.Function, Number, Operator.Word, String}
 
 
-def highlighted(text: str, marked: Collection[int] = ()) -> Markup:
-    """`text` as HTML that CODE_CSS styles, with the line numbers in `marked` tinted."""
-    html = highlight(printable(text), PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
-    lines = (
-        f"<div{' class=marked' if number in marked else ''}><i>{number}</i><span>{line}</span></div>"
-        for number, line in enumerate(html.removesuffix("\n").split("\n"), 1)
-    )
+def highlighted(text: str, marked: Collection[int] = (), cells: Cells = ()) -> Markup:
+    """`text` as HTML that CODE_CSS styles, with the lines in `marked` tinted. Each cell counts from 1."""
+    tokens = PythonLexer(stripnl=False).get_tokens(printable(text))
+    plainer = ((Text if _COLOURED.isdisjoint(kind.split()) else kind, value) for kind, value in tokens)
+    html = pygments.format(plainer, HtmlFormatter(nowrap=True))
+    lines = []
+    for number, line in enumerate(html.removesuffix("\n").split("\n"), 1):
+        cell, shown = in_cell(cells, number)
+        if cell and shown == 1:
+            lines.append(f"<b>cell {cell}</b>")
+        lines.append(
+            f"<div{' class=marked' if number in marked else ''}><i>{shown}</i><span>{line}</span></div>"
+        )
     return Markup(f'<div class="code">{"".join(lines)}</div>')

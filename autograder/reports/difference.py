@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import islice, zip_longest
 
+from autograder.marking.results import Table
 from autograder.reports.text import visible
 
 # Text, and whether the other side lacks it.
@@ -47,6 +48,19 @@ def compare_grids(expected: str, got: str) -> tuple[list[DiffLine], list[DiffLin
         return [[(a, a != b) for a, b in zip(row, twin, strict=True)] for row, twin in rows]
 
     return marked(want, have), marked(have, want)
+
+
+def compare_tables(expected: Table, got: Table) -> tuple[list[DiffLine], list[DiffLine]]:
+    """Each side's rows of cells. A cell is marked unless the other side has the same in its place."""
+
+    def marked(table: Table, other: Table) -> list[DiffLine]:
+        cells = {(y, x): cell for y, row in enumerate(other) for x, cell in enumerate(row)}
+        return [
+            [(visible(cell), cells.get((y, x)) != cell) for x, cell in enumerate(row)]
+            for y, row in enumerate(table)
+        ]
+
+    return marked(expected, got), marked(got, expected)
 
 
 def _paired(old: list[str], new: list[str]) -> Iterator[tuple[str | None, str | None]]:

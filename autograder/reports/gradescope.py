@@ -4,8 +4,11 @@ from fractions import Fraction
 
 from autograder.gradebook.record import Mark, Record
 from autograder.marking.results import Result, show_mark
-from autograder.reports.terminal import Screen, all_pass, check_text, item_lines
+from autograder.reports.cells import record_by_cell
+from autograder.reports.checkup import all_pass
+from autograder.reports.terminal import Screen, check_text, item_lines
 from autograder.reports.text import printable
+from autograder.reports.wording import out_of
 
 
 def gradescope_results(record: Record, final: Fraction, public: Result, visibility: str) -> dict[str, object]:
@@ -13,13 +16,16 @@ def gradescope_results(record: Record, final: Fraction, public: Result, visibili
     tests = [_remark("Public tests (no marks)", check_text(public, Screen()), all_pass(public))]
     if record.late.text:
         tests.append(_remark("Lateness", record.late.text, not record.late.percent))
-    tests += [_item(mark, visibility) for mark in record.marks]
+    tests += [_item(mark, visibility) for mark in record_by_cell(record).marks]
     if record.penalty:
         sums = f"Raw mark {show_mark(final + record.penalty)}, late penalty {show_mark(record.penalty)}"
         tests.append(_remark("Late penalty", f"{sums}, final mark {show_mark(final)}.", False, visibility))
+    if rest := _rest_of_penalty(record):
+        tests.append(_remark("Late penalty on the other marks", rest, False, visibility))
+    awaited = " The score leaves out what a person marks." * any(mark.awaited for mark in record.marks)
     return {
         "score": _number(final),
-        "output": f"Graded by Deckmark. Sandbox: {record.result.sandbox}.",
+        "output": f"Graded by Deckmark.{awaited} Sandbox: {record.result.sandbox}.",
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",
@@ -30,20 +36,32 @@ def gradescope_results(record: Record, final: Fraction, public: Result, visibili
 
 def staff_text(record: Record) -> str:
     """For the run's standard output, which only staff see."""
-    lines = [f"Sandbox: {record.result.sandbox}"]
+    record = record_by_cell(record)
+    lines = [f"Sandbox: {record.result.sandbox}", *filter(None, [_rest_of_penalty(record)])]
     lines += [f"{need.target}: {need.text}" for need in record.needs]
     lines += [f"{mark.key}: {line}" for mark in record.marks for line in mark.result.for_staff]
     return printable("\n".join(lines))
 
 
+def _rest_of_penalty(record: Record) -> str:
+    """Gradescope adds a person's marks afterwards, so they escape whatever the score was too low to bear."""
+    if not record.late.percent or not any(mark.awaited for mark in record.marks):
+        return ""
+    if record.late.percent == 100:
+        return "For lateness, the items that a person marks earn nothing either."
+    rest = record.max * record.late.percent / 100 - record.penalty
+    return f"For lateness, up to {show_mark(rest)} more comes off the marks that a person gives." * bool(rest)
+
+
 def _item(mark: Mark, visibility: str) -> dict[str, object]:
-    return {
-        "name": f"{mark.key} (provisional)" if mark.provisional else mark.key,
-        "score": _number(mark.score or Fraction()),
-        "max_score": _number(mark.result.max),
-        "output": "\n".join(item_lines(mark.result, Screen())),
-        "visibility": visibility,
-    }
+    item = mark.result
+    entry: dict[str, object] = {"output": "\n".join(item_lines(item, Screen())), "visibility": visibility}
+    if mark.awaited:
+        return {"name": f"{mark.key} (a person marks this, out of {out_of(item)})"} | entry
+    name = mark.key + " (bonus)" * item.bonus + " (provisional)" * mark.provisional
+    if not item.max:  # Gradescope would take 0 out of 0 for a pass.
+        entry["status"] = "passed" if mark.full else "failed"
+    return {"name": name, "score": _number(mark.score or Fraction()), "max_score": _number(item.max)} | entry
 
 
 def _remark(name: str, text: str, passed: bool, visibility: str = "visible") -> dict[str, object]:

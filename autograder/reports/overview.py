@@ -1,28 +1,51 @@
 """The class report, for staff. Records stream past: only counts and a small row per student are kept."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from fractions import Fraction
 from statistics import mean, median
+from typing import NamedTuple
 
 from markupsafe import Markup
 
 from autograder.gradebook.record import Mark, Record, Row
+from autograder.gradebook.stored import fingerprint
 from autograder.marking.results import Failure
-from autograder.reports.code import highlighted
+from autograder.reports import similar_work
+from autograder.reports.cells import record_by_cell
 from autograder.reports.pages import render
-from autograder.reports.similarity import SimilarityIndex, SimilarPair
+from autograder.reports.wording import STATUSES
 
 _BANDS = 10
 _COMMONEST = 8
-_SIDE_BY_SIDE = 10
 _STRUGGLING = Fraction(2, 5)
+# These wait for nearly everyone, so they single nobody out.
+_ROUTINE = ("manual", "provisional")
+# These say more than the tests that they fail.
+_UNDONE = ("unwritten", "missing", "syntax", "signature")
+
+
+class Report(NamedTuple):
+    page: str
+    # similar.csv, or None if it is as it was for the earlier page.
+    pairs: str | None
+
+
+class _Common(NamedTuple):
+    """A failure that some students have in common, with one student's example if it is a test's."""
+
+    students: int
+    keys: list[str]
+    what: str
+    example: tuple[str, Failure] | None = None
 
 
 @dataclass
 class _Item:
     max: Fraction
+    bonus: bool
     total: Fraction = Fraction()
     marked: int = 0
     full: int = 0
@@ -37,60 +60,92 @@ class _Item:
 class _Tally:
     rows: list[Row] = field(default_factory=list)
     items: dict[str, _Item] = field(default_factory=dict)
+    struggling: set[str] = field(default_factory=set)
     # By item and test description.
     failed: Counter[tuple[str, str]] = field(default_factory=Counter)
     examples: dict[tuple[str, str], tuple[str, Failure]] = field(default_factory=dict)
+    # The students, by item and what kept it from being marked on its merits.
+    undone: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, record: Record) -> None:
         self.rows.append(record.row())
+        if not record.handed_in:
+            return
+        # What nobody has marked yet is not lost.
+        awaited = sum(mark.result.max for mark in record.marks if mark.awaited and not mark.result.bonus)
+        if record.final is not None and record.final < (record.max - awaited) * _STRUGGLING:
+            self.struggling.add(record.student)
         for mark in record.marks:
             self._add_score(mark)
-            if mark.result.status in ("partial", "failed"):
-                for test in dict.fromkeys(failure.test for failure in mark.result.failures):
-                    self.failed[mark.key, test] += 1
-                for failure in mark.result.failures:
-                    self.examples.setdefault((mark.key, failure.test), (record.student, failure))
+            if not mark.full:
+                self._add_failures(record.student, mark)
+
+    def _add_failures(self, student: str, mark: Mark) -> None:
+        result = mark.result
+        if result.status in _UNDONE:
+            self.undone[mark.key, STATUSES[result.status][0]].append(student)
+        elif result.answered is False and not mark.score:
+            self.undone[mark.key, "not answered"].append(student)
+        elif result.status in ("partial", "failed"):
+            for test in dict.fromkeys(failure.test for failure in result.failures):
+                self.failed[mark.key, test] += 1
+            for failure in result.failures:
+                self.examples.setdefault((mark.key, failure.test), (student, failure))
 
     def _add_score(self, mark: Mark) -> None:
         if mark.key not in self.items:
-            self.items[mark.key] = _Item(mark.result.max)
+            self.items[mark.key] = _Item(mark.result.max, mark.result.bonus)
         item, score = self.items[mark.key], mark.score
         item.provisional |= mark.provisional
         if score is not None:
             item.total += score
             item.marked += 1
-            item.full += score == mark.result.max
+            item.full += mark.full
 
-    def commonest(self) -> list[tuple[str, int, str, Failure]]:
-        """Each item's most failed test, since one mistake usually fails several tests of an item."""
-        best: dict[str, tuple[str, int, str, Failure]] = {}
+    def commonest(self) -> list[_Common]:
+        """Only an item's most failed test, since one mistake usually fails several.
+
+        Items that the same students left undone share a line.
+        """
+        tests: dict[str, _Common] = {}
         for (key, test), students in self.failed.most_common():
-            best.setdefault(key, (key, students, *self.examples[key, test]))
-        return list(best.values())[:_COMMONEST]
+            tests.setdefault(key, _Common(students, [key], test, self.examples[key, test]))
+        undone: dict[tuple[str, ...], _Common] = {}
+        for (key, what), who in self.undone.items():
+            undone.setdefault((what, *who), _Common(len(who), [], what)).keys.append(key)
+        return sorted([*tests.values(), *undone.values()], key=lambda each: -each.students)[:_COMMONEST]
 
     def weakest(self) -> list[tuple[str, int]]:
         """The items on which most students lost marks, for results that name no test."""
-        lost = Counter({key: item.marked - item.full for key, item in self.items.items()})
+        lost = Counter({key: item.marked - item.full for key, item in self.items.items() if item.max})
         return (+lost).most_common(_COMMONEST)
 
 
 def class_report(
-    records: Callable[[], Iterable[Record]], link: Callable[[str], str], stubs: Mapping[str, str], title: str
-) -> str:
-    """`records()` is read twice at most. `link` gives a student's feedback URL; `stubs` is by part."""
-    tally = _Tally()
-    indexes = {part: SimilarityIndex(stub) for part, stub in stubs.items()}
+    records: Callable[[], Iterable[Record]],
+    link: Callable[[str], str],
+    given: Mapping[str, str],
+    title: str,
+    earlier: str = "",
+) -> Report:
+    """`link` gives a student's feedback URL, and `given` the code that was handed out for each part.
+
+    A new mark changes nobody's code, so the comparison is taken from the `earlier` page where it still holds.
+    """
+    tally, basis = _Tally(), [similar_work.method(), *given, *given.values()]
     for record in records():
-        tally.add(record)
-        for part, text in _main_files(record).items():
-            if part in indexes:
-                indexes[part].add(record.student, text)
-    pairs = [(part, pair) for part, index in indexes.items() for pair in index.pairs()]
-    pairs.sort(key=lambda each: -each[1].share)
+        tally.add(record_by_cell(record))
+        basis += [similar_work.basis(record), link(record.student)]
+    fence = f"<!-- similar {fingerprint(basis)} -->"
+    pairs: str | None = None
+    if earlier.count(fence) == 2:
+        similar = earlier.split(fence)[1]
+    else:
+        similar, pairs = similar_work.section_and_table(records, link, given)
     marked = [(row.final, row.max) for row in tally.rows if row.final is not None]
     finals = [final for final, _ in marked]
-    bands = Counter(min(int(final / most * _BANDS), _BANDS - 1) for final, most in marked)
-    return render(
+    bands = Counter(min(int(final / most * _BANDS), _BANDS - 1) for final, most in marked if most)
+    page = render(
         "overview.html",
         title=title,
         link=link,
@@ -98,38 +153,21 @@ def class_report(
         figures=finals
         and {"mean": mean(finals), "median": median(finals), "lowest": min(finals), "highest": max(finals)},
         bands=[bands[band] for band in range(_BANDS)],
-        attention=_attention(tally.rows),
-        pairs=pairs,
-        sides=_side_by_side(records, pairs[:_SIDE_BY_SIDE], indexes),
+        over=any(final > most for final, most in marked),
+        routine=_ROUTINE,
+        attention=_attention(tally),
+        similar=Markup(fence + similar + fence),
+        made=datetime.now().astimezone(),
     )
+    return Report(page, pairs)
 
 
-def _attention(rows: list[Row]) -> list[tuple[Row, bool]]:
-    """Who has something for staff to settle, then who is struggling, and whether they are."""
+def _attention(tally: _Tally) -> list[tuple[Row, bool]]:
+    """Who has something for staff to settle, who is struggling, and who handed in nothing."""
     found = []
-    for row in rows:
-        low = row.raw is not None and row.raw < row.max * _STRUGGLING
-        urgent = any(need.kind != "provisional" for need in row.needs)
-        if low or urgent:
-            found.append((not urgent, row.raw or 0, row, low))
-    return [(row, low) for *_, row, low in sorted(found, key=lambda each: each[:2])]
-
-
-def _side_by_side(
-    records: Callable[[], Iterable[Record]],
-    pairs: list[tuple[str, SimilarPair]],
-    indexes: dict[str, SimilarityIndex],
-) -> list[list[Markup]]:
-    if not pairs:
-        return []
-    wanted = {student for _, pair in pairs for student in pair.students}
-    files = {record.student: _main_files(record) for record in records() if record.student in wanted}
-    sides = []
-    for part, pair in pairs:
-        texts = [files[student][part] for student in pair.students]
-        sides.append([highlighted(text, indexes[part].shared_lines(pair, text)) for text in texts])
-    return sides
-
-
-def _main_files(record: Record) -> dict[str, str]:
-    return {listing.part: listing.text for listing in record.result.listings if listing.role == "main"}
+    for row in tally.rows:
+        low = row.student in tally.struggling
+        urgent = any(need.kind not in _ROUTINE for need in row.needs)
+        if low or urgent or not row.handed_in:
+            found.append((not urgent, not row.handed_in, row.final or 0, row, low))
+    return [(row, low) for *_, row, low in sorted(found, key=lambda each: each[:3])]

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
 
+from autograder.gradebook.criteria import signed
 from autograder.reports import difference, wording
 from autograder.reports.text import count, printable
 
@@ -29,7 +30,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(words=wording, difference=difference, count=count)
-    environment.filters["mark"] = wording.mark
+    environment.filters.update(mark=wording.mark, signed=signed)
     return environment
 
 

@@ -1,131 +1,285 @@
-"""Pairs of unusually similar files, for staff to look at. Nothing here changes a mark.
+"""Which students share unusual code, in one part. Nothing here changes a mark.
 
-copydetect hashes and winnows each file's tokens into fingerprints. An index of who holds each fingerprint
-then proposes a few partners per file, so the work grows with the class and not with its square.
+Each run of tokens is weighed by how few different programs in the class have it. Copies count as one program,
+so a ring cannot make its own code look usual, while a usual solution, whose pieces turn up in many different
+programs, weighs little. docs/class-report.md gives the rules.
 """
 
-import keyword
-import re
-import string
-import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec, module_from_spec
-from typing import Any
+from itertools import chain, combinations, combinations_with_replacement, product
+from math import log
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from autograder.python.tokens import TOKEN
+from autograder.gradebook.stored import fingerprint
+from autograder.reports.ngrams import Hashes, Ngrams, ngrams, words
+
+Numbers = NDArray[np.intp]
+Weights = NDArray[np.float64]
+
+LEAST_SHARE = 0.7
+# Among more students than this with the same code, each is paired with only one or two.
+MOST_PAIRED = 200
+# A run is left out if over half of the different programs have it, and more than this many.
+_LARGEST_SMALL_RING = 5
+# Programs that share this many runs are too long to be alike by chance, and count as one.
+_LONG = 150
+# Code with fewer tokens than this is short: a sort from a textbook is, however few in the class chose it.
+_SHORT = 80
+# Identical files can be paired from this many tokens.
+_SHORT_IF_IDENTICAL = 50
+# A word of a name, comment or string weighs as much as this many runs.
+_WORD = 3
 
 
-def _copydetect_utils() -> Any:
-    """Imported without the package's __init__, which loads matplotlib and takes most of a second."""
-    if "copydetect" in sys.modules or not (package := find_spec("copydetect")):
-        return import_module("copydetect.utils")
-    sys.modules["copydetect"] = module_from_spec(package)
-    try:
-        return import_module("copydetect.utils")
-    finally:
-        del sys.modules["copydetect"]
-
-
-_copydetect = _copydetect_utils()
-
-Prints = NDArray[np.int64]
-
-# Any other token (a name, a number, a string) is 0, so renaming hides nothing.
-_WORDS = [*keyword.kwlist, *string.punctuation, "len", "range", "print", "input", "enumerate", "zip", "self"]
-_CODES = {word: code for code, word in enumerate(_WORDS, 1)}
-# A fingerprint covers this many tokens: about two lines.
-_LENGTH = 18
-_WINDOW = 4
-# How many of a fingerprint's other holders are asked for, and how many partners are then compared in full.
-_NEIGHBOURS = 8
-_PARTNERS = 3
-# A pair is reported from this share of the smaller file's uncommon fingerprints, and this many of them.
-_LEAST_SHARE = 0.6
-_LEAST_SHARED = 20
-_MOST_CHARACTERS = 100_000
-
-
-@dataclass(frozen=True)
-class SimilarPair:
-    students: tuple[str, str]
+class Pair(NamedTuple):
+    first: str
+    second: str
+    # Of the smaller one's own runs, with or without those that most of the class has: whichever is lower.
     share: float
 
 
+class Group(NamedTuple):
+    """Students who are joined by pairs, and the runs that several of them have."""
+
+    students: list[str]
+    pairs: list[Pair]
+    shared: Hashes
+
+
+class Findings(NamedTuple):
+    groups: list[Group]
+    # Those in no group whose code is so short or usual that a disguised copy would not be reported.
+    unjudged: list[str]
+    compared: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Work:
+    program: int
+    tokens: int
+    text: str
+    words: Hashes
+    # The same for those who handed in together.
+    team: str
+
+
 class SimilarityIndex:
-    """One part's files, kept as fingerprints only."""
+    """One part's submissions, kept as hashes only. Those with the same runs are one program."""
 
-    def __init__(self, stub: str) -> None:
-        self._ignored = np.unique(_hashes(_tokens(stub)))
-        self._prints: dict[str, Prints] = {}
+    def __init__(self, given: str) -> None:
+        self._given, self._given_words = np.unique(ngrams([given])[0].hashes), words([given])
+        self._programs: dict[bytes, int] = {}
+        self._works: dict[str, _Work] = {}
 
-    def add(self, student: str, text: str) -> None:
-        chosen, _ = _copydetect.winnow(_hashes(_tokens(text)), _WINDOW)
-        self._prints[student] = np.setdiff1d(chosen, self._ignored, assume_unique=True)
+    def add(self, student: str, texts: Sequence[str], team: Sequence[str] = ()) -> None:
+        """`team` is everyone who handed this in together."""
+        files = [(each, self._own(each)) for each in ngrams(texts)]
+        runs = np.unique(np.concatenate([file.hashes[own] for file, own in files]))
+        self._works[student] = _Work(
+            program=self._programs.setdefault(runs.tobytes(), len(self._programs)),
+            tokens=sum(int((file.in_body() & own).sum()) for file, own in files),
+            text=fingerprint(sorted(texts)),
+            words=np.setdiff1d(words(texts), self._given_words, assume_unique=True),
+            team=fingerprint(sorted(team or [student])),
+        )
 
-    def pairs(self) -> list[SimilarPair]:
-        """Each student's closest partner, if that is close enough. The closest pair comes first."""
-        if len(self._prints) < 2:
-            return []
-        self._drop_common()
-        students, files = list(self._prints), list(self._prints.values())
-        closest: dict[int, tuple[float, int]] = {}
-        for one, others in enumerate(_candidates(files)):
-            for other in others:
-                if (share := _share(files[one], files[other])) >= _LEAST_SHARE:
-                    closest[one] = max(closest.get(one, (0, 0)), (share, other))
-                    closest[other] = max(closest.get(other, (0, 0)), (share, one))
-        found = {(min(one, other), max(one, other)): share for one, (share, other) in closest.items()}
-        pairs = [
-            SimilarPair((students[one], students[other]), share) for (one, other), share in found.items()
+    def compare(self) -> Findings:
+        if not self._works:
+            return Findings([], [], 0)
+        programs = [np.frombuffer(runs, dtype=np.uint64) for runs in self._programs]
+        return _Comparison(programs, dict(sorted(self._works.items()))).findings()
+
+    def shared_lines(self, group: Group, texts: Sequence[str]) -> list[set[int]]:
+        """For each file of one member, the lines that another member has too."""
+        return [
+            set(each.lines[each.covered(group.shared) & self._own(each)].tolist()) for each in ngrams(texts)
         ]
-        return sorted(pairs, key=lambda pair: (-pair.share, pair.students))
 
-    def shared_lines(self, pair: SimilarPair, text: str) -> set[int]:
-        """The lines of `text`, which is one of the pair's files, that match the other's."""
-        shared = np.intersect1d(self._prints[pair.students[0]], self._prints[pair.students[1]])
-        tokens = _tokens(text)
-        starts = np.flatnonzero(np.isin(_hashes(tokens), shared))
-        places = [tokens[index].start() for start in starts for index in range(start, start + _LENGTH)]
-        line_ends = [found.start() for found in re.finditer("\n", text)]
-        return set((np.searchsorted(line_ends, places) + 1).tolist())
-
-    def _drop_common(self) -> None:
-        values, holders = np.unique(np.concatenate(list(self._prints.values())), return_counts=True)
-        common = holders > max(3, len(self._prints) // 3)
-        for student, prints in self._prints.items():
-            self._prints[student] = prints[~common[np.searchsorted(values, prints)]]
+    def _own(self, file: Ngrams) -> NDArray[np.bool_]:
+        return ~file.covered(self._given)
 
 
-def _tokens(text: str) -> list[re.Match[str]]:
-    """Without comments and docstrings. Pygments would take ten times as long as the rest of the report."""
-    return [found for found in TOKEN.finditer(text, 0, _MOST_CHARACTERS) if not found.lastgroup]
+class _Postings:
+    """Which programs have each run, without the runs that most have."""
+
+    def __init__(self, programs: list[Hashes]) -> None:
+        self.hashes, holders = np.unique(np.concatenate(programs), return_counts=True)
+        rare = holders <= max(_LARGEST_SMALL_RING, len(programs) // 2)
+        numbered = (np.searchsorted(self.hashes, program) for program in programs)
+        self.runs = [runs[rare[runs]] for runs in numbered]
+        self.sizes = np.array([len(runs) for runs in self.runs])
+        self._counts = holders * rare
+        self._starts = np.cumsum(self._counts) - self._counts
+        owners = np.repeat(np.arange(len(programs), dtype=np.int32), self.sizes)
+        self._owners = owners[np.argsort(np.concatenate(self.runs))]
+
+    def overlaps(self, program: int) -> Numbers:
+        """How many of its runs each program has."""
+        counts, starts = self._counts[self.runs[program]], self._starts[self.runs[program]]
+        places = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        return np.bincount(self._owners[places], minlength=len(self.runs))
 
 
-def _hashes(tokens: list[re.Match[str]]) -> Prints:
-    # Python's hash of a tuple of numbers, unlike that of text, is the same in every run.
-    codes = tuple([_CODES.get(token[0], 0) for token in tokens])
-    return np.asarray(_copydetect.hashed_kgrams(codes, _LENGTH), dtype=np.int64)
+class _Comparison:
+    def __init__(self, programs: list[Hashes], works: dict[str, _Work]) -> None:
+        self._works, self._postings = works, _Postings(programs)
+        self._writers: dict[int, list[str]] = defaultdict(list)
+        for student, work in works.items():
+            self._writers[work.program].append(student)
+        self._tokens = {
+            program: max(works[each].tokens for each in writers) for program, writers in self._writers.items()
+        }
+        long = np.array([self._tokens[program] >= _SHORT for program in range(len(programs))])
+        close, families, background = _survey(self._postings, long)
+        # Where unrelated programs have much in common, a pair must stand out from that.
+        least = max(LEAST_SHARE, (1 + background) / 2)
+        self._close = [
+            (first, second, share)
+            for first, second, rare in close
+            if rare >= least and (share := min(rare, _share(programs[first], programs[second]))) >= least
+        ]
+        # A small class shows little of what is usual, so it takes more there.
+        self._needed = 18 + 60 / log(len(families) + 1)
+        runs = self._postings.runs
+        held, weights = _rarity([[runs[program] for program in family] for family in families])
+        self._weights = np.zeros(len(self._postings.hashes))
+        self._weights[held] = weights
+        self._words, self._word_weights = _rarity(
+            [
+                [works[each].words for program in family for each in self._writers[program]]
+                for family in families
+            ]
+        )
+        _, users = np.unique(np.concatenate([work.words for work in works.values()]), return_counts=True)
+        self._word_weights[(users < 2) | (users > max(_LARGEST_SMALL_RING, len(works) // 2))] = 0
+
+    def findings(self) -> Findings:
+        close = ((both, share) for one, other, share in self._close for both in self._pairs(one, other))
+        identical = ((both, 1.0) for program in self._writers for both in self._identical(program))
+        found = {
+            (min(one, other), max(one, other)): share
+            for (one, other), share in chain(close, identical)
+            if self._works[one].team != self._works[other].team
+        }
+        pairs = sorted((Pair(*both, share) for both, share in found.items()), key=lambda p: (-p.share, p))
+        groups = [Group(students, own, self._shared(students)) for students, own in _joined(pairs)]
+        weak = {
+            program
+            for program, tokens in self._tokens.items()
+            if tokens < _SHORT or self._evidence(program, program) < self._needed
+        }
+        paired = {student for group in groups for student in group.students}
+        unjudged = [each for each, work in self._works.items() if work.program in weak and each not in paired]
+        return Findings(groups, unjudged, len(self._works))
+
+    def _evidence(self, first: int, second: int) -> float:
+        runs = self._postings.runs
+        return float(self._weights[np.intersect1d(runs[first], runs[second], assume_unique=True)].sum())
+
+    def _pairs(self, first: int, second: int) -> Iterator[tuple[str, str]]:
+        """Of the writers of two close programs, or of one. The code must give half of the evidence."""
+        lacking = self._needed - self._evidence(first, second)
+        ones, others = self._writers[first], self._writers[second]
+        if lacking <= 0:
+            yield from _each_with_each(ones, others)
+        elif lacking <= self._needed / 2:
+            yield from self._in_the_same_words(ones, others, lacking)
+
+    def _identical(self, program: int) -> Iterator[tuple[str, str]]:
+        """Short code must also be rare, and nobody may have written it in other words."""
+        texts, tokens = defaultdict(list), self._tokens[program]
+        for student in self._writers[program]:
+            texts[self._works[student].text].append(student)
+        rare = len(texts) == 1 and self._evidence(program, program) >= self._needed / 2
+        if tokens >= _SHORT or (rare and tokens >= _SHORT_IF_IDENTICAL):
+            yield from chain.from_iterable(_each_with_each(each, each) for each in texts.values())
+
+    def _in_the_same_words(
+        self, ones: list[str], others: list[str], lacking: float
+    ) -> Iterator[tuple[str, str]]:
+        left, right = self._by_words(ones, lacking), self._by_words(others, lacking)
+        for one, other in combinations_with_replacement(left, 2) if ones is others else product(left, right):
+            if _WORD * self._word_weights[list(one & other)].sum() >= lacking:
+                yield from _each_with_each(left[one], right[other])
+
+    def _by_words(self, students: list[str], lacking: float) -> dict[frozenset[int], list[str]]:
+        found = defaultdict(list)
+        for student in students:
+            used = np.searchsorted(self._words, self._works[student].words)
+            weights = self._word_weights[used]
+            if _WORD * weights.sum() >= lacking:
+                found[frozenset(used[weights > 0].tolist())].append(student)
+        return found
+
+    def _shared(self, students: list[str]) -> Hashes:
+        teams = {(self._works[each].team, self._works[each].program) for each in students}
+        holders = np.zeros(len(self._postings.hashes), dtype=np.int32)
+        for _, program in teams:
+            holders[self._postings.runs[program]] += 1
+        return self._postings.hashes[holders > 1]
 
 
-def _candidates(files: list[Prints]) -> list[list[int]]:
-    """For each file, the later files that most often hold one of its fingerprints."""
-    everything = np.concatenate(files)
-    order = np.argsort(everything, kind="stable")
-    sizes = [len(prints) for prints in files]
-    prints, owners = everything[order], np.repeat(np.arange(len(files), dtype=np.int32), sizes)[order]
-    found = []
-    for places in np.split(np.argsort(order), np.cumsum(sizes)[:-1]):
-        after = (places[:, None] + np.arange(1, _NEIGHBOURS + 1)).clip(max=len(prints) - 1)
-        same = (prints[after] == prints[places, None]) & (after > places[:, None])
-        others, votes = np.unique(owners[after[same]], return_counts=True)
-        found.append(others[np.argsort(-votes, kind="stable")[:_PARTNERS]].tolist())
-    return found
+def _survey(
+    postings: _Postings, long: NDArray[np.bool_]
+) -> tuple[list[tuple[int, int, float]], list[list[int]], float]:
+    """Compare each program with all the others.
+
+    Gives the close pairs among the `long` ones, with their shares; the families, each of programs that are
+    nearly the same; and how much a typical program shares with the nearest one that is not close.
+    """
+    sizes, runs = postings.sizes, postings.runs
+    close, families, nearest = [], [], []
+    free, waiting = np.ones(len(sizes), dtype=bool), np.ones(len(sizes), dtype=bool)
+    # The largest first, in an order that does not depend on ids.
+    for program in sorted(range(len(sizes)), key=lambda each: (-sizes[each], runs[each].tobytes())):
+        overlaps = postings.overlaps(program)
+        theirs, ours = overlaps / sizes.clip(min=1), overlaps / max(sizes[program], 1)
+        others = np.flatnonzero(waiting & long & long[program] & (theirs >= LEAST_SHARE))
+        close += [(program, other, float(theirs[other])) for other in others.tolist()]
+        waiting[program] = False
+        if free[program]:
+            free[program] = False
+            others = np.flatnonzero(free & (overlaps >= _LONG) & (ours >= LEAST_SHARE))
+            free[others] = False
+            families.append([program, *others.tolist()])
+            nearest.append(ours[np.maximum(ours, theirs) < LEAST_SHARE].max(initial=0))
+    return close, families, float(np.median(nearest))
 
 
-def _share(one: Prints, other: Prints) -> float:
-    shared = len(np.intersect1d(one, other, assume_unique=True))
-    return shared / min(len(one), len(other)) if shared >= _LEAST_SHARED else 0
+def _share(one: Hashes, other: Hashes) -> float:
+    return len(np.intersect1d(one, other, assume_unique=True)) / min(len(one), len(other))
+
+
+def _rarity(families: Sequence[Sequence[NDArray[np.integer]]]) -> tuple[NDArray[np.integer], Weights]:
+    """All that they hold, and its weights: 1 if one family has it, down to nearly 0 if all do."""
+    held = [np.unique(np.concatenate(family)) for family in families]
+    values, holders = np.unique(np.concatenate(held), return_counts=True)
+    return values, 1 - np.log(holders) / log(len(families) + 1)
+
+
+def _each_with_each(ones: list[str], others: list[str]) -> Iterator[tuple[str, str]]:
+    if len(ones) * len(others) > MOST_PAIRED**2:
+        return chain(product(ones[:1], others), product(ones, others[-1:]))
+    return combinations(ones, 2) if ones == others else product(ones, others)
+
+
+def _joined(pairs: list[Pair]) -> list[tuple[list[str], list[Pair]]]:
+    """The connected students with their pairs, in the order of each group's first pair."""
+    leaders: dict[str, str] = {}
+
+    def leader(student: str) -> str:
+        while (above := leaders.setdefault(student, student)) != student:
+            leaders[student], student = leaders[above], above
+        return student
+
+    for pair in pairs:
+        leaders[leader(pair.second)] = leader(pair.first)
+    groups = defaultdict(list)
+    for pair in pairs:
+        groups[leader(pair.first)].append(pair)
+    return [(sorted({each for pair in own for each in pair[:2]}), own) for own in groups.values()]

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
-from autograder.gradebook.record import Move, Row, Run
+from autograder.gradebook.record import Row
+from autograder.gradebook.run import Move, Run
 from autograder.intake.submissions import RECEIPT
 from autograder.reports.terminal import Screen, this_screen
 from autograder.reports.text import count
@@ -23,10 +24,12 @@ def print_summary(run: Run) -> None:
 def summary_text(run: Run, screen: Screen) -> str:
     folder = Path(run.folder)
     moved = [f"{_who(move)}: {mark(move.before)} -> {mark(move.after)}" for move in run.moved]
+    missing = [_who(row) for row in run.rows if not row.handed_in]
     blocks = [
         [*screen.wrap(_headline(run), tone="bold"), *screen.wrap(_spread(run))],
         _listed("Marks that moved", moved, screen),
         _listed("Waiting for a person (`autograder review` lists them)", _waiting(run.rows), screen),
+        _listed("On the roster, with nothing handed in", missing, screen, _MOST_LISTED),
         _listed("Skipped", _skipped(run), screen),
         _listed(
             "Not in this input, so their earlier results are kept", list(run.absent), screen, _MOST_LISTED
@@ -57,6 +60,8 @@ def _spread(run: Run) -> str:
     figures = {"mean": mean(finals), "median": median(finals), "lowest": min(finals), "highest": max(finals)}
     listed = ", ".join(f"{name} {mark(figure)}" for name, figure in figures.items())
     label = " (provisional)" if any(row.provisional for row in run.rows) else ""
+    if any(need.kind == "manual" for row in run.rows for need in row.needs):
+        label = " (without the answers still to mark)"
     late = sum(bool(row.penalty) for row in run.rows)
     penalties = f" {count(late, 'student')} lost marks for lateness." if late else ""
     return f"Out of {mark(run.rows[0].max)}{label}: {listed}.{penalties}"
@@ -80,7 +85,7 @@ def _waiting(rows: tuple[Row, ...]) -> list[str]:
     return lines
 
 
-def _who(move: Move) -> str:
+def _who(move: Move | Row) -> str:
     return f"{move.student} ({move.name})" if move.name else move.student
 
 

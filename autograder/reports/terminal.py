@@ -8,16 +8,20 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from autograder.marking.results import Failure, ItemResult, Result, first_to_fix
+from autograder.marking.results import Failure, ItemResult, Result
+from autograder.reports.cells import by_cell
+from autograder.reports.checkup import MORE_TESTS, Checkup, PartTable, all_pass
 from autograder.reports.difference import DiffLine, compare
 from autograder.reports.text import count, one_line, printable, visible
 from autograder.reports.wording import (
     STATUSES,
     code,
     compared,
+    criteria,
     examples,
+    exhibit_lines,
     fix_first,
-    lead,
+    note_label,
     note_text,
     place,
     typed,
@@ -61,10 +65,6 @@ def this_screen() -> Screen:
     )
 
 
-def all_pass(result: Result) -> bool:
-    return all(item.status in ("passed", "provisional", "unchecked") for item in result.items)
-
-
 def print_check(result: Result) -> int:
     """Returns the exit code."""
     print(check_text(result, this_screen()))
@@ -73,47 +73,44 @@ def print_check(result: Result) -> int:
 
 def check_text(result: Result, screen: Screen) -> str:
     """A table of the public tests, then the first thing to fix."""
-    blocks = [_part_table(result, part, screen) for part in dict.fromkeys(item.part for item in result.items)]
-    first = first_to_fix(result.items)
-    notes = [note_text(note) for note in result.notes if not (first and note.text in first.feedback)]
-    blocks.append([line for note in notes for line in _labelled("Note", note, screen, 8)])
-    blocks.append(_own_tests(result, screen))
-    for item in result.items:
-        if item.status == "fault":
-            blocks.append(screen.wrap(f"{item.id}: {item.feedback}", tone="warn"))
+    checkup = Checkup(result)
+    result, first = checkup.result, checkup.first
+    blocks = [_part_table(table, screen) for table in checkup.tables]
+    notes = [note for note in result.notes if not (first and note.text in first.feedback)]
+    blocks.append(
+        [line for note in notes for line in _labelled(note_label(note), note_text(note), screen, 8)]
+    )
+    blocks.append(_own_tests(checkup, screen))
+    blocks.append([line for text in checkup.warnings for line in screen.wrap(text, tone="warn")])
     if first:
-        blocks.append(
-            [
-                screen.paint(f"Fix this first: {lead(result, first)}", "bold"),
-                *item_lines(first, screen, brief=True),
-            ]
-        )
-    blocks.append([*screen.wrap(verdict(result)), screen.paint(f"Sandbox: {result.sandbox}", "quiet")])
+        blocks.append([screen.paint(checkup.heading, "bold"), *item_lines(first, screen, brief=True)])
+    blocks.append([*screen.wrap(checkup.verdict), screen.paint(f"Sandbox: {result.sandbox}", "quiet")])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
+def question_text(result: Result, question: str, screen: Screen) -> str:
+    """One item, and the notes that may bear on it."""
+    result = by_cell(result)
+    item = next(each for each in result.items if each.id == question)
+    heading = " ".join(filter(None, [f"{item.id}: {STATUSES[item.status][0]}.", fix_first(item)]))
+    notes = [note for note in result.notes if note.text not in item.feedback]
+    notes = [note for note in notes if note.mistake or item.status != "passed"]
+    told = [line for note in notes for line in _labelled(note_label(note), note_text(note), screen, 8)]
+    if item.status == "passed":
+        return "\n".join([screen.safe(f"{heading} Marks may come from further, hidden tests."), *told])
+    return "\n".join([screen.safe(heading), *item_lines(item, screen, brief=True), *told])
+
+
 def pack_text(result: Result, path: str, files: Iterable[str], missing: Iterable[str], screen: Screen) -> str:
-    warnings = [f"{file} was not found, so it is not in the zip." for file in missing]
-    warnings += [note_text(note) for note in result.notes]
-    if not all_pass(result):
-        warnings.append(f"{verdict(result)} Run `autograder check {result.assignment}` to see what to fix.")
-    if failed := sum(not test.passed for test in result.own_tests):
-        warnings.append(f"Your own tests that fail: {failed} of {len(result.own_tests)}.")
+    checkup = Checkup(result)
+    warnings = checkup.pack_warnings(missing, f"Run `autograder check {result.assignment}`")
     blocks = [
         [screen.paint(f"Packed {path}", "bold"), *(f"  {screen.paint(file)}" for file in files)],
         [line for warning in warnings for line in screen.wrap(warning, tone="warn")]
-        or ["All public tests pass."],
+        or [checkup.verdict.removesuffix(MORE_TESTS)],
         ["Hand in the zip as it is. If you change your work, pack again."],
     ]
     return "\n\n".join("\n".join(block) for block in blocks)
-
-
-def verdict(result: Result) -> str:
-    tested = [item for item in result.items if item.status not in ("provisional", "unchecked")]
-    if all_pass(result):
-        return "All public tests pass. Marks come from further, hidden tests, so try the edge cases too."
-    passed = sum(item.status == "passed" for item in tested)
-    return f"Items that pass their public tests: {passed} of {len(tested)}."
 
 
 def item_lines(item: ItemResult, screen: Screen, brief: bool = False) -> list[str]:
@@ -121,31 +118,28 @@ def item_lines(item: ItemResult, screen: Screen, brief: bool = False) -> list[st
     lines = screen.wrap(item.feedback, 2)
     for failure in shown:
         lines += ["", *_failure(failure, item, screen)]
-    for detail in (*(f"Also failed: {test}" for test in named), *item.details):
+    for detail in (*(f"Also failed: {test}" for test in named), *criteria(item), *item.details):
         lines += _labelled("-", detail, screen, 4)
+    return lines + [f"  {screen.paint(line)}" for line in exhibit_lines(item)]
+
+
+def _part_table(table: PartTable, screen: Screen) -> list[str]:
+    ids = max(len(row.item.id) for row in table.rows)
+    words = max(len(row.word) for row in table.rows)
+    lines = [f"{screen.paint(table.part, 'bold')}  {screen.paint(table.file, 'quiet')}".rstrip()]
+    for row in table.rows:
+        word = screen.paint(row.word.ljust(words), row.tone)
+        cells = [screen.paint(row.item.id.ljust(ids)), row.tests.rjust(5), word]
+        lines.append("  ".join(["", *cells, screen.paint(row.remarks, "quiet")]).rstrip())
     return lines
 
 
-def _part_table(result: Result, part: str, screen: Screen) -> list[str]:
-    files = [each.file for each in result.listings if each.part == part and each.role == "main"]
-    items = [item for item in result.items if item.part == part]
-    ids = max(len(item.id) for item in items)
-    words = max(len(STATUSES[item.status][0]) for item in items)
-    lines = [f"{screen.paint(part, 'bold')}  {screen.paint(', '.join(files), 'quiet')}".rstrip()]
-    for item in items:
-        word, tone = STATUSES[item.status]
-        tests = f"{item.passed}/{item.tests}" if item.tests else ""
-        cells = [screen.paint(item.id.ljust(ids)), tests.rjust(5), screen.paint(word.ljust(words), tone)]
-        lines.append("  ".join(["", *cells, screen.paint(fix_first(item), "quiet")]).rstrip())
-    return lines
-
-
-def _own_tests(result: Result, screen: Screen) -> list[str]:
-    if not result.own_tests:
+def _own_tests(checkup: Checkup, screen: Screen) -> list[str]:
+    if not (result := checkup.result).own_tests:
         return []
     failed = [test for test in result.own_tests if not test.passed]
-    total, several = len(result.own_tests), len({test.part for test in result.own_tests}) > 1
-    lines = [f"{screen.paint('Your own tests', 'bold')}  {total - len(failed)} of {total} pass"]
+    several = len({test.part for test in result.own_tests}) > 1
+    lines = [f"{screen.paint('Your own tests', 'bold')}  {checkup.own_tally}"]
     for test in failed[:_MOST_OWN_FAILURES]:
         lines += [
             f"  {screen.paint('failed', 'bad')}  {screen.paint(test.name)}{f' ({test.part})' * several}",
@@ -159,6 +153,8 @@ def _own_tests(result: Result, screen: Screen) -> list[str]:
 def _failure(failure: Failure, item: ItemResult, screen: Screen) -> list[str]:
     lines = _labelled("Test", failure.test, screen)
     lines += _beside("Call", [screen.paint(line) for line in failure.call.split("\n") if line], screen)
+    run = failure.transcript.removesuffix("\n").split("\n") if failure.transcript else []
+    lines += _beside("Run", [screen.paint(line.expandtabs()) for line in run], screen)
     lines += _labelled("Typed", typed(failure), screen)
     if failure.message not in item.feedback:
         lines += _labelled("Problem", failure.message, screen)

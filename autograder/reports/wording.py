@@ -1,14 +1,14 @@
 """Phrases that the terminal, the pages and Gradescope share."""
 
+import re
 from collections import Counter
 from fractions import Fraction
 from itertools import groupby
 
-from autograder.marking.results import Failure, ItemResult, Result, Status, show_mark
+from autograder.marking.results import Failure, ItemResult, Result, Status, drawn_failures, show_mark
 from autograder.python.source import Note
-from autograder.reports.text import visible
+from autograder.reports.text import count, visible
 
-_MOST_EXAMPLES = 3
 # Each status in a word or two, and its tone: good, warn, bad or quiet.
 STATUSES: dict[Status, tuple[str, str]] = {
     "passed": ("passed", "good"),
@@ -27,14 +27,64 @@ NEEDS = {
     "fault": "Grader fault",
     "doubt": "Loss that may be the grader's doing",
     "stale": "Staff mark to look at again",
-    "files": "Odd files",
+    "files": "Odd files or LMS status",
     "late": "Lateness to settle",
+    "manual": "Answers to mark",
     "provisional": "Provisional marks",
 }
 
 
 def mark(score: Fraction | None) -> str:
     return "no mark" if score is None else show_mark(score)
+
+
+def out_of(item: ItemResult) -> str:
+    return show_mark(item.max) + " bonus" * item.bonus
+
+
+def criteria(item: ItemResult) -> list[str]:
+    return [f"Up to {show_mark(marks)}: {text}" for text, marks in item.criteria]
+
+
+def exhibit_lines(item: ItemResult) -> list[str]:
+    """An item's answer or figures, for where only text can be shown."""
+    lines = []
+    for each in item.exhibits:
+        if each.kind in ("image", "file"):
+            what = "a picture" if each.kind == "image" else "a file"
+            lines.append(f"{each.title or 'Figure'}: {what}, which cannot be shown as text")
+        else:
+            lines += [f"{each.title}:", *(f"| {line}" for line in each.content.rstrip().split("\n"))]
+    return lines
+
+
+def work_found(item: ItemResult) -> str:
+    """What there is to look at, in two or three words."""
+    if item.answered is not None:
+        return "answer found" if item.answered else "not answered" if item.exhibits else "no answer found"
+    if is_form_only(item):
+        return "its form is right; its value is not checked"
+    figures = sum(each.kind == "image" for each in item.exhibits)
+    return f"drew {count(figures, 'figure')}" if figures else ""
+
+
+def is_form_only(item: ItemResult) -> bool:
+    """It passed public tests that cannot check its value."""
+    return item.status == "unchecked" and bool(item.tests)
+
+
+def all_passed(result: Result, but: str = "") -> str:
+    """That the public tests pass, and what they leave open."""
+    text = f"All public tests pass{but}."
+    if mistakes := sum(note.mistake for note in result.notes):
+        text = f"Your code has {count(mistakes, 'mistake')} to fix, though the public tests pass{but}."
+    if forms := [item.id for item in result.items if is_form_only(item)]:
+        text += f" For {', '.join(forms)}, they check only the form: the value is marked later."
+    return text
+
+
+def note_label(note: Note) -> str:
+    return "Fix" if note.mistake else "Note"
 
 
 def place(at: Failure) -> str:
@@ -48,16 +98,18 @@ def code(at: Failure) -> str:
 
 def note_text(note: Note) -> str:
     """With as much of its place as the text does not give."""
-    file = "" if note.file in note.text else note.file
+    # A notebook's name is followed by the cell.
+    pieces = re.split(r", (?=cell \d+$)", note.file)
+    file = ", ".join(each for each in pieces if each.lower() not in note.text.lower())
     line = f"line {note.line}" if note.line and f"line {note.line}" not in note.text else ""
     where = ", ".join(filter(None, [file, line]))
     return f"{where}: {note.text}" if where else note.text
 
 
 def lead(result: Result, first: ItemResult) -> str:
-    """What to call the first thing to fix: the item, unless its whole file is missing."""
+    """What to call the first thing to fix: the item, or its part if all of that is missing."""
     absent = all(item.status in ("missing", "unchecked") for item in result.items if item.part == first.part)
-    return f"{first.part}.py" if absent else first.id
+    return first.part if absent else first.id
 
 
 def fix_first(item: ItemResult) -> str:
@@ -73,19 +125,11 @@ def compared(failure: Failure) -> str:
 
 
 def examples(item: ItemResult) -> tuple[list[Failure], list[str]]:
-    """The failures that are worth drawing, and the descriptions of the rest. One error is drawn once."""
+    """The failures that are worth drawing, and the descriptions of the rest."""
     if item.status == "unwritten":
         return [], []
-    shown: list[Failure] = []
-    named = []
-    for failure in item.failures:
-        again = failure.line and any(
-            (each.line, each.message) == (failure.line, failure.message) for each in shown
-        )
-        if again or len(shown) == _MOST_EXAMPLES:
-            named.append(failure.test)
-        else:
-            shown.append(failure)
+    shown = drawn_failures(item)
+    named = [failure.test for failure in item.failures if not any(failure is each for each in shown)]
     return shown, list(dict.fromkeys(filter(None, named)))
 
 
@@ -103,4 +147,5 @@ def grouped(details: tuple[str, ...]) -> list[tuple[str, list[str]]]:
 
 
 def typed(failure: Failure) -> str:
-    return ", ".join(map(repr, failure.typed))
+    """Empty beside a transcript, which shows each line where it was typed."""
+    return "" if failure.transcript else ", ".join(map(repr, failure.typed))

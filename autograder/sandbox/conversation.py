@@ -27,6 +27,7 @@ from autograder.sandbox.limits import (
 )
 from autograder.sandbox.processes import Child
 from autograder.sandbox.program import Program, Where
+from autograder.sandbox.script import ScriptRun
 from autograder.sandbox.steps import Retouch, Steps
 from autograder.sandbox.surroundings import Surroundings
 from autograder.sandbox.watchdog import Watchdog
@@ -58,6 +59,7 @@ class Conversation:
         self.child, self.watchdog = child, watchdog
         self.copier = child.copier
         self.console, self.steps, self.retouch = Console(), Steps(), Retouch()
+        self.run: ScriptRun | None = None
         # Why the child has gone, and what fails the test although the child lives.
         self.stopped: BaseException | None = None
         self.failed: BaseException | None = None
@@ -72,12 +74,21 @@ class Conversation:
         self.last_reply: tuple[list[Any], int] = ([], 0)
         self.answered = False
         self.depth = self._printed = 0
+        # How many calls and runs of the program the test has made.
+        self.calls = 0
+        # The call with which a recording begins, and its `Order`. Then what a child left as it stopped.
+        self.to_record: tuple[int, tuple[Any, ...]] | None = None
+        self.last_recording: list[object] = []
 
     def request(self, kind: str, arguments: Any) -> Any:
         """Have the child do something, in the surroundings that the test has now."""
         shared = None if self.wire.unpacking else self.surroundings
         if shared and (changes := shared.changes()):
             self._converse("adopt", (changes,))
+        self.calls += kind in ("call", "script") and not self.depth
+        if self.to_record and self.calls >= self.to_record[0]:
+            (_, order), self.to_record = self.to_record, None
+            self._converse("record", tuple(order))
         if kind == "call" and shared:
             self.child.folder.hand_over()
         try:
@@ -181,7 +192,7 @@ class Conversation:
         if changed or type(value) not in (int, str, bool, type(None)):
             check_size([value, *changed], self.wire.child_values)
         if kind == "stop":
-            reason, where, detail = value
+            reason, where, detail, *self.last_recording = value
             detail = detail if detail in self.limits.forbidden else ""
             raise Stopped(
                 reason if reason in REASONS else "garbled", self.limits, self.program.place(where), detail

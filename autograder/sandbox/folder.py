@@ -2,15 +2,17 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from autograder.sandbox.child import scratch
 
 # Beyond these, what top-level code made is kept as tests leave it.
-_MAX_ENTRIES, _MAX_BYTES = 1000, 50_000_000
+_MAX_ENTRIES, _MAX_BYTES = 3000, 150_000_000
+# A file that is kept gets this time, so that any write shows without reading it again.
+_LONG_AGO = 1_700_000_000
 
 
 class Folder:
@@ -18,27 +20,64 @@ class Folder:
         # The current folder, and the home of temporary files.
         self.work, self.temp = root / scratch.WORK, root / scratch.TEMP
         self.root, self._tops = root, (str(self.work), str(self.temp))
-        # Each file's bytes, or None for a folder or a file that is too large to keep.
+        # Each file's bytes, or None for a folder. A folder comes before what is in it.
         self._kept: dict[str, bytes | None] = {}
+        self._too_large: set[str] = set()
+
+    def start_with(self, files: Mapping[str, bytes]) -> None:
+        """Put these in the current folder, by relative path, now and at each `reset`."""
+        for name, data in files.items():
+            self._kept |= {str(self.work / each): None for each in reversed(PurePosixPath(name).parents[:-1])}
+            self._kept[str(self.work / name)] = data
+        if files:
+            self.reset()
 
     def keep(self) -> None:
         """What it holds now is what `reset` goes back to."""
-        room, self._kept = _MAX_BYTES, {}
+        room, kept = _MAX_BYTES, dict[str, bytes | None]()
         for entry in self._entries():
-            small = entry.is_file() and (room := room - entry.stat().st_size) > 0
-            self._kept[entry.path] = Path(entry.path).read_bytes() if small else None
+            if self._is_as_kept(entry) or entry.is_dir(follow_symlinks=False):
+                kept[entry.path] = None if entry.is_dir() else self._kept[entry.path]
+            elif entry.is_file(follow_symlinks=False) and (room := room - entry.stat().st_size) > 0:
+                kept[entry.path] = Path(entry.path).read_bytes()
+                with contextlib.suppress(OSError):
+                    os.utime(entry.path, (_LONG_AGO, _LONG_AGO))
+            else:
+                self._too_large.add(entry.path)
+        self._kept = kept
 
     def reset(self) -> None:
-        if len(self._kept) >= _MAX_ENTRIES or (not self._kept and self._is_empty()):
+        if len(self._kept) + len(self._too_large) >= _MAX_ENTRIES or (not self._kept and self._is_empty()):
             return
+        missing = dict(self._kept)
         for entry in self._entries():
-            if entry.path not in self._kept:
+            if self._is_as_kept(entry):
+                del missing[entry.path]
+            elif entry.path not in self._kept and entry.path not in self._too_large:
                 scratch.remove(Path(entry.path))
-        for name, data in self._kept.items():
+        for name, data in missing.items():
             with contextlib.suppress(OSError):
-                if data is not None and not (Path(name).is_file() and Path(name).read_bytes() == data):
-                    Path(name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(name).write_bytes(data)
+                self._put(Path(name), data)
+
+    def _is_as_kept(self, entry: os.DirEntry[str]) -> bool:
+        if entry.path not in self._kept:
+            return False
+        if (data := self._kept[entry.path]) is None:
+            return entry.is_dir(follow_symlinks=False)
+        found = entry.stat(follow_symlinks=False)
+        return (found.st_size, found.st_mtime) == (len(data), _LONG_AGO)
+
+    def _put(self, path: Path, data: bytes | None) -> None:
+        # A file is written in place, since top-level code may have it open. A link is never followed.
+        if data is None or path.is_symlink() or not path.is_file():
+            scratch.remove(path)
+        if data is None:
+            path.mkdir()
+        else:
+            path.write_bytes(data)
+            os.utime(path, (_LONG_AGO, _LONG_AGO))
+        if self._owner is not None:
+            os.lchown(path, self._owner, self._owner)
 
     def hand_over(self) -> None:
         """A child that runs as another user must be able to use the files that the test has made."""

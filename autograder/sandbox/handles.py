@@ -20,6 +20,7 @@ from typing import Any
 
 from autograder.sandbox.child.objects import ObjectWire, is_library, label
 from autograder.sandbox.child.proxies import OPERATORS, Remote, find_class, is_remote, label_of
+from autograder.sandbox.child.tables import NotCopied, can_change
 from autograder.sandbox.child.values import CONTAINERS, PARTS, UNDERLYING, Shared, TooBig, contents, storage
 from autograder.sandbox.child.wire import MAX_DEPTH
 from autograder.sandbox.lending import FUNCTION_TYPES, can_lend, may_do
@@ -29,6 +30,8 @@ from autograder.sandbox.work_module import WorkModule
 
 # Their exceptions steer a test run. Student code must not be able to skip a test, or to end one early.
 TEST_RUNNERS = ("unittest", "pytest", "_pytest", "hypothesis", "bdb", "doctest", "autograder")
+# Tables of this size take a fair share of a child's memory.
+MANY_TABLE_BYTES = 5_000_000
 # Calling these does no harm, whatever the arguments.
 _DATA_CLASSES = (object, bool, complex, range, type(None), *UNDERLYING, *CONTAINERS.values())
 _VIEWS = {MappingProxyType, *map(type, ({}.keys(), {}.values(), {}.items()))}
@@ -51,6 +54,8 @@ class TestWire(ObjectWire):
         # The families that this test met, and what was not asked although Python would have.
         self.operators: set[str] = set()
         self.declined: set[str] = set()
+        # The classes of the student's tables that came as proxies, which pandas may not take for its own.
+        self.uncopied: set[str] = set()
         # The ids of what student code has a proxy for, and of what it may only call.
         self._lent: set[int] = set()
         self._functions: set[int] = set()
@@ -61,6 +66,18 @@ class TestWire(ObjectWire):
         if id(target) in self._functions:
             return operation == "call"
         return id(target) in self._lent and may_do(operation, target, *arguments)
+
+    def unpack(self, message: list[Any], size: int) -> tuple[Any, list[Any]]:
+        try:
+            return super().unpack(message, size)
+        except NotCopied as error:
+            raise Unsupported(f"A table could not be copied from the student's code ({error}).") from None
+
+    def make(self, number: int, kind: str, *details: Any) -> Any:
+        made = super().make(number, kind, *details)
+        if kind == "uncopied":
+            self.uncopied.add(type(made).__name__)
+        return made
 
     def real_class(self, module: str, name: str) -> type | None:
         found = find_class(module, name)
@@ -75,6 +92,9 @@ class TestWire(ObjectWire):
             bases = (Exception,)
         self.operators.update(OPERATORS[member] for member in members if member in OPERATORS)
         return super().make_class(module, name, bases, members)
+
+    def is_instance(self, proxy: Remote, mirror: type) -> bool:
+        return self.ask("special", mirror, "__instancecheck__", proxy) is True
 
     def make_error(self, kind: Any, args: tuple[Any, ...], text: str, state: dict[str, Any]) -> BaseException:
         if self.mix_in and issubclass(kind, Exception):
@@ -156,7 +176,7 @@ class TestWire(ObjectWire):
 
     def tidy(self) -> list[int]:
         """Stop tracking the containers that the test no longer holds, so that a long test stays quick."""
-        if len(self.shared) < self._tidy_at:
+        if len(self.shared) < self._tidy_at and not (self._tables and self.table_bytes > MANY_TABLE_BYTES):
             return []
         unheld, gone = _holders(Shared([])), []
         for number in list(self.shared):
@@ -234,11 +254,9 @@ def snapshot(value: Any) -> Any:
         )
     if kind is dict:
         return {key: snapshot(each) for key, each in value.items()}
-    return (
-        value.copy()
-        if kind in CONTAINERS.values() or kind.__name__ == "ndarray" and not is_remote(value)
-        else value
-    )
+    if kind in CONTAINERS.values():
+        return value.copy()
+    return value if kind in _SCALARS or is_remote(value) or not can_change(value) else value.copy()
 
 
 def check_size(values: Iterable[Any], most: int) -> None:

@@ -1,6 +1,7 @@
 """The changes to a student's code by which a child watches it. The code cannot notice them."""
 
 import ast
+import builtins
 from collections.abc import Collection
 
 from autograder.sandbox.child.server import CAUGHT, WATCHED
@@ -13,10 +14,21 @@ def instrument(tree: ast.Module, code: str, watched: Collection[str]) -> None:
     """`tree` is that of `code`, which is quicker to search."""
     if "except" in code or (watched and " is " in code):
         _watch_statements(tree, watched)
-    names = {name[2:] for name in watched if name.startswith("*.") and name[2:] in code}
-    if names and any(_name_of(node) in names for node in ast.walk(tree)):
+    names = [name for name in watched if _is_watched_in_place(name) and _last_word(name) in code]
+    words = set(map(_last_word, names))
+    if names and any(_name_of(node) in words for node in ast.walk(tree)):
         with deep_recursion():
             _LibraryWatch(tree, names).visit(tree)
+
+
+def _is_watched_in_place(name: str) -> bool:
+    """It is "*.shuffle", or may be a method. Only the child, which imports the library, can be sure."""
+    first, *rest = name.split(".")
+    return len(rest) > 1 or (len(rest) == 1 and (first == "*" or hasattr(builtins, first)))
+
+
+def _last_word(name: str) -> str:
+    return name.rpartition(".")[2]
 
 
 def _name_of(node: ast.AST) -> str:
@@ -25,29 +37,44 @@ def _name_of(node: ast.AST) -> str:
 
 
 class _LibraryWatch(ast.NodeTransformer):
-    """For "*.shuffle". The methods of a compiled class, such as NumPy's generators, cannot be patched."""
+    """For "list.sort" and "*.shuffle". The methods of a compiled class cannot be patched."""
 
-    def __init__(self, tree: ast.Module, names: set[str]) -> None:
-        imports = (node for node in ast.walk(tree) if isinstance(node, ast.alias) and node.name in names)
-        self._names = {name: name for name in names} | {each.asname or "": each.name for each in imports}
+    def __init__(self, tree: ast.Module, names: list[str]) -> None:
+        nodes = list(ast.walk(tree))
+        self._names = names
+        self._imported_as = {each.asname: each.name for each in nodes if isinstance(each, ast.alias)}
+        self._called = {each.func for each in nodes if isinstance(each, ast.Call)}
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)
-        return self._watch(node, node.attr)
+        return self._watch(node, [name for name in self._names if _last_word(name) == node.attr])
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
-        return self._watch(node, node.id)
+        spellings = (f"*.{node.id}", f"*.{self._imported_as.get(node.id)}")
+        return self._watch(node, [name for name in self._names if name in spellings])
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        match node.value:
+            case ast.Call(ast.Attribute(ast.Name(owner), word)) if word in map(_last_word, self._names):
+                # The call graph knows by this shape that the statement changes `owner`. It is never run.
+                shape = ast.Call(ast.Attribute(ast.Name(owner, ast.Load()), word, ast.Load()), [], [])
+                both = ast.If(ast.Constant(False), [ast.Expr(shape)], [node])
+                self.generic_visit(node)
+                return ast.fix_missing_locations(ast.copy_location(both, node))
+        return self.generic_visit(node)
 
     def visit_MatchValue(self, node: ast.AST) -> ast.AST:
         return node  # A pattern may hold no call.
 
     visit_MatchClass = visit_MatchMapping = visit_MatchValue
 
-    def _watch(self, node: ast.Name | ast.Attribute, name: str) -> ast.AST:
-        if name not in self._names or not isinstance(node.ctx, ast.Load):
-            return node
-        call = ast.Call(ast.Name(WATCHED, ast.Load()), [node, ast.Constant(self._names[name])], [])
-        return ast.fix_missing_locations(ast.copy_location(call, node))
+    def _watch(self, node: ast.Name | ast.Attribute, names: list[str]) -> ast.AST:
+        watched: ast.expr = node
+        for name in names if isinstance(node.ctx, ast.Load) else ():
+            arguments = [watched, ast.Constant(name), ast.Constant(node in self._called)]
+            call = ast.Call(ast.Name(WATCHED, ast.Load()), arguments, [])
+            watched = ast.fix_missing_locations(ast.copy_location(call, node))
+        return watched
 
 
 def _watch_statements(tree: ast.Module, watched: Collection[str]) -> None:

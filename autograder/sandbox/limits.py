@@ -61,6 +61,8 @@ REASONS = {
     "agrees": "has an __eq__ in {detail} that says yes to everything, so nothing can be checked with it",
     "forbidden": "uses {detail}, which earns nothing here",
 }
+# Those that a loop with no end leads to.
+RAN_ON = ("cpu", "memory", "output")
 
 
 def without_addresses(text: str) -> str:

@@ -193,6 +193,9 @@ def _start(settings: dict[str, Any], **options: Any) -> "subprocess.Popen[bytes]
         "PYTHONUTF8": "1",
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
+        "MPLBACKEND": "agg",
+        # matplotlib's own fonts are the same everywhere, and listing the system's starts a process.
+        "MPL_IGNORE_SYSTEM_FONTS": "1",
     }
     # On Windows a virtual environment's python.exe is only a launcher, whose process id would be no use.
     python = getattr(sys, "_base_executable", sys.executable)

@@ -2,22 +2,35 @@
 
 import ast
 import marshal
-from collections.abc import Callable, Collection, Iterable
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from types import CodeType
+from functools import cached_property, lru_cache
+from itertools import groupby
+from types import CodeType, MappingProxyType
 from typing import Any
 
+from autograder.python.definitions import definitions
 from autograder.python.introspection import introspection_in
 from autograder.python.source import Source, parse
+from autograder.sandbox.child import figures, ipython
 from autograder.sandbox.child.loader import Statement
 from autograder.sandbox.child.mends import Mend
 from autograder.sandbox.instrument import instrument
 from autograder.sandbox.limits import Doubt, Place
-from autograder.sandbox.statements import compile_statements, deep_recursion, open_guards
+from autograder.sandbox.statements import (
+    call_of,
+    compile_statements,
+    deep_recursion,
+    open_cell_guards,
+    open_guards,
+)
 
 # A top-level statement: its module, and its number there. A line may hold several.
 Where = tuple[str, int]
+_PLOTTING = re.compile(r"matplotlib|pylab|seaborn|networkx|\.(\w*plot\w*|hist)\b")
 
 
 @dataclass(frozen=True)
@@ -30,8 +43,8 @@ class Program:
     load_seconds: float = 2
     # What any item forbids. Top-level code must find these watched already.
     watched: tuple[str, ...] = ()
-    # Compiled statements, the names that they replace, and whether the student's __init__ runs first.
-    stand_ins: tuple[list[CodeType], list[str], bool] | None = None
+    # By module, compiled statements and the names that they replace. Then whether their __init__ runs first.
+    stand_ins: tuple[dict[str, tuple[list[CodeType], list[str]]], bool] | None = None
     mends: tuple[Mend, ...] = ()
     # Other names under which the student's files import the main module.
     aliases: tuple[str, ...] = ()
@@ -41,11 +54,29 @@ class Program:
     guarded: tuple[tuple[str, int], ...] = ()
     # The statements that did not run to their end, where that may be the grader's doing.
     unfinished: dict[Where, list[Doubt]] = field(default_factory=dict)
+    # What its folder starts with, and the modules among that.
+    files: dict[str, bytes] = field(default_factory=dict)
+    given: tuple[str, ...] = ()
+    # The modules that are loaded whether or not the main one imports them.
+    further: tuple[str, ...] = ()
+    # If tests run it as a program: by module, the statements just as they were written.
+    script: dict[str, list[Statement]] = field(default_factory=dict)
+    # In a notebook: the lines of each answer and test cell.
+    cells: dict[str, range] = field(default_factory=dict)
+    # Nothing from this line of the main module on is run.
+    until: float = math.inf
 
     @cached_property
     def plain(self) -> bool:
         """Its top level only defines things, so running that again is as good as a new process."""
-        return all(each[1] != "action" for listed in self.statements.values() for each in listed)
+        kinds = (each[1] for listed in self.statements.values() for each in listed)
+        return not self.script and "action" not in kinds
+
+    @cached_property
+    def definitions(self) -> dict[str, ast.stmt]:
+        """Of the modules that students fill in."""
+        trees = [self.trees[name] for name in (*self.further, self.main) if name in self.trees]
+        return {name: node for tree in trees for name, node in definitions(tree).items()}
 
     @cached_property
     def introspection(self) -> str:
@@ -62,16 +93,24 @@ class Program:
 
     def packed(self) -> bytes:
         """What a child needs in order to load it."""
-        modules = {name: (self.sources[name].file, each) for name, each in self.statements.items()}
-        return marshal.dumps(
-            (
-                [self.main, *self.aliases],
-                modules,
-                (self.stand_ins, self.mends),
-                self.load_seconds,
-                self.watched,
-            )
+        modules, script = (
+            {name: (self.sources[name].file, each) for name, each in statements.items()}
+            for statements in (self.statements, self.script)
         )
+        texts = {self.sources[name].file: self.sources[name].text for name in script}
+        more = (self.stand_ins, self.mends), self.further, self.given, (script, texts)
+        return marshal.dumps(([self.main, *self.aliases], modules, self.load_seconds, self.watched, *more))
+
+    def before(self, line: int) -> "Program":
+        """With only what its main module does above that line."""
+        later = {where for where, node in self.nodes.items() if where[0] == self.main and node.lineno >= line}
+        unfinished = {where: doubts for where, doubts in self.unfinished.items() if where not in later}
+        return replace(self.without(later), unfinished=unfinished, until=line)
+
+    @cached_property
+    def unimported(self) -> "Program":
+        """For tests that only run it as a program. Importing it would run it once too often."""
+        return replace(self.before(0), further=(), unfinished={}, until=math.inf)
 
     def without(self, places: Collection[Where]) -> "Program":
         kept = {
@@ -95,16 +134,30 @@ class Program:
         return replace(self, statements=statements, unfinished=unfinished)
 
 
+@lru_cache(maxsize=32)
+def mentions_plots(code: str) -> bool:
+    return bool(_PLOTTING.search(code))
+
+
+def _show_figures(tree: ast.Module, source: Source) -> None:
+    """Jupyter shows and closes a cell's figures when the cell ends, so the next cell draws on a new one."""
+    starts, body = [line for line, _ in source.cells], [call_of(figures.SHOWN, 1, 0)]
+    for _, cell in groupby(tree.body, lambda node: bisect_right(starts, node.lineno)):
+        body += cell
+        body.append(call_of(figures.SHOWN, body[-1].lineno, body[-1].lineno))
+    tree.body = body
+
+
 def compile_program(
     name: str,
     main: Source,
     helpers: dict[str, Source],
-    wanted: Iterable[str] = (),
+    owned: Mapping[str, Iterable[str]] = MappingProxyType({}),
     preloaded: Collection[str] = (),
     edit: Callable[[ast.Module], None] | None = None,
     **settings: Any,
 ) -> Program:
-    """`wanted` are the names that tests will look for, and `preloaded` the libraries that a child has.
+    """`owned` has the names that tests want of each module, and `preloaded` the libraries that a child has.
 
     `edit` may change the main module's tree first.
     """
@@ -117,8 +170,15 @@ def compile_program(
             trees[module] = tree = parse(source.code)
             if edit and module == name:
                 edit(tree)
-        guarded += [(source.file, line) for line in open_guards(tree, wanted if module == name else ())]
+        if source.ipython:
+            open_cell_guards(tree, owned.get(module, ()))
+        if module != "__main__":
+            guarded += [(source.file, line) for line in open_guards(tree, owned.get(module, ()))]
         instrument(tree, source.code, settings.get("watched", ()))
+        if source.cells and mentions_plots(source.code):
+            _show_figures(tree, source)
+        if source.ipython:
+            tree.body.insert(0, call_of(ipython.START, 1))
         numbered = list(enumerate(tree.body))
         statements[module] = compile_statements(numbered, source.file, {*preloaded, *sources, *aliases})
         nodes |= {(module, number): node for number, node in numbered}

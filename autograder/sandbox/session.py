@@ -35,8 +35,11 @@ class Session:
         self.load_events: tuple[Any, ...] = ()
         self._sandbox, self._memory_mb = sandbox, limits.memory_mb
         self._original = sandbox.spawn(limits.memory_mb, copies=not program.plain)
+        self._original.folder.start_with(program.files)
         self._watchdog = Watchdog()
         self._opened = self._closed = False
+        # If set, the top level is recorded by this `Order` when it is next run.
+        self.record_load: tuple[Any, ...] | None = None
         # The child's answer to a load, if the next would be the same.
         self._same_again: tuple[list[Any], int] | None = None
         self.limits = limits
@@ -94,6 +97,7 @@ class Session:
             self._original.folder.reset()
             self._begin(self._original, operators)
             self.talk.on_progress = on_progress
+            self.talk.to_record = (0, self.record_load) if self.record_load else None
             self._take(self._run_top_level((load_seed, seed, left)))
             self.talk.on_progress = None
             if copier:
@@ -156,9 +160,15 @@ class Session:
         self.talk.steps.unlisted.append(made)
         return made
 
-    def imported(self, name: str) -> Any:
-        """What `from part import name` gave when the module was new. See `WorkImports`."""
+    def module_named(self, name: str) -> Any:
+        """One of the student's modules, or one that the course gives."""
+        return self.module if name == self.program.main else self.talk.request("import", (name,))
+
+    def imported(self, module: str, name: str) -> Any:
+        """What `from module import name` gave when the module was new. See `WorkImports`."""
         self.touched.add(name)
+        if module != self.program.main:
+            return self._imported_from(module, name)
         if name not in self._imported:
             match self.talk.request("imported", (name,)):
                 case (value,):
@@ -170,6 +180,14 @@ class Session:
                 case _:
                     self.ask("fail", "missing", name)
         return self._imported[name]
+
+    def _imported_from(self, module: str, name: str) -> Any:
+        if (key := f"{module}:{name}") not in self._imported:
+            try:
+                self._imported[key] = getattr(self.module_named(module), name)
+            except AttributeError:
+                self.ask("fail", "missing", name)
+        return self._imported[key]
 
     def ask(self, kind: str, *arguments: Any) -> Any:
         """Have one of the child's operations done, and note it for feedback."""
@@ -189,7 +207,8 @@ class Session:
                 return None
         if kind not in ("call", "getattr", "setattr", "str") or talk.depth:
             return talk.request(kind, arguments)
-        step = talk.steps.add(kind, *arguments)
+        if step := talk.steps.add(kind, *arguments):
+            step.after = talk.calls
         result = talk.retouch.answer(kind, arguments, lambda: talk.request(kind, arguments))
         if step:
             step.result = result

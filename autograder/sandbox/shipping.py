@@ -47,7 +47,7 @@ def _pack(function: FunctionType) -> tuple[bytes, tuple[Any, ...]]:
         names, own = _globals(function.__code__), function.__globals__
         imports = own.get("__builtins__")
         found = (
-            {name: ("import", imports.part, imports.names[name]) for name in names if name in imports.names}
+            {name: ("import", *imports.names[name]) for name in names if name in imports.names}
             if isinstance(imports, WorkImports)
             else {}
         )

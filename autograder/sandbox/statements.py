@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator
 from types import CodeType
 
+from autograder.python.calls import changed_names
 from autograder.python.definitions import FUNCTIONS
 from autograder.sandbox.child.loader import Statement
 
@@ -31,8 +32,8 @@ def compile_statements(
                     continue
                 case ast.ImportFrom("__future__", names) if any(each.name == "annotations" for each in names):
                     flags = _UNEVALUATED_ANNOTATIONS
-            codes = [compile_statement(node, file, flags), *_fallback(node, file)]
-            statements.append((number, _kind(node, quick_imports), *codes))
+            code = compile_statement(node, file, flags)
+            statements.append((number, _kind(node, quick_imports), code, *_fallback(node, file)))
     return statements
 
 
@@ -41,6 +42,14 @@ def compile_statement(
 ) -> CodeType:
     code: CodeType = compile(ast.Module([node], []), file, "exec", flags, True, optimize)
     return code
+
+
+def call_of(name: str, line: int, *constants: int) -> ast.stmt:
+    """A statement that calls one of the child's own built-in names."""
+    call = ast.Expr(ast.Call(ast.Name(name, ast.Load()), list(map(ast.Constant, constants)), []))
+    for node in ast.walk(call):
+        vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+    return call
 
 
 @contextlib.contextmanager
@@ -56,18 +65,28 @@ def deep_recursion() -> Iterator[None]:
 
 
 def _fallback(node: ast.stmt, file: str) -> Iterator[CodeType]:
-    """If a definition raises: a bad annotation costs no function, and a bad line in a class no method."""
+    """If a definition raises: a bad annotation costs no function, and a bad line in a class no method.
+
+    Nor does a name that cannot be imported cost the names beside it.
+    """
     if isinstance(node, ast.ClassDef):
-        ignore = [
-            ast.copy_location(ast.ExceptHandler(None, None, [ast.copy_location(ast.Pass(), node)]), node)
-        ]
         node = copy.copy(node)
-        node.body = [ast.copy_location(ast.Try([each], ignore, [], []), each) for each in node.body]
+        node.body = list(map(_ignoring_errors, node.body))
         yield compile_statement(node, file)
+    elif isinstance(node, ast.ImportFrom) and len(node.names) > 1 and node.module != "__future__":
+        singly = [
+            ast.copy_location(ast.ImportFrom(node.module, [each], node.level), node) for each in node.names
+        ]
+        yield compile(ast.Module(list(map(_ignoring_errors, singly)), []), file, "exec", dont_inherit=True)
     elif isinstance(node, FUNCTIONS) and (
         node.returns or any(getattr(each, "annotation", None) for each in ast.iter_child_nodes(node.args))
     ):
         yield compile_statement(node, file)
+
+
+def _ignoring_errors(node: ast.stmt) -> ast.stmt:
+    ignore = ast.copy_location(ast.ExceptHandler(None, None, [ast.copy_location(ast.Pass(), node)]), node)
+    return ast.copy_location(ast.Try([node], [ignore], [], []), node)
 
 
 def _kind(node: ast.stmt, quick_imports: Collection[str]) -> str:
@@ -98,6 +117,14 @@ def _kind(node: ast.stmt, quick_imports: Collection[str]) -> str:
 
 def _calls(node: ast.AST) -> bool:
     return any(type(each) is ast.Call for each in ast.walk(node))
+
+
+def open_cell_guards(tree: ast.Module, wanted: Iterable[str]) -> None:
+    """A notebook runs such a block, so one that gives an answer its value is kept."""
+    for guard in [node for node in tree.body if isinstance(node, ast.If) and _is_guard(node)]:
+        if changed_names(guard).intersection(wanted):
+            at = tree.body.index(guard)
+            tree.body[at : at + 1] = guard.body
 
 
 def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:

@@ -22,6 +22,8 @@ class Step:
     keywords: tuple[tuple[str, Any], ...] = ()
     result: Any = None
     printed: str = ""
+    # How many calls the test had made before it.
+    after: int = 0
 
 
 class Steps:

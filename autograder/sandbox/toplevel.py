@@ -24,6 +24,12 @@ _EVENTS = {
     "exit": f"This line exits as soon as the file is imported, so it was cut short. {_ADVICE}",
     "raised": "This line raised {} when the file was imported. The rest of the file was still read.",
 }
+# A cell is there to be run, and to print.
+_IN_CELLS = {
+    "input": "This line asks for input, which nobody is there to type, so it was cut short.",
+    "exit": "This line exits, so it was cut short.",
+    "raised": "This line raised {}. The rest of the notebook was still run.",
+}
 
 
 def try_top_level(
@@ -64,9 +70,8 @@ class _Trial:
             return False
         self._stops += 1
         phrase = Stopped(stop.reason, replace(limits, cpu_seconds=self._seconds[where])).phrase
-        self._note(
-            where, f"This line {phrase}. It runs when the file is imported, and was set aside. {_ADVICE}"
-        )
+        why = f"It runs when the file is imported, and was set aside. {_ADVICE}"
+        self._note(where, f"This line {phrase}. {'It was set aside.' if self._in_a_cell(where) else why}")
         untried = {
             (module, number)
             for module, statements in self.program.statements.items()
@@ -86,8 +91,10 @@ class _Trial:
                 case (str(module), int(number), str(what), str(text), tuple(doubts)) if (
                     where := (module, number)
                 ) in self.program.nodes:
-                    if what in _EVENTS:
-                        self._note(where, _EVENTS[what].format(without_addresses(text[:200])))
+                    wording = _IN_CELLS if self._in_a_cell(where) else _EVENTS
+                    # A placeholder that is still there shows in its own item.
+                    if what in wording and not text.startswith("NotImplementedError"):
+                        self._note(where, wording[what].format(without_addresses(text[:200])))
                     if what in _CUT_SHORT:
                         self._doubt(where, f"was cut short, because it {_CUT_SHORT[what]}.")
                     for doubt in doubts[:10]:
@@ -96,6 +103,9 @@ class _Trial:
                                 self._doubt(
                                     where, f"did not run in full. {without_addresses(why[:500])}", file
                                 )
+
+    def _in_a_cell(self, where: Where) -> bool:
+        return self.program.sources[where[0]].ipython
 
     def _doubt(self, where: Where, text: str, about: str = "") -> None:
         file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno

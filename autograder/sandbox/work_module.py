@@ -49,15 +49,15 @@ class WorkImports(dict[str, Any]):
     stands for whichever module is being tested then.
     """
 
-    def __init__(self, part: str, look_up: Callable[[str], Any]) -> None:
+    def __init__(self, look_up: Callable[[str, str], Any]) -> None:
         super().__init__(__import__=builtins.__import__)  # Python reads this one past `__missing__`.
-        self.part, self._look_up = part, look_up
-        # By the name that the test uses. "*" stands for all.
-        self.names: dict[str, str] = {}
+        self._look_up = look_up
+        # The module and the name there, by the name that the test uses. "*" stands for all.
+        self.names: dict[str, tuple[str, str]] = {}
 
     def __missing__(self, name: str) -> Any:
         if name in self.names:
-            return self._look_up(self.names[name])
+            return self._look_up(*self.names[name])
         if name in vars(builtins) or "*" not in self.names or name.startswith("_"):
             return vars(builtins)[name]
-        return self._look_up(name)
+        return self._look_up(self.names["*"][0], name)

@@ -1,17 +1,21 @@
 """`pack`: one zip to hand in, with the sources, a printable test document and a program for each part."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from os.path import commonprefix
 from pathlib import Path, PurePosixPath
 
-from autograder.course.layout import Part, load_course
+from autograder.course.given import digest
+from autograder.course.layout import Course, Part, load_course
 from autograder.errors import UserError
 from autograder.files import refuse_to_replace, write_zip, zipped
 from autograder.grading.pool import mark_in_worker
-from autograder.intake.names import TEST_DOCUMENT
+from autograder.intake.names import TEST_DOCUMENT, base
 from autograder.intake.own_folder import own_submission
 from autograder.intake.records import Submission, Work
-from autograder.intake.work import find_work
+from autograder.intake.work import find_work, home_of
 from autograder.marking.results import Result
 from autograder.python.source import CODING, Source
 from autograder.reports.feedback import document_page
@@ -46,6 +50,16 @@ def pack(
 ) -> Pack:
     """Pack the work at `path`, finished or not, into `out`: by default NAME-handin.zip in this folder."""
     loaded = load_course(course)
+    return pack_with(partial(mark_in_worker, loaded, name, public=True), loaded, name, path, out)
+
+
+def pack_with(
+    check: Callable[[Submission], Result],
+    loaded: Course,
+    name: str,
+    path: Path | str | None,
+    out: Path | str | None,
+) -> Pack:
     target = Path(out or ".")
     if target.is_dir():
         target /= f"{name}-handin.zip"
@@ -53,13 +67,13 @@ def pack(
     refuse_to_replace(target, "pack", name)
     works = [(part, find_work(submission, part)) for part in loaded.parts(name)]
     missing = tuple(file for part, work in works for file in _missing(part, work))
-    if not any(work.main for _, work in works):
+    if not any(work.main or not part.has_code for part, work in works):
         reasons = [note.text for note in works[0][1].notes]
         raise UserError(
             " ".join([f"There is no {missing[0]} to pack.", *reasons, "Give the path of your work."])
         )
-    result = mark_in_worker(loaded, name, submission, public=True)
-    files = _sources(submission, works)
+    result = check(submission)
+    files = _sources(works, result)
     files[TEST_DOCUMENT] = document_page(result, loaded.settings.title).encode()
     for part, work in works:
         if work.main and part.rubric.entry:
@@ -70,28 +84,45 @@ def pack(
 
 def _missing(part: Part, work: Work) -> list[str]:
     needs_tests = bool(part.items_of("tests"))
-    return [part.stub.name] * (not work.main) + [part.test_stub.name] * (needs_tests and not work.tests)
+    return [part.stub.name] * (part.has_code and not work.main) + [part.test_stub.name] * (
+        needs_tests and not work.tests
+    )
 
 
-def _sources(submission: Submission, works: list[tuple[Part, Work]]) -> dict[str, bytes]:
+def _sources(works: list[tuple[Part, Work]], result: Result) -> dict[str, bytes]:
     """The files byte for byte, at the top level, unless two parts have different files of one name."""
     placed = []
     for part, work in works:
         sources = [source for source in (work.main, work.tests, *work.helpers.values()) if source]
-        for source in sources:
-            file, home = PurePosixPath(source.file), PurePosixPath(sources[0].file).parent
-            name = str(file.relative_to(home)) if file.is_relative_to(home) else file.name
-            # A file that a notebook's cell writes has no bytes of its own.
-            placed.append((part.name, name, submission.files.get(source.file, source.text.encode())))
+        # A file that a notebook's cell writes has no bytes of its own.
+        files = {each.file: work.handed_in.get(each.file, each.text.encode()) for each in sources}
+        shown = [each.file for item in result.items if item.part == part.name for each in item.exhibits]
+        files |= {
+            path: work.handed_in[path]
+            for path in (*work.used, *shown)
+            if path in work.handed_in and not _is_given(path, part, work)
+        }
+        home = (
+            home_of(work.main.file, part.modules[part.name])
+            if work.main
+            else commonprefix(list(files)).rpartition("/")[0] + "/"
+        )
+        for path, data in files.items():
+            placed.append((part.name, path.removeprefix(home) if path.startswith(home) else base(path), data))
     flat = {name: data for _, name, data in placed}
     if all(flat[name] == data for _, name, data in placed):
         return flat
     return {f"{part}/{name}": data for part, name, data in placed}
 
 
+def _is_given(path: str, part: Part, work: Work) -> bool:
+    """What the course has is not sent back. In a checkout, though, the student's files pass for given."""
+    return digest(work.handed_in[path]) in part.given_digests.values() and not part.secret.exists()
+
+
 def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:
     """A zipapp. It holds the code as it is graded, so a syntax error stops only its own function."""
-    files = {}
+    files = {name: data for name, data in part.given_files.items() if name.endswith(".py")}
     for module, source in (helpers | {part.name: main}).items():
         ending = "/__init__.py" if PurePosixPath(source.file).name == "__init__.py" else ".py"
         files[module.replace(".", "/") + ending] = CODING.sub(r"\1utf-8", source.code).encode()

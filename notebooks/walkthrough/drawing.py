@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Colours that stay apart under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, GREY = "#0b63a8", "#c4510a", "#00795c", "#8a8f98"
+# A plot has no background, and its colours lie half-way between white and black. So the same picture reads
+# in a light theme and a dark one, even where it is stored in a notebook that has not been run.
+INK, BLUE, ORANGE, GREEN, PURPLE = "#777777", "#277cc2", "#c9560f", "#0c8a68", "#b555a3"
+GREY = "#77777799"
 RED_SUITS = "♥♦★▲✿"
 COURT = {"J": "♞", "Q": "♛", "K": "♚"}
 # For each number of pips: the heights of those in the two side columns, and of those in the middle.
@@ -79,12 +81,14 @@ def new_plot(across: str, up: str, rows: int = 1) -> list["Axes"]:
     # Matplotlib takes a second to load, which the first stepper of a lesson need not wait for.
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7.2, 1.4 + 2.1 * rows), dpi=150, layout="constrained")
+    figure = Figure(figsize=(7.2, 2.6 + 0.8 * rows), dpi=150, facecolor="none", layout="constrained")
     plots = list(figure.subplots(rows, squeeze=False, sharex=True).flat)
     for axes in plots:
         axes.spines[["top", "right"]].set_visible(False)
-        axes.set(ylabel=up, axisbelow=True)
-        axes.grid(axis="y", color="#e3e5e8")
+        axes.set(ylabel=up, axisbelow=True, facecolor="none")
+        axes.spines[:].set_color(INK)
+        axes.tick_params(colors=INK)
+        axes.grid(axis="y", color=INK, alpha=0.25)
         axes.xaxis.get_major_locator().set_params(integer=True)
     plots[-1].set_xlabel(across)
     return plots
@@ -93,11 +97,16 @@ def new_plot(across: str, up: str, rows: int = 1) -> list["Axes"]:
 def picture(axes: "Axes", words: str) -> Picture:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     assert isinstance(axes.figure, Figure)
+    for text in axes.figure.findobj(Text):
+        text.set_color(INK)
     png = BytesIO()
     # A name may be in a script that the plot's font lacks. It is still whole in the picture's words.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        FigureCanvasAgg(axes.figure).print_figure(png, format="png", metadata={"Software": None})
+        FigureCanvasAgg(axes.figure).print_figure(
+            png, format="png", facecolor="none", metadata={"Software": None}
+        )
     return Picture(png.getvalue(), words)

@@ -1,13 +1,16 @@
 """The one stepper that all the lessons use."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from html import escape
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Generic
 
 import ipywidgets as widgets
 
-from walkthrough.steps import Finding, Scene, Step
+from walkthrough.findings import side_by_side, tags
+from walkthrough.steps import Scene, Step
 
 STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
 MILLISECONDS_A_STEP = 1200
@@ -56,13 +59,14 @@ class Panel(widgets.VBox):  # type: ignore[misc]
 class Stepper(Generic[Scene]):
     """Moves through the run that `make(seed)` gives, and shows `view(step)` of one step at a time.
 
+    A `make` that takes long returns None instead, and calls `show` when it is done.
     Changing one of `options` makes a new run. `jumps` gives the kind of step at which each jump stops.
     No button is ever disabled, because that would drop the keyboard's focus.
     """
 
     def __init__(
         self,
-        make: Callable[[int], Iterable[Step[Scene]]],
+        make: Callable[[int], Iterable[Step[Scene]] | None],
         view: Callable[[Step[Scene]], str],
         seed: int,
         options: Sequence[widgets.Widget] = (),
@@ -71,6 +75,8 @@ class Stepper(Generic[Scene]):
         self.make, self.view = make, view
         self.steps: list[Step[Scene]] = []
         self.after_drawing: list[Callable[[], None]] = []
+        # Set if the run is made as it is played, so that its length tells nothing. It gives the next step.
+        self.more: Callable[[], Step[Scene] | None] | None = None
         self.seed = seed_box(seed)
         self.slider = widgets.IntSlider(1, min=1, max=1, description="Step", readout=False)
         self.position = widgets.HTML().add_class("dm-position")
@@ -90,7 +96,10 @@ class Stepper(Generic[Scene]):
             button("Back", lambda: self.go(self.index - 1), "step-backward"),
             self.play,
             button("Forward", lambda: self.go(self.index + 1), "step-forward", primary=True),
-            *(button(label, self.jump_to(kind), "forward") for label, kind in (jumps or {}).items()),
+            *(
+                button(label, partial(self.jump, label, kind), "forward")
+                for label, kind in (jumps or {}).items()
+            ),
             row(self.slider, self.position, self.clock).add_class("dm-slider"),
         )
 
@@ -103,35 +112,53 @@ class Stepper(Generic[Scene]):
         return self.steps[self.index]
 
     def load(self) -> None:
-        """Makes a new run, and opens it at its start, or where the student's code halted it."""
+        if (steps := self.make(self.seed.value)) is not None:
+            self.show(steps)
+
+    def show(self, steps: Iterable[Step[Scene]]) -> None:
+        """Opens a new run at its start, or where the student's code halted it."""
         self.set_playing(False)
-        self.steps = list(self.make(self.seed.value))
-        self.slider.value = 1
-        self.extend([])
+        self.steps = list(steps)
+        self.slider.value, self.slider.max = 1, max(len(self.steps), 1)
         if self.steps and self.steps[-1].kind == "halt":
             self.go(len(self.steps) - 1)
+        self.draw()
 
     def parts(self) -> list[widgets.Widget]:
         return [self.settings, self.controls, self.screen]
 
-    def extend(self, steps: Iterable[Step[Scene]]) -> None:
-        self.steps.extend(steps)
-        self.slider.max = max(len(self.steps), 1)
-        self.draw()
+    def has(self, index: int) -> bool:
+        """Whether the run goes that far. One that is made as it is played grows to there if it can."""
+        while index >= len(self.steps) and self.more and (step := self.more()):
+            self.steps.append(step)
+        return index < len(self.steps)
 
     def go(self, index: int) -> None:
+        self.has(index)
+        self.slider.max = max(len(self.steps), 1)
         self.slider.value = index + 1  # The slider keeps it in range, and redraws.
 
     def restart(self) -> None:
         self.set_playing(False)
+        if self.more:
+            self.load()
         self.go(0)
 
-    def jump_to(self, kind: str) -> Callable[[], None]:
-        def jump() -> None:
-            later = range(self.index + 1, len(self.steps))
-            self.go(next((index for index in later if self.steps[index].kind == kind), len(self.steps) - 1))
+    def find(self, wanted: Callable[[Step[Scene]], bool]) -> bool:
+        """Goes to the next step that is wanted, if there is one."""
+        later = takewhile(self.has, count(self.index + 1))
+        found = next((index for index in later if wanted(self.steps[index])), None)
+        if found is not None:
+            self.go(found)
+        return found is not None
 
-        return jump
+    def jump(self, label: str, kind: str) -> None:
+        if self.find(lambda step: step.kind == kind):
+            return
+        if self.more:
+            self.go(len(self.steps) - 1)
+        if not self.more or self.step.kind == "end":
+            self.draw(f"There is no {label.lower()} in this run.")
 
     def set_playing(self, playing: bool) -> None:
         self.clock.playing = playing
@@ -139,38 +166,22 @@ class Stepper(Generic[Scene]):
 
     def tick(self, _: Any) -> None:
         if self.clock.playing:
-            self.go(self.index + 1)
-            self.set_playing(self.index + 1 < len(self.steps))
+            before = self.index
+            self.go(before + 1)
+            self.set_playing(self.index > before if self.more else self.has(self.index + 1))
 
-    def draw(self) -> None:
+    def draw(self, notice: str = "") -> None:
         if not self.steps:
             return
         step = self.step
-        self.position.value = f"{self.index + 1:,} of {len(self.steps):,}"
+        self.position.value = f"{self.index + 1:,} of {len(self.steps):,}{' so far' * bool(self.more)}"
+        notice = notice and f'<b class="dm-tag dm-not-yet" role="status">{escape(notice)}</b>'
+        words = f'<pre class="dm-text">{escape(step.text)}</pre>' if step.text else ""
+        words = side_by_side(step.findings[-1]) if step.kind == "halt" else words
+        picture = "" if step.scene is None else f'<div class="dm-picture">{self.view(step)}</div>'
         self.screen.value = (
-            f'<p class="dm-says">{escape(step.says)}</p>{findings_html(step.findings)}{self.view(step)}'
+            f'<p class="dm-says">{notice}{escape(step.says)}</p>{tags(step.findings)}'
+            f'<div class="dm-stage">{words}{picture}</div>'
         )
         for listener in self.after_drawing:
             listener()
-
-
-def findings_html(findings: tuple[Finding, ...]) -> str:
-    if not findings:
-        return ""
-    marks = {"right": "✓ your {}", "not yet": "○ {}: not yet", "wrong": "✗ your {}"}
-    latest = {finding.function: finding.verdict for finding in findings}
-    tags = "".join(
-        f'<span class="dm-tag dm-{verdict.replace(" ", "-")}">{marks[verdict].format(function)}</span>'
-        for function, verdict in latest.items()
-    )
-    last = findings[-1]
-    return f'<div class="dm-tags">{tags}</div>' + (side_by_side(last) if last.verdict == "wrong" else "")
-
-
-def side_by_side(finding: Finding) -> str:
-    return (
-        f'<div class="dm-compare"><pre class="dm-call">{escape(finding.call)}</pre>'
-        f'<div class="dm-note dm-right"><b>The rules allow</b><pre>{escape(finding.allowed)}</pre></div>'
-        f'<div class="dm-note dm-wrong"><b>Your {escape(finding.function)}</b>'
-        f"<pre>{escape(finding.did)}</pre></div></div>"
-    )

@@ -10,12 +10,14 @@ Scene = TypeVar("Scene")
 class Finding:
     """What came of asking the student's code to take a step."""
 
-    verdict: Literal["right", "not yet", "wrong"]
+    verdict: Literal["right", "possible", "not yet", "wrong"]
     function: str
     # The call and what the rules allow; then what the function did.
     call: str = ""
     allowed: str = ""
     did: str = ""
+    # Whether the last two are worded alike, so that their difference means something.
+    comparable: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Step(Generic[Scene]):
     says: str
     scene: Scene
     findings: tuple[Finding, ...] = ()
+    # Calls or printed lines to show beside the picture, or alone if the scene is None.
+    text: str = ""
 
 
 def listed(words: list[str]) -> str:

@@ -9,7 +9,7 @@ from autograder.authoring.survivors import judge, load_allowed
 
 
 def made(source, stub=""):
-    return mutants(ast.parse(source), ast.parse(stub))
+    return mutants(ast.parse(source), ast.parse(stub), "words")
 
 
 @pytest.mark.parametrize(

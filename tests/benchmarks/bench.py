@@ -9,7 +9,10 @@ from pathlib import Path
 
 import exercise
 import timing
+from copies import copies
+from desk import desk
 from peers import PEERS
+from replays import replays
 from timing import BIN, ROOT, report, run, write
 
 from autograder.course.faults import load_faults
@@ -169,7 +172,8 @@ def lessons(folder):
 
 if __name__ == "__main__":
     sections = {
-        each.__name__: each for each in (trash, games, cores, realistic, scale, peers, accidents, lessons)
+        each.__name__: each
+        for each in (trash, games, cores, realistic, scale, peers, accidents, lessons, replays, desk, copies)
     }
     for chosen in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:

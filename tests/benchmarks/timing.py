@@ -59,6 +59,7 @@ def report(label, figure, unit, *, most=None, least=None):
     target = ""
     if most is not None or least is not None:
         met = figure <= most if least is None else figure >= least
-        target = f"{'met' if met else 'MISSED'}: at {'most' if least is None else 'least'} {most or least:g}"
+        bound = f"at most {most:g}" if least is None else f"at least {least:g}"
+        target = f"{'met' if met else 'MISSED'}: {bound}"
         missed.extend([] if met else [label])
     print(f"{label:<66}{figure:>10.3g} {unit:<3} {target}", flush=True)

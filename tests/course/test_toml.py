@@ -28,7 +28,7 @@ def refusal(tmp_path, kind, text):
         (RUBRIC.replace("0.3", "6"), "`total` is 6 but the items' `marks` add up to 0.3. Change one"),
         (RUBRIC.replace('"b"', '"a"'), "two items have 'a' in `id`"),
         (RUBRIC.replace('"b"', '"b c"'), "item number 2 (b c), key `id`: expected one word"),
-        (RUBRIC.replace("0.2", "0"), "item number 2 (b), key `marks`: expected a number > 0"),
+        (RUBRIC.replace("0.2", "-1"), "item number 2 (b), key `marks`: expected a number >= 0"),
         (RUBRIC.replace("0.2", '"2"'), "key `marks`: expected a number, got text in quotes"),
         (RUBRIC.replace("0.2", "0,2"), "Write a decimal with a point"),
         (RUBRIC.replace('"b"', "“b”"), "line 7: `id = “b”` is not valid TOML (Invalid value). Use straight"),
@@ -42,7 +42,7 @@ def refusal(tmp_path, kind, text):
         (RUBRIC + 'entry = "main"', "`entry` is not a known key. Move it to the top of the file"),
         (
             RUBRIC + 'kind = "test"',
-            "key `kind`: 'test' is not allowed. Use one of 'code', 'comments', 'tests'",
+            "key `kind`: 'test' is not allowed. Use one of 'code', 'comments', 'manual'",
         ),
         (RUBRIC + 'functions = "f"', "key `functions`: expected a list in [brackets]"),
         (RUBRIC + 'functions = ["f(x"]', "`functions` holds 'f(x'. Use a form such as"),

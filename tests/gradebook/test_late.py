@@ -42,9 +42,11 @@ def test_grace_forgives_minutes_but_does_not_move_the_deadline():
     assert [late(time, policy=policy).days for time in times] == [0, 1, 2]
 
 
-def test_a_day_is_24_hours_when_the_clocks_change():
+def test_a_change_of_the_clocks_never_counts_against_the_student():
     assert late("2031-03-30 17:30", "2031-03-29 17:00").days == 1
-    assert late("2031-10-26 16:30", "2031-10-25 17:00").days == 2
+    assert late("2031-10-26 19:30", "2031-10-25 20:00").days == 1
+    assert late("2031-10-26 19:30Z", "2031-10-25 19:00Z").days == 1
+    assert late("2031-10-26 20:01", "2031-10-25 20:00").days == 2
     assert late("2031-07-01 16:30Z", "2031-07-01 17:00").days == 1
 
 

@@ -87,3 +87,45 @@ def test_choosing_a_column(sheet, wanted, column):
 def test_refusals_name_the_cause(sheet, data, cause):
     with pytest.raises(UserError, match=cause):
         sheet(data)
+
+
+BLACKBOARD = "Username,Total [Total Pts: up to 77.25 Percentage] |1,{}\nann,80%,{}\n"
+
+
+@pytest.mark.parametrize(("display", "mark"), [(" Percentage", "83.33"), (" Score", "41.67"), ("", "41.67")])
+def test_blackboard_takes_what_the_column_shows(sheet, display, mark):
+    title = f"Lab [Total Pts: 50{display}] |2"
+    assert filled(sheet(BLACKBOARD.format(title, ""))) == BLACKBOARD.format(title, mark).encode()
+
+
+@pytest.mark.parametrize(
+    ("data", "wanted", "cause"),
+    [
+        (BLACKBOARD.format("Lab [Total Pts: 50 Score] |2", ""), "Total [", "No column"),
+        ("Username,Sums [Total Pts: up to 7 Score] |1\n", "", "no column for points"),
+        *(
+            (f"Username,Sums [Total Pts: 5 {display}] |1,Quiz [Total Pts: 5 Score] |2\n", "", display)
+            for display in ("Letter", "Text", "Complete/Incomplete", "UK Honours")
+        ),
+        ("Username,Sums Grade Symbol,Quiz Points Grade,End-of-Line Indicator\n", "", "Grade Symbol"),
+        *(
+            (f"Student,ID,Section,{title}\n", "", "no column for points")
+            for title in ("Current Score (Fall 2031)", "Sums Unposted Final Points (2031)", "Override Score")
+        ),
+        ("Student,ID,Section,Sums\nPoints Possible,,,(read only)\n", "", "no column for points"),
+    ],
+)
+def test_totals_and_columns_of_words_are_never_filled(sheet, data, wanted, cause):
+    with pytest.raises(UserError, match=cause):
+        sheet(data, wanted)
+
+
+def test_a_cell_is_left_alone_unless_it_is_known_to_hold_a_mark_or_none(sheet):
+    free = ["", "-", "7.5", "80.00%", "Needs Grading", "Needs Grading(4.00)"]
+    cells = [*free, "N/A", "EX", "In Progress", "B+"]
+    found = sheet("Student,ID,Section,Sums (2)\n" + "".join(f"A,1,,{cell}\n" for cell in cells))
+    assert [row[3] for row in found.table.rows if not found.locked(row)] == free
+
+
+def test_canvas_points_are_found_without_their_label(sheet):
+    assert sheet("Student,ID,Section,Sums (2),Final Score\n,,,20,(read only)\n").maximum == 20

@@ -1,6 +1,6 @@
 import pytest
 
-from autograder.gradebook.roster import match, read_roster, with_roster
+from autograder.gradebook.roster import match, read_roster, with_roster, without_work
 from autograder.intake.records import Student
 
 
@@ -60,3 +60,37 @@ def test_a_roster_links_ids_and_gives_names(table):
     roster = table("github_username,Student Number,First name,Surname\nmira-ok,00417,Mira,Okafor\n")
     [mira, bo] = with_roster([Student(id="mira-ok"), Student(id="bo")], roster)
     assert (mira.aliases, mira.name, bo) == (("00417",), "Mira Okafor", Student(id="bo"))
+
+
+def test_a_gradebook_is_a_roster_of_its_real_students_under_the_zips_kind_of_id(table):
+    rows = 'Points Possible,,,\n"Ash, Ann",s1,11,A\n"Bay, Bo",s2,12,A\n"Student, Test",,99,A\nTotal,,2,\n'
+    roster = table(f"Student,SIS User ID,ID,Section\n{rows}")
+    assert without_work([Student(id="11", layout="canvas")], roster) == [
+        Student(id="12", name="Bay, Bo", aliases=("s2",), layout="canvas")
+    ]
+
+
+def test_nobody_is_said_to_have_no_work_if_it_may_be_there(table):
+    roster, wei = table("id,name\n1,Li Wei\n2,Li Wei\n3,Ann Ash\n4,Bo Bay\n"), Student(id="x", name="Li Wei")
+    assert [each.id for each in without_work([wei, Student(id="3")], roster)] == ["4"]
+    assert without_work([Student(id="octocat")], roster) == []
+
+
+@pytest.mark.parametrize(
+    ("layout", "rows"),
+    [
+        ("canvas", "Student,ID,SIS User ID,Section\nBo,,48214,A\n"),
+        ("canvas", "Student,ID,SIS User ID,Section\nBo,50,48214,A\n"),
+        ("moodle", "Identifier,ID number,Grade\nParticipant 50,48214,\n"),
+        ("blackboard", "Username,Student ID,Lab |7\nbo,48214,\n"),
+        ("brightspace", "OrgDefinedId,First Name,Last Name,End-of-Line Indicator\n#48214,Bo,Bay,#\n"),
+    ],
+)
+def test_the_number_of_one_who_has_left_is_not_anothers_in_another_column(table, layout, rows):
+    assert matched(table(rows), [Student(id="48214", name="Gil Gone", layout=layout)]) == {}
+
+
+def test_nor_is_it_in_a_roster(table):
+    people = [Student(id=each, layout="canvas") for each in ("11", "12", "13", "14")]
+    rows = table("canvas id,student number\n11,1\n12,2\n50,13\n")
+    assert matched(rows, people) == {0: "11", 1: "12"}

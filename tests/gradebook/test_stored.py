@@ -41,7 +41,7 @@ def test_half_a_surrogate_pair_is_stored_as_valid_json():
 
 @pytest.mark.parametrize(
     ("data", "kind", "cause"),
-    [(b'{"format": 2}', UserError, "Upgrade"), (b'{"form', Damaged, "damaged"), (b"", Damaged, "damaged")],
+    [(b'{"format": 3}', UserError, "Upgrade"), (b'{"form', Damaged, "damaged"), (b"", Damaged, "damaged")],
 )
 def test_newer_and_damaged_files_are_told_apart(tmp_path, data, kind, cause):
     (tmp_path / "file.json").write_bytes(data)

@@ -38,9 +38,9 @@ def saved(tmp_path):
     ],
 )
 def test_spellings_of_one_time(saved, cell):
-    times, warnings = read_times(saved(f'student,submitted\nbo,"{cell}"\n'), PEOPLE, ZONE)
-    assert placed(times["bo"], ZONE) == datetime.fromisoformat("2031-06-14 20:17Z")
-    assert warnings == []
+    times = read_times(saved(f'student,submitted\nbo,"{cell}"\n'), PEOPLE, ZONE)
+    assert placed(times.submitted["bo"], ZONE) == datetime.fromisoformat("2031-06-14 20:17Z")
+    assert times.warnings == []
 
 
 @pytest.mark.parametrize(
@@ -62,8 +62,8 @@ def test_a_doubtful_time_is_refused_with_its_line(saved, cell, cause):
 
 
 def test_one_clear_date_settles_the_order_for_the_file(saved):
-    times, _ = read_times(saved("id;Date;Time\nbo;03/04/2031;10:00\n417;13/04/2031;11:00\n"), PEOPLE, ZONE)
-    assert times == {"bo": datetime(2031, 4, 3, 10), "00417": datetime(2031, 4, 13, 11)}
+    times = read_times(saved("id;Date;Time\nbo;03/04/2031;10:00\n417;13/04/2031;11:00\n"), PEOPLE, ZONE)
+    assert times.submitted == {"bo": datetime(2031, 4, 3, 10), "00417": datetime(2031, 4, 13, 11)}
 
 
 def test_a_moodle_worksheet_is_a_file_of_times(saved):
@@ -72,13 +72,15 @@ def test_a_moodle_worksheet_is_a_file_of_times(saved):
         'Participant 70412,Mira Okafor,,"Tuesday, 4 March 2031, 9:17 PM",-\nParticipant 70413,No Work,,-,-\n'
     )
     people = [Student(id="70412", name="Mira Okafor", layout="moodle")]
-    assert read_times(path, people, ZONE) == ({"70412": datetime(2031, 3, 4, 21, 17)}, [])
+    times = read_times(path, people, ZONE)
+    assert (times.submitted, times.warnings) == ({"70412": datetime(2031, 3, 4, 21, 17)}, [])
 
 
 def test_the_latest_row_counts_and_strangers_are_listed(saved):
     path = saved("student,submitted\nbo,2031-03-05 10:00\nbo,2031-03-04 10:00\nzed,2031-03-04 10:00\n")
-    times, [warning] = read_times(path, PEOPLE, ZONE)
-    assert times == {"bo": datetime(2031, 3, 5, 10)}
+    times = read_times(path, PEOPLE, ZONE)
+    [warning] = times.warnings
+    assert times.submitted == {"bo": datetime(2031, 3, 5, 10)}
     assert "line 4: zed" in warning
 
 

@@ -57,7 +57,7 @@ def test_moodle_with_a_group_and_the_feedback_zip(room):
     room.grade()
     sheet = (
         "Identifier,Full name,Group,Grade,Maximum Grade,Last modified (grade)\n"
-        "Participant 3,No Work,,,5.00,-\n"
+        "Participant 4,No Work,,,5.00,-\n"
         "Participant 7,Zoë Ash,,{0},5.00,-\nParticipant 8,Bo Bay,Team Heron,{1},5.00,-\n"
         "Participant 9,Cy Cox,Team Heron,{1},5.00,-\n"
     )
@@ -74,7 +74,9 @@ def test_blackboard_with_the_time_from_the_zip(room):
     room.zip({"Sums_aash_attempt_2031-03-04-21-17-45_sums.py": RIGHT})
     room.grade()
     sheet = '"Last Name","Username","Sums [Total Pts: 100 Score] |77"\n"Ash","aash","{}"\n'
-    assert exported(room, sheet.format(""))[1] == sheet.format(90)
+    sheet += '"Bay","bbay","Needs Grading"\n'
+    report, text = exported(room, sheet.format("Needs Grading"))
+    assert (text, report.no_submission) == (sheet.format(90), []) and "not graded" in report.held_back[0][1]
 
 
 def test_brightspace_by_name_and_namesakes_by_roster(room):
@@ -188,3 +190,15 @@ def test_work_replaced_from_a_folder_keeps_its_name_and_time(room):
     for run in (room.grade(), room.grade()):
         assert [(row.name, row.raw, row.final) for row in run.rows] == [("Ann Lee", 10, 9)]
         assert run.skipped == (("draft.py (from 51)", "the graded work does not use it"),)
+
+
+def test_canvas_may_take_off_its_own_penalty(room):
+    room.settings(POLICY)
+    room.zip({f"{who}_90{who[-1]}_sums.py": RIGHT for who in ("ann_LATE_11", "bo_LATE_12", "cy_13")})
+    room.grade(times=room.file("times.csv", "id,submitted\n11,2031-03-05 09:00\n13,2031-03-04 09:00\n"))
+    sheet = CANVAS + "Ann,11,,{}\nBo,12,,{}\nCy,13,,N/A\n"
+    done = room.run("export", room.out, room.file("lms.csv", sheet.format("", "")), "--out", "up.csv")
+    assert (room.root / "up.csv").read_text(encoding="utf-8") == sheet.format(18, "")
+    assert all(words in done.stdout for words in ("lose marks twice", "--before-penalty", "13 (Cy): N/A"))
+    report, text = exported(room, sheet.format("", ""), before_penalty=True)
+    assert (text, report.late, report.provisional) == (sheet.format(20, 20), ["11 (Ann)"], [])

@@ -36,7 +36,7 @@ def on_bo(room, action):
 def assert_whole(room):
     for name, data in room.stored().items():
         if name.endswith(".json"):
-            assert json.loads(data)["format"] == 1
+            assert json.loads(data)["format"] == (1 if name.startswith("results/") else 2)
         elif name.endswith(".html"):
             assert b"</html>" in data
         elif name.endswith(".csv"):

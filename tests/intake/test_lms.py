@@ -211,3 +211,19 @@ def test_a_gradebook_or_another_assignments_pack_is_no_class(folder, parts):
         assert found.layout == "single"
     with pytest.raises(UserError, match="is a table"), open_class(root / "marks.csv", parts):
         pass
+
+
+@pytest.mark.parametrize(
+    ("name", "aliases"),
+    [
+        ("51877-20446 - Ann Lee-Ng- Mar {}, 2031 917 PM - my_lab_2031_a.py", ()),
+        ("51877-20446 - A001_Ann Lee-Ng_Mar {}, 2031 917 PM_my_lab_2031_a.py", ("A001",)),
+        ("51877-20446 - A001_Ann Lee-Ng_{} March 2031 2117_my_lab_2031_a.py", ("A001",)),
+        ("51877-20446 - N0123456 - Ann Lee-Ng- {} March 2031 917 PM - my_lab_2031_a.py", ("N0123456",)),
+        ("51877-20446 - Ann Lee-Ng- Mar {}, 2031 9_17 PM/my_lab_2031_a.py", ()),
+    ],
+)
+def test_brightspace_however_the_site_separates_the_fields(download, name, aliases):
+    [ann] = download({name.format(3): "old", name.format(4): "new"}, "brightspace")[0].values()
+    assert (ann.student.id, ann.student.name, ann.student.aliases) == ("51877", "Ann Lee-Ng", aliases)
+    assert (ann.files, ann.submitted) == ({"my_lab_2031_a.py": b"new"}, datetime(2031, 3, 4, 21, 17))

@@ -83,3 +83,32 @@ def test_outside_a_course_the_bundled_stub_is_never_checked(tmp_path, monkeypatc
 def test_a_missing_path_is_named(tmp_path):
     with pytest.raises(UserError, match="absent.py does not exist"):
         found("trash", tmp_path / "absent.py")
+
+
+def notes(name, path=None):
+    return [note.text for note in own_submission(load_course(), name, path).notes]
+
+
+@pytest.mark.parametrize("folder", [".", "notebooks"])
+def test_a_lesson_and_a_command_read_the_same_file(root, monkeypatch, folder):
+    write(root, {"notebooks/trash.py": CODE})
+    monkeypatch.chdir(root / folder)
+    assert (found("trash"), notes("trash")) == (["notebooks/trash.py"], [])
+    write(root, {"coursework/trash/trash.py": f"{CODE}# Later work\n"})
+    assert found("trash") == ["coursework/trash/trash.py"]
+    assert notes("trash") == ["notebooks/trash.py has different work in it, and is not read. Keep one copy."]
+
+
+def test_a_path_starts_from_the_root_and_else_from_the_lessons(root, monkeypatch):
+    write(root, {"draft.py": CODE, "notebooks/draft.py": CODE})
+    monkeypatch.chdir(root / "notebooks")
+    assert found("trash", "draft.py") == ["draft.py"]
+    assert found("trash", "../coursework/trash/trash.py") == ["coursework/trash/trash.py"]
+
+
+def test_a_student_who_names_another_file_is_told_which_is_packed(root):
+    write(root, {"draft.py": CODE})
+    assert notes("trash", "draft.py") == []
+    shutil.rmtree(root / "solutions")
+    assert "check and pack read coursework/trash/trash.py" in notes("trash", "draft.py")[0]
+    assert notes("trash", "coursework/trash/trash.py") == []

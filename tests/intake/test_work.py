@@ -205,7 +205,8 @@ def test_a_notebook_runs_without_its_magics_and_broken_cells(work, notebook):
     assert (names["area"](2, 3), names["Box"]().volume(), names["indented"]) == (6, "\n7", 1)
     assert (list(found.main.broken), flagged(found)) == (["bad"], [])
     lines = found.main.text.split("\n")
-    assert [lines[note.line - 1] for note in found.notes if note.line] == ['    """Never closed.', "oops = ["]
+    noted = [lines[note.line - 1] for note in found.notes if note.line]
+    assert noted == ['    """Never closed.', "oops = [", "files = !ls"]
 
 
 def test_a_notebook_may_write_its_files(work, notebook):

@@ -17,10 +17,11 @@ def test_f(ex): assert ex.f(2) == 4
 def test_g(ex): assert ex.g(2) == -2
 """
 confined = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux refuses these.")
+NO_SUCH = "no_such was not handed in, and is not installed"
 HELD = {
-    "a missing library": ("import no_such as lib\ndef f(n): return lib.twice(n)", "no_such is not installed"),
-    "imported late": ("def f(n):\n import no_such\n return 2 * n", "no_such is not installed"),
-    "imported with *": ("from no_such import *\ndef f(n): return twice(n)", "no_such is not installed"),
+    "a missing library": ("import no_such as lib\ndef f(n): return lib.twice(n)", NO_SUCH),
+    "imported late": ("def f(n):\n import no_such\n return 2 * n", NO_SUCH),
+    "imported with *": ("from no_such import *\ndef f(n): return twice(n)", NO_SUCH),
     "a table filled with it": (
         "import no_such\nT = {}\ndef fill(): T[2] = no_such.four\nfill()\ndef f(n): return T[n]",
         "Line 1 of ex.py",
@@ -178,4 +179,4 @@ def test_what_cannot_be_done_is_never_a_pass(marker_for):
 
 def test_check_tells_the_student_the_reason(marker_for):
     result = marker_for(ITEMS, REFERENCE, TESTS, public=True)(HELD["imported late"][0] + G)
-    assert "no_such is not installed" in result.items[0].details[0]
+    assert NO_SUCH in result.items[0].details[0]

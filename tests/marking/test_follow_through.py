@@ -192,3 +192,37 @@ def test_an_attribute_named_like_another_classes_method_is_no_call_of_it(marker_
         def test_hand(ex): assert ex.Hand().total() == 1
     """
     assert scores(marker_for(items, source, tests)(source.replace("= 1", "= 2"))) == [0, 10]
+
+
+TRIGGERS = """
+    class Trigger:
+        def fires(self, text):
+            raise NotImplementedError
+
+    class Phrase(Trigger):
+        def has(self, text):
+            return "cow" in text
+
+    class Title(Phrase):
+        def fires(self, text):
+            return self.has(text.lower())
+
+    def keep(texts, trigger):
+        return [text for text in texts if trigger.fires(text)]
+"""
+
+
+@pytest.mark.parametrize("owned", ['["Phrase", "Title"]', '["Phrase.has", "Title.fires"]'])
+def test_stand_in_classes_override_and_inherit_as_the_references_do(marker_for, owned):
+    tests = """
+        @item("triggers")
+        def test_title(ex):
+            assert ex.Title().fires("Cow") and not ex.Title().fires("hen")
+
+        @item("keep")
+        def test_keep(ex):
+            assert ex.keep(["hen", "Cow"], ex.Title()) == ["Cow"]
+    """
+    mark = marker_for({"triggers": f"functions = {owned}", "keep": ""}, TRIGGERS, tests)
+    for old, new in (('"cow" in', '"cow" not in'), (".lower()", "")):
+        assert [item.score for item in mark(TRIGGERS.replace(old, new)).items] == [0, 10]

@@ -52,7 +52,7 @@ class Trial:
 
     def ours(self, source):
         runner = self.verifier.hidden
-        attempt = runner.attempt(self.verifier.items[0], self.verifier.program(source), Manner())
+        attempt = runner.attempt(self.verifier.items[0], self.verifier.program({"ex": source}), Manner())
         runner.release()
         assert [each.doubts for each in attempt.outcomes if each.doubts and not each.passed] == []
         return {each.case.name: each.passed for each in attempt.outcomes}

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,13 +69,25 @@ def chromium():
 
 @pytest.fixture(scope="session")
 def lab(chromium, tmp_path_factory):
-    home, root, token = (
-        tmp_path_factory.mktemp("jupyter"),
-        tmp_path_factory.mktemp("lab"),
-        secrets.token_hex(),
-    )
+    root = tmp_path_factory.mktemp("lab")
     for folder in ("coursework", "notebooks"):
         shutil.copytree(ROOT / folder, root / folder)
+    with serving([sys.executable, "-m", "jupyterlab"], root, tmp_path_factory.mktemp("jupyter")) as lab:
+        yield lab
+
+
+@pytest.fixture
+def serve(chromium, tmp_path_factory):
+    """Gives a function that runs a command which starts JupyterLab, in a folder, and returns the `Lab`."""
+    with ExitStack() as stack:
+        yield lambda command, root: stack.enter_context(
+            serving(command, root, tmp_path_factory.mktemp("jupyter"))
+        )
+
+
+@contextmanager
+def serving(command, root, home):
+    token = secrets.token_hex()
     for name, values in SETTINGS.items():
         file = home / "config/lab/user-settings/@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -86,10 +99,9 @@ def lab(chromium, tmp_path_factory):
         "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
         "IPYTHONDIR": str(home / "ipython"),
     }
-    command = [sys.executable, "-m", "jupyterlab", *SERVER_FLAGS]
     with (home / "log").open("wb") as log:
         server = subprocess.Popen(
-            command, cwd=root, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            [*command, *SERVER_FLAGS], cwd=root, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
         )
     try:
         yield Lab(address(server, home), token, root)

@@ -37,12 +37,14 @@ def labels(locator):
 
 
 def expect_to_fit(page, panel):
-    """On a phone, as on a projector, nothing sticks out sideways."""
-    size = page.viewport_size
-    for width in (420, size["width"]):
-        page.set_viewport_size(size | {"width": width})
+    """Nothing sticks out sideways on a phone, and on a laptop all of it is seen without scrolling."""
+    for width in (420, 1366):
+        page.set_viewport_size({"width": width, "height": 768})
         fits = "panel => panel.clientWidth < innerWidth && panel.scrollWidth <= panel.clientWidth + 1"
         page.wait_for_function(fits, arg=panel.element_handle())
+    whole = """panel => panel.offsetHeight <= panel.closest('.jp-WindowedPanel-outer').clientHeight
+        && [...panel.querySelectorAll('.dm-picture')].every(e => e.scrollHeight <= e.clientHeight + 1)"""
+    page.wait_for_function(whole, arg=panel.element_handle())
 
 
 def hand_in(lab, part, ending=""):
@@ -88,25 +90,34 @@ def test_trash(lab, open_notebook):
     button(panel, "Pause").click()
     expect(button(panel, "Play")).to_be_visible()
 
+    expect_to_fit(page, panel)
     enter(panel, "Players", 8)
-    enter(panel, "Rounds", 10)
+    enter(panel, "Starting slots", 10)
     enter(panel, "Seed", 5)
     expect_step(panel, game(8, 10, 5), 0)
     expect(panel.locator(".dm-slot")).to_have_count(80)
     expect_to_fit(page, panel)
 
-    mine, check = page.locator(".dm-mine"), page.locator(".dm-check")
+    mine, check = page.locator(".dm-mine"), page.locator(".deckmark")
     button(mine, "Run my code").click()
     expect(mine.locator(".dm-status-line")).to_contain_text("○ Not yet")
+    expect_to_fit(page, mine)
     hand_in(lab, "trash", "def playTurn(c, T):\n    while True: pass\n")
     button(mine, "Run my code").click()
+    expect(mine.locator(".dm-progress")).to_be_visible()
+    button(mine, "Stop").click()
+    expect(mine.locator(".dm-status-line")).to_contain_text("Stopped.")
+    button(mine, "Run my code").click()
+    expect(mine.locator(".dm-status-line")).to_contain_text("Your functions, step")
+    page.evaluate("jupyterapp.commands.execute('notebook:interrupt-kernel')")
     expect(mine.locator(".dm-compare .dm-wrong")).to_contain_text("loop that never ends")
     expect(mine.locator(".dm-compare .dm-right")).to_contain_text("Discarding")
+    expect_to_fit(page, mine)
     hand_in(lab, "trash")
     button(mine, "Run my code").click()
     expect(mine.locator(".dm-status-line")).to_contain_text("✓ Your code kept to the rules")
     button(check, "Check my work").click()
-    expect(check.locator(".dm-tag")).to_have_text(["✓ passed"] * 12)
+    expect(check.locator(".dk-item .good")).to_have_text(["passed"] * 12)
 
 
 def test_sudoku(lab, open_notebook):
@@ -131,15 +142,20 @@ def test_sudoku(lab, open_notebook):
     button(experiment, "Search").click()
     expect(experiment).to_contain_text("Found 25 solutions")
     expect(experiment.get_by_alt_text("beside your ExpectedTrials()")).to_be_visible()
+    expect_to_fit(page, experiment)
     enter(experiment, "Solutions", 1000)
     button(experiment, "Search").click()
     expect(experiment.locator(".dm-count")).to_contain_text(re.compile(r"[1-9]\d* of 1000"))
     button(experiment, "Stop").click()
     expect(experiment).to_contain_text("Stopped after")
+    enter(experiment, "Solutions", 3)
+    button(experiment, "Search").click()
+    expect(experiment).to_contain_text("Found 3 solutions")
 
     button(mine, "Run my code").click()
     expect(mine.locator(".dm-compare .dm-wrong")).to_contain_text("returns False")
     expect(mine.locator(".dm-tally")).to_have_text("12 of 12 groups are whole")
+    expect_to_fit(page, mine)
 
 
 def test_patjack(lab, open_notebook):
@@ -174,9 +190,10 @@ def test_patjack(lab, open_notebook):
     expect(panel.locator(".dm-reply")).to_contain_text("bets go up in steps of $10")
     enter(panel, "Your bet", 30)
     expect(panel.locator(".dm-says")).to_contain_text("<u>$x$</u> bets $30")
+    expect_to_fit(page, panel)
 
     hand_in(lab, "patjack", "Patjack.RemoveBusted = lambda self: None")
     mine = page.locator(".dm-mine")
     button(mine, "Run my code").click()
-    expect(mine.locator(".dm-compare .dm-right")).to_contain_text("numPlayers is 4")
+    expect(mine.locator(".dm-compare .dm-right")).to_contain_text("numPlayers is 3")
     expect(mine.locator(".dm-compare .dm-wrong")).to_contain_text("numPlayers is 5")

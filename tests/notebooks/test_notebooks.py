@@ -10,6 +10,8 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from ipywidgets import Widget
+from walkthrough.trash.rules import game
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -91,3 +93,25 @@ def test_gives_nothing_away(path):
     imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     assert not [module for module in imported if re.match(r"solutions|autograder\.", module)]
+
+
+def test_the_cells_above_the_trash_quiz_do_not_print_its_answers():
+    cells = [cell for cell in without_pictures(LESSONS[0]).cells if cell.cell_type == "code"]
+    quiz = next(at for at, cell in enumerate(cells) if cell.source.startswith("Trash("))
+    printed = "".join(output.get("text", "") for cell in cells[:quiz] for output in cell.outputs)
+    answers = [step.says for step in eval(cells[quiz].source, {"Trash": game}) if step.kind != "deal"]
+    assert "picks up" in printed
+    assert [says for says in answers[:20] if says in printed] == []
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/notebooks/saved").glob("*.txt")), ids=name)
+def test_a_notebook_saved_from_an_earlier_release_still_runs(path, monkeypatch):
+    """Each file holds the code cells of a lesson as it was released."""
+    monkeypatch.chdir(ROOT / "notebooks")
+    names, shown = {}, []
+    for cell in path.read_text(encoding="utf-8").split("# %%\n")[1:]:
+        *before, last = ast.parse(cell).body
+        is_value = isinstance(last, ast.Expr)
+        exec(ast.unparse(ast.Module(before if is_value else [*before, last], [])), names)
+        shown += [eval(ast.unparse(last), names)] if is_value else []
+    assert [isinstance(each, Widget) for each in shown[-2:]] == [True, True]

@@ -3,7 +3,8 @@ from fractions import Fraction
 
 import pytest
 
-from autograder.gradebook.record import Lateness, Override, make_record
+from autograder.gradebook.late import Lateness
+from autograder.gradebook.record import Override, make_record
 from autograder.marking.results import Failure
 from autograder.python.source import Note
 from autograder.reports.code import highlighted
@@ -15,7 +16,7 @@ def report(*results):
     records = [make_record(result) for result in results]
     return class_report(
         lambda: iter(records), lambda student: f"feedback/{student}.html", {"shapes": ""}, "Shapes"
-    )
+    ).page
 
 
 def override(target, mark):
@@ -120,7 +121,7 @@ def test_an_empty_class_has_a_report(page):
 def test_highlighting_keeps_line_numbers():
     html = highlighted('\n\nx = """a\nb"""\ny = 1\n', marked={5})
     assert html.count("<i>") == 5
-    assert '<div class=marked><i>5</i><span><span class="n">y</span>' in html
+    assert "<div class=marked><i>5</i><span>y = " in html
 
 
 def test_failures_are_counted_by_item_where_no_test_is_named(item, result, page):

@@ -2,11 +2,13 @@ import re
 
 import pytest
 
-from autograder.gradebook.record import Move, Run, make_record
+from autograder.gradebook.record import make_record
+from autograder.gradebook.run import Move, Run
 from autograder.marking.results import Failure, OwnTest
 from autograder.python.source import Note
+from autograder.reports.checkup import all_pass
 from autograder.reports.summary import summary_text
-from autograder.reports.terminal import Screen, all_pass, check_text, pack_text
+from autograder.reports.terminal import Screen, check_text, pack_text
 
 
 def run_of(*results, **more):
@@ -31,7 +33,7 @@ def test_check_leads_with_the_cause_and_shows_its_example(item, result):
     text = check_text(result(caller, item("side", 5, passed=1, tests=2, failures=(failure,))), Screen())
     assert text == (
         "shapes  shapes.py\n"
-        "  area    0/2  failed        fix side first: area uses it\n"
+        "  area    0/2  waiting       fix side first: area uses it\n"
         "  side    1/2  partly right\n"
         "\n"
         "Fix this first: side\n"

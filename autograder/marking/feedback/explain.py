@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import pytest
 
-from autograder.marking.feedback import hints
-from autograder.marking.feedback.values import clip, clip_pair, draw, write
+from autograder.marking.feedback import hints, tables
+from autograder.marking.feedback.values import clip, clip_pair, draw, is_table, write
 from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
+from autograder.marking.pytest_adapter.operands import Operands, operands_of
 from autograder.marking.pytest_adapter.suite import Case
 from autograder.marking.results import Failure
 from autograder.sandbox.child.proxies import is_remote, label_of
@@ -40,9 +42,12 @@ _WANTED = {
     "NotIn": "none of ",
     "Holds": "something that contains ",
     "Lacks": "something without ",
+    "startswith": "text that starts with ",
+    "endswith": "text that ends with ",
 }
 _MIRRORED = {"Lt": "Gt", "LtE": "GtE", "Gt": "Lt", "GtE": "LtE", "In": "Holds", "NotIn": "Lacks"}
 _HISTORY = 6
+_REACHED = "It reached a `raise NotImplementedError`, which stops it."
 
 
 def explain(error: BaseException, case: Case, session: Session, signatures: Signatures) -> Failure:
@@ -69,11 +74,19 @@ def _what_happened(
 ) -> dict[str, Any]:
     if place := place_of(error):
         hint = "" if isinstance(error, Stopped) else hints.in_error(error, session.program)
-        return {"message": _sentence(error), "hint": hint, **vars(place)}
+        begun = isinstance(error, NotImplementedError) and hints.is_begun(place, session.program)
+        return {"message": _REACHED if begun else _sentence(error), "hint": hint, **vars(place)}
     if isinstance(error, Unsupported):
         return {"message": "The test could not be run on your code."}
-    if isinstance(error, ImportError) and error.name == session.program.main:
+    if isinstance(error, ImportError) and error.name in session.program.sources:
         return {"message": f"The test {str(error).partition(' from ')[0]}."}
+    if isinstance(error, FileNotFoundError) and isinstance(error.filename, str | PurePath):
+        name = clip(PurePath(error.filename).name, 80)
+        return {"message": f"The test looked for the file {name}, which was not written."}
+    if (operands := operands_of(error)) and (
+        fields := _tables_compared(operands, error, steps, session, names)
+    ):
+        return fields
     error = unittest_mismatch(error) or error
     if isinstance(error, Mismatch):
         return _compared(error, steps, session, names)
@@ -89,7 +102,11 @@ def _what_happened(
         if wanted := re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error)):
             return {"message": f"It should have raised {wanted[1]}, but raised nothing."}
         return {"message": clip(str(error).strip()) or "The result is not right."}
-    # The test passes on the reference, so it tripped over a value of the wrong shape.
+    return _unusable(steps, session)
+
+
+def _unusable(steps: list[Step], session: Session) -> dict[str, Any]:
+    """The test passes on the reference, so it tripped over a value of the wrong shape."""
     fields = {
         "message": "The test could not use the result: it is not of the form that the handout describes."
     }
@@ -136,6 +153,34 @@ def _compared(error: Mismatch, steps: list[Step], session: Session, names: Signa
     return {"subject": subject, "expected": shown[0], "got": shown[1], "hint": hint}
 
 
+def _tables_compared(
+    operands: Operands, error: BaseException, steps: list[Step], session: Session, names: Signatures
+) -> dict[str, Any]:
+    """Nothing unless a table was expected."""
+
+    def is_theirs(value: Any) -> tuple[bool, ...]:
+        returned = any(step.result is value for step in steps)
+        return returned, _is_result(value, steps), not any(value is each for each in operands.called_right)
+
+    got, expected = sorted((operands.left, operands.right), key=is_theirs, reverse=True)
+    if not is_table(expected):
+        return {}
+    origin = _origin(got, steps)
+    subject, hint = _source_and_hint(origin, expected, got, names, session.program)
+    fields = {"subject": subject, "hint": hints.fitting(hint, origin[0], session.program) if origin else hint}
+    if not is_table(got):
+        message = (
+            "It could not be compared."
+            if session.talk.wire.uncopied
+            else f"It should be {tables.a_kind_of(expected)}."
+        )
+        return fields | {"message": message, "expected": clip(write(expected)), "got": clip(draw(got))}
+    fields |= tables.difference(expected, got, operands.options)
+    # Otherwise pandas has seen something finer, such as a frequency, and says so in its own words.
+    said = " ".join(str(error).split()) if operands.options else ""
+    return fields | {"message": fields["message"] or clip(said, 300) or "The tables differ."}
+
+
 def _is_result(value: Any, steps: list[Step]) -> bool:
     """As opposed to what the test expects, which may be an object that it has just constructed."""
     origin = _origin(value, steps)
@@ -146,7 +191,7 @@ def _is_result(value: Any, steps: list[Step]) -> bool:
 
 def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
     """The step that gave `value`, or that was given it as the argument at some position."""
-    mutable = isinstance(value, list | dict | set) or type(value).__name__ == "ndarray"
+    mutable = isinstance(value, list | dict | set) or type(value).__name__ == "ndarray" or is_table(value)
     for step in reversed(steps):
         if step.result is value and step.kind != "setattr":
             return step, None
@@ -184,14 +229,18 @@ def _subject(step: Step) -> str:
     return "returned" if step.kind == "call" else f"str({write(step.target)})"
 
 
-def _calls(steps: list[Step]) -> str:
-    """A function's last call; for objects, the last few things that were done to them."""
+def listed_actions(steps: list[Step]) -> tuple[list[Step], bool]:
+    """A function's last call; for objects, the last few things done to them. Then whether there are more."""
     actions = [step for step in steps if step.kind in ("call", "setattr")]
     alone = actions and actions[-1].kind == "call" and "." not in write(actions[-1].target)
     if alone and not any(is_remote(each) for each in (actions[-1].result, *actions[-1].args)):
         actions = actions[-1:]
-    lines = [clip(_action(step), 600) for step in actions[-_HISTORY:]]
-    return "\n".join(["…"] * (len(actions) > _HISTORY) + lines)
+    return actions[-_HISTORY:], len(actions) > _HISTORY
+
+
+def _calls(steps: list[Step]) -> str:
+    actions, more = listed_actions(steps)
+    return "\n".join(["…"] * more + [clip(_action(step), 600) for step in actions])
 
 
 def _action(step: Step) -> str:

@@ -4,10 +4,11 @@ import ast
 import re
 from typing import Any
 
-from autograder.python.definitions import FUNCTIONS, definitions
+from autograder.marking.feedback.values import is_table
+from autograder.python.definitions import FUNCTIONS, definitions, is_placeholder
 from autograder.python.effects import Function, lacks_a_return, returns_a_value
 from autograder.sandbox.child.proxies import is_remote, label_of
-from autograder.sandbox.limits import message_of
+from autograder.sandbox.limits import Place, message_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.steps import Step
 
@@ -39,7 +40,7 @@ def fitting(hint: str, call: Step, program: Program) -> str:
 
 def _called(call: Step, program: Program) -> Function | None:
     name = label_of(call.target) if is_remote(call.target) else ""
-    found = definitions(program.trees[program.main]).get(name)
+    found = program.definitions.get(name)
     return found if isinstance(found, FUNCTIONS) else None
 
 
@@ -49,7 +50,10 @@ def in_return(expected: Any, got: Any, call: Step, program: Program) -> str:
     answer = "" if expected is ... or is_remote(expected) else str(expected).strip()
     if answer and re.search(rf"(?<![\w.-]){re.escape(answer)}\W*\Z", call.printed):
         return "It printed the answer instead of returning it: use `return`, not `print`."
-    if not ((function := _called(call, program)) and lacks_a_return(function)):
+    function = _called(call, program)
+    if function and re.search(r"return .*inplace=True\)$", ast.unparse(function), re.MULTILINE):
+        return "With `inplace=True`, a method changes its table and returns None."
+    if not (function and lacks_a_return(function)):
         return ""
     return _SOME_PATH if returns_a_value(function) else "It returned None, because it has no `return`."
 
@@ -108,6 +112,17 @@ def in_error(error: BaseException, program: Program) -> str:
     return _source_of_none(program.trees[program.main]) if "'NoneType'" in text else ""
 
 
+def is_begun(place: Place, program: Program) -> bool:
+    """The function around this line holds more than placeholders."""
+    trees = [tree for name, tree in program.trees.items() if program.sources[name].file == place.file]
+    return any(
+        node.lineno <= (place.line or 0) <= (node.end_lineno or 0) and not all(map(is_placeholder, node.body))
+        for tree in trees
+        for node in definitions(tree).values()
+        if isinstance(node, FUNCTIONS)
+    )
+
+
 def _source_of_none(tree: ast.Module) -> str:
     """A call whose result is kept or returned, though it has none."""
     own = {node.name: node for node in definitions(tree).values() if isinstance(node, FUNCTIONS)}
@@ -128,6 +143,8 @@ def _as_lists(value: Any) -> Any:
 
 def _equal(left: Any, right: Any) -> bool:
     """False too where == gives something that is not a yes or no, as arrays do."""
+    if is_table(left):
+        return is_table(right) and left.equals(right)
     try:
         return (left == right) is True
     except ValueError:

@@ -1,6 +1,7 @@
 """Values as feedback shows them: as Python would write them, but bounded, and by no student's __repr__."""
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.child.values import UNDERLYING, contents, storage
 
 MAX_SHOWN = 1200
+# A larger table is only outlined.
+_MOST_CELLS, _MOST_HEADINGS = 40, 8
 _BRACKETS = ((list, "[", "]"), (tuple, "(", ")"), (dict, "{", "}"), ((set, frozenset), "{", "}"))
 
 
@@ -19,6 +22,8 @@ def write(value: Any, depth: int = 0) -> str:
     for kind, opening, closing in _BRACKETS:
         if isinstance(value, kind):
             return _write_container(value, opening, closing, depth)
+    if is_table(value):
+        return _write_table(value)
     if isinstance(value, int) and value.bit_length() > 3000:
         return f"<a whole number of about {value.bit_length() * 3 // 10:,} digits>"
     if callable(value):  # The test's own; its name and address are no business of the student's.
@@ -26,6 +31,32 @@ def write(value: Any, depth: int = 0) -> str:
     if isinstance(value, os.PathLike):  # The folder's name is new in every run.
         return f"Path({Path(value).name!r})" if Path(value).is_absolute() else repr(value)
     return "<an iterator>" if isinstance(value, Iterator) else repr(value)
+
+
+def is_table(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return bool(
+        pandas and not is_remote(value) and isinstance(value, pandas.DataFrame | pandas.Series | pandas.Index)
+    )
+
+
+def kind_of(table: Any) -> str:
+    return "Index" if type(table).__name__.endswith("Index") else type(table).__name__
+
+
+def _write_table(table: Any) -> str:
+    """On one line, and if it is small, as the call that would make it."""
+    kind = kind_of(table)
+    if table.size > _MOST_CELLS or (table.ndim == 2 and not table.columns.is_unique):
+        headings = list(table.columns) if table.ndim == 2 else []
+        listed = ", ".join([*map(write, headings[:_MOST_HEADINGS]), *"…" * (len(headings) > _MOST_HEADINGS)])
+        return f"<{kind} of {len(table):,} rows{f', with the columns {listed}' * bool(listed)}>"
+    parts = [write({name: list(cells) for name, cells in table.items()} if table.ndim == 2 else list(table))]
+    if kind != "Index" and (labels := write(list(table.index))) != write(list(range(len(table)))):
+        parts.append(f"index={labels}")
+    if table.ndim == 1 and table.name is not None:
+        parts.append(f"name={write(table.name)}")
+    return f"{kind}({', '.join(parts)})"
 
 
 def _write_proxy(value: Any, depth: int) -> str:

@@ -73,7 +73,7 @@ class OwnTestsMarker(PartMarker):
         """Their tests on their own code."""
         if not (work.tests and work.main):
             return [], []
-        file = TestFile(self.part.name, work.tests, work.helpers, work.main)
+        file = TestFile(self.part.name, work.tests, work)
         runner = TestFileRunner(self._sandbox, file, item, self._seed, own_code=True)
         found: dict[OwnCase, OwnOutcome] = {}
         why = _NOT_COLLECTED
@@ -106,7 +106,7 @@ class OwnTestsMarker(PartMarker):
             return Marked([fault(part.name, item, *causes)])
         if not work.tests:
             return self.missing([item], part.test_stub)
-        file = TestFile(part.name, work.tests, work.helpers, work.main)
+        file = TestFile(part.name, work.tests, work)
         runner = TestFileRunner(self._sandbox, file, item, self._seed, own_code=False)
         for module, statements in file.redirections(self._stub_names).items():
             runner.modules[module][1].extend(statements)
@@ -119,9 +119,11 @@ class OwnTestsMarker(PartMarker):
         assert work.tests
         for file, line in runner.dropped:
             yield f"Line {line} of {file} did not finish, and was set aside."
-        if work.tests.code != work.tests.text:
+        if work.tests.code != work.tests.python:
             yield from (each.text for each in newer_python(work.tests))
-        for name in sorted(imported_libraries(work.tests.code) - {self.part.name, *work.helpers}):
+        for name in sorted(
+            imported_libraries(work.tests.code) - {self.part.name, *work.helpers, *self.part.given_modules}
+        ):
             if not PathFinder.find_spec(name):
                 yield f"The library {name}, which {work.tests.file} imports, is not installed here."
 
@@ -131,7 +133,7 @@ class OwnTestsMarker(PartMarker):
             causes = [] if self._faults else ["No fault in faults.toml has a `behaviour`. Add some."]
             owned = [name.partition(".")[0] for each in self.part.items for name in each.owns]
             text = _TRIAL.format(part=self.part.name, names=owned)
-            file = TestFile(self.part.name, Source(file="trial.py", text=text, code=text), {}, None)
+            file = TestFile(self.part.name, Source(file="trial.py", text=text, code=text), Work())
             for path, variant in zip(self.part.correct_solutions, self._variants[0], strict=True):
                 found: dict[OwnCase, OwnOutcome] = {}
                 TestFileRunner(self._sandbox, file, item, self._seed, own_code=False).survey(

@@ -114,7 +114,9 @@ class TestFileRun:
         self.reached, self.load_seconds = ("", 0), 0.0
         item = runner.item
         limits = Limits(item.cpu_seconds, item.memory_mb, item.output_mb)
-        self._session = Session(runner.sandbox, Program(runner.file.part, {}, {}), limits)
+        self._session = Session(
+            runner.sandbox, Program(runner.file.part, {}, {}, files=runner.file.files), limits
+        )
         self._session.allow(_START_SECONDS)
         try:
             pytests = self._session.ask("import", _IN_CHILD)
@@ -130,7 +132,9 @@ class TestFileRun:
         if variant:
             modules = modules | {file.part: (f"{file.part}.py", [(0, "def", variant.code)])}
         settings = {SWITCH: bool(variant and variant.switch)}
-        packed = marshal.dumps(([file.part, *file.aliases], file.module, modules, settings, runner.own_code))
+        packed = marshal.dumps(
+            ([file.part, *file.aliases], file.module, modules, file.given, settings, runner.own_code)
+        )
         wanted = only and frozenset(case.function.rpartition(".")[2] for case in only)
         reached = self._reach if only is None else None
         match self._timed(seconds, self._collect, packed, wanted, self._seed(""), seconds, reached):

@@ -7,15 +7,20 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
+from autograder.course.given import module_name
+from autograder.intake.records import Work
 from autograder.python.calls import CallGraph
 from autograder.python.definitions import FUNCTIONS, definitions
 from autograder.python.source import Source, parse
+from autograder.sandbox.child import ipython
 from autograder.sandbox.child.loader import Modules, Statement
-from autograder.sandbox.statements import compile_statements
+from autograder.sandbox.statements import call_of, compile_statements
 
 
 class TestFile:
-    def __init__(self, part: str, tests: Source, helpers: dict[str, Source], main: Source | None) -> None:
+    def __init__(self, part: str, tests: Source, work: Work) -> None:
+        helpers, main = work.helpers, work.main
+        self.files, self.given = work.files, tuple(filter(None, map(module_name, work.files)))
         self.source, self.module, self.part = tests, f"test_{part}", part
         self.aliases = [name for name, each in helpers.items() if main and each.file == main.file]
         self._sources = {name: each for name, each in helpers.items() if name not in self.aliases}
@@ -107,7 +112,7 @@ def _statements(source: Source, explain: bool, in_package: bool) -> list[Stateme
 
         with contextlib.suppress(RecursionError):
             rewrite_asserts(tree, source.code.encode())
-    nodes = list(_separately(tree.body, in_package))
+    nodes = [call_of(ipython.START, 1)] * source.ipython + list(_separately(tree.body, in_package))
     lines = [min(each.lineno for each in (node, *getattr(node, "decorator_list", []))) for node in nodes]
     return compile_statements(list(zip(lines, nodes, strict=True)), source.file)
 

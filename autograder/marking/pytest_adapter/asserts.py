@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+from autograder.marking.pytest_adapter.operands import keep_operands
 from autograder.sandbox.shipping import ASSERT
 
 _TESTS: dict[str, Callable[[Any, Any], Any]] = {
@@ -20,6 +21,8 @@ _TESTS: dict[str, Callable[[Any, Any], Any]] = {
     "IsNot": operator.is_not,
     "In": lambda left, right: left in right,
     "NotIn": lambda left, right: left not in right,
+    "startswith": lambda text, start: text.startswith(start),
+    "endswith": lambda text, end: text.endswith(end),
     "Truth": lambda value, wanted: bool(value) is wanted,
 }
 
@@ -85,9 +88,15 @@ def _rewrite(test: ast.expr, message: ast.expr | None) -> list[ast.stmt]:
             return [statement for condition in conditions for statement in _rewrite(condition, None)]
         case ast.Compare(left, [relation], [right]):
             return [_call(type(relation).__name__, left, right)]
+        case ast.Call(
+            ast.Attribute(text, "startswith" | "endswith" as method),
+            [ast.Constant() | ast.JoinedStr() | ast.Name() as end],
+            [],
+        ):
+            return [_call(method, text, end)]
         case ast.UnaryOp(ast.Not(), value):
             return [_call("Truth", value, ast.Constant(False))]
-    return [_call("Truth", test, ast.Constant(True))]
+    return [keep_operands(_call("Truth", test, ast.Constant(True)), test)]
 
 
 def _call(relation: str, left: ast.expr, right: ast.expr) -> ast.stmt:
@@ -103,6 +112,8 @@ def _form(node: ast.expr) -> str:
             return "len"
         case ast.Call(ast.Name(name)) if name != "str" and hasattr(builtins, name):
             return "other"
+        case ast.Attribute(attr="returncode"):
+            return "returncode"
         case ast.Name() | ast.Attribute() | ast.Call():
             return "plain"
     return "other"

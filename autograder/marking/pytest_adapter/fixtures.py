@@ -1,10 +1,12 @@
 """All that a test's author uses: the `item` decorator and the fixtures."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pytest
 
+from autograder.sandbox.script import run_script
 from autograder.sandbox.session import Session
 
 MARK = "rubric_item"
@@ -22,9 +24,10 @@ Fixtures = dict[str, Callable[[Session], Any]]
 
 def fixtures_of(part_name: str) -> Fixtures:
     return {
-        part_name: lambda session: session.module,
         "console": lambda session: session.console,
         "inside": lambda session: session.inside,
+        "script": lambda session: partial(run_script, session),
+        part_name: lambda session: session.module,
     }
 
 

@@ -14,7 +14,8 @@ from typing import Any
 from autograder.course.layout import Part
 from autograder.marking.pytest_adapter import asserts
 from autograder.python.definitions import FUNCTIONS
-from autograder.python.source import decode_source
+from autograder.python.rescue import read_python
+from autograder.python.source import decode_source, parse
 from autograder.sandbox.limits import Unsupported
 from autograder.sandbox.session import Session
 from autograder.sandbox.shipping import ASSERT
@@ -24,19 +25,34 @@ from autograder.sandbox.work_module import WorkImports, WorkModule
 _IMPORT_WORK = "_import_work_"
 
 
+def shared_modules(part: Part, folder: Path, source: str) -> frozenset[str]:
+    """The student's, and the given ones, whose classes must be the very same that student code has.
+
+    Tests that bring their own copy of a given module, or their own way to it, get that.
+    """
+    own = {path.stem for path in folder.glob("*")}
+    given = () if "sys.path" in source else part.given_modules
+    names = {*part.modules, *(name for name in given if name.partition(".")[0] not in own)}
+    return frozenset(name.rsplit(".", up)[0] for name in names for up in range(name.count(".") + 1))
+
+
 class TestImports:
     """One copy of a folder's modules. They are importable only inside `active`, since two parts may each
     have a `helpers.py`. It is also the import hook that loads them, ahead of any other."""
 
-    def __init__(self, part: Part, folder: Path, session: Callable[[], Session]) -> None:
+    def __init__(
+        self, part: Part, folder: Path, session: Callable[[], Session], shared: frozenset[str]
+    ) -> None:
+        """`shared` are the modules that tests use in the sandbox."""
         self.part, self._session = part, session
         self.modules: dict[str, ModuleType] = {}
         self.path = [str(folder), *sys.path]
         # While a test runs: the folder that student code can write to.
         self.scratch: Path | None = None
         self._prefix = f"{folder.parent}{os.sep}"
-        self._names = {path.stem for path in folder.iterdir()} - sys.stdlib_module_names | {part.name}
-        self._work = WorkModule(part.name, lambda: session().module)
+        self._names = {path.stem for path in folder.glob("*")} - sys.stdlib_module_names | shared
+        self.shared = shared
+        self._work = {name: WorkModule(name, functools.partial(self._module, name)) for name in shared}
         self._found: list[str] = []
         sys.path_importer_cache.pop(str(folder), None)
 
@@ -45,7 +61,7 @@ class TestImports:
         """Unless `keep`, what is imported in the block is forgotten after it."""
         path = sys.path[:]
         shadowed = {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
-        sys.modules.update(self.modules, **{self.part.name: self._work})
+        sys.modules.update(self.modules, **self._work)
         sys.path[:] = self.path
         sys.meta_path.insert(0, self)
         try:
@@ -58,12 +74,13 @@ class TestImports:
             if keep:
                 self.modules, self.path = found, sys.path[:]
             self._found.clear()
-            sys.modules.pop(self.part.name, None)
+            for name in self.shared:
+                sys.modules.pop(name, None)
             sys.modules.update(shadowed)
             sys.path[:] = path
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name == self.part.name:  # The test has removed it from `sys.modules`, or reloads it.
+        if name in self.shared:  # The test has removed it from `sys.modules`, or reloads it.
             raise Unsupported(f"{name} cannot be imported a second time. Each test gets it fresh.")
         spec = PathFinder.find_spec(name, path)
         origin = spec and spec.origin and os.path.abspath(spec.origin)  # noqa: PTH100
@@ -71,20 +88,23 @@ class TestImports:
             raise ImportError(f"{name} lies where student code can write, so a test may not import it.")
         if not (spec and origin and origin.startswith(self._prefix) and origin.endswith(".py")):
             return None
-        if Path(origin) in (self.part.reference, self.part.stub):
+        if Path(origin) in self._course_files():
             raise Unsupported(f"{name} is the course's own file. Import the student's as `{self.part.name}`.")
         self._found.append(name)
         spec.loader = _Loader(name, origin, self)
         return spec
 
-    def import_work(self, module: ModuleType, names: dict[str, str]) -> None:
-        """`from part import ...` at the top of `module`. See `WorkImports`."""
+    def import_work(self, module: ModuleType, origin: str, listed: dict[str, str]) -> None:
+        """`from origin import ...` at the top of `module`. See `WorkImports`."""
         imports, own = vars(module)["__builtins__"], vars(module)
-        if "*" in names:
-            names |= {name: name for item in self.part.items for name in item.owns if "." not in name}
+        if "*" in listed:
+            listed |= {name: name for name in self.part.owned_in(origin) if "." not in name}
+        names = {alias: (origin, name) for alias, name in listed.items()}
         for name in names:
             own.pop(name, None)
         imports.names |= names
+        if "*" in listed:
+            own.update(self._libraries_of(origin))
 
         def passed_on(name: str) -> Any:
             if name not in imports.names:
@@ -93,8 +113,29 @@ class TestImports:
 
         own["__getattr__"] = passed_on
 
-    def look_up(self, name: str) -> Any:
-        return self._session().imported(name)
+    def _libraries_of(self, origin: str) -> dict[str, Any]:
+        """What the stub imports reaches a test through `*` too, and must be the real thing, not a proxy."""
+        found: dict[str, Any] = {}
+        for node in parse(read_python("", self.part.stub_sources.get(origin, ""))[0].code).body:
+            if isinstance(node, ast.Import) and self.shared.isdisjoint(
+                each.name.partition(".")[0] for each in node.names
+            ):
+                with contextlib.suppress(ImportError):
+                    exec(ast.unparse(node), {}, found)
+        return found
+
+    def look_up(self, module: str, name: str) -> Any:
+        return self._session().imported(module, name)
+
+    def _module(self, name: str) -> Any:
+        return self._session().module_named(name)
+
+    def _course_files(self) -> list[Path]:
+        return [
+            folder / file
+            for folder in (self.part.secret, self.part.public)
+            for file in self.part.modules.values()
+        ]
 
 
 class _Loader(SourceFileLoader):
@@ -105,34 +146,34 @@ class _Loader(SourceFileLoader):
         self._imports = imports
 
     def get_code(self, fullname: str) -> CodeType:
-        return _compiled(self.get_data(self.path), self.path, self._imports.part.name)
+        return _compiled(self.get_data(self.path), self.path, self._imports.shared)
 
     def exec_module(self, module: ModuleType) -> None:
         code, imports = self.get_code(module.__name__), self._imports
         vars(module)[ASSERT] = asserts.check
         if _IMPORT_WORK in code.co_names:
             vars(module)[_IMPORT_WORK] = functools.partial(imports.import_work, module)
-            vars(module)["__builtins__"] = WorkImports(imports.part.name, imports.look_up)
+            vars(module)["__builtins__"] = WorkImports(imports.look_up)
         exec(code, vars(module))
 
 
 @functools.lru_cache(maxsize=256)
-def _compiled(source: bytes, path: str, part: str) -> CodeType:
+def _compiled(source: bytes, path: str, shared: frozenset[str]) -> CodeType:
     tree = ast.parse(decode_source(source)[0], path)
     asserts.rewrite_asserts(tree)
-    _rewrite_imports(tree, part)
+    _rewrite_imports(tree, shared)
     return compile(tree, path, "exec", dont_inherit=True, optimize=0)
 
 
-def _rewrite_imports(node: ast.AST, part: str) -> None:
+def _rewrite_imports(node: ast.AST, shared: frozenset[str]) -> None:
     """Only at the top level. Inside a function, an import runs when the test does, and needs no help."""
     for field in ("body", "orelse", "finalbody", "handlers"):
         for index, statement in enumerate(block := getattr(node, field, [])):
-            if isinstance(statement, ast.ImportFrom) and statement.module == part:
+            if isinstance(statement, ast.ImportFrom) and statement.module in shared and not statement.level:
                 names = {each.asname or each.name: each.name for each in statement.names}
-                call = ast.parse(f"{_IMPORT_WORK}({names!r})").body[0]
+                call = ast.parse(f"{_IMPORT_WORK}({statement.module!r}, {names!r})").body[0]
                 for inner in ast.walk(call):
                     ast.copy_location(inner, statement)
                 block[index] = call
             elif not isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
-                _rewrite_imports(statement, part)
+                _rewrite_imports(statement, shared)

@@ -39,7 +39,7 @@ class TestProtocol:
     def run(self, test: pytest.Function, session: Session, hear: Listener) -> None:
         simple, original = _plan(test)
         parameters = snapshot(original)  # A test may change them, and its other cases share them.
-        with _watched(_TEST_SECONDS + 10 * session.limits.cpu_seconds):
+        with watched(session):
             if simple:
                 self._call(test, parameters, hear)
                 return
@@ -97,7 +97,7 @@ def is_simple(test: pytest.Function) -> bool:
 
 def _plan(test: pytest.Function) -> tuple[bool, dict[str, Any]]:
     if _PLAN not in test.stash:
-        test.stash[_PLAN] = _needs_only_arguments(test), _parameters(test)
+        test.stash[_PLAN] = _needs_only_arguments(test), parameters_of(test)
     return test.stash[_PLAN]
 
 
@@ -118,7 +118,7 @@ def _make_new(test: Any, parameters: dict[str, Any], temp: Path) -> None:
 
 def _needs_only_arguments(test: pytest.Function) -> bool:
     conftests = test.config.pluginmanager._conftest_plugins
-    found, parameters = test._fixtureinfo, _parameters(test)
+    found, parameters = test._fixtureinfo, parameters_of(test)
     sources = {name: found.name2fixturedefs.get(name, [None])[-1] for name in test.fixturenames}
     modules = {name: source and source.func.__module__ for name, source in sources.items()}
     return (
@@ -135,19 +135,19 @@ def _needs_only_arguments(test: pytest.Function) -> bool:
     )
 
 
-def _parameters(test: pytest.Function) -> dict[str, Any]:
+def parameters_of(test: pytest.Function) -> dict[str, Any]:
     return dict(test.callspec.params) if hasattr(test, "callspec") else {}
 
 
 @contextlib.contextmanager
-def _watched(seconds: float) -> Iterator[None]:
+def watched(session: Session) -> Iterator[None]:
     """Only the main thread can have a timer, and Windows has none."""
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
     if signal.getsignal(signal.SIGVTALRM) is not _overran:
         signal.signal(signal.SIGVTALRM, _overran)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _TEST_SECONDS + 10 * session.limits.cpu_seconds)
     try:
         yield
     finally:

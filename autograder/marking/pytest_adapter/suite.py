@@ -1,14 +1,16 @@
 """A part's public or hidden tests: which item each belongs to, and meeting each student as if new."""
 
+import ast
 import functools
 import importlib
 import inspect
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from fractions import Fraction
 from pathlib import Path
@@ -22,10 +24,18 @@ from autograder.files import files_under, read_text
 from autograder.marking.pytest_adapter.collect import Collected, Key
 from autograder.marking.pytest_adapter.fixtures import MARK, fixtures_of, make_plugin
 from autograder.marking.pytest_adapter.held_state import HeldState
-from autograder.marking.pytest_adapter.imports import TestImports
+from autograder.marking.pytest_adapter.imports import TestImports, shared_modules
 from autograder.marking.pytest_adapter.one_process import as_one_process, looks_outward
-from autograder.marking.pytest_adapter.protocol import Listener, TestProtocol, adapt_hypothesis, is_simple
+from autograder.marking.pytest_adapter.protocol import (
+    Listener,
+    TestProtocol,
+    adapt_hypothesis,
+    is_simple,
+    parameters_of,
+)
+from autograder.python.calls import CallGraph
 from autograder.python.imports import imported_modules
+from autograder.python.source import parse
 from autograder.sandbox.limits import Doubt
 from autograder.sandbox.session import Session
 from autograder.sandbox.surroundings import Surroundings
@@ -44,6 +54,8 @@ class Case:
     aspect: str
     weight: Fraction
     hint: str
+    # It runs the student's file as a program, and asks for nothing else of theirs.
+    only_script: bool = False
 
 
 class Suite:
@@ -56,7 +68,8 @@ class Suite:
         self.problems: list[str] = []
         files = [file for file in files_under(folder) if file.suffix == ".py"]
         self.source = "\n".join(map(read_text, files))
-        self._outward = looks_outward(self.source, {part.name, *(file.stem for file in files)})
+        self._shared = shared_modules(part, folder, self.source)
+        self._outward = looks_outward(self.source, {*self._shared, *(file.stem for file in files)})
         self.imports_each_time = False
         # Whether the test in hand, or the import, has used the student's module.
         self.used_work = False
@@ -74,6 +87,17 @@ class Suite:
         """See `Session`."""
         return "StudentError" in self.source
 
+    @functools.cached_property
+    def runs_script(self) -> bool:
+        """If so, each test needs a fork, which is slower. Until they are collected, the word is enough."""
+        return self.part.name != "script" and bool(
+            re.search(r"[(,]\s*script\b|[\"']script[\"']", self.source)
+        )
+
+    def only_script(self, item: Item) -> bool:
+        cases = self.cases[item.id]
+        return bool(cases) and all(case.only_script for case in cases) and self.runs_script
+
     def collect(self, open_session: Callable[[], Session]) -> None:
         """Find the cases. `open_session` is called if the test modules use the work as they are imported."""
         self.cases, self.problems = {item.id: [] for item in self.part.items}, []
@@ -90,6 +114,8 @@ class Suite:
                 self._add(key, test, siblings[key[0]])
             except ValueError as problem:
                 self.problems.append(f"{self.folder / test.nodeid} {problem}")
+        if not (self.imports_each_time or self.problems or "getfixturevalue" in self.source):
+            self.runs_script &= any(map(_asks_for_script, self._collection.tests.values()))
 
     def definitions(self) -> set[tuple[Path, str, str]]:
         """The file, class and name of each `def` that a collected test comes from, inherited ones too."""
@@ -142,7 +168,7 @@ class Suite:
         return self._open()
 
     def _import(self, only: str = "") -> Collected:
-        imports = TestImports(self.part, self.folder, self._session)
+        imports = TestImports(self.part, self.folder, self._session, self._shared)
         collection = Collected(self.folder, self.source, imports, self._plugins, only)
         for test in collection.tests.values():
             adapt_hypothesis(test, lambda: self._open().talk.steps.latest.clear())
@@ -153,6 +179,8 @@ class Suite:
         if self._collection:
             self._collection.close()
         self.used_work, folder, argv = False, Path.cwd(), sys.argv[:]
+        if self.part.given_files:  # A test module may read one as it is imported.
+            os.chdir(self.part.public)
         surroundings = Surroundings(seed=0)  # Every student gets the same generated cases.
         try:
             self._collection = self._import()
@@ -162,9 +190,7 @@ class Suite:
             os.chdir(folder)
             sys.argv = argv
         tests = self._collection.tests.values()
-        parameters = [
-            each for test in tests if hasattr(test, "callspec") for each in test.callspec.params.values()
-        ]
+        parameters = [each for test in tests for each in parameters_of(test).values()]
         self._held = HeldState(self._collection.imports.modules, parameters)
         return changed or self.used_work
 
@@ -199,7 +225,33 @@ class Suite:
             )
         line, weight = (test.reportinfo()[1] or 0) + 1, exact(settings["weight"]) / siblings
         case = Case(key, test.nodeid, test.path, line, _describe(test), aspect, weight, settings["hint"])
-        self.cases[item.id].append(case)
+        self.cases[item.id].append(replace(case, only_script=self._only_script(test)))
+
+    def _only_script(self, test: pytest.Function) -> bool:
+        if not _asks_for_script(test) or {self.part.name, "inside"} & set(test.fixturenames):
+            return False
+        return (
+            not self._calls.reach([test.originalname, f".{test.originalname}", *test.fixturenames])
+            & self._from_work
+        )
+
+    @functools.cached_property
+    def _calls(self) -> CallGraph:
+        return CallGraph(self._sources)
+
+    @functools.cached_property
+    def _from_work(self) -> set[str]:
+        """The names that stand for the student's modules, or for what is in them."""
+        names = set(self._shared)
+        for node in (node for tree in self._sources for node in ast.walk(tree)):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                found = [each for each in node.names if getattr(node, "module", each.name) in self._shared]
+                names |= {each.asname or each.name for each in found}
+        return names | ({name for item in self.part.items for name in item.owns} if "*" in names else set())
+
+    @functools.cached_property
+    def _sources(self) -> list[ast.Module]:
+        return [parse(read_text(file)) for file in files_under(self.folder) if file.suffix == ".py"]
 
 
 def _claimant(items: list[Item], marked: str, node: str) -> Item:
@@ -219,6 +271,10 @@ def _claimant(items: list[Item], marked: str, node: str) -> Item:
         ids = ", ".join(item.id for item in items)
         raise ValueError(f"needs @item with one of: {ids}; or a pattern in `tests` of one of them.")
     return found[0]
+
+
+def _asks_for_script(test: pytest.Function) -> bool:
+    return "script" in test.fixturenames and "script" not in parameters_of(test)
 
 
 def _describe(test: pytest.Function) -> str:

@@ -44,7 +44,7 @@ class Charger:
         return results | charged
 
     def _failing(self, results: Results) -> list[Item]:
-        return [item for item in self._items if _score(results[item.id]) < item.max]
+        return [item for item in self._items if not results[item.id].full]
 
     def _changes(self, misspelt: list[Slip]) -> list[Slip]:
         respell(tree := parse(self._source.code), self._contract, misspelt)
@@ -64,7 +64,7 @@ class Charger:
             if own and mended[item.id].score is not None:
                 others = [each for each in self._failing(mended) if each is not item]
                 ordinary = self._mark([each for each in slips if each not in own], [item], others)[item.id]
-                if _score(ordinary) < item.max:
+                if not ordinary.full:
                     kept = self._rubric.near_miss_of(item)
                     ordinary = _charged(ordinary, mended[item.id], own, kept, self._source)
                 charged[item.id] = ordinary
@@ -89,7 +89,7 @@ def _charged(
         if slip.line
     ]
     score = ordinary.score or Fraction()
-    if mended.score != mended.max:
+    if not mended.full:
         feedback = f"{said}. With that put right: {mended.feedback}"
     elif kept and all(slip.spelt for slip in slips):
         feedback, score = f"{mended.id} is right, except that {said}.", max(score, mended.max * kept)

@@ -10,6 +10,7 @@ from autograder.course.layout import Part
 from autograder.files import files_under, read_text
 from autograder.python.definitions import FUNCTIONS, definitions, is_placeholder
 from autograder.python.names import Binding, alike, bindings, bound_by
+from autograder.python.placeholders import Stub
 from autograder.python.rescue import read_python
 from autograder.python.source import Source, parse
 
@@ -45,6 +46,17 @@ class Contract:
     @cached_property
     def stub(self) -> ast.Module:
         return parse(read_python(self._part.stub.name, self._part.stub_source)[0].code)
+
+    @cached_property
+    def stubs(self) -> dict[str, Stub]:
+        """By module."""
+        sources = self._part.stub_sources.items()
+        return {module: Stub(parse(read_python(module, text)[0].code)) for module, text in sources}
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        """Those that the tests and the stubs use."""
+        return set(re.findall(r"\.(\w+)", "\n".join([self._tests, *self._part.stub_sources.values()])))
 
     def misspellings(self, tree: ast.Module) -> list[Slip]:
         """Where the right name is absent, and just one of theirs is like it."""
@@ -171,5 +183,5 @@ def _gist(statement: ast.stmt) -> str:
 
 def _unread_line(source: Source, word: str) -> int | None:
     """The line with this name that was left out for its syntax error, if there is one."""
-    rows = enumerate(zip(source.text.split("\n"), source.code.split("\n"), strict=False), 1)
+    rows = enumerate(zip(source.python.split("\n"), source.code.split("\n"), strict=False), 1)
     return next((line for line, (row, kept) in rows if row != kept and word in re.findall(r"\w+", row)), None)

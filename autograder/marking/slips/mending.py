@@ -26,13 +26,12 @@ def mended_program(part: Part, work: Work, contract: Contract, slips: Sequence[S
             if not slip.spelt:
                 _put_back(tree, slip, contract.given)
 
-    assert work.main
     aliases = [
         ("alias", slip.name, _mangled(slip))
         for slip in slips
         if slip.spelt and not _is_respelt(slip, contract)
     ]
-    return replace(program_of(part, work.main, work.helpers, edit), mends=tuple(aliases))
+    return replace(program_of(part, work, edit), mends=tuple(aliases))
 
 
 def respell(tree: ast.Module, contract: Contract, slips: Sequence[Slip]) -> None:
@@ -55,7 +54,9 @@ def respelt_tests(tests: Source, slips: Collection[Slip], module: str) -> Source
     code = tests.code
     for slip in slips:
         code = re.sub(_mentions(slip, code, module), slip.word, code)
-    return structs.replace(tests, code=code, text=code if tests.text == tests.code else tests.text)
+    if tests.python != tests.code:
+        return structs.replace(tests, code=code)
+    return structs.replace(tests, code=code, text=code, translated=None)
 
 
 def _mentions(slip: Slip, code: str, module: str) -> str:

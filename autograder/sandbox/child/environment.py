@@ -3,14 +3,14 @@
 import builtins
 import functools
 import gc
-import importlib
+import inspect
 import os
 import random
 import stat
 import sys
 import time
 from collections.abc import Callable, Container
-from types import MethodType
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
 from autograder.sandbox.child.objects import is_library
@@ -19,6 +19,9 @@ from autograder.sandbox.child.proxies import is_remote
 _seed_really, _chmod = random.Random.seed, os.chmod
 _stream = random.Random(0)
 _MAX_GENERATORS = 100
+_BOUND = (BuiltinMethodType, MethodType)
+# By a name such as "list.sort": the class, its method, and a watched method to use in place of that.
+_methods: dict[str, tuple[type, Any, Callable[..., Any]]] = {}
 
 
 class _Unseeded:
@@ -95,13 +98,32 @@ def _unseeded_in(numpy: Any) -> list[Any]:
     return [each for _, each in sorted(found, key=lambda pair: pair[0])]
 
 
+def find_callable(name: str) -> tuple[Any, Any] | None:
+    """The module or class that has a library's function or method such as "list.sort", and that itself."""
+    steps = name.split(".")
+    try:
+        found = getattr(builtins, steps[0], None) or __import__(steps[0])
+        owner: Any = builtins
+        for end, step in enumerate(steps[1:], 2):
+            if not hasattr(found, step):
+                __import__(".".join(steps[:end]))
+            owner, found = found, getattr(found, step)
+    except (ImportError, AttributeError, ValueError):
+        return None
+    # What a class has besides methods, such as pandas' `plot`, is not called as it stands there.
+    fits = inspect.isroutine(found) if isinstance(owner, type) else callable(found)
+    return (owner, found) if fits else None
+
+
 @functools.cache
 def watch(name: str, used: Callable[[str], None]) -> None:
-    """Tell `used` of each call of a library function such as "random.shuffle", however it is reached."""
-    module_name, _, attribute = name.rpartition(".")
-    module = importlib.import_module(module_name or "builtins")
-    function = getattr(module, attribute)
-    owners = [module, type(function.__self__)] if isinstance(function, MethodType) else [module]
+    """Tell `used` of each call of a library function such as "random.shuffle", however it is reached.
+
+    A built-in class cannot be patched, so a method is watched only where code gets it through `watch_any`.
+    """
+    if not (found := find_callable(name)):
+        return  # In `check`, on a machine without that library.
+    (owner, function), attribute = found, name.rpartition(".")[2]
 
     def watched(real: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -110,24 +132,53 @@ def watch(name: str, used: Callable[[str], None]) -> None:
 
         return _class_like(real, call) if isinstance(real, type) else functools.wraps(real)(call)
 
-    for owner in owners:
-        setattr(owner, attribute, watched(getattr(owner, attribute)))
+    if isinstance(owner, type):
+        _methods[name] = owner, function, watched(function)
+        return
+    for each in [owner, type(function.__self__)] if isinstance(function, MethodType) else [owner]:
+        setattr(each, attribute, watched(getattr(each, attribute)))
 
 
-def watch_any(own: Container[str], used: Callable[[str], None], value: Any, name: str) -> Any:
-    """`value`, watched as "*.name" if it is a library's function or method of that name."""
-    if is_remote(value) or isinstance(value, type) or not callable(value):
+def watch_any(own: Container[str], used: Callable[[str], None], value: Any, name: str, called: bool) -> Any:
+    """`value`, watched if it is what `name` forbids: a method, or any library's "*.shuffle".
+
+    What is `called` on the spot needs no wrapper, which would be slow and would hide the caller's frame.
+    """
+    if name in _methods:
+        kind, method, watched = _methods[name]
+        if type(value) in _BOUND and type(method) not in _BOUND:
+            on = value.__self__
+            if not (issubclass(type(on), kind) and value == method.__get__(on)):
+                return value
+            watched = value if called else MethodType(watched, on)
+        elif not _is_as_in_class(value, kind, method):
+            return value
+    elif name[0] == "*" and _is_library_function(own, value, name[2:]):
+
+        def watched(*args: Any, **kwargs: Any) -> Any:
+            used(name)
+            return value(*args, **kwargs)
+
+    else:
         return value
+    if called:
+        used(name)
+    return value if called else watched
+
+
+def _is_as_in_class(value: Any, kind: type, method: Any) -> bool:
+    """Such as `list.sort`. One that `kind` only inherits may have been taken from another class."""
+    if type(method) in _BOUND:
+        return type(value) in _BOUND and value == method
+    return value is method and getattr(kind.__base__, method.__name__, None) is not method
+
+
+def _is_library_function(own: Container[str], value: Any, name: str) -> bool:
+    if is_remote(value) or isinstance(value, type) or not callable(value):
+        return False
     home = getattr(value, "__module__", None) or type(getattr(value, "__self__", value)).__module__
     watched = getattr(getattr(value, "__code__", None), "co_filename", "") == __file__
-    if watched or getattr(value, "__name__", "") != name or home in own or not is_library(home):
-        return value
-
-    def call(*args: Any, **kwargs: Any) -> Any:
-        used(f"*.{name}")
-        return value(*args, **kwargs)
-
-    return call
+    return not watched and getattr(value, "__name__", "") == name and home not in own and is_library(home)
 
 
 def _class_like(real: type, call: Callable[..., Any]) -> Any:

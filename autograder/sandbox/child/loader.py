@@ -2,10 +2,12 @@
 
 import builtins
 import gc
+import os
 import sys
 import time
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -14,7 +16,7 @@ from autograder.sandbox.child.standins import StandIns
 
 # The number by which it is reported, its kind, its code, and perhaps a fallback for when that raises. The
 # kinds are "def", which runs nothing, "setup", which calls nothing, and "action".
-Statement = tuple[int, str, *tuple[CodeType, ...]]
+Statement = tuple[int, str, CodeType, *tuple[CodeType, ...]]
 # By module name: the file's name and its statements.
 Modules = dict[str, tuple[str, list[Statement]]]
 RunStatement = Callable[[str, Statement, dict[str, Any]], None]
@@ -25,16 +27,28 @@ _cpu_time = time.process_time
 
 
 class Loader:
-    """Also the import hook for the student's helper modules."""
+    """Also the import hook for the student's other modules. `given` are the course's, which lie on disk."""
 
-    def __init__(self, main: str, aliases: list[str], modules: Modules, run: RunStatement) -> None:
+    def __init__(
+        self, main: str, aliases: list[str], modules: Modules, run: RunStatement, given: Sequence[str] = ()
+    ) -> None:
         self._main, self._aliases, self._modules, self._run = main, aliases, modules, run
-        self._collected = _cpu_time()
+        self.names = (*modules, *aliases, *given)
+        self._folder, self._collected = Path.cwd(), _cpu_time()
+        self.patch()
         sys.meta_path.insert(0, self)
+        if given and os.fspath(self._folder) not in sys.path:
+            sys.dont_write_bytecode = True  # Each test starts from the same folder.
+            sys.path.insert(0, os.fspath(self._folder))
+
+    def patch(self, stand_ins: Any = None, mends: Sequence[Mend] = ()) -> None:
+        """For the modules that are loaded from now on."""
+        self._stand_ins: dict[str, Any] = stand_ins[0] if stand_ins else {}
+        self._keep_init, self._mends = bool(stand_ins and stand_ins[1]), mends
 
     def unload(self) -> None:
         """Free the last module, whose memory would count against the next."""
-        for name in (*self._modules, *self._aliases):
+        for name in self.names:
             sys.modules.pop(name, None)
         if logging := sys.modules.get("logging"):  # Its handlers write to the last test's streams.
             for logger in (logging.root, *logging.root.manager.loggerDict.values()):
@@ -44,40 +58,46 @@ class Loader:
             gc.collect()
             self._collected = _cpu_time()
 
-    def load(self, stand_ins: Any = None, mends: Sequence[Mend] = ()) -> ModuleType:
+    def load(self, further: Sequence[str] = ()) -> ModuleType:
+        """`further` modules are loaded even if the main one does not import them."""
         for name in self._modules:
             sys.modules.pop(name, None)
         module = sys.modules[self._main] = ModuleType(self._main)
         sys.modules.update(dict.fromkeys(self._aliases, module))
-        patches = StandIns(module, self._modules, *stand_ins) if stand_ins else None
-
-        def after_each() -> None:
-            for mend in mends:
-                apply_mend(module, *mend)
-            if patches:
-                patches.install()
-
-        self._fill(module, after_each)
-        if patches:
-            patches.install(last=True)
+        self.fill(module, self._main)
+        for name in further:
+            __import__(name)
         return module
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._modules:
             return None
-        is_package = self._modules[name][0].endswith("__init__.py")
-        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+        return ModuleSpec(name, self, is_package=self._is_package(name))  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         """Python's own kind of module will do."""
 
     def exec_module(self, module: ModuleType) -> None:
-        self._fill(module, lambda: None)
+        self.fill(module, module.__name__)
 
-    def _fill(self, module: ModuleType, after_each: Callable[[], None]) -> None:
-        name = module.__name__
+    def fill(self, module: ModuleType, name: str) -> None:
         vars(module)["__builtins__"] = vars(builtins)
-        module.__file__, statements = self._modules[name]
-        for statement in statements:
+        # Where it would lie among its data, whichever folder it was handed in in.
+        path = self._folder.joinpath(*name.split("."))
+        module.__file__, module.__package__ = f"{path}.py", name.rpartition(".")[0]
+        if self._is_package(name):
+            module.__file__, module.__package__ = str(path / "__init__.py"), name
+            module.__path__ = [str(path)]
+        mine = self._stand_ins.get(name)
+        patches = mine and StandIns(module, self._modules, mine[0], mine[1], self._keep_init)
+        for statement in self._modules[name][1]:
             self._run(name, statement, vars(module))
-            after_each()
+            for mend in self._mends:
+                apply_mend(module, *mend)
+            if patches:
+                patches.install(statement[2].co_names)
+        if patches:
+            patches.install((), last=True)
+
+    def _is_package(self, name: str) -> bool:
+        return self._modules[name][0].endswith("__init__.py")

@@ -13,6 +13,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, Wra
 from typing import Any
 
 from autograder.sandbox.child.proxies import (
+    LIBRARY,
     SPECIALS,
     Remote,
     class_mirror,
@@ -21,6 +22,7 @@ from autograder.sandbox.child.proxies import (
     library_mirror,
     link,
 )
+from autograder.sandbox.child.tables import is_table
 from autograder.sandbox.child.values import CONTAINERS, INHERITED, UNDERLYING, TooBig, storage
 from autograder.sandbox.child.wire import Wire
 
@@ -55,6 +57,10 @@ class ObjectWire(Wire):
         """This side's own copy of a library's class, if the other side may name it."""
         return find_class(module, name)
 
+    def is_instance(self, proxy: Remote, mirror: type) -> bool:
+        """For the mirror of a library's class, which knows nothing of the classes that derive from it."""
+        return False
+
     def operate(self, proxy: Remote, name: str, *others: Any) -> Any:
         if self.unpacking and name != "__hash__":  # The keys of one dict are known to differ.
             return NotImplemented
@@ -80,13 +86,14 @@ class ObjectWire(Wire):
         if storage(base):
             return self.introduce(value, "container", (shape, label(value)), depth + 1)
         data = () if base is object else (UNDERLYING[base](value),)
-        return self.introduce(value, "object", (shape, label(value), *data), depth + 1)
+        role = "uncopied" if is_table(kind) else "object"
+        return self.introduce(value, role, (shape, label(value), *data), depth + 1)
 
     def make(self, number: int, kind: str, *details: Any) -> Any:
         if len(self.objects) > _MAX_OBJECTS:
             raise TooBig
         match kind, details:
-            case (("object" | "container"), (shape, str(text), *data)):
+            case (("object" | "uncopied" | "container"), (shape, str(text), *data)):
                 mirror = self._mirror(shape)
                 base: Any = _data_base(mirror)
                 if (kind == "container") != bool(storage(base)):
@@ -95,7 +102,7 @@ class ObjectWire(Wire):
             case "class", (str(module), str(name), tuple(bases), str(members)):
                 return self.make_class(module, name[:80], bases, members.split()[:_MAX_MEMBERS])
             case "library class", (str(module), str(name), tuple(bases)):
-                return self.real_class(module, name) or self.make_class(module, name[:80], bases, [])
+                return self.real_class(module, name) or self.make_class(module, name[:80], bases, [LIBRARY])
             case "error", (type() as error_class, tuple(args), str(text), tuple(state), cause, context):
                 error = self.make_error(error_class, args, text, dict(state))
                 error.__cause__, error.__context__, error.__suppress_context__ = cause, context, bool(cause)

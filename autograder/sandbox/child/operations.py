@@ -12,6 +12,7 @@ from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
+from autograder.sandbox.child import figures
 from autograder.sandbox.child.equality import agrees_with_everything, attributes_of
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
@@ -116,4 +117,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "state": attributes_of,
     "define": _define,
     "import": importlib.import_module,
+    "has drawn": figures.has_drawn,
+    "keep figures": figures.keep,
+    "figures": figures.listed,
+    "picture": figures.picture,
 }

@@ -35,6 +35,8 @@ _READABLE = """
     members dataclass_fields dataclass_params abstractmethods match_args file all version author
 """
 READABLE = SPECIALS | {f"__{name}__" for name in _READABLE.split()}
+# The one member of the mirror of a library's class. A list of members, split at spaces, cannot hold it.
+LIBRARY = "of a library"
 _NAMELESS_TYPES = {each.__name__: each for each in vars(types).values() if isinstance(each, type)}
 
 
@@ -91,6 +93,20 @@ class RemoteClass(Remote, type):
             return tuple(base for base in found if base is not Remote) or (object,)
         return cls._remote_[0].namespace(cls, found) if name == "__dict__" else found
 
+    def __instancecheck__(cls, value: Any) -> bool:
+        if super().__instancecheck__(value):
+            return True
+        return is_remote(value) and _is_librarys(cls) and bool(cls._remote_[0].is_instance(value, cls))
+
+    def __eq__(cls, other: object) -> bool:
+        """A library's class has one mirror as a value, and another as the type of its objects."""
+        if other is cls or is_remote(other) or not issubclass(type(other), type):
+            return other is cls
+        names = [(each.__module__, each.__name__) for each in (cls, other)]  # type: ignore[attr-defined]
+        return names[0] == names[1] and _is_librarys(cls)
+
+    __hash__ = type.__hash__
+
     def __bool__(cls) -> bool:
         return True
 
@@ -123,6 +139,10 @@ class _Member:
 
 def is_remote(value: Any) -> bool:
     return issubclass(type(value), Remote)
+
+
+def _is_librarys(mirror: type) -> bool:
+    return LIBRARY in type.__getattribute__(mirror, "__dict__")
 
 
 def label_of(value: Remote) -> str:

@@ -111,12 +111,12 @@ def _account(error: BaseException) -> str:
 def collect(packed: bytes, wanted: frozenset[str] | None, seed: int, seconds: float, reached: Any) -> Any:
     """The CPU time used, and each test's function and full name. `reached` hears which line is next."""
     start, _plugin.reached, _plugin.wanted = _allow(seconds), reached or _plugin.reached, wanted
-    (main, *aliases), test_module, modules, settings, _plugin.explain = marshal.loads(packed)
+    (main, *aliases), test_module, modules, given, settings, _plugin.explain = marshal.loads(packed)
     vars(builtins).update(settings)
     _session.config._tmp_path_factory._basetemp = Path(tempfile.gettempdir())  # type: ignore[attr-defined]
     _make_repeatable()
     environment.reseed(seed, loading=True)
-    Loader(main, aliases, modules, _plugin.execute).load()
+    Loader(main, aliases, modules, _plugin.execute, given).load()
     if "conftest" in modules:
         with contextlib.suppress(Exception):
             _session.config.pluginmanager.register(importlib.import_module("conftest"), "their fixtures")

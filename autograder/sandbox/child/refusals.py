@@ -19,7 +19,7 @@ def refusals_in(error: BaseException | None) -> Iterator[tuple[str, str]]:
             return
         kind = type(error)
         if issubclass(kind, ModuleNotFoundError):
-            yield f"The library {getattr(error, 'name', '')} is not installed here.", ""
+            yield f"The module {getattr(error, 'name', '')} was not handed in, and is not installed here.", ""
         elif kind is FileNotFoundError and isinstance(name := getattr(error, "filename", None), str):
             yield f"The file {name} was not passed on to the code.", os.path.basename(name)  # noqa: PTH119
         elif kind.__name__ == "gaierror" or _is_refusal(error):

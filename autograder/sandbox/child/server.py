@@ -14,11 +14,12 @@ from functools import partial
 from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, surroundings
+from autograder.sandbox.child import environment, figures, ipython, script, surroundings, terminal
 from autograder.sandbox.child.budget import add_memory, set_timer, spare_frames, stop_charging_imports
 from autograder.sandbox.child.loader import Loader, Statement
 from autograder.sandbox.child.objects import ChildWire, error_text
 from autograder.sandbox.child.operations import OPERATIONS
+from autograder.sandbox.child.recorder import Recorder, kind_of
 from autograder.sandbox.child.refusals import failed_spies, refusals_in
 from autograder.sandbox.child.terminal import Terminal
 from autograder.sandbox.child.values import TooBig
@@ -50,6 +51,8 @@ class Server:
         self._reads, self._writes, self._copy = reads, writes, copy
         self._modules: set[str] = set()
         self._files: set[str] = set()
+        # The modules whose objects a replay opens: the student's, and those that the course gives.
+        self._own = {"__main__"}
         self._wire = ChildWire(self._use_lent, self._modules)
         self._terminal: Terminal | None = None
         self._adopted = surroundings.Adopted(partial(self._call_back, "log"))
@@ -59,6 +62,7 @@ class Server:
         self._doubts: dict[tuple[str, str], None] = {}
         self._warnings, self._paused, self._room = 0, 0.0, 0
         self._module: Any = None
+        self._recorder: Recorder | None = None
         # How long overtime lasts, and once it has begun, the student's outermost call at that moment.
         self._overtime = 0.0
         self._late_call: list[FrameType] | None = None
@@ -72,15 +76,19 @@ class Server:
             **OPERATIONS,
             "load": self._load,
             "begin": self._begin,
+            "script": self._run_script,
             "copy process": lambda: None,
             "imported": lambda name: (self._namespace[name],) if name in self._namespace else (),
             "adopt": self._adopted.change,
             "chance": surroundings.chance,
+            "record": self._record,
+            "recorded": self._recorded,
         }
         if hasattr(signal, "setitimer"):
             signal.signal(signal.SIGPROF, self._out_of_time)
         vars(builtins)[CAUGHT] = lambda: self._note_refusals(sys.exception())
         vars(builtins)[WATCHED] = partial(environment.watch_any, self._modules, self._forbidden)
+        vars(builtins)[ipython.START] = ipython.start
         os.system = partial(self._system, os.system)
         stop_charging_imports(self._modules, partial(self._call_back, "import"))
 
@@ -126,6 +134,9 @@ class Server:
         if outermost:
             self._turn.release()
         try:
+            if self._recorder and outermost and (followed := kind_of(kind, arguments)):
+                with self._recorder.request(followed):
+                    return "return", self._operations[kind](*arguments)
             return "return", self._operations[kind](*arguments)
         except MemoryError as error:
             self._reserve = None
@@ -166,9 +177,21 @@ class Server:
         """End at once. Nothing is raised, so no `except` can swallow it."""
         try:
             header, place = ["stop", "", "", 0, self._take_doubts()], ["tuple", *where] if where else None
-            self._write(_to_json([header, [], [], ["tuple", reason, place, detail]]).encode())
+            self._write(
+                _to_json([header, [], [], ["tuple", reason, place, detail, self._recorded()]]).encode()
+            )
         finally:
             _exit(1)
+
+    def _record(self, first: int, most: int, wanted: Any, halts: bool) -> None:
+        halt = (lambda: self._stop("cpu", self._running_at())) if halts else None
+        self._recorder = terminal.watcher = Recorder(
+            self._files, self._own, lambda error: self._wire.number_of(error) > 0, halt, (first, most, wanted)
+        )
+
+    def _recorded(self) -> str:
+        recorder, self._recorder, terminal.watcher = self._recorder, None, None
+        return recorder.finish() if recorder else ""
 
     def _out_of_time(self, signal_number: int, running: FrameType | None) -> None:
         if self._talking:
@@ -251,20 +274,25 @@ class Server:
         self._adopted.undo()
         self._module, self._namespace = None, {}
         self._loader.unload()
+        figures.forget()
         os.chdir(self._folder)
         self._room = limits[1] if limits else self._room
         self._terminal = Terminal(self._room, lambda: self._stop("output", self._running_at()), self._ask)
         # Top-level code always sees the same chance, so that it does in each test what it did in the trial.
         environment.reseed(load_seed, loading=True)
-        self._module = self._loader.load(*self._patches)
+        self._module = self._loader.load(self._further)
         self._namespace, self._loading = dict(vars(self._module)), False
         return self._begin(seed, seconds, limits)
 
-    def _open(self, names: list[str], modules: Any, patches: Any, seconds: float, watched: list[str]) -> None:
-        self._patches, self._load_seconds, self._folder = patches, seconds, os.getcwd()  # noqa: PTH109
-        self._loader = Loader(names[0], names[1:], modules, self._run_statement)
+    def _open(self, names: list[str], modules: Any, seconds: float, watched: list[str], *more: Any) -> None:
+        """See `Program.packed`."""
+        self._patches, self._further, self._given, self._script = more
+        self._load_seconds, self._folder = seconds, os.getcwd()  # noqa: PTH109
+        self._loader = Loader(names[0], names[1:], modules, self._run_statement, self._given)
+        self._loader.patch(*self._patches)
         self._modules.update(modules, names)
-        self._files = {file for file, _ in modules.values()}
+        self._files.update(file for file, _ in modules.values())
+        self._own.update(self._loader.names)
         sys.argv = [f"{names[0]}.py"]
         warnings.simplefilter("always")  # The test's own filters decide.
         warnings.showwarning = self._warned  # type: ignore[assignment]
@@ -275,6 +303,7 @@ class Server:
     def _begin(self, seed: int, seconds: float, limits: Any) -> Any:
         """Start a test on the module as it stands."""
         assert self._terminal
+        figures.begin_test()
         if limits:
             self._banned, self._room, self._wanted, more_memory = limits
             add_memory(more_memory)
@@ -291,6 +320,18 @@ class Server:
             each if type(each) is FunctionType else None for each in map(self._namespace.get, self._wanted)
         ]
         return self._module, tuple(events or ()), *functions
+
+    def _run_script(self, module: str, argv: tuple[str, ...], typed: str) -> tuple[Any, ...]:
+        """What `Run.start` gives, then the student's line that raised, if that ended it."""
+        modules, texts = self._script
+        loader = Loader(
+            module, [], modules, lambda _, statement, names: exec(statement[2], names), self._given
+        )
+        loader.patch(*self._patches)
+        run = script.Run(texts, self._room, lambda: self._stop("output", self._running_at()))
+        ended = run.start(loader, module, list(argv), typed)
+        self._note_refusals(run.error)
+        return *ended, run.error and self._raised_at(run.error)
 
     def _run_statement(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
         number, kind, *_ = statement

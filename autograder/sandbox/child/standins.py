@@ -1,6 +1,7 @@
 """Putting correct stand-ins in the place of a student's failing functions and methods."""
 
 import contextlib
+import copy
 import sys
 from collections.abc import Callable, Container
 from types import CodeType, ModuleType
@@ -27,13 +28,23 @@ class StandIns:
         self._helpers = helpers
         self._module, self._waiting, self._names, self._keep_init = module, codes, names, keep_init
         self._own: dict[str, Any] = {STUDENT: module, PRIVATE: _refuse_others, "__name__": module.__name__}
+        self._own["__package__"], self._own["__file__"] = module.__package__, module.__file__
         self._installed: dict[str, Any] = {}
 
-    def install(self, last: bool = False) -> None:
+    def install(self, mentioned: Container[str], last: bool = False) -> None:
+        """`mentioned` are the names in the statement that has just run."""
+        self._set_definitions(last=False)
         self._waiting = [code for code in self._waiting if not self._ran(code)]
+        self._set_definitions(last)
+        for name in self._names:
+            if name in self._own and not callable(self._own[name]):
+                self._set_variable(name, again=name in mentioned)
+
+    def _set_definitions(self, last: bool) -> None:
+        """Also between the stand-ins' own statements, since one may derive from another."""
         for name in self._names:
             top, _, member = name.partition(".")
-            if top not in self._own:
+            if not callable(self._own.get(top)):
                 continue
             if not member:
                 # If it was imported from a module of the student's own, its callers there need it too.
@@ -48,10 +59,19 @@ class StandIns:
             if isinstance(theirs, type) and member in vars(self._own[top]):
                 self._replace(name, theirs, member, vars(self._own[top])[member])
 
+    def _set_variable(self, name: str, again: bool) -> None:
+        """A copy, since the student's next line may go on to change it in place."""
+        if again or name not in self._installed or self._installed[name] is not self._own[name]:
+            value = self._installed[name] = self._own[name]
+            with contextlib.suppress(Exception):
+                value = copy.deepcopy(value)
+            setattr(self._module, name, value)
+
     def _ran(self, code: CodeType) -> bool:
         """False while it needs a name that the student's module does not have yet."""
         with contextlib.suppress(Exception):
             exec(code, self._own)
+            self._set_definitions(last=False)
             return True
         return False
 

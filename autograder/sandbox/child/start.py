@@ -10,17 +10,18 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, scratch, screen
+from autograder.sandbox.child import environment, figures, scratch, screen
 from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory
 from autograder.sandbox.child.server import Server
 
 # What coursework often imports, so that no child has to.
 _COMMON = ("collections", "copy", "dataclasses", "itertools", "math", "string", "typing", "__future__")
+_PLOTTING = ("matplotlib.pyplot", "matplotlib.backends.backend_agg")
 FILE_BYTES = 10_000_000
 # Only for a child whose grader has gone; an item's own limits come long before.
 _ORPHAN_SECONDS = 1800
@@ -28,13 +29,25 @@ _MAX_FILES = 128
 
 
 def main(settings: dict[str, Any]) -> None:
-    for name in (*_COMMON, *settings["preload"]):
-        with contextlib.suppress(Exception):  # The child that needs it will say what is wrong.
-            importlib.import_module(name)
+    figures.install()
+    _preload(_COMMON)
+    if libraries := settings["preload"]:
+        # So that matplotlib neither reads this user's settings nor writes over their list of fonts.
+        with tempfile.TemporaryDirectory(prefix="deckmark-", dir=settings["temp"]) as folder:
+            os.environ["MPLCONFIGDIR"] = folder
+            _preload(libraries)
+            _preload(_PLOTTING if "matplotlib" in sys.modules else ())
+            del os.environ["MPLCONFIGDIR"]
     if "control" in settings:
         _be_parent(settings)
     else:
         _be_only_child(settings)
+
+
+def _preload(names: Iterable[str]) -> None:
+    for name in names:
+        with contextlib.suppress(Exception):  # The child that needs it will say what is wrong.
+            importlib.import_module(name)
 
 
 def _be_only_child(settings: dict[str, Any]) -> NoReturn:
@@ -140,7 +153,7 @@ def _copy_on_request(control: socket.socket) -> int:
 def _prepare(folder: str, memory_mb: float, size: int) -> None:
     os.chdir(Path(folder, scratch.WORK))
     tempfile.tempdir = home = str(Path(folder, scratch.TEMP))
-    os.environ.update(HOME=home, USERPROFILE=home, LOGNAME="student", MPLBACKEND="agg")
+    os.environ.update(HOME=home, USERPROFILE=home, LOGNAME="student")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(nowhere, standard)

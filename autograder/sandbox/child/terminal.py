@@ -13,6 +13,8 @@ _real_input = builtins.input
 _MOST_ENDS = 3
 # Past its limit, output is dropped but for the last of it. Only this much more stops the code.
 FLOOD_BYTES, _LAST_BYTES = 100_000_000, 20_000
+# While a replay is recorded: the `Recorder`, which is told what is printed and typed.
+watcher: Any = None
 
 
 class _Sink(io.BufferedIOBase):
@@ -34,6 +36,8 @@ class _Sink(io.BufferedIOBase):
         return self._descriptor
 
     def write(self, data: Any) -> int:
+        if watcher:
+            watcher.print(bytes(data))
         self._kept += max(min(self.room, len(data)), 0)
         self.room -= len(data)
         if self.room < -FLOOD_BYTES:
@@ -90,8 +94,8 @@ class Terminal:
         self._errors.written = self._before_error
         # What was written to standard output, then to standard error, and so on in turn.
         self._pieces: list[str] = []
-        sys.stdout = self._out = _text_stream(self._sink)
-        sys.stderr = _text_stream(self._errors, write_through=True)
+        sys.stdout = self._out = text_stream(self._sink)
+        sys.stderr = text_stream(self._errors, write_through=True)
         sys.stdin = io.TextIOWrapper(io.BufferedReader(_Keyboard(self._read_line)), "utf-8")
         vars(sys).update(__stdout__=sys.stdout, __stderr__=sys.stderr, __stdin__=sys.stdin)
         builtins.input = self._input
@@ -100,7 +104,7 @@ class Terminal:
     def reconnect(self, room: int) -> None:
         """Start a test. Top-level code may have left the output going somewhere else."""
         if not self._leads_here(self._out):
-            self._out = _text_stream(self._sink)
+            self._out = text_stream(self._sink)
         if not self._leads_here(sys.stdout):
             sys.stdout = self._out
         self._room, self._ends = room, 0
@@ -150,7 +154,13 @@ class Terminal:
             return _real_input(prompt)
         # The line ends as it would when Enter is pressed.
         sys.stdout.write(f"{prompt}\n")
-        return self._ask(str(prompt), False)
+        return self._typed(str(prompt), False)
+
+    def _typed(self, prompt: str, may_end: bool) -> str:
+        answer = self._ask(prompt, may_end)
+        if watcher:
+            watcher.type(answer)
+        return answer
 
     def _read_line(self) -> bytes:
         """Past the last answer comes the end of the file. Code that will not take that is stopped."""
@@ -158,10 +168,10 @@ class Terminal:
         if prompt := self._sink.open_line.decode("utf-8", "replace"):
             self._sink.write(b"\n")
         with contextlib.suppress(EOFError):
-            return f"{self._ask(prompt, self._ends < _MOST_ENDS)}\n".encode(errors="replace")
+            return f"{self._typed(prompt, self._ends < _MOST_ENDS)}\n".encode(errors="replace")
         self._ends += 1
         return b""
 
 
-def _text_stream(sink: Any, write_through: bool = False) -> io.TextIOWrapper:
+def text_stream(sink: Any, write_through: bool = False) -> io.TextIOWrapper:
     return io.TextIOWrapper(sink, "utf-8", "backslashreplace", "\n", write_through=write_through)

@@ -11,6 +11,8 @@ from typing import Any
 globals()["__builtins__"] = dict(vars(builtins))
 
 MAX_INT_BITS = 1_000_000
+# The kinds of NumPy array whose bytes are all that they hold.
+PLAIN_KINDS = "biufcSUMm"
 # Subclasses come before their bases.
 CONTAINERS: dict[str, Any] = {
     kind.__name__: kind for kind in (Counter, OrderedDict, defaultdict, deque, list, dict, set, bytearray)
@@ -66,6 +68,9 @@ class Shared:
         # Its contents before the other side first changed them.
         self.original: tuple[Any, ...] | None = None
 
+    def look(self) -> None:
+        self.seen = contents(self.value, self.base)
+
     def changed(self) -> bool:
         now = contents(self.value, self.base)
         if self.base is None or self.base is bytearray:
@@ -87,7 +92,7 @@ class Shared:
             base.update(value, (each for each in items))
         elif base is not None:
             base.extend(value, items[0] if base is bytearray else items)
-        self.seen = contents(value, base)
+        self.look()
 
 
 def _big_int(digits: str) -> int:
@@ -126,8 +131,8 @@ def _field(role: str, kind: Any, *parts: Any) -> Any:
 
 def plain_dtype(name: str) -> Any:
     dtype = library("numpy").dtype(str(name))
-    if dtype.kind not in "biufcSU":
-        raise ValueError("an array holds more than numbers or text")
+    if dtype.kind not in PLAIN_KINDS:
+        raise ValueError("an array holds more than numbers, times or text")
     return dtype
 
 
@@ -157,6 +162,8 @@ PARTS: dict[tuple[str, str], tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     ("dataclasses", "Field"): ("Field", _field_parts),
     ("dataclasses", "_MISSING_TYPE"): ("MISSING", lambda _: ()),
     ("uuid", "UUID"): ("UUID", lambda id: (id.hex,)),
+    # What matplotlib gives for the points of a scatter plot.
+    ("numpy", "MaskedArray"): ("masked", lambda array: (array.data, array.mask)),
 }
 # `_datetime` has the real classes, even while a test has patched those of `datetime`.
 BUILDERS: dict[str, Callable[..., Any]] = {
@@ -184,5 +191,6 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "MISSING": lambda: library("dataclasses").MISSING,
     "inherited": lambda name: INHERITED[name],
     "numpy": lambda dtype, value: library("numpy").frombuffer(value, plain_dtype(dtype))[0],
+    "masked": lambda data, mask: library("numpy.ma").ma.MaskedArray(data.view(), mask.view()),
     "UUID": lambda text: library("uuid").UUID(text),
 }

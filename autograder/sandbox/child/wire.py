@@ -6,18 +6,20 @@ too, and left to `objects.ObjectWire`.
 """
 
 import builtins
+import contextlib
 import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from autograder.sandbox.child import tables
 from autograder.sandbox.child.values import (
     BUILDERS,
     CONTAINERS,
     PARTS,
+    PLAIN_KINDS,
     Shared,
     TooBig,
-    contents,
     library,
     plain_dtype,
 )
@@ -32,6 +34,10 @@ _ECHOES = 4
 # For one message from a test.
 MAX_TEST_BYTES = 500_000_000
 MAX_TEST_VALUES = 20_000_000
+# The share of a message's bytes that its tables may hold. Written out, they take twice as many.
+_TABLE_SHARE = 3 / 8
+# Looking at a table takes as long as carrying this many values, and one more for so many of its bytes.
+_VALUES_PER_TABLE, _BYTES_PER_VALUE = 2000, 10
 
 _ATOMS = {str, bool, float, type(None)}
 _SMALL = 2**63
@@ -59,9 +65,10 @@ class Wire:
         self._numbers: dict[int, int] = {}
         self._new: list[Any] = []
         self._filled: list[Any] = []
-        self._room = 0
+        self._room = self._table_room = 0
+        self._tables: dict[int, tables.SharedTable] = {}
         # The most values and bytes that the test has sent in one message.
-        self.test_values = self.test_bytes = 0
+        self._sent_values = self.test_bytes = 0
         # Hashing a key can send a message while another is half read.
         self.unpacking = False
 
@@ -70,13 +77,29 @@ class Wire:
 
     def make(self, number: int, kind: str, *details: Any) -> Any:
         """This side's counterpart of something that the other side has just introduced."""
+        if kind == "table":
+            return tables.build(*details)
         if kind in ("array", "view"):
             return self._make_array(*details)
         return CONTAINERS[kind](*details[: 2 * (CONTAINERS[kind] in _SETTINGS)])
 
     @property
+    def test_values(self) -> int:
+        """What a message may take to carry, in values. If they are many, the student is not charged."""
+        if not self._tables:
+            return self._sent_values
+        return (
+            self._sent_values + _VALUES_PER_TABLE * len(self._tables) + self.table_bytes // _BYTES_PER_VALUE
+        )
+
+    @property
+    def table_bytes(self) -> int:
+        """Each side keeps a copy of this size, by which it notices changes."""
+        return sum(each.size for each in self._tables.values())
+
+    @property
     def child_values(self) -> int:
-        return MAX_VALUES + _ECHOES * self.test_values
+        return MAX_VALUES + _ECHOES * self._sent_values
 
     @property
     def child_bytes(self) -> int:
@@ -85,11 +108,13 @@ class Wire:
     def pack(self, header: list[Any], value: Any) -> bytes:
         from_test = self._step > 0
         self._new, self._filled, self._room = [], [], MAX_TEST_VALUES if from_test else self.child_values
+        most = MAX_TEST_BYTES if from_test else self.child_bytes
+        self._table_room = int(most * _TABLE_SHARE)
         for number in [] if self.unpacking else [at for at, entry in self.shared.items() if entry.changed()]:
             self._send_contents(number, 0)
         encoded = self.encode(value, 0)
         data = _to_json([header, self._new, self._filled, encoded]).encode()
-        if len(data) > (MAX_TEST_BYTES if from_test else self.child_bytes):
+        if len(data) > most:
             raise TooBig
         if from_test:
             self._note_size(len(data))
@@ -106,6 +131,8 @@ class Wire:
                 if number in self.shared or number in self.objects or number * self._step >= 0:
                     raise ValueError("a number is taken")
                 self._register(number, self.make(number, kind, *self.decode_all(details, 0)), kind)
+                if kind == "table":
+                    self.shared[number].look()
             for number, items in filled:
                 entry = self.shared[number]
                 entry.original = entry.seen if entry.original is None else entry.original
@@ -127,6 +154,7 @@ class Wire:
     def forget(self, numbers: Iterable[int]) -> None:
         for number in numbers:
             del self._numbers[id(self.shared.pop(number).value)]
+            self._tables.pop(number, None)
 
     def number_of(self, value: Any) -> int:
         """0 if it has not crossed."""
@@ -149,15 +177,31 @@ class Wire:
         package = str(kind.__module__).partition(".")[0]
         if found := PARTS.get((package, kind.__name__)):
             return [found[0], *self.encode_all(found[1](value), depth)]
-        if package == "numpy" and getattr(getattr(value, "dtype", 0), "kind", "O") in "biufcSU":
+        if package == "numpy" and getattr(getattr(value, "dtype", 0), "kind", "O") in PLAIN_KINDS:
             return self._encode_numpy(value, depth)
+        if package in ("numpy", "pandas") and tables.is_pandas(value):
+            return self._encode_pandas(value, depth)
         return self.encode_other(value, depth)
+
+    def _encode_pandas(self, value: Any, depth: int) -> Any:
+        parts = None
+        with contextlib.suppress(TooBig, MemoryError):
+            parts = tables.describe(value, self._table_room)
+        size = tables.size_of(parts) if tables.is_table(type(value)) else 0
+        if parts is None or size > max(self._table_room, 0):
+            return self.encode_other(value, depth)
+        self._table_room -= size
+        if not tables.can_change(value):
+            return ["pandas", *self.encode_all(parts, depth)]
+        return self.introduce(value, "table", parts, depth)
 
     def _encode_numpy(self, value: Any, depth: int) -> Any:
         if value.nbytes > (MAX_TEST_BYTES if self._step > 0 else self.child_bytes):
             raise TooBig
         if type(value).__name__ != "ndarray":
-            if value.dtype.kind in "SU" or value.shape:
+            if value.shape:  # A subclass, such as a matrix.
+                return self.encode_other(value, depth)
+            if value.dtype.kind in "SU":
                 return self.encode(value.item(), depth + 1)
             return ["numpy", value.dtype.str, self.encode(value.tobytes(), depth + 1)]
         layout, base = (value.dtype.str, value.shape), value.base
@@ -205,20 +249,24 @@ class Wire:
             return tuple(self.decode_all(fields, depth))
         if tag == "ref":
             return self.shared[fields[0]].value if fields[0] in self.shared else self.objects[fields[0]]
-        return BUILDERS[tag](*self.decode_all(fields, depth))
+        return (tables.build if tag == "pandas" else BUILDERS[tag])(*self.decode_all(fields, depth))
 
     def introduce(self, value: Any, kind: str, details: tuple[Any, ...], depth: int) -> list[Any]:
         """Number `value`, and tell the other side what to make of it. What that refers to is told first."""
         number, self._next = self._next, self._next + self._step
         self._register(number, value, kind)
         self._new.append([number, kind, *self.encode_all(details, depth)])
-        if number in self.shared:
+        if kind == "table":  # It cannot be made empty and then filled, so its details are its contents.
+            self._tables[number].remember(details)
+        elif number in self.shared:
             self._send_contents(number, depth)
         return ["ref", number]
 
     def _register(self, number: int, value: Any, kind: str) -> None:
         if kind in CONTAINERS or kind in ("array", "container"):
             self.shared[number] = Shared(value)
+        elif kind == "table":
+            self.shared[number] = self._tables[number] = tables.SharedTable(value)
         else:
             self.objects[number] = value
         self._numbers.setdefault(id(value), number)
@@ -227,7 +275,9 @@ class Wire:
         entry = self.shared[number]
         if entry.base not in (None, bytearray) and entry.base.__len__(entry.value) > self._room:
             raise TooBig
-        entry.seen = contents(entry.value, entry.base)
+        entry.look()
+        if number in self._tables:
+            self._table_room -= self._tables[number].size
         self._filled.append([number, self.encode_all(entry.seen, depth)])
 
     def _spend(self, values: int, depth: int) -> None:
@@ -236,7 +286,7 @@ class Wire:
             raise TooBig
 
     def _note_size(self, size: int) -> None:
-        self.test_values = max(self.test_values, MAX_TEST_VALUES - self._room)
+        self._sent_values = max(self._sent_values, MAX_TEST_VALUES - self._room)
         self.test_bytes = max(self.test_bytes, size)
 
     def _make_array(self, name: str, shape: tuple[int, ...], *view: Any) -> Any:
@@ -246,8 +296,8 @@ class Wire:
             raise TooBig
         if not view:
             return numpy.zeros(shape, dtype)
-        if type(view[0]) is not numpy.ndarray:
-            raise ValueError("a view of something other than an array")
+        if type(view[0]) is not numpy.ndarray or view[0].dtype.hasobject:
+            raise ValueError("a view of something other than an array of plain values")
         return numpy.ndarray(shape, dtype, numpy.ascontiguousarray(view[0]), *view[1:])
 
 

@@ -1,10 +1,10 @@
 """Everyone's money over a match."""
 
-from walkthrough.drawing import BLUE, GREEN, GREY, ORANGE, Picture, new_plot, picture
+from walkthrough.drawing import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, Picture, new_plot, picture
 from walkthrough.patjack.rules import Scene
 from walkthrough.steps import Step, counted
 
-STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), ("black", ":"), ("#a23b8f", (0, (6, 1, 1, 1, 1, 1)))]
+STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (INK, ":"), (PURPLE, (0, (6, 1, 1, 1, 1, 1)))]
 
 
 def plot_money(steps: list[Step[Scene]]) -> Picture:

@@ -7,8 +7,8 @@ from math import atan2, cos, degrees, dist, hypot, pi, sin, tau
 
 Point = tuple[float, float]
 
-# The ring is an ellipse around (0, 0), so that it fits a projector.
-WIDE, HIGH = 340, 190
+# The ring is an ellipse around (0, 0), so that it fits a laptop's screen.
+WIDE, HIGH = 400, 140
 NODE = 15
 OUTLINE = [(WIDE * sin(tau * n / 720), -HIGH * cos(tau * n / 720)) for n in range(721)]
 # Seats are upright boxes, which need the most room where the ring runs at a slant.

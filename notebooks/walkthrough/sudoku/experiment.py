@@ -1,80 +1,123 @@
 """The real experiment, with progress and a way to stop."""
 
+from functools import partial
 from itertools import pairwise
+from math import isfinite
 from pathlib import Path
-from threading import Event, Thread
 from time import perf_counter
 
 import ipywidgets as widgets
 
+import autograder
+from walkthrough.background import Background
+from walkthrough.examiner import function_or_method
 from walkthrough.my_work import chosen, file_box
 from walkthrough.stepper import Panel, button, note, number, row, seed_box
 from walkthrough.steps import counted
-from walkthrough.sudoku.mine import their_theory
 from walkthrough.sudoku.plots import band, plot_waits
 from walkthrough.sudoku.search import search
+from walkthrough.sudoku.whole_search import as_number
 
-SECONDS_BETWEEN_UPDATES = 0.1
 MOST_SOLUTIONS = 1000
 
 
 class Experiment(Panel):
-    """The search has a thread of its own, so that the kernel is free to hear Stop."""
+    """First the search, then the student's theory. Stop ends whichever is under way."""
 
     def __init__(self, path: str | Path | None = None, seed: int = 2) -> None:
         self.wanted, self.seed = number("Solutions", 25, 1, MOST_SOLUTIONS), seed_box(seed)
         self.file = file_box("sudoku", path)
         self.bar = widgets.IntProgress(max=25, description="Found").add_class("dm-slider")
         self.count, self.result = widgets.HTML().add_class("dm-count"), widgets.HTML()
-        self.stopping = Event()
-        self.thread = Thread()
-        start, stop = (
-            button("Search", self.start, "search", primary=True),
-            button("Stop", self.stopping.set, "stop"),
-        )
-        parts = [row(start, stop, self.wanted, self.seed, self.file), row(self.bar, self.count), self.result]
+        self.background = Background(self.fail)
+        # How many grids had been tried at each solution, while the search lasts.
+        self.found: list[int] | None = None
+        # The result so far, as it stands if the theory never comes.
+        self.without_theory = ""
+        buttons = button("Search", self.start, "search", primary=True), button("Stop", self.stop, "stop")
+        parts = [row(*buttons, self.wanted, self.seed, self.file), row(self.bar, self.count), self.result]
         super().__init__("experiment", "to search real random grids, and plot the waits", parts)
 
     def start(self) -> None:
-        if not self.thread.is_alive():
-            self.stopping.clear()
-            self.thread = Thread(target=self.run, args=(self.wanted.value, self.seed.value), daemon=True)
-            self.thread.start()
+        self.background.stop()
+        self.found, self.bar.max, self.result.value = [], self.wanted.value, ""
+        self.show(0, 0, 0)
+        self.background.start(partial(self.search, self.found, self.wanted.value, self.seed.value))
 
-    def run(self, wanted: int, seed: int) -> None:
-        self.bar.value, self.bar.max, self.result.value = 0, wanted, ""
-        found: list[int] = []
-        began = shown = perf_counter()
+    def stop(self) -> None:
+        if not self.background.stop():
+            return
+        found, self.found = self.found, None
+        if found:
+            self.bar.value = len(found)
+            self.background.start(partial(self.report, found, "Stopped after"))
+        elif found is None:
+            self.result.value = self.without_theory
+        else:
+            self.result.value = note("not-yet", "Stopped before the first solution.")
+
+    def fail(self, error: BaseException) -> None:
+        self.result.value = note("wrong", "✗ The search failed.", str(error))
+
+    def search(self, found: list[int], wanted: int, seed: int) -> None:
+        began = perf_counter()
         for progress in search(seed):
-            found += [tried for tried, _ in progress.found][: wanted - len(found)]
-            if len(found) == wanted or self.stopping.is_set():
+            if progress.found:
+                with self.background.showing():
+                    found += [tried for tried, _ in progress.found][: wanted - len(found)]
+                    self.show(len(found), found[-1], perf_counter() - began)
+            if len(found) == wanted:
                 break
-            if perf_counter() - shown > SECONDS_BETWEEN_UPDATES:
-                shown = perf_counter()
-                self.show(len(found), progress.tried, shown - began)
-        self.show(len(found), found[-1] if len(found) == wanted else progress.tried, perf_counter() - began)
-        self.result.value = self.report([after - before for before, after in pairwise([0, *found])], wanted)
+            self.background.report(partial(self.show, len(found), progress.tried, perf_counter() - began))
+        self.report(found, "Found")
 
     def show(self, found: int, tried: int, seconds: float) -> None:
         self.bar.value = found
         self.count.value = f"<b>{found} of {self.bar.max}</b> from {tried:,} grids in {seconds:.1f} s"
 
-    def report(self, waits: list[int], wanted: int) -> str:
-        if not waits:
-            return note("not-yet", "Stopped before the first solution.")
+    def report(self, found: list[int], outcome: str) -> None:
+        waits = [after - before for before, after in pairwise([0, *found])]
         average = sum(waits) / len(waits)
         low, high = band(average, len(waits))
-        heading = f"{'Found' if len(waits) == wanted else 'Stopped after'} {counted(len(waits), 'solution')}."
         words = f"The average wait was {average:,.0f} grids. The 95% band is {low:,.0f} to {high:,.0f}."
-        self.result.value = measured = note("not-yet", heading, words)
-        theory = their_theory(chosen(self.file))
+        measured = note("not-yet", f"{outcome} {counted(len(waits), 'solution')}.", words)
+        with self.background.showing():
+            self.found, self.without_theory = None, measured + note("not-yet", "Stopped before the plot.")
+            self.result.value = measured + note("not-yet", "Running your ExpectedTrials()…")
+        theory, read = their_theory(chosen(self.file))
         if isinstance(theory, str):
-            return measured + note("not-yet", "○", theory) + plot_waits(waits, None).html()
-        return measured + compared(theory, low <= theory <= high) + plot_waits(waits, theory).html()
+            rest = note("not-yet", "○", f"{theory} {read}") + plot_waits(waits, None).html()
+        else:
+            rest = compared(theory, low <= theory <= high, read) + plot_waits(waits, theory).html()
+        with self.background.showing(last=True):
+            self.result.value = measured + rest
 
 
-def compared(theory: float, inside: bool) -> str:
+def their_theory(path: Path | None) -> tuple[float | str, str]:
+    """The student's `ExpectedTrials()`, or why there is none to plot. Then which file was read."""
+    read = ""
+    try:
+        with autograder.open_work("sudoku", path) as work:
+            read = f"Read {work.file}."
+            value = as_number(function_or_method(work.module, "ExpectedTrials", "Sudoku")())
+    except NotImplementedError:
+        return "Once you have written ExpectedTrials(), it is drawn on the plot.", read
+    except (
+        autograder.UserError,
+        autograder.StudentError,
+        autograder.Stopped,
+        autograder.SandboxError,
+    ) as error:
+        return f"Your ExpectedTrials() gave no answer: {error}", read
+    return value if isfinite(
+        value
+    ) else "Your ExpectedTrials() did not return a number that can be plotted.", read
+
+
+def compared(theory: float, inside: bool, read: str) -> str:
     yours = f"Your ExpectedTrials(), {theory:,.0f}, is"
     if inside:
-        return note("right", f"✓ {yours} inside the band.", "More solutions make a stricter test.")
-    return note("not-yet", f"? {yours} outside the band.", "Try other seeds: one in twenty misses the truth.")
+        return note("right", f"✓ {yours} inside the band.", f"More solutions make a stricter test. {read}")
+    return note(
+        "not-yet", f"? {yours} outside the band.", f"Try other seeds: one in twenty misses the truth. {read}"
+    )

@@ -6,10 +6,12 @@ from pathlib import Path
 import ipywidgets as widgets
 
 from walkthrough.my_work import RunMyCode
+from walkthrough.run import Chapter
 from walkthrough.stepper import Panel, Stepper, button, row
 from walkthrough.sudoku.mine import SudokuExaminer
 from walkthrough.sudoku.rules import DIGITS, EXAMPLE, HOMES, Grid, strays, trials, verdict
 from walkthrough.sudoku.view import draw_grid, view
+from walkthrough.sudoku.whole_search import FiguresExaminer, SearchExaminer
 
 
 class Trials(Panel):
@@ -51,5 +53,7 @@ class Editor(Panel):
             cell.description = digit
 
 
-def run_my_code(path: str | Path | None = None) -> RunMyCode[Grid]:
-    return RunMyCode("sudoku", path, SudokuExaminer, view, jumps={"Next tricky one": "tricky"})
+def run_my_code(path: str | Path | None = None) -> RunMyCode:
+    chapters: list[Chapter] = [SudokuExaminer, FiguresExaminer, SearchExaminer]
+    jumps = {"Next tricky one": "tricky", "Next function": "chapter"}
+    return RunMyCode("sudoku", path, lambda: chapters, view, jumps=jumps)

@@ -1,13 +1,9 @@
 """Trials in which the student's class fills the grid and judges it."""
 
-from collections.abc import Iterator
-from math import isfinite, nan
-from pathlib import Path
 from random import Random
 from typing import Any
 
-import autograder
-from walkthrough.examiner import Examiner, require, same, show
+from walkthrough.examiner import Examiner, compare, require, same, show
 from walkthrough.steps import Step
 from walkthrough.sudoku.rules import DIGITS, EXAMPLE, Grid, broken, random_grid, verdict
 
@@ -52,27 +48,29 @@ def disguised(grid: Grid, random: Random) -> Grid:
     return "".join(grid[4 * down + across] for down in downs for across in acrosses)
 
 
-class SudokuExaminer(Examiner[Grid]):
+class SudokuExaminer(Examiner):
+    title = "Your grids"
+
     def __init__(self, work: Any, seed: int) -> None:
         super().__init__(work, BLANK)
         self.random = Random(seed)
 
-    def steps(self) -> Iterator[Step[Grid]]:
+    def examine(self) -> None:
         with self.asking("Sudoku", "Sudoku()", "S is four separate lists of four zeros", needed=True):
             puzzle = self.module.Sudoku()
             cells = puzzle.S
             require(same(cells, their_grid(BLANK)), f"S = {show(cells)}")
             require(is_square(cells), "S holds one and the same list more than once")
         self.judge(puzzle, BLANK)
-        yield Step("trial", f"A new puzzle {verdict(BLANK)}", BLANK)
+        self.take(Step("trial", f"A new puzzle {verdict(BLANK)}", BLANK))
         for number in range(1, RANDOM_TRIALS + 1):
             self.scene = self.fill(puzzle)
             self.judge(puzzle, self.scene)
-            yield Step("trial", f"Trial {number} {verdict(self.scene)}", self.scene)
+            self.take(Step("trial", f"Trial {number} {verdict(self.scene)}", self.scene))
         for grid in [*TRICKY, *(disguised(grid, self.random) for grid in TRICKY * DISGUISES)]:
             self.scene = grid
             self.judge(puzzle, grid)
-            yield Step("tricky", f"This grid, chosen to be tricky, {verdict(grid)}", grid)
+            self.take(Step("tricky", f"This grid, chosen to be tricky, {verdict(grid)}", grid))
 
     def fill(self, puzzle: Any) -> Grid:
         allowed = "S is four separate lists of four digits, each drawn afresh from 1 to 4"
@@ -87,32 +85,9 @@ class SudokuExaminer(Examiner[Grid]):
         return random_grid(self.random)
 
     def judge(self, puzzle: Any, grid: Grid) -> None:
-        right, call = not broken(grid), f"puzzle.S = {their_grid(grid)}\npuzzle.VerifySolution()"
-        with self.asking(
-            "VerifySolution", call, f"returns {right}, and leaves S alone\nThe grid {verdict(grid)}"
-        ):
+        right, cells = not broken(grid), their_grid(grid)
+        call = f"# this grid {verdict(grid)}\npuzzle.S = {cells}\npuzzle.VerifySolution()"
+        with self.asking("VerifySolution", call, f"returns {right}\nleaves S = {cells}"):
             puzzle.S = their_grid(grid)
-            got = puzzle.VerifySolution()
-            require(same(got, right), f"returns {show(got)}")
-            require(same(puzzle.S, their_grid(grid)), f"changes S to {show(puzzle.S)}")
-
-
-def their_theory(path: Path | None) -> float | str:
-    """The student's `ExpectedTrials()`, or a sentence on why there is none to plot."""
-    try:
-        with autograder.open_work("sudoku", path) as work:
-            # The handout lets it be a function or a method.
-            owner = work.module if hasattr(work.module, "ExpectedTrials") else work.module.Sudoku()
-            value = float(owner.ExpectedTrials())
-    except NotImplementedError:
-        return "Once you have written ExpectedTrials(), it is drawn on the plot."
-    except (
-        autograder.UserError,
-        autograder.StudentError,
-        autograder.Stopped,
-        autograder.SandboxError,
-    ) as error:
-        return f"Your ExpectedTrials() gave no answer: {error}"
-    except (TypeError, ValueError, OverflowError):
-        value = nan
-    return value if isfinite(value) else "Your ExpectedTrials() did not return a number that can be plotted."
+            got, left = puzzle.VerifySolution(), puzzle.S
+            compare(same(got, right) and same(left, cells), f"returns {show(got)}\nleaves S = {show(left)}")

@@ -25,7 +25,7 @@ def plot_waits(waits: list[int], theory: float | None) -> Picture:
     above, below = new_plot("Solutions found", "Grids (millions)", rows=2)
     above.bar(counts, [wait / MILLION for wait in waits], color=BLUE, width=0.8 if len(waits) <= 100 else 1)
     above.set_title("The wait for each solution", loc="left")
-    below.fill_between(counts, lows, highs, color=BLUE, alpha=0.18, lw=0, label="95% confidence band")
+    below.fill_between(counts, lows, highs, color=BLUE, alpha=0.25, lw=0, label="95% confidence band")
     below.plot(counts, averages, ".-" if len(waits) <= 25 else "-", color=BLUE, label="average so far")
     top = 1.25 * max(2 * averages[-1], *averages)
     if theory is not None:
@@ -34,6 +34,6 @@ def plot_waits(waits: list[int], theory: float | None) -> Picture:
         below.axhline(theory / MILLION, color=ORANGE, linestyle="--", label=label)
     below.set_ylim(0, top)
     below.set_title("The running average", loc="left")
-    below.legend(loc="upper right", framealpha=0.9, edgecolor="none")
+    below.legend(loc="upper center", bbox_to_anchor=(0.5, -0.45), ncols=3, frameon=False)
     beside = "" if theory is None else ", beside your ExpectedTrials()"
     return picture(below, f"The {len(waits)} waits, and their running average with its band{beside}.")

@@ -6,17 +6,19 @@ from pathlib import Path
 import ipywidgets as widgets
 
 from walkthrough.my_work import RunMyCode
+from walkthrough.run import Chapter
 from walkthrough.stepper import Panel, Stepper, button, note, number, reveal, row
 from walkthrough.trash.mine import TrashExaminer
 from walkthrough.trash.rules import MOST_PLAYERS, MOST_ROUNDS, Scene, empty_table, game
 from walkthrough.trash.view import view
+from walkthrough.trash.whole_game import PlayExaminer
 
 JUMPS = {"Next turn": "draw", "Next round": "deal"}
 
 
 def size_boxes(players: int, rounds: int) -> list[widgets.BoundedIntText]:
     empty_table(players, rounds)  # Refuses a size that the boxes would quietly change.
-    return [number("Players", players, 1, MOST_PLAYERS), number("Rounds", rounds, 1, MOST_ROUNDS)]
+    return [number("Players", players, 1, MOST_PLAYERS), number("Starting slots", rounds, 1, MOST_ROUNDS)]
 
 
 class Trash(Panel):
@@ -66,13 +68,11 @@ class Quiz:
         self.reply.value = note(tone, heading, f"{card} goes to {place}. {self.right} of {self.asked} right.")
 
 
-def run_my_code(path: str | Path | None = None, players: int = 2, rounds: int = 4) -> RunMyCode[Scene]:
+def run_my_code(path: str | Path | None = None, players: int = 2, rounds: int = 4) -> RunMyCode:
     boxes = size_boxes(players, rounds)
-    return RunMyCode(
-        "trash",
-        path,
-        lambda work, seed: TrashExaminer(work, seed, boxes[0].value, boxes[1].value),
-        view,
-        boxes,
-        JUMPS,
-    )
+
+    def chapters() -> list[Chapter]:
+        size = {"players": boxes[0].value, "rounds": boxes[1].value}
+        return [partial(TrashExaminer, **size), partial(PlayExaminer, **size)]
+
+    return RunMyCode("trash", path, chapters, view, boxes, JUMPS | {"Next game": "chapter"})

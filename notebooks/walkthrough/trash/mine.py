@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from walkthrough.examiner import Examiner, require, same, show
+from walkthrough.examiner import MOST_STEPS, Examiner, compare, require, same, show
 from walkthrough.steps import Step
 from walkthrough.trash.rules import SUITS, Card, Dealer, Layout, Pile, Scene, empty_table, one_turn, unfold
 
@@ -30,6 +31,17 @@ def in_text(layout: Layout) -> str:
     return " " + "".join(f" {label}[{spelled(card)}]" for label, card in faces.items())
 
 
+def scores_text(scene: Scene) -> str:
+    return ", ".join(f"{number}:{score}" for number, score in enumerate(scene.scores, 1))
+
+
+def turn_lines(scene: Scene) -> list[str]:
+    return [
+        f"{scene.who.replace(' ', '')} to play (score={scene.scores[scene.player]}):",
+        in_text(scene.layout),
+    ]
+
+
 def difference(got: object, cards: Pile) -> str:
     """How a list differs from these cards in any order; nothing if it does not."""
     right = their_pile(cards)
@@ -47,6 +59,10 @@ def holds_lines(printed: str, lines: list[str]) -> bool:
     return all(line in remaining for line in lines)
 
 
+def entries(values: dict[str, Any]) -> str:
+    return "\n".join(f"{key!r}: {show(value)}" for key, value in values.items())
+
+
 def outcome(returned: object, printed: str, **afterwards: object) -> str:
     changes = "".join(f"\nleaves {name} = {show(value)}" for name, value in afterwards.items())
     return f"returns {show(returned)}{changes}\n" + (
@@ -54,8 +70,10 @@ def outcome(returned: object, printed: str, **afterwards: object) -> str:
     )
 
 
-class TrashExaminer(Examiner[Scene], Dealer):
+class TrashExaminer(Examiner, Dealer):
     """The student's code makes the dealer's choices, and the game goes on from whatever it chose."""
+
+    title = "Your functions"
 
     def __init__(self, work: Any, seed: int, players: int, rounds: int) -> None:
         Examiner.__init__(self, work, empty_table(players, rounds))
@@ -67,7 +85,7 @@ class TrashExaminer(Examiner[Scene], Dealer):
     def starter(self, players: int, rounds: int) -> int:
         fixed = {"nplayers": players, "round": 1, "scores": [0] * players, "sizes": list(self.scene.sizes)}
         fixed |= {"suits": players + 2, "cardinality": rounds + 3}
-        allowed = f"returns a dict that holds {show(fixed)}\nand 'current', from 0 to {players - 1}"
+        allowed = f"returns a dict that holds\n{entries(fixed)}\nand 'current', from 0 to {players - 1}"
         with self.asking("newGame", f"newGame({players}, {rounds})", allowed):
             got = self.module.newGame(players, rounds)
             did = f"returns {show(got)}"
@@ -76,8 +94,10 @@ class TrashExaminer(Examiner[Scene], Dealer):
             self.game = {
                 key: list(value) if isinstance(value, tuple) else value for key, value in got.items()
             }
-            require(all(same(self.game.get(key), value) for key, value in fixed.items()), did)
+            held = entries({key: self.game[key] for key in fixed if key in self.game})
+            held = f"returns a dict that holds\n{held}\n{allowed.splitlines()[-1]}"
             require(got.get("current") in range(players), did)
+            compare(all(same(self.game.get(key), value) for key, value in fixed.items()), held)
             return int(got["current"])
         return super().starter(players, rounds)
 
@@ -109,6 +129,10 @@ class TrashExaminer(Examiner[Scene], Dealer):
             return list(map(our_pile, rows)), our_pile(rest)
         return super().deal(sizes, deck)
 
+    def examine(self) -> None:
+        for step in islice(self.steps(), MOST_STEPS):
+            self.take(step)
+
     def steps(self) -> Iterator[Step[Scene]]:
         for step in unfold(self.players, self.rounds, self):
             before, self.scene = self.scene, step.scene
@@ -116,8 +140,9 @@ class TrashExaminer(Examiner[Scene], Dealer):
                 yield from self.turn(before._replace(player=step.scene.player))
             elif step.kind not in ("place", "discard"):
                 if step.kind == "score":
-                    scores = ", ".join(map("{}:{}".format, range(1, self.players + 1), step.scene.scores))
-                    self.expect("showScores", (self.players, list(step.scene.scores)), scores)
+                    self.expect(
+                        "showScores", (self.players, list(step.scene.scores)), scores_text(step.scene)
+                    )
                 yield step
 
     def turn(self, before: Scene) -> Iterator[Step[Scene]]:
@@ -152,8 +177,7 @@ class TrashExaminer(Examiner[Scene], Dealer):
             "deck": their_pile(scene.deck),
             "discard": their_pile(scene.discards),
         }
-        heading = f"{scene.who.replace(' ', '')} to play (score={scene.scores[scene.player]}):"
-        self.expect("viewGame", (state, scene.player), "\n".join(["", heading, in_text(scene.layout)]))
+        self.expect("viewGame", (state, scene.player), "\n".join(["", *turn_lines(scene)]))
 
     def draw(self, before: Scene, after: Scene) -> None:
         assert after.hand
@@ -166,7 +190,7 @@ class TrashExaminer(Examiner[Scene], Dealer):
             got = self.function("drawCard")(deck, pile, len(table), table)
             printed = self.console.read()
             did = drawing(got, deck, pile, printed)
-            require(same(got, right[0]) and (deck, pile) == right[1:] and holds_lines(printed, [line]), did)
+            compare(same(got, right[0]) and (deck, pile) == right[1:] and holds_lines(printed, [line]), did)
             require(table == their_table(before.layout), f"{did}\nand changes T to {show(table)}")
 
     def chain(self, start: Scene, moves: list[Step[Scene]]) -> Iterator[Step[Scene]]:
@@ -193,12 +217,12 @@ class TrashExaminer(Examiner[Scene], Dealer):
         self.findings.pop()  # It has only returned so far; each step is judged below.
         for count, move in enumerate(moves, 1):
             self.scene, label = move.scene, move.scene.filled
-            with self.asking(*question):
+            with self.asking(*question, called=True):
                 if label:
                     placed = table[label - 1 : label] == [right[label - 1]]
-                    require(placed and holds_lines(printed, lines[:count]), did)
+                    compare(placed and holds_lines(printed, lines[:count]), did)
                 else:
-                    require(same(got, discard) and table == right and holds_lines(printed, lines), did)
+                    compare(same(got, discard) and table == right and holds_lines(printed, lines), did)
             if label:
                 yield move
 

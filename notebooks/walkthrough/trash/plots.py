@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from walkthrough.drawing import BLUE, Picture, new_plot, picture
+from walkthrough.drawing import BLUE, ORANGE, Picture, new_plot, picture
 from walkthrough.trash.rules import MOST_PLAYERS, game
 
 
@@ -18,8 +18,8 @@ def plot_game_lengths(rounds: int = 3, games: int = 100) -> Picture:
     [axes] = new_plot("Players", "Turns in a game")
     for players, sample in zip(counts, lengths, strict=True):
         spread = [players + (index / games - 0.5) * 0.4 for index in range(games)]
-        axes.plot(spread, sample, ".", color=BLUE, alpha=0.35, mew=0, label="one game" * (players == 1))
-    axes.plot(counts, middles, "o-", color="black", label="median")
+        axes.plot(spread, sample, ".", color=BLUE, alpha=0.5, mew=0, label="one game" * (players == 1))
+    axes.plot(counts, middles, "o-", color=ORANGE, label="median")
     axes.set(ylim=0, title=f"{games} games for each number of players, starting with {rounds} slots")
     axes.legend(frameon=False, loc="upper left")
     figures = ", ".join(f"{middle:g}" for middle in middles)

@@ -85,12 +85,12 @@ def swapped(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
 
 def empty_table(players: int, rounds: int) -> Scene:
     if not (1 <= players <= MOST_PLAYERS and 1 <= rounds <= MOST_ROUNDS):
-        raise ValueError(f"The lesson plays with 1 to {MOST_PLAYERS} players and 1 to {MOST_ROUNDS} rounds.")
+        raise ValueError(f"The lesson plays with 1 to {MOST_PLAYERS} players and 1 to {MOST_ROUNDS} slots.")
     return Scene(sizes=(rounds,) * players, scores=(0,) * players)
 
 
 def game(players: int = 2, rounds: int = 5, seed: int = 1) -> list[Step[Scene]]:
-    """Every step of one game."""
+    """Every step of one game. Each table starts with `rounds` slots, like the coursework's `nrounds`."""
     return list(unfold(players, rounds, Dealer(seed)))
 
 

@@ -1,0 +1,71 @@
+"""The files that a course hands out beside a part's stubs, which are there wherever its code runs."""
+
+import hashlib
+import re
+from pathlib import Path
+
+import msgspec
+
+from autograder.errors import UserError
+
+# In a handout, where the course's files lie among the student's, this one tells them apart.
+LIST = Path("public", "given.json")
+MAX_FILES, MAX_BYTES = 500, 50_000_000
+# Archives, compiled code and editors' backups are left out, because a secret could hide in them.
+_KINDS = {".py", ".ipynb", ".md", ".toml", ".txt", ".csv", ".json", ".css", ".js", ".html"}
+_KINDS |= {".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf"}
+_THE_KITS = re.compile(r"README\.md|rubric\.toml|ruff\.toml|public/(?:.*\.py|given\.json)")
+
+
+class GivenList(msgspec.Struct, frozen=True):
+    format: int = 1
+    # The fingerprint of each given file, by its path in the part's folder.
+    files: dict[str, str] = {}
+    # The file of each module that students fill in.
+    modules: dict[str, str] = {}
+    # Each of those files as it was released, before the student wrote in it.
+    stubs: dict[str, str] = {}
+
+
+def read_list(public: Path) -> GivenList:
+    try:
+        found = msgspec.json.decode((public / LIST).read_bytes(), type=GivenList)
+    except FileNotFoundError:
+        return GivenList()
+    except (OSError, msgspec.MsgspecError):
+        raise UserError(f"{public / LIST} is damaged. Copy it from the handout's zip again.") from None
+    if found.format != 1:
+        raise UserError(f"{public / LIST} is from a newer Deckmark. Install the handout's own.")
+    return found
+
+
+def is_released(path: Path, code: str) -> bool:
+    """A file of another kind is released if the part's `code` names such a file, as in "rain.tsv"."""
+    return path.suffix.lower() in _KINDS or bool(
+        re.search(rf"{re.escape(path.suffix or path.name)}\\?['\"]", code)
+    )
+
+
+def is_the_kits(name: str) -> bool:
+    return bool(_THE_KITS.fullmatch(name))
+
+
+def within_limits(sizes: dict[str, int]) -> list[str]:
+    """As many as fit, the smallest first."""
+    kept, room = [], MAX_BYTES
+    for name in sorted(sizes, key=sizes.__getitem__)[:MAX_FILES]:
+        if (room := room - sizes[name]) >= 0:
+            kept.append(name)
+    return sorted(kept)
+
+
+def digest(data: bytes) -> str:
+    """The same however an editor or Git has ended the lines."""
+    lines = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip()
+    return hashlib.sha256(lines).hexdigest()
+
+
+def module_name(path: str) -> str:
+    """ "shop.cart" for "shop/cart.py". Empty if the file cannot be imported."""
+    steps = path.removesuffix(".py").removesuffix("/__init__").split("/")
+    return ".".join(steps) if path.endswith(".py") and all(map(str.isidentifier, steps)) else ""

@@ -1,0 +1,115 @@
+"""An item's criteria as markers have left them, and the marks that follow from them.
+
+An override holds a copy of its criteria and the mark that they gave, so it can be read alone. When a
+criterion changes, `following` gives the further override that brings such a copy up to date.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from fractions import Fraction
+from itertools import count
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autograder.gradebook.reasons import Criterion
+from autograder.gradebook.record import Override, in_force
+from autograder.gradebook.stored import CriteriaChange, Rubric, fingerprint
+from autograder.marking.results import show_mark
+
+THE_RUBRIC = "the rubric"
+
+
+class Scheme(Struct, frozen=True, kw_only=True):
+    """One item's criteria."""
+
+    # By id. Removed ones stay, so that bringing one back reaches those who had it.
+    criteria: dict[str, Criterion]
+    # The number of each that is in use. It stays the same when another is removed.
+    numbers: dict[str, int]
+    # Where the grader gave no mark, criteria count up from 0, or else down from full marks.
+    upwards: bool
+    changes: tuple[CriteriaChange, ...]
+
+    def start(self, automatic: Fraction | None, most: Fraction) -> Fraction:
+        return automatic if automatic is not None else Fraction() if self.upwards else most
+
+    def unmet(self, automatic: Fraction | None, applied: Sequence[Criterion]) -> tuple[Criterion, ...]:
+        """What would have earned more. Counting upwards, these are the reason for a low mark."""
+        if automatic is not None or not self.upwards:
+            return ()
+        met = {each.id for each in applied}
+        return tuple(each for each in self.criteria.values() if each.counts > 0 and each.id not in met)
+
+
+def scheme_of(target: str, rubric: Rubric, history: Iterable[CriteriaChange]) -> Scheme:
+    """The rubric's criteria, then what markers have added and changed."""
+    listed = [Criterion(id=fingerprint([text])[:12], text=text, marks=marks) for text, marks in rubric]
+    criteria, numbers = {each.id: each for each in listed}, {each.id: at for at, each in enumerate(listed, 1)}
+    changes, upwards = tuple(each for each in history if each.target == target), bool(rubric)
+    for change in changes:
+        upwards = upwards if change.upwards is None else change.upwards
+        if criterion := change.criterion:
+            criteria[criterion.id] = criterion
+            if criterion.removed:
+                numbers.pop(criterion.id, None)
+            elif criterion.id not in numbers:
+                numbers[criterion.id] = next(each for each in count(1) if each not in numbers.values())
+    return Scheme(criteria=criteria, numbers=numbers, upwards=upwards, changes=changes)
+
+
+def total(start: Fraction, criteria: Iterable[Criterion]) -> Fraction:
+    return start + sum(each.counts for each in criteria)
+
+
+def within(mark: Fraction, most: Fraction) -> Fraction:
+    return max(Fraction(), min(mark, most))
+
+
+def following(
+    history: tuple[Override, ...], rubrics: Mapping[str, Rubric], changes: Sequence[CriteriaChange]
+) -> Iterator[Override]:
+    for target, old in in_force(history).items():
+        if old.start is None:
+            continue
+        scheme = scheme_of(target, rubrics.get(target, ()), changes)
+        # If criteria.json has been lost, the copies are all that is left of it.
+        if (scheme.changes or not old.edited) and (new := _follow(old, scheme)) != old:
+            yield _credited(new, old, scheme)
+
+
+def signed(marks: Fraction) -> str:
+    return f"{'+' if marks > 0 else '−' if marks else ''}{show_mark(abs(marks))}"
+
+
+def describe_change(change: CriteriaChange) -> str:
+    if not (criterion := change.criterion):
+        return "marks count up from 0" if change.upwards else "marks count down from full marks"
+    return f"“{criterion.text}” is {'removed' if criterion.removed else signed(criterion.marks)}"
+
+
+def _follow(old: Override, scheme: Scheme) -> Override:
+    assert old.start is not None and old.max is not None
+    criteria = tuple(scheme.criteria.get(each.id, each) for each in old.criteria)
+    start, unmet = old.start, old.unmet
+    # One that the rubric has reworded still counts, and must not be listed as unmet under its new words.
+    # A 0 for meeting no criterion stays a 0, whichever way the item counts later.
+    if all(each.id in scheme.criteria for each in criteria) and (criteria or scheme.upwards):
+        start, unmet = scheme.start(old.automatic, old.max), scheme.unmet(old.automatic, criteria)
+    mark = within(total(start, criteria) + old.adjustment, old.max)
+    return replace(old, mark=mark, start=start, criteria=criteria, unmet=unmet)
+
+
+def _credited(new: Override, old: Override, scheme: Scheme) -> Override:
+    """In the name of whoever made the last change that bears on it."""
+    differ = {each.id for each in {*new.criteria, *new.unmet} ^ {*old.criteria, *old.unmet}}
+    causes = [
+        each
+        for each in scheme.changes
+        if (each.criterion.id in differ if each.criterion else new.start != old.start)
+    ]
+    if causes:
+        who, when, why = causes[-1].who, causes[-1].when, f"now {describe_change(causes[-1])}"
+    else:
+        who, when, why = THE_RUBRIC, datetime.now(UTC).replace(microsecond=0), "its criteria have changed"
+    return replace(new, who=who, when=when, why=why, follows=True, edited=bool(scheme.changes), undoes="")

@@ -1,0 +1,110 @@
+"""What a tab of the desk can ask. Each request stands alone: the kernel remembers nothing of a tab."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from autograder.gradebook.choices import Choice
+
+
+class Request(Struct, frozen=True, kw_only=True, tag_field="do", tag=str.lower):
+    folder: str
+    tab: str
+    who: str
+
+
+class Seen(Struct, frozen=True, kw_only=True):
+    student: str
+    item: str
+    version: str = ""
+
+
+class Open(Request, frozen=True, kw_only=True):
+    """The class and its items."""
+
+
+class Show(Request, frozen=True, kw_only=True):
+    """This student and item, or with `onward` the next that is unmarked. Either may be empty at first."""
+
+    student: str = ""
+    item: str = ""
+    onward: bool = False
+    # One item down those who wait for it, or down all whom staff have not marked; or one student across.
+    order: Literal["waiting", "everyone", "across"] = "waiting"
+
+
+class Here(Show, frozen=True, kw_only=True):
+    """The tab is still on this student, or with none has closed."""
+
+
+class Save(Request, frozen=True, kw_only=True):
+    # It names this request, so that sending it twice saves once, and so that it can be undone.
+    action: str
+    seen: Seen
+    choice: Choice
+
+
+class MarkGroup(Request, frozen=True, kw_only=True):
+    action: str
+    seen: tuple[Seen, ...]
+    choice: Choice
+
+
+class Confirm(Request, frozen=True, kw_only=True):
+    action: str
+    seen: tuple[Seen, ...]
+
+
+class Undo(Request, frozen=True, kw_only=True):
+    action: str
+    seen: tuple[Seen, ...]
+
+
+class Typed(Struct, frozen=True, kw_only=True):
+    id: str
+    text: str
+    marks: str
+    removed: bool = False
+
+
+class Criteria(Request, frozen=True, kw_only=True):
+    """Add or change a criterion, or change which way the item counts."""
+
+    student: str
+    item: str
+    new: Typed | None = None
+    old: Typed | None = None
+    upwards: bool | None = None
+
+
+class Groups(Request, frozen=True, kw_only=True):
+    item: str
+
+
+class Example(Request, frozen=True, kw_only=True):
+    student: str
+    item: str
+
+
+class Provisional(Request, frozen=True, kw_only=True):
+    """Every mark that bulk confirmation would settle."""
+
+
+class Report(Request, frozen=True, kw_only=True):
+    """Bring report.html up to date."""
+
+
+AnyRequest = (
+    Open
+    | Show
+    | Here
+    | Save
+    | MarkGroup
+    | Confirm
+    | Undo
+    | Criteria
+    | Groups
+    | Example
+    | Provisional
+    | Report
+)

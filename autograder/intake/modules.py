@@ -1,0 +1,94 @@
+"""Finding the student's file for each module that a part asks for."""
+
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from autograder.course.layout import Part
+from autograder.intake import names
+from autograder.intake.candidates import Candidate, mentioning
+from autograder.intake.choosing import is_for_another_part, rank
+from autograder.python.imports import imported_modules
+from autograder.python.source import Note
+
+
+@lru_cache(maxsize=64)
+def as_candidate(source: str) -> Candidate:
+    return Candidate("", [source])
+
+
+class Wanted:
+    """One such module, and the files that could be it, the best first."""
+
+    def __init__(self, part: Part, module: str, candidates: list[Candidate]) -> None:
+        self.part, self.module, self.file = part, module, part.modules[module]
+        self._owned, self._stub = part.owned_in(module), as_candidate(part.stub_sources[module])
+        named = [each for each in candidates if self._has_its_name(each)]
+        others = [each for each in candidates if each not in named and not self._is_something_else(each)]
+        others = self._defining(others) if self._owned else [] if named else self._programs(others)
+        self.ranked = rank(named + others, self.file, self._fit, self.work)
+
+    def work(self, file: Candidate) -> int:
+        if not self._owned:
+            return int(file.text.strip() not in ("", self._stub.text.strip()))
+        # An item can own a whole class.
+        return sum(
+            name in self._owned or name.partition(".")[0] in self._owned for name in file.written(self._stub)
+        )
+
+    def in_its_place(self, home: str) -> Candidate:
+        """The stub, so that the other modules can still be imported."""
+        file = Candidate(home + self.file, [self._stub.text])
+        if self._owned or names.stem(self.file) != "__init__":
+            file.notes = (Note(text=f"There is no {self.file}, so the stub stood in for it.", review=True),)
+        return file
+
+    def _fit(self, file: Candidate) -> int:
+        """2 for its name, and one more for each of its folders."""
+        wanted, steps = _steps(self.file), _steps(file.path)
+        if steps[-1] != wanted[-1]:
+            return int(wanted[-1] in steps[-1])
+        return 1 + sum(steps[-count:] == wanted[-count:] for count in range(1, len(wanted) + 1))
+
+    def _has_its_name(self, file: Candidate) -> bool:
+        is_source = names.suffix(file.path) not in ("txt", "") or ".py" in file.path.lower()
+        fits = self._fit(file)
+        # Two packages may each have a module of one name, and all have an `__init__`.
+        twins = [each for each in self.part.modules.values() if _steps(each)[-1] == _steps(self.file)[-1]]
+        alone = len(twins) == 1 and names.stem(self.file) != "__init__"
+        return is_source and not file.from_notebook and fits >= (2 if alone else 1 + len(_steps(self.file)))
+
+    def _is_something_else(self, file: Candidate) -> bool:
+        siblings = {_steps(each)[-1] for each in self.part.modules.values() if each != self.file}
+        return (
+            names.is_test_name(file.path, self.part.name)
+            or is_for_another_part(file.path, self.part)
+            or _steps(file.path)[-1] in siblings - {_steps(self.file)[-1]}
+        )
+
+    def _defining(self, files: list[Candidate]) -> list[Candidate]:
+        words = {name.partition(".")[0] for name in self._owned}
+        return [
+            each
+            for each in mentioning(files, words)
+            if self._owned & each.defined(self._stub) or not each.comparable
+        ]
+
+    def _programs(self, files: list[Candidate]) -> list[Candidate]:
+        """A whole program has no names to be known by. It is any Python file that is nobody's helper."""
+        if self.module != self.part.name or names.stem(self.file) == "__init__":
+            return []
+        python = [each for each in files if each.from_notebook or ".py" in names.base(each.path).lower()]
+        imported = {
+            name.rpartition(".")[2].lower() for each in python for name in imported_modules(each.text)
+        }
+        taken = imported | {names.plain(name) for name in self.part.given_files} - {self.module.lower()}
+        free = [each for each in python if names.plain(each.path) not in taken]
+        return sorted(free, key=lambda each: -_likeness(each.path, self.module))
+
+
+def _likeness(path: str, module: str) -> float:
+    return SequenceMatcher(None, names.plain(path)[:100], module.lower()).ratio()
+
+
+def _steps(path: str) -> list[str]:
+    return [names.plain(step) for step in path.split("/")]

@@ -1,0 +1,1 @@
+"""Marking a part that is a notebook, by its test cells."""

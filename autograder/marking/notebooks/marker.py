@@ -1,0 +1,152 @@
+"""Marking a notebook's test cells, each on the cells above it."""
+
+import ast
+import copy
+
+from msgspec.structs import replace
+
+from autograder.course.layout import Part
+from autograder.course.notebook import grade_id
+from autograder.course.rubric import Item
+from autograder.intake.records import Work
+from autograder.marking.attempts import Manner
+from autograder.marking.base import Conditions, Marked
+from autograder.marking.code import CodeMarker
+from autograder.marking.exhibits import within_limits
+from autograder.marking.figures import drawn_by_top_level
+from autograder.marking.follow_through import Marking
+from autograder.marking.notebooks.outline import names_read, names_set
+from autograder.marking.notebooks.suite import NotebookSuite
+from autograder.marking.programs import program_of
+from autograder.marking.pytest_adapter.suite import Suite
+from autograder.marking.results import Exhibit, ItemResult
+from autograder.marking.signatures import SignatureProblem
+from autograder.python.calls import CallGraph
+from autograder.sandbox.program import Program
+
+
+class NotebookMarker(CodeMarker):
+    """A cell is what a function is elsewhere: it is charged once, and the reference's stands in for it."""
+
+    suite: NotebookSuite
+
+    def __init__(self, part: Part, conditions: Conditions) -> None:
+        # Test cells that follow one another meet the same program, and so share a child.
+        self._last_met: tuple[Program, Program] | None = None
+        super().__init__(part, conditions)
+        outline = self.suite.outline
+        self.tested = {item.id: outline.tested_by(item.id) for item in self.items if item.id in outline.tests}
+
+    def make_suite(self, public: bool) -> NotebookSuite:
+        return NotebookSuite(self.part, public)
+
+    def mark(self, work: Work, items: list[Item]) -> Marked:
+        hidden = [item for item in items if work.main and not self.suite.has_test(item)]
+        marked = super().mark(work, [item for item in items if item not in hidden])
+        if self.conditions.detail == "example" and not self.conditions.public:
+            drawn = drawn_by_top_level(self.part, work, self.conditions)
+            marked.items = [self._illustrated(each, work, drawn) for each in marked.items]
+        marked.items = [self._placed(each, work) for each in marked.items]
+        marked.add(self.untested(hidden, "unchecked", "All of its tests are hidden."))
+        return marked
+
+    def _placed(self, result: ItemResult, work: Work) -> ItemResult:
+        cells = filter(None, map(work.lines.get, self.tested.get(result.id, ())))
+        return replace(result, cells=tuple((lines[0], lines[-1]) for lines in cells))
+
+    def _illustrated(
+        self, result: ItemResult, work: Work, drawn: list[tuple[int | None, Exhibit]]
+    ) -> ItemResult:
+        own = [
+            each for line, each in drawn if any(line in work.lines[cell] for cell in self.tested[result.id])
+        ]
+        return replace(result, exhibits=within_limits([*own, *result.exhibits])[0])
+
+    def as_met_by(self, item: Item, program: Program, suite: Suite) -> Program:
+        line = program.cells[item.id].start
+        if self._last_met and self._last_met[0] is program:
+            last = self._last_met[1]
+            low, high = sorted([last.until, line])
+            if not any(low <= node.lineno < high for node in program.trees[program.main].body):
+                return last
+        self._last_met = program, program.before(line)
+        return self._last_met[1]
+
+    def _mark_work(self, work: Work, items: list[Item], causes: dict[str, list[str]]) -> Marked:
+        program, notes = self.prepare(work)
+        self._work, self._program = work, program
+        return Marked(list(self._mark(work, program, items, causes, []).values()), notes)
+
+    def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
+        return super()._first_marking(item, program, [])
+
+    def _reconsider(self, marking: Marking, program: Program, failing: list[Item], slow: bool) -> None:
+        if marking.best.passed:
+            return
+        item = marking.own.item
+        marking.used = self._used_by(marking, failing)
+        # Code that looks into functions could take its answer from a stand-in.
+        if marking.used and self._reference and not program.introspection:
+            cells = {cell for other in marking.used for cell in self.tested[other.id]}
+            helped = program_of(self.part, self._work, lambda tree: self._put_in(tree, cells))
+            tried = self._try_top_level(helped.before(helped.cells[item.id].start))[0]
+            marking.helped = self.runner.attempt(item, tried, Manner(explained=False))
+            marking.best = max(marking.own, marking.helped, key=lambda each: each.share)
+
+    def _used_by(self, marking: Marking, failing: list[Item]) -> list[Item]:
+        """The items that were charged for other cells, whose names this one's test reaches."""
+        item, program, lines = marking.own.item, self._program, self._work.lines
+        own = self.tested[item.id]
+        reached = marking.own.touched | names_read([node for cell in own for node in self._in(cell)])
+        graphs = [CallGraph(each.trees.values()) for each in (program, self._reference) if each]
+        # Twice, since a stand-in may go on to use another of the student's cells.
+        for graph in graphs * 2:
+            reached = graph.reach(reached)
+        return [
+            other
+            for other in failing
+            if other.max
+            and set(own).isdisjoint(cells := self.tested[other.id])
+            and all(lines[cell].start <= lines[item.id].start for cell in cells)
+            and any(
+                reached & names_set([*self._in(cell), *self.suite.outline.answer(cell)]) for cell in cells
+            )
+        ]
+
+    def _in(self, cell: str) -> list[ast.stmt]:
+        return [
+            node
+            for node in self._program.trees[self._program.main].body
+            if node.lineno in self._work.lines[cell]
+        ]
+
+    def _put_in(self, tree: ast.Module, cells: set[str]) -> None:
+        """The reference's cells, each after what else the student defined in theirs."""
+        for cell in sorted(cells):
+            lines, correct = self._work.lines[cell], copy.deepcopy(self.suite.outline.answer(cell))
+            for node in (node for statement in correct for node in ast.walk(statement)):
+                at = lines[-1] if lines else lines.start - 1
+                vars(node).update(lineno=at, end_lineno=at, col_offset=0, end_col_offset=0)
+            theirs = [node for node in tree.body if node.lineno in lines and names_set([node])]
+            kept = [
+                node
+                for node in theirs
+                if isinstance(node, ast.Import | ast.ImportFrom)
+                or names_set([node]).isdisjoint(names_set(correct))
+            ]
+            above = [node for node in tree.body if node.lineno < lines.start]
+            tree.body = [*above, *kept, *correct, *(node for node in tree.body if node.lineno >= lines.stop)]
+
+    def _problems(self, item: Item, passed: bool, found: object) -> list[SignatureProblem]:
+        work, cells = self._work, self.tested[item.id]
+        errors = [
+            SignatureProblem("syntax", note.text, self._program.place((note.file, note.line)))
+            for note in work.notes
+            if note.text.startswith("Syntax error") and work.main and note.file == work.main.file
+            if any(note.line in work.lines[cell] for cell in cells)
+        ]
+        given = {grade_id(cell): cell.source.strip() for cell in self.part.stub_cells}
+        untouched = [[each.source.strip() for each in work.answers[cell]] == [given[cell]] for cell in cells]
+        if cells and all(untouched):
+            return [] if passed else [SignatureProblem("unwritten", "Its answer is not written yet.")]
+        return [] if passed else errors

@@ -1,0 +1,85 @@
+"""The names that a test cell sees: its own, and behind them those of the student's notebook."""
+
+import builtins
+from collections.abc import Iterator, MutableMapping
+from typing import Any
+
+from autograder.marking.pytest_adapter import asserts
+from autograder.sandbox.session import Session
+from autograder.sandbox.shipping import ASSERT
+
+# Their figures are in the student's process, so a test gets the module that is there.
+_PLOTTERS = ("matplotlib", "mpl_toolkits", "pylab", "seaborn")
+
+
+class Namespace(MutableMapping[str, Any]):
+    """The locals of a test cell's top level. `own` are its globals.
+
+    What the cell assigns to a `shared` name, the student's functions see too. A `volatile` one they may
+    change. The `answered` names are the student's even if Python has a built-in of that name.
+    """
+
+    def __init__(self, session: Session, shared: set[str], volatile: set[str], answered: set[str]) -> None:
+        self._session, self._shared, self._volatile, self._answered = session, set(shared), volatile, answered
+        self.own: dict[str, Any] = {
+            "__name__": "notebook_tests",
+            "__builtins__": _Builtins(self),
+            ASSERT: asserts.check,
+        }
+
+    def __getitem__(self, name: str) -> Any:
+        if name == "__name__":
+            return "__main__"
+        if name in self.own:
+            return self.own[name]
+        if (name in vars(builtins) or name in _Builtins.REPLACED) and name not in self._answered:
+            raise KeyError(name)
+        try:
+            return getattr(self._session.module, name)
+        except AttributeError:
+            raise KeyError(name) from None
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name in self._shared:
+            setattr(self._session.module, name, value)
+        if name not in self._volatile:
+            self.own[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        if name not in self.own or name in self._shared:
+            self._shared.add(name)  # The test will put it back.
+            delattr(self._session.module, name)
+        self.own.pop(name, None)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*self._session.ask("names", self._session.module), *self.own]))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def import_module(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        if name.partition(".")[0] not in _PLOTTERS:
+            return builtins.__import__(name, globals, locals, fromlist, level)
+        module = self._session.module_named(name)
+        for each in fromlist or ():
+            if each != "*" and not hasattr(module, each):
+                self._session.module_named(f"{name}.{each}")
+        return module if fromlist else self._session.module_named(name.partition(".")[0])
+
+
+class _Builtins(dict[str, Any]):
+    """A function in a test cell looks here for what its globals lack."""
+
+    REPLACED = ("globals", "display")
+
+    def __init__(self, names: Namespace) -> None:
+        super().__init__(__import__=names.import_module, globals=lambda: names, display=lambda *_, **__: None)
+        self._names = names
+
+    def __missing__(self, name: str) -> Any:
+        try:
+            return self._names[name]
+        except KeyError:
+            return vars(builtins)[name]

@@ -1,0 +1,190 @@
+"""What the course's own notebook says: which names a test cell brings along, and which cells it is about."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from autograder.course.notebook import grade_id, role
+from autograder.python.calls import changed_names, local_names, passed_to
+from autograder.python.definitions import FUNCTIONS
+from autograder.python.ipython import translate
+from autograder.python.names import bound_by
+from autograder.python.notebook import Cell
+from autograder.python.rescue import read_python
+from autograder.python.source import parse
+
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+def statements_of(cell: Cell) -> list[ast.stmt]:
+    """None of a cell that is not code, and what can be read of one that has a syntax error."""
+    return parse(read_python("", translate(cell.source).code)[0].code).body if cell.kind == "code" else []
+
+
+def names_read(nodes: Sequence[ast.AST]) -> set[str]:
+    """At the top level, or as a function's globals."""
+    found = set()
+    for node in nodes:
+        loaded = {
+            each.id
+            for each in ast.walk(node)
+            if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Store)
+        }
+        loaded |= {
+            each.target.id
+            for each in ast.walk(node)
+            if isinstance(each, ast.AugAssign) and isinstance(each.target, ast.Name)
+        }
+        found |= loaded - (local_names(node) if isinstance(node, FUNCTIONS) else set())
+    return found
+
+
+def names_set(nodes: Sequence[ast.stmt]) -> set[str]:
+    """What top-level statements bind or change."""
+    is_plain = (*FUNCTIONS, ast.ClassDef, *_IMPORTS)
+    return {
+        name
+        for node in nodes
+        for name in (bound_by(node) if isinstance(node, is_plain) else changed_names(node))
+    }
+
+
+def globals_of(nodes: Sequence[ast.stmt]) -> tuple[set[str], set[str]]:
+    """The names that the functions among these read, and those that they declare `global`."""
+    functions = [
+        each for node in nodes for each in ast.walk(node) if isinstance(each, (*FUNCTIONS, ast.Lambda))
+    ]
+    declared = {
+        name
+        for node in nodes
+        for each in ast.walk(node)
+        if isinstance(each, ast.Global)
+        for name in each.names
+    }
+    return names_read(functions) | declared, declared
+
+
+@dataclass(frozen=True)
+class Step:
+    """A statement above a test cell. The test runs it for itself, or leaves its names to the student."""
+
+    node: ast.stmt
+    own: bool
+    names: set[str]
+    # The test cell that it is in, if it changes one of the student's names.
+    changes_in: str = ""
+
+
+class Outline:
+    """`given` are the modules that the course hands out."""
+
+    def __init__(self, cells: Sequence[Cell], given: Collection[str]) -> None:
+        self.cells, self._given = cells, {name.partition(".")[0] for name in given}
+        self.statements = [statements_of(cell) for cell in cells]
+        self.tests = {grade_id(cell): at for at, cell in enumerate(cells) if role(cell) == "test"}
+        self._answers = [
+            at for at, cell in enumerate(cells) if role(cell) == "answer" and cell.kind == "code"
+        ]
+        self.program = [
+            node
+            for cell, nodes in zip(cells, self.statements, strict=True)
+            if role(cell) != "test"
+            for node in nodes
+        ]
+        self.answered = names_set([node for at in self._answers for node in self.statements[at]])
+
+    def steps_before(self, test: str) -> list[Step]:
+        """What the test needs of the cells above it, in their order."""
+        wanted, steps = names_read(self.statements[self.tests[test]]), []
+        for cell, node in reversed(list(self._above(self.tests[test]))):
+            names = self._touched_by(node, cell)
+            own = role(cell) == "test" or self._is_trusted(node, cell)
+            if own and (names & wanted or "*" in names):
+                wanted |= names_read([node])
+                steps.append(
+                    Step(
+                        node,
+                        True,
+                        names,
+                        grade_id(cell) * bool(role(cell) == "test" and names & self._in_program),
+                    )
+                )
+            elif not own:
+                # Calling a library's function does not make that library the student's.
+                names -= self._imported - set(bound_by(node))
+                wanted -= names
+                steps.append(Step(node, False, names))
+        return steps[::-1]
+
+    def tested_by(self, test: str) -> list[str]:
+        """The answer cells that it is about: those just above it, unless it names what others define."""
+        at = self.tests[test]
+        above = [each for each in self._answers if each < at]
+        last_test = max((each for each in self.tests.values() if above and each < above[-1]), default=-1)
+        nearest = [each for each in above if each > last_test]
+        read = names_read(
+            [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
+        )
+        named = [each for each in above if (names_set(self.statements[each]) - self._imported) & read]
+        chosen = [each for each in named if each in nearest] or named or nearest
+        return [grade_id(self.cells[each]) for each in chosen]
+
+    def answer(self, name: str) -> list[ast.stmt]:
+        return next(self.statements[at] for at in self._answers if grade_id(self.cells[at]) == name)
+
+    def _above(self, at: int) -> Iterator[tuple[Cell, ast.stmt]]:
+        for cell, nodes in zip(self.cells[:at], self.statements, strict=False):
+            yield from ((cell, node) for node in nodes)
+
+    def _touched_by(self, node: ast.stmt, cell: Cell) -> set[str]:
+        names = names_set([node])
+        if role(cell) != "test" or isinstance(node, (*FUNCTIONS, ast.ClassDef, *_IMPORTS)):
+            return names
+        # `assert stack.pop() == 3` changes the test's own stack. The student's names are left to plain
+        # statements, since running another test's checks again would charge this one for them.
+        called = {
+            each.value.id
+            for each in ast.walk(node)
+            if isinstance(each, ast.Attribute) and isinstance(each.value, ast.Name)
+        }
+        called |= (passed := passed_to(self.answered - self._imported, node))
+        plain = isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr)
+        if (
+            isinstance(node, ast.Expr)
+            and getattr(getattr(node.value, "func", None), "id", "") in self.answered
+        ):
+            names |= passed
+        return ((names | called) - self._in_program - self._imported) | (
+            names - self._imported if plain else set()
+        )
+
+    def _is_trusted(self, node: ast.stmt, cell: Cell) -> bool:
+        """The test has its own copy of libraries, and of the course's helpers that answers do not use."""
+        if isinstance(node, _IMPORTS):
+            modules = (
+                re.findall(r"\w+", node.module or "")[:1]
+                if isinstance(node, ast.ImportFrom)
+                else [each.name.partition(".")[0] for each in node.names]
+            )
+            if self._given.isdisjoint(modules):
+                # Where the import is the whole answer, it is for the student to write.
+                return role(cell) != "answer" or not all(
+                    isinstance(each, _IMPORTS) for each in statements_of(cell)
+                )
+        elif role(cell) != "locked" or not isinstance(node, FUNCTIONS) or globals_of([node])[1]:
+            return False
+        return role(cell) != "answer" and self._used_by_answers.isdisjoint(bound_by(node))
+
+    @cached_property
+    def _used_by_answers(self) -> set[str]:
+        return names_read([node for at in self._answers for node in self.statements[at]]) | self.answered
+
+    @cached_property
+    def _in_program(self) -> set[str]:
+        return names_set(self.program)
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return names_set([node for nodes in self.statements for node in nodes if isinstance(node, _IMPORTS)])

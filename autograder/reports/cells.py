@@ -1,0 +1,90 @@
+"""Places in a notebook as its owner sees them: "lab.ipynb, cell 4, line 2".
+
+Results count lines through all of a notebook's code. They are reworded only on their way to a reader.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from autograder.gradebook.record import Record
+from autograder.marking.results import Failure, ItemResult, Listing, Result
+from autograder.python.source import Note
+
+# As in `Listing.cells`.
+Cells = tuple[tuple[int, int], ...]
+Placed = TypeVar("Placed", Failure, Note)
+_WORDS = {"on line": "in cell", "line": "cell", "Line": "Cell"}
+
+
+def in_cell(cells: Cells, line: int) -> tuple[int, int]:
+    """The cell's number, or 0 for none, and the line within it."""
+    at = bisect_right(cells, line, key=lambda cell: cell[0])
+    return (cells[at - 1][1], line - cells[at - 1][0] + 1) if at else (0, line)
+
+
+def by_cell(result: Result) -> Result:
+    notebooks = {each.file: each.cells for each in result.listings if each.cells}
+    if not notebooks:
+        return result
+    return replace(
+        result,
+        items=tuple(_item(item, result.listings) for item in result.items),
+        notes=tuple(
+            replace(_placed(note, notebooks), text=_reworded(note.text, notebooks, note.file))
+            for note in result.notes
+        ),
+    )
+
+
+def record_by_cell(record: Record) -> Record:
+    if (result := by_cell(record.result)) is record.result:
+        return record
+    marks = (replace(mark, result=item) for mark, item in zip(record.marks, result.items, strict=True))
+    notebooks = {each.file: each.cells for each in result.listings if each.cells}
+    needs = (replace(need, text=_reworded(need.text, notebooks, "")) for need in record.needs)
+    return replace(record, result=result, marks=tuple(marks), needs=tuple(needs))
+
+
+def _item(item: ItemResult, listings: tuple[Listing, ...]) -> ItemResult:
+    own = [each for each in listings if each.part == item.part]
+    notebooks = {each.file: each.cells for each in own if each.cells}
+    # A line that is given without its file is in the one that failed, or else in the only one.
+    files = [each.file for each in item.failures if each.file] or [each.file for each in own]
+    home = files[0] if len(set(files)) == 1 else ""
+
+    def reworded(*texts: str, file: str = "") -> tuple[str, ...]:
+        return tuple(_reworded(text, notebooks, file or home) for text in texts)
+
+    failures = (
+        replace(
+            _placed(each, notebooks),
+            message=reworded(each.message, file=each.file)[0],
+            hints=reworded(*each.hints, file=each.file),
+        )
+        for each in item.failures
+    )
+    feedback, *details = reworded(item.feedback, *item.details)
+    return replace(item, feedback=feedback, details=tuple(details), failures=tuple(failures))
+
+
+def _placed(at: Placed, notebooks: Mapping[str, Cells]) -> Placed:
+    cell, line = in_cell(notebooks.get(at.file, ()), at.line or 0)
+    return replace(at, file=f"{at.file}, cell {cell}", line=line) if cell else at
+
+
+def _reworded(text: str, notebooks: Mapping[str, Cells], home: str) -> str:
+    """The grader's own phrases: "line 9 of FILE", and for the file `home`, "on line 9" and "Line 9"."""
+    for file, cells in notebooks.items():
+        named = rf"\b(?:on line|[Ll]ine) (\d{{1,9}})(?= of {re.escape(file)})"
+        bare = r"|(?:\bon line|^Line) (\d{1,9})\b(?! of )"
+
+        def place(found: re.Match[str], cells: Cells = cells) -> str:
+            cell, line = in_cell(cells, int(found[found.lastindex or 0]))
+            return f"{_WORDS[found[0].rpartition(' ')[0]]} {cell}, line {line}" if cell else found[0]
+
+        text = re.sub(named + bare * (file == home), place, text)
+    return text

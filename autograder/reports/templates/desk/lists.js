@@ -1,0 +1,115 @@
+// Many students at once: groups with the same mistake, and confirmation in bulk. Both act on what is listed, as it was listed.
+
+const EXAMPLES = 3, MOST_EXAMPLES = 8;
+
+async function listGroups(session) {
+  const reply = await session.ask("groups", { item: session.state.item });
+  if (reply.error) return session.heard(reply);
+  for (const member of reply.groups.flatMap((group) => group.members)) member.ticked = !member.marked;
+  session.list = { groups: reply.groups };
+}
+
+async function listProvisional(session) {
+  const reply = await session.ask("provisional");
+  if (session.heard(reply)) session.list = { provisional: reply.members.map((member) => ({ ...member, ticked: true })) };
+}
+
+function markGroup(session) {
+  const { list, draft } = session;
+  return session.inTurn(async () => {
+    if (session.list !== list) return;
+    const members = list.group.members.filter((each) => each.ticked), { criteria, mark, stands, comment } = draft?.choice ?? NOTHING;
+    if (!members.length) return session.say("Tick the students who belong in the group.", true);
+    if (!(criteria.length || mark?.trim() || stands || comment.trim())) return session.say("Choose a criterion, or type a mark or a comment.", true);
+    const choice = { ...draft.choice, mark: mark?.trim() || null };
+    if (!(await session.forEach("markgroup", members, { action: draft.action, choice }))) return;
+    if (session.kept.drafts[draft.key] === draft) delete session.kept.drafts[draft.key];
+    await listGroups(session);
+  });
+}
+
+function listPane(session) {
+  const element = h("section.dk-list", { tabIndex: -1 });
+  const turnTo = (list) => () => {
+    session.list = list;
+    session.changed();
+  };
+  const title = (text, back, ...more) => h("div.dk-row", {}, button("◀ Back", back, "Esc"), h("h2", {}, text), ...more);
+  let shown, confirm;
+
+  function tickBox(members, ariaLabel) {
+    return h("input", { type: "checkbox", ariaLabel, members, onchange: ({ target }) => {
+      for (const member of members) member.ticked = target.checked;
+      session.draw();
+    } });
+  }
+
+  function memberRow(member, open, about) {
+    const { student, item, name } = member, example = h("div"), tick = tickBox([member], `${name}, ${item}`);
+    const details = h("details", {}, h("summary", {}, h("b", {}, name), h("span.quiet", {}, about)), example);
+    details.ontoggle = async () => {
+      if (example.hasChildNodes()) return;
+      const { html, error } = await session.ask("example", { student, item });
+      Object.assign(example, error ? { textContent: error } : { innerHTML: html });
+      activateReplays(example);
+    };
+    details.open = open;
+    return h("div.dk-member", {}, tick, details);
+  }
+
+  function groupList({ groups }) {
+    const rows = groups.map((group, at) => {
+      const unmarked = group.members.filter((each) => !each.marked).length;
+      const here = group.members.some((each) => each.student === session.state.student);
+      return h("button.dk-group", { type: "button", onclick: turnTo({ groups, group }) }, h("kbd", {}, at < 9 && `${at + 1}`),
+        h("b", {}, plural(group.members.length, "student")), h("span", {}, group.title, here && h("span.quiet", {}, ` (with ${session.state.name})`)),
+        h("span.quiet", {}, unmarked ? `${unmarked} not marked by staff` : "all marked"));
+    });
+    return [title(`Groups for ${session.title(session.state.item)}`, back), rows,
+      !rows.length && h("p.quiet", {}, "No two students have the same answer, or fail the same tests.")];
+  }
+
+  function groupMembers({ group }) {
+    const about = ({ marked, score, max }) => `${score || "–"} / ${max}${marked ? ", already marked by staff" : ""}`;
+    const kinds = [...Map.groupBy(group.members, (each) => each.symptom)];
+    // One of each symptom, so that a different mistake does not hide behind the commonest.
+    const examples = new Set(kinds.slice(0, MOST_EXAMPLES).map(([, members]) => members[0]));
+    for (const member of group.members) if (examples.size < EXAMPLES) examples.add(member);
+    return [title(group.title, back), h("p.quiet", {}, "Open any to see their work, and untick those who do not belong."),
+      ...kinds.map(([symptom, members]) => [
+        h("label.dk-kind", {}, tickBox(members, `All: ${symptom}`), h("b", {}, plural(members.length, "student")), symptom),
+        ...members.map((member) => memberRow(member, examples.has(member), about(member)))])];
+  }
+
+  function provisionalList(list) {
+    confirm = button("", () => session.inTurn(async () => {
+      const members = list.provisional.filter((each) => each.ticked);
+      if (session.list !== list || !members.length) return;
+      await session.forEach("confirm", members, {});
+      session.list = null;
+    }), "", ".dk-main");
+    const some = list.provisional.length;
+    return [title("Provisional marks", back), h("p.quiet", {}, some ? "Any that changes before you confirm it is left out." : "There are none."),
+      some && h("p", {}, confirm), list.provisional.map((each) => memberRow(each, false, `${each.item}: ${each.score} / ${each.max}`))];
+  }
+
+  function back() {
+    if (session.list) turnTo(session.list.group ? { groups: session.list.groups } : null)();
+  }
+
+  function draw() {
+    const { list } = session;
+    if (list !== shown) {
+      fill(element, ...(list.provisional ? provisionalList : list.group ? groupMembers : groupList)((shown = list)));
+      element.scrollTop = 0;
+    }
+    for (const box of element.querySelectorAll(".dk-kind > input, .dk-member > input")) {
+      box.checked = box.members.every((each) => each.ticked);
+      box.indeterminate = !box.checked && box.members.some((each) => each.ticked);
+    }
+    if (list.provisional) confirm.textContent = `Confirm ${plural(list.provisional.filter((each) => each.ticked).length, "mark")}`;
+  }
+
+  const choose = (number) => element.querySelectorAll(".dk-group")[number - 1]?.click();
+  return { element, draw, back, choose };
+}

@@ -1,0 +1,27 @@
+"""`lab`: JupyterLab at the course's root, on the start notebook."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from autograder.course.layout import INSTALLED_COURSE, Course, load_course
+from autograder.errors import UserError
+from autograder.files import write_atomically
+from autograder.jupyter import open_lab
+from autograder.reports.start import START, start_notebook
+
+
+def lab(name: str | None = None, *, course: Path | str | None = None, options: Sequence[str] = ()) -> None:
+    """Run JupyterLab until it is shut down. `options` are its own, such as "--no-browser"."""
+    open_lab(start_page(load_course(course), name), options)
+
+
+def start_page(course: Course, name: str | None) -> Path:
+    """A handout has one. Otherwise it is written now; one that is there may hold somebody's notes."""
+    if course.root == INSTALLED_COURSE:
+        raise UserError("This folder is not in a course. Change to the handout's folder, or give --course.")
+    names, path = [each.name for each in course.settings.assignments], course.root / START
+    if name and course.assignment(name) and len(names) > 1:
+        names, path = [name], path.with_stem(f"{path.stem}-{name}")
+    if not path.exists():
+        write_atomically(path, start_notebook(course, names))
+    return path
