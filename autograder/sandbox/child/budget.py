@@ -1,10 +1,12 @@
 """The child's own timer and memory limit, and keeping the import of libraries outside both."""
 
+import _thread
 import builtins
 import contextlib
 import signal
 import sys
 from collections.abc import Callable, Container, Iterator
+from types import FrameType
 from typing import Any
 
 MEGABYTE = 1 << 20
@@ -19,6 +21,26 @@ def set_timer(seconds: float | None) -> float:
         return 1e9
     timer = signal.ITIMER_PROF
     return (signal.getitimer(timer) if seconds is None else signal.setitimer(timer, seconds))[0]
+
+
+def when_time_is_up(handler: Callable[[], None]) -> None:
+    """It is called in the main thread, between two steps of whatever runs there."""
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGPROF, lambda *_: handler())
+
+
+def every(cpu_seconds: float, handler: Callable[[FrameType | None], None]) -> None:
+    """Likewise, with the frame that is running. A fork must ask again."""
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGVTALRM, lambda _, running: handler(running))
+        signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds, cpu_seconds)
+
+
+def is_alone() -> bool:
+    """No thread or alarm of the student's can interrupt the code that is running."""
+    return not _thread._count() and not (
+        hasattr(signal, "getitimer") and signal.getitimer(signal.ITIMER_REAL)[0]
+    )
 
 
 def add_memory(megabytes: float) -> None:

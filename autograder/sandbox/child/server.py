@@ -4,7 +4,6 @@ import builtins
 import json
 import marshal
 import os
-import signal
 import sys
 import threading
 import traceback
@@ -15,7 +14,13 @@ from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
 from autograder.sandbox.child import environment, figures, ipython, script, surroundings, terminal
-from autograder.sandbox.child.budget import add_memory, set_timer, spare_frames, stop_charging_imports
+from autograder.sandbox.child.budget import (
+    add_memory,
+    set_timer,
+    spare_frames,
+    stop_charging_imports,
+    when_time_is_up,
+)
 from autograder.sandbox.child.loader import Loader, Statement
 from autograder.sandbox.child.objects import ChildWire, error_text
 from autograder.sandbox.child.operations import OPERATIONS
@@ -84,8 +89,7 @@ class Server:
             "record": self._record,
             "recorded": self._recorded,
         }
-        if hasattr(signal, "setitimer"):
-            signal.signal(signal.SIGPROF, self._out_of_time)
+        when_time_is_up(self._out_of_time)
         vars(builtins)[CAUGHT] = lambda: self._note_refusals(sys.exception())
         vars(builtins)[WATCHED] = partial(environment.watch_any, self._modules, self._forbidden)
         vars(builtins)[ipython.START] = ipython.start
@@ -193,7 +197,7 @@ class Server:
         recorder, self._recorder, terminal.watcher = self._recorder, None, None
         return recorder.finish() if recorder else ""
 
-    def _out_of_time(self, signal_number: int, running: FrameType | None) -> None:
+    def _out_of_time(self) -> None:
         if self._talking:
             set_timer(0.001)
         elif self._late_call is None and self._files and not self._loading:
