@@ -6,41 +6,51 @@ import contextlib
 import signal
 import sys
 from collections.abc import Callable, Container, Iterator
-from types import FrameType
+from types import FrameType, SimpleNamespace
 from typing import Any
+
+from autograder.sandbox.child.thread_timer import ThreadTimer
 
 MEGABYTE = 1 << 20
 # What all the libraries that one child imports may take, beyond the student's own limits.
 IMPORT_SECONDS, IMPORT_MB = 120, 2048
 _FRAMES_PER_CALL = 20
+# Copied now, since a test may patch `signal`.
+_signal = SimpleNamespace(**vars(signal))
+_by_thread = None if hasattr(signal, "setitimer") else ThreadTimer()
 
 
 def set_timer(seconds: float | None) -> float:
-    """The CPU time that was left; None only reads it. Without such a timer, the watchdog does it."""
-    if not hasattr(signal, "setitimer"):
-        return 1e9
-    timer = signal.ITIMER_PROF
-    return (signal.getitimer(timer) if seconds is None else signal.setitimer(timer, seconds))[0]
+    """The CPU time that was left; None only reads it."""
+    if _by_thread:
+        return _by_thread.set(seconds)
+    timer = _signal.ITIMER_PROF
+    left: float = (_signal.getitimer(timer) if seconds is None else _signal.setitimer(timer, seconds))[0]
+    return left
 
 
 def when_time_is_up(handler: Callable[[], None]) -> None:
     """It is called in the main thread, between two steps of whatever runs there."""
-    if hasattr(signal, "setitimer"):
+    if _by_thread:
+        _by_thread.when_time_is_up(handler)
+    else:
         signal.signal(signal.SIGPROF, lambda *_: handler())
 
 
 def every(cpu_seconds: float, handler: Callable[[FrameType | None], None]) -> None:
     """Likewise, with the frame that is running. A fork must ask again."""
-    if hasattr(signal, "setitimer"):
+    if _by_thread:
+        _by_thread.every(cpu_seconds, handler)
+    else:
         signal.signal(signal.SIGVTALRM, lambda _, running: handler(running))
         signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds, cpu_seconds)
 
 
 def is_alone() -> bool:
     """No thread or alarm of the student's can interrupt the code that is running."""
-    return not _thread._count() and not (
-        hasattr(signal, "getitimer") and signal.getitimer(signal.ITIMER_REAL)[0]
-    )
+    if _by_thread:
+        return _thread._count() == _by_thread.threads
+    return not _thread._count() and not signal.getitimer(signal.ITIMER_REAL)[0]
 
 
 def add_memory(megabytes: float) -> None:
