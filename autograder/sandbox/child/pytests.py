@@ -9,7 +9,6 @@ import datetime
 import importlib
 import marshal
 import os
-import signal
 import tempfile
 import time
 from collections.abc import Callable, Generator
@@ -22,6 +21,7 @@ from _pytest.config import _prepareconfig
 from _pytest.runner import runtestprotocol
 
 from autograder.sandbox.child import environment
+from autograder.sandbox.child.budget import set_timer
 from autograder.sandbox.child.loader import Loader, Statement
 
 # They report, debug or write files. The rest give the fixtures and marks that tests use.
@@ -30,8 +30,8 @@ _UNUSED_PLUGINS = """
     unraisableexception threadexception warnings faulthandler
 """
 _ROOT = Path(pytest.__file__).parent
-# Taken now, since tests may replace them.
-_cpu_time, _set_timer = time.process_time, getattr(signal, "setitimer", None)
+# Taken now, since tests may replace it.
+_cpu_time = time.process_time
 
 
 class _Plugin:
@@ -147,8 +147,7 @@ def run(index: int, following: int | None, seed: int, seconds: float) -> tuple[f
 
 
 def _allow(seconds: float) -> float:
-    if _set_timer:
-        _set_timer(signal.ITIMER_PROF, seconds)
+    set_timer(seconds)
     return _cpu_time()
 
 
