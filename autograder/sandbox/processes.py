@@ -14,6 +14,7 @@ from typing import Any, Protocol, Self
 from autograder.course.layout import ENGINE
 from autograder.errors import UserError
 from autograder.sandbox.child import scratch
+from autograder.sandbox.child.budget import IMPORT_SECONDS
 from autograder.sandbox.child.wire import frame, read_frame
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.forks import TICK, Copier, Forker, control_pair
@@ -156,13 +157,27 @@ class _OwnProcess:
         self.pid = self._process.pid
         # Windows cannot wait on a pipe with a timeout, so a thread does the talking.
         self._talker = ThreadPoolExecutor(1)
+        self._ready = False
 
     def exchange(self, data: bytes, tick: Callable[[], None], most: int) -> bytes:
+        if not self._ready:
+            self._wait_until_ready()
         answer = self._talker.submit(self._talk, data, most)
         while True:
             tick()
             with contextlib.suppress(TimeoutError):
                 return answer.result(TICK)
+
+    def _wait_until_ready(self) -> None:
+        """Starting Python and loading the course's libraries, however slow, is not the student's doing."""
+        assert self._process.stdout
+        greeting = self._talker.submit(read_frame, self._process.stdout.read, 0)
+        for _ in range(int(IMPORT_SECONDS / TICK)):
+            with contextlib.suppress(TimeoutError):
+                greeting.result(TICK)
+                self._ready = True
+                return
+        raise SandboxError("The machine was too busy to start a sandbox process.")
 
     def _talk(self, data: bytes, most: int) -> bytes:
         assert self._process.stdin and self._process.stdout

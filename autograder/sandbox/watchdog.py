@@ -1,7 +1,8 @@
 """Limits that are kept from outside the child, for code that its own timer cannot stop."""
 
 import sys
-from time import monotonic
+from functools import cache
+from time import monotonic, thread_time
 from typing import Any, NamedTuple
 
 from autograder.sandbox.child.budget import IMPORT_MB, IMPORT_SECONDS
@@ -9,8 +10,12 @@ from autograder.sandbox.forks import TICK
 from autograder.sandbox.limits import Limits, SandboxError, Stopped
 
 # Asleep for this long, with no CPU time used, is blocked. A child that only waits its turn on a busy
-# machine is runnable, not asleep. Only Linux tells the two apart, so others wait longer.
-_BLOCKED_SECONDS = 10 if sys.platform != "linux" else 1.5
+# machine is runnable, not asleep.
+_BLOCKED_SECONDS = 1.5
+# Only Linux tells the two apart. Elsewhere a child is quiet while it uses no more than its own timer might.
+_QUIET_SECONDS, _QUIET_CPU = 10, 0.1
+# It is then blocked if it stays so while the watchdog, which has no better claim, is given this CPU time.
+_RIVAL_CPU = 1
 # The child's own timer goes first, because it knows the line.
 _CPU_SLACK = 0.5
 _MEMORY_SLACK_MB = 128
@@ -21,7 +26,8 @@ class _Look(NamedTuple):
     seconds: float
     resident_mb: float
     data_mb: float
-    asleep: bool
+    # None if the system does not say.
+    asleep: bool | None
 
 
 class Watchdog:
@@ -59,10 +65,12 @@ class Watchdog:
         """Start counting afresh."""
         self._allowed, self._extra = cpu_seconds, 0.0
         self._first: float | None = None
-        self._due, self._last, self._ticks, self._idle = monotonic() + TICK, 0.0, 0, 0
+        self._due, self._last, self._ticks, self._slept = monotonic() + TICK, 0.0, 0, 0
+        self.answered()
 
     def answered(self) -> None:
-        self._idle = 0
+        # Since the last sign of life: the ticks, the child's CPU time then, and what `_compete` was given.
+        self._idle, self._idle_from, self._rival = 0, self._last, 0.0
 
     def tick(self) -> bool:
         """Raises if a limit is passed. False if it is too soon to look."""
@@ -73,7 +81,6 @@ class Watchdog:
         used, megabytes, _, asleep = self._look()
         importing = self._before_import is not None
         self._first = used if self._first is None else self._first
-        self._idle = self._idle + 1 if asleep and used == self._last else 0
         self._last = used
         if used - self._first > self._allowed + self._extra + self._import_seconds * importing + _CPU_SLACK:
             raise Stopped("cpu", self._limits)
@@ -82,14 +89,7 @@ class Watchdog:
             > self._limits.memory_mb + (IMPORT_MB if importing else self._import_mb) + _MEMORY_SLACK_MB
         ):
             raise Stopped("memory", self._limits)
-        if self._idle * TICK > _BLOCKED_SECONDS:
-            raise Stopped("blocked", self._limits)
-        # Waking now and then to look at the clock is waiting too.
-        if (
-            asleep
-            and self._ticks * TICK
-            > 10 * _BLOCKED_SECONDS + 30 * (self._allowed + self._extra) + IMPORT_SECONDS * importing
-        ):
+        if self._declines_to_run(importing) if asleep is None else self._sleeps_on(asleep, importing):
             raise Stopped("blocked", self._limits)
         if (
             self._ticks * TICK
@@ -98,18 +98,58 @@ class Watchdog:
             raise SandboxError("The machine was too busy to give the student's code its CPU time.")
         return True
 
+    def _sleeps_on(self, asleep: bool, importing: bool) -> bool:
+        self._idle, self._slept = self._idle + 1, self._slept + asleep
+        if not asleep or self._last != self._idle_from:
+            self.answered()
+        # Waking now and then to look at the clock is waiting too.
+        most = 10 * _BLOCKED_SECONDS + 30 * (self._allowed + self._extra) + IMPORT_SECONDS * importing
+        return self._idle * TICK > _BLOCKED_SECONDS or self._slept * TICK > most
+
+    def _declines_to_run(self, importing: bool) -> bool:
+        """A machine that is too busy to run the child is too busy to run its rival."""
+        self._idle += 1
+        if abs(self._last - self._idle_from) > _QUIET_CPU:
+            self.answered()
+        if self._rival >= _RIVAL_CPU:
+            return True
+        # A virus scanner can hold up a library's files.
+        if self._idle * TICK > _QUIET_SECONDS + IMPORT_SECONDS * importing:
+            self._rival += _compete()
+        return False
+
     def _look(self) -> _Look:
         import psutil
 
+        waiting = (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
         try:
             self._process = self._process or psutil.Process(self._pid)
             with self._process.oneshot():
-                times, status = self._process.cpu_times(), self._process.status()
-                memory = self._process.memory_info()
+                seconds, memory = _cpu_seconds(self._process), self._process.memory_info()
+                asleep = self._process.status() in waiting if sys.platform == "linux" else None
         except psutil.Error:  # It has just ended, which the next read will show.
             return _Look(self._last, 0, 0, False)
-        waiting = (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
-        asleep = status in waiting or sys.platform != "linux"
-        return _Look(
-            times.user + times.system, memory.rss / 2**20, getattr(memory, "data", 0) / 2**20, asleep
-        )
+        return _Look(seconds, memory.rss / 2**20, getattr(memory, "data", 0) / 2**20, asleep)
+
+
+def _cpu_seconds(process: Any) -> float:
+    if sys.platform == "win32" and _is_wine():
+        # Asked about another process, Wine gives the asker's own time. It is right about threads.
+        return float(sum(each.user_time + each.system_time for each in process.threads()))
+    times = process.cpu_times()
+    return float(times.user + times.system)
+
+
+@cache
+def _is_wine() -> bool:
+    import ctypes
+
+    return hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
+
+
+def _compete() -> float:
+    """Want the CPU for one tick, and say how much of it was given."""
+    start, end = thread_time(), monotonic() + TICK
+    while monotonic() < end:
+        pass
+    return thread_time() - start

@@ -117,3 +117,12 @@ def test_the_limit_is_for_all_of_an_items_tests(mark):
 def test_a_loop_has_its_line(mark):
     item = mark("while a == 1: pass")
     assert (item.passed, item.failures[0].line) == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [("sum(range(10**12))", "computing time"), ("import threading; threading.Event().wait()", "waited for")],
+)
+def test_what_the_timer_cannot_interrupt_is_stopped_from_outside(mark, body, words):
+    item = mark(f"if a == 4: {body}")
+    assert item.passed == 4 and words in item.feedback

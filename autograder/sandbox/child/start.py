@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 from autograder.sandbox.child import environment, figures, scratch, screen
 from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory
 from autograder.sandbox.child.server import Server
+from autograder.sandbox.child.wire import frame
 
 # What coursework often imports, so that no child has to.
 _COMMON = ("collections", "copy", "dataclasses", "itertools", "math", "string", "typing", "__future__")
@@ -59,6 +60,7 @@ def _be_only_child(settings: dict[str, Any]) -> NoReturn:
             msvcrt.setmode(each, os.O_BINARY)
     gc.freeze()
     _prepare(settings["scratch"], settings["memory_mb"], _data_size())
+    os.write(writes, frame(b""))  # The watchdog counts from here.
     Server(reads, writes).serve()
 
 
