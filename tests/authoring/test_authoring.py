@@ -39,9 +39,8 @@ def test_feedback_shows_the_shrunk_example(root):
 
 
 def test_the_rubric_and_settings_in_the_guide_are_valid(tmp_path):
-    guide = (TESTS.parent / "docs" / "authoring.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"```toml\n(.*?)```", guide, re.DOTALL)
-    for table, kind in (("[[item]]", Rubric), ("[[assignment]]", CourseSettings)):
-        (text,) = [block for block in blocks if table in block]
+    for page, kind in (("rubric.md", Rubric), ("course.md", CourseSettings)):
+        guide = (TESTS.parent / "docs" / page).read_text(encoding="utf-8")
+        (text,) = re.findall(r"```toml\n(.*?)```", guide, re.DOTALL)
         (path := tmp_path / "example.toml").write_text(text, encoding="utf-8")
         assert read_toml(path, kind).title in text
