@@ -19,7 +19,7 @@ from autograder.errors import UserError
 from autograder.grading.pool import Pool, cores, timeout_for
 from autograder.grading.worker import WorkerDied
 from autograder.python.source import parse
-from autograder.reports.summary import progress_bar
+from autograder.reports.progress import progress_bar
 
 T = TypeVar("T")
 
@@ -92,12 +92,12 @@ def _run_mutants(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
 def _run(pool: Pool, work: Sequence[Callable[[Verifier], T]], label: str, progress: bool) -> list[T]:
     """Each trial's result, in the order of `work`."""
     results = {}
-    with progress_bar(label, len(work), progress) as advance:
+    with progress_bar(label, len(work), progress) as bar:
         for trial, result in pool.map(Verifier.run, work):
             if isinstance(result, WorkerDied):
                 raise UserError(
                     f"The tests could not be run. {result.cause} Look for a test that ends or crashes Python."
                 )
             results[trial] = result
-            advance()
+            bar.advance()
     return [results[trial] for trial in work]

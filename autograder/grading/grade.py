@@ -17,7 +17,7 @@ from autograder.grading.pool import Pool, cores, timeout_for
 from autograder.grading.regrade import Regrade
 from autograder.intake.submissions import open_class
 from autograder.marking.marker import Marker
-from autograder.reports.summary import progress_bar
+from autograder.reports.progress import progress_bar
 
 MOST_JOBS = 256
 PathLike = Path | str
@@ -49,8 +49,8 @@ def grade(
         regrade = Regrade(book, loaded, name, students, given)
         with contextlib.closing(_open_pool(regrade, source, jobs, scheduler)) as pool:
             regrade.begin(pool)
-            with progress_bar("Grading", len(students.entries), progress) as advance:
-                regrade.mark(pool, advance)
+            with progress_bar("Grading", len(students.entries), progress) as bar:
+                regrade.mark(pool, bar)
         return replace(regrade.finish(), seconds=time.monotonic() - started)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
@@ -18,6 +19,7 @@ from autograder.marking.results import Result
 
 J = TypeVar("J")
 R = TypeVar("R")
+SLOW_SECONDS = 5.0
 
 
 def cores() -> int:
@@ -46,15 +48,27 @@ class Pool:
             if isinstance(reply, WorkerDied):
                 raise UserError(f"The tests cannot be loaded: {reply.cause} Run `autograder verify`.")
 
-    def map(self, function: Callable[[Any, J], R], jobs: Iterable[J]) -> Iterator[tuple[J, R | WorkerDied]]:
-        """Each job with its result, as they finish. Only a few jobs are read ahead."""
+    def map(
+        self,
+        function: Callable[[Any, J], R],
+        jobs: Iterable[J],
+        slow: Callable[[list[tuple[J, float]]], object] = len,
+    ) -> Iterator[tuple[J, R | WorkerDied]]:
+        """Each job with its result, as they finish. Only a few jobs are read ahead.
+
+        `slow` is kept told of those that have run for long, with their seconds, the longest first.
+        """
         jobs = iter(jobs)
         running: dict[Future[R], J] = {}
+        began: dict[Future[R], float] = {}
         while True:
             for job in islice(jobs, 2 * self._size - len(running)):
                 running[self._threads.submit(self.call, function, job)] = job
             if not running:
                 return
+            now = time.monotonic()
+            began = {each: began.get(each, now) for each in running if each.running()}
+            slow([(running[each], now - at) for each, at in began.items() if now - at >= SLOW_SECONDS])
             # The timeout lets Ctrl-C through on Windows.
             for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 error = future.exception()

@@ -25,6 +25,7 @@ from autograder.intake.submissions import Cohort
 from autograder.intake.work import HANDOUT
 from autograder.marking.marker import Marker
 from autograder.marking.results import ItemResult, Result
+from autograder.reports.progress import Bar
 
 _NO_LMS = ("folders", "single")
 
@@ -88,13 +89,16 @@ class Regrade:
         self.contexts.keep()
         self.book.sweep()
 
-    def mark(self, pool: Pool, advance: Callable[[], None]) -> None:
-        for submission, result in pool.map(Marker.mark, self._changed(advance)):
+    def mark(self, pool: Pool, bar: Bar) -> None:
+        def name(slow: list[tuple[Submission, float]]) -> None:
+            bar.wait_for([(each.student.id, seconds) for each, seconds in slow])
+
+        for submission, result in pool.map(Marker.mark, self._changed(bar.advance), name):
             student = submission.student.id
             if isinstance(result, WorkerDied):
                 result = self._fault(student, str(result))
             self.book.publish(self.manifest.students[student], result, *self.in_progress.pop(student))
-            advance()
+            bar.advance()
         self.missing.publish(self.manifest, self.course.parts(self.name), self.tests)
 
     def _changed(self, advance: Callable[[], None]) -> Iterator[Submission]:

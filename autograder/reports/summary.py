@@ -1,9 +1,6 @@
-"""What `grade` shows while it runs, and says when it has finished."""
+"""What `grade` says when it has finished."""
 
-import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
@@ -94,18 +91,3 @@ def _listed(title: str, entries: list[str], screen: Screen, most: int | None = N
     if len(entries) > len(lines):
         lines.append(f"  and {len(entries) - len(lines):,} more")
     return [screen.paint(title, "bold"), *lines] if lines else []
-
-
-@contextlib.contextmanager
-def progress_bar(label: str, total: int, wanted: bool) -> Iterator[Callable[[], None]]:
-    if not wanted:
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    columns = label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    console = Console(stderr=True)
-    shown = console.is_terminal or console.is_jupyter
-    with Progress(*columns, console=console, transient=True, refresh_per_second=4, disable=not shown) as bar:
-        yield partial(bar.advance, bar.add_task("", total=total))

@@ -128,3 +128,12 @@ def test_a_course_that_breaks_leaves_earlier_marks_alone(room):
 def test_jobs_must_be_positive(room):
     with pytest.raises(UserError, match="--jobs is 0"):
         room.grade(jobs=0)
+
+
+def test_the_progress_bar_names_who_is_holding_up_the_class(room, monkeypatch, capsys):
+    monkeypatch.setattr("autograder.grading.pool.SLOW_SECONDS", 0.4)
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "120"}.items():
+        monkeypatch.setenv(name, value)
+    room.hand_in(**{"[bold]di": RIGHT + "\n\ndef half(n):\n    while True:\n        n += 1\n"})
+    room.grade(jobs=1, progress=True)
+    assert "waiting for [bold]di (1 s)" in capsys.readouterr().err
