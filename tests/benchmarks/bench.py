@@ -8,10 +8,11 @@ import tempfile
 from pathlib import Path
 
 import exercise
+import lab
 import timing
 from copies import copies
 from desk import desk
-from peers import PEERS
+from peers import PEERS, nbgrader_batch
 from replays import replays
 from timing import BIN, ROOT, report, run, write
 
@@ -58,13 +59,22 @@ def median_seconds(*command, **options):
     return statistics.median([run(*command, **options).seconds for _ in range(6)][1:])
 
 
+def pytest_start(folder):
+    empty = write(folder / "empty", {"test_empty.py": "def test_nothing():\n    pass\n"})
+    return median_seconds(BIN / "pytest", "-q", cwd=empty)
+
+
+def changed(text, old, new):
+    assert text.count(old) == 1, old
+    return text.replace(old, new)
+
+
 def trash(folder):
     """In turns, since a shared machine's speed drifts."""
-    write(folder / "empty", {"test_empty.py": "def test_nothing():\n    pass\n"})
     own, batch = write(folder / "own", correct("trash")), correct_class(folder / "class", 60, "trash")
     starts, checks, runs = [], [], []
     for _ in range(5):
-        starts.append(median_seconds(BIN / "pytest", "-q", cwd=folder / "empty"))
+        starts.append(pytest_start(folder))
         checks.append(median_seconds(BIN / "autograder", "check", "trash", cwd=own))
         runs.append(grade_correct("trash", batch))
     start, check = statistics.median(starts), statistics.median(checks)
@@ -78,15 +88,81 @@ def trash(folder):
 
 
 def games(folder):
-    done = grade_correct("games", correct_class(folder / "class", 10, "sudoku", "patjack"))
-    report("a correct games with the model tests, batch of 10, one core", done.seconds / 10, "s", most=3)
-    own = write(folder / "own", correct("sudoku", "patjack"))
-    report(
-        "check games, whole process, one core",
-        median_seconds(BIN / "autograder", "check", "games", cwd=own),
-        "s",
-        most=2,
-    )
+    batch, own = correct_class(folder / "class", 20, "sudoku", "patjack"), correct("sudoku", "patjack")
+    before, each = pytest_start(folder), grade_correct("games", batch).seconds / 20
+    check = median_seconds(BIN / "autograder", "check", "games", cwd=write(folder / "own", own))
+    start = (before + pytest_start(folder)) / 2
+    report("a correct games with the model tests, batch of 20, one core", each, "s")
+    report("  over the pytest start", each / start, "x", most=4)
+    report("check games, whole process, one core", check, "s", most=2)
+
+
+# The first is seen to be endless. The second could be slow code that ends, and so gets its whole limit.
+LOOPS = {
+    "is back in the same state": "while True:\n{0}    pass",
+    "counts": "n = 0\n{0}while True:\n{0}    n += 1",
+}
+
+
+def loops(folder):
+    reference, batch = correct("trash")["trash.py"], correct_class(folder / "class", 100, "trash")
+    for (kind, loop), most in zip(LOOPS.items(), (1.4, None), strict=True):
+        looping = changed(reference, "while _fits(", loop.format(" " * 4) + "\n    while _fits(")
+        mixed = {f"{n:03}/trash.py": f"{reference if n % 20 else looping}# {n}\n" for n in range(100)}
+        usual = grade_correct("trash", batch).seconds
+        done, marks = grade("trash", write(folder / kind, mixed))
+        assert [mark < 100 for mark in marks] == [n % 20 == 0 for n in range(100)]
+        report(f"100 Trash where five have a loop that {kind}, one core", done.seconds, "s")
+        report("  over 100 correct ones", done.seconds / usual, "x", most=most)
+    for (kind, loop), most in zip(LOOPS.items(), (10, None), strict=True):
+        own = correct("sudoku", "patjack")
+        own["sudoku.py"] = changed(own["sudoku.py"], "rows = self.S\n", loop.format(" " * 8) + "\n")
+        done = run(BIN / "autograder", "check", "games", cwd=write(folder / "own", own), ok=(1,))
+        report(f"check games, with a loop that {kind} in VerifySolution", done.seconds, "s")
+        report("  over the pytest start", done.seconds / pytest_start(folder), "x", most=most)
+
+
+SLOW = "warm_up = sum(n * n for n in range(12_000_000))\n"
+
+
+def top_level(folder):
+    """What that line adds to each of a class, a third of whom have a mistake, against running it once."""
+    once = median_seconds(sys.executable, "-c", SLOW) - median_seconds(sys.executable, "-c", "")
+    modules, notebooks = write(folder / "modules", exercise.course()), lab_course(folder)
+
+    def module_class(first):
+        sources = [first + exercise.source(n) for n in range(12)]
+        return grade("basics", write(folder / "module", exercise.submissions(sources)), course=modules)
+
+    def notebook_class(first):
+        files = {f"{n:02}/lab.ipynb": lab.handed_in(n, first) for n in range(12)}
+        return grade("lab", write(folder / "notebook", files), course=notebooks)
+
+    report("a slow top-level line, run once", once, "s")
+    for label, grade_with in {"the 40-case exercise": module_class, "the pandas lab": notebook_class}.items():
+        (quick, right), (slow, marks) = grade_with(""), grade_with(SLOW)
+        assert marks == right
+        report(
+            f"  what it adds to {label}, over that", (slow.seconds - quick.seconds) / 12 / once, "x", most=3
+        )
+
+
+def lab_course(folder):
+    course = write(folder / "course", lab.course())
+    run(BIN / "autograder", "stubs", "lab", "--course", course)
+    return course
+
+
+def notebook(folder):
+    """nbgrader's start-up is a few percent at this size. Only Deckmark's time includes the feedback pages."""
+    files = {f"{n:03}/lab.ipynb": lab.handed_in(n) for n in range(100)}
+    done, marks = grade("lab", write(folder / "class", files), course=lab_course(folder))
+    given = {"rain.csv": lab.DATA}
+    seconds, theirs = nbgrader_batch(folder / "peer", lab.source(), [*files.values()][:20], PEER_TOOLS, given)
+    assert marks == [lab.right_mark(n) for n in range(100)] and theirs == marks[:20], (marks, theirs)
+    report("a pandas lab with a plot in a batch of 100, one core: Deckmark", done.seconds * 10, "ms")
+    report("  nbgrader, with the same marks", seconds / 20 * 1000, "ms")
+    report("  nbgrader over Deckmark", seconds / 20 / (done.seconds / 100), "x", least=20)
 
 
 def cores(folder):
@@ -145,7 +221,7 @@ def peers(folder):
             f"  {name} over Deckmark",
             seconds / count / ours,
             "x",
-            least=1 if name == "gradescope-utils" else 10,
+            least=2 if name == "gradescope-utils" else 10,
         )
 
 
@@ -173,7 +249,11 @@ def lessons(folder):
 if __name__ == "__main__":
     sections = {
         each.__name__: each
-        for each in (trash, games, cores, realistic, scale, peers, accidents, lessons, replays, desk, copies)
+        for each in (
+            *(trash, games, loops, top_level, cores, realistic, scale),
+            *(peers, notebook, accidents),
+            *(lessons, replays, desk, copies),
+        )
     }
     for chosen in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:

@@ -5,6 +5,7 @@ import json
 import re
 
 import exercise
+import lab
 from timing import run, write
 
 ASSERTS = [f"{name}(*{args!r}) == {right!r}" for name, args, right in exercise.CASES]
@@ -88,31 +89,20 @@ def otter(folder, sources, peers):
 
 
 def nbgrader(folder, sources, peers):
-    # Imported late: a command's peak memory is never reported as less than this process's.
-    import nbformat
-    from nbformat.v4 import new_code_cell, new_notebook
-
-    def cell(text, id, **kind):
-        graded = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
-        return new_code_cell(text, metadata={"nbgrader": graded | {"grade_id": id} | kind})
-
     def notebook(answer):
-        tests = [
-            cell(f"assert {each}", f"case{n}", grade=True, locked=True, points=1)
-            for n, each in enumerate(ASSERTS)
-        ]
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-        return nbformat.writes(
-            new_notebook(cells=[cell(answer, "answer", solution=True), *tests], metadata=kernel)
-        )
+        tests = [lab.test_cell(f"assert {each}", f"case{n}") for n, each in enumerate(ASSERTS)]
+        return lab.notebook([lab.cell(answer, "answer", solution=True), *tests])
 
-    files = {f"submitted/{n:05}/basics/basics.ipynb": notebook(text) for n, text in enumerate(sources)}
-    files["source/basics/basics.ipynb"] = notebook(
-        f"### BEGIN SOLUTION\n{exercise.source()}\n### END SOLUTION"
-    )
+    source = notebook(f"### BEGIN SOLUTION\n{exercise.source()}\n### END SOLUTION")
+    return nbgrader_batch(folder, source, map(notebook, sources), peers)
+
+
+def nbgrader_batch(folder, source, notebooks, peers, given=()):
+    files = {f"submitted/{n:05}/lab/lab.ipynb": text for n, text in enumerate(notebooks)}
+    files |= {f"source/lab/{name}": text for name, text in {"lab.ipynb": source, **dict(given)}.items()}
     write(folder, files | {"nbgrader_config.py": "c = get_config()\n"})
-    run(peers / "nbgrader", "generate_assignment", "basics", cwd=folder, path=peers)
-    seconds = run(peers / "nbgrader", "autograde", "basics", cwd=folder, path=peers).seconds
+    run(peers / "nbgrader", "generate_assignment", "lab", cwd=folder, path=peers)
+    seconds = run(peers / "nbgrader", "autograde", "lab", cwd=folder, path=peers).seconds
     run(peers / "nbgrader", "export", cwd=folder, path=peers)
     with (folder / "grades.csv").open(encoding="utf-8") as file:
         rows = sorted(csv.DictReader(file), key=lambda row: row["student_id"])
