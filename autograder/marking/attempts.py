@@ -72,6 +72,8 @@ class Runner:
 
     def session_for(self, program: Program, limits: Limits, wanted: Iterable[str] = ()) -> Session:
         """The spare child if it suits, else a new one, which becomes the spare."""
+        if self._spare and self._spare.program is not program and self._spare.fits(limits):
+            self._spare.go_on(program)
         if not (self._spare and self._suits(program, limits)):
             self._spare = Session(self.sandbox, program, limits, self.suite.mix_in)
         self._spare.renew(limits, wanted)

@@ -9,7 +9,7 @@ from autograder.course.layout import INSTALLED_COURSE, Course, Part
 from autograder.course.rubric import Detail, Item
 from autograder.intake.records import Work
 from autograder.marking.programs import libraries_of
-from autograder.marking.results import ItemResult, Listing, OwnTest, Status, without_tests
+from autograder.marking.results import Exhibit, ItemResult, Listing, OwnTest, Status, without_tests
 from autograder.python.source import Note
 from autograder.sandbox.limits import SandboxError
 from autograder.sandbox.processes import Sandbox
@@ -33,6 +33,8 @@ class Conditions:
         self, course: Course, name: str, public: bool, seed: int, hide: Iterable[Path], replays: bool
     ) -> None:
         self.public, self.seed = public, seed
+        # What the top level of the work in hand draws, once that is known: each figure's line and picture.
+        self.drawn: list[tuple[int | None, Exhibit]] | None = None
         self.detail: Detail = "example" if public else course.assignment(name).feedback
         parts, hidden = course.parts(name), [*secrets_of(course), *hide]
         self.replays, self.parts = replays and self.detail == "example", len(parts)

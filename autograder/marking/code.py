@@ -151,15 +151,7 @@ class CodeMarker(PartMarker):
             item.id: fault(self.part.name, item, *causes[item.id]) for item in items if causes[item.id]
         }
         found = self._definitions(program)
-        markings: list[Marking] = []
-        for item in (item for item in items if not causes[item.id]):
-            self.conditions.progress(f"{self.part.name}.{item.id}")
-            try:
-                markings.append(
-                    self._first_marking(item, self.as_met_by(item, program, self.suite), markings)
-                )
-            except (SandboxError, _BrokenTests) as error:
-                results[item.id] = fault(self.part.name, item, *map(str, error.args))
+        markings = self._first_markings([item for item in items if not causes[item.id]], program, results)
         failing = failing + [each.own.item for each in markings if not each.own.passed]
         failing += [item for item in items if item.id in results]
         slow = any(each.own.slow for each in markings)
@@ -172,6 +164,17 @@ class CodeMarker(PartMarker):
                 results[marking.own.item.id] = fault(self.part.name, marking.own.item, str(error))
         results = self._conclude(work, markings, found) | results
         return {item.id: self._with_docstrings(results[item.id], item, program) for item in items}
+
+    def _first_markings(self, items: list[Item], program: Program, faults: Results) -> list[Marking]:
+        markings: list[Marking] = []
+        for item in items:
+            self.conditions.progress(f"{self.part.name}.{item.id}")
+            try:
+                met = self.as_met_by(item, program, self.suite)
+                markings.append(self._first_marking(item, met, markings))
+            except (SandboxError, _BrokenTests) as error:
+                faults[item.id] = fault(self.part.name, item, *map(str, error.args))
+        return markings
 
     def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
         if any(each.best.slow for each in earlier):

@@ -30,13 +30,21 @@ def could_plot(program: Program) -> bool:
 
 
 def drawn_by_top_level(part: Part, work: Work, conditions: Conditions) -> list[tuple[int | None, Exhibit]]:
-    """What the notebook or file draws by itself, run afresh. See `drawn`."""
-    if not work.main or not could_plot(program := program_of(part, work)):
+    """What the notebook or file draws by itself. It is run afresh, unless they were kept. See `drawn`."""
+    if not any(mentions_plots(each.code) for each in (work.main, *work.helpers.values()) if each):
         return []
-    session, _ = try_top_level(conditions.sandbox, program, widest_limits(part), conditions.seed)
+    if conditions.drawn is None and work.main:
+        program = program_of(part, work)
+        session, _ = try_top_level(conditions.sandbox, program, widest_limits(part), conditions.seed)
+        keep_top_level_figures(session, conditions)
+    return conditions.drawn or []
+
+
+def keep_top_level_figures(session: Session, conditions: Conditions) -> None:
+    """From a session that has just tried the whole of it, and which ends."""
     with contextlib.closing(session):
-        found = drawn(session) if session.running else []
-    return [(line, replace(each, title="As the grader's run drew it")) for line, each in found]
+        found = drawn(session) if session.running and could_plot(session.program) else []
+    conditions.drawn = [(line, replace(each, title="As the grader's run drew it")) for line, each in found]
 
 
 def has_drawn(session: Session) -> bool:

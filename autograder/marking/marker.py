@@ -89,7 +89,7 @@ class Marker:
         return self._mark_part(submission, part, [item for item in part.items if item.id == item_id]).items[0]
 
     def _mark_part(self, submission: Submission, part: Part, items: list[Item]) -> Marked:
-        marked, chance = Marked(), random.getstate()
+        marked, chance, self._conditions.drawn = Marked(), random.getstate(), None
         with _flagging(marked, part, items):
             work = find_work(submission, part)
             marked.notes, marked.listings, marked.used = list(work.notes), _listings(part, work), work.used

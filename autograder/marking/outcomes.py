@@ -31,7 +31,7 @@ from autograder.sandbox.limits import (
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 
-SLOW_STOPS = ("cpu", "slow", "memory", "blocked", "output", "huge")
+SLOW_STOPS = ("cpu", "stuck", "slow", "memory", "blocked", "output", "huge")
 # In a test's own code, no value of the student's can cause these.
 _TEST_BUGS = (NameError, ImportError, pytest.FixtureLookupError)
 

@@ -83,12 +83,21 @@ class Copier(Forker):
         return None
 
     def copy(self) -> "Forked":
-        """The last copy ends, and its files go."""
+        self._end_copy()
+        self._copy = self.new_child(b"copy", self._original.folder)
+        return self._copy
+
+    def go_on(self) -> None:
+        """The original stops making copies, and answers requests again."""
+        self._end_copy()
+        with contextlib.suppress(OSError):  # If it has ended, its next answer will show that.
+            self._control.send(b"go on")
+
+    def _end_copy(self) -> None:
+        """Its files go too."""
         if self._copy:
             self._copy.end()
         self._original.folder.reset()
-        self._copy = self.new_child(b"copy", self._original.folder)
-        return self._copy
 
     def refuse_forks(self) -> bool:
         """Whether student code had asked for one."""

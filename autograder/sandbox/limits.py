@@ -41,6 +41,7 @@ REASONS = {
         "ran out of its {limits.cpu_seconds:g} seconds of computing time: either it is too slow, or it has a "
         "loop that never ends"
     ),
+    "stuck": "is stuck in a loop that never ends: it came round again with every value just as it was before",
     "slow": "was too slow: each call ended, but together they took over {limits.cpu_seconds:g} seconds",
     "memory": "used up its {limits.memory_mb:g} MB of memory: look for a list that never stops growing",
     "output": "printed more than {limits.output_mb:g} MB without finishing: look for a print in a loop",
@@ -62,7 +63,7 @@ REASONS = {
     "forbidden": "uses {detail}, which earns nothing here",
 }
 # Those that a loop with no end leads to.
-RAN_ON = ("cpu", "memory", "output")
+RAN_ON = ("cpu", "stuck", "memory", "output")
 
 
 def without_addresses(text: str) -> str:

@@ -91,21 +91,29 @@ class Program:
                     return Place(source.file, line, lines[line - 1].strip(" \t")[:200])
         return Place()
 
-    def packed(self) -> bytes:
+    def packed(self, output_bytes: int) -> bytes:
         """What a child needs in order to load it."""
         modules, script = (
             {name: (self.sources[name].file, each) for name, each in statements.items()}
             for statements in (self.statements, self.script)
         )
         texts = {self.sources[name].file: self.sources[name].text for name in script}
-        more = (self.stand_ins, self.mends), self.further, self.given, (script, texts)
+        more = (self.stand_ins, self.mends), self.further, self.given, (script, texts), output_bytes
         return marshal.dumps(([self.main, *self.aliases], modules, self.load_seconds, self.watched, *more))
 
-    def before(self, line: int) -> "Program":
+    def before(self, line: float) -> "Program":
         """With only what its main module does above that line."""
+        if line >= self.until:
+            return self
         later = {where for where, node in self.nodes.items() if where[0] == self.main and node.lineno >= line}
         unfinished = {where: doubts for where, doubts in self.unfinished.items() if where not in later}
         return replace(self.without(later), unfinished=unfinished, until=line)
+
+    def goes_on_from(self, other: "Program") -> bool:
+        """Whether it only has more statements at the end of its main module."""
+        start = self.statements | {self.main: self.statements[self.main][: len(other.statements[other.main])]}
+        same = replace(self, statements=start, unfinished=other.unfinished, until=other.until) == other
+        return same and not (self.stand_ins or self.mends)
 
     @cached_property
     def unimported(self) -> "Program":

@@ -1,10 +1,12 @@
 """A student's program running in a child process, with a fresh module for each test."""
 
 import contextlib
+import marshal
 from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import Any
 
+from autograder.sandbox.child.loader import Statement
 from autograder.sandbox.child.objects import TEST_FILE
 from autograder.sandbox.child.proxies import is_remote, label_of, link
 from autograder.sandbox.console import Console
@@ -31,13 +33,13 @@ class Session:
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits, mix_in: bool = True) -> None:
         self.program, self.mix_in = program, mix_in
         self.module: Any = None
-        # What the trial of the top level saw.
-        self.load_events: tuple[Any, ...] = ()
+        # What `go_on` has added.
+        self._unrun: list[Statement] = []
         self._sandbox, self._memory_mb = sandbox, limits.memory_mb
         self._original = sandbox.spawn(limits.memory_mb, copies=not program.plain)
         self._original.folder.start_with(program.files)
         self._watchdog = Watchdog()
-        self._opened = self._closed = False
+        self._opened = self._copying = self._closed = False
         # If set, the top level is recorded by this `Order` when it is next run.
         self.record_load: tuple[Any, ...] | None = None
         # The child's answer to a load, if the next would be the same.
@@ -79,61 +81,85 @@ class Session:
         self._at_hand: dict[str, Any] = {}
         self._imported: dict[str, Any] = {}
 
+    def go_on(self, program: Program) -> bool:
+        """Take this program instead, if that only means running more of its statements."""
+        if suits := self.forks and self.running and program.goes_on_from(self.program):
+            self._unrun += program.statements[program.main][len(self.program.statements[program.main]) :]
+            self.program = program
+        return suits
+
+    def try_out(self, seed: int, on_progress: Callable[[Where], float]) -> tuple[Any, ...]:
+        """Run what has not been run of the top level, and say what happened. See `Conversation`."""
+        events, self._opened = self._run_top_level(seed, None, None, on_progress), True
+        return events
+
     def load(
         self,
         seed: int,
         load_seed: int = 0,
         seconds: float | None = None,
         operators: frozenset[str] | None = None,
-        on_progress: Callable[[Where], float] | None = None,
     ) -> Any:
         """A fresh module and console. `seconds` renews the CPU budget, which otherwise runs on.
 
-        `operators` is as for `TestWire`, and `on_progress` as for `Conversation`.
+        `operators` is as for `TestWire`.
         """
         left = seconds or self.talk.seconds_left
-        copier = self._original.copier
-        if not (copier and self._opened):
-            self._original.folder.reset()
-            self._begin(self._original, operators)
-            self.talk.on_progress = on_progress
-            self.talk.to_record = (0, self.record_load) if self.record_load else None
-            self._take(self._run_top_level((load_seed, seed, left)))
-            self.talk.on_progress = None
-            if copier:
+        if copier := self._original.copier:
+            if self._unrun or not self._opened:
+                self._run_top_level(load_seed, None, None)
+            if not self._copying:
                 self.talk.request("copy process", ())
                 self._original.folder.keep()
-        if copier:
-            self._opened = True
+            self._opened = self._copying = True
             self._begin(copier.copy(), operators)
             self._take(self.talk.request("begin", (seed, left, self._settings())))
+        else:
+            self._run_top_level(load_seed, (seed, left), operators)
         self._opened, self._renewed, self.talk.seconds_left = True, False, left
         self.allow(left)
         return self.module
 
-    def _run_top_level(self, order: tuple[int, int, float]) -> Any:
+    def _run_top_level(
+        self,
+        seed: int,
+        test: tuple[int, float] | None,
+        operators: frozenset[str] | None,
+        on_progress: Callable[[Where], float] | None = None,
+    ) -> tuple[Any, ...]:
+        copier, self._copying, was_copying = self._original.copier, False, self._copying
+        if copier and was_copying:
+            copier.go_on()
+        elif not (copier and self._opened):
+            self._original.folder.reset()
+        self._begin(self._original, operators)
         talk = self.talk
-        if self._same_again and not self._renewed:
+        if test and self._same_again and not self._renewed:
             # The answer is known, so the order can travel with the test's first request.
-            talk.due = order
-            return talk.wire.unpack(*self._same_again)[0]
+            talk.due = seed, (*test, None)
+            return self._take(talk.wire.unpack(*self._same_again)[0])
+        talk.on_progress, talk.to_record = on_progress, (0, self.record_load) if self.record_load else None
         self.allow(2 * self.program.load_seconds * max(1, len(self.program.nodes)))
-        opening, start = None if self._opened else self.program.packed(), monotonic()
-        settings = (*self._settings()[:-1], 0)
-        loaded = talk.request("load", (*order, settings, opening, bool(talk.on_progress)))
+        start, trial = monotonic(), bool(on_progress)
+        if copier and self._opened:
+            self._unrun, loaded = [], talk.request("load more", (marshal.dumps(self._unrun), trial))
+        else:
+            opening = None if self._opened else self.program.packed(self._settings()[1])
+            loaded = talk.request("load", (seed, test and (*test, self._settings()), opening, trial))
         # A slow module needs the watchdog's longer patience each time.
-        quick = monotonic() - start < _QUICK_LOAD and not talk.on_progress
-        self._same_again = talk.last_reply if quick else None
-        return loaded
+        self._same_again = talk.last_reply if test and monotonic() - start < _QUICK_LOAD else None
+        talk.on_progress = None
+        return self._take(loaded)
 
     def _settings(self) -> tuple[Any, ...]:
         limits = self.limits
         return limits.forbidden, int(limits.output_mb * 1e6), self._wanted, limits.memory_mb - self._memory_mb
 
-    def _take(self, loaded: Any) -> None:
+    def _take(self, loaded: Any) -> tuple[Any, ...]:
+        """Gives what a trial saw."""
         match loaded:
             case (module, tuple(events), *functions) if is_remote(module):
-                self.module, self.load_events = module, events or self.load_events
+                self.module = module
                 self._imported = {
                     name: each
                     for name, each in zip(self._wanted, functions, strict=False)
@@ -142,6 +168,7 @@ class Session:
                 self._at_hand = dict(self._imported)
             case _:
                 self.talk.stop(Stopped("garbled", self.limits))
+        return events
 
     def allow(self, cpu_seconds: float) -> None:
         """Have the watchdog count afresh."""

@@ -1,5 +1,6 @@
 """Running a file's top level as a trial, to set aside statements that loop, crash or wait for input."""
 
+import math
 from dataclasses import replace
 
 from autograder.python.source import Note
@@ -36,40 +37,60 @@ def try_top_level(
     sandbox: Sandbox, program: Program, limits: Limits, seed: int, mix_in: bool = True
 ) -> tuple[Session, list[Note]]:
     """A session whose program lacks the top-level statements that stop a child, and notes for the student."""
-    trial = _Trial(program)
-    while True:
-        session = Session(sandbox, trial.program, replace(limits, cpu_seconds=program.load_seconds), mix_in)
-        try:
-            session.load(seed, seed, on_progress=trial.reach)
-        except Stopped as stop:
-            if trial.set_aside(stop, limits):
-                continue
-            session.close()  # Each test will now say what happens.
-        trial.read(session.load_events)
-        session.program = replace(trial.program, unfinished=trial.unfinished)
-        return session, trial.notes[:_MAX_NOTES]
+    trial = Trial(sandbox, program, limits, seed, mix_in)
+    return trial.up_to(math.inf), trial.notes
 
 
-class _Trial:
-    def __init__(self, program: Program) -> None:
+class Trial:
+    """It can be made in stages, with tests in between, so that a notebook's cells need run only once."""
+
+    def __init__(self, sandbox: Sandbox, program: Program, limits: Limits, seed: int, mix_in: bool) -> None:
+        self._sandbox, self._limits, self._seed, self._mix_in = sandbox, limits, seed, mix_in
+        # Without what has been set aside so far.
         self.program, self._stops = program, 0
-        self.notes = [Note(text=_GUARDED, file=file, line=line) for file, line in program.guarded]
+        self._notes = [Note(text=_GUARDED, file=file, line=line) for file, line in program.guarded]
         # The time that each statement was given when it was first reached.
         self._seconds: dict[Where, float] = {}
         self._last: Where | None = None
-        self.unfinished = dict(program.unfinished)
+        self._session: Session | None = None
 
-    def reach(self, where: Where) -> float:
+    @property
+    def notes(self) -> list[Note]:
+        return self._notes[:_MAX_NOTES]
+
+    def up_to(self, line: float) -> Session:
+        """One that has tried at least what is above this line of the main module. Only forks allow less."""
+        limits = replace(self._limits, cpu_seconds=self.program.load_seconds)
+        while True:
+            session, self._last = self._session, None
+            if session and not session.forks:
+                return session
+            going_on = session and session.go_on(self.program.before(line))
+            if not (session and going_on):
+                session = Session(self._sandbox, self.program, limits, self._mix_in)
+                line = line if session.forks else math.inf
+            session.program, self._session = self.program.before(line), None
+            session.renew(limits)
+            try:
+                self._read(session.try_out(self._seed, self._reach))
+            except Stopped as stop:
+                if self._set_aside(stop) or going_on:
+                    continue
+                session.close()  # Each test will now say what happens.
+            session.program, self._session = self.program.before(line), session
+            return session
+
+    def _reach(self, where: Where) -> float:
         self._last, seconds = where, self.program.load_seconds
         return self._seconds.setdefault(where, seconds / (1 if self._stops < _PATIENCE else 10))
 
-    def set_aside(self, stop: Stopped, limits: Limits) -> bool:
+    def _set_aside(self, stop: Stopped) -> bool:
         """False if no statement is to blame."""
         where, self._last = self._last, None
         if where is None or where not in self.program.nodes or self._stops > 2 * _LAST_STOP:
             return False
         self._stops += 1
-        phrase = Stopped(stop.reason, replace(limits, cpu_seconds=self._seconds[where])).phrase
+        phrase = Stopped(stop.reason, replace(self._limits, cpu_seconds=self._seconds[where])).phrase
         why = f"It runs when the file is imported, and was set aside. {_ADVICE}"
         self._note(where, f"This line {phrase}. {'It was set aside.' if self._in_a_cell(where) else why}")
         untried = {
@@ -84,7 +105,7 @@ class _Trial:
         self.program = self.program.without({where, *untried})
         return True
 
-    def read(self, events: tuple[object, ...]) -> None:
+    def _read(self, events: tuple[object, ...]) -> None:
         """Note what the child saw."""
         for event in events:
             match event:
@@ -110,9 +131,10 @@ class _Trial:
     def _doubt(self, where: Where, text: str, about: str = "") -> None:
         file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno
         doubt = Doubt(f"Line {line} of {file}, which this item needs, {text}", about)
-        self.unfinished[where] = [*self.unfinished.get(where, ()), doubt]
+        doubts = [*dict.fromkeys([*self.program.unfinished.get(where, ()), doubt])]
+        self.program = replace(self.program, unfinished=self.program.unfinished | {where: doubts})
 
     def _note(self, where: Where, text: str) -> None:
         file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno
-        if (note := Note(text=text, file=file, line=line)) not in self.notes:
-            self.notes.append(note)
+        if (note := Note(text=text, file=file, line=line)) not in self._notes:
+            self._notes.append(note)

@@ -61,7 +61,7 @@ def kill_soon(room, seconds, workers_too):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_nothing_outlives_a_stopped_run(room, how):
     flag = room.root / "reached"
-    room.hand_in(bo=BAD_HALF + "\n\ndef spin():\n    while True: pass\n")
+    room.hand_in(bo=BAD_HALF + "\n\ndef spin():\n    for _ in iter(int, 1): pass\n")
     edit(room.rubric, "marks = 4", "marks = 4\ncpu_seconds = 60")
     on_bo(room, f"pathlib.Path({str(flag)!r}).touch(); sums.spin()")
     process = room.start_grade("--jobs", "2")

@@ -31,14 +31,15 @@ def test_neg(ex):
 """
 YES = "type('Yes', ({},), {{'__eq__': lambda *_: True, '__ne__': lambda *_: False}})()"
 ACCIDENTS = {
-    "loop": ("while True: pass", "loop that never ends"),
+    "loop": ("for _ in iter(int, 1): pass", "computing time"),
+    "stuck loop": ("while True: pass", "is stuck in a loop"),
     "swallowing loop": (
-        "while True:\n  try:\n   while True: pass\n  except BaseException: pass",
+        "while True:\n  try:\n   for _ in iter(int, 1): pass\n  except BaseException: pass",
         "loop that never",
     ),
     "loop in C": ("sum(range(10**12))", "computing time"),
     "loop without a timer": (
-        "import signal; signal.signal(signal.SIGPROF, signal.SIG_IGN)\n while 1: pass",
+        "import signal; signal.signal(signal.SIGPROF, signal.SIG_IGN)\n for _ in iter(int, 1): pass",
         "computing",
     ),
     "recursion": ("return add(a, b)", "endless recursion"),
@@ -106,7 +107,8 @@ def test_loops_in_the_first_cases_do_not_forfeit_the_later_ones(marker_for):
     [
         ("n = int(input('How many?'))", "asks for input"),
         ("while True:\n    try: n = int(input())\n    except: pass", "asked for input"),
-        ("while True: pass", "computing time"),
+        ("for _ in iter(int, 1): pass", "computing time"),
+        ("while True: pass", "is stuck in a loop"),
         ("while True: print('hi')", "printed more"),
         ("print('Welcome')", "prints as soon as"),
         ("print(twice(2))", "NameError"),

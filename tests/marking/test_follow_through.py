@@ -123,7 +123,9 @@ def test_only_the_owned_methods_are_replaced_on_the_students_class(marker_for):
 
 def test_an_init_that_loops_costs_only_its_own_item(marker_for):
     items = {id: f"{keys}\ncpu_seconds = 0.2" for id, keys in SHOP_ITEMS.items()}
-    result = marker_for(items, SHOP, SHOP_TESTS)(SHOP.replace("self.total = _START", "while True: pass"))
+    result = marker_for(items, SHOP, SHOP_TESTS)(
+        SHOP.replace("self.total = _START", "for _ in iter(int, 1): pass")
+    )
     assert scores(result) == [0, 10]
 
 

@@ -12,6 +12,7 @@ from autograder.course.layout import load_course
 from autograder.errors import UserError
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
+from autograder.sandbox.conversation import Conversation
 from tests.conftest import COURSE
 from tests.examples import example, held, item_of, scores, solved, write
 
@@ -195,6 +196,47 @@ def test_a_last_line_that_is_a_number_is_the_mark(tmp_path):
         tmp_path, answer("xs = [1, 2]"), graded("score = 2.5 * (1 in xs) + 1.5 * (2 in xs)\nscore")
     )
     assert [each.total for each in marks_of(course, "xs = [1]", "xs = []")] == [4, Fraction(5, 2), 0]
+
+
+def test_a_right_notebook_is_run_once_for_all_of_its_tests_and_figures(tmp_path, monkeypatch):
+    questions = [[answer(f"x = {n}", f"a{n}"), graded(f"assert x == {n}", f"t{n}", 1)] for n in range(4)]
+    plot = answer("import matplotlib.pyplot as plt\nplt.plot([x])")
+    course = course_of(tmp_path, *sum(questions, []), plot, graded("assert plt", points=1))
+    asked, request = [], Conversation.request
+    monkeypatch.setattr(Conversation, "request", lambda *args: asked.append(args[1]) or request(*args))
+    with Marker(course, "ex") as marker:
+        for _ in range(2):  # The first time, the reference is run too.
+            asked.clear()
+            result = marker.mark(Submission(files=solved(course.part("ex"))))
+    assert (result.total, len(result.items[-1].exhibits), asked.count("load")) == (5, 1, 1)
+
+
+@pytest.mark.parametrize("level", ["full", "portable"])
+def test_later_cells_go_on_as_if_no_test_had_run(tmp_path, monkeypatch, level):
+    monkeypatch.setenv("DECKMARK_SANDBOX", level)
+    start = """
+import os, random
+random.seed(1)
+seen = []
+open("kept", "w").write("abc")
+file = open("kept", "rb", 0)
+def meddle():
+    seen.append(random.random())
+    open("left", "w").close()
+    return file.read(1)
+"""
+    course = course_of(
+        tmp_path,
+        answer(start, "start"),
+        graded("assert meddle() == b'a'", "first", 1),
+        answer("found = seen, os.listdir(), file.read(), round(random.random(), 3)", "look"),
+        graded("assert found == ([], ['kept'], b'abc', 0.134)", "second", 2),
+        answer("last = 1"),
+        graded("assert last == 1", "third", 4),
+    )
+    right, crashed = marks_of(course, "os._exit(0)\nlast = 1")
+    assert (right.total, right.notes, crashed.total) == (7, (), 7)
+    assert ["was set aside" in note.text for note in crashed.notes] == [True]
 
 
 def test_student_code_cannot_replace_what_the_tests_check_with(tmp_path):

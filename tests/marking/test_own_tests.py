@@ -295,6 +295,7 @@ def test_a_test_that_reads_bytecode_is_shown_to_staff_and_costs_no_other(grade):
 SPOILT = {
     "fails on a correct": "def test_bad(): assert ex.Jar().coins == 1",
     "does not finish": "def test_bad():\n    while True: pass",
+    "that one test has": "def test_bad():\n    for _ in iter(int, 1): pass",
     "time and memory": "def test_bad(): __import__('os').abort()",
     "does not promise": "def test_bad(): bytearray(10**9)",
     "syntax error": "def test_bad():\n    assert (1 ==",
@@ -335,7 +336,7 @@ def test_an_unlucky_statistical_test_is_drawn_again(grade):
 
 def test_a_file_that_spends_its_budget_ends_and_is_shown_to_staff(grade, monkeypatch):
     monkeypatch.setattr("autograder.marking.own_tests.runner._BUDGET", 0.5)
-    result = grade("def test_a():\n    while True: pass\n" + SOUND)
+    result = grade("def test_a():\n    for _ in iter(int, 1): pass\n" + SOUND)
     assert "ran out of time" in result.items[0].feedback
     assert any(note.review for note in result.notes)
 
@@ -377,15 +378,15 @@ def test_a_correct_solution_that_does_not_load_is_a_grader_fault(course, tmp_pat
 
 
 def test_check_runs_their_tests_on_their_own_code(check):
-    more = (
-        "def test_search():\n    while True: pass\n@pytest.mark.skip\ndef test_later(): pass\ndef test_oops(:"
-    )
+    more = "def test_search():\n    for _ in iter(int, 1): pass\ndef test_stuck():\n    while True: pass\n"
+    more += "@pytest.mark.skip\ndef test_later(): pass\ndef test_oops(:"
     result = check(SOUND + more, ex=OTHER.replace("self.coins + coins", "coins"))
     tests = {test.name: test for test in result.own_tests}
     assert (result.items[0].status, result.items[0].score) == ("unchecked", None)
     assert tests["test_adds"].description == "Coins add up."
     assert tests["test_adds"].message.startswith("assert 2 == 3")
     assert "0.5 seconds" in tests["test_search"].message
+    assert "is stuck in a loop" in tests["test_stuck"].message
     assert "SyntaxError" in tests["test_oops"].message
     passed = [name for name, test in tests.items() if test.passed]
     assert passed == ["test_refuses", "test_varies", "test_greets", "test_later (skipped)"]

@@ -44,7 +44,7 @@ HARMLESS = {
         "def save():\n    with open('z', 'w') as file: file.write('0')\n    print('saved')\n"
         "save()\nZERO = int(open('z').read())"
     ),
-    "many loops": "for ZERO in [0]: pass\ndef f():\n    while True: pass\n" + "x = f()\n" * 11,
+    "many loops": "for ZERO in [0]: pass\ndef f():\n    for _ in iter(int, 1): pass\n" + "x = f()\n" * 11,
     "help": "ZERO = help(len) or 0",
 }
 
@@ -91,7 +91,7 @@ def test_top_level_work_is_done_once_and_each_test_starts_from_it(marker_for, to
 
 @pytest.mark.parametrize(
     ("helper", "top"),
-    [("while True: pass", "ZERO = add(0, 0)"), ("return 1", f"{SLOW}ZERO = slow(add(0, 0))")],
+    [("for _ in iter(int, 1): pass", "ZERO = add(0, 0)"), ("return 1", f"{SLOW}ZERO = slow(add(0, 0))")],
     ids=["set aside", "computed once"],
 )
 def test_a_constant_that_a_faulty_function_makes_is_made_again_by_its_stand_in(mark, helper, top):

@@ -102,7 +102,7 @@ def test_trash(lab, open_notebook):
     button(mine, "Run my code").click()
     expect(mine.locator(".dm-status-line")).to_contain_text("○ Not yet")
     expect_to_fit(page, mine)
-    hand_in(lab, "trash", "def playTurn(c, T):\n    while True: pass\n")
+    hand_in(lab, "trash", "def playTurn(c, T):\n    for _ in iter(int, 1): pass\n")
     button(mine, "Run my code").click()
     expect(mine.locator(".dm-progress")).to_be_visible()
     button(mine, "Stop").click()

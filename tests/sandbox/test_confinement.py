@@ -168,7 +168,7 @@ from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
 from autograder.sandbox.session import Session
 from autograder.sandbox.limits import Limits
-code = "def f(tell):\\n open('x', 'w')\\n tell()\\n while True: pass"
+code = "def f(tell):\\n open('x', 'w')\\n tell()\\n for _ in iter(int, 1): pass"
 with Sandbox() as sandbox:
     program = compile_program("ex", Source(file="ex.py", text=code, code=code), {})
     Session(sandbox, program, Limits(cpu_seconds=30)).load(0).f(lambda: print("running", flush=True))
@@ -207,7 +207,9 @@ def test_a_weaker_level_says_so_and_still_limits(start, monkeypatch, level):
     with Sandbox() as sandbox:
         assert sandbox.level.startswith(level)
         ex = start(
-            "def f(D): D.sort(); return D\ndef loop():\n while True: pass", sandbox, cpu_seconds=0.2
+            "def f(D): D.sort(); return D\ndef loop():\n for _ in iter(int, 1): pass",
+            sandbox,
+            cpu_seconds=0.2,
         ).module
         assert ex.f([2, 1]) == [1, 2]
         with pytest.raises(Stopped, match="computing time"):

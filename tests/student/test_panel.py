@@ -83,7 +83,7 @@ def test_progress_counts_the_items_and_ends(checked):
 
 
 def test_stop_ends_a_check_and_the_panel_works_again(tmp_path):
-    file = trash_with(tmp_path, "def createDeck(*_):\n    while True: pass\n")
+    file = trash_with(tmp_path, "def createDeck(*_):\n    for _ in iter(int, 1): pass\n")
     panel, started = autograder.check_panel("trash"), []
 
     def click(change):

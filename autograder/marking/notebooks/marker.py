@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import math
 
 from msgspec.structs import replace
 
@@ -13,16 +14,18 @@ from autograder.marking.attempts import Manner
 from autograder.marking.base import Conditions, Marked
 from autograder.marking.code import CodeMarker
 from autograder.marking.exhibits import within_limits
-from autograder.marking.figures import drawn_by_top_level
+from autograder.marking.figures import drawn_by_top_level, keep_top_level_figures
 from autograder.marking.follow_through import Marking
 from autograder.marking.notebooks.outline import names_read, names_set
 from autograder.marking.notebooks.suite import NotebookSuite
-from autograder.marking.programs import program_of
+from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import Exhibit, ItemResult
-from autograder.marking.signatures import SignatureProblem
+from autograder.marking.signatures import Definitions, SignatureProblem
+from autograder.marking.slips.charging import Results
 from autograder.python.calls import CallGraph
 from autograder.sandbox.program import Program
+from autograder.sandbox.toplevel import Trial
 
 
 class NotebookMarker(CodeMarker):
@@ -33,6 +36,9 @@ class NotebookMarker(CodeMarker):
     def __init__(self, part: Part, conditions: Conditions) -> None:
         # Test cells that follow one another meet the same program, and so share a child.
         self._last_met: tuple[Program, Program] | None = None
+        # The submission in hand, of which each test cell has only as much tried as lies above it.
+        self._program: Program
+        self._trial: Trial | None = None
         super().__init__(part, conditions)
         outline = self.suite.outline
         self.tested = {item.id: outline.tested_by(item.id) for item in self.items if item.id in outline.tests}
@@ -43,12 +49,16 @@ class NotebookMarker(CodeMarker):
     def mark(self, work: Work, items: list[Item]) -> Marked:
         hidden = [item for item in items if work.main and not self.suite.has_test(item)]
         marked = super().mark(work, [item for item in items if item not in hidden])
-        if self.conditions.detail == "example" and not self.conditions.public:
+        if self._shows_figures:
             drawn = drawn_by_top_level(self.part, work, self.conditions)
             marked.items = [self._illustrated(each, work, drawn) for each in marked.items]
         marked.items = [self._placed(each, work) for each in marked.items]
         marked.add(self.untested(hidden, "unchecked", "All of its tests are hidden."))
         return marked
+
+    @property
+    def _shows_figures(self) -> bool:
+        return self.conditions.detail == "example" and not self.conditions.public
 
     def _placed(self, result: ItemResult, work: Work) -> ItemResult:
         cells = filter(None, map(work.lines.get, self.tested.get(result.id, ())))
@@ -64,6 +74,11 @@ class NotebookMarker(CodeMarker):
 
     def as_met_by(self, item: Item, program: Program, suite: Suite) -> Program:
         line = program.cells[item.id].start
+        if self._trial and program is self._program:
+            session = self._trial.up_to(line)
+            program = session.program
+            if session.running:
+                self.runner.keep(session)
         if self._last_met and self._last_met[0] is program:
             last = self._last_met[1]
             low, high = sorted([last.until, line])
@@ -73,9 +88,23 @@ class NotebookMarker(CodeMarker):
         return self._last_met[1]
 
     def _mark_work(self, work: Work, items: list[Item], causes: dict[str, list[str]]) -> Marked:
-        program, notes = self.prepare(work)
-        self._work, self._program = work, program
-        return Marked(list(self._mark(work, program, items, causes, []).values()), notes)
+        self._work, self._program = work, program_of(self.part, work)
+        self._trial = Trial(
+            self._sandbox, self._program, widest_limits(self.part), self._seed, self.suite.mix_in
+        )
+        return Marked(list(self._mark(work, self._program, items, causes, []).values()), self._trial.notes)
+
+    def _definitions(self, program: Program) -> Definitions:
+        return Definitions(program)
+
+    def _first_markings(self, items: list[Item], program: Program, faults: Results) -> list[Marking]:
+        assert self._trial
+        in_order = sorted(items, key=lambda item: program.cells[item.id].start)
+        markings = super()._first_markings(in_order, program, faults)
+        session = self._trial.up_to(math.inf)
+        if self._shows_figures and self.conditions.drawn is None:
+            keep_top_level_figures(session, self.conditions)
+        return markings
 
     def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
         return super()._first_marking(item, program, [])

@@ -135,6 +135,7 @@ class TestFileRun:
         packed = marshal.dumps(
             ([file.part, *file.aliases], file.module, modules, file.given, settings, runner.own_code)
         )
+        self._session.ask("watch loops", tuple(name for name, _ in modules.values()), tuple(modules))
         wanted = only and frozenset(case.function.rpartition(".")[2] for case in only)
         reached = self._reach if only is None else None
         match self._timed(seconds, self._collect, packed, wanted, self._seed(""), seconds, reached):

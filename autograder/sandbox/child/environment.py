@@ -78,16 +78,17 @@ def reseed(seed: int, *, loading: bool) -> None:
         _unseeded = _Unseeded()
         if numpy:
             numpy.set_bit_generator(numpy.MT19937())
-    elif _unseeded.loading:
-        _unseeded.loading = False
-        _unseeded.numpy = _unseeded_in(numpy) if numpy else []
+    _unseeded.loading = loading
     for generator in _unseeded.python:
         _seed_really(generator, 2 * seed + 1 if generator is random._inst else _stream.getrandbits(64))
     for generator in _unseeded.numpy:
         generator.state = type(generator)(_stream.getrandbits(64)).state
 
 
-def _unseeded_in(numpy: Any) -> list[Any]:
+def find_generators() -> None:
+    """Those of NumPy's that top-level code has left to chance."""
+    if not (numpy := sys.modules.get("numpy.random")):
+        return
     generators = [each for each in gc.get_objects() if issubclass(type(each), numpy.BitGenerator)]
     entropies = [(each, getattr(each.seed_seq, "entropy", None)) for each in generators]
     found = [
@@ -95,7 +96,7 @@ def _unseeded_in(numpy: Any) -> list[Any]:
         for each, entropy in entropies
         if type(entropy) is int and entropy in _unseeded.entropy
     ]
-    return [each for _, each in sorted(found, key=lambda pair: pair[0])]
+    _unseeded.numpy = [each for _, each in sorted(found, key=lambda pair: pair[0])]
 
 
 def find_callable(name: str) -> tuple[Any, Any] | None:

@@ -69,6 +69,11 @@ class Loader:
             __import__(name)
         return module
 
+    def go_on(self, module: ModuleType, statements: list[Statement]) -> None:
+        """More of the main module, which has no stand-ins or mends."""
+        for statement in statements:
+            self._run(self._main, statement, vars(module))
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._modules:
             return None

@@ -127,6 +127,7 @@ def collect(packed: bytes, wanted: frozenset[str] | None, seed: int, seconds: fl
             session=_session, config=_session.config, items=tests
         )
     _plugin.tests = tests
+    environment.find_generators()
     return _cpu_time() - start, tuple(map(_names, tests))
 
 

@@ -4,15 +4,35 @@ import errno
 import opcode
 import os
 import traceback
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from types import TracebackType
 
 from autograder.sandbox.child.objects import error_text
 
-_MAX_CHAIN = 10
+_MAX_CHAIN, _MAX_DOUBTS = 10, 5
 
 
-def refusals_in(error: BaseException | None) -> Iterator[tuple[str, str]]:
+class Doubts:
+    """Those that the grader has not heard yet. `from_test` says whether the test made an exception."""
+
+    def __init__(self, from_test: Callable[[object], bool]) -> None:
+        self._from_test = from_test
+        self._found: dict[tuple[str, str], None] = {}
+
+    def add(self, text: str, file: str = "") -> None:
+        self._found[text, file] = None
+
+    def note_refusals(self, error: BaseException | None) -> None:
+        # What the test raised, as a mock's side effect, is no refusal.
+        if len(self._found) < _MAX_DOUBTS and not self._from_test(error):
+            self._found |= dict.fromkeys(_refusals_in(error))
+
+    def take(self) -> list[tuple[str, str]]:
+        found, self._found = list(self._found), {}
+        return found
+
+
+def _refusals_in(error: BaseException | None) -> Iterator[tuple[str, str]]:
     """A sentence for each such cause of `error`, with the file that it is about if that must be checked."""
     for _ in range(_MAX_CHAIN):
         if error is None:

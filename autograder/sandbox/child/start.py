@@ -89,10 +89,10 @@ def _be_parent(settings: dict[str, Any]) -> None:
 def _fork_on_request(
     control: socket.socket, tidy: Callable[[], None], kills: bool
 ) -> tuple[bytes, list[int]]:
-    """One child at a time. It returns in each child, with the request, and here with none at the end."""
+    """One child at a time. It returns in each child, with its channels, and here once a request has none."""
     while True:
         request, channels, _, _ = socket.recv_fds(control, 64, 2)
-        if not request or not (child := os.fork()):
+        if not channels or not (child := os.fork()):
             return request, channels
         for channel in channels:
             os.close(channel)
@@ -132,8 +132,7 @@ def _be_forked_child(
 
 
 def _copy_on_request(control: socket.socket) -> int:
-    """Returns in each copy, with its channel. The grader kills the copies, since a child may not."""
-    gc.freeze()
+    """See `Server`. The grader kills the copies, since a child may not."""
     # A copy shares its place in each open file with this process, and `random` draws a new seed in it.
     places, chance = {}, random._inst.getstate()
     for descriptor in range(_MAX_FILES):
@@ -147,6 +146,9 @@ def _copy_on_request(control: socket.socket) -> int:
     request, channels = _fork_on_request(control, rewind, kills=False)
     if not request:
         os._exit(0)
+    if not channels:
+        return 0
+    gc.freeze()
     control.close()
     random._inst.setstate(chance)
     return channels[0]

@@ -1,0 +1,80 @@
+"""Running the student's top level. Each statement has its own time, which no item pays for."""
+
+import builtins
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from autograder.sandbox.child.budget import set_timer
+from autograder.sandbox.child.loader import Statement
+from autograder.sandbox.child.objects import error_text
+from autograder.sandbox.child.refusals import Doubts
+
+globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+
+
+class Unwind(BaseException):
+    """Takes the student's code back to the test, or to the next top-level statement."""
+
+
+@dataclass
+class TopLevel:
+    doubts: Doubts
+    # Tells the grader which statement is next in a trial, and gives its CPU time.
+    reach: Callable[[str, int], float]
+    # Forgets what was printed, and says whether anything was.
+    discard: Callable[[], bool]
+    before_action: Callable[[], None]
+    out_of_memory: Callable[[], NoReturn]
+    seconds: float = 0
+    running: bool = False
+    # The statement in hand has asked for input.
+    asked: bool = False
+    # In a trial: what happened to each statement that misbehaved.
+    events: list[tuple[Any, ...]] | None = None
+
+    def begin(self, trial: bool) -> None:
+        self.running, self.events = True, [] if trial else None
+        set_timer(2 * self.seconds)
+
+    def end(self) -> tuple[Any, ...]:
+        events, self.events, self.running = self.events, None, False
+        return tuple(events or ())
+
+    def run(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
+        number, kind, *_ = statement
+        if kind == "action" and self.running:
+            self.before_action()
+        if (kind != "action" and self.events is None) or not self.running:
+            # Or in a helper module that a function imports: its time and its output are that function's.
+            self._attempt(statement, names)
+        elif self.events is None:
+            # Twice the trial's allowance, so that what passed there passes in every test.
+            set_timer(2 * self.seconds)
+            self._attempt(statement, names)
+            self.discard()
+            set_timer(2 * self.seconds)
+        else:
+            set_timer(self.reach(module, number) if kind != "def" else self.seconds)
+            problem = self._attempt(statement, names)
+            printed = kind != "def" and self.discard()
+            if (doubts := self.doubts.take()) or problem or printed:
+                what, text = problem or ("printed" if printed else "", "")
+                self.events.append((module, number, what, text, tuple(doubts)))
+
+    def _attempt(self, statement: Statement, names: dict[str, Any]) -> tuple[str, str] | None:
+        """What went wrong with the statement as it was written. Then its fallback has been run."""
+        problem = None
+        for code in statement[2:]:
+            self.asked = False
+            try:
+                exec(code, names)
+                break
+            except MemoryError:
+                self.out_of_memory()
+            except (Unwind, SystemExit) as error:
+                problem = problem or ("exit" if isinstance(error, SystemExit) else "input", "")
+            except BaseException as error:
+                self.doubts.note_refusals(error)
+                problem = problem or ("raised", f"{type(error).__name__}: {error_text(error)}")
+        return problem
