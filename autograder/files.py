@@ -1,20 +1,60 @@
 """Reading text however it was saved, and writing files and zips so that a crash leaves the old ones whole."""
 
 import codecs
+import errno
 import io
 import os
 import stat
 import time
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from math import inf
 from pathlib import Path
+from typing import TypeVar
 
 from charset_normalizer import CharsetMatch, from_bytes
 
 from autograder.errors import UserError
 
 PARTIAL_SUFFIX = ".partial"
+# Windows refuses to replace a file while anyone reads it, as another marker or a virus scanner briefly may.
+PATIENCE, _PAUSE = 2.0, 0.02
+# The second is from a shared Windows folder.
+_REFUSALS = (errno.EACCES, errno.EBUSY, errno.EPERM)
+
+T = TypeVar("T")
+
+
+class InUse(OSError):
+    """A file could not be replaced, and is as it was."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.filename} was not replaced, so it is OUT OF DATE: another program, such as a "
+            "spreadsheet, has it open or has made it read-only. Close it, then try again."
+        )
+
+
+def in_words(error: OSError) -> str:
+    """Without the system's error number, and with the fix if that may be to close the file."""
+    if isinstance(error, InUse) or not error.strerror:
+        return str(error)
+    fix = " If another program has it open, close it and try again." * (error.errno in _REFUSALS)
+    cause = error.strerror.rstrip(".")
+    return f"{error.filename} cannot be used: {cause}.{fix}" if error.filename else f"{cause}."
+
+
+def patiently(action: Callable[[], T], seconds: float = PATIENCE) -> T:
+    """Try again for a while if the file is in use."""
+    for _ in range(round(seconds / _PAUSE)):
+        try:
+            return action()
+        except OSError as error:
+            if error.errno not in _REFUSALS:
+                raise
+        time.sleep(_PAUSE)
+    return action()
 
 
 def decode(data: bytes, legacy: str = "cp1252") -> CharsetMatch:
@@ -52,7 +92,9 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def write_atomically(path: Path, content: str | bytes, *, durable: bool = False) -> None:
+def write_atomically(
+    path: Path, content: str | bytes, *, durable: bool = False, patience: float = PATIENCE
+) -> None:
     """Replace `path` in one step. `durable` also survives a power cut, at the cost of a disk flush."""
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -63,9 +105,21 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = False)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        try:
+            patiently(lambda: partial.replace(path), patience)
+        except OSError as error:
+            if error.errno not in _REFUSALS:
+                raise
+            if not _holds(path, data):
+                raise InUse(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    with suppress(OSError):
+        return path.read_bytes() == data
+    return False
 
 
 def zipped(files: Mapping[str, bytes], comment: bytes = b"") -> bytes:
@@ -86,6 +140,8 @@ def write_zip(path: Path, files: Mapping[str, bytes], command: str, name: str) -
 
 
 def refuse_to_replace(path: Path, command: str, name: str) -> None:
+    if path.is_file():
+        path.open("rb").close()  # One that another program keeps to itself may well be ours.
     if path.is_symlink() or (path.exists() and not stamp(path).startswith(f"Deckmark {command} {name},")):
         raise UserError(
             f"{path} already exists and was not made by `autograder {command} {name}`. "

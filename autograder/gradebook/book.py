@@ -6,7 +6,7 @@ decided, and the result file about what the grader found; everything else is mad
 
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from autograder.errors import UserError
-from autograder.files import PARTIAL_SUFFIX, write_atomically
+from autograder.files import PARTIAL_SUFFIX, patiently, write_atomically
 from autograder.gradebook import stored
 from autograder.gradebook.criteria import following
 from autograder.gradebook.late import lateness
@@ -83,7 +83,7 @@ class Gradebook:
 
     def criteria(self) -> tuple[CriteriaChange, ...]:
         path = self.folder / CRITERIA
-        return _criteria(path.read_bytes(), path) if path.exists() else ()
+        return _criteria(patiently(path.read_bytes), path) if path.exists() else ()
 
     def change_criteria(
         self, choose: Callable[[tuple[CriteriaChange, ...]], Sequence[CriteriaChange]]
@@ -110,7 +110,8 @@ class Gradebook:
             for name in ("places", "criteria", "report", "table", *map(str, range(_STRIPES))):
                 held.enter_context(self.lock(name))
             for partial in list(self.folder.rglob(f".*{PARTIAL_SUFFIX}")):
-                partial.unlink(missing_ok=True)
+                with suppress(OSError):
+                    partial.unlink()
 
     @contextmanager
     def lock(self, name: str, seconds: float = _LOCK_SECONDS) -> Iterator[None]:

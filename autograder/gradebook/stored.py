@@ -16,6 +16,7 @@ import msgspec
 from msgspec import Struct, field
 
 from autograder.errors import UserError
+from autograder.files import patiently
 from autograder.gradebook.late import Timing
 from autograder.gradebook.reasons import Criterion
 from autograder.gradebook.record import Override, Record, Row
@@ -166,7 +167,7 @@ def encode(value: object) -> bytes:
 def load(path: Path, kind: type[T]) -> T | None:
     """None if there is no such file."""
     try:
-        data = path.read_bytes()
+        data = patiently(path.read_bytes)
     except FileNotFoundError:
         return None
     return decode(data, kind, path)
