@@ -30,7 +30,9 @@ def main() -> None:
     except click.Abort:  # Ctrl-C. Not 1, which `check` and `verify` give for findings.
         sys.exit(130)
     except (UserError, OSError) as error:
+        from autograder.files import in_words
         from autograder.reports.text import printable
 
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        words = in_words(error) if isinstance(error, OSError) else str(error)
+        print(f"Error: {printable(words)}", file=sys.stderr)
         sys.exit(2)

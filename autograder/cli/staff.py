@@ -2,6 +2,9 @@
 
 import signal
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -61,11 +64,11 @@ def review(folder: Path, student: str | None, course: Path | None) -> None:
     from autograder.cli.staff_text import print_queue, print_record
     from autograder.grading import review as reviewing
 
-    if student is None:
-        print_queue(reviewing.review(folder))
-    else:
-        print_record(reviewing.record_of(folder, student))
-    _update_report(folder, course)
+    with _keeping_up(folder, course):
+        if student is None:
+            print_queue(reviewing.review(folder))
+        else:
+            print_record(reviewing.record_of(folder, student))
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -111,8 +114,8 @@ def mark(
 
     if withdraw == (value is not None):
         raise UserError("Give either a MARK or --withdraw.")
-    print_saved(reviewing.mark(folder, student, item, value, why=why, comment=comment, who=who))
-    _update_report(folder, course)
+    with _keeping_up(folder, course):
+        print_saved(reviewing.mark(folder, student, item, value, why=why, comment=comment, who=who))
 
 
 @app.command()
@@ -140,12 +143,12 @@ def confirm(
 
     if everyone == bool(students):
         raise UserError("Give either students' ids or --all.")
-    done = reviewing.confirm(folder, list(students) or None, item, why=why, who=who)
-    waiting = len(reviewing.review(folder))
-    print(f"Confirmed {done}. Students who still need a person: {waiting}.")
-    if waiting and not item:
-        print("Without --item, only provisional marks are confirmed. `autograder review` lists the rest.")
-    _update_report(folder, course)
+    with _keeping_up(folder, course):
+        done = reviewing.confirm(folder, list(students) or None, item, why=why, who=who)
+        waiting = len(reviewing.review(folder))
+        print(f"Confirmed {done}. Students who still need a person: {waiting}.")
+        if waiting and not item:
+            print("Without --item, only provisional marks are confirmed. `autograder review` lists the rest.")
 
 
 @app.command()
@@ -167,12 +170,19 @@ def export(folder: Path, lms_file: Path, out: Path, feedback_zip: Path | None, *
     from autograder.cli.staff_text import print_export
     from autograder.grading.export import export
 
-    done = export(folder, lms_file, out, feedback_zip=feedback_zip, **options)
-    print_export(done, [path for path in (out, feedback_zip) if path], options["before_penalty"])
+    with _keeping_up(folder, options["course"]):
+        done = export(folder, lms_file, out, feedback_zip=feedback_zip, **options)
+        print_export(done, [path for path in (out, feedback_zip) if path], options["before_penalty"])
 
 
-def _update_report(folder: Path, course: Path | None) -> None:
+@contextmanager
+def _keeping_up(folder: Path, course: Path | None) -> Iterator[None]:
+    """After a command, bring the folder's tables and pages up to date, and end by naming any that are not."""
     from autograder.grading.folder import MarksFolder
+    from autograder.grading.stale import OutOfDate
 
-    if why_not := MarksFolder(folder).update_report(course):
-        print(why_not, file=sys.stderr)
+    with warnings.catch_warnings(action="ignore", category=OutOfDate):
+        yield
+    book = MarksFolder(folder)
+    for problem in filter(None, (book.update_report(course), book.stale.message())):
+        print(problem, file=sys.stderr)

@@ -95,13 +95,21 @@ def export(
         report, filled = _fill(sheet, found, held, summaries, provisional, before_penalty)
         outputs = [(Path(out), sheet.table.encode())]
         if feedback_zip:
+            _require_current_pages(book)
             data, report.no_feedback = moodle.feedback_zip(book, sheet.table, filled)
             outputs.append((Path(feedback_zip), data))
         _check_outputs(outputs, book, [Path(each) for each in (lms_file, roster) if each], replace)
         book.update_report(course)
         for path, data in outputs:
             write_atomically(path, data, durable=True)
+    book.stale.warn()
     return report
+
+
+def _require_current_pages(book: MarksFolder) -> None:
+    book.catch_up()
+    if book.stale.pages():
+        raise UserError(f"Nothing was exported, since the zip would hold an old page. {book.stale.message()}")
 
 
 def _match(

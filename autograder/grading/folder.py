@@ -8,17 +8,22 @@ from urllib.parse import quote
 
 from autograder.course.layout import Course, load_course
 from autograder.errors import UserError
-from autograder.files import PARTIAL_SUFFIX, write_atomically
+from autograder.files import PARTIAL_SUFFIX, in_words
 from autograder.gradebook import stored
 from autograder.gradebook.book import LOCKS, MANIFEST, Gradebook, assemble, rubrics_of
 from autograder.gradebook.record import Override, Record
 from autograder.gradebook.recovery import holds_marks, last_manifest
 from autograder.gradebook.stored import Context, Fingerprints, Manifest, Summary, SummaryFile, fingerprint
+from autograder.grading.stale import StaleFiles
 from autograder.marking.results import Result
 
 
 class MarksFolder(Gradebook):
     """Every result is stored through this class, together with the page that shows it."""
+
+    @property
+    def stale(self) -> StaleFiles:
+        return StaleFiles(self.folder)
 
     def summary(self, student: str, stem: str) -> Summary | None:
         """Brought up to date first, if a decision or a changed criterion has not reached it yet."""
@@ -59,9 +64,24 @@ class MarksFolder(Gradebook):
                 each(summary)
                 yield self.grades_row(columns, summary)
 
+        self._retry_pages()
         with self.lock("table"):
             columns = self.manifest().columns
-            write_atomically(self.folder / "grades.csv", stored.grades_csv(columns, rows(columns)))
+            self.stale.write(self.folder / "grades.csv", stored.grades_csv(columns, rows(columns)))
+
+    def catch_up(self) -> None:
+        """Try again with grades.csv and the feedback, if another program held any file."""
+        if self.stale.paths():
+            self.write_table()
+
+    def _retry_pages(self) -> None:
+        if pages := self.stale.pages():
+            students = {stem: student for student, stem in self.manifest().students.items()}
+            for page in pages:
+                if page.stem in students and self.result_path(page.stem).exists():
+                    self.republish(page.stem, students[page.stem])
+                elif not page.exists():
+                    self.stale.forget(page)
 
     def grades_row(self, columns: tuple[str, ...], summary: Summary) -> list[str]:
         return stored.grades_row(columns, summary)
@@ -69,6 +89,7 @@ class MarksFolder(Gradebook):
     def update_report(self, course: Course | Path | str | None = None) -> str:
         """Make report.html and similar.csv, unless they are current. If they cannot be made, say why."""
         path, table = self.folder / "report.html", self.folder / "similar.csv"
+        self.catch_up()
         with self.lock("report"):
             manifest = self.manifest()
             if not isinstance(course, Course):
@@ -83,7 +104,7 @@ class MarksFolder(Gradebook):
             stats = {student: file.stat() for student, file in files.items() if file.exists()}
             state = (f"{each.st_ino} {each.st_mtime_ns} {each.st_size}" for each in stats.values())
             stamp = f"<!-- {fingerprint([course.settings.title, *state])} -->\n"
-            earlier = path.read_text("utf-8", "replace") if path.exists() and table.exists() else ""
+            earlier = self._earlier_report(path, table)
             if earlier.endswith(stamp):
                 return ""
             from autograder.reports.overview import class_report
@@ -101,9 +122,16 @@ class MarksFolder(Gradebook):
             title = f"{course.settings.title}: {manifest.assignment}"
             page, pairs = class_report(records, link, given, title, earlier)
             if pairs is not None:
-                write_atomically(table, pairs)
-            write_atomically(path, page + stamp)
+                self.stale.write(table, pairs)
+            self.stale.write(path, page + stamp)
             return ""
+
+    def _earlier_report(self, path: Path, table: Path) -> str:
+        """It stands for the table too, so it is of no use unless both were written."""
+        if table.exists() and not {path, table} & set(self.stale.paths()):
+            with suppress(OSError):
+                return path.read_text("utf-8", "replace")
+        return ""
 
     def _graded_course(self, manifest: Manifest) -> Course | None:
         """Where it was, or for a copied folder one nearby that has the same items."""
@@ -132,7 +160,7 @@ class MarksFolder(Gradebook):
                 yield
             except OSError as error:
                 raise UserError(
-                    f"Grading into {folder} stopped: {error}. What was stored is whole. "
+                    f"Grading into {folder} stopped: {in_words(error)} What was stored is whole. "
                     "Put that right, then run the same command to carry on."
                 ) from None
             finally:
@@ -164,6 +192,6 @@ class MarksFolder(Gradebook):
         if (history := self.followed(saved, rubrics_of(result))) != saved:
             self.save_history(result.student, history)
         record = assemble(result, fingerprints, context, history)
-        # The result goes last, so one that is up to date vouches for its page.
-        write_atomically(self.feedback_path(stem), feedback_page(record))
+        # The result goes last, so one that is up to date vouches for its page, or for a notice.
+        self.stale.write(self.feedback_path(stem), feedback_page(record))
         return self.save_result(stem, record, fingerprints, context)

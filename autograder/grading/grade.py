@@ -51,7 +51,9 @@ def grade(
             regrade.begin(pool)
             with progress_bar("Grading", len(students.entries), progress) as bar:
                 regrade.mark(pool, bar)
-        return replace(regrade.finish(), seconds=time.monotonic() - started)
+        run = regrade.finish()
+        warnings = (*run.warnings, *filter(None, [book.stale.message()]))
+        return replace(run, warnings=warnings, seconds=time.monotonic() - started)
 
 
 def _course(given: PathLike | None, book: MarksFolder) -> Course:

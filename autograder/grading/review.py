@@ -55,6 +55,7 @@ def mark(
 
     book.decide(student, stem, choose)
     book.write_table()
+    book.stale.warn()
     return book.record(student, stem)
 
 
@@ -87,6 +88,7 @@ def confirm(
         return sum(book.decide(each, stems[each], choose) for each in waiting)
     finally:
         book.write_table()
+        book.stale.warn()
 
 
 def urgency(row: Row) -> int:

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from autograder.errors import UserError
+from autograder.files import in_words
 from autograder.gradebook import choices, decisions
 from autograder.gradebook.choices import Choice, Clash
 from autograder.gradebook.criteria import Scheme, scheme_of
@@ -35,7 +36,7 @@ def serve(message: object) -> Reply:
     except (UserError, msgspec.ValidationError) as error:
         return {"error": str(error), "clash": isinstance(error, Clash)}
     except OSError as error:
-        return {"error": f"{error.filename or 'The folder'} cannot be used: {error.strerror}."}
+        return {"error": in_words(error)}
 
 
 class _Server:
@@ -48,13 +49,14 @@ class _Server:
         # A change that was cut short has just been carried through.
         with suppress(OSError):
             self.book.write_table()
+        not_copied = views.not_copied(self.manifest.students.keys() - {row.student for row in rows})
         return {
             "folder": str(self.book.folder),
             "assignment": self.manifest.assignment,
             "students": [[row.student, views.name(row)] for row in rows],
             "handedIn": sum(row.handed_in for row in rows),
             "items": self.manifest.columns,
-            "warning": views.not_copied(self.manifest.students.keys() - {row.student for row in rows}),
+            "warning": " ".join(filter(None, (not_copied, self.book.stale.message()))),
         }
 
     def show(self, request: asks.Show) -> Reply:
@@ -144,7 +146,7 @@ class _Server:
         }
 
     def report(self, _: asks.Report) -> Reply:
-        if why_not := self.book.update_report():
+        if why_not := self.book.update_report() or self.book.stale.message():
             raise UserError(why_not)
         return {"said": f"The class report is {self.book.folder / 'report.html'}."}
 
@@ -183,9 +185,10 @@ class _Server:
         try:
             self.book.write_table(lambda summary: rows.append(summary.row))
         except (OSError, UserError) as error:
-            # The decision is stored, and must not look as if it were not. A spreadsheet may hold the file.
+            # The decision is stored, and must not look as if it were not.
             return {"warning": f"That is saved, but grades.csv could not be written: {error}"}
-        return self._progress(rows)
+        stale = self.book.stale.message()
+        return self._progress(rows) | ({"warning": stale} if stale else {})
 
     def _progress(self, rows: list[Row]) -> Reply:
         """For each target, who waits for it, and how many others of those with work staff have settled."""
