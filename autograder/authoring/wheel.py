@@ -40,14 +40,16 @@ def _engine_files() -> dict[str, bytes]:
 
 
 def _requirements(course_files: Mapping[str, bytes], only: Collection[str] | None) -> list[str]:
-    listed = [each for each in metadata.requires(_NAME) or () if "extra ==" not in each]
-    own = {re.split(r"[^\w.-]", each)[0].lower(): each for each in listed}
+    """A library of one of the kit's extras keeps its bounds too, if the course imports it."""
+    listed = {re.split(r"[^\w.-]", each)[0].lower(): each for each in metadata.requires(_NAME) or ()}
+    bounds = {name: re.sub(r"; *extra ==.*", "", each) for name, each in listed.items()}
+    own = [name for name in listed if bounds[name] == listed[name]]
     code = "\n".join(_code_in(name, data) for name, data in course_files.items())
     local = {step.removesuffix(".py") for name in course_files for step in name.split("/")}
     modules = imported_libraries(code) - local
     providers = metadata.packages_distributions()
     imported = {name.lower() for module in modules for name in providers.get(module, ())} - {_NAME}
-    return sorted(own.get(name, name) for name in imported.union(own if only is None else only))
+    return sorted(bounds.get(name, name) for name in imported.union(own if only is None else only))
 
 
 def _code_in(name: str, data: bytes) -> str:

@@ -2,13 +2,18 @@ import ast
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib import metadata
 
 import pytest
+from packaging.requirements import Requirement
 
+from autograder.authoring.gradescope import gradescope
 from autograder.authoring.leaks import find_leaks
 from autograder.authoring.release import release
 from autograder.course.layout import ENGINE, bundled_root, load_course
@@ -191,3 +196,27 @@ def test_a_student_needs_one_pip_command_after_a_release_from_an_installed_wheel
     assert "games-handin.zip" in run(tools / "autograder", "pack", "games", cwd=home)
     for lesson in ("sudoku", "patjack"):
         run(tools / "jupyter-execute", f"notebooks/{lesson}.ipynb", cwd=home)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda *a, **k: release(*a, **k).zip, gradescope], ids=["handout", "gradescope"]
+)
+def test_what_is_installed_later_is_held_to_the_versions_that_were_run(course, tmp_path, make):
+    def required(out):
+        (wheel,) = (
+            data for file, data in unzipped(make("trash", out, course=course)).items() if ".whl" in file
+        )
+        (text,) = (data for file, data in unzipped(io.BytesIO(wheel)).items() if file.endswith("METADATA"))
+        found = map(Requirement, re.findall(r"Requires-Dist: (.*)", text.decode()))
+        return {each.name: each for each in found}
+
+    project = tomllib.loads(read_text(ENGINE.parent / "pyproject.toml"))["project"]
+    held = [*project["dependencies"], *project["optional-dependencies"]["hypothesis"]]
+    held = {each.name: each for each in map(Requirement, held)}
+    assert "hypothesis" not in required(tmp_path / "without")
+    append(next((course / "coursework/trash/public").glob("test_*.py")), "import hypothesis\n")
+    found = required(tmp_path / "with")
+    for name in ("pytest", "hypothesis"):
+        assert found[name] == held[name]
+        assert {"<=", "=="} & {each.operator for each in found[name].specifier}
+        assert metadata.version(name) in found[name].specifier
