@@ -15,7 +15,8 @@ from autograder.python.exports import cells_of, is_export
 from autograder.python.ipython import Translated, translate_cells
 from autograder.python.notebook import Cell, read_notebook
 from autograder.python.outline import outline
-from autograder.python.rescue import MAX_CHARACTERS, limit_passed, read_cells
+from autograder.python.rescue import read_cells
+from autograder.python.size import MAX_CHARACTERS, limit_passed
 from autograder.python.source import Note, Source, decode_source, find_problem, parse
 from autograder.python.variables import assignments
 
@@ -25,8 +26,8 @@ MAX_TOTAL_CHARACTERS = 2_000_000
 _NOTEBOOK = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat\w*)"\s*:')
 _WRITES = re.compile(r"%%(?:write)?file")
 _RUNS = re.compile(r"%run |_magic\(.run\b")
-# As `assignments` spells it.
-_NO_VALUE = re.compile(r"= (?:None|\. \. \.|NotImplemented)$")
+# As `assignments` spells them.
+_NO_VALUE = ("= None", "= . . .", "= NotImplemented")
 
 
 @dataclass(eq=False)
@@ -55,13 +56,17 @@ class Candidate:
     def text(self) -> str:
         return "\n".join(self.cells)
 
+    @cached_property
+    def too_large(self) -> bool:
+        return bool(limit_passed(self.text))
+
     @property
     def comparable(self) -> bool:
-        return self.within_limit and not limit_passed(self.text)
+        return self.within_limit and not self.too_large
 
     @cached_property
     def _translated(self) -> list[Translated]:
-        if self.ipython and not limit_passed(self.text):
+        if self.ipython and not self.too_large:
             return list(translate_cells(self.cells))
         return [Translated(cell, {}) for cell in self.cells]
 
@@ -75,7 +80,7 @@ class Candidate:
         found: dict[str, list[str]] = {}
         for cell in self._translated if self.comparable else ():
             for name, lines in assignments(cell.code).items():
-                found.setdefault(name, []).extend(line for line in lines if not _NO_VALUE.search(line))
+                found.setdefault(name, []).extend(line for line in lines if not line.endswith(_NO_VALUE))
         return {name: lines for name, lines in found.items() if name not in self._definitions}
 
     @cached_property
@@ -93,7 +98,7 @@ class Candidate:
 
     @cached_property
     def rescued(self) -> tuple[Source, tuple[Note, ...]]:
-        if self.ipython and not limit_passed(self.text):
+        if self.ipython and not self.too_large:
             source, notes = read_translated(
                 self.path, self.cells, self._translated, self.numbers, self.guarded
             )
@@ -156,7 +161,7 @@ def find_candidates(
                 notes.append(Note(text=f"{path} was not read, because {why}.", file=path, review=True))
     size = 0
     for each in found:
-        size += 0 if limit_passed(each.text) else len(each.text)
+        size += 0 if each.too_large else len(each.text)
         each.within_limit, each.guarded = size <= MAX_TOTAL_CHARACTERS, guarded
     return found, notes
 

@@ -13,7 +13,7 @@ from autograder.python.calls import changed_names, passed_to
 from autograder.python.ipython import translate
 from autograder.python.names import bound_by
 from autograder.python.notebook import Cell
-from autograder.python.source import find_problem, parse
+from autograder.python.source import find_problem, first_lines, parse
 
 _BINDS = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=)|(?:import|from) +([\w.]+))", re.MULTILINE)
 
@@ -28,8 +28,10 @@ class Arranged:
     # What was put right. Each is a reason to doubt a loss from that place in `code` on.
     repairs: list[tuple[int, str]] = field(default_factory=list)
 
-    def line(self, place: int) -> int:
-        return [*accumulate((cell.source.count("\n") + 1 for cell in self.code), initial=1)][place]
+    @property
+    def lines(self) -> list[int]:
+        """The first of each of `code`, and the one after the last."""
+        return first_lines(cell.source for cell in self.code)
 
 
 def arrange(course: Sequence[Cell], theirs: Sequence[Cell]) -> Arranged:
@@ -164,8 +166,9 @@ def _keep_what_is_needed(code: list[Cell], tests: list[int]) -> None:
     made = {name for at in tests for name in _binds(code[at].source, imports=False)}
     for at in reversed(range(len(code))):
         if at not in tests:
-            assigned = re.findall(r"(\w+) *=(?!=)", code[at].source)
-            wanted = (wanted | set(re.findall(r"\w+", code[at].source))) - set(assigned)
+            assigned = re.findall(r"\b(\w++) *+=(?!=)", code[at].source)
+            wanted.update(re.findall(r"\w+", code[at].source))
+            wanted.difference_update(assigned)
             continue
         text = translate(code[at].source).code
         rows, kept = text.split("\n"), [""] * (text.count("\n") + 1)

@@ -1,14 +1,13 @@
 """Source that was written for IPython: what is run of it, and the files that it writes."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import accumulate
 
 from msgspec import structs
 
 from autograder.python.ipython import CELL_MAGIC, LeftOut, Translated
 from autograder.python.magics import RUNS, WRITE_A_FILE, Magic, file_written
 from autograder.python.rescue import MAX_NOTES, read_cells
-from autograder.python.source import Note, Source
+from autograder.python.source import Note, Source, first_lines
 
 _MOST_LISTED = 5
 
@@ -22,7 +21,7 @@ def read_translated(
 ) -> tuple[Source, tuple[Note, ...]]:
     """`numbers` and `guarded` are as in `Candidate`."""
     source, notes = read_cells(file, [each.code for each in translated])
-    starts = list(accumulate((cell.count("\n") + 1 for cell in cells), initial=1))
+    starts = first_lines(cells)
     left_out = {
         start + line - 1: magic
         for start, each in zip(starts, translated, strict=False)

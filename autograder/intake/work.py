@@ -102,11 +102,12 @@ def _with_cells(work: Work, notebook: WantedNotebook) -> Work:
     if not notebook.ranked:
         return work
     found = notebook.arranged[notebook.ranked[0]]
+    lines = found.lines
     return replace(
         work,
         answers=found.answers,
-        lines={name: range(found.line(at.start), found.line(at.stop)) for name, at in found.places.items()},
-        doubts=tuple((found.line(at), text) for at, text in found.repairs),
+        lines={name: range(lines[at.start], lines[at.stop]) for name, at in found.places.items()},
+        doubts=tuple((lines[at], text) for at, text in found.repairs),
     )
 
 

@@ -32,8 +32,9 @@ def remarks_in(text: str) -> list[Remark]:
     for token in TOKEN.finditer(text):
         if not token.lastgroup:
             continue
-        line, position = line + text.count("\n", position, token.start()), token.start()
-        before = text[text.rfind("\n", 0, position) + 1 : position].strip()
+        # From the last such token at the earliest, since one line may hold very many.
+        since, position = text[position : token.start()], token.start()
+        line, before = line + since.count("\n"), since.rpartition("\n")[2].strip()
         if token["comment"] is not None:
             alone = not before
             if not (alone and line == continues):
@@ -97,15 +98,16 @@ def _alike(first: set[str], second: set[str]) -> bool:
 
 def _balanced(row: str) -> str:
     """With the brackets that the lines before and after it would have supplied."""
-    before = after = ""
+    opening: list[str] = []
+    closing: list[str] = []
     for each in re.findall(r"[][(){}]", row):
         if each in "([{":
-            after = ")]}"["([{".index(each)] + after
-        elif after:
-            after = after[1:]
+            closing.append(")]}"["([{".index(each)])
+        elif closing:
+            closing.pop()
         else:
-            before = "([{"[")]}".index(each)] + before
-    return before + row + after
+            opening.append("([{"[")]}".index(each)])
+    return "".join([*reversed(opening), row, *reversed(closing)])
 
 
 def _is_code(row: str) -> bool:

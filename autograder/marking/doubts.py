@@ -15,6 +15,8 @@ from autograder.sandbox.limits import Doubt
 from autograder.sandbox.program import Program
 
 _MOST_DOUBTS = 5
+# Statements times characters. Following each statement through a larger program would take too long.
+_MOST_FOLLOWED = 20_000_000
 
 
 def doubts_about(attempt: Attempt, work: Work) -> tuple[str, ...]:
@@ -51,16 +53,20 @@ def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterat
 
 def newer_python(source: Source, needed: Collection[str] | None = None) -> Iterator[Doubt]:
     """Syntax errors that are none in a later Python, unless they are in a function that is not `needed`."""
+    functions = [each for each in outline(source.python) if each.head.kind == "def"]
+    names = {
+        at + 1: each.name for each in functions for at in range(each.lines[0].start, each.lines[-1].stop)
+    }
     for line, why in newer_syntax(source.python).items():
-        blocks = (
-            each for each in outline(source.python) if each.lines[0].start < line <= each.lines[-1].stop
-        )
-        name = next((each.name for each in blocks if each.head.kind == "def"), "")
+        name = names.get(line, "")
         if needed is None or not name or name in needed:
             yield Doubt(f"Line {line} of {source.file} needs a newer Python than the grader's: {why}.")
 
 
 def _unfinished_lines(program: Program, calls: CallGraph, needed: set[str]) -> Iterator[Doubt]:
+    if len(program.nodes) * sum(len(each.code) for each in program.sources.values()) > _MOST_FOLLOWED:
+        yield from (doubt for doubts in program.unfinished.values() for doubt in doubts)
+        return
     functions = {name: node for tree in program.trees.values() for name, node in definitions(tree).items()}
     # The names that may be missing or wrong, each with the reasons. They spread to the lines that use them.
     spoilt: dict[str, list[Doubt]] = {}

@@ -1,7 +1,7 @@
 """Follow-through: an item is not charged for the failing items that it calls."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -54,10 +54,9 @@ class Dependencies:
                 return used
             used = [*used, *more]
 
-    def needs(self, statement: ast.stmt, items: list[Item]) -> bool:
-        """Whether a top-level statement reaches any of these items."""
-        reached = self._theirs.reached_by(statement)
-        return any(self._names(item) & reached for item in items)
+    def needing(self, statements: Iterable[ast.stmt], items: list[Item]) -> set[ast.stmt]:
+        """The top-level statements that reach any of these items."""
+        return self._theirs.reaching({name for item in items for name in self._names(item)}, statements)
 
     def _among(self, reached: set[str], item: Item) -> list[Item]:
         others = [other for other in self._failing if other is not item and self._names(other) & reached]
@@ -109,7 +108,8 @@ class FollowThrough:
         if marking.used and self._reference and not program.introspection:
             replaced = dependencies.to_replace(marking.own.item, marking.used)
             # What a faulty function did to a top-level statement is its own mistake too.
-            again = {where for where, node in program.nodes.items() if dependencies.needs(node, replaced)}
+            needing = dependencies.needing(program.nodes.values(), replaced)
+            again = {where for where, node in program.nodes.items() if node in needing}
             marking.helped = self._helped(
                 marking.own.item, program.restored(self.untried, again), replaced, slow
             )

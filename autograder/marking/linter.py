@@ -9,8 +9,8 @@ import sys
 import tempfile
 import tomllib
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from autograder.files import read_text
 from autograder.marking.given import Module
 from autograder.marking.results import Failure
 from autograder.python.newer import VERSION
-from autograder.python.source import Source
+from autograder.python.source import Source, changed_rows
 
 _OPTIONS = ("--no-cache", "--no-fix", "--no-fix-only", "--no-force-exclude", "--ignore-noqa", "--exit-zero")
 _SECONDS = 60
@@ -32,6 +32,7 @@ _GAPS, _NAMES = re.compile(r"E30|W391|I001|D1"), re.compile(r"F401|F405|F82[12]|
 # In cells it is right to import late or again, to end with a value or a semicolon, and to have no layout.
 _CELLS = re.compile(r"E402|F404|F811|I001|B01[58]|E703|E30|W292|W391|D100")
 _IPYTHON = re.compile(r"Undefined name `(display|get_ipython|In|Out|_+\d*)`")
+_ISORT = re.compile(r"^([^#\n]*+#.*\bisort):", re.MULTILINE)
 _DEFINITION = re.compile(r"\s*(?:async +)?(?:def|class) +(\w+)")
 
 
@@ -66,10 +67,11 @@ class Linter:
                 path = Path(each["filename"]).resolve().relative_to(folder).as_posix()
                 found[path].append(_Problem(each["location"]["row"], each["code"], each["message"]))
         return [
-            _failure(problem, each.source)
+            failure
             for each in modules
-            for problem in _new(sorted(found[each.path]), found[f"{_STUBS}/{each.path}"], each)
-            if _is_fair(problem, each.source)
+            for failure in _fair(
+                _new(sorted(found[each.path]), found[f"{_STUBS}/{each.path}"], each), each.source
+            )
         ]
 
     @cached_property
@@ -90,7 +92,7 @@ class Linter:
         if "target-version" not in tomllib.loads(self._settings or ""):
             command.append(f"--target-version=py{VERSION.replace('.', '')}")
         # `--ignore-noqa` leaves isort's comments in force.
-        texts = {path: re.sub(r"(#.*\bisort):", r"\1;", text) for path, text in files.items()}
+        texts = {path: _ISORT.sub(r"\1;", text) for path, text in files.items()}
         with tempfile.TemporaryDirectory(prefix="deckmark-") as name:
             folder = Path(name).resolve()
             for path, text in (texts | {"ruff.toml": self._settings or ""}).items():
@@ -111,17 +113,14 @@ class Linter:
 
 def _new(problems: list[_Problem], given: list[_Problem], module: Module) -> list[_Problem]:
     """Without the stub's problems: on the same line of code, or else in the same function."""
-    theirs, stub = module.source.code.split("\n"), module.stub.code.split("\n")
-    places: list[Callable[[list[str], int], str]] = [_row, _function]
-    for place in places:
+    for places in (_rows, _functions):
+        theirs, stub = places(module.source.code), places(module.stub.code)
         unmatched = defaultdict(list)
         for each in given:
-            unmatched[each.rule, each.message, place(stub, each.line)].append(each)
-        kinds, left = {key[:2] for key in unmatched}, []
+            unmatched[each.rule, each.message, stub[each.line]].append(each)
+        left = []
         for each in problems:
-            if (each.rule, each.message) in kinds and (
-                same := unmatched[each.rule, each.message, place(theirs, each.line)]
-            ):
+            if same := unmatched.get((each.rule, each.message, theirs[each.line])):
                 same.pop()
             else:
                 left.append(each)
@@ -129,35 +128,37 @@ def _new(problems: list[_Problem], given: list[_Problem], module: Module) -> lis
     return problems
 
 
-def _row(rows: list[str], line: int) -> str:
-    return "".join(rows[line - 1 : line]).strip()
+def _rows(code: str) -> dict[int, str]:
+    """By line. Ruff may name one past the end."""
+    return defaultdict(str, enumerate(map(str.strip, code.split("\n")), 1))
 
 
-def _function(rows: list[str], line: int) -> str:
-    return next((found[1] for row in reversed(rows[:line]) if (found := _DEFINITION.match(row))), "")
+def _functions(code: str) -> dict[int, str]:
+    """By line, the name of the last definition so far."""
+    names, name = {}, ""
+    for line, row in _rows(code).items():
+        names[line] = name = found[1] if (found := _DEFINITION.match(row)) else name
+    return defaultdict(lambda: name, names)
 
 
-def _is_fair(problem: _Problem, source: Source) -> bool:
-    if _NEVER.match(problem.rule):
-        return False
-    if source.ipython and (_CELLS.match(problem.rule) or _IPYTHON.match(problem.message)):
-        return False
-    if source.code.rstrip() == source.text.rstrip():
-        return True
-    rows = list(zip(source.text.split("\n"), source.code.split("\n"), strict=False))
-    if any(written != run for written, run in rows[problem.line - 1 : problem.line]):
-        return False
-    gone = _words("\n".join(written for written, run in rows if written != run))
-    if _NAMES.match(problem.rule):
-        return "*" not in gone and gone.isdisjoint(_words(_row([run for _, run in rows], problem.line)))
-    return not _GAPS.match(problem.rule)
+def _fair(problems: list[_Problem], source: Source) -> Iterator[Failure]:
+    """Not those that come of how the file was read."""
+    written, run = _rows(source.text), _rows(source.code)
+    changed = changed_rows(source.text, source.code)
+    gone = _words("\n".join(changed.values()))
+    may_need_them = cache(lambda line: "*" in gone or not gone.isdisjoint(_words(run[line])))
+    has_gaps = source.code.rstrip() != source.text.rstrip()
+    for line, rule, message in problems:
+        if _NEVER.match(rule) or (source.ipython and (_CELLS.match(rule) or _IPYTHON.match(message))):
+            continue
+        if has_gaps and (
+            line in changed or _GAPS.match(rule) or (_NAMES.match(rule) and may_need_them(line))
+        ):
+            continue
+        yield Failure(
+            test="", message=f"{rule} {message}"[:300], file=source.file, line=line, code=written[line][:200]
+        )
 
 
 def _words(code: str) -> set[str]:
     return set(re.findall(r"\w+|(?<=import )\*", code)).difference(keyword.kwlist)
-
-
-def _failure(problem: _Problem, source: Source) -> Failure:
-    code = _row(source.text.split("\n"), problem.line)[:200]
-    message = f"{problem.rule} {problem.message}"[:300]
-    return Failure(test="", message=message, file=source.file, line=problem.line, code=code)

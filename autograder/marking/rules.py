@@ -4,7 +4,7 @@ import ast
 import importlib.util
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -21,8 +21,8 @@ from autograder.marking.results import Failure, ItemResult, with_doubts
 from autograder.python.constructs import Construct, constructs_in, is_unfinished, libraries_of, new_constructs
 from autograder.python.definitions import FUNCTIONS
 from autograder.python.names import alike
-from autograder.python.scopes import SCOPES, Scopes, is_main_guard
-from autograder.python.source import parse
+from autograder.python.scopes import SCOPES, Scopes, TooTangled, is_main_guard
+from autograder.python.source import Note, parse
 from autograder.python.uses import Uses
 from autograder.sandbox.child.environment import find_callable
 from autograder.sandbox.statements import deep_recursion
@@ -74,7 +74,12 @@ class Judge:
 
     def charge(self, item: Item, result: ItemResult) -> Marked:
         """The result to put in place of this one, if any."""
-        if not (result.score or result.status == "passed") or not (breaches := self.breaches(item)):
+        try:
+            breaches = self.breaches(item) if result.score or result.status == "passed" else []
+        except TooTangled:
+            text = f"The code is too large to check against the rules of {item.id}, so staff will look."
+            return Marked(notes=[Note(text=text, review=True)])
+        if not breaches:
             return Marked()
         charged = replace(
             result,
@@ -105,7 +110,8 @@ class Judge:
         # What it owns may be imported as it stands.
         aliases = (each for each in roots if isinstance(each, ast.alias))
         found += [Construct(each, "import", (self._scopes.imported(each),)) for each in aliases]
-        found.sort(key=lambda each: (not self._is_in(each.node, roots), each.node.lineno))
+        own = set(roots)
+        found.sort(key=lambda each: (not self._is_in(each.node, own), each.node.lineno))
         for rule in (each for each in item.forbidden if each not in item.watched):
             if first := next((each for each in found if self._breaks(each, rule)), None):
                 library = rule.partition(" ")[2] or "".join(first.libraries[:1]).partition(".")[0]
@@ -167,7 +173,7 @@ class Judge:
         found = (each for unit in units for each in constructs_in(unit, self._scopes))
         return [each for each in found if each.node in self._new and not self._is_in(each.node, others)]
 
-    def _is_in(self, node: ast.AST, units: Iterable[ast.AST]) -> bool:
+    def _is_in(self, node: ast.AST, units: set[ast.AST]) -> bool:
         return not {node, *self._scopes.around(node)}.isdisjoint(units)
 
     def _is_given(self, function: ast.AST) -> bool:

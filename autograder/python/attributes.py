@@ -64,7 +64,7 @@ class Attributes:
             owner = getattr(node.value, "id", "")
             if owner not in modules:
                 meant = self._meant(node)
-            elif owner in self._variables | self._parameters or node in self._stores:
+            elif owner in self._variables or owner in self._parameters or node in self._stores:
                 meant = ""
             else:
                 module = library(modules[owner], self._own)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 
 from autograder.python.definitions import FUNCTIONS
 from autograder.python.outline import outline
@@ -48,7 +49,16 @@ def _waited_for(rows: list[str], nodes: list[ast.expr | ast.stmt]) -> list[str]:
     """A generator expression may await anywhere, and so can carry each one to an event loop."""
     edits = [(node.lineno, node.col_offset, b"__notebook__.wait(") for node in nodes]
     edits += [(node.end_lineno or 0, node.end_col_offset or 0, b" for __once in [0])") for node in nodes]
-    encoded = [row.encode() for row in rows]
-    for line, column, text in sorted(edits, reverse=True):
-        encoded[line - 1] = encoded[line - 1][:column] + text + encoded[line - 1][column:]
-    return [row.decode() for row in encoded]
+    by_line = defaultdict(list)
+    for line, column, text in sorted(edits):
+        by_line[line].append((column, text))
+    return [_inserted(row, by_line[line]) for line, row in enumerate(rows, 1)]
+
+
+def _inserted(row: str, edits: list[tuple[int, bytes]]) -> str:
+    """A column counts bytes."""
+    data, pieces, done = row.encode(), [], 0
+    for column, text in edits:
+        pieces += [data[done:column], text]
+        done = column
+    return b"".join([*pieces, data[done:]]).decode()

@@ -51,12 +51,16 @@ class CallGraph:
             self._edges[first].add(second)
 
     def reach(self, roots: Iterable[str]) -> set[str]:
-        found, waiting = set(), list(roots)
-        while waiting:
-            if (name := waiting.pop()) not in found:
-                found.add(name)
-                waiting += self._edges.get(name, ())
-        return found
+        return _reach(self._edges, roots)
+
+    def reaching(self, names: Iterable[str], statements: Iterable[ast.stmt]) -> set[ast.stmt]:
+        """Those statements that reach any of `names`. The graph is walked once, backwards."""
+        callers = defaultdict(set)
+        for caller, called in self._edges.items():
+            for name in called:
+                callers[name].add(caller)
+        leading = _reach(callers, names)
+        return {each for each in statements if not leading.isdisjoint(self._mentions(each))}
 
     def reached_by(self, statement: ast.stmt) -> set[str]:
         return self.reach(self._mentions(statement))
@@ -75,8 +79,13 @@ class CallGraph:
                 self._edges[alias.asname or alias.name].add(alias.name)
         else:
             # A demonstration that calls `random.seed` does not make all who use `random` depend on it.
-            for name in changed_names(node) - (self._modules & sys.stdlib_module_names):
-                self._edges[name] |= self._mentions(node)
+            names = changed_names(node)
+            names -= names & self._modules & sys.stdlib_module_names
+            # By way of a name of the statement's own, since it may set many names and mention many.
+            between = f"<statement {len(self._edges)}>"
+            self._edges[between] = self._mentions(node) if names else set()
+            for name in names:
+                self._edges[name].add(between)
 
     def _add_class(self, node: ast.ClassDef) -> None:
         for each in (*node.bases, *node.decorator_list, *node.body):
@@ -89,20 +98,26 @@ class CallGraph:
     def _mentions(self, node: ast.AST, owner: str = "") -> set[str]:
         nodes = list(_walk(node))
         names = {each.id for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)}
-        for each in nodes:
+        # Innermost first: what each attribute in a chain such as `a.b.c` starts from.
+        roots: dict[ast.AST, str] = {}
+        for each in reversed(nodes):
             if isinstance(each, ast.Attribute):
                 of = each.value.id if isinstance(each.value, ast.Name) else ""
                 own = owner if of == "self" and owner in self._alone else ""
                 names.add(each.attr if of in self._modules else f"{own}.{each.attr}")
-                if _root(each) in self._imported:
+                roots[each] = roots.get(each.value, of)
+                if roots[each] in self._imported:
                     names.add(each.attr)
         return names - (local_names(node) if isinstance(node, FUNCTIONS) else set())
 
 
-def _root(node: ast.expr) -> str:
-    while isinstance(node, ast.Attribute):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
+def _reach(edges: dict[str, set[str]], roots: Iterable[str]) -> set[str]:
+    found, waiting = set(), list(roots)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += edges.get(name, ())
+    return found
 
 
 def local_names(function: ast.AST) -> set[str]:
@@ -145,7 +160,7 @@ def _walk(node: ast.AST) -> Iterator[ast.AST]:
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
-        skipped: tuple[object, ...] = (getattr(node, "annotation", None), getattr(node, "returns", None))
+        skipped = {getattr(node, "annotation", None), getattr(node, "returns", None)}
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "isinstance":
-            skipped += tuple(node.args[1:])
+            skipped.update(node.args[1:])
         waiting += [each for each in ast.iter_child_nodes(node) if each not in skipped]

@@ -52,3 +52,8 @@ def is_placeholder(statement: ast.AST) -> bool:
         case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
             return True
     return False
+
+
+def lines_of(node: ast.stmt | ast.expr) -> range:
+    """Without a definition's decorators."""
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)

@@ -7,7 +7,7 @@ _LOOKS = re.compile(
     r"|get_(objects|referents|referrers)|getclosurevars|inspect\.(stack|getmembers)|walk_stack"
     r"|\bset(trace|profile)\b|_stand_in_"
 )
-_JOINS = re.compile(r"""["']\s*\+?\s*["']""")
+_JOINS = re.compile(r"""["']\s*+\+?\s*+["']""")
 
 
 def introspection_in(code: str) -> str:

@@ -49,9 +49,9 @@ def bindings(scope: ast.Module | ast.ClassDef) -> dict[str, Binding]:
     found: dict[str, Binding] = {}
     # In a dataclass or a NamedTuple, an annotation alone makes an attribute.
     has_fields = isinstance(scope, ast.ClassDef) and bool(scope.decorator_list or scope.bases)
-    for node in _statements(scope.body):
+    for node in reversed(list(_statements(scope.body))):
         if has_fields or getattr(node, "value", True):
-            found = dict.fromkeys(bound_by(node), Binding(_kind(node), node.lineno)) | found
+            found |= dict.fromkeys(bound_by(node), Binding(_kind(node), node.lineno))
     methods = [node for node in scope.body if isinstance(node, FUNCTIONS) and isinstance(scope, ast.ClassDef)]
     for method in sorted(methods, key=lambda each: each.name != "__init__"):
         own = [each.arg for each in method.args.args[:1]]

@@ -7,17 +7,13 @@ from collections.abc import Sequence
 from autograder.files import tidy
 from autograder.python.lines import LogicalLine, logical_lines
 from autograder.python.outline import Block, Scope, function_end, outline
+from autograder.python.size import MAX_CHARACTERS, limit_passed
 from autograder.python.source import Note, Source, SyntaxProblem, find_problem
 
-MAX_CHARACTERS = 500_000
-MAX_LINES = 20_000
-# Python takes quadratic time to compile many definitions or comprehensions that are alike.
-MAX_SCOPES = 5_000
 MAX_NOTES = 30
 # Errors that show only in the whole file, such as a late `global`, take one more compile each.
 MAX_ROUNDS = 20
 
-_SCOPE = re.compile(r"\b(?:def|class|lambda|for)\b")
 _BASES = re.compile(r"\w+\s+\w+\s*\(([\w\s.,=\[\]]*+)(?:\)|:?$)")
 _ACCESSOR = re.compile(r"@\w+\.(?:setter|getter|deleter)")
 _FIRST_WORD = re.compile(r"\s*([A-Z][A-Za-z]+)\b(?!\s*[=.,])")
@@ -49,17 +45,6 @@ def read_cells(file: str, cells: Sequence[str]) -> tuple[Source, tuple[Note, ...
     if more := notes[MAX_NOTES:]:
         notes[MAX_NOTES:] = [Note(text=f"There are {len(more)} more syntax errors.", file=file)]
     return Source(file=file, text=text, code="\n".join(rescue.code), broken=rescue.broken), tuple(notes)
-
-
-def limit_passed(text: str) -> str:
-    """The limit of size that this source is over, if any."""
-    if len(text) > MAX_CHARACTERS:
-        return f"{MAX_CHARACTERS:,} characters"
-    if text.count("\n") > MAX_LINES:
-        return f"{MAX_LINES:,} lines"
-    if len(text) > 4 * MAX_SCOPES and len(_SCOPE.findall(text)) > MAX_SCOPES:
-        return f"{MAX_SCOPES:,} functions, classes and loops"
-    return ""
 
 
 def _refuse(file: str, text: str, why: str) -> tuple[Source, tuple[Note, ...]]:

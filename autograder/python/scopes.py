@@ -14,6 +14,15 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _FILLING = {"append", "extend", "insert", "add", "update", "setdefault"}
 
 
+# What a name means can depend on every line that sets it, so the work is counted. A program of 2,000 lines
+# takes about a tenth of this.
+MAX_STEPS = 2_000_000
+
+
+class TooTangled(Exception):
+    """Following the program's names would take too long."""
+
+
 class _Binding(NamedTuple):
     node: ast.AST
     # Nothing that was bound before it is left.
@@ -36,10 +45,17 @@ class Scopes:
         self._tables: dict[ast.AST, dict[str, list[_Binding]]] = {}
         self._following: set[ast.AST] = set()
         self._meanings: dict[ast.AST, list[ast.AST]] = {}
+        self._steps = 0
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise TooTangled
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         """From its parent out to its module."""
         while node in self.parents:
+            self.spend(1)
             yield (node := self.parents[node])
 
     def module_of(self, node: ast.AST) -> ast.AST:
@@ -49,6 +65,7 @@ class Scopes:
         """Of a name, or of an attribute of a module or a class. What is in a library stays its alias."""
         if node not in self._meanings:
             self._meanings[node] = self._look_up(node)
+        self.spend(1 + len(self._meanings[node]))
         return self._meanings[node]
 
     def _look_up(self, node: ast.AST) -> list[ast.AST]:
@@ -83,6 +100,7 @@ class Scopes:
         """The class, and those of the program's that it is derived from."""
         found = [kind]
         for each in found:
+            self.spend(len(found))
             bases = [base for node in each.bases for base in self.meanings(node)]
             found += [base for base in bases if isinstance(base, ast.ClassDef) and base not in found]
         return found
@@ -102,11 +120,13 @@ class Scopes:
     def starred(self, module: ast.AST) -> list[str]:
         """The modules that it imports everything from."""
         aliases = [each.node for each in self._table(module).get("*", [])]
+        self.spend(len(aliases))
         return [self.imported(each)[:-2] for each in aliases if isinstance(each, ast.alias)]
 
     def _bound(self, scope: ast.AST, name: str, reader: ast.expr | None = None) -> list[ast.AST]:
         """A `reader` at the top level sees only what is bound above it."""
         bindings = self._table(scope).get(name, [])
+        self.spend(len(bindings) or len(self._table(scope).get("*", [])))
         if reader:
             bindings = bindings[: bisect_left(bindings, _ends(reader), key=lambda each: _ends(each.node))]
         # Of what is under a main guard, the tests get only the definitions and imports that they would lack.

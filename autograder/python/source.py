@@ -3,11 +3,14 @@
 import ast
 import re
 import warnings
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from autograder.files import decode, tidy
+from autograder.python.size import limit_passed
 
 # The compiler copies a `finally` block for each way out of its `try`, so nesting them is exponential.
 MAX_FINALLY_DEPTH = 5
@@ -68,6 +71,17 @@ def decode_source(data: bytes) -> tuple[str, str]:
     return tidy(str(found)), found.encoding.upper().replace("_", "-").replace("CP125", "Windows-125")
 
 
+def first_lines(cells: Iterable[str]) -> list[int]:
+    """Of each cell once they are joined, and the line after the last."""
+    return list(accumulate((cell.count("\n") + 1 for cell in cells), initial=1))
+
+
+def changed_rows(written: str, run: str) -> dict[int, str]:
+    """By line, the rows of `written` that were left out or replaced."""
+    rows = enumerate(zip(written.split("\n"), run.split("\n"), strict=False), 1)
+    return {line: row for line, (row, kept) in rows if row != kept}
+
+
 def parse(code: str) -> ast.Module:
     """Without the warnings that Python gives about a student's code."""
     with warnings.catch_warnings(action="ignore"):
@@ -78,6 +92,8 @@ def find_problem(code: str, first_line: int = 1) -> SyntaxProblem | None:
     """The first syntax error in code that starts at `first_line` of its file."""
     if "\0" in code:
         return SyntaxProblem("it holds a NUL character", first_line + code.count("\n", 0, code.index("\0")))
+    if limit := limit_passed(code):
+        return SyntaxProblem(f"it is over the limit of {limit}", first_line)
     if code.count("finally") > MAX_FINALLY_DEPTH and _finally_depth(code) > MAX_FINALLY_DEPTH:
         return SyntaxProblem(TOO_DEEP, first_line)
     try:

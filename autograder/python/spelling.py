@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from autograder.python.calls import local_names
-from autograder.python.definitions import FUNCTIONS
+from autograder.python.definitions import FUNCTIONS, lines_of
 from autograder.python.effects import Function, returns_a_value
 from autograder.python.names import alike, bindings
 
@@ -54,9 +54,9 @@ def library(name: str, own: Collection[str]) -> ModuleType | None:
 def in_imports(nodes: list[ast.AST], own: Collection[str]) -> Iterator[Misspelling]:
     """`own` are the modules beside it. An import under `if` or `try` may be meant for another Python."""
     found = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-    optional = _spans(nodes, ast.If, ast.Try)
+    optional = {line for node in nodes if isinstance(node, ast.If | ast.Try) for line in lines_of(node)}
     for node in found:
-        if getattr(node, "level", 0) or any(node.lineno in span for span in optional):
+        if getattr(node, "level", 0) or node.lineno in optional:
             continue
         origin = getattr(node, "module", "")
         for name in [origin] if origin else [each.name for each in node.names]:
@@ -153,10 +153,6 @@ def _letters(name: str) -> str:
 
 def _is_installed(name: str) -> bool:
     return name in sys.stdlib_module_names or name in sys.modules or bool(PathFinder.find_spec(name))
-
-
-def _spans(nodes: list[ast.AST], *kinds: type[ast.stmt]) -> list[range]:
-    return [range(node.lineno, (node.end_lineno or 0) + 1) for node in nodes if isinstance(node, kinds)]
 
 
 def _names_read(nodes: list[ast.AST]) -> list[tuple[str, int]]:

@@ -63,6 +63,7 @@ class Uses:
             self._uses[node] = [
                 use for use in dict.fromkeys(found) if not isinstance(use.target, ast.Module | ast.arg)
             ]
+        self._scopes.spend(len(self._uses[node]))
         return self._uses[node]
 
     def _used_at(self, node: ast.AST, user: ast.AST) -> Iterator[Use]:
@@ -100,6 +101,7 @@ class Uses:
         """What `owner.name` may be, and whether that is sure."""
         if not (namesakes := self._members.get(name)):
             return []
+        self._scopes.spend(len(namesakes))
         if (kinds := self._classes_of(owner, _STEPS)) is not None:
             found = [each for kind in kinds for each in self._scopes.member(kind, name)]
             # `super()` never leads back down to a subclass.
@@ -136,6 +138,7 @@ class Uses:
             setters = self._setters[node.attr] + [each for each, _ in self._members.get(node.attr, ())]
         elif not setters:
             return []  # A built-in, as in `list.pop(self)`.
+        self._scopes.spend(len(setters))
         setters = [each for each in setters if not _sets_none(each)]
         found = [self._classes_set_by(each, steps) for each in setters]
         return None if not found or None in found else [kind for each in found for kind in each or ()]

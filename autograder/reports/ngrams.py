@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from autograder.python.tokens import TOKEN
+from autograder.python.tokens import COMMENT_OR_STRING
 
 Hashes = NDArray[np.uint64]
 
@@ -27,8 +27,7 @@ _WORD = re.compile(r"[^\W\d]\w{2,}")
 _OWN = re.compile(r"\b(?:def|class) +(\w+)|\.(\w+) *=(?!=)")
 _DEFINITION = re.compile(r"\s*(?:def|class|async +def)\b")
 _ELIF = re.compile(r"\belif\b")
-_TRAILING_ZEROS = re.compile(r"(\.\d+?)0+\b")
-_COMMENT_OR_STRING = re.compile(rf"""(?=[\#'"])(?:{TOKEN.pattern})""", re.VERBOSE)
+_DECIMALS = re.compile(r"(\.\d)(\d++)\b")
 _STRING_PREFIX = re.compile(r"\b[fFrRbBuU]{1,2}\0")
 _KEYWORDS = frozenset(keyword.kwlist)
 _BUILTINS = frozenset(name for name, value in vars(builtins).items() if callable(value) and name[0] != "_")
@@ -78,12 +77,12 @@ def _bare(text: str) -> str:
     def blank(found: re.Match[str]) -> str:
         return "" if found[0][0] == "#" else "\0" + "\n\0" * found[0].count("\n")
 
-    return _STRING_PREFIX.sub("\0", _COMMENT_OR_STRING.sub(blank, text))
+    return _STRING_PREFIX.sub("\0", COMMENT_OR_STRING.sub(blank, text))
 
 
 def _one_spelling(code: str) -> str:
     """Of what a tool that rewrites code may spell either way."""
-    return _TRAILING_ZEROS.sub(r"\1", _ELIF.sub("else if", code))
+    return _DECIMALS.sub(lambda found: found[1] + found[2].rstrip("0"), _ELIF.sub("else if", code))
 
 
 def _tokens(code: str, own: set[str]) -> Iterator[tuple[int, int, int, int]]:

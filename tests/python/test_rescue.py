@@ -238,6 +238,48 @@ def test_a_file_past_the_limits_is_refused_for_review(text):
     assert "limit" in note.text
 
 
+def _numbered(form, count, between=", "):
+    return between.join(form.format(n) for n in range(count))
+
+
+CROWDED = {
+    "fields": lambda n: f'x = f"{"{good}" * n}"',
+    "fields on many lines": lambda n: "x = Rf'''" + "{good}\n" * n + "'''",
+    "keywords": lambda n: f"x = dict({_numbered('a{}=[1]', n)})",
+    "captures": lambda n: f"match 1:\n    case [{_numbered('a{}', n)}]: pass",
+}
+
+
+@pytest.mark.parametrize("make", CROWDED.values(), ids=CROWDED)
+def test_what_python_reads_in_quadratic_time_is_refused_before_it_is_compiled(make, monkeypatch):
+    assert read_python("work.py", GOOD + make(990))[1] == ()
+    monkeypatch.setattr(python_source, "compile", None, raising=False)
+    source, (note,) = read_python("work.py", GOOD + make(1001))
+    assert (source.code, note.review) == ("", True)
+    assert "limit of 1,000" in note.text
+    assert "limit of 1,000" in python_source.find_problem(make(1001)).message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = '" + "{}" * 2000 + "'",
+        "x = 1 if'" + "{}" * 2000 + "' else 2",
+        "x = f'" + "{{}}" * 2000 + "'",
+        "x = f#" + "{}" * 2000,
+        "x = [" + "f'{good}', " * 2000 + "]",
+        "x = [" + "dict(a=1, b=2), " * 2000 + "]",
+        "x = [" + "good == 1, good <= 2, " * 2000 + "]",
+        "x = (1,\n" + "y = 1\n" * 2000,
+        "case = {" + "good: good, " * 2000 + "}",
+    ],
+    ids=range(9),
+)
+def test_large_data_is_within_the_limits(text):
+    source, notes = read_python("work.py", GOOD + text)
+    assert "def good" in source.code and not [note for note in notes if note.review]
+
+
 def test_nested_finally_blocks_are_refused_before_they_are_compiled():
     nest = "".join(f"{' ' * n}try: pass\n{' ' * n}finally:\n" for n in range(1, 9)) + " " * 9 + "pass\n"
     names, broken, _ = run(f"def deep():\n{nest}{GOOD}")

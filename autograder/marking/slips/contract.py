@@ -12,7 +12,7 @@ from autograder.python.definitions import FUNCTIONS, definitions, is_placeholder
 from autograder.python.names import Binding, alike, bindings, bound_by
 from autograder.python.placeholders import Stub
 from autograder.python.rescue import read_python
-from autograder.python.source import Source, parse
+from autograder.python.source import Source, changed_rows, parse
 
 
 class Slip(NamedTuple):
@@ -64,6 +64,8 @@ class Contract:
         right = {slip.spelt: slip.name for slip in slips}
         classes = {name: node for name, node in definitions(tree).items() if isinstance(node, ast.ClassDef)}
         for name, node in classes.items():
+            if right.get(name, name) not in self._names:
+                continue
             inherited = {
                 member: found
                 for base in map(ast.unparse, node.bases)
@@ -183,5 +185,5 @@ def _gist(statement: ast.stmt) -> str:
 
 def _unread_line(source: Source, word: str) -> int | None:
     """The line with this name that was left out for its syntax error, if there is one."""
-    rows = enumerate(zip(source.python.split("\n"), source.code.split("\n"), strict=False), 1)
-    return next((line for line, (row, kept) in rows if row != kept and word in re.findall(r"\w+", row)), None)
+    rows = changed_rows(source.python, source.code).items()
+    return next((line for line, row in rows if word in re.findall(r"\w+", row)), None)

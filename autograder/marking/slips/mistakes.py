@@ -17,7 +17,7 @@ from autograder.marking.slips.contract import Contract, Slip
 from autograder.python import spelling
 from autograder.python.attributes import Attributes
 from autograder.python.definitions import definitions
-from autograder.python.source import Note, Source, parse
+from autograder.python.source import Note, Source, changed_rows, parse
 
 # Several of the searches take quadratic time.
 _MOST_CHARACTERS = 100_000
@@ -128,8 +128,7 @@ def _imported(tree: ast.Module) -> set[str]:
 
 def _unread_words(source: Source) -> set[str]:
     """On the lines that were left out for a syntax error, and which may have defined them."""
-    rows = zip(source.python.split("\n"), source.code.split("\n"), strict=False)
-    return {word for row, kept in rows if row != kept for word in re.findall(r"\w+", row)}
+    return set(re.findall(r"\w+", "\n".join(changed_rows(source.python, source.code).values())))
 
 
 def _within(tree: ast.Module, line: int, imported: str) -> frozenset[str]:
