@@ -51,5 +51,5 @@ def broken(source: str, item: Item) -> str:
 
 def _owned(tree: ast.Module, item: Item) -> Iterator[tuple[str, ast.stmt]]:
     for name, node in named_statements(tree).items():
-        if {name, name.partition(".")[0]} & item.owns.keys():
+        if item.covers(name):
             yield name, node

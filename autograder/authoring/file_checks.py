@@ -12,7 +12,13 @@ from autograder.course.pieces import as_python, read_solution
 from autograder.course.stubs import parse_source
 from autograder.files import read_text
 from autograder.marking import rules
-from autograder.python.definitions import FUNCTIONS, definitions, listed_parameters, named_statements
+from autograder.python.definitions import (
+    FUNCTIONS,
+    Function,
+    definitions,
+    listed_parameters,
+    named_statements,
+)
 from autograder.python.ipython import translate
 from autograder.python.source import find_problem, parse
 
@@ -109,7 +115,7 @@ def _rubric(part: Part) -> Iterator[str]:
             yield f"{path}: the reference does not define {name}. Define it, or correct {key}."
 
 
-def _taken(name: str, node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
+def _taken(name: str, node: Function) -> list[str]:
     """The parameters as a rubric lists them, without self."""
     bound = "." in name and "staticmethod" not in map(ast.unparse, node.decorator_list)
     return listed_parameters(node)[bound:]

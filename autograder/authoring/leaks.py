@@ -13,7 +13,7 @@ from autograder.course.layout import Course, Part
 from autograder.course.notebook import regions_of, role
 from autograder.errors import UserError
 from autograder.files import read_text, text_of
-from autograder.python.definitions import definitions
+from autograder.python.definitions import functions_in
 
 # For any text, since a secret may stand in a handout or inside a string.
 _WORD = re.compile(r"#.*|^[ \t]*(?:>>>|\.\.\.) |(\w+|\S)", re.MULTILINE)
@@ -85,24 +85,22 @@ def _given(part: Part, secret: Path, stub: Path) -> set[str]:
     if stub in part.generated_stubs:
         return set(bodies.values())
     # Without markers, what the stub holds is given unless it is marked, or is the whole solution.
-    owned = {name for item in part.items for name in item.owns}
     if bodies == _bodies(read_text(secret), secret):
         return set()
-    return {body for name, body in bodies.items() if not owned & {name, name.partition(".")[0]}}
+    return {body for name, body in bodies.items() if not any(item.covers(name) for item in part.items)}
 
 
 def _bodies(source: str, file: Path) -> dict[str, str]:
     """Each function's code, without its docstring."""
     try:
-        found = definitions(ast.parse(source))
+        found = functions_in(ast.parse(source))
     except SyntaxError as error:
         raise UserError(f"{file}, line {error.lineno}: {error.msg}. Correct that syntax error.") from None
     lines, bodies = source.encode().split(b"\n"), {}
     for name, node in found.items():
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            for first in node.body[ast.get_docstring(node) is not None :][:1]:
-                code = b"\n".join(lines[first.lineno - 1 : node.end_lineno])[first.col_offset :]
-                bodies[name] = _squashed(code.decode())
+        for first in node.body[ast.get_docstring(node) is not None :][:1]:
+            code = b"\n".join(lines[first.lineno - 1 : node.end_lineno])[first.col_offset :]
+            bodies[name] = _squashed(code.decode())
     return bodies
 
 

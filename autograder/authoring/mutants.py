@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.python.definitions import FUNCTIONS
+from autograder.python.definitions import FUNCTIONS, heading
 from autograder.python.source import find_problem
 
 _COMPARISONS: dict[type, tuple[type, ...]] = {
@@ -77,11 +77,11 @@ def mutants(reference: ast.Module, stub: ast.Module, piece: str) -> list[Mutant]
     found, seen, counts = [], {ast.unparse(reference)}, Counter[tuple[str, str, str]]()
     for within, root in roots:
         for statement, node, changed in _changes(root, root):
-            old = _heading(statement)
+            old = heading(statement)
             # Changed in place and put back, which spares a copy of the whole tree for each mutant.
             kind, fields = node.__class__, node.__dict__
             node.__class__, node.__dict__ = changed.__class__, fields | changed.__dict__
-            new, source = _heading(statement), ast.unparse(reference)
+            new, source = heading(statement), ast.unparse(reference)
             node.__class__, node.__dict__ = kind, fields
             # Dropping the assignment that a `nonlocal` needs, for one, leaves no program to test.
             if source not in seen and not find_problem(source):
@@ -163,7 +163,3 @@ def _with(node: ast.AST, **fields: Any) -> ast.AST:
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed
-
-
-def _heading(statement: ast.stmt) -> str:
-    return ast.unparse(statement).partition("\n")[0]

@@ -4,9 +4,11 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
+import tomli_w
 
 from autograder.authoring.file_checks import stale_stubs
 from autograder.authoring.leaks import find_leaks
@@ -75,18 +77,10 @@ def require_solutions(course: Course, name: str) -> None:
 def cut_settings(course: Course, name: str) -> bytes:
     """course.toml with this assignment alone, and none of the staff's comments."""
 
-    def toml(value: object) -> str:
-        if isinstance(value, dict):
-            return "{ " + ", ".join(f"{key} = {toml(each)}" for key, each in value.items()) + " }"
-        return json.dumps(value, ensure_ascii=False)
-
-    settings = course.settings
-    lines = ["format = 1", f"title = {toml(settings.title)}", f"timezone = {toml(settings.timezone)}"]
-    lines += ["", "[[assignment]]"]
-    for key, value in msgspec.to_builtins(course.assignment(name)).items():
-        if value is not None:
-            lines.append(f"{key} = {value if key == 'deadline' else toml(value)}")
-    return "\n".join([*lines, ""]).encode()
+    assignment = msgspec.to_builtins(course.assignment(name), builtin_types=[datetime])
+    stated = {key: value for key, value in assignment.items() if value is not None}
+    head = {"format": 1, "title": course.settings.title, "timezone": course.settings.timezone}
+    return tomli_w.dumps(head | {"assignment": [stated]}).encode()
 
 
 def _public_files(course: Course, name: str) -> tuple[dict[str, bytes], tuple[str, ...]]:

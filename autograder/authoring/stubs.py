@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import tomli_w
+
 from autograder.course.layout import Part, load_course, notebook_rubric
 from autograder.course.toml import read_table
 from autograder.errors import UserError
@@ -36,8 +38,6 @@ def generated_files(part: Part) -> dict[Path, str]:
     """The stubs. A notebook's rubric too, unless it is right as it stands, with whatever comments it has."""
     if not (part.is_notebook and part.reference.is_file()):
         return part.generated_stubs
-    import tomli_w
-
     path, table = part.public / "rubric.toml", notebook_rubric(part.public, part.reference)
     if path.exists() and read_table(path) == table:
         return part.generated_stubs

@@ -1,10 +1,10 @@
 """Running the hidden tests on mutants, and holding those that survive against `survivors.toml`."""
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Annotated
 
+import tomli_w
 from msgspec import Meta, field
 
 from autograder.authoring.mutants import Mutant
@@ -51,7 +51,7 @@ def survives(mutant: Mutant, verifier: Verifier) -> bool:
     uses = CallGraph([parse(mutant.source)])
 
     def distance(item: Item) -> tuple[bool, bool]:
-        owned = {member for name in item.owns for member in uses.members(name)}
+        owned = uses.members(*item.owns)
         return mutant.within not in owned, mutant.within not in uses.reach(owned)
 
     try:
@@ -104,6 +104,4 @@ def _key(change: Mutant | Allowed) -> tuple[str, str, str, int]:
 def _entry(mutant: Mutant) -> str:
     nth = {"nth": mutant.nth} if mutant.nth > 1 else {}
     values = {"within": mutant.within, "old": mutant.old, "new": mutant.new, **nth, "reason": ""}
-    return "\n".join(
-        ["[[survivor]]", *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in values.items())]
-    )
+    return f"[[survivor]]\n{tomli_w.dumps(values)}".rstrip()

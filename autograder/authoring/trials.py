@@ -17,7 +17,7 @@ from autograder.files import files_under, read_text
 from autograder.marking.outcomes import Outcome, how_it_failed
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import ItemResult, show_mark
-from autograder.python.definitions import FUNCTIONS
+from autograder.python.definitions import FUNCTIONS, Function
 
 Trial = Callable[[Verifier], list[str]]
 # The first is the one that `grade` uses.
@@ -71,7 +71,7 @@ def _not_collected(suite: Suite) -> list[str]:
     return findings
 
 
-def _is_written_as_test(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def _is_written_as_test(function: Function) -> bool:
     decorators = " ".join(map(ast.unparse, function.decorator_list))
     return "fixture" not in decorators and (function.name.startswith("test") or "item(" in decorators)
 

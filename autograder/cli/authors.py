@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from autograder.cli.options import PATH, course_option
-from autograder.reports.text import count, printable
+from autograder.reports.text import printable
+from autograder.words import count
 
 if TYPE_CHECKING:
     from autograder.authoring.verify import Audit

@@ -9,8 +9,9 @@ from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
 from autograder.grading.export import Exported
 from autograder.reports.cells import record_by_cell
-from autograder.reports.text import count, printable
+from autograder.reports.text import printable
 from autograder.reports.wording import criteria, exhibit_lines, out_of
+from autograder.words import count
 
 
 def print_queue(rows: list[Row]) -> None:

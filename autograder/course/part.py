@@ -83,6 +83,16 @@ class Part:
                 found[name] = f"{name.replace('.', '/')}.py"
         return found
 
+    @cached_property
+    def owners(self) -> dict[str, str]:
+        """The id of the item that owns each name."""
+        return {name: item.id for item in self.items for name in item.owns}
+
+    @cached_property
+    def top_level_names(self) -> set[str]:
+        """Those that items own, or own methods of."""
+        return {name.partition(".")[0] for name in self.owners}
+
     def owned_in(self, module: str) -> set[str]:
         return {
             name for item in self.items for name in item.owns if item.homes.get(name, self.name) == module

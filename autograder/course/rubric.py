@@ -80,6 +80,10 @@ class Item(Settings, frozen=True, kw_only=True):
         """Each owned name, with its parameters where the rubric states them."""
         return {_name(function): parameters(function) for _, function in self._listed}
 
+    def covers(self, name: str) -> bool:
+        """It owns that name, or the class that it is a method of."""
+        return not self.owns.keys().isdisjoint([name, name.partition(".")[0]])
+
     @property
     def homes(self) -> dict[str, str]:
         """The module of each owned name that is not in the main one."""

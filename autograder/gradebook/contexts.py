@@ -18,6 +18,7 @@ from autograder.gradebook.status import Status
 from autograder.gradebook.stored import Context, Origin
 from autograder.gradebook.times import Times, read_extensions, read_times
 from autograder.intake.records import Student
+from autograder.words import some_of
 
 
 class Contexts:
@@ -64,7 +65,7 @@ class Contexts:
         listed = set(self._rows.values())
         if strangers := [label(each.id, each.name) for each in people if each not in listed]:
             self.warnings.append(
-                f"No row of the roster fits the work of {some(strangers)}, "
+                f"No row of the roster fits the work of {some_of(strangers)}, "
                 "so it is not sure who handed in nothing. Add those ids to their rows."
             )
 
@@ -145,12 +146,8 @@ class Contexts:
     def deadline_warnings(self) -> Iterator[str]:
         if self._disputed:
             yield (
-                f"The file of times and course.toml differ on who was late: {some(self._disputed)}. "
+                f"The file of times and course.toml differ on who was late: {some_of(self._disputed)}. "
                 "course.toml was followed, so check its `deadline` and `timezone`."
             )
         if self._extended:
-            yield f"The file of times gives a later deadline, which is used, for {some(self._extended)}."
-
-
-def some(students: Sequence[str]) -> str:
-    return ", ".join(students[:5]) + f" and {len(students) - 5} more" * (len(students) > 5)
+            yield f"The file of times gives a later deadline, which is used, for {some_of(self._extended)}."

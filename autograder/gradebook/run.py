@@ -1,6 +1,7 @@
 """What one `grade` did."""
 
 from fractions import Fraction
+from statistics import mean, median
 
 from msgspec import Struct
 
@@ -36,3 +37,7 @@ class Run(Struct, frozen=True, kw_only=True):
     # The sandbox levels that applied; more than one only on a mixed cluster.
     sandboxes: tuple[str, ...]
     seconds: float
+
+
+def spread(marks: list[Fraction]) -> dict[str, Fraction]:
+    return {"mean": mean(marks), "median": median(marks), "lowest": min(marks), "highest": max(marks)}

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from autograder.course.notebook import grade_id, role
 from autograder.python.calls import changed_names, passed_to
+from autograder.python.definitions import first_line
 from autograder.python.ipython import translate
 from autograder.python.names import bound_by
 from autograder.python.notebook import Cell
@@ -175,7 +176,7 @@ def _keep_what_is_needed(code: list[Cell], tests: list[int]) -> None:
         for node in reversed([] if find_problem(text) else parse(text).body):
             changed = set() if isinstance(node, ast.Assert) else changed_names(node) | passed_to(theirs, node)
             if wanted & {*bound_by(node), *(changed if isinstance(node, ast.AugAssign) else changed & made)}:
-                first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+                first = first_line(node)
                 kept[first - 1 : node.end_lineno] = rows[first - 1 : node.end_lineno]
                 wanted |= {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
         code[at] = replace(code[at], source="\n".join(kept).rstrip())

@@ -8,11 +8,11 @@ from autograder.course.layout import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
 from autograder.python.source import Note
+from autograder.words import some_of
 
 RULE = (
     "a file with work in it, then the right name, then the most functions written, then the nearest the top"
 )
-MAX_LISTED = 5
 
 Measure = Callable[[Candidate], int]
 
@@ -44,7 +44,9 @@ def choice_notes(
         and (work(each) or not each.comparable)
     ]
     if rivals:
-        text = f"{best.path} was used as {expected}, but it could also be {listed(rivals)}. The rule: {RULE}."
+        text = (
+            f"{best.path} was used as {expected}, but it could also be {some_of(rivals)}. The rule: {RULE}."
+        )
         return [Note(text=text, file=best.path, review=True)]
     if best.from_notebook and not expected.endswith(".ipynb"):
         text = f"The code in {best.path} was used as {expected}."
@@ -66,8 +68,3 @@ def is_for_another_part(path: str, part: Part) -> bool:
 
 def _part_names(coursework: Path) -> set[str]:
     return {rubric.parent.name.lower() for rubric in coursework.glob("*/rubric.toml")}
-
-
-def listed(paths: list[str]) -> str:
-    more = len(paths) - MAX_LISTED
-    return ", ".join(paths[:MAX_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -52,7 +52,7 @@ class Gathered:
     def _take(self, node: Node, path: str, zips: int) -> None:
         suffix = names.suffix(node.name)
         if names.is_litter(node.name):
-            self.skipped.append((path, "it is a hidden or system file"))
+            self.skipped.append((path, names.WHY_LITTER))
         elif node.children:
             self._folder(node.children(), path, zips)
         elif suffix == "zip":

@@ -3,6 +3,7 @@
 import re
 
 SOURCE_SUFFIXES = {"py", "pyw", "py3", "python", "ipynb", "txt", ""}
+WHY_LITTER = "it is a hidden or system file"
 TEST_DOCUMENT = "test-document.html"
 # Work in a form that cannot be run.
 _KINDS = {

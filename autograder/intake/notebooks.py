@@ -8,8 +8,7 @@ from autograder.python.ipython import CELL_MAGIC, LeftOut, Translated
 from autograder.python.magics import RUNS, WRITE_A_FILE, Magic, file_written
 from autograder.python.rescue import MAX_NOTES, read_cells
 from autograder.python.source import Note, Source, first_lines
-
-_MOST_LISTED = 5
+from autograder.words import some_of
 
 
 def read_translated(
@@ -36,9 +35,8 @@ def read_translated(
         for line, text in list(needed.items())[:MAX_NOTES]
     ]
     if harmless := list(dict.fromkeys(_short(each.text) for each in left_out.values() if each.harmless)):
-        listed = ", ".join(f"`{text}`" for text in harmless[:_MOST_LISTED])
-        more = f" and {len(harmless) - _MOST_LISTED} more" if len(harmless) > _MOST_LISTED else ""
-        told.append(Note(text=f"Not needed for marking, and so left out: {listed}{more}.", file=file))
+        listed = some_of([f"`{text}`" for text in harmless])
+        told.append(Note(text=f"Not needed for marking, and so left out: {listed}.", file=file))
     source = structs.replace(
         source,
         text="\n".join(cells),

@@ -157,7 +157,7 @@ def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node]) -> Cohort:
 
 def _why_skipped(node: Node, layout: str) -> str:
     if names.is_litter(node.name):
-        return "it is a hidden or system file"
+        return names.WHY_LITTER
     if node.name in ("index.html", lms.GRADESCOPE_METADATA) and layout in ("brightspace", "gradescope"):
         return "it is the LMS's list of submissions"
     return node.refused or "its name does not say whose work it is"

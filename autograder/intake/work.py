@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from autograder.course.layout import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, find_candidates, mentioning
-from autograder.intake.choosing import MAX_LISTED, Measure, choice_notes, is_for_another_part, listed, rank
+from autograder.intake.choosing import Measure, choice_notes, is_for_another_part, rank
 from autograder.intake.data import find_data
 from autograder.intake.helpers import Helpers
 from autograder.intake.modules import Wanted, as_candidate
 from autograder.intake.notebook_parts import WantedNotebook
 from autograder.intake.records import Submission, Work
 from autograder.python.source import Note
+from autograder.words import MOST_LISTED, some_of
 
 # Folders of the handout whose files are the course's, not the student's.
 HANDOUT = re.compile(r"(?:^|/)(?:public/(?:test_[^/]*|conftest\.py)$|notebooks/walkthrough/)")
@@ -33,7 +34,7 @@ def find_work(submission: Submission, part: Part) -> Work:
 
 
 def _with_code(work: Work, submission: Submission, part: Part) -> Work:
-    words = {name.partition(".")[0] for item in part.items for name in item.owns}
+    words = part.top_level_names
     wants_tests = part.items_of("tests")
     files = {path: data for path, data in submission.files.items() if not HANDOUT.search(path)}
     candidates, notes = find_candidates(
@@ -186,7 +187,7 @@ def _what_is_missing(
     }
     notes = [
         Note(text=f"{path} is {kind}, not Python source, so it was not run.", file=path, review=not has_work)
-        for path, kind in list(kinds.items())[:MAX_LISTED]
+        for path, kind in list(kinds.items())[:MOST_LISTED]
     ]
     if main:
         empty = not main.text.strip() and part.stub.suffix == ".py" and part.stub.stem != "__init__"
@@ -197,7 +198,7 @@ def _what_is_missing(
     others = [path for path in files if is_for_another_part(path, part)]
     unexplained = [path for path in files if path not in others and (not others or path in submission.files)]
     sought = "cells are" if part.is_notebook else "functions are"
-    text = f"There is no {part.modules[part.name]}, and its {sought} not in {listed(list(files))}."
+    text = f"There is no {part.modules[part.name]}, and its {sought} not in {some_of(list(files))}."
     return [Note(text=text, review=bool(unexplained)), *notes]
 
 

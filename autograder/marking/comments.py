@@ -15,10 +15,10 @@ from autograder.intake.records import Work
 from autograder.marking.base import Marked, PartMarker
 from autograder.marking.comments_text import Remark, Sifter, remarks_in
 from autograder.marking.results import ItemResult, without_tests
-from autograder.python.definitions import definitions, is_placeholder
+from autograder.python.definitions import Function, first_line, functions_in, is_placeholder
 from autograder.python.effects import does_nothing
 from autograder.python.imports import imported_modules
-from autograder.python.rescue import read_python
+from autograder.python.rescue import rescued_tree
 from autograder.python.source import Source, parse
 
 # Full marks need a comment in this share of the functions written, and one for so many statements.
@@ -48,11 +48,8 @@ class CommentsMarker(PartMarker):
 
 
 def mark_comments(part: Part, item: Item, sources: list[Source]) -> ItemResult:
-    stub = part.stub_source
-    sifter, given = (
-        Sifter(stub),
-        {name: _body(node) for name, node in _functions(read_python("", stub)[0].code)},
-    )
+    sifter = Sifter(part.stub_source)
+    given = {name: _body(node) for name, node in functions_in(rescued_tree(part.stub_source)).items()}
     counts: dict[tuple[str, _Function], int] = {}
     kept: list[Remark] = []
     for source in sources:
@@ -67,7 +64,7 @@ def mark_comments(part: Part, item: Item, sources: list[Source]) -> ItemResult:
     useful = sum(min(count, function.statements) for (_, function), count in counts.items())
     wanted_functions = ceil(len(written) * _FUNCTION_SHARE)
     wanted_comments = ceil(statements / _STATEMENTS_PER_COMMENT)
-    wanted_work = ceil(sum(len(each.owns) for each in part.items) * _WORK_SHARE)
+    wanted_work = ceil(len(part.owners) * _WORK_SHARE)
     commented = len(written) - len(bare)
     share = (_ratio(commented, wanted_functions) + _ratio(useful, wanted_comments)) / 2
     share *= _ratio(len(written), max(wanted_work, 1))
@@ -109,13 +106,7 @@ def _ratio(have: int, wanted: int) -> Fraction:
     return min(Fraction(have, wanted), Fraction(1)) if wanted else Fraction()
 
 
-def _functions(code: str) -> Iterator[tuple[str, ast.FunctionDef | ast.AsyncFunctionDef]]:
-    for name, node in definitions(parse(code)).items():
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            yield name, node
-
-
-def _body(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
+def _body(function: Function) -> list[str]:
     """What it does, as far as that is more than a placeholder."""
     return [
         type(node).__name__ + "".join(str(getattr(node, field, "")) for field in ("id", "attr"))
@@ -135,8 +126,8 @@ def _is_idle(statement: ast.AST) -> bool:
 def _written(source: Source, given: dict[str, list[str]]) -> Iterator[_Function]:
     """The functions that hold work of the student's, also where it has a syntax error."""
     rows = source.text.split("\n")
-    for name, node in _functions(source.code):
-        first = min(each.lineno for each in (node, *node.decorator_list))
+    for name, node in functions_in(parse(source.code)).items():
+        first = first_line(node)
         while first > 1 and re.match(rf"\s{{0,{node.col_offset}}}#|\s*$", rows[first - 2]):
             first -= 1
         last = node.end_lineno or node.lineno

@@ -1,7 +1,6 @@
 """A student's files and cells as exhibits: pieces of their work for a person to look at."""
 
 import base64
-import binascii
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -34,7 +33,7 @@ def decoded(content: str) -> bytes:
     """Empty if it is not base64."""
     try:
         return base64.b64decode(content)
-    except (binascii.Error, ValueError):
+    except ValueError:
         return b""
 
 

@@ -14,8 +14,7 @@ from autograder.marking.outcomes import Attempt
 from autograder.marking.programs import program_of
 from autograder.marking.standins import StandInMaker
 from autograder.python.calls import CallGraph
-from autograder.python.rescue import read_python
-from autograder.python.source import parse
+from autograder.python.rescue import rescued_tree
 from autograder.sandbox.program import Program
 
 
@@ -48,7 +47,9 @@ class Dependencies:
     def to_replace(self, item: Item, used: list[Item]) -> list[Item]:
         """`used`, and the failing items that their stand-ins go on to use."""
         while True:
-            reached = self._reference.reach({name for each in used for name in self._reference_names(each)})
+            reached = self._reference.reach(
+                self._reference.members(*(name for each in used for name in each.owns))
+            )
             more = [each for each in self._among(self._theirs.reach(reached), item) if each not in used]
             if not more:
                 return used
@@ -67,10 +68,7 @@ class Dependencies:
         return bool(self._theirs.reach(self._names(caller)) & self._names(callee))
 
     def _names(self, item: Item) -> set[str]:
-        return {member for name in item.owns for member in self._theirs.members(name)}
-
-    def _reference_names(self, item: Item) -> set[str]:
-        return {member for name in item.owns for member in self._reference.members(name)}
+        return self._theirs.members(*item.owns)
 
 
 class FollowThrough:
@@ -146,7 +144,7 @@ class FollowThrough:
     @cached_property
     def _reference_calls(self) -> CallGraph:
         uses = CallGraph(self._reference.trees.values() if self._reference else ())
-        for name in (name for item in self._part.items for name in item.owns):
+        for name in self._part.owners:
             uses.declare(name)
         return uses
 
@@ -156,7 +154,7 @@ class FollowThrough:
         return {
             module: StandInMaker(
                 self._reference.trees[module],
-                parse(read_python("", stub)[0].code),
+                rescued_tree(stub),
                 self._part.owned_in(module),
             )
             for module, stub in self._part.stub_sources.items()

@@ -188,7 +188,7 @@ class Judge:
     def _find(self, module: str, name: str) -> list[ast.AST]:
         """What an owned name stands for, also where it is misspelt."""
         found: list[ast.AST] = [self._trees[module]] if module in self._trees else []
-        taken = {each.rpartition(".")[2] for item in self._part.items for each in item.owns}
+        taken = {each.rpartition(".")[2] for each in self._part.owners}
         for word in name.split("."):
             exact = [each for scope in found for each in self._scopes.member(scope, word)]
             others = [(scope, each) for scope in found for each in self._scopes.names(scope) - taken]
@@ -243,7 +243,7 @@ class Judge:
 
     @cached_property
     def _uses(self) -> Uses:
-        return Uses(self._scopes, {name.partition(".")[0] for item in self._part.items for name in item.owns})
+        return Uses(self._scopes, self._part.top_level_names)
 
     @cached_property
     def _new(self) -> set[ast.AST]:

@@ -65,7 +65,7 @@ class StandInMaker:
         uses = CallGraph([ast.Module([node for node in body if node], [])])
         for name in self._helpers:
             uses.declare(name)
-        roots = {member for name in names for member in uses.members(name)}
+        roots = uses.members(*names)
         reached = uses.reach(roots | {name.partition(".")[0] for name in names}) - others
         return {name for name in reached if name not in self._contract or name in names}
 

@@ -66,7 +66,7 @@ class StyleMarker(PartMarker):
 
     def _work_share(self, modules: list[Module]) -> Fraction:
         """`check` is for work in progress, and asks only that there is some."""
-        owned = {name for item in self.part.items for name in item.owns}
+        owned = set(self.part.owners)
         written = sum(_written(each, owned) for each in modules)
         share = Fraction(written, max(ceil(len(owned) * _WORK_SHARE), 1))
         if not owned or not all(item.owns for item in self.part.items_of("code")):

@@ -12,6 +12,7 @@ from autograder.marking.feedback.examples import examples, ranked_failures
 from autograder.marking.outcomes import Attempt, Outcome
 from autograder.marking.results import Failure, ItemResult, Status
 from autograder.marking.signatures import SignatureProblem
+from autograder.words import all_of
 
 
 def verdict(
@@ -90,7 +91,7 @@ def _feedback(
     detail: Detail,
 ) -> str:
     """It is about `lead`, which is also the first example."""
-    helpers = " and ".join(filter(None, [", ".join(given[:-1]), *given[-1:]]))
+    helpers = all_of(given)
     if best.passed:
         return f"{best.item.id} is right, given a correct {helpers}." if given else "All tests pass."
     said = lead.failure.message if lead and lead.failure else ""

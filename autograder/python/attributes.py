@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from types import GeneratorType, ModuleType
 
-from autograder.python.definitions import FUNCTIONS
+from autograder.python.definitions import FUNCTIONS, lines_of
 from autograder.python.names import Binding, bindings
 from autograder.python.spelling import Misspelling, library, member_meant
 
@@ -95,7 +95,7 @@ class Attributes:
 
     def _is_ours(self, node: ast.Attribute) -> bool:
         """It is of `self`, in a class that inherits nothing."""
-        around = [each for each in self._classes if each.lineno <= node.lineno <= (each.end_lineno or 0)]
+        around = [each for each in self._classes if node.lineno in lines_of(each)]
         plain = around and not any(each.bases or each.decorator_list for each in around)
         return bool(plain) and getattr(node.value, "id", "") == "self"
 

@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
-from autograder.python.definitions import FUNCTIONS
+from autograder.python.definitions import FUNCTIONS, last_word
 from autograder.python.names import bound_by
 
 
@@ -16,7 +16,7 @@ class CallGraph:
         self._edges: dict[str, set[str]] = defaultdict(set)
         trees = list(trees)
         classes = [node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
-        bases = {getattr(base, "id", getattr(base, "attr", "")) for node in classes for base in node.bases}
+        bases = {last_word(base) for node in classes for base in node.bases}
         # In these classes, `self.name` can only be their own.
         self._alone = {node.name for node in classes if not node.bases} - bases
         for tree in trees:
@@ -65,9 +65,10 @@ class CallGraph:
     def reached_by(self, statement: ast.stmt) -> set[str]:
         return self.reach(self._mentions(statement))
 
-    def members(self, name: str) -> set[str]:
-        """`name`, with its methods if it is a class."""
-        return {name, *(each for each in self._edges if each.startswith(f"{name}."))}
+    def members(self, *names: str) -> set[str]:
+        """`names`, with the methods of those that are classes."""
+        prefixes = tuple(f"{name}." for name in names)
+        return {*names, *(each for each in self._edges if each.startswith(prefixes))}
 
     def _add(self, node: ast.stmt) -> None:
         if isinstance(node, FUNCTIONS):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
-from autograder.python.definitions import FUNCTIONS
+from autograder.python.definitions import DEFINITIONS, FUNCTIONS, Function
 from autograder.python.scopes import COMPREHENSIONS, Scopes, contents
 
 _KINDS = {ast.For: "for", ast.AsyncFor: "for", ast.While: "while", ast.Lambda: "lambda"}
@@ -43,7 +43,7 @@ def libraries_of(scopes: Scopes) -> set[str]:
     return {scopes.imported(node).partition(".")[0] for node in scopes.parents if isinstance(node, ast.alias)}
 
 
-def is_unfinished(node: ast.AST) -> TypeGuard[ast.FunctionDef | ast.AsyncFunctionDef]:
+def is_unfinished(node: ast.AST) -> TypeGuard[Function]:
     """A function as the stub has it, or what stands in for one with a syntax error."""
     last = node.body[-1] if isinstance(node, FUNCTIONS) else None
     return isinstance(last, ast.Raise) and ast.unparse(last).startswith(
@@ -56,9 +56,7 @@ def _placed(module: str, scopes: Scopes) -> dict[ast.AST, tuple[str, str, str]]:
     found: dict[ast.AST, tuple[str, str, str]] = {}
     for node in ast.walk(scopes.modules[module]):
         if isinstance(node, ast.stmt | ast.expr) and (construct := _construct(node, scopes)):
-            names = [
-                each.name for each in scopes.around(node) if isinstance(each, (*FUNCTIONS, ast.ClassDef))
-            ]
+            names = [each.name for each in scopes.around(node) if isinstance(each, DEFINITIONS)]
             heads = [getattr(node, field) for field in ("target", "iter", "test") if hasattr(node, field)]
             text = " ".join(construct.libraries or map(ast.dump, heads or [node]))
             found[node] = (".".join(names), construct.kind, text)

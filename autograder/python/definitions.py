@@ -3,13 +3,15 @@
 import ast
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def definitions(tree: ast.Module) -> dict[str, ast.stmt]:
     """Top-level functions and classes, and `Class.method`s. The last definition of a name wins."""
     found: dict[str, ast.stmt] = {}
     for node in tree.body:
-        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+        if isinstance(node, DEFINITIONS):
             found[node.name] = node
         if isinstance(node, ast.ClassDef):
             found |= {f"{node.name}.{each.name}": each for each in node.body if isinstance(each, FUNCTIONS)}
@@ -26,9 +28,14 @@ def named_statements(tree: ast.Module) -> dict[str, ast.stmt]:
     return found | definitions(tree)
 
 
+def functions_in(tree: ast.Module) -> dict[str, Function]:
+    """Its `definitions` without the classes themselves."""
+    return {name: node for name, node in definitions(tree).items() if isinstance(node, FUNCTIONS)}
+
+
 def listed_parameters(definition: ast.stmt) -> list[str]:
     """A definition's parameters and defaults, without annotations."""
-    assert isinstance(definition, ast.FunctionDef | ast.AsyncFunctionDef)
+    assert isinstance(definition, FUNCTIONS)
     args = definition.args
     positional = [*args.posonlyargs, *args.args]
     defaults = [None] * (len(positional) - len(args.defaults)) + args.defaults
@@ -57,3 +64,24 @@ def is_placeholder(statement: ast.AST) -> bool:
 def lines_of(node: ast.stmt | ast.expr) -> range:
     """Without a definition's decorators."""
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def first_line(statement: ast.stmt) -> int:
+    """With a definition's decorators."""
+    return min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
+
+
+def put_on_line(tree: ast.AST, line: int) -> None:
+    """For code of the grader's own. It gets no columns, by which a replay tells it from the student's."""
+    for node in ast.walk(tree):
+        vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+
+
+def last_word(node: ast.AST | None) -> str:
+    """Of a name, or of an attribute such as `random.shuffle`."""
+    return str(getattr(node, "id", getattr(node, "attr", "")))
+
+
+def heading(statement: ast.stmt) -> str:
+    """The statement, or the first line of a block."""
+    return ast.unparse(statement).partition("\n")[0]

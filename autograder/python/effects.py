@@ -3,9 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from autograder.python.definitions import FUNCTIONS, is_placeholder
+from autograder.python.definitions import FUNCTIONS, Function, is_placeholder
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 _BLANK = (None, 0, 1, "")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 
 from autograder.python.lines import logical_lines
 from autograder.python.tokens import TOKEN
@@ -47,7 +48,7 @@ def without_kit(code: str, names: Collection[str]) -> str:
 
 def _statements(line: str) -> list[str]:
     cuts = [-1, *(token.start() for token in TOKEN.finditer(line) if token[0] == ";"), len(line)]
-    return [line[start + 1 : stop].strip() for start, stop in zip(cuts, cuts[1:], strict=False)]
+    return [line[start + 1 : stop].strip() for start, stop in pairwise(cuts)]
 
 
 def _without_kit(statement: str, names: Collection[str], nested: bool) -> str:

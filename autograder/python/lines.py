@@ -4,6 +4,7 @@ import builtins
 import keyword
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from autograder.python.tokens import SHORT_STRING
 
@@ -71,7 +72,7 @@ def logical_lines(text: str) -> list[LogicalLine]:
     lines: list[LogicalLine] = []
     pieces: list[list[str]] = []
     blank = False
-    for row, following in zip(rows, rows[1:], strict=False):
+    for row, following in pairwise(rows):
         if lines and (row.joined or (row.bracket is not None and row.bracket not in unclosed)):
             lines[-1].stop = following.number
             pieces[-1] += row.pieces

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from os.path import commonprefix
 from typing import Literal, NamedTuple
 
-from autograder.python.definitions import FUNCTIONS
+from autograder.python.definitions import DEFINITIONS, FUNCTIONS
 
 # Shorter names that differ by a letter are other names.
 _LEAST_LETTERS = 3
@@ -70,7 +70,7 @@ def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def _kind(node: ast.stmt) -> Literal["definition", "data", "import"]:
-    if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+    if isinstance(node, DEFINITIONS):
         is_property = any("property" in ast.unparse(each) for each in node.decorator_list)
         return "data" if is_property else "definition"
     return "import" if isinstance(node, ast.Import | ast.ImportFrom) else "data"

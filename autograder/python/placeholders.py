@@ -5,10 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from autograder.python.definitions import FUNCTIONS, is_placeholder
+from autograder.python.definitions import DEFINITIONS, heading, is_placeholder
 from autograder.python.effects import can_end
 
-_DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _EXITS = ("exit", "quit", "_exit")
 _MOST_IN_A_BLOCK = 100
 
@@ -65,12 +64,12 @@ class Stub:
 
     def _is_theirs(self, node: ast.stmt, scope: str, in_a_cell: bool) -> bool:
         # In a file, a helper or an import may stand anywhere without being the answer to what is beside it.
-        aside = not (scope or in_a_cell) and isinstance(node, (*_DEFINITIONS, ast.Import, ast.ImportFrom))
+        aside = not (scope or in_a_cell) and isinstance(node, (*DEFINITIONS, ast.Import, ast.ImportFrom))
         return not aside and (scope, _heading(node)) not in self._given
 
 
 def _blocks(node: ast.AST, scope: str = "", conditions: int = 0) -> Iterator[_Block]:
-    if isinstance(node, _DEFINITIONS):
+    if isinstance(node, DEFINITIONS):
         scope, conditions = f"{scope}.{node.name}".lstrip("."), 0
     conditions += isinstance(node, ast.If | ast.ExceptHandler | ast.match_case)
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
@@ -85,7 +84,7 @@ def _blocks(node: ast.AST, scope: str = "", conditions: int = 0) -> Iterator[_Bl
 
 def _heading(node: ast.stmt) -> str:
     """What stays of a given statement when a gap inside it is filled."""
-    return f"def {node.name}" if isinstance(node, _DEFINITIONS) else ast.unparse(node).partition("\n")[0]
+    return f"def {node.name}" if isinstance(node, DEFINITIONS) else heading(node)
 
 
 def _is_raise(node: ast.AST) -> bool:
@@ -102,4 +101,4 @@ def _is_exit(node: ast.AST) -> bool:
 def _may_leave(node: ast.AST) -> bool:
     if isinstance(node, ast.Return) or (isinstance(node, ast.Expr) and _is_exit(node)):
         return True
-    return not isinstance(node, _DEFINITIONS) and any(map(_may_leave, ast.iter_child_nodes(node)))
+    return not isinstance(node, DEFINITIONS) and any(map(_may_leave, ast.iter_child_nodes(node)))

@@ -1,5 +1,6 @@
 """Making a student's file runnable, so that a syntax error costs only the function that holds it."""
 
+import ast
 import keyword
 import re
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from autograder.files import tidy
 from autograder.python.lines import LogicalLine, logical_lines
 from autograder.python.outline import Block, Scope, function_end, outline
 from autograder.python.size import MAX_CHARACTERS, limit_passed
-from autograder.python.source import Note, Source, SyntaxProblem, find_problem
+from autograder.python.source import Note, Source, SyntaxProblem, find_problem, parse
 
 MAX_NOTES = 30
 # Errors that show only in the whole file, such as a late `global`, take one more compile each.
@@ -24,6 +25,11 @@ _ASSIGNED = re.compile(r"(\w+)\s*=(?!=)")
 def read_python(file: str, text: str) -> tuple[Source, tuple[Note, ...]]:
     """The file as it can be run, and a note for each thing that had to be left out."""
     return read_cells(file, [text])
+
+
+def rescued_tree(text: str) -> ast.Module:
+    """Of all that can be read. A stub may have syntax errors, where someone has worked in it."""
+    return parse(read_python("", text)[0].code)
 
 
 def read_cells(file: str, cells: Sequence[str]) -> tuple[Source, tuple[Note, ...]]:

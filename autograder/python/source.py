@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
@@ -19,6 +20,9 @@ TOO_DEEP = "this is nested too deeply for Python to read"
 _TRY_OR_FINALLY = re.compile(r"^([ \t\f]*+)(try|finally)\b", re.MULTILINE)
 # A `coding` line, up to the name of its encoding.
 CODING = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)([-\w.]+)")
+
+# For a notebook: the first line of each cell, and that cell's place in the file.
+Cells = tuple[tuple[int, int], ...]
 
 
 class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -48,8 +52,7 @@ class Source(Struct, frozen=True, kw_only=True):
     ipython: bool = False
     # By line: each magic that was left out, where code that ran after it may have needed it.
     left_out: dict[int, str] = {}
-    # For a notebook: the first line of each cell, and that cell's place in the file.
-    cells: tuple[tuple[int, int], ...] = ()
+    cells: Cells = ()
     # `text` with IPython's syntax made plain, if it was written for IPython.
     translated: str | None = None
 
@@ -69,6 +72,12 @@ def decode_source(data: bytes) -> tuple[str, str]:
     declared = CODING.match(data[:500].decode("latin-1"))
     found = decode(data, declared[2]) if declared else decode(data)
     return tidy(str(found)), found.encoding.upper().replace("_", "-").replace("CP125", "Windows-125")
+
+
+def in_cell(cells: Cells, line: int) -> tuple[int, int]:
+    """The cell's number, or 0 for none, and the line within it."""
+    at = bisect_right(cells, line, key=lambda cell: cell[0])
+    return (cells[at - 1][1], line - cells[at - 1][0] + 1) if at else (0, line)
 
 
 def first_lines(cells: Iterable[str]) -> list[int]:

@@ -13,8 +13,8 @@ from types import ModuleType
 from typing import NamedTuple
 
 from autograder.python.calls import local_names
-from autograder.python.definitions import FUNCTIONS, lines_of
-from autograder.python.effects import Function, returns_a_value
+from autograder.python.definitions import FUNCTIONS, Function, lines_of
+from autograder.python.effects import returns_a_value
 from autograder.python.names import alike, bindings
 
 # Modules that are imported here to see what they hold. A student's word must not import any other.

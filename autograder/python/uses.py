@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from autograder.python.definitions import FUNCTIONS, is_placeholder
+from autograder.python.definitions import FUNCTIONS, Function, is_placeholder, last_word
 from autograder.python.scopes import CALLABLES, COMPREHENSIONS, Scopes, contents
 
 _COLLECTIONS = (ast.List, ast.Dict, ast.Set, *COMPREHENSIONS)
@@ -217,19 +217,15 @@ def _passes_itself(node: ast.AST) -> bool:
 
 
 def _callee(node: ast.AST) -> str:
-    return _last_word(node.func) if isinstance(node, ast.Call) else ""
-
-
-def _last_word(node: ast.AST | None) -> str:
-    return str(getattr(node, "id", getattr(node, "attr", "")))
+    return last_word(node.func) if isinstance(node, ast.Call) else ""
 
 
 def _is_container(kind: ast.AST | None) -> bool:
-    return _last_word(kind.value if isinstance(kind, ast.Subscript) else kind).lower() in _CONTAINERS
+    return last_word(kind.value if isinstance(kind, ast.Subscript) else kind).lower() in _CONTAINERS
 
 
-def _is_property(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
-    return any(_last_word(each).endswith(("property", "setter")) for each in function.decorator_list)
+def _is_property(function: Function) -> bool:
+    return any(last_word(each).endswith(("property", "setter")) for each in function.decorator_list)
 
 
 def _sets_none(node: ast.AST) -> bool:

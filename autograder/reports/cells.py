@@ -4,7 +4,6 @@ Results count lines through all of a notebook's code. They are reworded only on 
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -12,18 +11,10 @@ from msgspec.structs import replace
 
 from autograder.gradebook.record import Record
 from autograder.marking.results import Failure, ItemResult, Listing, Result
-from autograder.python.source import Note
+from autograder.python.source import Cells, Note, in_cell
 
-# As in `Listing.cells`.
-Cells = tuple[tuple[int, int], ...]
 Placed = TypeVar("Placed", Failure, Note)
 _WORDS = {"on line": "in cell", "line": "cell", "Line": "Cell"}
-
-
-def in_cell(cells: Cells, line: int) -> tuple[int, int]:
-    """The cell's number, or 0 for none, and the line within it."""
-    at = bisect_right(cells, line, key=lambda cell: cell[0])
-    return (cells[at - 1][1], line - cells[at - 1][0] + 1) if at else (0, line)
 
 
 def by_cell(result: Result) -> Result:

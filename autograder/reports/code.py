@@ -8,17 +8,15 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text
 
-from autograder.reports.cells import Cells, in_cell
-from autograder.reports.pages import TEMPLATES
+from autograder.python.source import Cells, in_cell
 from autograder.reports.text import printable
 
-CODE_CSS = (TEMPLATES / "code.css").read_text(encoding="utf-8")
 # Only what code.css colours gets an element, since a browser takes its time over each.
 _COLOURED = {Comment, Keyword, Name.Class, Name.Function, Number, Operator.Word, String}
 
 
 def highlighted(text: str, marked: Collection[int] = (), cells: Cells = ()) -> Markup:
-    """`text` as HTML that CODE_CSS styles, with the lines in `marked` tinted. Each cell counts from 1."""
+    """`text` as HTML that code.css styles, with the lines in `marked` tinted. Each cell counts from 1."""
     tokens = PythonLexer(stripnl=False).get_tokens(printable(text))
     plainer = ((Text if _COLOURED.isdisjoint(kind.split()) else kind, value) for kind, value in tokens)
     html = pygments.format(plainer, HtmlFormatter(nowrap=True))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import islice, zip_longest
+from os.path import commonprefix
 
 from autograder.marking.results import Table
 from autograder.reports.text import visible
@@ -87,8 +88,8 @@ def _compare_line(expected: str, got: str, space: str) -> tuple[DiffLine, DiffLi
 
 def _stretches(old: list[str], new: list[str]) -> list[tuple[list[str], list[str], bool]]:
     """The two sequences cut into stretches that are the same or changed."""
-    start = _shared(old, new)
-    end = _shared(old[start:][::-1], new[start:][::-1])
+    start = len(commonprefix([old, new]))
+    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
     a, b = old[start : len(old) - end], new[start : len(new) - end]
     middle = [(a, b, True)]
     if max(len(a), len(b)) <= _MOST_MATCHED:
@@ -98,11 +99,6 @@ def _stretches(old: list[str], new: list[str]) -> list[tuple[list[str], list[str
             middle = [(a[i:j], b[k:m], tag != "equal") for tag, i, j, k, m in matcher.get_opcodes()]
     tail = old[len(old) - end :]
     return [(old[:start], old[:start], False), *middle, (tail, tail, False)]
-
-
-def _shared(one: list[str], other: list[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _grid(text: str) -> tuple[object, list[list[str]]]:

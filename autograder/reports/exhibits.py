@@ -8,7 +8,8 @@ from markupsafe import Markup
 from autograder.marking.exhibits import decoded, picture_format
 from autograder.marking.results import Exhibit
 from autograder.reports.code import highlighted
-from autograder.reports.text import count, printable
+from autograder.reports.text import printable
+from autograder.words import count
 
 
 def draw(exhibit: Exhibit) -> Markup:

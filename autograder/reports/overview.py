@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
-from statistics import mean, median
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from autograder.gradebook.record import Mark, Record, Row
+from autograder.gradebook.run import spread
 from autograder.gradebook.stored import fingerprint
 from autograder.marking.results import Failure
 from autograder.reports import similar_work
@@ -150,8 +150,7 @@ def class_report(
         title=title,
         link=link,
         tally=tally,
-        figures=finals
-        and {"mean": mean(finals), "median": median(finals), "lowest": min(finals), "highest": max(finals)},
+        figures=finals and spread(finals),
         bands=[bands[band] for band in range(_BANDS)],
         over=any(final > most for final, most in marked),
         routine=_ROUTINE,

@@ -8,7 +8,8 @@ from markupsafe import Markup
 
 from autograder.gradebook.criteria import signed
 from autograder.reports import difference, wording
-from autograder.reports.text import count, printable
+from autograder.reports.text import printable
+from autograder.words import count
 
 TEMPLATES = Path(__file__).with_name("templates")
 

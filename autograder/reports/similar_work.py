@@ -12,8 +12,8 @@ from autograder.files import files_under, read_text, text_of
 from autograder.gradebook.record import Record
 from autograder.gradebook.stored import as_text, fingerprint
 from autograder.marking.results import Listing
+from autograder.python.source import in_cell
 from autograder.reports import ngrams, similarity
-from autograder.reports.cells import in_cell
 from autograder.reports.pages import TEMPLATES, render
 from autograder.reports.similarity import Findings, Group, SimilarityIndex
 

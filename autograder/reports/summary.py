@@ -1,15 +1,13 @@
 """What `grade` says when it has finished."""
 
-from collections import Counter
 from pathlib import Path
-from statistics import mean, median
 
 from autograder.gradebook.record import Row
-from autograder.gradebook.run import Move, Run
+from autograder.gradebook.run import Move, Run, spread
 from autograder.intake.submissions import RECEIPT
-from autograder.reports.terminal import Screen, this_screen
-from autograder.reports.text import count
+from autograder.reports.terminal import Screen, paragraphs, this_screen
 from autograder.reports.wording import NEEDS, mark
+from autograder.words import count, some_of
 
 _MOST_LISTED = 10
 
@@ -42,7 +40,7 @@ def summary_text(run: Run, screen: Screen) -> str:
             ),
         ],
     ]
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return paragraphs(blocks)
 
 
 def _headline(run: Run) -> str:
@@ -54,8 +52,7 @@ def _spread(run: Run) -> str:
     finals = [row.final for row in run.rows if row.final is not None]
     if not finals:
         return "Nobody has a mark yet."
-    figures = {"mean": mean(finals), "median": median(finals), "lowest": min(finals), "highest": max(finals)}
-    listed = ", ".join(f"{name} {mark(figure)}" for name, figure in figures.items())
+    listed = ", ".join(f"{name} {mark(figure)}" for name, figure in spread(finals).items())
     label = " (provisional)" if any(row.provisional for row in run.rows) else ""
     if any(need.kind == "manual" for row in run.rows for need in row.needs):
         label = " (without the answers still to mark)"
@@ -72,14 +69,11 @@ def _skipped(run: Run) -> list[str]:
 
 
 def _waiting(rows: tuple[Row, ...]) -> list[str]:
-    people = Counter[str](kind for row in rows for kind in {need.kind for need in row.needs})
-    lines = []
-    for kind, title in NEEDS.items():
-        if people[kind]:
-            first = [row.student for row in rows if any(need.kind == kind for need in row.needs)][:5]
-            more = f" and {people[kind] - len(first):,} more" if people[kind] > len(first) else ""
-            lines.append(f"{title}: {', '.join(first)}{more}")
-    return lines
+    return [
+        f"{title}: {some_of(students)}"
+        for kind, title in NEEDS.items()
+        if (students := [row.student for row in rows if any(need.kind == kind for need in row.needs)])
+    ]
 
 
 def _who(move: Move | Row) -> str:

@@ -9,10 +9,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from autograder.marking.results import Failure, ItemResult, Result
+from autograder.python.source import Note
 from autograder.reports.cells import by_cell
 from autograder.reports.checkup import MORE_TESTS, Checkup, PartTable, all_pass
 from autograder.reports.difference import DiffLine, compare
-from autograder.reports.text import count, one_line, printable, visible
+from autograder.reports.text import one_line, printable, visible
 from autograder.reports.wording import (
     STATUSES,
     code,
@@ -26,6 +27,7 @@ from autograder.reports.wording import (
     place,
     typed,
 )
+from autograder.words import count
 
 _CODES = {"good": "32", "warn": "33", "bad": "31", "quiet": "2", "bold": "1"}
 _LABEL_WIDTH = 12
@@ -65,6 +67,10 @@ def this_screen() -> Screen:
     )
 
 
+def paragraphs(blocks: Iterable[list[str]]) -> str:
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
 def print_check(result: Result) -> int:
     """Returns the exit code."""
     print(check_text(result, this_screen()))
@@ -77,15 +83,13 @@ def check_text(result: Result, screen: Screen) -> str:
     result, first = checkup.result, checkup.first
     blocks = [_part_table(table, screen) for table in checkup.tables]
     notes = [note for note in result.notes if not (first and note.text in first.feedback)]
-    blocks.append(
-        [line for note in notes for line in _labelled(note_label(note), note_text(note), screen, 8)]
-    )
+    blocks.append(_notes(notes, screen))
     blocks.append(_own_tests(checkup, screen))
     blocks.append([line for text in checkup.warnings for line in screen.wrap(text, tone="warn")])
     if first:
         blocks.append([screen.paint(checkup.heading, "bold"), *item_lines(first, screen, brief=True)])
     blocks.append([*screen.wrap(checkup.verdict), screen.paint(f"Sandbox: {result.sandbox}", "quiet")])
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return paragraphs(blocks)
 
 
 def question_text(result: Result, question: str, screen: Screen) -> str:
@@ -95,7 +99,7 @@ def question_text(result: Result, question: str, screen: Screen) -> str:
     heading = " ".join(filter(None, [f"{item.id}: {STATUSES[item.status][0]}.", fix_first(item)]))
     notes = [note for note in result.notes if note.text not in item.feedback]
     notes = [note for note in notes if note.mistake or item.status != "passed"]
-    told = [line for note in notes for line in _labelled(note_label(note), note_text(note), screen, 8)]
+    told = _notes(notes, screen)
     if item.status == "passed":
         return "\n".join([screen.safe(f"{heading} Marks may come from further, hidden tests."), *told])
     return "\n".join([screen.safe(heading), *item_lines(item, screen, brief=True), *told])
@@ -110,7 +114,7 @@ def pack_text(result: Result, path: str, files: Iterable[str], missing: Iterable
         or [checkup.verdict.removesuffix(MORE_TESTS)],
         ["Hand in the zip as it is. If you change your work, pack again."],
     ]
-    return "\n\n".join("\n".join(block) for block in blocks)
+    return paragraphs(blocks)
 
 
 def item_lines(item: ItemResult, screen: Screen, brief: bool = False) -> list[str]:
@@ -121,6 +125,10 @@ def item_lines(item: ItemResult, screen: Screen, brief: bool = False) -> list[st
     for detail in (*(f"Also failed: {test}" for test in named), *criteria(item), *item.details):
         lines += _labelled("-", detail, screen, 4)
     return lines + [f"  {screen.paint(line)}" for line in exhibit_lines(item)]
+
+
+def _notes(notes: list[Note], screen: Screen) -> list[str]:
+    return [line for note in notes for line in _labelled(note_label(note), note_text(note), screen, 8)]
 
 
 def _part_table(table: PartTable, screen: Screen) -> list[str]:

@@ -25,7 +25,3 @@ def _is_invisible(letter: str) -> bool:
 def one_line(text: str) -> str:
     """As `printable`, for a name or cell that must not start a line of its own."""
     return printable(text).replace("\n", "\\n").replace("\t", " ")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from autograder.marking.results import Failure, ItemResult, Result, Status, drawn_failures, show_mark
 from autograder.python.source import Note
-from autograder.reports.text import count, visible
+from autograder.reports.text import visible
+from autograder.words import all_of, count
 
 # Each status in a word or two, and its tone: good, warn, bad or quiet.
 STATUSES: dict[Status, tuple[str, str]] = {
@@ -115,9 +116,7 @@ def lead(result: Result, first: ItemResult) -> str:
 def fix_first(item: ItemResult) -> str:
     if not item.uses or item.status in ("passed", "unwritten"):
         return ""
-    *others, last = item.uses
-    names = f"{', '.join(others)} and {last}" if others else last
-    return f"fix {names} first: {item.id} uses {'them' if others else 'it'}"
+    return f"fix {all_of(item.uses)} first: {item.id} uses {'them' if item.uses[1:] else 'it'}"
 
 
 def compared(failure: Failure) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from types import CodeType
 
 from autograder.python.calls import changed_names
-from autograder.python.definitions import FUNCTIONS
+from autograder.python.definitions import FUNCTIONS, put_on_line
 from autograder.sandbox.child.loader import Statement
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
@@ -47,8 +47,7 @@ def compile_statement(
 def call_of(name: str, line: int, *constants: int) -> ast.stmt:
     """A statement that calls one of the child's own built-in names."""
     call = ast.Expr(ast.Call(ast.Name(name, ast.Load()), list(map(ast.Constant, constants)), []))
-    for node in ast.walk(call):
-        vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+    put_on_line(call, line)
     return call
 
 

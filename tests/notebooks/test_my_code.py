@@ -12,7 +12,6 @@ from walkthrough.trash import lesson as trash
 
 import autograder
 from autograder.course.faults import load_faults
-from autograder.marking.replay.packing import unpack
 from tests.notebooks.lesson_runs import (
     COURSE,
     LESSONS,
@@ -24,6 +23,7 @@ from tests.notebooks.lesson_runs import (
     verdicts,
     with_fault,
 )
+from tests.replay.shown import unpack
 
 CORRECT = [(name, path) for name, part in PARTS.items() for path in part.correct_solutions]
 

@@ -1,8 +1,11 @@
 """A packed replay, read as the viewer reads it."""
 
+import base64
+import zlib
+
 import msgspec
 
-from autograder.marking.replay.packing import unpack
+from autograder.marking.replay.packing import Replay
 
 
 class Shown:
@@ -38,3 +41,7 @@ class Shown:
             return cells if thing.kind in ("object", "dict") else list(cells.values())
 
         return drawn(self.variables(at)[name])
+
+
+def unpack(packed):
+    return msgspec.json.decode(zlib.decompress(base64.b64decode(packed)), type=Replay)

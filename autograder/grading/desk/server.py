@@ -22,7 +22,7 @@ from autograder.gradebook.stored import CriteriaChange
 from autograder.grading.desk import requests as asks
 from autograder.grading.desk import views
 from autograder.grading.desk.folder import DeskFolder
-from autograder.reports.text import count
+from autograder.words import count
 
 Reply = dict[str, Any]
 _folder = lru_cache(maxsize=4)(DeskFolder)

@@ -20,11 +20,13 @@ from autograder.gradebook.stored import shown
 from autograder.grading.desk.groups import Likeness, likeness_on, own_lines, symptom
 from autograder.marking.manual import MODEL_ANSWER
 from autograder.marking.results import Exhibit, ItemResult, Listing
-from autograder.reports.cells import in_cell, record_by_cell
+from autograder.python.source import in_cell
+from autograder.reports.cells import record_by_cell
 from autograder.reports.code import highlighted
 from autograder.reports.feedback import exhibits_html, item_html
-from autograder.reports.text import count, one_line, printable
+from autograder.reports.text import one_line, printable
 from autograder.reports.wording import out_of
+from autograder.words import count
 
 Data = dict[str, Any]
 _LONGEST_QUOTE = 300

@@ -140,7 +140,6 @@ def _compared(error: Mismatch, steps: list[Step], session: Session, names: Signa
     if relation == "Truth" and not origin:
         return {"message": "The result is not right."}
     subject, hint = _source_and_hint(origin, expected, got, names, session.program)
-    hint = hints.fitting(hint, origin[0], session.program) if origin else hint
     show: Callable[[Any], str] = partial(draw, detailed=True)
     if not origin and isinstance(got, str) and got and got in session.console.printed:
         subject, show = "printed", lambda value: value if isinstance(value, str) else draw(value)
@@ -165,9 +164,8 @@ def _tables_compared(
     got, expected = sorted((operands.left, operands.right), key=is_theirs, reverse=True)
     if not is_table(expected):
         return {}
-    origin = _origin(got, steps)
-    subject, hint = _source_and_hint(origin, expected, got, names, session.program)
-    fields = {"subject": subject, "hint": hints.fitting(hint, origin[0], session.program) if origin else hint}
+    subject, hint = _source_and_hint(_origin(got, steps), expected, got, names, session.program)
+    fields = {"subject": subject, "hint": hint}
     if not is_table(got):
         message = (
             "It could not be compared."
@@ -207,7 +205,7 @@ def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
 
 def _source_and_hint(
     origin: tuple[Step, int | None] | None, expected: Any, got: Any, names: Signatures, program: Program
-) -> Any:
+) -> tuple[str, str]:
     if origin is None:
         return "result", hints.in_value(expected, got)
     step, position = origin
@@ -217,10 +215,11 @@ def _source_and_hint(
             if step.kind == "call"
             else hints.in_value(expected, got)
         )
-        return _subject(step), hint
+        return _subject(step), hints.fitting(hint, step, program)
     parameters = names.get(write(step.target)) or []
     name = parameters[position].partition("=")[0] if position < len(parameters) else "the argument"
-    return f"{name} afterwards", hints.in_argument(expected, got, step.before[position], step)
+    hint = hints.in_argument(expected, got, step.before[position], step)
+    return f"{name} afterwards", hints.fitting(hint, step, program)
 
 
 def _subject(step: Step) -> str:

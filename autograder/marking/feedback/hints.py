@@ -5,8 +5,15 @@ import re
 from typing import Any
 
 from autograder.marking.feedback.values import is_table
-from autograder.python.definitions import FUNCTIONS, definitions, is_placeholder
-from autograder.python.effects import Function, lacks_a_return, returns_a_value
+from autograder.python.definitions import (
+    FUNCTIONS,
+    Function,
+    functions_in,
+    is_placeholder,
+    last_word,
+    lines_of,
+)
+from autograder.python.effects import lacks_a_return, returns_a_value
 from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.limits import Place, message_of
 from autograder.sandbox.program import Program
@@ -116,20 +123,19 @@ def is_begun(place: Place, program: Program) -> bool:
     """The function around this line holds more than placeholders."""
     trees = [tree for name, tree in program.trees.items() if program.sources[name].file == place.file]
     return any(
-        node.lineno <= (place.line or 0) <= (node.end_lineno or 0) and not all(map(is_placeholder, node.body))
+        place.line in lines_of(node) and not all(map(is_placeholder, node.body))
         for tree in trees
-        for node in definitions(tree).values()
-        if isinstance(node, FUNCTIONS)
+        for node in functions_in(tree).values()
     )
 
 
 def _source_of_none(tree: ast.Module) -> str:
     """A call whose result is kept or returned, though it has none."""
-    own = {node.name: node for node in definitions(tree).values() if isinstance(node, FUNCTIONS)}
+    own = {node.name: node for node in functions_in(tree).values()}
     for node in ast.walk(tree):
         match node:
             case ast.Assign(value=ast.Call(called)) | ast.Return(ast.Call(called)):
-                name = getattr(called, "attr", getattr(called, "id", ""))
+                name = last_word(called)
                 if name in own and lacks_a_return(own[name]) and not returns_a_value(own[name]):
                     return f"Line {node.lineno} gets None from {name}, which has no `return`."
                 if name not in own and name in _IN_PLACE:

@@ -8,6 +8,7 @@ from typing import Any
 
 from autograder.marking.feedback.values import clip, is_table, kind_of, write
 from autograder.marking.results import Table
+from autograder.words import count
 
 _ROWS, _COLUMNS = 10, 6
 _CELL_WIDTH = 24
@@ -65,10 +66,7 @@ class _Comparison:
             sentences = [f"It lacks {_listed(missing)}."] * bool(missing)
             yield " ".join(sentences + [f"It should not have {_listed(extra)}."] * bool(extra)), first
         elif len(ours) != len(theirs):
-            yield (
-                f"It has {len(theirs):,} {noun}{'s' * (len(theirs) != 1)}, and should have {len(ours):,}.",
-                first,
-            )
+            yield f"It has {count(len(theirs), noun)}, and should have {len(ours):,}.", first
         elif not (missing or extra):
             yield f"The {noun}s are in another order.", first
         else:

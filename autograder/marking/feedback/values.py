@@ -103,10 +103,7 @@ def clip(text: str, room: int = MAX_SHOWN) -> str:
 
 def clip_pair(expected: str, got: str) -> tuple[str, str]:
     """Both cut to size, keeping the first place where they differ in view."""
-    same = next(
-        (at for at, pair in enumerate(zip(expected, got, strict=False)) if pair[0] != pair[1]),
-        min(len(expected), len(got)),
-    )
+    same = len(os.path.commonprefix([expected, got]))
     if same < MAX_SHOWN - 200:
         return clip(expected), clip(got)
     return clip(f"…{expected[same - 200 :]}"), clip(f"…{got[same - 200 :]}")

@@ -24,6 +24,7 @@ from autograder.marking.results import Exhibit, ItemResult
 from autograder.marking.signatures import Definitions, SignatureProblem
 from autograder.marking.slips.charging import Results
 from autograder.python.calls import CallGraph
+from autograder.python.definitions import put_on_line
 from autograder.sandbox.program import Program
 from autograder.sandbox.toplevel import Trial
 
@@ -153,9 +154,8 @@ class NotebookMarker(CodeMarker):
         """The reference's cells, each after what else the student defined in theirs."""
         for cell in sorted(cells):
             lines, correct = self._work.lines[cell], copy.deepcopy(self.suite.outline.answer(cell))
-            for node in (node for statement in correct for node in ast.walk(statement)):
-                at = lines[-1] if lines else lines.start - 1
-                vars(node).update(lineno=at, end_lineno=at, col_offset=0, end_col_offset=0)
+            for statement in correct:
+                put_on_line(statement, lines[-1] if lines else lines.start - 1)
             theirs = [node for node in tree.body if node.lineno in lines and names_set([node])]
             kept = [
                 node

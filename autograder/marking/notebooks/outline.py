@@ -12,15 +12,14 @@ from autograder.python.definitions import FUNCTIONS
 from autograder.python.ipython import translate
 from autograder.python.names import bound_by
 from autograder.python.notebook import Cell
-from autograder.python.rescue import read_python
-from autograder.python.source import parse
+from autograder.python.rescue import rescued_tree
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 def statements_of(cell: Cell) -> list[ast.stmt]:
     """None of a cell that is not code, and what can be read of one that has a syntax error."""
-    return parse(read_python("", translate(cell.source).code)[0].code).body if cell.kind == "code" else []
+    return rescued_tree(translate(cell.source).code).body if cell.kind == "code" else []
 
 
 def names_read(nodes: Sequence[ast.AST]) -> set[str]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from autograder.course.given import module_name
 from autograder.intake.records import Work
 from autograder.python.calls import CallGraph
-from autograder.python.definitions import FUNCTIONS, definitions
+from autograder.python.definitions import FUNCTIONS, definitions, first_line
 from autograder.python.source import Source, parse
 from autograder.sandbox.child import ipython
 from autograder.sandbox.child.loader import Modules, Statement
@@ -113,8 +113,7 @@ def _statements(source: Source, explain: bool, in_package: bool) -> list[Stateme
         with contextlib.suppress(RecursionError):
             rewrite_asserts(tree, source.code.encode())
     nodes = [call_of(ipython.START, 1)] * source.ipython + list(_separately(tree.body, in_package))
-    lines = [min(each.lineno for each in (node, *getattr(node, "decorator_list", []))) for node in nodes]
-    return compile_statements(list(zip(lines, nodes, strict=True)), source.file)
+    return compile_statements([(first_line(node), node) for node in nodes], source.file)
 
 
 def _separately(body: list[ast.stmt], in_package: bool) -> Iterator[ast.stmt]:

@@ -14,8 +14,8 @@ from typing import Any
 from autograder.course.layout import Part
 from autograder.marking.pytest_adapter import asserts
 from autograder.python.definitions import FUNCTIONS
-from autograder.python.rescue import read_python
-from autograder.python.source import decode_source, parse
+from autograder.python.rescue import rescued_tree
+from autograder.python.source import decode_source
 from autograder.sandbox.limits import Unsupported
 from autograder.sandbox.session import Session
 from autograder.sandbox.shipping import ASSERT
@@ -116,7 +116,7 @@ class TestImports:
     def _libraries_of(self, origin: str) -> dict[str, Any]:
         """What the stub imports reaches a test through `*` too, and must be the real thing, not a proxy."""
         found: dict[str, Any] = {}
-        for node in parse(read_python("", self.part.stub_sources.get(origin, ""))[0].code).body:
+        for node in rescued_tree(self.part.stub_sources.get(origin, "")).body:
             if isinstance(node, ast.Import) and self.shared.isdisjoint(
                 each.name.partition(".")[0] for each in node.names
             ):

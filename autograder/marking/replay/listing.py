@@ -1,12 +1,12 @@
 """The student's own lines that a replay shows: each function that ran, and no other."""
 
 import ast
-from bisect import bisect_right
 from functools import lru_cache
 
 from msgspec import Struct
 
-from autograder.python.source import Source, parse
+from autograder.python.definitions import FUNCTIONS, first_line, lines_of
+from autograder.python.source import Source, in_cell, parse
 from autograder.sandbox.recording import Function
 from autograder.sandbox.statements import deep_recursion
 
@@ -33,9 +33,8 @@ def view_of(function: Function, source: Source, ran: set[int]) -> View:
         numbers &= {span[0], *(near for line in ran for near in range(line - _NEAR, line + _NEAR + 1))}
     lines = []
     for line in sorted(each for each in numbers | ran if 0 < each <= len(rows)):
-        at = bisect_right(source.cells, line, key=lambda cell: cell[0])
-        start, cell = source.cells[at - 1] if at else (1, 0)
-        lines.append((line, rows[line - 1][:_WIDEST].rstrip(), cell, line - start + 1))
+        cell, shown = in_cell(source.cells, line)
+        lines.append((line, rows[line - 1][:_WIDEST].rstrip(), cell, shown))
     # What is left of a notebook's test cell is mostly blank.
     written = {cell for _, text, cell, _ in lines if text}
     lines = [each for each in lines if each[2] in written]
@@ -49,13 +48,9 @@ def _spans(code: str) -> dict[int, tuple[range, range]]:
         tree = parse(code)
     spans: dict[int, tuple[range, range]] = {}
     for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            first = min(each.lineno for each in (node, *node.decorator_list))
-            text = node.body[0]
-            folded = (
-                range(text.lineno + 1, (text.end_lineno or 0) + 1) if ast.get_docstring(node) else range(0)
-            )
-            spans[first] = range(first, (node.end_lineno or first) + 1), folded
+        if isinstance(node, FUNCTIONS):
+            folded = lines_of(node.body[0])[1:] if ast.get_docstring(node) else range(0)
+            spans[first_line(node)] = range(first_line(node), lines_of(node).stop), folded
         elif isinstance(node, ast.Lambda):
-            spans.setdefault(node.lineno, (range(node.lineno, (node.end_lineno or 0) + 1), range(0)))
+            spans.setdefault(node.lineno, (lines_of(node), range(0)))
     return spans

@@ -10,6 +10,7 @@ from autograder.marking.replay.jumps import Jump
 from autograder.marking.replay.values import Cell, cells_of, global_frames, likeness, value_at
 from autograder.sandbox.child.rounds import WHOLE_ROUNDS
 from autograder.sandbox.recording import Step
+from autograder.words import all_of
 
 
 def endless_loop(
@@ -58,8 +59,7 @@ def _variables(steps: list[Step]) -> tuple[list[Cell], list[Cell]]:
 
 
 def _names(cells: list[Cell]) -> str:
-    *others, last = [f"`{name}`" for _, name in cells]
-    return f"{', '.join(others)} and {last}" if others else last
+    return all_of([f"`{name}`" for _, name in cells])
 
 
 def _only(steps: list[Step], shown: list[int]) -> list[Step]:

@@ -13,6 +13,7 @@ from autograder.marking.replay import jumps
 from autograder.marking.replay.jumps import Jump, Wrong
 from autograder.marking.replay.listing import View, view_of
 from autograder.marking.replay.loops import endless_loop
+from autograder.python.source import Source
 from autograder.sandbox.limits import without_addresses
 from autograder.sandbox.program import Program
 from autograder.sandbox.recording import Call, Recording, Step, Thing
@@ -49,10 +50,6 @@ def pack(found: Recording, program: Program, wrong: Wrong = Wrong()) -> str:  # 
     return ""
 
 
-def unpack(packed: str) -> Replay:
-    return msgspec.json.decode(zlib.decompress(base64.b64decode(packed)), type=Replay)
-
-
 def _replay(found: Recording, program: Program, wrong: Wrong) -> Replay:
     sources = {source.file: source for source in program.sources.values()}
     rows = {file: source.text.split("\n") for file, source in sources.items()}
@@ -79,7 +76,7 @@ def _replay(found: Recording, program: Program, wrong: Wrong) -> Replay:
     elif last.ending != "lost":
         watched = sum(step.number >= last.watched and step.event != "end" for step in last.steps)
         steps, jump = endless_loop(steps, len(steps) - watched, line_of) or (steps, None)
-    views, numbers = _views(found, steps, program)
+    views, numbers = _views(found, steps, sources)
     if jump and not found.functions[steps[jump.step].function].name:
         opening = _start_of_cell(steps, jump.step, views[numbers[steps[jump.step].function]]) or opening
     return Replay(
@@ -122,9 +119,10 @@ def _shown(call: Call) -> list[Step]:
     return steps
 
 
-def _views(found: Recording, steps: list[Step], program: Program) -> tuple[list[View], dict[int, int]]:
+def _views(
+    found: Recording, steps: list[Step], sources: dict[str, Source]
+) -> tuple[list[View], dict[int, int]]:
     """And the view that each function has. All the statements of a top level share one."""
-    sources = {source.file: source for source in program.sources.values()}
     keys = [each if each.name else replace(each, line=0) for each in found.functions]
     ran = defaultdict(set)
     for step in steps:

@@ -22,8 +22,8 @@ class Span(NamedTuple):
 
 def span_of(talk: Conversation, error: BaseException) -> Span:
     """It runs none of the student's code."""
-    steps = [step for step in talk.steps.latest if step.kind == "call" or step.kind == "setattr"]
-    calls = [step for step in listed_actions(steps)[0] if step.kind == "call" and is_remote(step.target)]
+    actions, _ = listed_actions(list(talk.steps.latest))
+    calls = [step for step in actions if step.kind == "call" and is_remote(step.target)]
     alone = (
         len(calls) == 1 and "." not in label_of(calls[0].target) and not any(map(is_remote, calls[0].args))
     )

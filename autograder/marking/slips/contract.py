@@ -11,7 +11,7 @@ from autograder.files import files_under, read_text
 from autograder.python.definitions import FUNCTIONS, definitions, is_placeholder
 from autograder.python.names import Binding, alike, bindings, bound_by
 from autograder.python.placeholders import Stub
-from autograder.python.rescue import read_python
+from autograder.python.rescue import rescued_tree
 from autograder.python.source import Source, changed_rows, parse
 
 
@@ -41,17 +41,17 @@ class Contract:
 
     def __init__(self, part: Part, public: bool) -> None:
         self._part, self._public = part, public
-        self._owners = {name: item.id for item in part.items for name in item.owns}
+        self._owners = part.owners
 
     @cached_property
     def stub(self) -> ast.Module:
-        return parse(read_python(self._part.stub.name, self._part.stub_source)[0].code)
+        return rescued_tree(self._part.stub_source)
 
     @cached_property
     def stubs(self) -> dict[str, Stub]:
         """By module."""
         sources = self._part.stub_sources.items()
-        return {module: Stub(parse(read_python(module, text)[0].code)) for module, text in sources}
+        return {module: Stub(rescued_tree(text)) for module, text in sources}
 
     @cached_property
     def attributes(self) -> set[str]:

@@ -13,7 +13,7 @@ from autograder.intake.records import Work
 from autograder.marking.programs import program_of
 from autograder.marking.slips.contract import Contract, Slip
 from autograder.python.calls import local_names
-from autograder.python.definitions import FUNCTIONS, definitions
+from autograder.python.definitions import FUNCTIONS, definitions, put_on_line
 from autograder.python.names import bound_by
 from autograder.python.source import Source
 from autograder.sandbox.program import Program
@@ -98,8 +98,7 @@ def _put_back(tree: ast.Module, slip: Slip, given: dict[str, ast.stmt]) -> None:
         return
     places = {name: at for at, node in enumerate(home.body) for name in bound_by(node)}
     statement = copy.deepcopy(given[slip.name])
-    for node in ast.walk(statement):
-        vars(node).update(lineno=slip.line or 1, end_lineno=slip.line or 1, col_offset=0, end_col_offset=0)
+    put_on_line(statement, slip.line or 1)
     if slip.word in places:
         home.body[places[slip.word]] = statement
         return

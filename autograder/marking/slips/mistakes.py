@@ -16,7 +16,7 @@ from autograder.marking.results import ItemResult
 from autograder.marking.slips.contract import Contract, Slip
 from autograder.python import spelling
 from autograder.python.attributes import Attributes
-from autograder.python.definitions import definitions
+from autograder.python.definitions import definitions, lines_of
 from autograder.python.source import Note, Source, changed_rows, parse
 
 # Several of the searches take quadratic time.
@@ -135,7 +135,7 @@ def _within(tree: ast.Module, line: int, imported: str) -> frozenset[str]:
     return frozenset(
         name
         for name, node in definitions(tree).items()
-        if node.lineno <= line <= (node.end_lineno or 0)
+        if line in lines_of(node)
         or (imported and any(getattr(each, "id", "") == imported for each in ast.walk(node)))
     )
 

@@ -10,8 +10,8 @@ from autograder.marking.attempts import Manner, Runner
 from autograder.marking.outcomes import Attempt
 from autograder.marking.pytest_adapter.suite import Case
 from autograder.marking.slips.retouching import Model, Recorder, SequenceMender, TextMender
-from autograder.python.definitions import FUNCTIONS
-from autograder.python.effects import Function, does_nothing, returns_a_value
+from autograder.python.definitions import FUNCTIONS, Function
+from autograder.python.effects import does_nothing, returns_a_value
 from autograder.sandbox.program import Program
 from autograder.sandbox.steps import Retouch
 
@@ -84,7 +84,7 @@ def _functions(item: Item, program: Program) -> dict[str, Function]:
     return {
         name: node
         for name, node in program.definitions.items()
-        if isinstance(node, FUNCTIONS) and {name, name.partition(".")[0]} & item.owns.keys()
+        if isinstance(node, FUNCTIONS) and item.covers(name)
     }
 
 
