@@ -136,5 +136,6 @@ class Trial:
 
     def _note(self, where: Where, text: str) -> None:
         file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno
-        if (note := Note(text=text, file=file, line=line)) not in self._notes:
+        note = Note(text=text, file=file, line=line)
+        if len(self._notes) < _MAX_NOTES and note not in self._notes:
             self._notes.append(note)
