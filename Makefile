@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of Pythons, and each would compile pytest again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo lab test lint test-exhaustive test-install mutate bench
+.PHONY: demo lab test lint test-exhaustive test-install test-windows mutate bench
 
 demo: .venv/installed
 	$(BIN)/autograder demo
@@ -28,6 +28,10 @@ test-exhaustive: .venv/installed
 test-install: .venv/installed
 	$(BIN)/pytest -q -n logical -m install
 
+# Runs a handout and `grade` on a Windows Python under Wine, and compares the marks with those given here.
+test-windows: .venv/installed .venv-windows/installed
+	$(BIN)/pytest -q -m windows tests/windows
+
 mutate: .venv/installed
 	$(BIN)/autograder verify --mutate
 
@@ -37,6 +41,18 @@ bench: .venv/installed .venv-peers/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv-windows/installed: pyproject.toml tests/windows/requirements.py | .venv/installed
+	@command -v micromamba >/dev/null || { echo "Put micromamba on PATH: it fetches the Windows Python." >&2; exit 1; }
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --platform win-64 \
+		--override-channels --channel conda-forge python=3.12
+	@# It is laid out for Linux, and Windows could take it for Lib.
+	rm -rf $(@D)/lib
+	$(BIN)/python tests/windows/requirements.py > $(@D)/requirements.txt
+	$(BIN)/python -m pip install --quiet --no-compile --only-binary :all: --platform win_amd64 \
+		--python-version 3.12 --target $(@D)/Lib/site-packages --requirement $(@D)/requirements.txt
 	touch $@
 
 .venv-peers/installed: tests/benchmarks/peers.txt

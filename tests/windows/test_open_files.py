@@ -53,7 +53,11 @@ def room(graded, tmp_path):
     """Its own copy of the work and the marks."""
     room = copy.copy(graded)
     room.root = tmp_path
-    room.work, room.out = (shutil.copytree(each, tmp_path / each.name) for each in (room.work, room.out))
+    room.work, room.out = (
+        # Wine 8 lacks the call behind the usual way to copy.
+        shutil.copytree(each, tmp_path / each.name, copy_function=shutil.copyfile)
+        for each in (room.work, room.out)
+    )
     return room
 
 
