@@ -15,7 +15,7 @@ _FILLING = {"append", "extend", "insert", "add", "update", "setdefault"}
 
 
 # What a name means can depend on every line that sets it, so the work is counted. A program of 2,000 lines
-# takes about a tenth of this.
+# takes under a tenth of this.
 MAX_STEPS = 2_000_000
 
 
