@@ -40,6 +40,8 @@ class Manner(NamedTuple):
     raw: bool = False
     retouch: Callable[[Case], Retouch] | None = None
     keeps_figures: bool = False
+    # Its budget counts as spent already.
+    hurried: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,7 +163,7 @@ class Runner:
         if self._spare and not self._spare.forks:
             self.release()
         self.suite.refresh()
-        session, left, slow, promising = None, item.cpu_seconds, 0, False
+        session, left, slow, promising = None, 0 if manner.hurried else item.cpu_seconds, 0, False
         for case in only or self.suite.cases[item.id]:
             if session is None or not session.running:
                 session = self.session_for(program, limits_of(item), _functions(item))

@@ -177,13 +177,16 @@ class CodeMarker(PartMarker):
         return markings
 
     def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
+        manner = Manner(explained=not self._could_quote_tests(program))
         if any(each.best.slow for each in earlier):
             unrun = Attempt(
                 item, [Outcome(case, False) for case in self.suite.cases[item.id]], set(), program
             )
-            if marking := self.follow_through.in_advance(unrun, earlier):
+            if (marking := self.follow_through.in_advance(unrun, earlier)).best.passed:
                 return marking
-        own = self.runner.attempt(item, program, Manner(explained=not self._could_quote_tests(program)))
+            # `check` gives no mark, and will only say that this item waits for the one that loops.
+            manner = manner._replace(hurried=self.conditions.public and bool(marking.used))
+        own = self.runner.attempt(item, program, manner)
         if causes := [f"{each.case.name} raised {each.error}" for each in own.outcomes if each.broken]:
             raise _BrokenTests(*causes[:3])
         if not own.counted:

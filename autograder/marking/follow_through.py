@@ -87,15 +87,18 @@ class FollowThrough:
     def among(self, program: Program, failing: list[Item]) -> Dependencies | None:
         return Dependencies(program, failing, self._reference_calls) if len(failing) > 1 else None
 
-    def in_advance(self, unrun: Attempt, earlier: list[Marking]) -> Marking | None:
-        """The caller of a function that loops need not wait for the same loop, if it is right without it."""
+    def in_advance(self, unrun: Attempt, earlier: list[Marking]) -> Marking:
+        """The caller of a function that loops need not wait for the same loop, if it is right without it.
+
+        For any other item, `used` is empty.
+        """
         marking = Marking(unrun, unrun)
         failing = [each.own.item for each in earlier if not each.best.passed]
         dependencies = self.among(unrun.program, [*failing, unrun.item])
         used = dependencies.used_by(unrun) if dependencies else []
         if any(each.best.slow and each.own.item in used for each in earlier):
             self.reconsider(marking, dependencies, slow=True)
-        return marking if marking.best.passed else None
+        return marking
 
     def reconsider(self, marking: Marking, dependencies: Dependencies | None, slow: bool) -> None:
         """`slow` if some item has hit a limit."""

@@ -3,6 +3,7 @@
 import pytest
 
 from autograder.sandbox.child.loops import _jumps_to_itself
+from autograder.sandbox.session import Session
 
 TESTS = """
 @item("f")
@@ -257,3 +258,17 @@ def test_a_loop_that_counts_gets_its_whole_limit(marker_for):
     mark = marker_for({"f": "cpu_seconds = 0.3"}, "def f():\n    return 1\n", TESTS)
     (failure,) = mark("def f():\n    n = 0\n    while True:\n        n += 1\n").items[0].failures
     assert "ran out of its 0.3 seconds" in failure.message
+
+
+@pytest.mark.parametrize("public", [True, False])
+def test_check_alone_does_not_wait_in_full_for_the_caller_of_a_loop(marker_for, monkeypatch, public):
+    given, load = [], Session.load
+    monkeypatch.setattr(Session, "load", lambda *args: given.append(args[3:4]) or load(*args))
+    right = "def f():\n    return 1\ndef g():\n    return f()\n"
+    tests = TESTS + TESTS.replace("f(", "g(").replace('"f"', '"g"')
+    mark = marker_for({"f": "", "g": "cpu_seconds = 8"}, right, tests, public=public)
+    mark(right)
+    given.clear()
+    wrong = right.replace("return 1", "while True: pass").replace("return f()", "return -f()")
+    f, g = mark(wrong).items
+    assert (f.status, g.status, g.uses, (8,) in given) == ("failed", "failed", ("f",) * public, not public)

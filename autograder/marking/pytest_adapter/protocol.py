@@ -145,13 +145,17 @@ def watched(session: Session) -> Iterator[None]:
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
-    if signal.getsignal(signal.SIGVTALRM) is not _overran:
-        signal.signal(signal.SIGVTALRM, _overran)
+    _handle_overruns()
     signal.setitimer(signal.ITIMER_VIRTUAL, _TEST_SECONDS + 10 * session.limits.cpu_seconds)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+@functools.cache
+def _handle_overruns() -> None:
+    signal.signal(signal.SIGVTALRM, _overran)
 
 
 def _overran(*_: object) -> None:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 # The current folder, and the home of temporary files.
 WORK, TEMP = "work", "temp"
+# The real one, which no child can foretell.
+_urandom = os.urandom
 
 
 def empty(folder: Path) -> None:
@@ -19,7 +21,7 @@ def empty(folder: Path) -> None:
             for inner in list(entry.iterdir()):
                 if _is_folder(inner):
                     inner.chmod(0o700)
-                inner.rename(folder / os.urandom(12).hex())
+                inner.rename(folder / _urandom(12).hex())
             entry.rmdir()
 
 

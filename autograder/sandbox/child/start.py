@@ -39,6 +39,10 @@ def main(settings: dict[str, Any]) -> None:
             _preload(libraries)
             _preload(_PLOTTING if "matplotlib" in sys.modules else ())
             del os.environ["MPLCONFIGDIR"]
+    # Whatever is done here, no child has to do again.
+    _preload(["resource"])
+    environment.install()
+    screen.install()
     if "control" in settings:
         _be_parent(settings)
     else:
@@ -162,8 +166,6 @@ def _prepare(folder: str, memory_mb: float, size: int) -> None:
     for standard in (0, 1, 2):
         os.dup2(nowhere, standard)
     os.close(nowhere)
-    environment.install()
-    screen.install()
     if sys.platform == "win32":
         return
     import resource
