@@ -44,6 +44,10 @@ class Course:
     def parts(self, name: str) -> list[Part]:
         return [self.part(part) for part in self.assignment(name).parts]
 
+    def item_names(self, name: str) -> tuple[str, ...]:
+        """Each item of the assignment, as "part.id"."""
+        return tuple(f"{part.name}.{item.id}" for part in self.parts(name) for item in part.items)
+
     def part(self, name: str) -> Part:
         return part_in(self.root, name)
 

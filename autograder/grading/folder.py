@@ -140,11 +140,7 @@ class MarksFolder(Gradebook):
         for root in (*self.folder.resolve().parents, None):
             with suppress(UserError, OSError):
                 course = load_course(root)
-                parts = course.parts(manifest.assignment)
-                if (
-                    tuple(f"{part.name}.{item.id}" for part in parts for item in part.items)
-                    == manifest.columns
-                ):
+                if course.item_names(manifest.assignment) == manifest.columns:
                     return course
         return None
 

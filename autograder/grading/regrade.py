@@ -3,7 +3,6 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -24,7 +23,7 @@ from autograder.intake.records import Submission
 from autograder.intake.submissions import Cohort
 from autograder.intake.work import HANDOUT
 from autograder.marking.marker import Marker
-from autograder.marking.results import ItemResult, Result
+from autograder.marking.results import Result, as_shown, fault
 from autograder.reports.progress import Bar
 
 _NO_LMS = ("folders", "single")
@@ -71,7 +70,7 @@ class Regrade:
             assignment=name,
             course=str(course.root),
             grader=self.tests + engine_fingerprint(),
-            columns=tuple(f"{part.name}.{item.id}" for part in course.parts(name) for item in part.items),
+            columns=course.item_names(name),
             students=name_files(known, [*self.people, *self.missing.people]),
         )
         self.marked = 0
@@ -214,12 +213,9 @@ class Regrade:
             self.book.republish(stem, student, context)
 
     def _fault(self, student: str, cause: str) -> Result:
-        feedback = "The grader failed here, through no fault of yours. Staff will look at it."
-        fault = partial(ItemResult, score=None, status="fault", feedback=feedback, for_staff=(cause,))
-        parts = self.course.parts(self.name)
         items = tuple(
-            fault(part=part.name, id=item.id, max=item.max, bonus=item.bonus)
-            for part in parts
+            as_shown(fault(part.name, item, cause), item, False)
+            for part in self.course.parts(self.name)
             for item in part.items
         )
         return Result(student=student, assignment=self.name, items=items, sandbox="")

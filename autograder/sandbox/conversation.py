@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 
 from autograder.sandbox import callbacks
 from autograder.sandbox.child.budget import spare_frames
+from autograder.sandbox.child.framing import read_message
 from autograder.sandbox.child.server import MANY_VALUES
 from autograder.sandbox.child.terminal import FLOOD_BYTES
 from autograder.sandbox.child.values import TooBig
-from autograder.sandbox.child.wire import read_message
 from autograder.sandbox.console import Console
 from autograder.sandbox.handles import Circular, TestWire, check_size
 from autograder.sandbox.limits import (

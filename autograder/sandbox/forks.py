@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from autograder.sandbox.child.wire import frame, read_frame
+from autograder.sandbox.child.framing import frame, read_frame
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.limits import SandboxError
 

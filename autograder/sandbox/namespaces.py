@@ -7,7 +7,7 @@ from typing import Any
 from autograder.sandbox.child.objects import is_library
 from autograder.sandbox.limits import Unsupported
 
-_PATCHERS = ("unittest.mock", "_pytest.monkeypatch")
+PATCHERS = ("unittest.mock", "_pytest.monkeypatch")
 
 
 def namespace(proxy: Callable[[], Any], local: Mapping[str, Any], depth: int) -> Mapping[str, Any]:
@@ -15,7 +15,7 @@ def namespace(proxy: Callable[[], Any], local: Mapping[str, Any], depth: int) ->
     asker = str(sys._getframe(depth + 1).f_globals.get("__name__"))
     if asker == "doctest":
         raise Unsupported("doctest cannot read the student's module from here. Call it with `inside`.")
-    if asker.startswith("autograder.") or (is_library(asker) and asker not in _PATCHERS):
+    if asker.startswith("autograder.") or (is_library(asker) and asker not in PATCHERS):
         return local
     return _Names(proxy())
 

@@ -15,7 +15,7 @@ from autograder.course.layout import ENGINE
 from autograder.errors import UserError
 from autograder.sandbox.child import scratch
 from autograder.sandbox.child.budget import IMPORT_SECONDS
-from autograder.sandbox.child.wire import frame, read_frame
+from autograder.sandbox.child.framing import frame, read_frame
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.forks import TICK, Copier, Forker, control_pair
 from autograder.sandbox.limits import SandboxError

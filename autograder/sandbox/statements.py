@@ -7,8 +7,9 @@ import contextlib
 import copy
 import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from types import CodeType
+from typing import Any
 
 from autograder.python.calls import changed_names
 from autograder.python.definitions import FUNCTIONS, put_on_line
@@ -120,10 +121,8 @@ def _calls(node: ast.AST) -> bool:
 
 def open_cell_guards(tree: ast.Module, wanted: Iterable[str]) -> None:
     """A notebook runs such a block, so one that gives an answer its value is kept."""
-    for guard in [node for node in tree.body if isinstance(node, ast.If) and _is_guard(node)]:
-        if changed_names(guard).intersection(wanted):
-            at = tree.body.index(guard)
-            tree.body[at : at + 1] = guard.body
+    guards = [node for node in tree.body if isinstance(node, ast.If) and _is_guard(node)]
+    _unwrap(tree, {each: each.body for each in guards if changed_names(each).intersection(wanted)})
 
 
 def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
@@ -131,7 +130,7 @@ def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
 
     Gives the lines of what was kept.
     """
-    guards = [node for node in tree.body if isinstance(node, ast.If) and _is_guard(node)]
+    guards = {node: node.body for node in tree.body if isinstance(node, ast.If) and _is_guard(node)}
     lacking: set[str] = set()
     if any(_bound(each) for guard in guards for each in guard.body):
         rest = [each for node in tree.body if node not in guards for each in ast.walk(node)]
@@ -144,9 +143,13 @@ def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
         if any(isinstance(each, _DEFINITIONS) for each in kept):  # They may need the constants there too.
             kept = guard.body
         lines += [guard.lineno if kept is guard.body else each.lineno for each in kept[:1]]
-        at = tree.body.index(guard)
-        tree.body[at : at + 1] = kept
+        guards[guard] = kept
+    _unwrap(tree, guards)
     return lines
+
+
+def _unwrap(tree: ast.Module, kept: Mapping[Any, list[ast.stmt]]) -> None:
+    tree.body = [each for node in tree.body for each in kept.get(node, [node])]
 
 
 def _is_guard(node: ast.If) -> bool:

@@ -15,6 +15,7 @@ from typing import Any
 
 from autograder.sandbox.child.surroundings import chance, set_chance
 from autograder.sandbox.handles import TEST_RUNNERS, import_path
+from autograder.sandbox.namespaces import PATCHERS
 
 globals()["__builtins__"] = dict(vars(builtins))  # See child/values.py.
 
@@ -35,7 +36,6 @@ _WATCHED = [
 ]
 # Output reaches the test's own streams as text, and `argv` is compared by its contents.
 _NOT_PATCHES = [(sys, "stdout"), (sys, "stderr"), (sys, "argv"), (os, "environ")]
-_PATCHERS = ("unittest.mock", "_pytest.monkeypatch")
 _active: list["Surroundings"] = []
 
 Change = tuple[Any, ...]
@@ -55,7 +55,7 @@ class Surroundings:
         self._told: dict[tuple[str, Any], Any] = {}
         self.patched: list[tuple[Any, str]] = []
         self.shares_chance = False
-        for patcher in filter(None, map(sys.modules.get, _PATCHERS)):
+        for patcher in filter(None, map(sys.modules.get, PATCHERS)):
             vars(patcher)["setattr"] = _noting_setattr
         _active.append(self)
 

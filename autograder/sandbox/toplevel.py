@@ -47,7 +47,7 @@ class Trial:
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits, seed: int, mix_in: bool) -> None:
         self._sandbox, self._limits, self._seed, self._mix_in = sandbox, limits, seed, mix_in
         # Without what has been set aside so far.
-        self.program, self._stops = program, 0
+        self.program, self._stops = replace(program, unfinished=dict(program.unfinished)), 0
         self._notes = [Note(text=_GUARDED, file=file, line=line) for file, line in program.guarded]
         # The time that each statement was given when it was first reached.
         self._seconds: dict[Where, float] = {}
@@ -131,8 +131,7 @@ class Trial:
     def _doubt(self, where: Where, text: str, about: str = "") -> None:
         file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno
         doubt = Doubt(f"Line {line} of {file}, which this item needs, {text}", about)
-        doubts = [*dict.fromkeys([*self.program.unfinished.get(where, ()), doubt])]
-        self.program = replace(self.program, unfinished=self.program.unfinished | {where: doubts})
+        self.program.unfinished[where] = [*dict.fromkeys([*self.program.unfinished.get(where, ()), doubt])]
 
     def _note(self, where: Where, text: str) -> None:
         file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno

@@ -33,7 +33,7 @@ class CheckPanel(anywidget.AnyWidget):
     def __init__(self, name: str, path: Path | str | None, course: Path | str | None) -> None:
         super().__init__(path=str(path or ""))
         self._name, self._course = name, load_course(course)
-        self._items = [f"{part.name}.{item.id}" for part in self._course.parts(name) for item in part.items]
+        self._items = self._course.item_names(name)
         self._pool: Pool | None = None
         self._begun: set[str] = set()
         self.on_msg(lambda _, message, __: self.press(message["button"], message.get("path", "")))

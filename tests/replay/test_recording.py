@@ -127,6 +127,13 @@ def test_a_variable_is_shown_as_the_top_level_makes_it(shown):
     assert found.variables(-1) == {"step": "3", "LIMIT": "9", "after": "1"}
 
 
+def test_a_line_that_makes_very_many_calls_is_not_slowed_and_its_result_is_shown(shown):
+    slow = "import sys\nLIMIT = sum(not sys.gettrace() for _ in range(150_000)) > 0\nafter = 1"
+    found = shown(slow, "LIMIT")
+    assert found.code(found.jump.step - 1).startswith("LIMIT = sum(")
+    assert found.variables(-1) == {"LIMIT": "True", "after": "1"}
+
+
 def test_a_long_call_shows_its_start_its_end_and_each_line_once(shown):
     source = """
     def count_to(n):

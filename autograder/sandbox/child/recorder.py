@@ -9,6 +9,7 @@ import contextlib
 import dis
 import inspect
 import json
+import math
 import sys
 from collections import deque
 from collections.abc import Callable, Container, Iterator
@@ -23,6 +24,7 @@ globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
 MAX_CALLS, MAX_KEPT = 12, 1500
 _MAX_PRINTED, _MAX_VALUES = 1000, 100_000
+_MOST_UNFOLLOWED = 100_000
 _UNFOLLOWED = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _settrace, _to_json = sys.settrace, json.JSONEncoder(ensure_ascii=False).encode
 
@@ -65,6 +67,8 @@ class Recorder:
         self._last: dict[int, Thing] = {}
         self._printed = bytearray()
         self._count = self._kept = self._values = self._request = self._limit = 0
+        # Calls of libraries and generator expressions, counted only in a top-level statement.
+        self._unfollowed = -math.inf
         self._kind, self._after_new, self._coasting, self._raising = "", False, False, False
 
     @contextlib.contextmanager
@@ -81,6 +85,18 @@ class Recorder:
             if self._calls and (call := self._calls[-1]).ending == "open":
                 call.ending = "lost" if lost else "done"
             self._stack.clear()
+
+    def around_statement(self, begins: bool) -> None:
+        """At the top level. Tracing slows every call, so a line that makes very many ends unseen."""
+        if not begins and self._unfollowed >= _MOST_UNFOLLOWED and self._stack and not sys.gettrace():
+            self._step(self._stack[0].frame, "end", None)
+            self._stack.clear()
+            _settrace(self._enter)
+        self._unfollowed = 0 if begins else -math.inf
+
+    def _in_a_statement_of_one_line(self) -> bool:
+        lines = {line for each in self._stack for *_, line in each.frame.f_code.co_lines() if line}
+        return len(self._stack) == len(lines) == 1
 
     def print(self, data: bytes) -> None:
         if self._stack:
@@ -112,6 +128,9 @@ class Recorder:
     def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
         if code.co_filename not in self._files or self._function(code) is None:
+            self._unfollowed += 1
+            if self._unfollowed == _MOST_UNFOLLOWED and self._in_a_statement_of_one_line():
+                _settrace(None)
             return None
         if self._coasting:
             if not self._stack and self._kind != "program":

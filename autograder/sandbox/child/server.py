@@ -2,17 +2,15 @@
 
 import builtins
 import json
-import marshal
 import os
 import sys
 import threading
 import warnings
 from collections.abc import Callable
 from functools import partial
-from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, figures, ipython, script, surroundings, terminal
+from autograder.sandbox.child import environment, figures, ipython, surroundings, terminal
 from autograder.sandbox.child.budget import (
     add_memory,
     set_timer,
@@ -20,17 +18,18 @@ from autograder.sandbox.child.budget import (
     stop_charging_imports,
     when_time_is_up,
 )
-from autograder.sandbox.child.loader import Loader
+from autograder.sandbox.child.framing import frame, read_frame, read_message
 from autograder.sandbox.child.loops import LoopWatch
 from autograder.sandbox.child.objects import ChildWire
 from autograder.sandbox.child.operations import OPERATIONS
+from autograder.sandbox.child.overtime import Overtime
 from autograder.sandbox.child.places import Place, own_frames, raised_at, running_at
 from autograder.sandbox.child.recorder import Recorder, kind_of
 from autograder.sandbox.child.refusals import Doubts, failed_spies
-from autograder.sandbox.child.terminal import Terminal
 from autograder.sandbox.child.toplevel import TopLevel, Unwind
 from autograder.sandbox.child.values import TooBig
-from autograder.sandbox.child.wire import MAX_TEST_BYTES, frame, read_frame, read_message
+from autograder.sandbox.child.wire import MAX_TEST_BYTES
+from autograder.sandbox.child.work import ChildWork
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
@@ -41,43 +40,30 @@ WATCHED = "<watched>"
 # Once a test has sent this many values, carrying them is no longer charged to the student.
 MANY_VALUES = 10_000
 _MAX_WARNINGS = 100
-# When time is up, the call in hand gets this long to show that it would have ended.
-_OVERTIME_SHARE, _MOST_OVERTIME = 1 / 20, 0.2
 
 _exit, _read, _write, _to_json = os._exit, os.read, os.write, json.JSONEncoder().encode
 
 
 class Server:
-    """`copy`, if given, forks whenever the grader asks, and returns in each copy with its channel.
-
-    It returns 0 if this process is to go on.
-    """
+    """`copy` forks whenever the grader asks. It gives each copy its channel, and this process 0."""
 
     def __init__(self, reads: int, writes: int, copy: Callable[[], int] | None = None) -> None:
         self._reads, self._writes, self._copy = reads, writes, copy
-        self._modules: set[str] = set()
-        self._files: set[str] = set()
-        # The modules whose objects a replay opens: the student's, and those that the course gives.
-        self._own = {"__main__"}
+        self._doubts = Doubts(self._from_test)
+        self._loops = LoopWatch(partial(self._stop, "stuck"))
+        reach, discard = partial(self._call_back, "progress"), lambda: self._work.discard_output()
+        self._top = TopLevel(self._doubts, reach, discard, self._around_action, self._out_of_memory)
+        self._work: ChildWork = ChildWork(
+            self._top, lambda: self._stop("output", running_at(self._files)), self._ask
+        )
+        self._modules, self._files = self._work.modules, self._work.files
         self._wire = ChildWire(self._use_lent, self._modules)
-        self._terminal: Terminal | None = None
         self._adopted = surroundings.Adopted(partial(self._call_back, "log"))
         self._banned: tuple[str, ...] = ()
         self._talking = self._lost_threads = False
-        self._doubts = Doubts(self._from_test)
-        self._loops = LoopWatch(partial(self._stop, "stuck"))
-        reach = partial(self._call_back, "progress")
-        self._top = TopLevel(
-            self._doubts, reach, self._discard, self._loops.count_afresh, self._out_of_memory
-        )
-        self._warnings, self._paused, self._room = 0, 0.0, 0
-        self._module: Any = None
+        self._warnings, self._paused = 0, 0.0
         self._recorder: Recorder | None = None
-        # How long overtime lasts, and once it has begun, the student's outermost call at that moment.
-        self._overtime = 0.0
-        self._late_call: list[FrameType] | None = None
-        # The module's names as they were when it was new.
-        self._namespace: dict[str, Any] = {}
+        self._overtime = Overtime(self._files)
         # Held by whoever talks to the test. It is free only while the student's code runs.
         self._turn = threading.RLock()
         # Freed when memory runs out, to leave room to say so.
@@ -85,11 +71,11 @@ class Server:
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
             "load": self._load,
-            "load more": self._load_more,
+            "load more": self._work.load_more,
             "begin": self._begin,
             "script": self._run_script,
             "copy process": lambda: None,
-            "imported": lambda name: (self._namespace[name],) if name in self._namespace else (),
+            "imported": self._work.imported,
             "adopt": self._adopted.change,
             "watch loops": self._loops.watch,
             "chance": surroundings.chance,
@@ -168,10 +154,10 @@ class Server:
                 self._turn.acquire()
 
     def _send(self, kind: str, value: Any) -> None:
-        if self._late_call is not None:
+        if self._overtime.begun:
             self._end_overtime()
-        printed = self._terminal.take() if self._terminal and not self._top.running else ("", [])
-        dropped = bool(self._terminal and self._terminal.dropped and not self._top.running)
+        heard = None if self._top.running else self._work.terminal
+        printed, dropped = (heard.take(), heard.dropped) if heard else (("", []), False)
         doubts = [] if self._top.running else self._doubts.take()
         left = set_timer(None)
         if self._wire.test_values > MANY_VALUES:
@@ -203,7 +189,7 @@ class Server:
     def _record(self, first: int, most: int, wanted: Any, halts: bool) -> None:
         halt = (lambda: self._stop("cpu", running_at(self._files))) if halts else None
         self._recorder = terminal.watcher = Recorder(
-            self._files, self._own, self._from_test, halt, (first, most, wanted)
+            self._files, self._work.drawn, self._from_test, halt, (first, most, wanted)
         )
 
     def _recorded(self) -> str:
@@ -213,16 +199,16 @@ class Server:
     def _out_of_time(self) -> None:
         if self._talking:
             set_timer(0.001)
-        elif self._late_call is None and self._files and not self._top.running:
-            self._late_call = [*own_frames(self._files)][-1:]
-            set_timer(self._overtime)
+        elif self._files and not (self._overtime.begun or self._top.running):
+            self._overtime.begin()
         else:
             self._end_overtime()
 
     def _end_overtime(self) -> NoReturn:
-        if self._late_call is not None and not set(self._late_call) & set(own_frames(self._files)):
+        if self._overtime.call_ended:
             self._stop("slow", None)
-        self._stop("output" if self._terminal and self._terminal.dropped else "cpu", running_at(self._files))
+        flooding = self._work.terminal and self._work.terminal.dropped
+        self._stop("output" if flooding else "cpu", running_at(self._files))
 
     def _call_back(self, *request: Any) -> Any:
         with self._turn, spare_frames():
@@ -257,11 +243,8 @@ class Server:
         return status
 
     def _forbidden(self, name: str) -> None:
-        if (
-            name in self._banned
-            and not self._top.running
-            and sys._getframe(2).f_code.co_filename in self._files
-        ):
+        banned = name in self._banned and not self._top.running
+        if banned and sys._getframe(2).f_code.co_filename in self._files:
             self._stop("forbidden", running_at(self._files), name)
 
     def _from_test(self, error: object) -> bool:
@@ -271,87 +254,48 @@ class Server:
         self._reserve = None
         self._stop("memory", where)
 
-    def _flooded(self) -> NoReturn:
-        self._stop("output", running_at(self._files))
+    def _around_action(self, begins: bool) -> None:
+        self._loops.count_afresh()
+        if self._recorder:
+            self._recorder.around_statement(begins)
 
     def _load(self, seed: int, test: Any, opening: Any = None, trial: bool = False) -> Any:
         """Run the top level for a fresh module, and then `_begin` the `test`, if there is one."""
+        self._overtime.allow(0)
         if opening:
-            self._open(*marshal.loads(opening))
-        self._late_call = None
-        self._top.begin(trial)
+            self._open(opening)
         self._adopted.undo()
-        self._module, self._namespace = None, {}
-        self._loader.unload()
-        figures.forget()
-        os.chdir(self._folder)
-        self._terminal = Terminal(self._room, self._flooded, self._ask)
-        # Top-level code always sees the same chance, so that it does in each test what it did in the trial.
-        environment.reseed(seed, loading=True)
-        self._module = self._loader.load(self._further)
-        loaded = self._end_top_level()
+        loaded = self._work.load(seed, trial)
         return (*loaded, *self._begin(*test)[2:]) if test else loaded
 
-    def _load_more(self, statements: bytes, trial: bool) -> Any:
-        self._top.begin(trial)
-        self._loader.go_on(self._module, marshal.loads(statements))
-        return self._end_top_level()
-
-    def _end_top_level(self) -> tuple[Any, ...]:
-        self._namespace = dict(vars(self._module))
-        self._discard()
-        environment.find_generators()
-        return self._module, self._top.end()
-
-    def _discard(self) -> bool:
-        return bool(self._terminal and self._terminal.discard())
-
-    def _open(self, names: list[str], modules: Any, seconds: float, watched: list[str], *more: Any) -> None:
-        """See `Program.packed`."""
-        self._patches, self._further, self._given, self._script, self._room = more
-        self._top.seconds, self._folder = seconds, os.getcwd()  # noqa: PTH109
-        self._loader = Loader(names[0], names[1:], modules, self._top.run, self._given)
-        self._loader.patch(*self._patches)
-        self._modules.update(modules, names)
-        self._files.update(file for file, _ in modules.values())
-        self._own.update(self._loader.names)
-        self._loops.watch(self._files, self._modules)
-        sys.argv = [f"{names[0]}.py"]
-        warnings.simplefilter("always")  # The test's own filters decide.
-        warnings.showwarning = self._warned  # type: ignore[assignment]
-        for name in watched:
+    def _open(self, packed: bytes) -> None:
+        for name in self._work.open(packed):
             if not name.startswith("*."):
                 environment.watch(name, self._forbidden)
+        self._loops.watch(self._files, self._modules)
+        warnings.simplefilter("always")  # The test's own filters decide.
+        warnings.showwarning = self._warned  # type: ignore[assignment]
 
     def _begin(self, seed: int, seconds: float, limits: Any) -> Any:
         """Start a test on the module as it stands."""
-        assert self._terminal
+        work = self._work
+        assert work.terminal
         figures.begin_test()
         if limits:
-            self._banned, self._room, self._wanted, more_memory = limits
+            self._banned, work.room, self._wanted, more_memory = limits
             add_memory(more_memory)
-        self._terminal.reconnect(self._room)
+        work.terminal.reconnect(work.room)
         self._warnings = 0
         self._doubts.take()
         if self._lost_threads:
             self._doubts.add("In the sandbox, a thread that top-level code starts does not run during tests.")
         environment.reseed(seed, loading=False)
-        self._overtime, self._late_call = min(seconds * _OVERTIME_SHARE + 0.001, _MOST_OVERTIME), None
         self._loops.count_afresh()
-        set_timer(seconds or 0.001)
-        functions = [
-            each if type(each) is FunctionType else None for each in map(self._namespace.get, self._wanted)
-        ]
-        return self._module, (), *functions
+        self._overtime.allow(seconds or 0.001)
+        return work.module, (), *work.functions(self._wanted)
 
     def _run_script(self, module: str, argv: tuple[str, ...], typed: str) -> tuple[Any, ...]:
-        """What `Run.start` gives, then the student's line that raised, if that ended it."""
-        modules, texts = self._script
-        loader = Loader(
-            module, [], modules, lambda _, statement, names: exec(statement[2], names), self._given
-        )
-        loader.patch(*self._patches)
-        run = script.Run(texts, self._room, self._flooded)
-        ended = run.start(loader, module, list(argv), typed)
-        self._doubts.note_refusals(run.error)
-        return *ended, run.error and raised_at(run.error, self._files)
+        """Last comes the student's line that raised, if that ended it."""
+        ended, error = self._work.run_script(module, list(argv), typed)
+        self._doubts.note_refusals(error)
+        return *ended, error and raised_at(error, self._files)

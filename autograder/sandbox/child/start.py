@@ -17,8 +17,8 @@ from typing import Any, NoReturn
 
 from autograder.sandbox.child import environment, figures, scratch, screen
 from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory
+from autograder.sandbox.child.framing import frame
 from autograder.sandbox.child.server import Server
-from autograder.sandbox.child.wire import frame
 
 # What coursework often imports, so that no child has to.
 _COMMON = ("collections", "copy", "dataclasses", "itertools", "math", "string", "typing", "__future__")

@@ -24,7 +24,8 @@ class TopLevel:
     reach: Callable[[str, int], float]
     # Forgets what was printed, and says whether anything was.
     discard: Callable[[], bool]
-    before_action: Callable[[], None]
+    # Hears when an action begins, and when it ends.
+    around_action: Callable[[bool], None]
     out_of_memory: Callable[[], NoReturn]
     seconds: float = 0
     running: bool = False
@@ -42,9 +43,14 @@ class TopLevel:
         return tuple(events or ())
 
     def run(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
+        if told := statement[1] == "action" and self.running:
+            self.around_action(True)
+        self._run(module, statement, names)
+        if told:
+            self.around_action(False)
+
+    def _run(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
         number, kind, *_ = statement
-        if kind == "action" and self.running:
-            self.before_action()
         if (kind != "action" and self.events is None) or not self.running:
             # Or in a helper module that a function imports: its time and its output are that function's.
             self._attempt(statement, names)

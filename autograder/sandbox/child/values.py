@@ -17,6 +17,11 @@ PLAIN_KINDS = "biufcSUMm"
 CONTAINERS: dict[str, Any] = {
     kind.__name__: kind for kind in (Counter, OrderedDict, defaultdict, deque, list, dict, set, bytearray)
 }
+# What a container is made with, besides its contents.
+SETTINGS: dict[type, Callable[[Any], tuple[Any, ...]]] = {
+    defaultdict: lambda table: (table.default_factory,),
+    deque: lambda queue: ((), queue.maxlen),
+}
 # What a subclass of an immutable type really holds, whatever its methods claim.
 UNDERLYING: dict[type, Callable[[Any], Any]] = {
     tuple: lambda value: tuple(tuple.__iter__(value)),

@@ -8,8 +8,7 @@ too, and left to `objects.ObjectWire`.
 import builtins
 import contextlib
 import json
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from autograder.sandbox.child import tables
@@ -18,6 +17,7 @@ from autograder.sandbox.child.values import (
     CONTAINERS,
     PARTS,
     PLAIN_KINDS,
+    SETTINGS,
     Shared,
     TooBig,
     library,
@@ -42,16 +42,6 @@ _VALUES_PER_TABLE, _BYTES_PER_VALUE = 2000, 10
 _ATOMS = {str, bool, float, type(None)}
 _SMALL = 2**63
 _to_json = json.JSONEncoder(check_circular=False).encode
-_from_json = json.JSONDecoder().decode
-# What a container is made with, besides its contents.
-_SETTINGS: dict[type, Callable[[Any], tuple[Any, ...]]] = {
-    defaultdict: lambda table: (table.default_factory,),
-    deque: lambda queue: ((), queue.maxlen),
-}
-
-
-def read_message(data: bytes) -> Any:
-    return _from_json(data.decode())
 
 
 class Wire:
@@ -81,7 +71,7 @@ class Wire:
             return tables.build(*details)
         if kind in ("array", "view"):
             return self._make_array(*details)
-        return CONTAINERS[kind](*details[: 2 * (CONTAINERS[kind] in _SETTINGS)])
+        return CONTAINERS[kind](*details[: 2 * (CONTAINERS[kind] in SETTINGS)])
 
     @property
     def test_values(self) -> int:
@@ -172,7 +162,7 @@ class Wire:
             return ["ref", number]
         if CONTAINERS.get(kind.__name__) is kind:
             return self.introduce(
-                value, kind.__name__, _SETTINGS[kind](value) if kind in _SETTINGS else (), depth
+                value, kind.__name__, SETTINGS[kind](value) if kind in SETTINGS else (), depth
             )
         package = str(kind.__module__).partition(".")[0]
         if found := PARTS.get((package, kind.__name__)):
@@ -305,24 +295,3 @@ def _all_plain(values: Any) -> bool:
     """Whether JSON can take these as they are."""
     kinds = set(map(type, values))
     return kinds <= _ATOMS or (kinds == {int} and min(values) > -_SMALL and max(values) < _SMALL)
-
-
-def frame(data: bytes) -> bytes:
-    return len(data).to_bytes(4, "big") + data
-
-
-def read_frame(read: Callable[[int], bytes], most: int) -> bytes:
-    """One length-prefixed message. EOFError if the other side has gone."""
-    data, size = bytearray(), None
-    while size is None or len(data) < size:
-        if not (chunk := read(1 << 16)):
-            raise EOFError
-        data += chunk
-        if size is None and len(data) >= 4:
-            size = int.from_bytes(data[:4], "big") + 4
-            if size > most + 4:
-                raise TooBig
-    # The sides take turns, so anything after the message is not ours.
-    if len(data) > size:
-        raise ValueError("stray bytes follow a message")
-    return bytes(data[4:])
