@@ -131,7 +131,7 @@ class Session:
         if copier and was_copying:
             copier.go_on()
         elif not (copier and self._opened):
-            self._original.folder.reset()
+            self._reset_folder()
         self._begin(self._original, operators)
         talk = self.talk
         if test and self._same_again and not self._renewed:
@@ -150,6 +150,15 @@ class Session:
         self._same_again = talk.last_reply if test and monotonic() - start < _QUICK_LOAD else None
         talk.on_progress = None
         return self._take(loaded)
+
+    def _reset_folder(self) -> None:
+        try:
+            self._original.folder.reset()
+        except PermissionError:
+            # Windows keeps a file that the student's code has left open. A new child has a new folder.
+            self._original = self._sandbox.spawn(self._memory_mb, copies=self.forks)
+            self._original.folder.start_with(self.program.files)
+            self._opened, self._same_again = False, None
 
     def _settings(self) -> tuple[Any, ...]:
         limits = self.limits

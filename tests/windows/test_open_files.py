@@ -16,6 +16,7 @@ from autograder.errors import UserError
 from autograder.grading.export import export
 from autograder.grading.review import confirm, mark
 from autograder.grading.stale import OutOfDate
+from autograder.sandbox.child import scratch
 from tests.gradebook.classroom import BAD_HALF, RIGHT, Classroom
 from tests.grading.desk.tabs import HALF, Tab
 
@@ -177,3 +178,24 @@ def test_a_reader_who_soon_lets_go_is_waited_for(tmp_path, monkeypatch):
         monkeypatch.setattr(files.time, "sleep", lambda _: reader.close())
         files.write_atomically(path, "new")
     assert path.read_text() == "new"
+
+
+@pytest.mark.parametrize("opens", ["top level", "function"])
+def test_a_file_that_the_students_code_leaves_open_costs_nothing(marker_for, monkeypatch, opens):
+    def remove(path, real=scratch.remove):
+        if path.name == "log.txt":
+            raise PermissionError(errno.EACCES, "It is being used by another process", str(path))
+        real(path)
+
+    monkeypatch.setenv("DECKMARK_SANDBOX", "portable")
+    if sys.platform != "win32":
+        monkeypatch.setattr(scratch, "remove", remove)
+    tests = '@item("f")\n@pytest.mark.parametrize("n", [1, 2, 3])\ndef test_f(ex, n): assert ex.f(n) == n'
+    marker = marker_for({"f": ""}, "def f(n): return n", tests)
+    # Mode "x" fails if the last test's file is still there.
+    sources = {
+        "top level": "log = open('log.txt', 'x')\ndef f(n):\n    log.write('a')\n    return n",
+        "function": "def f(n):\n    global log\n    log = open('log.txt', 'x')\n    return n",
+    }
+    (item,) = marker(sources[opens]).items
+    assert (item.score, item.doubts) == (10, ())
