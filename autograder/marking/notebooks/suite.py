@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import copy
+import functools
 import math
 import numbers
 import traceback
@@ -102,11 +103,21 @@ class NotebookSuite(Suite):
         session.talk.wire.restore()
 
     def _namespace(self, session: Session) -> Namespace:
-        read, declared = globals_of(session.program.trees[NOTEBOOK].body)
+        read, declared = _globals_in(session.program.trees[NOTEBOOK])
         if not self._public:  # The student's code must not get at a test's variable by naming it.
-            ours, declared = globals_of(self.outline.program)
-            read = ours | (read & names_set(self.outline.program))
+            ours, declared, defined = self._in_reference
+            read = ours | (read & defined)
         return Namespace(session, read, declared, self.outline.answered)
+
+    @functools.cached_property
+    def _in_reference(self) -> tuple[set[str], set[str], set[str]]:
+        return *globals_of(self.outline.program), names_set(self.outline.program)
+
+
+@functools.lru_cache(maxsize=2)
+def _globals_in(tree: ast.Module) -> tuple[set[str], set[str]]:
+    """Each of a notebook's test cells asks."""
+    return globals_of(tree.body)
 
 
 class _TestCell:
