@@ -36,6 +36,13 @@ class _BrokenTests(Exception):
     """An item's tests cannot be trusted. The arguments say why."""
 
 
+def _not_run(result: ItemResult, why: str) -> ItemResult:
+    """The tests met an empty program, so how they failed says nothing about the student's."""
+    if result.score or result.status not in ("failed", "missing", "unwritten"):
+        return result
+    return changed(result, status="missing", feedback=why, failures=(), uses=())
+
+
 class CodeMarker(PartMarker):
     def __init__(self, part: Part, conditions: Conditions) -> None:
         super().__init__(part, conditions)
@@ -70,6 +77,8 @@ class CodeMarker(PartMarker):
             # First, since the reference's child would take the place of the student's.
             causes = {item.id: self._faults_of(item) for item in items}
             marked = self._mark_among_files(work, items, causes)
+            if work.main.refused and len(self.part.modules) == 1:
+                marked.items = [_not_run(each, work.main.refused) for each in marked.items]
             marked.items = self._replayer.added_to(marked.items)
             return marked
         finally:

@@ -55,7 +55,7 @@ def read_cells(file: str, cells: Sequence[str]) -> tuple[Source, tuple[Note, ...
 
 def _refuse(file: str, text: str, why: str) -> tuple[Source, tuple[Note, ...]]:
     note = Note(text=f"{file} {why}, so it was not run.", file=file, review=True)
-    return Source(file=file, text=text[:MAX_CHARACTERS], code=""), (note,)
+    return Source(file=file, text=text[:MAX_CHARACTERS], code="", refused=note.text), (note,)
 
 
 class _Rescue:

@@ -55,6 +55,8 @@ class Source(Struct, frozen=True, kw_only=True):
     cells: Cells = ()
     # `text` with IPython's syntax made plain, if it was written for IPython.
     translated: str | None = None
+    # Why none of it is run, as a sentence. `code` is then empty.
+    refused: str = ""
 
     @property
     def python(self) -> str:

@@ -1,12 +1,16 @@
+import json
 import os
 import subprocess
 import sys
 
 import pytest
 
+from autograder.authoring.new import new
 from autograder.course.layout import load_course
 from autograder.course.stubs import without_markers
 from autograder.files import read_text
+from autograder.reports.terminal import Screen, check_text
+from autograder.student.check import check
 
 TRASH = load_course().part("trash")
 REFERENCE = without_markers(read_text(TRASH.reference))
@@ -58,3 +62,20 @@ def test_bad_usage_is_one_message(tmp_path, arguments, cause):
     done = run_check(tmp_path, REFERENCE, *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(("kind", "file"), [("notebook", "lab.ipynb"), ("functions", "lab.py")])
+def test_work_that_is_too_large_to_run_is_told_that_and_nothing_else(tmp_path, kind, file):
+    new("lab", course=tmp_path, kind=kind)
+    line, text = 'f"' + "{1}" * 1001 + '"', read_text(tmp_path / "solutions/lab" / file)
+    if kind == "notebook":
+        notebook = json.loads(text)
+        notebook["cells"].append({"cell_type": "code", "metadata": {}, "source": line})
+    work = tmp_path / "coursework/lab" / file
+    work.write_text(json.dumps(notebook) if kind == "notebook" else text + line, encoding="utf-8")
+    shown = check_text(check("lab", work, course=tmp_path), Screen(width=500))
+    advice = shown.partition("Fix this first: lab\n")[2].partition("\n\nItems that pass")[0]
+    assert advice.strip().endswith(
+        f"{file} is over the limit of 1,000 fields in one f-string, so it was not run."
+    )
+    assert "\n" not in advice and "NameError" not in shown
