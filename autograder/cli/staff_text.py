@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.gradebook.decisions import describe, standing
+from autograder.gradebook.decisions import comments, describe, standing
 from autograder.gradebook.record import Record, Row
 from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
@@ -38,7 +38,8 @@ def print_record(record: Record) -> None:
         lines.append(f"{mark.key:{width}}  {shown(mark.score) or '-':>6} / {out_of(item):4}  {status}")
         notes = [*item.details, *item.for_staff] if mark.provisional or mark.score is None else item.for_staff
         said = [item.feedback] * (item.answered is False)
-        notes = [*said, *criteria(item), *notes, *exhibit_lines(item)]
+        written = comments(mark.latest) if mark.latest else []
+        notes = [*written, *said, *criteria(item), *notes, *exhibit_lines(item)]
         lines += [f"    {line}" for note in notes for line in note.splitlines()]
     _block(f"{label(record.student, record.name)}: {standing(record.row())}", lines)
     _block(

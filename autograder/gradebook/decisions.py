@@ -163,7 +163,15 @@ def describe(decision: Override) -> str:
     else:
         what = show_mark(decision.mark) + (" days" if decision.target == LATE else "")
     when = f"{decision.when.astimezone():%Y-%m-%d %H:%M}"
-    return f"{decision.target}: {what} by {decision.who}, {when}. Why: {decision.why}"
+    return " ".join(
+        [f"{decision.target}: {what} by {decision.who}, {when}.", *comments(decision), f"Why: {decision.why}"]
+    )
+
+
+def comments(decision: Override) -> list[str]:
+    """What staff wrote to the student."""
+    on_lines = [f'Comment on {each.place}: "{each.text}"' for each in decision.lines]
+    return [f'Comment: "{decision.comment}"'] * bool(decision.comment) + on_lines
 
 
 def _number(value: object) -> Fraction | None:

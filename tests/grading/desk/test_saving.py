@@ -138,3 +138,14 @@ def test_a_save_is_told_from_a_table_that_a_spreadsheet_holds(room, tab, monkeyp
     monkeypatch.setattr(folder.DeskFolder, "save_history", held)
     assert "Permission denied" in tab.save(2)["error"]
     assert history(room, "bo") == [("Mo", 3)]
+
+
+def test_review_shows_the_comments_that_stand_and_the_history_tells_them_apart(room, tab):
+    tab.mark("bo", 1)
+    tab.save(1, comment="Which way?")
+    tab.save(1, comment="Up or down?", lines=[{"file": "sums.py", "line": 5, "text": "Look here."}])
+    marks, history = room.run("review", room.out, "bo").stdout.split("History\n")
+    on_line = 'Comment on sums.py, line 5: "Look here."'
+    assert f'      Comment: "Up or down?"\n      {on_line}\n' in marks and "Which way?" not in marks
+    first, second, third = history.strip().splitlines()
+    assert "Comment" not in first and 'Comment: "Which way?"' in second and on_line in third
