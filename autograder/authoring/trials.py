@@ -213,7 +213,8 @@ def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
                 f"{_tests_of(part)}: with all else correct, the stub {_earns(result)}. "
                 "Make each of its tests fail on the stub."
             )
-    return findings
+    # A solution that fails with nothing broken has its own finding, and shows nothing about follow-through.
+    return [] if findings and _correct(path, verifier) else findings
 
 
 def _own_work(item: Item, verifier: Verifier) -> list[str]:

@@ -53,6 +53,13 @@ def test_a_test_that_demands_more_than_the_handout_fails_another_solution(draft)
     assert f"test_no_words fails on {OTHER}" in finding
 
 
+def test_a_solution_that_lacks_a_function_gets_that_finding_alone(draft):
+    draft.edit(OTHER, "def most_vowels", "def something_else")
+    groups = trials(draft.part)
+    (finding,) = draft.run(*groups["correct"], *groups["follow-through"])
+    assert f"test_most fails on {OTHER}" in finding and "most_vowels" in finding
+
+
 def test_the_stub_must_earn_nothing(draft):
     draft.edit(HIDDEN, "raises(ValueError)", "raises(Exception)")
     groups = trials(draft.part)
