@@ -197,9 +197,16 @@ def _what_is_missing(
     # Beside another part's source, a page or a program is what `pack` made.
     others = [path for path in files if is_for_another_part(path, part)]
     unexplained = [path for path in files if path not in others and (not others or path in submission.files)]
+    return [Note(text=_not_found(submission, part), review=bool(unexplained)), *notes]
+
+
+def _not_found(submission: Submission, part: Part) -> str:
+    """It speaks only of the files that were searched: the work may well be in a PDF."""
+    searched = [path for path, data in submission.files.items() if not names.foreign_kind(path, data)]
+    if not searched:
+        return f"No Python was found for {part.modules[part.name]}."
     sought = "cells are" if part.is_notebook else "functions are"
-    text = f"There is no {part.modules[part.name]}, and its {sought} not in {some_of(list(files))}."
-    return [Note(text=text, review=bool(unexplained)), *notes]
+    return f"There is no {part.modules[part.name]}, and its {sought} not in {some_of(searched)}."
 
 
 def _is_due(path: str, part: Part) -> bool:

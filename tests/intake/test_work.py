@@ -165,6 +165,18 @@ def test_work_that_is_not_python_is_named_and_flagged(work, name, content, kind)
     assert any(f"{name} is {kind}" in text for text in flagged(found))
 
 
+@pytest.mark.parametrize(
+    ("beside", "said"),
+    [
+        ({}, "No Python was found for shapes.py."),
+        ({"hw1.py": "print(1)"}, "There is no shapes.py, and its functions are not in hw1.py."),
+    ],
+)
+def test_only_a_file_that_was_searched_is_said_to_lack_the_functions(work, beside, said):
+    not_run = "work.pdf is a PDF, not Python source, so it was not run."
+    assert flagged(work({"work.pdf": "%PDF-", **beside})) == [said, not_run]
+
+
 def test_a_pdf_beside_real_work_is_named_but_holds_nothing_up(work):
     (note,) = work({"shapes.py": WORK, "report.pdf": "%PDF-", **WITH_TESTS}).notes
     assert (note.file, note.review) == ("report.pdf", False)
