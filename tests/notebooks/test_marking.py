@@ -101,6 +101,23 @@ def test_a_class_is_marked_by_keyboard_alone_at_two_keys_a_student(tmp_path, des
     assert room.table()["s11"][ESSAY] == "0"
 
 
+def test_choosing_an_item_goes_to_a_student_who_waits_for_it(tmp_path, desks):
+    room = essay_class(tmp_path)
+    room.file("work/fay/sums.pdf", "%PDF-1.4")
+    room.grade()
+    desk = desks(room)("ann")
+    desk.field("Go through").select_option("across")
+    desk.field("Item").select_option(label="files (1 waiting)")
+    desk.shows("fay")
+    desk.press("k")
+    desk.says("Confirmed files for fay")
+    # She waits for this one herself, and nobody waits for the next.
+    for item in (ESSAY, HALF):
+        desk.field("Item").select_option(item)
+        expect(desk.root.locator(".dk-chips [aria-current=true]")).to_contain_text(item.partition(".")[2])
+        desk.shows("fay")
+
+
 def test_two_tabs_are_two_desks(tmp_path, desks):
     room = essay_class(tmp_path)
     open_tab = desks(room)

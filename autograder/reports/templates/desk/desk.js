@@ -11,7 +11,7 @@ const KEYS = [["1–9", "criteria"], ["N", "next unmarked"], ["← →", "studen
 function navigation(session, home) {
   const choose = (label, act) => h("select", { ariaLabel: label, onchange: ({ target }) => (act(target.value), home()) });
   const students = choose("Student", (student) => session.go({ student }));
-  const items = choose("Item", (item) => session.go({ item }));
+  const items = choose("Item", (item) => session.goToWaiting(item));
   const order = choose("Go through", (value) => ((session.kept.order = value), session.changed()));
   const [left, chips, others] = [h("span.dk-left"), h("div.dk-chips"), h("span.warn")];
   const [standing, bar, done] = [h("span.dk-standing"), h("progress", { ariaHidden: true }), h("span.dk-done")];

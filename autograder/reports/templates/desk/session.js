@@ -82,7 +82,7 @@ class Session {
   }
 
   async show(place) {
-    const reply = await this.ask("show", { ...place, order: this.kept.order });
+    const reply = await this.ask("show", { order: this.kept.order, ...place });
     if (this.heard(reply)) this.take(reply);
   }
 
@@ -120,6 +120,12 @@ class Session {
       this.list = null;
       return this.show({ ...this.kept.place, ...place });
     });
+  }
+
+  /** To an item, and on to a student who waits for it if only others do. */
+  goToWaiting(item) {
+    const elsewhere = this.waiting[item] && !this.waiting[item].includes(this.state.student);
+    return this.go(elsewhere ? { item, onward: true, order: "waiting" } : { item });
   }
 
   /** Whom the panel is about: the student on the screen, or an open group. */
