@@ -54,7 +54,7 @@ def demo(
         )
     if folder.exists() and not (folder / MARK).exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} holds something that is not a demo. Give --out a new folder.")
-    students = zip(*map(_made_up_work, parts), strict=True)
+    students = zip(*map(_made_up_work, parts), *map(_made_up_answers, parts), strict=True)
     write_atomically(folder / MARK, "format = 1\n")
     submissions = folder / f"{name}-submissions"
     for number, works in enumerate(students, 1):
@@ -105,6 +105,16 @@ def _made_up_work(part: Part) -> Iterator[dict[str, bytes]]:
     yield as_handed_in(part, stub_pieces(part)) | _as_handed_in(part.test_stub)
     yield {f"{part.name}.pdf": b"%PDF-1.4\n%%EOF\n"}
     yield {}
+
+
+def _made_up_answers(part: Part) -> list[dict[str, bytes]]:
+    """If the solutions have a model written answer, one student hands it in, and another its first line."""
+    files = [
+        part.secret / name for item in part.items for name in item.answer if name.endswith((".md", ".txt"))
+    ]
+    models = {file.name: read_text(file).encode() for file in files if file.is_file()}
+    begun = {name: text.partition(b"\n")[0] for name, text in models.items()}
+    return [models, begun, *repeat({}, _STUDENTS - 2)]
 
 
 def _unfinished(part: Part, source: str, percent: int) -> str:

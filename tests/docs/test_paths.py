@@ -113,7 +113,7 @@ def test_the_instructors(reader):
 
 def test_the_markers(reader):
     def at_the_desk():
-        tab = Tab(reader.folder / "marks")
+        tab = Tab(reader.folder / "demo-results/fibonacci")
         assert tab.next() == ("student-01", "fibonacci.report")
         tab.save(1, 2)
         assert tab.next() == ("student-02", "fibonacci.report")
@@ -126,7 +126,7 @@ def test_the_markers(reader):
         tab.act("confirm", [tab.state])
 
     reader.follow(page("markers.md"), at_the_desk)
-    feedback = (reader.folder / "marks/feedback/student-02.html").read_text(encoding="utf-8")
+    feedback = (reader.folder / "demo-results/fibonacci/feedback/student-02.html").read_text(encoding="utf-8")
     assert "Argues for it" in feedback and "Say why it is linear." in feedback
 
 

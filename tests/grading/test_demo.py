@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from autograder.authoring.new import new
 from autograder.course.layout import bundled_root
 from autograder.errors import UserError
 from autograder.grading.demo import demo
@@ -37,3 +38,11 @@ def test_without_solutions_the_demo_says_why(tmp_path):
     shutil.copytree(bundled_root() / "coursework", tmp_path / "coursework")
     with pytest.raises(UserError, match="needs the course's solutions"):
         demo(out=tmp_path / "out", course=tmp_path)
+
+
+def test_two_students_hand_in_a_written_answer_made_from_the_model(tmp_path):
+    new("growth", course=tmp_path, kind="essay")
+    (tmp_path / "solutions/growth/report.md").write_text("It is linear.\nHere is why.\n", encoding="utf-8")
+    demo(out=tmp_path / "out", course=tmp_path)
+    reports = {file.parent.name: file.read_bytes() for file in tmp_path.glob("out/*/*/report.md")}
+    assert reports == {"student-01": b"It is linear.\nHere is why.\n", "student-02": b"It is linear."}
