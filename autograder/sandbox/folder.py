@@ -32,8 +32,8 @@ class Folder:
         if files:
             self.reset()
 
-    def keep(self) -> None:
-        """What it holds now is what `reset` goes back to."""
+    def keep(self) -> bool:
+        """What it holds now is what `reset` goes back to. False if that is too much to do in full."""
         room, kept = _MAX_BYTES, dict[str, bytes | None]()
         for entry in self._entries():
             if self._is_as_kept(entry) or entry.is_dir(follow_symlinks=False):
@@ -45,6 +45,7 @@ class Folder:
             else:
                 self._too_large.add(entry.path)
         self._kept = kept
+        return not self._too_large and len(kept) < _MAX_ENTRIES
 
     def reset(self) -> None:
         if len(self._kept) + len(self._too_large) >= _MAX_ENTRIES or (not self._kept and self._is_empty()):

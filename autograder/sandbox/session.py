@@ -33,7 +33,8 @@ class Session:
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits, mix_in: bool = True) -> None:
         self.program, self.mix_in = program, mix_in
         self.module: Any = None
-        # What `go_on` has added.
+        # Not once tests have run beside a thread or an open file of its own. Then what `go_on` has added.
+        self._can_go_on = True
         self._unrun: list[Statement] = []
         self._sandbox, self._memory_mb = sandbox, limits.memory_mb
         self._original = sandbox.spawn(limits.memory_mb, copies=not program.plain)
@@ -83,9 +84,11 @@ class Session:
 
     def go_on(self, program: Program) -> bool:
         """Take this program instead, if that only means running more of its statements."""
-        if suits := self.forks and self.running and program.goes_on_from(self.program):
-            self._unrun += program.statements[program.main][len(self.program.statements[program.main]) :]
-            self.program = program
+        if not (self.forks and self.running and program.goes_on_from(self.program)):
+            return False
+        more = program.statements[program.main][len(self.program.statements[program.main]) :]
+        if suits := self._can_go_on or not more:
+            self._unrun, self.program = self._unrun + more, program
         return suits
 
     def try_out(self, seed: int, on_progress: Callable[[Where], float]) -> tuple[Any, ...]:
@@ -109,8 +112,8 @@ class Session:
             if self._unrun or not self._opened:
                 self._run_top_level(load_seed, None, None)
             if not self._copying:
-                self.talk.request("copy process", ())
-                self._original.folder.keep()
+                undisturbed = self.talk.request("copy process", ()) is True
+                self._can_go_on = self._original.folder.keep() and undisturbed
             self._opened = self._copying = True
             self._begin(copier.copy(), operators)
             self._take(self.talk.request("begin", (seed, left, self._settings())))

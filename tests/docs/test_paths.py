@@ -82,7 +82,8 @@ class Reader:
                 self.done = subprocess.run(
                     [str(ROOT) if word == "path/to/deckmark" else word for word in words],
                     cwd=self.folder,
-                    env=os.environ | {"PATH": f"{self.tools}{os.pathsep}{os.environ['PATH']}"},
+                    env=os.environ
+                    | {"PATH": f"{self.tools}{os.pathsep}{os.environ['PATH']}", "COLUMNS": "100"},
                     capture_output=True,
                     encoding="utf-8",
                     timeout=1200,

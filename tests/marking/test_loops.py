@@ -2,7 +2,6 @@
 
 import pytest
 
-from autograder.sandbox.child.loops import _jumps_to_itself
 from autograder.sandbox.session import Session
 
 TESTS = """
@@ -196,6 +195,32 @@ WHOLE = {
         while i < 3:
             i += 1
     [three() for _ in [0] * N]""",
+    "comprehensions": "[[0 for _ in range(2)] for _ in range(N)]",
+    "for, on one line": "for _ in [0] * N * 10: pass",
+    "while True, first in a for": """for _ in [0] * N:
+        while True:
+            if N: break""",
+    "a long jump": "for _ in [0] * (N // 10):" + "\n        x = 1" * 127,
+    "a class pattern": """class Pile:
+        pass
+    def step(pile):
+        match pile:
+            case Pile(cards=rest):
+                return rest.pop()
+    pile = Pile()
+    vars(pile)["cards"] = [0, *[1] * N]
+    while step(pile):
+        pass""",
+    "a Counter's attribute": """from collections import Counter
+    c = Counter()
+    c.n = 0
+    while c.n < N:
+        c.n += 1""",
+    "inside a loop over locals()": """a = b = 1
+    for _ in locals().items():
+        i = 0
+        while i < N:
+            i += 1""",
     "a thread": """import threading
     done = []
     threading.Timer(0.3, done.append, [1]).start()
@@ -222,13 +247,6 @@ def test_rounds_that_only_look_alike_are_not_stopped(mark, body):
     assert mark(f"N = {ROUNDS}\ndef f():\n    {body}\n    return 1\n").full
 
 
-@pytest.mark.parametrize("lines", range(120, 132))
-def test_a_long_jump_is_not_taken_for_one_to_itself(lines):
-    body = "".join(f"    {'x = 1' if n else 'pass'}\n" for n in range(lines))
-    code = compile(f"while True:\n{body}", "", "exec")
-    assert not any(_jumps_to_itself(code, at) for at in range(0, len(code.co_code), 2))
-
-
 def test_a_loop_that_waits_on_the_test_is_not_stopped(marker_for):
     tests = """
     @item("f")
@@ -240,18 +258,34 @@ def test_a_loop_that_waits_on_the_test_is_not_stopped(marker_for):
     assert marker_for({"f": "cpu_seconds = 20"}, source, tests)(source).items[0].full
 
 
-def test_looking_at_a_loop_does_not_hold_on_to_its_old_values(marker_for):
+def test_looking_at_a_loop_does_not_keep_an_unclosed_file_from_being_flushed(mark):
     source = """
-    def f():
-        big, n = bytearray(90_000_000), 0
-        while n < 2_000_000:
-            n += 1
-        big = None
+    def save(n):
+        out = open("lines.txt", "w")
         while n:
+            out.write("line\\n")
             n -= 1
-        return len(bytearray(90_000_000)) // 90_000_000
+    def f():
+        for _ in range(100):
+            save(3000)
+            with open("lines.txt") as file:
+                assert len(file.readlines()) == 3000
+        return 1
     """
-    assert marker_for({"f": "cpu_seconds = 20\nmemory_mb = 128"}, source, TESTS)(source).items[0].full
+    assert mark(source).full
+
+
+def test_a_spy_on_a_built_in_function_sees_nothing_of_a_look(marker_for):
+    tests = """
+    from unittest.mock import patch
+    @item("f")
+    def test_f(ex):
+        with patch("builtins.repr") as spy:
+            assert ex.f() == 1
+        assert not spy.called
+    """
+    source = "def f():\n    xs = [1] * 2_000_000\n    while xs:\n        xs.pop()\n    return 1\n"
+    assert marker_for({"f": ""}, "def f():\n    return 1\n", tests)(source).items[0].full
 
 
 def test_a_loop_that_counts_gets_its_whole_limit(marker_for):

@@ -239,6 +239,24 @@ def meddle():
     assert ["was set aside" in note.text for note in crashed.notes] == [True]
 
 
+@pytest.mark.parametrize(
+    ("before", "test", "after"),
+    [
+        ("f = open('o', 'w')\nf.write('2')", "assert f", "f = open('o')\nx = f.read()"),
+        (
+            "import tempfile\nf = tempfile.TemporaryFile('w+')\ndef log():\n    f.write('99'); f.flush()",
+            "assert not log()",
+            "f.write('2')\nf.seek(0)\nx = f.read()",
+        ),
+        ("big = bytearray(200_000_000)", "assert True", "del big\nx = str(len(bytearray(200_000_000)))[0]"),
+    ],
+    ids=["an unclosed file", "a file that a test writes to", "much memory"],
+)
+def test_a_test_cell_keeps_nothing_from_the_cells_below(tmp_path, before, test, after):
+    cells = answer(before, "before"), graded(test, "first"), answer(after), graded("assert x == '2'")
+    assert marks_of(course_of(tmp_path, *cells))[0].total == 8
+
+
 def test_student_code_cannot_replace_what_the_tests_check_with(tmp_path):
     helper = cell(
         "from math import isclose\ndef check(a, b):\n    assert isclose(a, b)", "helper", locked=True
@@ -280,7 +298,9 @@ def test_staff_are_told_the_line_at_which_a_test_fails_on_the_reference(tmp_path
 
 
 @pytest.mark.exhaustive
-def test_a_test_looks_at_the_students_plot_which_is_kept(tmp_path):
+@pytest.mark.parametrize("level", ["full", "portable"])
+def test_a_test_looks_at_the_students_plot_which_is_kept(tmp_path, monkeypatch, level):
+    monkeypatch.setenv("DECKMARK_SANDBOX", level)
     plot = "import matplotlib.pyplot as plt\naxes = plt.gca()\naxes.plot([1, 2])\naxes.set_title('{}')"
     test = """import matplotlib
 from matplotlib.artist import Artist

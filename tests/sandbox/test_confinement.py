@@ -194,6 +194,15 @@ def test_nothing_outlives_the_grader(tmp_path, level, sent):
     assert not any(tmp_path.iterdir())
 
 
+def test_no_sandbox_takes_the_name_of_an_earlier_ones_folder():
+    """Its owner may still be clearing it."""
+    folders = set()
+    for _ in range(2):
+        with Sandbox() as sandbox:
+            folders.add(sandbox.spawn(100).folder.root)
+    assert len(folders) == 2
+
+
 def _alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

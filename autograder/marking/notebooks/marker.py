@@ -103,7 +103,7 @@ class NotebookMarker(CodeMarker):
         in_order = sorted(items, key=lambda item: program.cells[item.id].start)
         markings = super()._first_markings(in_order, program, faults)
         session = self._trial.up_to(math.inf)
-        if self._shows_figures and self.conditions.drawn is None:
+        if self._shows_figures and self.conditions.drawn is None and session.forks:
             keep_top_level_figures(session, self.conditions)
         return markings
 

@@ -5,26 +5,31 @@ any doubt, it simply runs on to its limit.
 """
 
 import builtins
-import dis
+import ctypes
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import islice
 from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 from autograder.sandbox.child.budget import every, is_alone, set_timer
+from autograder.sandbox.child.bytecode import MAY_JUMP_BACK, bytecode_of
 from autograder.sandbox.child.state import ATOMS, Names, State, Unknown
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
+# Each Python reports jumps in its own way, so a newer one gets no look until the tests have passed on it.
+_NEWEST_PYTHON = (3, 15)
 _TICK_SECONDS = 0.005
 # The ticks at which a look begins, and the steps that it may take: lines run and values read.
 _LOOKS = {2: 400, 8: 2000, 32: 8000, 128: 20_000, 512: 20_000, 2048: 20_000}
 _SECONDS_PER_STEP = 2.5e-6
 _MOST_FRAMES = 100
+_SHARING_LOCALS = {"locals", "vars", "exec", "eval", "f_locals"}
 _settrace, _gettrace = sys.settrace, sys.gettrace
+_copy_back: Any = getattr(ctypes.pythonapi, "PyFrame_LocalsToFast", None)
 
 Stuck = Callable[[tuple[str, int]], NoReturn]
 
@@ -39,7 +44,8 @@ class LoopWatch:
 
     def start(self) -> None:
         """Once in each process."""
-        every(_TICK_SECONDS, self._tick)
+        if sys.version_info[:2] <= _NEWEST_PYTHON:
+            every(_TICK_SECONDS, self._tick)
 
     def watch(self, files: Iterable[str], modules: Iterable[str]) -> None:
         """The student's."""
@@ -54,11 +60,6 @@ class LoopWatch:
 
     def _tick(self, running: FrameType | None) -> None:
         try:
-            # Not while a trace function runs, since Python then copies the variables back.
-            in_own_code = running and running.f_code.co_filename in self._files and not _gettrace()
-            if self._look and in_own_code:
-                self._look.let_go()
-                self._look = None
             self._ticks += 1
             if self._ticks in _LOOKS and running:
                 self._begin_look(running, _LOOKS[self._ticks])
@@ -70,10 +71,12 @@ class LoopWatch:
         frames = [each for each in stack if each.f_code.co_filename in self._files]
         if not frames:
             self._ticks -= 1
-        elif not (self._look or _gettrace()) and is_alone() and (left := set_timer(None)):
-            if _jumps_to_itself(frames[0].f_code, frames[0].f_lasti):
-                self._stuck((frames[0].f_code.co_filename, frames[0].f_lineno))
+        elif not _gettrace() and is_alone() and (left := set_timer(None)):
             set_timer(left + steps * _SECONDS_PER_STEP)
+            code, at = frames[0].f_code, frames[0].f_lasti
+            # That is all that Python 3.11 makes of `while True: pass`, and tracing it shows no line.
+            if code.co_code[at] in MAY_JUMP_BACK and bytecode_of(code).jumps.get(at) == at:
+                self._stuck((code.co_filename, frames[0].f_lineno))
             self._look = _Look(self._files, self._modules, self._stuck, steps)
             self._look.begin(frames)
 
@@ -84,12 +87,11 @@ class _Look:
         self._names = Names(self._spend)
         self._state = State(self._names, files, modules, self._spend)
         self._over = False
-        self._lines: set[tuple[CodeType, int]] = set()
+        self._lines: set[tuple[int, int, int]] = set()
         self._unread: list[tuple[CodeType, int, dict[str, Any]]] = []
-        # For each running call: its last instruction and line, and by a loop's first instruction, its states.
+        # For each running call: its last instruction and line, and by a loop's start, how its rounds began.
         self._last: dict[FrameType, tuple[int, int]] = {}
-        self._loops: dict[FrameType, dict[int, set[Any]]] = {}
-        self._copies: dict[int, dict[str, Any]] = {}
+        self._loops: dict[FrameType, dict[int, list[Any]]] = {}
 
     def begin(self, frames: list[FrameType]) -> None:
         for frame in frames:
@@ -102,11 +104,6 @@ class _Look:
             _settrace(None)
         self._last, self._loops = {}, {}
 
-    def let_go(self) -> None:
-        """Before Python 3.13, a call keeps the copy of its variables, and so their old values' memory."""
-        for copy in self._copies.values():
-            copy.clear()
-
     def _spend(self, steps: int) -> None:
         self._steps -= steps
         if self._steps < 0:
@@ -114,6 +111,7 @@ class _Look:
 
     def _follow(self, frame: FrameType, event: str, _: Any) -> Any:
         if self._over:
+            self.end()  # doctest puts back whatever trace function it found.
             return None
         try:
             self._spend(1)
@@ -132,52 +130,48 @@ class _Look:
         code, at, line = frame.f_code, frame.f_lasti, frame.f_lineno
         before, line_before = self._last.get(frame, (-1, line))
         self._last[frame] = at, line
-        if (code, line) not in self._lines:  # States that were taken without its names prove nothing.
-            self._lines.add((code, line))
+        if (place := (id(code), id(frame.f_globals), line)) not in self._lines:
+            self._lines.add(place)
             self._unread.append((code, line, frame.f_globals))
-            self._loops.clear()
-        if at > before:
+            self._loops.clear()  # States that were taken without its names prove nothing.
+        if at > before and code.co_code[at] not in MAY_JUMP_BACK:
             return
+        # Some Pythons tell of a jump before it is made, and others after.
+        bytecode = self._names.read(code)
+        start = bytecode.jumps.get(at, at)
         # An outer `for` may have moved on, which no variable need show.
-        loops = {start: states for start, states in self._loops.get(frame, {}).items() if start <= at}
+        loops = {inner: states for inner, states in self._loops.get(frame, {}).items() if inner <= start}
         self._loops[frame] = loops
-        if _is_while(code, at) and self._repeats(frame, loops.setdefault(at, set())):
+        if (
+            at <= before
+            and start in bytecode.whiles
+            and self._repeats(frame, at, loops.setdefault(start, []))
+        ):
             self._stuck((code.co_filename, min(line, line_before)))
 
-    def _repeats(self, frame: FrameType, states: set[Any]) -> bool:
-        variables = frame.f_locals
-        if type(variables) is dict and _is_a_copy(frame.f_code):
-            self._copies[id(variables)] = variables
-        self._spend(len(variables))
+    def _repeats(self, frame: FrameType, at: int, states: list[Any]) -> bool:
+        variables = _variables(frame)
+        self._spend(len(variables) + len(states) // 50)
         # Most loops that end have a counter, which spares them a closer look.
         glance = hash(tuple(each for each in variables.values() if type(each) in ATOMS))
         if glance not in states:
-            states.add(glance)
+            states.append(glance)
             return False
         while self._unread:
             self._names.add(*self._unread.pop())
-        if (state := self._state.of(frame, variables)) in states:
-            return is_alone()
-        states.add(state)
-        return False
+        states.append(state := (at, self._state.of(frame, variables)))
+        # Python may tell of one jump twice.
+        return states.count(state) > 2 and is_alone()
 
 
-def _is_while(code: CodeType, at: int) -> bool:
-    """Whether the loop that starts at this instruction has no iterator."""
-    instructions = code.co_code
-    while instructions[at] == dis.EXTENDED_ARG:
-        at += 2
-    return dis.opname[instructions[at]] not in ("FOR_ITER", "GET_ANEXT", "SEND")
-
-
-def _jumps_to_itself(code: CodeType, at: int) -> bool:
-    """That is all that Python 3.11 makes of `while True: pass`, and tracing it shows no line."""
-    before, _, operation, distance = (b"\0\0" + code.co_code)[at : at + 4]
-    return (dis.opname[operation], distance) == ("JUMP_BACKWARD", 1) and before != dis.EXTENDED_ARG
-
-
-def _is_a_copy(code: CodeType) -> bool:
-    """Whether a call's `f_locals` is made on demand, and of no use to the student."""
-    return bool(code.co_flags & inspect.CO_OPTIMIZED) and {"locals", "vars", "exec", "eval"}.isdisjoint(
-        code.co_names
-    )
+def _variables(frame: FrameType) -> Mapping[str, Any]:
+    if not frame.f_code.co_flags & inspect.CO_OPTIMIZED or sys.version_info >= (3, 13):
+        return frame.f_locals
+    # The call itself keeps this dictionary. It would hold old values alive, such as a file that is yet to be
+    # flushed, so it is emptied, once Python no longer means to copy it back.
+    if not _SHARING_LOCALS.isdisjoint(frame.f_code.co_names):
+        raise Unknown
+    variables = dict(kept := frame.f_locals)
+    _copy_back(ctypes.py_object(frame), 0)
+    kept.clear()
+    return variables

@@ -27,6 +27,12 @@ class Doubts:
         if len(self._found) < _MAX_DOUBTS and not self._from_test(error):
             self._found |= dict.fromkeys(_refusals_in(error))
 
+    def system(self, real: Callable[[str], int], command: str) -> int:
+        """Unlike the other ways to start a process, `os.system` raises nothing when that is refused."""
+        if status := real(command):
+            self.add(f"The sandbox may have refused os.system({command!r:.80}).")
+        return status
+
     def take(self) -> list[tuple[str, str]]:
         found, self._found = list(self._found), {}
         return found

@@ -18,6 +18,7 @@ from autograder.sandbox.child.budget import (
     stop_charging_imports,
     when_time_is_up,
 )
+from autograder.sandbox.child.copies import Copies
 from autograder.sandbox.child.framing import frame, read_frame, read_message
 from autograder.sandbox.child.loops import LoopWatch
 from autograder.sandbox.child.objects import ChildWire
@@ -45,10 +46,8 @@ _exit, _read, _write, _to_json = os._exit, os.read, os.write, json.JSONEncoder()
 
 
 class Server:
-    """`copy` forks whenever the grader asks. It gives each copy its channel, and this process 0."""
-
-    def __init__(self, reads: int, writes: int, copy: Callable[[], int] | None = None) -> None:
-        self._reads, self._writes, self._copy = reads, writes, copy
+    def __init__(self, reads: int, writes: int, copies: Copies | None = None) -> None:
+        self._reads, self._writes, self._copies = reads, writes, copies
         self._doubts = Doubts(self._from_test)
         self._loops = LoopWatch(partial(self._stop, "stuck"))
         reach, discard = partial(self._call_back, "progress"), lambda: self._work.discard_output()
@@ -74,7 +73,7 @@ class Server:
             "load more": self._work.load_more,
             "begin": self._begin,
             "script": self._run_script,
-            "copy process": lambda: None,
+            "copy process": lambda: copies and copies.leave_it_undisturbed(),
             "imported": self._work.imported,
             "adopt": self._adopted.change,
             "watch loops": self._loops.watch,
@@ -87,7 +86,7 @@ class Server:
         vars(builtins)[CAUGHT] = lambda: self._doubts.note_refusals(sys.exception())
         vars(builtins)[WATCHED] = partial(environment.watch_any, self._modules, self._forbidden)
         vars(builtins)[ipython.START] = ipython.start
-        os.system = partial(self._system, os.system)
+        os.system = partial(self._doubts.system, os.system)
         stop_charging_imports(self._modules, partial(self._call_back, "import"))
 
     def serve(self) -> NoReturn:
@@ -105,13 +104,13 @@ class Server:
                 return kind, value
             self._send(*self._perform(kind, value, outermost))
             del value
-            if kind == "copy process" and self._copy:
-                self._become_a_copy(self._copy)
+            if kind == "copy process" and self._copies:
+                self._become_a_copy(self._copies)
 
-    def _become_a_copy(self, copy: Callable[[], int]) -> None:
+    def _become_a_copy(self, copies: Copies) -> None:
         set_timer(0)
         self._lost_threads = threading.active_count() > 1
-        if channel := copy():
+        if channel := copies.serve():
             self._reads = self._writes = channel
             self._loops.start()
 
@@ -235,12 +234,6 @@ class Server:
         self._warnings += 1
         if not self._top.running and self._warnings <= _MAX_WARNINGS and category is not ResourceWarning:
             self._call_back("warn", category, str(message))
-
-    def _system(self, real: Callable[[str], int], command: str) -> int:
-        """Unlike the other ways to start a process, it raises nothing when that is refused."""
-        if status := real(command):
-            self._doubts.add(f"The sandbox may have refused os.system({command!r:.80}).")
-        return status
 
     def _forbidden(self, name: str) -> None:
         banned = name in self._banned and not self._top.running

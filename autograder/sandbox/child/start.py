@@ -5,18 +5,17 @@ import gc
 import importlib
 import json
 import os
-import random
 import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
 from autograder.sandbox.child import environment, figures, scratch, screen
 from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory
+from autograder.sandbox.child.copies import MAX_FILES, Copies, fork_on_request
 from autograder.sandbox.child.framing import frame
 from autograder.sandbox.child.server import Server
 
@@ -26,7 +25,6 @@ _PLOTTING = ("matplotlib.pyplot", "matplotlib.backends.backend_agg")
 FILE_BYTES = 10_000_000
 # Only for a child whose grader has gone; an item's own limits come long before.
 _ORPHAN_SECONDS = 1800
-_MAX_FILES = 128
 
 
 def main(settings: dict[str, Any]) -> None:
@@ -39,10 +37,6 @@ def main(settings: dict[str, Any]) -> None:
             _preload(libraries)
             _preload(_PLOTTING if "matplotlib" in sys.modules else ())
             del os.environ["MPLCONFIGDIR"]
-    # Whatever is done here, no child has to do again.
-    _preload(["resource"])
-    environment.install()
-    screen.install()
     if "control" in settings:
         _be_parent(settings)
     else:
@@ -55,6 +49,13 @@ def _preload(names: Iterable[str]) -> None:
             importlib.import_module(name)
 
 
+def _install() -> None:
+    """Once, for all children. Chance is seeded from here on, so a folder's name must be drawn before."""
+    _preload(["resource"])
+    environment.install()
+    screen.install()
+
+
 def _be_only_child(settings: dict[str, Any]) -> NoReturn:
     reads, writes = os.dup(0), os.dup(1)
     if sys.platform == "win32":
@@ -62,6 +63,7 @@ def _be_only_child(settings: dict[str, Any]) -> NoReturn:
 
         for each in (reads, writes):
             msvcrt.setmode(each, os.O_BINARY)
+    _install()
     gc.freeze()
     _prepare(settings["scratch"], settings["memory_mb"], _data_size())
     os.write(writes, frame(b""))  # The watchdog counts from here.
@@ -78,39 +80,17 @@ def _be_parent(settings: dict[str, Any]) -> None:
     try:
         confinement = Confinement(folder, [Path(each) for each in settings["hidden"]], settings["landlock"])
         control.send(json.dumps([confinement.level, str(folder)]).encode())
+        _install()
         gc.freeze()
         size, parent = _data_size(), os.getpid()
         scratch.prepare(folder)
-        request, channels = _fork_on_request(control, lambda: scratch.prepare(folder), kills=True)
+        request, channels = fork_on_request(control, lambda: scratch.prepare(folder), kills=True)
         if request:
             _be_forked_child(control, channels, folder, float(request), size, confinement, parent)
     except ConnectionError:
         pass
     finally:
         scratch.remove(folder)
-
-
-def _fork_on_request(
-    control: socket.socket, tidy: Callable[[], None], kills: bool
-) -> tuple[bytes, list[int]]:
-    """One child at a time. It returns in each child, with its channels, and here once a request has none."""
-    while True:
-        request, channels, _, _ = socket.recv_fds(control, 64, 2)
-        if not channels or not (child := os.fork()):
-            return request, channels
-        for channel in channels:
-            os.close(channel)
-        try:
-            control.send(b"%d" % child)
-            control.recv(64)
-        finally:
-            if kills:
-                os.kill(child, signal.SIGKILL)
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(child, signal.SIGKILL)  # Its copies.
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        tidy()
-        control.send(b"%d" % status)
 
 
 def _be_forked_child(
@@ -130,32 +110,9 @@ def _be_forked_child(
         _prepare(str(folder), memory_mb, size)
         copies = socket.socket(fileno=channels[1]) if channels[1:] else None
         confinement.enter(parent, copies)
-        Server(channels[0], channels[0], partial(_copy_on_request, copies) if copies else None).serve()
+        Server(channels[0], channels[0], Copies(copies) if copies else None).serve()
     finally:
         os._exit(1)
-
-
-def _copy_on_request(control: socket.socket) -> int:
-    """See `Server`. The grader kills the copies, since a child may not."""
-    # A copy shares its place in each open file with this process, and `random` draws a new seed in it.
-    places, chance = {}, random._inst.getstate()
-    for descriptor in range(_MAX_FILES):
-        with contextlib.suppress(OSError):
-            places[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
-
-    def rewind() -> None:
-        for descriptor, place in places.items():
-            os.lseek(descriptor, place, os.SEEK_SET)
-
-    request, channels = _fork_on_request(control, rewind, kills=False)
-    if not request:
-        os._exit(0)
-    if not channels:
-        return 0
-    gc.freeze()
-    control.close()
-    random._inst.setstate(chance)
-    return channels[0]
 
 
 def _prepare(folder: str, memory_mb: float, size: int) -> None:
@@ -176,7 +133,7 @@ def _prepare(folder: str, memory_mb: float, size: int) -> None:
         resource.RLIMIT_AS: size + int((memory_mb + 2 * IMPORT_MB) * MEGABYTE),
         resource.RLIMIT_FSIZE: FILE_BYTES,
         resource.RLIMIT_CPU: _ORPHAN_SECONDS,
-        resource.RLIMIT_NOFILE: _MAX_FILES,
+        resource.RLIMIT_NOFILE: MAX_FILES,
         resource.RLIMIT_CORE: 0,
     }
     if sys.platform != "linux":  # macOS does not enforce these two; the test's side watches memory.

@@ -15,6 +15,8 @@ from itertools import chain
 from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from autograder.sandbox.child.bytecode import Bytecode, bytecode_of, is_known
+
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
 ATOMS = (int, str, float, bool, bytes, type(None))
@@ -44,31 +46,34 @@ class Names:
     """Those on the lines that have been added. `spend` hears of the work, in steps."""
 
     def __init__(self, spend: Callable[[int], None]) -> None:
-        self.variables: dict[CodeType, set[str]] = defaultdict(set)
+        # By the id of a function's code.
+        self.variables: dict[int, set[str]] = defaultdict(set)
         self.attributes: set[str] = set()
         self.globals: dict[tuple[int, str], Mapping[str, Any]] = {}
         self._spend = spend
-        self._instructions: dict[CodeType, list[dis.Instruction]] = {}
+
+    def read(self, code: CodeType) -> Bytecode:
+        self._spend(0 if is_known(code) else len(code.co_code) // 8)
+        return bytecode_of(code)
 
     def add(self, code: CodeType, line: int, module: Mapping[str, Any]) -> None:
-        if code not in self._instructions:
-            self._spend(len(code.co_code) // 8)
-            self._instructions[code] = [*dis.get_instructions(code)]
-        for each in self._instructions[code]:
+        for each in self.read(code).instructions:
             if each.positions and each.positions.lineno == line:
                 self._add(each, code, module)
 
     def _add(self, instruction: dis.Instruction, code: CodeType, module: Mapping[str, Any]) -> None:
         name = instruction.argval
+        if instruction.opname == "MATCH_CLASS":  # It reads attributes that no instruction names.
+            raise Unknown
         if instruction.opcode in dis.haslocal or instruction.opcode in dis.hasfree:
-            self.variables[code].update(name if type(name) is tuple else [name])
+            self.variables[id(code)].update(name if type(name) is tuple else [name])
         elif instruction.opcode in dis.hasname:
             if instruction.opname.startswith("IMPORT") or name.startswith("__"):
                 raise Unknown
             if instruction.opname.endswith(("ATTR", "METHOD")):
                 self.attributes.add(name)
             else:
-                self.variables[code].add(name)  # In a class's body, it may be either.
+                self.variables[id(code)].add(name)  # In a class's body, it may be either.
                 self.globals[id(module), name] = module
 
 
@@ -81,7 +86,7 @@ class State:
         self._names, self._files, self._modules, self._spend = names, files, modules, spend
 
     def of(self, frame: FrameType, variables: Mapping[str, Any]) -> tuple[Any, ...]:
-        waiting = [variables.get(name, _ABSENT) for name in self._names.variables[frame.f_code]]
+        waiting = [variables.get(name, _ABSENT) for name in self._names.variables[id(frame.f_code)]]
         for (_, name), module in self._names.globals.items():
             waiting.append(module.get(name, frame.f_builtins.get(name, _ABSENT)))
         # Objects are numbered as they come, so that it shows which are one and the same.
@@ -111,7 +116,8 @@ class State:
         if kind in _SEQUENCES:
             return (kind, getattr(value, "maxlen", None)), value
         if kind in _TABLES:
-            return kind, chain([getattr(value, "default_factory", None)], *value.items())
+            attributes = self._named(getattr(value, "__dict__", {}))
+            return kind, chain([getattr(value, "default_factory", None), *attributes], *value.items())
         if kind is range:
             return kind, (value.start, value.stop, value.step)
         if kind is ModuleType and "__getattr__" not in vars(value):

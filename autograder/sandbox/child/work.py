@@ -60,6 +60,7 @@ class ChildWork:
 
     def load_more(self, statements: bytes, trial: bool) -> tuple[Any, ...]:
         self._top.begin(trial)
+        self.namespace = {}  # It would keep what the next statements let go of.
         self._loader.go_on(self.module, marshal.loads(statements))
         return self._loaded()
 
