@@ -24,6 +24,7 @@ def root(tmp_path):
     return shutil.copytree(GEOGRAPHY, tmp_path / "geography")
 
 
+@pytest.mark.exhaustive
 def test_it_verifies_outside_the_checkout(root):
     (audit,) = verify(course=root, jobs=1)
     assert (audit.findings, audit.solutions, audit.faults) == ([], 2, 7)

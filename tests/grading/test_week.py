@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from autograder.course.layout import bundled_root
 from autograder.course.stubs import without_markers
 from tests.gradebook.classroom import POLICY, Classroom, edit, finish, write
@@ -21,6 +23,7 @@ def test_extra(trash):
 '''
 
 
+@pytest.mark.exhaustive
 def test_the_week(tmp_path):
     room = Classroom(tmp_path)
     shutil.rmtree(room.course)
