@@ -1,6 +1,7 @@
-"""Counts and lists, as a sentence has them."""
+"""Counts and lists, as a sentence has them, and how far texts agree."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 MOST_LISTED = 5
 
@@ -18,3 +19,8 @@ def some_of(names: Sequence[str]) -> str:
     """The first few, and how many more there are."""
     more = len(names) - MOST_LISTED
     return ", ".join(names[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def same_start(*texts: Sequence[object]) -> int:
+    """The length of what they all begin with. Python 3.15 deprecates `os.path.commonprefix`."""
+    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False)))

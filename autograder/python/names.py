@@ -2,10 +2,10 @@
 
 import ast
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from autograder.python.definitions import DEFINITIONS, FUNCTIONS
+from autograder.words import same_start
 
 # Shorter names that differ by a letter are other names.
 _LEAST_LETTERS = 3
@@ -25,7 +25,7 @@ def alike(one: str, other: str) -> bool:
     if min(len(one), len(other)) < _LEAST_LETTERS:
         return one == other
     for _ in range(2):
-        shared = len(commonprefix([one, other]))
+        shared = same_start(one, other)
         one, other = one[shared:][::-1], other[shared:][::-1]
     return max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])
 

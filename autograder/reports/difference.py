@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import islice, zip_longest
-from os.path import commonprefix
 
 from autograder.marking.results import Table
 from autograder.reports.text import visible
+from autograder.words import same_start
 
 # Text, and whether the other side lacks it.
 Piece = tuple[str, bool]
@@ -88,8 +88,8 @@ def _compare_line(expected: str, got: str, space: str) -> tuple[DiffLine, DiffLi
 
 def _stretches(old: list[str], new: list[str]) -> list[tuple[list[str], list[str], bool]]:
     """The two sequences cut into stretches that are the same or changed."""
-    start = len(commonprefix([old, new]))
-    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = same_start(old, new)
+    end = same_start(old[start:][::-1], new[start:][::-1])
     a, b = old[start : len(old) - end], new[start : len(new) - end]
     middle = [(a, b, True)]
     if max(len(a), len(b)) <= _MOST_MATCHED:

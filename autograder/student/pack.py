@@ -4,7 +4,6 @@ import ast
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from os.path import commonprefix
 from pathlib import Path, PurePosixPath
 
 from autograder.course.given import digest
@@ -19,6 +18,7 @@ from autograder.intake.work import find_work, home_of
 from autograder.marking.results import Result
 from autograder.python.source import CODING, Source
 from autograder.reports.feedback import document_page
+from autograder.words import same_start
 
 _LAUNCHER = """\
 import importlib
@@ -105,7 +105,7 @@ def _sources(works: list[tuple[Part, Work]], result: Result) -> dict[str, bytes]
         home = (
             home_of(work.main.file, part.modules[part.name])
             if work.main
-            else commonprefix(list(files)).rpartition("/")[0] + "/"
+            else min(files, default="")[: same_start(*files)].rpartition("/")[0] + "/"
         )
         for path, data in files.items():
             placed.append((part.name, path.removeprefix(home) if path.startswith(home) else base(path), data))

@@ -8,6 +8,7 @@ from typing import Any
 
 from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.child.values import UNDERLYING, contents, storage
+from autograder.words import same_start
 
 MAX_SHOWN = 1200
 # A larger table is only outlined.
@@ -103,7 +104,7 @@ def clip(text: str, room: int = MAX_SHOWN) -> str:
 
 def clip_pair(expected: str, got: str) -> tuple[str, str]:
     """Both cut to size, keeping the first place where they differ in view."""
-    same = len(os.path.commonprefix([expected, got]))
+    same = same_start(expected, got)
     if same < MAX_SHOWN - 200:
         return clip(expected), clip(got)
     return clip(f"…{expected[same - 200 :]}"), clip(f"…{got[same - 200 :]}")
