@@ -47,6 +47,7 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
         work = _with_cells(work, notebook)
     else:
         wanted = [Wanted(part, module, candidates) for module in part.modules]
+    unread = {note.file for note in notes}
     chosen = _chosen(wanted)
     main = chosen.get(part.name)
     tests = _rank_tests(candidates, part, [main] if main else [], words) if wants_tests else []
@@ -61,7 +62,7 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
         if conftest := _conftest(candidates, tests[0]):
             helpers.add("conftest", conftest)
     has_work = any(each.work(each.ranked[0]) for each in wanted if each.ranked)
-    notes += _what_is_missing(submission, part, main, has_work)
+    notes += _what_is_missing(submission, part, main, has_work, unread)
     if wants_tests and main and not tests:
         notes.append(_no_tests(part, main))
 
@@ -175,7 +176,7 @@ def _no_tests(part: Part, main: Candidate) -> Note:
 
 
 def _what_is_missing(
-    submission: Submission, part: Part, main: Candidate | None, has_work: bool
+    submission: Submission, part: Part, main: Candidate | None, has_work: bool, unread: set[str]
 ) -> list[Note]:
     """Name the work that cannot be run. Staff must look if it may stand in place of the Python."""
     files = {path: b"" for path, _ in submission.skipped if not names.is_litter(names.base(path))}
@@ -197,12 +198,13 @@ def _what_is_missing(
     # Beside another part's source, a page or a program is what `pack` made.
     others = [path for path in files if is_for_another_part(path, part)]
     unexplained = [path for path in files if path not in others and (not others or path in submission.files)]
-    return [Note(text=_not_found(submission, part), review=bool(unexplained)), *notes]
+    return [Note(text=_not_found(submission, part, unread), review=bool(unexplained)), *notes]
 
 
-def _not_found(submission: Submission, part: Part) -> str:
+def _not_found(submission: Submission, part: Part, unread: set[str]) -> str:
     """It speaks only of the files that were searched: the work may well be in a PDF."""
-    searched = [path for path, data in submission.files.items() if not names.foreign_kind(path, data)]
+    read = {path: data for path, data in submission.files.items() if path not in unread}
+    searched = [path for path, data in read.items() if not names.foreign_kind(path, data)]
     if not searched:
         return f"No Python was found for {part.modules[part.name]}."
     sought = "cells are" if part.is_notebook else "functions are"

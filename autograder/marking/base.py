@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograder.course.layout import INSTALLED_COURSE, Course, Part
 from autograder.course.rubric import Detail, Item
+from autograder.intake.names import base
 from autograder.intake.records import Work
 from autograder.marking.programs import libraries_of
 from autograder.marking.results import Exhibit, ItemResult, Listing, OwnTest, Status, without_tests
@@ -80,5 +81,7 @@ class PartMarker(ABC):
     def untested(self, items: list[Item], status: Status, feedback: str) -> Marked:
         return Marked([without_tests(self.part.name, item, status, feedback) for item in items])
 
-    def missing(self, items: list[Item], file: Path) -> Marked:
+    def missing(self, work: Work, items: list[Item], file: Path) -> Marked:
+        if any(base(note.file) == file.name for note in work.notes):
+            return self.untested(items, "missing", f"{file.name} was handed in, but could not be used.")
         return self.untested(items, "missing", f"No {file.name} was found in the submission.")

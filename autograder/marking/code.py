@@ -69,7 +69,7 @@ class CodeMarker(PartMarker):
 
     def mark(self, work: Work, items: list[Item]) -> Marked:
         if not work.main:
-            return self.missing(items, self.part.stub)
+            return self.missing(work, items, self.part.stub)
         try:
             if not self._reference and (not self._collected or self.suite.imports_each_time):
                 self.collect(self.runner, self.prepare(work)[0])

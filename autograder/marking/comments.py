@@ -43,7 +43,7 @@ class CommentsMarker(PartMarker):
             advice = "Marked when you hand in. Say in your own words why your code does what it does."
             return self.untested(items, "unchecked", advice)
         if not work.main:
-            return self.missing(items, self.part.stub)
+            return self.missing(work, items, self.part.stub)
         return Marked([mark_comments(self.part, item, _program(work.main, work.helpers)) for item in items])
 
 

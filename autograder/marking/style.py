@@ -37,7 +37,7 @@ class StyleMarker(PartMarker):
 
     def mark(self, work: Work, items: list[Item]) -> Marked:
         if not work.main:
-            return self.missing(items, self.part.stub)
+            return self.missing(work, items, self.part.stub)
         modules = list(modules_of(self.part, work).values())
         with deep_recursion():
             share = self._work_share(modules)

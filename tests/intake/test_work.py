@@ -239,7 +239,10 @@ def test_a_notebook_saved_as_py_is_read_as_a_notebook(work, notebook):
 
 
 def test_a_damaged_notebook_is_flagged(work, notebook):
-    assert "not a valid notebook" in flagged(work({"shapes.ipynb": notebook(WORK)[:-20]}))[0]
+    assert flagged(work({"shapes.ipynb": notebook(WORK)[:-20]})) == [
+        "shapes.ipynb was not read, because it is not a valid notebook.",
+        "No Python was found for shapes.py.",
+    ]
 
 
 def test_a_class_named_like_its_module_and_folder_is_no_helper(parts):

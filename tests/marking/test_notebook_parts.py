@@ -73,6 +73,16 @@ def test_one_bad_cell_costs_its_own_question(week, mine, answer):
     assert item_of(result, "warm_days").given == ("mean",)
 
 
+def test_a_damaged_notebook_is_not_called_absent(week):
+    result = week.mark({"lab.ipynb": week.right["lab.ipynb"][:-20]})
+    assert item_of(result, "mean").feedback == "lab.ipynb was handed in, but could not be used."
+    assert [note.text for note in result.notes if note.review] == [
+        "lab.ipynb was not read, because it is not a valid notebook.",
+        "No Python was found for lab.ipynb.",
+    ]
+    assert item_of(week.mark({}), "mean").feedback == "No lab.ipynb was found in the submission."
+
+
 def test_a_test_sees_the_names_as_they_are_at_its_place(week, mine):
     mine.add("warm_days", "mean = 0\ndel warm_days")
     assert scores(week.mark(mine.files())) == FULL

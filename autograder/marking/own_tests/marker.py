@@ -105,7 +105,7 @@ class OwnTestsMarker(PartMarker):
         if causes := self._unfit(item):
             return Marked([fault(part.name, item, *causes)])
         if not work.tests:
-            return self.missing([item], part.test_stub)
+            return self.missing(work, [item], part.test_stub)
         file = TestFile(part.name, work.tests, work)
         runner = TestFileRunner(self._sandbox, file, item, self._seed, own_code=False)
         for module, statements in file.redirections(self._stub_names).items():
