@@ -208,6 +208,11 @@ def test_a_value_of_any_shape_is_a_wrong_step_and_not_a_crash(part, name, templa
     assert f"leaves the rules, in {name}." in panel.status.value
 
 
+def test_a_ring_that_is_too_long_is_not_drawn_as_if_it_ended(tmp_path):
+    panel = run("patjack", reference_with(tmp_path, "patjack", "Patjack.RemoveBusted = lambda self: None"))
+    assert "Ant → Bear → Crow → Deer → …" in re.sub("<[^>]*>", "", panel.stepper.screen.value)
+
+
 def test_a_missing_file_is_named(tmp_path):
     assert "nowhere.py does not exist" in run("trash", tmp_path / "nowhere.py").status.value
 

@@ -60,6 +60,8 @@ class TableExaminer(Examiner):
     def walk(self, table: Any, names: list[str]) -> list[Any]:
         players, got, count, closed = self.inside(probes.follow)(table, len(names))
         did = " → ".join(name if isinstance(name, str) else show(name) for name in got)
+        if not closed and len(got) > len(names):
+            did += " → …"  # The walk stopped here, but the ring may not.
         did += f"\nnumPlayers is {show(count)}"
         compare(got == [*names, names[0]] and same(count, len(names)), did)
         require(closed, f"{did}\nbut the last Next is another node than firstPlayer")
