@@ -124,3 +124,48 @@ def test_a_parameter_called_script_does_not_cost_each_test_a_fork(marker_for, mo
     mark = marker_for({"f": ""}, source, f"@item('f')\n{test}")
     monkeypatch.setattr(code, "runnable", lambda program: made.append(program) or runnable(program))
     assert mark(source).total == 10 and bool(made) == runs
+
+
+ASKS_AGAIN = """
+def ask(prompt):
+    while True:
+        try:
+            return int(input(prompt))
+        except {}:
+            print("Again")
+
+try:
+    print("Twice that is", 2 * ask("First: "))
+    print("Done", ask("Second: "))
+except {}:
+    print("Gave up")
+"""
+HALFWAY = """
+@item("f")
+def test_halfway(script):
+    done = script(input="x\\n4\\n")
+    assert (done.stdout, done.returncode) == ("First: Again\\nFirst: Twice that is 8\\nSecond: ", 1)
+    assert script(input="4\\n5\\n").stdout.endswith("Done 5\\n")
+"""
+
+
+@pytest.mark.parametrize("caught", ["Exception", "", "(ValueError, EOFError)"])
+def test_a_program_that_keeps_asking_ends_where_its_input_does(marker_for, caught):
+    mark = marker_for({"f": "functions = []"}, ASKS_AGAIN.format("ValueError", "KeyError"), HALFWAY)
+    assert mark(ASKS_AGAIN.format(caught, caught)).items[0].status == "passed"
+
+
+def test_a_program_that_should_stop_at_the_end_of_its_input_but_asks_again_fails(marker_for):
+    test = (
+        '@item("f")\ndef test_ends(script):\n    assert script(input="4\\n").stdout.endswith("Gave up\\n")\n'
+    )
+    mark = marker_for({"f": "functions = []"}, ASKS_AGAIN.format("ValueError", "EOFError"), test)
+    [failure] = mark(ASKS_AGAIN.format("", "")).items[0].failures
+    assert (failure.line, failure.hints) == (5, ("It asked for more input than the test gives.",))
+    assert failure.message.endswith("and the program went on asking")
+
+
+def test_the_end_of_another_file_may_be_caught_any_number_of_times(marker_for):
+    program = "import pickle\nfor _ in range(2000):\n    try: pickle.loads(b'')\n    except EOFError: pass\n"
+    test = '@item("f")\ndef test_ends(script):\n    assert script().returncode == 0\n'
+    assert marker_for({"f": "functions = []"}, program, test)(program).items[0].status == "passed"

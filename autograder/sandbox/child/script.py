@@ -20,6 +20,11 @@ from autograder.sandbox.child.loader import Loader
 from autograder.sandbox.child.terminal import text_stream
 
 _real_input = builtins.input
+_NO_LINE, _MOST_ENDS = "EOF when reading a line", 1000
+
+
+class _StillAsking(BaseException):
+    """Each `except` block of the student's raises it again."""
 
 
 class _Output(io.BufferedIOBase):
@@ -66,7 +71,10 @@ class Run:
         self._texts, self._room, self._flood = texts, room, flood
         self._screen = bytearray()
         self._outputs = _Output(1, self._show), _Output(2, self._show)
+        self._written = self._screen, *(each.data for each in self._outputs)
         self.error: BaseException | None = None
+        # Each time that the program caught the end of its input, and how much it had written by then.
+        self._ends: list[tuple[EOFError, list[int]]] = []
 
     def start(self, loader: Loader, module: str, argv: list[str], typed: str) -> tuple[str, str, int, str]:
         """Standard output, standard error, the exit code, and all of it as a terminal would show it."""
@@ -84,6 +92,20 @@ class Run:
         )
         return out, errors, code, screen
 
+    def caught(self, error: BaseException | None) -> None:
+        """A test may stop typing halfway. A loop that asks again after any error is right at a terminal."""
+        if type(error) is EOFError and error.args == (_NO_LINE,):
+            self._ends.append((error, [len(each) for each in self._written]))
+        if len(self._ends) > _MOST_ENDS:
+            raise _StillAsking
+
+    def _as_if_uncaught(self) -> EOFError:
+        (error, lengths), self._ends = self._ends[0], []
+        for data, length in zip(self._written, lengths, strict=True):
+            del data[length:]
+        error.args = (f"{_NO_LINE}, and the program went on asking",)
+        return error
+
     def _ended(self, action: Callable[[], Any]) -> int:
         try:
             action()
@@ -95,8 +117,8 @@ class Run:
             self._outputs[1].write(f"{leaving.code}\n".encode(errors="backslashreplace"))
             return 1
         except BaseException as error:
-            self.error = error
-            self._outputs[1].write(self._traceback(error).encode(errors="backslashreplace"))
+            self.error = self._as_if_uncaught() if type(error) is _StillAsking and self._ends else error
+            self._outputs[1].write(self._traceback(self.error).encode(errors="backslashreplace"))
             return 1
         return 0
 

@@ -83,7 +83,7 @@ class Server:
         }
         when_time_is_up(self._out_of_time)
         self._loops.start()
-        vars(builtins)[CAUGHT] = lambda: self._doubts.note_refusals(sys.exception())
+        vars(builtins)[CAUGHT] = self._caught
         vars(builtins)[WATCHED] = partial(environment.watch_any, self._modules, self._forbidden)
         vars(builtins)[ipython.START] = ipython.start
         os.system = partial(self._doubts.system, os.system)
@@ -239,6 +239,11 @@ class Server:
         banned = name in self._banned and not self._top.running
         if banned and sys._getframe(2).f_code.co_filename in self._files:
             self._stop("forbidden", running_at(self._files), name)
+
+    def _caught(self) -> None:
+        self._doubts.note_refusals(sys.exception())
+        if self._work.run:
+            self._work.run.caught(sys.exception())
 
     def _from_test(self, error: object) -> bool:
         return self._wire.number_of(error) > 0

@@ -31,6 +31,7 @@ class ChildWork:
         self.namespace: dict[str, Any] = {}
         # For output, in bytes.
         self.room = 0
+        self.run: script.Run | None = None
 
     def open(self, packed: bytes) -> list[str]:
         """See `Program.packed`. Gives the names that must be watched."""
@@ -88,5 +89,8 @@ class ChildWork:
             module, [], modules, lambda _, statement, names: exec(statement[2], names), self._given
         )
         loader.patch(*self._patches)
-        run = script.Run(texts, self.room, self._flooded)
-        return run.start(loader, module, argv, typed), run.error
+        self.run = run = script.Run(texts, self.room, self._flooded)
+        try:
+            return run.start(loader, module, argv, typed), run.error
+        finally:
+            self.run = None
