@@ -275,7 +275,9 @@ class CodeMarker(PartMarker):
                 )
             if self._reference and each.own.program.introspection and not each.best.passed:
                 result = self._introspected(result, each)
-            results[result.id] = with_doubts(result, (*result.doubts, *doubts), self.conditions.public)
+            results[result.id] = with_doubts(
+                result, (*result.doubts, *doubts, *each.doubts), self.conditions.public
+            )
         return results
 
     def _introspected(self, result: ItemResult, marking: Marking) -> ItemResult:

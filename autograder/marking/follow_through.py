@@ -29,6 +29,8 @@ class Marking:
     helped: Attempt | None = None
     # All that is wrong with it, if it is a near miss.
     slip: str = ""
+    # Why the mistake may lie elsewhere, which holds its loss.
+    doubts: tuple[str, ...] = ()
 
 
 class Dependencies:

@@ -87,7 +87,7 @@ def _what_happened(
         fields := _tables_compared(operands, error, steps, session, names)
     ):
         return fields
-    error = unittest_mismatch(error) or error
+    error = unittest_mismatch(error) or _array_mismatch(operands, error, steps) or error
     if isinstance(error, Mismatch):
         return _compared(error, steps, session, names)
     if isinstance(error, LinesMissing):
@@ -150,6 +150,13 @@ def _compared(error: Mismatch, steps: list[Step], session: Session, names: Signa
     shown = clip_pair(_WANTED.get(relation, "") + show(expected), without_addresses(show(got)))
     subject = "number of items" if form == "len" else subject
     return {"subject": subject, "expected": shown[0], "got": shown[1], "hint": hint}
+
+
+def _array_mismatch(operands: Operands | None, error: BaseException, steps: list[Step]) -> Mismatch | None:
+    """Only if the first array is the last thing that the student's code gave. Else either could be theirs."""
+    if operands and type(error) is Mismatch and _is_result(operands.left, steps[-1:]):
+        return Mismatch("Eq", operands.left, operands.right, ("plain", "plain"))
+    return None
 
 
 def _tables_compared(

@@ -3,6 +3,7 @@
 import ast
 import copy
 import math
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -17,7 +18,9 @@ from autograder.marking.exhibits import within_limits
 from autograder.marking.figures import drawn_by_top_level, keep_top_level_figures
 from autograder.marking.follow_through import Marking
 from autograder.marking.notebooks.outline import names_read, names_set
+from autograder.marking.notebooks.overwrites import overwrites
 from autograder.marking.notebooks.suite import NotebookSuite
+from autograder.marking.outcomes import Attempt
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import Exhibit, ItemResult
@@ -27,6 +30,7 @@ from autograder.python.calls import CallGraph
 from autograder.python.definitions import put_on_line
 from autograder.sandbox.program import Program
 from autograder.sandbox.toplevel import Trial
+from autograder.words import some_of
 
 
 class NotebookMarker(CodeMarker):
@@ -113,25 +117,53 @@ class NotebookMarker(CodeMarker):
     def _reconsider(self, marking: Marking, program: Program, failing: list[Item], slow: bool) -> None:
         if marking.best.passed:
             return
-        item = marking.own.item
-        marking.used = self._used_by(marking, failing)
+        item, reached = marking.own.item, self._reached_by(marking.own)
+        marking.used = self._used_by(item, reached, failing)
         # Code that looks into functions could take its answer from a stand-in.
-        if marking.used and self._reference and not program.introspection:
-            cells = {cell for other in marking.used for cell in self.tested[other.id]}
-            helped = program_of(self.part, self._work, lambda tree: self._put_in(tree, cells))
-            tried = self._try_top_level(helped.before(helped.cells[item.id].start))[0]
-            marking.helped = self.runner.attempt(item, tried, Manner(explained=False))
+        if not self._reference or program.introspection:
+            return
+        cells = {cell for other in marking.used for cell in self.tested[other.id]}
+        if marking.used:
+            marking.helped = self._attempt_with(item, cells)
             marking.best = max(marking.own, marking.helped, key=lambda each: each.share)
+        if not marking.best.passed:
+            marking.doubts = self._overwritten(marking.best, reached, cells)
 
-    def _used_by(self, marking: Marking, failing: list[Item]) -> list[Item]:
-        """The items that were charged for other cells, whose names this one's test reaches."""
-        item, program, lines = marking.own.item, self._program, self._work.lines
-        own = self.tested[item.id]
-        reached = marking.own.touched | names_read([node for cell in own for node in self._in(cell)])
-        graphs = [CallGraph(each.trees.values()) for each in (program, self._reference) if each]
+    def _attempt_with(self, item: Item, cells: set[str], without: Collection[int] = ()) -> Attempt:
+        """The reference's `cells` stand in, and the statements on the lines `without` are left out."""
+
+        def change(tree: ast.Module) -> None:
+            tree.body = [node for node in tree.body if node.lineno not in without]
+            self._put_in(tree, cells)
+
+        helped = program_of(self.part, self._work, change)
+        tried = self._try_top_level(helped.before(helped.cells[item.id].start))[0]
+        return self.runner.attempt(item, tried, Manner(explained=False))
+
+    def _overwritten(self, best: Attempt, reached: set[str], cells: set[str]) -> tuple[str, ...]:
+        """No test may have charged for that mistake, so what it should cost is for a person to say."""
+        item, work, program = best.item, self._work, self._program
+        found = list(overwrites(program.trees[program.main], work, self.suite.outline, item.id, reached))
+        cells, lines = cells | {each.cell for each in found if each.cell}, [each.line for each in found]
+        if not found or self._attempt_with(item, cells, lines).share <= best.share:
+            return ()
+        assert work.main
+        places = [f"{some_of(sorted(each.names))} on line {each.line} of {work.main.file}" for each in found]
+        return (f"An earlier cell changes {some_of(places)}. Without that, this answer earns more.",)
+
+    def _reached_by(self, attempt: Attempt) -> set[str]:
+        own = [node for cell in self.tested[attempt.item.id] for node in self._in(cell)]
+        reached = attempt.touched | names_read(own)
+        graphs = [CallGraph(each.trees.values()) for each in (self._program, self._reference) if each]
         # Twice, since a stand-in may go on to use another of the student's cells.
         for graph in graphs * 2:
             reached = graph.reach(reached)
+        # Without a stand-in to tell, two cells that call one library are not taken to depend on each other.
+        return reached if self._reference else reached - self.suite.outline.imported
+
+    def _used_by(self, item: Item, reached: set[str], failing: list[Item]) -> list[Item]:
+        """The items that were charged for other cells, whose names this one's test reaches."""
+        own, lines = self.tested[item.id], self._work.lines
         return [
             other
             for other in failing

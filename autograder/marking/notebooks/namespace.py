@@ -4,6 +4,7 @@ import builtins
 from collections.abc import Iterator, MutableMapping
 from typing import Any
 
+from autograder.marking.notebooks.outline import Outline
 from autograder.marking.pytest_adapter import asserts
 from autograder.sandbox.session import Session
 from autograder.sandbox.shipping import ASSERT
@@ -16,11 +17,11 @@ class Namespace(MutableMapping[str, Any]):
     """The locals of a test cell's top level. `own` are its globals.
 
     What the cell assigns to a `shared` name, the student's functions see too. A `volatile` one they may
-    change. The `answered` names are the student's even if Python has a built-in of that name.
+    change. The names that answers set are the student's even if Python has a built-in of that name.
     """
 
-    def __init__(self, session: Session, shared: set[str], volatile: set[str], answered: set[str]) -> None:
-        self._session, self._shared, self._volatile, self._answered = session, set(shared), volatile, answered
+    def __init__(self, session: Session, shared: set[str], volatile: set[str], outline: Outline) -> None:
+        self._session, self._shared, self._volatile, self._outline = session, set(shared), volatile, outline
         self.own: dict[str, Any] = {
             "__name__": "notebook_tests",
             "__builtins__": _Builtins(self),
@@ -32,12 +33,16 @@ class Namespace(MutableMapping[str, Any]):
             return "__main__"
         if name in self.own:
             return self.own[name]
-        if (name in vars(builtins) or name in _Builtins.REPLACED) and name not in self._answered:
+        if (name in vars(builtins) or name in _Builtins.REPLACED) and name not in self._outline.answered:
             raise KeyError(name)
         try:
-            return getattr(self._session.module, name)
+            value = getattr(self._session.module, name)
         except AttributeError:
             raise KeyError(name) from None
+        steps = self._session.talk.steps.latest
+        if name in self._outline.provided and steps and steps[-1].result is value:
+            steps.pop()  # Feedback would take it for the student's result.
+        return value
 
     def __setitem__(self, name: str, value: Any) -> None:
         if name in self._shared:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from autograder.course.notebook import grade_id, role
+from autograder.course.notebook import grade_id, role, student_source
 from autograder.python.calls import changed_names, local_names, passed_to
 from autograder.python.definitions import FUNCTIONS
 from autograder.python.ipython import translate
@@ -86,6 +86,7 @@ class Outline:
         self._answers = [
             at for at, cell in enumerate(cells) if role(cell) == "answer" and cell.kind == "code"
         ]
+        self.answer_ids = [grade_id(cells[at]) for at in self._answers]
         self.program = [
             node
             for cell, nodes in zip(cells, self.statements, strict=True)
@@ -112,7 +113,7 @@ class Outline:
                 )
             elif not own:
                 # Calling a library's function does not make that library the student's.
-                names -= self._imported - set(bound_by(node))
+                names -= self.imported - set(bound_by(node))
                 wanted -= names
                 steps.append(Step(node, False, names))
         return steps[::-1]
@@ -126,12 +127,26 @@ class Outline:
         read = names_read(
             [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
         )
-        named = [each for each in above if (names_set(self.statements[each]) - self._imported) & read]
+        named = [each for each in above if (names_set(self.statements[each]) - self.imported) & read]
         chosen = [each for each in named if each in nearest] or named or nearest
         return [grade_id(self.cells[each]) for each in chosen]
 
     def answer(self, name: str) -> list[ast.stmt]:
         return next(self.statements[at] for at in self._answers if grade_id(self.cells[at]) == name)
+
+    @cached_property
+    def provided(self) -> set[str]:
+        """The course's own names, on which no answer has a bearing."""
+        theirs = names_set([node for at in self._answers for node in self._to_write(at)])
+        uses = [(names_read([each]), names_set([each])) for each in self.program]
+        while more := {name for read, bound in uses if read & theirs for name in bound} - theirs:
+            theirs |= more
+        return self._in_program - theirs
+
+    def _to_write(self, at: int) -> list[ast.stmt]:
+        """An answer's statements, but for those that students are given with it."""
+        given = set(map(ast.dump, rescued_tree(translate(student_source(self.cells[at])).code).body))
+        return [node for node in self.statements[at] if ast.dump(node) not in given]
 
     def _above(self, at: int) -> Iterator[tuple[Cell, ast.stmt]]:
         for cell, nodes in zip(self.cells[:at], self.statements, strict=False):
@@ -148,15 +163,15 @@ class Outline:
             for each in ast.walk(node)
             if isinstance(each, ast.Attribute) and isinstance(each.value, ast.Name)
         }
-        called |= (passed := passed_to(self.answered - self._imported, node))
+        called |= (passed := passed_to(self.answered - self.imported, node))
         plain = isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr)
         if (
             isinstance(node, ast.Expr)
             and getattr(getattr(node.value, "func", None), "id", "") in self.answered
         ):
             names |= passed
-        return ((names | called) - self._in_program - self._imported) | (
-            names - self._imported if plain else set()
+        return ((names | called) - self._in_program - self.imported) | (
+            names - self.imported if plain else set()
         )
 
     def _is_trusted(self, node: ast.stmt, cell: Cell) -> bool:
@@ -185,5 +200,5 @@ class Outline:
         return names_set(self.program)
 
     @cached_property
-    def _imported(self) -> set[str]:
+    def imported(self) -> set[str]:
         return names_set([node for nodes in self.statements for node in nodes if isinstance(node, _IMPORTS)])

@@ -107,7 +107,7 @@ class NotebookSuite(Suite):
         if not self._public:  # The student's code must not get at a test's variable by naming it.
             ours, declared, defined = self._in_reference
             read = ours | (read & defined)
-        return Namespace(session, read, declared, self.outline.answered)
+        return Namespace(session, read, declared, self.outline)
 
     @functools.cached_property
     def _in_reference(self) -> tuple[set[str], set[str], set[str]]:

@@ -1,4 +1,4 @@
-"""Finding the two tables that a failed test compared."""
+"""Finding the two tables or arrays that a failed test compared."""
 
 import ast
 import re
@@ -21,8 +21,8 @@ class Operands(NamedTuple):
 
 
 def keep_operands(check: ast.stmt, test: ast.expr) -> ast.stmt:
-    """`check` asserts `test`. If that is `a.equals(b)` or `(a == b).all()`, it moves into a lambda that is
-    given `a` and `b`, so that its traceback holds them."""
+    """`check` asserts `test`. If that is `a.equals(b)`, `(a == b).all()` or `np.allclose(a, b)`, it moves
+    into a lambda that is given `a` and `b`, so that its traceback holds them."""
     if not (isinstance(check, ast.Expr) and (operands := _take_operands(test))):
         return check
     parameters = ast.arguments([], [ast.arg(_LEFT), ast.arg(_RIGHT)], None, [], [], None, [])
@@ -34,6 +34,13 @@ def _take_operands(test: ast.expr) -> list[ast.expr]:
     match test:
         case ast.Call(ast.Attribute(left, "equals") as method, [right], []) if type(right) is not ast.Starred:
             method.value, test.args[0] = names
+            return [left, right]
+        case ast.Call(
+            ast.Attribute(ast.Name(), "allclose" | "isclose" | "array_equal"), [left, right], keywords
+        ) if not any(type(each) is ast.Starred for each in test.args) and all(
+            type(each.value) is ast.Constant for each in keywords
+        ):
+            test.args[:] = names
             return [left, right]
         case ast.Compare(left, [ast.Eq()], [right]):
             test.left, test.comparators[0] = names
