@@ -156,3 +156,19 @@ def test_the_tables_that_an_assert_compares_are_kept(text):
     left, right, *_ = operands_of(failed.value)
     assert left is TABLE
     assert right is other
+
+
+@pytest.mark.parametrize("came", ["[1.01, 5.0]", "[1.0, 5.0], index=[7, 8]"])
+def test_what_allclose_overlooks_in_a_table_is_not_blamed(marker_for, came):
+    source = "import pandas as pd\ndef f(df): return pd.Series({})"
+    tests = """
+        import numpy as np, pandas as pd
+
+        @item("f")
+        def test_f(ex):
+            assert np.allclose(ex.f(None), pd.Series([1.0, 2.0]), atol=0.1)
+    """
+    mark = marker_for(ITEMS, source.format("[1.0, 2.0]"), tests)
+    [failure] = mark(source.format(came)).items[0].failures
+    assert (failure.message, failure.hints) == ("", ())
+    assert (failure.expected, failure.got) == ("Series([1.0, 2.0])", f"Series({came})")

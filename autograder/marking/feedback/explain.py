@@ -162,14 +162,14 @@ def _array_mismatch(operands: Operands | None, error: BaseException, steps: list
 def _tables_compared(
     operands: Operands, error: BaseException, steps: list[Step], session: Session, names: Signatures
 ) -> dict[str, Any]:
-    """Nothing unless a table was expected."""
+    """Nothing unless a table was expected, and was compared as one."""
 
     def is_theirs(value: Any) -> tuple[bool, ...]:
         returned = any(step.result is value for step in steps)
         return returned, _is_result(value, steps), not any(value is each for each in operands.called_right)
 
     got, expected = sorted((operands.left, operands.right), key=is_theirs, reverse=True)
-    if not is_table(expected):
+    if operands.as_arrays or not is_table(expected):
         return {}
     subject, hint = _source_and_hint(_origin(got, steps), expected, got, names, session.program)
     fields = {"subject": subject, "hint": hint}

@@ -7,7 +7,8 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 _ASSERTIONS = ("assert_frame_equal", "assert_series_equal", "assert_index_equal")
-_LEFT, _RIGHT = "<left>", "<right>"
+_OF_ARRAYS = ("allclose", "isclose", "array_equal")
+_LEFT, _RIGHT, _AS_ARRAYS = "<left>", "<right>", "<as arrays>"
 _RIGHT_ANSWER = re.compile(r"expect|want|correct|solution|reference", re.IGNORECASE)
 
 
@@ -18,6 +19,8 @@ class Operands(NamedTuple):
     options: dict[str, Any]
     # The values that the test has named as it would name a right answer.
     called_right: list[Any]
+    # Compared by NumPy's rules: labels and dtypes did not count, and small differences may not have.
+    as_arrays: bool
 
 
 def keep_operands(check: ast.stmt, test: ast.expr) -> ast.stmt:
@@ -25,8 +28,9 @@ def keep_operands(check: ast.stmt, test: ast.expr) -> ast.stmt:
     into a lambda that is given `a` and `b`, so that its traceback holds them."""
     if not (isinstance(check, ast.Expr) and (operands := _take_operands(test))):
         return check
-    parameters = ast.arguments([], [ast.arg(_LEFT), ast.arg(_RIGHT)], None, [], [], None, [])
-    return ast.Expr(ast.Call(ast.Lambda(parameters, check.value), operands, []))
+    as_arrays = ast.Constant(any(getattr(node, "attr", "") in _OF_ARRAYS for node in ast.walk(test)))
+    parameters = ast.arguments([], [*map(ast.arg, (_LEFT, _RIGHT, _AS_ARRAYS))], None, [], [], None, [])
+    return ast.Expr(ast.Call(ast.Lambda(parameters, check.value), [*operands, as_arrays], []))
 
 
 def _take_operands(test: ast.expr) -> list[ast.expr]:
@@ -35,10 +39,10 @@ def _take_operands(test: ast.expr) -> list[ast.expr]:
         case ast.Call(ast.Attribute(left, "equals") as method, [right], []) if type(right) is not ast.Starred:
             method.value, test.args[0] = names
             return [left, right]
-        case ast.Call(
-            ast.Attribute(ast.Name(), "allclose" | "isclose" | "array_equal"), [left, right], keywords
-        ) if not any(type(each) is ast.Starred for each in test.args) and all(
-            type(each.value) is ast.Constant for each in keywords
+        case ast.Call(ast.Attribute(ast.Name(), function), [left, right], keywords) if (
+            function in _OF_ARRAYS
+            and ast.Starred not in (type(left), type(right))
+            and all(type(each.value) is ast.Constant for each in keywords)
         ):
             test.args[:] = names
             return [left, right]
@@ -61,9 +65,9 @@ def operands_of(error: BaseException) -> Operands | None:
         is_assertion = code.co_name in _ASSERTIONS and code.co_varnames[:2] == ("left", "right")
         if is_assertion or _LEFT in code.co_varnames:
             left, right = (frame.f_locals[name] for name in code.co_varnames[:2])
-            return Operands(
-                left, right, dict(frame.f_locals) if is_assertion else {}, _called_right(frames[:at])
-            )
+            options = dict(frame.f_locals) if is_assertion else {}
+            as_arrays = frame.f_locals.get(_AS_ARRAYS, False)
+            return Operands(left, right, options, _called_right(frames[:at]), as_arrays)
     return None
 
 
