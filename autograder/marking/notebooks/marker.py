@@ -142,8 +142,8 @@ class NotebookMarker(CodeMarker):
 
     def _overwritten(self, best: Attempt, reached: set[str], cells: set[str]) -> tuple[str, ...]:
         """No test may have charged for that mistake, so what it should cost is for a person to say."""
-        item, work, program = best.item, self._work, self._program
-        found = list(overwrites(program.trees[program.main], work, self.suite.outline, item.id, reached))
+        item, work, tree = best.item, self._work, self._program.trees[self._program.main]
+        found = list(overwrites(tree, work, self.suite.outline, item.id, self.tested[item.id], reached))
         cells, lines = cells | {each.cell for each in found if each.cell}, [each.line for each in found]
         if not found or self._attempt_with(item, cells, lines).share <= best.share:
             return ()

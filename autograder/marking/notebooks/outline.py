@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from autograder.course.notebook import grade_id, role, student_source
 from autograder.python.calls import changed_names, local_names, passed_to
 from autograder.python.definitions import FUNCTIONS
@@ -143,9 +145,22 @@ class Outline:
             theirs |= more
         return self._in_program - theirs
 
+    @cached_property
+    def bound(self) -> set[str]:
+        """The names that it assigns or defines. A loop's variable is anybody's, and so is a library."""
+        return {name for node in self.program for name in bound_by(node)} - self.imported
+
+    def has(self, statement: ast.stmt) -> bool:
+        return ast.dump(statement) in self._dumps
+
+    @cached_property
+    def _dumps(self) -> set[str]:
+        return {ast.dump(node) for nodes in self.statements for node in nodes}
+
     def _to_write(self, at: int) -> list[ast.stmt]:
         """An answer's statements, but for those that students are given with it."""
-        given = set(map(ast.dump, rescued_tree(translate(student_source(self.cells[at])).code).body))
+        stub = replace(self.cells[at], source=student_source(self.cells[at]))
+        given = set(map(ast.dump, statements_of(stub)))
         return [node for node in self.statements[at] if ast.dump(node) not in given]
 
     def _above(self, at: int) -> Iterator[tuple[Cell, ast.stmt]]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from autograder.intake.records import Work
 from autograder.marking.notebooks.outline import Outline, names_set
-from autograder.python.names import bound_by
 
 
 class Overwrite(NamedTuple):
@@ -17,17 +16,14 @@ class Overwrite(NamedTuple):
 
 
 def overwrites(
-    tree: ast.Module, work: Work, outline: Outline, test: str, reached: set[str]
+    tree: ast.Module, work: Work, outline: Outline, test: str, own: list[str], reached: set[str]
 ) -> Iterator[Overwrite]:
-    """Of the names that the test has `reached`, above it and outside its own answers."""
-    # By `bound_by`, since a loop's variable is anybody's.
-    kept = reached & {name for node in outline.program for name in bound_by(node)} - outline.imported
-    courses = {ast.dump(node) for nodes in outline.statements for node in nodes}
-    own = outline.tested_by(test)
+    """Of the names that the test has `reached`, above it and outside its `own` answers."""
+    kept = reached & outline.bound
     for node in tree.body:
         if node.lineno >= work.lines[test].start or not (names := names_set([node]) & kept):
             continue
         cell = next((each for each in outline.answer_ids if node.lineno in work.lines[each]), "")
         names -= names_set(outline.answer(cell)) if cell else set()
-        if names and cell not in own and ast.dump(node) not in courses:
+        if names and cell not in own and not outline.has(node):
             yield Overwrite(node.lineno, names, cell)

@@ -71,7 +71,7 @@ class Run:
         self._texts, self._room, self._flood = texts, room, flood
         self._screen = bytearray()
         self._outputs = _Output(1, self._show), _Output(2, self._show)
-        self._written = self._screen, *(each.data for each in self._outputs)
+        self._written = self._outputs[0].data, self._outputs[1].data, self._screen
         self.error: BaseException | None = None
         # Each time that the program caught the end of its input, and how much it had written by then.
         self._ends: list[tuple[EOFError, list[int]]] = []
@@ -88,7 +88,7 @@ class Run:
             _flush_files()
         out, errors, screen = (
             data.decode("utf-8", "replace").replace("\r\n", "\n").replace("\r", "\n")
-            for data in (self._outputs[0].data, self._outputs[1].data, self._screen)
+            for data in self._written
         )
         return out, errors, code, screen
 
