@@ -93,6 +93,8 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     for_staff: tuple[str, ...] = ()
     # For staff too: why the marks that were lost may be the grader's doing. The result waits for a person.
     doubts: tuple[str, ...] = ()
+    # For staff only: the item's mark by the plain run, set only where the two runs disagree.
+    plain_score: Fraction | None = None
     # Its marks come on top of the maximum.
     bonus: bool = False
     # The answer that a person marks, or the figures that the code drew.
