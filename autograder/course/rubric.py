@@ -2,7 +2,7 @@
 
 import ast
 from fractions import Fraction
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, field
 
@@ -49,11 +49,15 @@ class Item(Settings, frozen=True, kw_only=True):
     deduction: Positive = 1
     # Functions whose docstrings staff see beside this item's mark.
     show_docstrings: tuple[str, ...] = ()
-    cpu_seconds: Positive = 2
-    memory_mb: Positive = 256
+    # A limit that is not stated has a default, which `marking.fitting` raises for a demanding reference.
+    stated_cpu_seconds: Positive | None = field(name="cpu_seconds", default=None)
+    stated_memory_mb: Positive | None = field(name="memory_mb", default=None)
     output_mb: Positive = 1
     # In place of the rubric's.
     near_miss: Share | None = None
+
+    DEFAULT_SECONDS: ClassVar[float] = 2
+    DEFAULT_MB: ClassVar[float] = 256
 
     def __post_init__(self) -> None:
         for function in self.functions or ():
@@ -66,6 +70,18 @@ class Item(Settings, frozen=True, kw_only=True):
             raise ValueError(
                 f"`marks` is {self.marks:g} but `criteria` add up to {float(marks):g}. Change one"
             )
+
+    @property
+    def cpu_seconds(self) -> float:
+        return self.stated_cpu_seconds or self.DEFAULT_SECONDS
+
+    @property
+    def memory_mb(self) -> float:
+        return self.stated_memory_mb or self.DEFAULT_MB
+
+    @property
+    def states_limits(self) -> bool:
+        return self.stated_cpu_seconds is not None and self.stated_memory_mb is not None
 
     @property
     def exact_criteria(self) -> tuple[tuple[str, Fraction], ...]:
@@ -98,6 +114,13 @@ class Item(Settings, frozen=True, kw_only=True):
     def _listed(self) -> list[tuple[str, str]]:
         default = (self.id,) if self.kind == "code" else ()
         return list(map(_split, default if self.functions is None else self.functions))
+
+
+class CellItem(Item, frozen=True, kw_only=True):
+    """A notebook's test cell. It often loads data, which a function's test does not."""
+
+    DEFAULT_SECONDS: ClassVar[float] = 10
+    DEFAULT_MB: ClassVar[float] = 512
 
 
 class Rubric(Settings, frozen=True, kw_only=True):

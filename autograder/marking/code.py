@@ -13,6 +13,7 @@ from autograder.marking import verdicts
 from autograder.marking.attempts import Manner, Runner
 from autograder.marking.base import Conditions, Marked, PartMarker
 from autograder.marking.doubts import doubts_about, top_level_doubts
+from autograder.marking.fitting import Fitter
 from autograder.marking.follow_through import FollowThrough, Marking
 from autograder.marking.outcomes import Attempt, Outcome, how_it_failed
 from autograder.marking.programs import program_of, widest_limits
@@ -25,7 +26,7 @@ from autograder.marking.slips.contract import Contract, Slip
 from autograder.marking.slips.mending import mended_program
 from autograder.marking.slips.near_misses import NearMisses
 from autograder.python.source import Note
-from autograder.sandbox.limits import SandboxError
+from autograder.sandbox.limits import Limits, SandboxError
 from autograder.sandbox.program import Program
 from autograder.sandbox.script import runnable
 from autograder.sandbox.session import Session
@@ -53,11 +54,13 @@ class CodeMarker(PartMarker):
         # `verify` adds the public one, which may run a script although the hidden one does not.
         self.suites = [self.suite]
         self.runner = Runner(self._sandbox, self.suite, self._signatures, self._seed)
+        self.fitter = Fitter(part, self.runner)
         self._faults: dict[str, list[str]] = {}
         self._reference: Program | None = None
         self._collected = False
         if not public and part.has_code:
-            self._reference = self.prepare(self.work_of(read_solution(part, part.reference)))[0]
+            reference = program_of(part, self.work_of(read_solution(part, part.reference)))
+            self._reference = self.fitter.top_level(reference, self._try_top_level)
             self.collect(self.runner, self._reference)
         self.near_misses = NearMisses(part.rubric, self.runner, self._reference)
         self._replayer = Replayer(self.runner, conditions)
@@ -137,8 +140,8 @@ class CodeMarker(PartMarker):
         runner.suite.collect(open_session)
         runner.release()
 
-    def _try_top_level(self, program: Program) -> tuple[Program, list[Note]]:
-        limits = widest_limits(self.part)
+    def _try_top_level(self, program: Program, limits: Limits | None = None) -> tuple[Program, list[Note]]:
+        limits = limits or widest_limits(self.part)
         if not program.script and any(suite.runs_script for suite in self.suites):
             program = runnable(program)
         if self.items and all(map(self.suite.only_script, self.items)):
@@ -231,7 +234,7 @@ class CodeMarker(PartMarker):
         return self._faults[item.id]
 
     def _try_reference(self, item: Item, reference: Program) -> list[str]:
-        attempt = self.runner.attempt(
+        attempt = self.fitter.attempt(
             item, self.as_met_by(item, reference, self.suite), self.near_misses.recording(item)
         )
         outcomes = attempt.outcomes

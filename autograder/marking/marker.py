@@ -5,9 +5,10 @@ import random
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self, cast
 
 from autograder.course.layout import Course, Part
+from autograder.course.limits import with_defaults
 from autograder.course.rubric import Item, Kind
 from autograder.errors import UserError
 from autograder.intake.records import Submission, Work
@@ -18,6 +19,9 @@ from autograder.marking.results import ItemResult, Listing, Result, as_shown, fa
 from autograder.marking.slips.mistakes import Mistakes
 from autograder.python.source import Source
 from autograder.sandbox.limits import SandboxError, Stopped
+
+if TYPE_CHECKING:
+    from autograder.marking.code import CodeMarker
 
 
 def _markers(part: Part) -> dict[Kind, type[PartMarker]]:
@@ -53,20 +57,33 @@ class Marker:
         hide: Iterable[Path] = (),
         replays: bool = False,
     ) -> None:
-        self._name, self._parts = name, course.parts(name)
+        self._name, self._parts = name, [with_defaults(part) for part in course.parts(name)]
         self._mistakes = {part.name: Mistakes(part) for part in self._parts}
         self._conditions = Conditions(course, name, public, seed, hide, replays)
         try:
             # A student cannot correct the rubric, and need not have every library that it forbids.
             if not public and (mistakes := [each for part in self._parts for each in rules.mistakes(part)]):
                 raise UserError("\n".join(mistakes))
-            self._markers = {
-                part.name: {kind: marker(part, self._conditions) for kind, marker in _markers(part).items()}
-                for part in self._parts
-            }
+            self._markers = {part.name: self._markers_of(part) for part in self._parts}
+            if not public:
+                self._fit_limits()
         except BaseException:
             self.close()
             raise
+
+    def _markers_of(self, part: Part) -> dict[Kind, PartMarker]:
+        return {kind: marker(part, self._conditions) for kind, marker in _markers(part).items()}
+
+    def _fit_limits(self) -> None:
+        """Start again with each part whose reference needs more room than the default limits leave."""
+        for index, part in enumerate(self._parts):
+            code = cast("CodeMarker", self._markers[part.name]["code"])
+            if fitted := code.fitter.finish(code.check_tests):
+                self._parts[index], self._markers[part.name] = fitted, self._markers_of(fitted)
+
+    def fitted_part(self, name: str) -> Part:
+        """With the limits that it is marked under."""
+        return next(part for part in self._parts if part.name == name)
 
     def mark(self, submission: Submission, progress: Callable[[str], object] = str) -> Result:
         self._conditions.progress = progress
