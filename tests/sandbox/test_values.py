@@ -6,8 +6,10 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -162,6 +164,59 @@ def test_arrays_cross_and_change_in_place(start):
     assert array.tolist() == [[2, 4], [6, 8]]
     assert turned.tolist() == [[2, 6], [4, 8]]
     assert total == 20
+
+
+def test_a_read_only_array_is_read_only_on_the_other_side(start):
+    ex = start("""
+        def clear(a): a[:] = 0
+        def total(a): return int(a.sum())
+        def locked(a):
+            b = a.copy()
+            b.setflags(write=False)
+            return b
+    """).module
+    numbers = np.arange(4)
+    before, after = numbers[:2], numbers[2:]
+    before.flags.writeable = after.flags.writeable = False
+    assert ex.total(before) == 1  # It crosses without the array under it, and `after` as a view of that.
+    numbers[0] = 5
+    assert (ex.total(before), ex.total(numbers)) == (6, 11)
+    for array in (before, after, np.frombuffer(b"ab", "u1")):
+        with pytest.raises(StudentError, match="read-only"):
+            ex.clear(array)
+    assert not ex.locked(numbers).flags.writeable
+    numbers.flags.writeable = False
+    with pytest.raises(StudentError, match="read-only"):
+        ex.clear(numbers)
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        datetime(2030, 11, 3, 1, 30, fold=1, tzinfo=ZoneInfo("America/New_York")),
+        datetime(2030, 1, 1, tzinfo=timezone(timedelta(hours=-5), "EST")),
+        datetime(2030, 1, 1, tzinfo=UTC),
+        datetime(2030, 1, 1, fold=1),
+        time(9, fold=1, tzinfo=ZoneInfo("Asia/Tokyo")),
+    ],
+    ids=repr,
+)
+def test_a_moment_keeps_its_zone_and_fold_both_ways(start, when):
+    ex = start("def look(when): return repr(when), when.replace(), when.tzinfo").module
+    seen, returned, zone = ex.look(when)
+    assert seen == repr(returned) == repr(when)
+    assert zone == when.tzinfo
+
+
+@pytest.mark.parametrize("padding", [0, 200])
+def test_the_nans_of_numpy_and_math_keep_their_identity(start, padding):
+    ex = start("""
+        import math, numpy
+        def look(readings): return readings.count(numpy.nan), readings.count(math.nan), readings[:]
+    """).module
+    numpys, maths, returned = ex.look([np.nan, np.nan, math.nan, float("nan"), *[0.5] * padding])
+    assert (numpys, maths) == (2, 1)
+    assert (returned.count(np.nan), returned.count(math.nan)) == (2, 1)
 
 
 def test_exceptions_arrive_with_their_class_and_line(start):

@@ -1,6 +1,7 @@
 """The types that cross the wire as copies: immutable values, and containers that both sides keep in step."""
 
 import builtins
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from operator import is_
@@ -13,6 +14,10 @@ globals()["__builtins__"] = dict(vars(builtins))
 MAX_INT_BITS = 1_000_000
 # The kinds of NumPy array whose bytes are all that they hold.
 PLAIN_KINDS = "biufcSUMm"
+# Among an array's flags. Asking for it by name makes some arrays warn.
+_WRITEABLE = 0x400
+# Each has a NaN of its own, which `is`, `in` and `count` know by its identity.
+_NAN_OWNERS = ("numpy", "math")
 # Subclasses come before their bases.
 CONTAINERS: dict[str, Any] = {
     kind.__name__: kind for kind in (Counter, OrderedDict, defaultdict, deque, list, dict, set, bytearray)
@@ -42,6 +47,17 @@ def library(name: str) -> Any:
     return builtins.__import__(name)
 
 
+def is_writeable(array: Any) -> bool:
+    return bool(array.flags.num & _WRITEABLE)
+
+
+def encode_nan(nan: float) -> Any:
+    for name in _NAN_OWNERS:
+        if nan is getattr(sys.modules.get(name), "nan", None):
+            return [f"{name}.nan"]
+    return nan
+
+
 def storage(kind: type) -> Any:
     """The built-in type that holds the contents of this container, or None."""
     if kind is list or kind is dict:
@@ -54,7 +70,7 @@ def storage(kind: type) -> Any:
 def contents(value: Any, base: Any) -> tuple[Any, ...]:
     """Read through the built-in type, whatever a subclass claims. A dict gives its keys, then its values."""
     if base is None:  # A NumPy array.
-        return (value.tobytes(),)
+        return value.tobytes(), is_writeable(value)
     if base is bytearray:
         return (bytes(memoryview(value)),)
     if base is dict or base is OrderedDict:
@@ -86,7 +102,10 @@ class Shared:
     def fill(self, items: tuple[Any, ...]) -> None:
         value, base, half = self.value, self.base, len(items) // 2
         if base is None:
-            value[...] = library("numpy").frombuffer(items[0], value.dtype).reshape(value.shape)
+            data, writeable = items
+            value.setflags(write=True)  # A read-only array changes too, when the array under it does.
+            value[...] = library("numpy").frombuffer(data, value.dtype).reshape(value.shape)
+            value.setflags(write=writeable is True)
         else:
             base.clear(value)
         # Loops in Python, so that a timer can interrupt keys whose hashes all collide.
@@ -134,6 +153,19 @@ def _field(role: str, kind: Any, *parts: Any) -> Any:
     return field
 
 
+def _moment_parts(when: Any) -> tuple[Any, ...]:
+    """Of a time or a datetime. A zone of any other kind crosses only as the offset in the text."""
+    zone = when.tzinfo
+    kind = type(zone).__module__, type(zone).__name__
+    is_copied = kind == ("datetime", "timezone") or (kind == ("zoneinfo", "ZoneInfo") and zone.key)
+    return when.isoformat(), when.fold, zone if is_copied else None
+
+
+def _moment(kind: str, text: str, fold: int, zone: Any) -> Any:
+    when = getattr(library("_datetime"), kind).fromisoformat(text)
+    return when.replace(fold=fold, tzinfo=when.tzinfo if zone is None else zone)
+
+
 def plain_dtype(name: str) -> Any:
     dtype = library("numpy").dtype(str(name))
     if dtype.kind not in PLAIN_KINDS:
@@ -162,7 +194,11 @@ PARTS: dict[tuple[str, str], tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     ("fractions", "Fraction"): ("Fraction", lambda ratio: (ratio.numerator, ratio.denominator)),
     ("decimal", "Decimal"): ("Decimal", lambda number: (str(number),)),
     ("datetime", "timedelta"): ("timedelta", lambda span: (span.days, span.seconds, span.microseconds)),
-    **{("datetime", name): (name, lambda when: (when.isoformat(),)) for name in ("date", "time", "datetime")},
+    ("datetime", "date"): ("date", lambda day: (day.isoformat(),)),
+    ("datetime", "time"): ("time", _moment_parts),
+    ("datetime", "datetime"): ("datetime", _moment_parts),
+    ("datetime", "timezone"): ("timezone", lambda zone: zone.__getinitargs__()),
+    ("zoneinfo", "ZoneInfo"): ("ZoneInfo", lambda zone: (zone.key,)),
     **{("pathlib", f"{system}Path"): ("Path", lambda path: (str(path),)) for system in ("Posix", "Windows")},
     ("dataclasses", "Field"): ("Field", _field_parts),
     ("dataclasses", "_MISSING_TYPE"): ("MISSING", lambda _: ()),
@@ -189,8 +225,12 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "Decimal": lambda text: library("decimal").Decimal(text),
     "timedelta": lambda *parts: library("_datetime").timedelta(*parts),
     "date": lambda text: library("_datetime").date.fromisoformat(text),
-    "time": lambda text: library("_datetime").time.fromisoformat(text),
-    "datetime": lambda text: library("_datetime").datetime.fromisoformat(text),
+    "time": lambda *parts: _moment("time", *parts),
+    "datetime": lambda *parts: _moment("datetime", *parts),
+    "timezone": lambda *parts: library("_datetime").timezone(*parts),
+    "ZoneInfo": lambda key: library("zoneinfo").ZoneInfo(key),
+    "numpy.nan": lambda: library("numpy").nan,
+    "math.nan": lambda: library("math").nan,
     "Path": lambda text: library("pathlib").Path(text),
     "Field": _field,
     "MISSING": lambda: library("dataclasses").MISSING,

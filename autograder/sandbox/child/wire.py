@@ -9,6 +9,7 @@ import builtins
 import contextlib
 import json
 from collections.abc import Iterable
+from operator import eq
 from typing import Any
 
 from autograder.sandbox.child import tables
@@ -20,6 +21,8 @@ from autograder.sandbox.child.values import (
     SETTINGS,
     Shared,
     TooBig,
+    encode_nan,
+    is_writeable,
     library,
     plain_dtype,
 )
@@ -152,7 +155,9 @@ class Wire:
 
     def encode(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        if kind is str or kind is float or kind is bool or value is None:
+        if kind is float:
+            return value if value == value else encode_nan(value)
+        if kind is str or kind is bool or value is None:
             return value
         if kind is int and -_SMALL < value < _SMALL:
             return value
@@ -197,7 +202,8 @@ class Wire:
         layout, base = (value.dtype.str, value.shape), value.base
         if type(base) is type(value) and self.number_of(base) in self.shared and base.flags.c_contiguous:
             offset = value.__array_interface__["data"][0] - base.__array_interface__["data"][0]
-            return self.introduce(value, "view", (*layout, base, offset, value.strides), depth)
+            view = base, offset, value.strides, is_writeable(value)
+            return self.introduce(value, "view", (*layout, *view), depth)
         return self.introduce(value, "array", layout, depth)
 
     def encode_all(self, values: Any, depth: int) -> list[Any]:
@@ -280,7 +286,7 @@ class Wire:
         self.test_bytes = max(self.test_bytes, size)
 
     def _make_array(self, name: str, shape: tuple[int, ...], *view: Any) -> Any:
-        """A view comes with the array that it looks into, an offset and strides."""
+        """A view comes with the array that it looks into, an offset, strides and whether it is writeable."""
         numpy, dtype = library("numpy"), plain_dtype(name)
         if self._step > 0 and numpy.broadcast_to(False, shape).size * dtype.itemsize > self.child_bytes:
             raise TooBig
@@ -288,10 +294,16 @@ class Wire:
             return numpy.zeros(shape, dtype)
         if type(view[0]) is not numpy.ndarray or view[0].dtype.hasobject:
             raise ValueError("a view of something other than an array of plain values")
-        return numpy.ndarray(shape, dtype, numpy.ascontiguousarray(view[0]), *view[1:])
+        base, offset, strides, writeable = view
+        array = numpy.ndarray(shape, dtype, numpy.ascontiguousarray(base), offset, strides)
+        if not writeable:
+            array.setflags(write=False)
+        return array
 
 
 def _all_plain(values: Any) -> bool:
     """Whether JSON can take these as they are."""
     kinds = set(map(type, values))
+    if float in kinds:  # A NaN, which does not equal itself, may need a tag.
+        return kinds <= _ATOMS and all(map(eq, values, values))
     return kinds <= _ATOMS or (kinds == {int} and min(values) > -_SMALL and max(values) < _SMALL)
