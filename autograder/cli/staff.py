@@ -66,9 +66,9 @@ def review(folder: Path, student: str | None, course: Path | None) -> None:
 
     with _keeping_up(folder, course):
         if student is None:
-            print_queue(reviewing.review(folder))
+            print_queue(reviewing.review(folder), folder)
         else:
-            print_record(reviewing.record_of(folder, student))
+            print_record(reviewing.record_of(folder, student), folder)
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -108,6 +108,7 @@ def mark(
     """Set one student's mark for an item.
 
     STUDENT is their id, as in grades.csv. ITEM is a rubric item, or `late` to set the days late.
+    MARK is a number or, where the two runs disagree, `grader` or `plain`.
     """
     from autograder.cli.staff_text import print_saved
     from autograder.grading import review as reviewing

@@ -1,10 +1,13 @@
 """What `review`, `mark` and `export` print."""
 
+import os
+import shlex
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.gradebook.decisions import comments, describe, standing
-from autograder.gradebook.record import Record, Row
+from autograder.gradebook.decisions import GRADER, PLAIN, comments, describe, standing
+from autograder.gradebook.record import Record, ReviewFlag, Row
 from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
 from autograder.grading.export import Exported
@@ -14,11 +17,9 @@ from autograder.reports.wording import criteria, exhibit_lines, out_of
 from autograder.words import count
 
 
-def print_queue(rows: list[Row]) -> None:
+def print_queue(rows: list[Row], folder: Path) -> None:
     for row in rows:
-        _block(
-            f"{label(row.student, row.name)}: {standing(row)}", [f"{n.target}: {n.text}" for n in row.needs]
-        )
+        _block(f"{label(row.student, row.name)}: {standing(row)}", _needs(row.needs, row.student, folder))
     print(f"Waiting for a person: {count(len(rows), 'student')}." if rows else "Nothing needs a person.")
     if rows:
         print("Go through them: autograder desk DIR")
@@ -26,7 +27,7 @@ def print_queue(rows: list[Row]) -> None:
         print("Set one:         autograder mark DIR STUDENT ITEM MARK --why TEXT  (for `late`, MARK is days)")
 
 
-def print_record(record: Record) -> None:
+def print_record(record: Record, folder: Path) -> None:
     record = record_by_cell(record)
     width = max(len(mark.key) for mark in record.marks)
     lines = []
@@ -35,6 +36,8 @@ def print_record(record: Record) -> None:
         status: str = "to be marked" if mark.awaited else item.status
         if mark.override:
             status = f"set by staff; the grader gave {shown(item.score) or 'none'}"
+        if item.plain_score is not None:
+            status += f"; the plain run gave {shown(item.plain_score)}"
         lines.append(f"{mark.key:{width}}  {shown(mark.score) or '-':>6} / {out_of(item):4}  {status}")
         notes = [*item.details, *item.for_staff] if mark.provisional or mark.score is None else item.for_staff
         said = [item.feedback] * (item.answered is False)
@@ -46,14 +49,16 @@ def print_record(record: Record) -> None:
         "Notes", [text for text in (record.late.text, *(note.text for note in record.result.notes)) if text]
     )
     _block("Skipped", [f"{path}: {why}" for path, why in record.skipped])
-    _block("Needs a person", [f"{need.target}: {need.text}" for need in record.needs])
+    _block("Needs a person", _needs(record.needs, record.student, folder))
     _block("History", [describe(override) for override in record.history])
 
 
 def print_saved(record: Record) -> None:
     print(_line(f"Saved. {label(record.student, record.name)} now has {standing(record.row())}."))
     last = record.history[-1]
-    if last.mark is not None and last.mark < (last.automatic or 0) and not (last.comment or last.lines):
+    mark = record.mark_of(last.target)
+    explained = last.comment or last.lines or (mark and mark.is_plain)
+    if last.mark is not None and last.mark < (last.automatic or 0) and not explained:
         print("That is below the grader's mark, and the student sees no reason. Give one with --comment.")
 
 
@@ -86,6 +91,19 @@ def print_export(done: Exported, files: list[Path], before_penalty: bool) -> Non
         print(f"{len(done.held_back)} held back, as listed above. Settle those, then export with --replace.")
     if done.filled:
         print(_line(f"Upload to {done.lms.title()}: {' and '.join(map(str, files))}"))
+
+
+def _needs(needs: Sequence[ReviewFlag], student: str, folder: Path) -> list[str]:
+    """Where the two runs disagree, each one's mark has the command that takes it."""
+    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    lines = []
+    for need in needs:
+        lines.append(f"{need.target}: {need.text}")
+        if need.plain_score is not None:
+            command = quoted(["autograder", "mark", str(folder), student, need.target])
+            lines.append(f"    The grader gives {shown(need.score)}: {command} {GRADER}")
+            lines.append(f"    The plain run gives {shown(need.plain_score)}: {command} {PLAIN}")
+    return lines
 
 
 def _block(title: str, lines: Sequence[str]) -> None:

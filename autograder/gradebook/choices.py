@@ -26,7 +26,7 @@ class Choice(Struct, frozen=True, kw_only=True):
 
     # Their ids.
     criteria: tuple[str, ...] = ()
-    # As typed. None keeps what was typed before, and "" takes it away.
+    # As typed, or "plain" for the plain run's. None keeps what was typed before, and "" takes it away.
     mark: str | None = None
     # No criterion applies, so the mark is the one that they start from.
     stands: bool = False
@@ -41,7 +41,7 @@ def version(record: Record, target: str) -> str:
     found: object = record.late.days, [need.text for need in record.needs if need.target == target]
     if mark := record.mark_of(target):
         item = mark.result
-        found = item.score, item.max, item.status, item.failed, item.doubts
+        found = item.score, item.max, item.status, item.failed, item.doubts, item.plain_score
     return f"{decided}:{fingerprint([record.submission, repr(found)])[:16]}"
 
 
@@ -71,6 +71,7 @@ def chosen(record: Record, mark: Mark, scheme: Scheme, choice: Choice, who: str)
         kept = adjustment(mark, scheme) if choice.mark is None else Fraction()
         value = total(start, criteria) + kept if criteria or kept else None
     reason = "; ".join(each.text for each in criteria) or choice.comment.strip()
+    reason = decisions.REASONS.get((choice.mark or "").strip(), reason)
     why = choice.why.strip() or reason or ("cleared" if value is None else "marked at the desk")
     override = replace(
         decisions.override(record, mark.key, value, choice.comment, who, why), lines=choice.lines
@@ -153,7 +154,9 @@ def _ids(criteria: Sequence[Criterion]) -> set[str]:
 
 
 def _check_reason(override: Override, item: ItemResult, start: Fraction) -> None:
-    """The student can read off the grader's mark and the criteria. Anything lower needs words."""
+    """The student can read off either run's mark and the criteria. Anything lower needs words."""
+    if override.mark == item.plain_score:
+        return
     explained = item.score is not None or override.criteria or override.unmet
     expected = within(total(start, override.criteria), item.max) if explained else item.max
     assert override.mark is not None

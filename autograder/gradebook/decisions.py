@@ -14,6 +14,9 @@ from autograder.gradebook.record import FILES, LATE, OUTDATED, Override, Record,
 from autograder.marking.results import ItemResult, show_mark
 
 _MOST_DAYS = 9999
+# Words that stand for a run's exact mark, which may have no decimal form, each with the reason to keep.
+GRADER, PLAIN = "grader", "plain"
+REASONS = {GRADER: "kept the grader's mark", PLAIN: "took the plain run's mark"}
 
 
 class Signature(TypedDict):
@@ -37,9 +40,10 @@ def find_target(record: Record, wanted: str) -> str:
 def set_mark(record: Record, target: str, value: object, *, comment: str, who: str, why: str) -> Override:
     """`value` is a mark, or the days late, as a number or as typed. None withdraws the override."""
     mark = record.mark_of(target)
-    if not why.strip() and mark and mark.awaited:
+    why = why.strip() or REASONS.get(str(value).strip(), "")
+    if not why and mark and mark.awaited:
         why = "marked by hand"  # A first mark changes nothing, so it needs no reason.
-    if not why.strip():
+    if not why:
         raise UserError("Say why the mark is changed. The reason is kept for staff.")
     if value is None:
         if target not in in_force(record.history):
@@ -56,6 +60,12 @@ def set_mark(record: Record, target: str, value: object, *, comment: str, who: s
 
 
 def item_mark(target: str, item: ItemResult, value: object) -> Fraction:
+    word = str(value).strip()
+    if word in REASONS:
+        score = item.plain_score if word == PLAIN else item.score
+        if score is None:
+            raise UserError(f"{target} has no {word} mark to take. Give one from 0 to {show_mark(item.max)}.")
+        return score
     if (number := _number(value)) is None or number > item.max:
         raise UserError(
             f"{str(value)!r} is not a mark for {target}. Give one from 0 to {show_mark(item.max)}."

@@ -81,6 +81,11 @@ class Mark(Struct, frozen=True, kw_only=True):
         return self.score == self.result.max if self.override else self.result.full
 
     @property
+    def is_plain(self) -> bool:
+        """Staff gave the plain run's mark in place of the grader's."""
+        return bool(self.override) and self.score == self.result.plain_score != self.result.score
+
+    @property
     def awaited(self) -> bool:
         """A person marks it, and nobody has yet."""
         return self.score is None and self.result.status == "unchecked"
@@ -91,13 +96,16 @@ class Mark(Struct, frozen=True, kw_only=True):
         return bool(self.stale) or (unsure and not self.override)
 
 
-class ReviewFlag(Struct, frozen=True, kw_only=True):
+class ReviewFlag(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Something that a person must settle before the mark is exported. For staff only."""
 
     kind: FlagKind
     # The override's target that settles it.
     target: str
     text: str
+    # Where the two runs disagree: the grader's mark, and the plain run's.
+    score: Fraction | None = None
+    plain_score: Fraction | None = None
 
 
 class Row(Struct, frozen=True, kw_only=True):
@@ -274,7 +282,10 @@ def _need(mark: Mark) -> ReviewFlag | None:
         text = "A person must mark this." + " No answer was found." * (mark.result.answered is False)
         return ReviewFlag(kind="manual", target=mark.key, text=text)
     if mark.provisional and mark.result.doubts:
-        return ReviewFlag(kind="doubt", target=mark.key, text=" ".join(mark.result.doubts))
+        flag = ReviewFlag(kind="doubt", target=mark.key, text=" ".join(mark.result.doubts))
+        if mark.result.plain_score is None:
+            return flag
+        return replace(flag, score=mark.result.score, plain_score=mark.result.plain_score)
     if mark.provisional:
         return ReviewFlag(kind="provisional", target=mark.key, text="This mark is provisional.")
     if mark.score is None:

@@ -40,7 +40,8 @@ def mark(
 ) -> Record:
     """Set an item's mark, or for the item "late" the days late. A value of None withdraws the override.
 
-    `why` is needed, except for the first mark of an item that a person marks.
+    The values "grader" and "plain" take the exact mark of that run.
+    `why` is needed, except for those and for the first mark of an item that a person marks.
     Without `comment`, any earlier one is kept. With `seen`, it is refused if that record is out of date.
     """
     book = MarksFolder(folder)

@@ -91,7 +91,7 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     given: tuple[str, ...] = ()
     # Never shown to a student: the cause of a fault, a docstring to read.
     for_staff: tuple[str, ...] = ()
-    # For staff too: why the marks that were lost may be the grader's doing. The result waits for a person.
+    # For staff too: why the grader may have got this mark wrong. The result waits for a person.
     doubts: tuple[str, ...] = ()
     # For staff only: the item's mark by the plain run, set only where the two runs disagree.
     plain_score: Fraction | None = None
@@ -180,10 +180,19 @@ def fault(part: str, item: Item, *causes: str) -> ItemResult:
 
 
 def with_doubts(result: ItemResult, doubts: Iterable[str], public: bool) -> ItemResult:
-    """The reasons may quote a hidden test, so a student sees them only from `check`."""
-    if result.full or not (doubts := tuple(doubts)):
+    """The reasons may quote a hidden test, so a student sees them only from `check`.
+
+    Full marks are held only if the plain run disagrees, so set `plain_score` first.
+    """
+    doubts = tuple(doubts)
+    if not doubts or (result.full and result.plain_score is None):
         return result
-    told = doubts if public else ("The grader itself may have caused this loss, so staff will look at it.",)
+    if public:
+        told = doubts
+    elif result.full:
+        told = ("Staff will look at this mark before it is final.",)
+    else:
+        told = ("The grader itself may have caused this loss, so staff will look at it.",)
     return replace(result, doubts=doubts, details=(*result.details, *told))
 
 

@@ -26,7 +26,7 @@ STATUSES: dict[Status, tuple[str, str]] = {
 # What a person may have to settle, the most urgent first.
 NEEDS = {
     "fault": "Grader fault",
-    "doubt": "Loss that may be the grader's doing",
+    "doubt": "Mark that the grader may have got wrong",
     "stale": "Staff mark to look at again",
     "files": "Odd files or LMS status",
     "late": "Lateness to settle",

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from autograder.grading.folder import MarksFolder
 from autograder.grading.grade import grade
+from autograder.marking.results import with_doubts
 
 RIGHT = "def double(n):\n    return 2 * n\n\n\ndef half(n):\n    return n // 2\n"
 # 6 of the 10 marks, and 4.
@@ -76,6 +77,19 @@ class Classroom:
                 replace(comments, score=Fraction(not summary.fingerprints.empty), status="provisional"),
             )
             book.publish(stem, replace(result, items=items), summary.fingerprints, summary.context)
+        book.write_table()
+
+    def disagree(self, item_id, **plain_scores):
+        """Store each student's result as if the plain run had given the item that mark."""
+        book = MarksFolder(self.out)
+        for student, score in plain_scores.items():
+            stem = book.manifest().students[student]
+            summary, result = book.summary(student, stem), book.record(student, stem).result
+            items = list(result.items)
+            at = [item.id for item in items].index(item_id)
+            item = replace(items[at], plain_score=Fraction(score), details=())
+            items[at] = with_doubts(item, [f"The two runs disagree on test_{item_id}."], public=False)
+            book.publish(stem, replace(result, items=tuple(items)), summary.fingerprints, summary.context)
         book.write_table()
 
     def hand_in(self, **sources):

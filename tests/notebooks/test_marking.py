@@ -118,6 +118,32 @@ def test_choosing_an_item_goes_to_a_student_who_waits_for_it(tmp_path, desks):
         desk.shows("fay")
 
 
+def test_either_runs_mark_is_taken_with_one_key(tmp_path, desks):
+    room = Classroom(tmp_path)
+    room.hand_in(ann=BAD_HALF, bo=RIGHT, cy=RIGHT, di=RIGHT)
+    room.grade()
+    room.disagree("half", ann=4, bo=1, cy=1, di=1)
+    desk = desks(room)("ann", "Mo")
+    desk.says("The plain run's mark")
+    desk.press("p")
+    desk.says("4 / 4")
+    desk.press("Control+z")
+    desk.says("0 / 4")
+    desk.button("The plain run's mark").click()
+    desk.says("4 / 4")
+    desk.press("n")
+    desk.shows("bo")
+    desk.press("k")
+    desk.says("Confirmed sums.half for bo")
+    desk.press("g")
+    desk.says("Groups for half")
+    desk.press("1", "p")
+    desk.press("k")
+    desk.says("Saved 2 of 2")
+    assert room.totals() == {"ann": "10", "bo": "10", "cy": "7", "di": "7"}
+    assert review(room.out) == []
+
+
 def test_two_tabs_are_two_desks(tmp_path, desks):
     room = essay_class(tmp_path)
     open_tab = desks(room)

@@ -32,7 +32,7 @@ def own_lines(item: ItemResult, listing: Listing) -> set[int]:
 
 
 def likeness(result: Result, item: ItemResult) -> Likeness | None:
-    """None if there is nothing to compare. Members also have the same mark from the grader."""
+    """None if there is nothing to compare. Members also have the same mark from each run."""
     if item.status == "fault":
         return None
     if item.answered is not None:
@@ -56,7 +56,8 @@ def likeness(result: Result, item: ItemResult) -> Likeness | None:
         same, title = [], STATUSES[item.status][0].capitalize()
     else:
         return None
-    return Likeness(fingerprint([item.status, str(item.score), str(bool(item.doubts)), *same]), title)
+    found = [item.status, str(item.score), str(item.plain_score), str(bool(item.doubts))]
+    return Likeness(fingerprint([*found, *same]), title)
 
 
 def likeness_on(record: Record, target: str) -> Likeness | None:

@@ -78,6 +78,7 @@ def member(record: Record, target: str) -> Data:
         "version": choices.version(record, target),
         "name": name(record),
         "score": shown(mark.score) if mark else "",
+        "plainScore": shown(mark.result.plain_score) if mark else "",
         "max": out_of(mark.result) if mark else "",
         "marked": bool(decision),
     }
@@ -167,6 +168,7 @@ def _marking(mark: Mark, scheme: Scheme) -> Data:
     return {
         "kind": "item",
         "automatic": item.score is not None,
+        "isPlain": mark.is_plain and not applied,
         "upwards": scheme.upwards,
         "start": shown(within(scheme.start(item.score, item.max), item.max)),
         "criteria": [_criterion(each, scheme.numbers.get(each.id)) for each in criteria],

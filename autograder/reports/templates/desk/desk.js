@@ -7,6 +7,7 @@
 const BEAT = 5000;
 const ORDERS = { waiting: "by item", everyone: "by item, graded too", across: "by student" };
 const KEYS = [["1–9", "criteria"], ["N", "next unmarked"], ["← →", "student"], [", .", "item"], ["M", "mark"], ["C", "comment"], ["L", "comment on a line"]];
+const RUN_KEYS = [["K", "grader's mark"], ["P", "plain run's"]];
 
 function navigation(session, home) {
   const choose = (label, act) => h("select", { ariaLabel: label, onchange: ({ target }) => (act(target.value), home()) });
@@ -96,7 +97,7 @@ function render({ model, el }) {
   const [title, message, undo] = [h("b"), h("p.dk-message", { role: "status" }), button("Undo", () => session.undo(), "Ctrl+Z")];
   const tools = h("div.dk-row", {}, title, undo, button("Groups", groups, "G"),
     button("Confirm all provisional…", () => session.leave(() => listProvisional(session))), button("Update class report", report), button("Full screen", screen, "F"));
-  const keys = h("p.dk-keys", {}, KEYS.map(([key, does]) => h("span", {}, h("kbd", {}, key), does)));
+  const keys = h("p.dk-keys");
   const body = h("div.dk-body", {}, work.element, list.element, work.evidence, panel.element);
   fill(root, h("div.dk-row.dk-top", {}, opening, tools, h("label.dk-end", {}, "Marker", who)), warn.element, way.element, body, h("div.dk-foot", {}, message, keys));
   root.dataset.lmSuppressShortcuts = "true";
@@ -114,6 +115,8 @@ function render({ model, el }) {
     if (!state) return;
     Object.assign(title, { textContent: session.assignment, title: session.folder });
     Object.assign(undo, { ariaDisabled: !session.kept.undo.length, title: session.kept.undo.at(-1)?.title ?? "" });
+    const help = state.plainScore && !session.list ? [...RUN_KEYS, ...KEYS] : KEYS;
+    update(keys, help, () => help.map(([key, does]) => h("span", {}, h("kbd", {}, key), does)));
     work.element.hidden = work.evidence.hidden = Boolean(session.list);
     [list.element.hidden, panel.element.hidden] = [!session.list, Boolean(session.list && !session.list.group)];
     for (const part of [way, panel, session.list ? list : work]) part.draw();
@@ -125,7 +128,7 @@ function render({ model, el }) {
   function act(key) {
     const moves = { n: way.next, g: groups, f: screen, escape: list.back, arrowleft: () => way.step(-1), arrowright: () => way.step(1), ",": () => way.stepItem(-1), ".": () => way.stepItem(1) };
     const marks = { "=": panel.full, 0: panel.none, a: () => panel.form.open(), m: () => panel.mark.focus(), c: () => panel.comment.focus(),
-      k: () => (session.list ? markGroup(session) : session.confirm()), l: work.chooseLine };
+      k: () => (session.list ? markGroup(session) : session.confirm()), p: panel.takePlain, l: work.chooseLine };
     if (session.list?.groups && !session.list.group && /^[1-9]$/.test(key)) return () => list.choose(+key);
     const marking = marks[key] ?? (/^[1-9]$/.test(key) && (() => panel.pick(+key)));
     if (marking && session.moving) return () => (session.ignored = true);

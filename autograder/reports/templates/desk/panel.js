@@ -17,6 +17,9 @@ function markingPanel(session) {
   const earning = () => session.state.criteria.filter((each) => each.number && each.marks > 0).map((each) => each.id);
   const stand = () => session.apply({ stands: true, criteria: [], mark: null });
   const none = () => fromZero() && stand();
+  // The members of a group all have the same mark from the plain run, or none.
+  const plainScore = () => (session.list?.group?.members[0] ?? session.state).plainScore;
+  const takePlain = () => plainScore() && session.apply({ stands: false, criteria: [], mark: "plain" });
 
   function full() {
     if (session.state.kind !== "item") return;
@@ -40,12 +43,15 @@ function markingPanel(session) {
     const plain = !state.handedIn && !group ? "No marks" : state.automatic ? "The grader's mark stands" : state.upwards ? "None of these is met" : "Full marks";
     const stands = choice.stands || (!group && !session.draft && state.marked && !state.applied.length && !state.adjustment);
     const change = (upwards) => session.inTurn(() => session.changeCriteria(state.item, { upwards }, { upwards: !upwards }, "the way of counting"));
+    const isPlain = choice.mark === "plain" || (!group && !session.draft && state.isPlain);
+    const undecided = !group && state.plainScore && !state.marked;
     return [
-      row(fromZero() ? 0 : "=", group ? "" : state.start, plain, stands, stand),
+      undecided ? row("K", state.start, plain, stands, () => session.confirm()) : row(fromZero() ? 0 : "=", group ? "" : state.start, plain, stands, stand),
+      plainScore() && row("P", plainScore(), "The plain run's mark", isPlain, takePlain),
       state.criteria.map((each) => row(each.number, each.shown, each.text, choice.criteria.includes(each.id), () => session.toggle(each.id),
         each.number && Object.assign(button("Edit", () => form.open(each), "", ".dk-plain"), { ariaLabel: `Edit ${each.text}` }))),
       fromZero() && earning().length > 1 && row("=", "", "All are met", false, full),
-      !group && state.adjustment && row(null, state.adjustment, "Typed adjustment", choice.mark !== "", () => session.apply({ mark: "" })),
+      !group && state.adjustment && !state.isPlain && row(null, state.adjustment, "Typed adjustment", choice.mark !== "", () => session.apply({ mark: "" })),
       h("div.dk-row", {}, button("Add a criterion", () => form.open(), "A", ".dk-plain"),
         !state.automatic && button(state.upwards ? "Count down instead" : "Count up instead", () => change(!state.upwards), "", ".dk-plain.dk-end")),
     ];
@@ -71,7 +77,7 @@ function markingPanel(session) {
     const score = group ? plural(ticked, "student") : item ? `${state.score || "–"} / ${state.max}` : "";
     update(head, [state.item, score, status], () => [h("b", {}, session.title(state.item)), h(`span.dk-saved.${tone}`, {}, status), h("span.dk-score", {}, score)]);
     update(trouble, [state, draft?.problem, draft?.clash, Boolean(list)], () => troubleBox(state, draft));
-    update(rows, [state, choice.criteria, choice.stands, choice.mark === "", Boolean(draft), group?.key], () => (item ? criteriaRows(state, choice, group) : []));
+    update(rows, [state, choice.criteria, choice.stands, choice.mark === "", choice.mark === "plain", Boolean(draft), group?.key], () => (item ? criteriaRows(state, choice, group) : []));
     [typed.hidden, comment.hidden] = [state.kind === "other", !item];
     markLabel.textContent = item ? "Mark" : "Days late";
     outOf.textContent = item ? `of ${state.max}` : "";
@@ -87,7 +93,7 @@ function markingPanel(session) {
     form.draw();
   }
 
-  return { element, draw, full, none, pick, mark, comment, form };
+  return { element, draw, full, none, takePlain, pick, mark, comment, form };
 }
 
 /** Adds a criterion or changes one. What is typed in it is kept like a draft, with the item that it is for. */
