@@ -2,17 +2,20 @@
 
 import ast
 import builtins
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from autograder.sandbox.child.server import CAUGHT, WATCHED
+from autograder.sandbox.repeats import make_repeatable
 from autograder.sandbox.statements import deep_recursion
 
 _NEVER_REFUSALS = {"ValueError", "TypeError", "KeyError", "IndexError", "StopIteration", "RecursionError"}
 
 
-def instrument(tree: ast.Module, code: str, watched: Collection[str]) -> None:
-    """`tree` is that of `code`, which is quicker to search."""
-    if "except" in code or (watched and " is " in code):
+def instrument(tree: ast.Module, code: str, watched: Collection[str], others: Iterable[str] = ()) -> None:
+    """`tree` is that of `code`, which is quicker to search. `others` is the code of the other modules."""
+    with deep_recursion():
+        make_repeatable(tree, code, others)
+    if "except" in code or (watched and "type" in code):
         _watch_statements(tree, watched)
     names = [name for name in watched if _is_watched_in_place(name) and _last_word(name) in code]
     words = set(map(_last_word, names))

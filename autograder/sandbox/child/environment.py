@@ -13,6 +13,7 @@ from collections.abc import Callable, Container
 from types import BuiltinMethodType, MethodType
 from typing import Any
 
+from autograder.sandbox.child import repeatable
 from autograder.sandbox.child.objects import is_library
 from autograder.sandbox.child.proxies import is_remote
 
@@ -59,6 +60,7 @@ def install() -> None:
             _chmod(path, mode, **options)
 
     os.chmod = chmod
+    repeatable.install()
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = MethodType(seed, random._inst)
     os.urandom = random._urandom = urandom  # type: ignore[attr-defined]
@@ -74,6 +76,7 @@ def reseed(seed: int, *, loading: bool) -> None:
     global _unseeded
     numpy = sys.modules.get("numpy.random")
     _seed_really(_stream, 2 * seed)
+    repeatable.restart(loading=loading)
     if loading:
         _unseeded = _Unseeded()
         if numpy:

@@ -15,6 +15,7 @@ from typing import Any
 from autograder.sandbox.child.proxies import (
     LIBRARY,
     SPECIALS,
+    Numbered,
     Remote,
     class_mirror,
     find_class,
@@ -22,6 +23,7 @@ from autograder.sandbox.child.proxies import (
     library_mirror,
     link,
 )
+from autograder.sandbox.child.repeatable import number_of, written_names
 from autograder.sandbox.child.tables import is_table
 from autograder.sandbox.child.values import CONTAINERS, INHERITED, UNDERLYING, TooBig, storage
 from autograder.sandbox.child.wire import Wire
@@ -80,6 +82,8 @@ class ObjectWire(Wire):
             return self.introduce(value, *self._describe_class(value), depth + 1)
         if kind is WrapperDescriptorType and value in INHERITED.values():
             return ["inherited", value.__name__]
+        if value is number_of:
+            return ["inherited", "__hash__"]
         if issubclass(kind, BaseException):
             return self._encode_error(value, depth)
         base, shape = _data_base(kind), self._shape(kind)
@@ -114,7 +118,7 @@ class ObjectWire(Wire):
         others = tuple(base for base in bases if not is_remote(base) and base is not object)
         if not all(issubclass(base, BaseException) or base in _BASES.values() for base in others):
             raise ValueError("not a base that a mirror can have")
-        return class_mirror(self, module, name, (*mirrors, Remote, *others), members)
+        return class_mirror(self, module, name, (*mirrors, Remote, *others, Numbered), members)
 
     def make_error(self, kind: Any, args: tuple[Any, ...], text: str, state: dict[str, Any]) -> BaseException:
         """A library's exception is the real thing. Any other is a proxy, and says `text`."""
@@ -151,7 +155,8 @@ class ObjectWire(Wire):
         if self.is_library(module):
             return "library class", (module, kind.__name__, tuple(bases))
         inherited = ["__str__"] if is_error else _forwarded(kind)
-        members = dict.fromkeys(name for name in (*inherited, *vars(kind)) if str(name).isidentifier())
+        names = (*inherited, *written_names(kind))
+        members = dict.fromkeys(name for name in names if str(name).isidentifier())
         if is_error:
             members.pop("__init__", None)
         return "class", (
@@ -254,7 +259,9 @@ def _forwarded(kind: type) -> list[str]:
             hidden.update(vars(each))
         else:
             wanted = (
-                name for name in vars(each) if name in SPECIALS or (name[:1] != "_" and hasattr(base, name))
+                name
+                for name in written_names(each)
+                if name in SPECIALS or (name[:1] != "_" and hasattr(base, name))
             )
             names |= dict.fromkeys(name for name in wanted if name not in hidden)
     return list(names)

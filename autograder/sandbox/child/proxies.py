@@ -70,6 +70,13 @@ class Remote:
         return self._remote_[0].ask("deepcopy", self)
 
 
+class Numbered:
+    """The last base of a mirror. Unlike an address, the number on the wire is the same in every run."""
+
+    def __hash__(self: Any) -> int:
+        return hash((self._remote_[0].number_of(self), 0))
+
+
 class RemoteClass(Remote, type):
     """The mirror of a class that a student or a test wrote."""
 
@@ -90,7 +97,7 @@ class RemoteClass(Remote, type):
             return cls._remote_[0].ask("getattr", cls, name)
         found = super().__getattribute__(name)
         if name == "__bases__":
-            return tuple(base for base in found if base is not Remote) or (object,)
+            return tuple(base for base in found if base is not Remote and base is not Numbered) or (object,)
         return cls._remote_[0].namespace(cls, found) if name == "__dict__" else found
 
     def __instancecheck__(cls, value: Any) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, figures, ipython, surroundings, terminal
+from autograder.sandbox.child import environment, figures, ipython, repeatable, surroundings, terminal
 from autograder.sandbox.child.budget import (
     add_memory,
     set_timer,
@@ -69,6 +69,7 @@ class Server:
         self._reserve: bytes | None = bytes(1 << 21)
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
+            "names": repeatable.written_names,
             "load": self._load,
             "load more": self._work.load_more,
             "begin": self._begin,
@@ -86,7 +87,7 @@ class Server:
         vars(builtins)[CAUGHT] = self._caught
         vars(builtins)[WATCHED] = partial(environment.watch_any, self._modules, self._forbidden)
         vars(builtins)[ipython.START] = ipython.start
-        os.system = partial(self._doubts.system, os.system)
+        self._doubts.watch_silent_refusals(self._files)
         stop_charging_imports(self._modules, partial(self._call_back, "import"))
 
     def serve(self) -> NoReturn:

@@ -16,6 +16,7 @@ from types import CellType, CodeType, FrameType, FunctionType, MethodType, Modul
 from typing import Any
 
 from autograder.sandbox.child.bytecode import Bytecode, bytecode_of, is_known
+from autograder.sandbox.child.repeatable import number_of
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
@@ -28,7 +29,7 @@ _PURE_NAMES = """
 _PURE = {
     id(each): each
     for each in (
-        *(*ATOMS, *_SEQUENCES, *_TABLES, object),
+        *(*ATOMS, *_SEQUENCES, *_TABLES, object, number_of),
         *(vars(builtins)[name] for name in _PURE_NAMES.split()),
         *(each for each in vars(builtins).values() if type(each) is type and issubclass(each, BaseException)),
         *(each for name, each in vars(math).items() if name[0] != "_" and callable(each)),
