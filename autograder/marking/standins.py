@@ -6,11 +6,12 @@ from collections import Counter
 from types import CodeType
 
 from autograder.python.calls import CallGraph, changed_names, local_names
-from autograder.python.definitions import FUNCTIONS, definitions
+from autograder.python.definitions import FUNCTIONS, definitions, last_word
+from autograder.python.introspection import STAND_IN_PREFIX
 from autograder.sandbox.child.standins import FILE, PRIVATE, STUDENT
 from autograder.sandbox.statements import compile_statement
 
-_PREFIX = "_stand_in_"
+_ENUMS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"}
 
 
 class StandInMaker:
@@ -25,10 +26,14 @@ class StandInMaker:
         # A method that students know of keeps its name in every class, or it would override nothing.
         known = {name.partition(".")[2] for name in (*given, *owned)}
         overridden = {name for name in known if counts[name] > 1}
+        enums = set(_ENUMS)
+        for node in classes:
+            if enums.intersection(map(last_word, node.bases)):
+                enums.add(node.name)
         self._helpers = {
             f"{node.name}.{name}"
             for node in classes
-            if node.name in self._contract - owned and not _is_enum(node)
+            if node.name in self._contract - owned and node.name not in enums
             for name in set(_members(node)) - overridden
             if f"{node.name}.{name}" not in owned and not name.startswith("__")
         }
@@ -56,7 +61,8 @@ class StandInMaker:
             for node in kept
             if node
         ]
-        return codes, sorted(names | {name.replace(".", f".{_PREFIX}") for name in self._helpers & needed})
+        helpers = {name.replace(".", f".{STAND_IN_PREFIX}") for name in self._helpers & needed}
+        return codes, sorted(names | helpers)
 
     def _needed(self, names: set[str]) -> set[str]:
         """What `names` reach without passing through a part of the contract that stays the student's."""
@@ -109,10 +115,10 @@ class _Rewriter(ast.NodeTransformer):
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         for each in node.body if node.name in self._contract else ():
             if isinstance(each, FUNCTIONS) and each.name in self._renamed:
-                each.name = _PREFIX + each.name
+                each.name = STAND_IN_PREFIX + each.name
             for target in getattr(each, "targets", ()):
                 if isinstance(target, ast.Name) and target.id in self._renamed:
-                    target.id = _PREFIX + target.id
+                    target.id = STAND_IN_PREFIX + target.id
         return self.generic_visit(node)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
@@ -134,7 +140,7 @@ class _Rewriter(ast.NodeTransformer):
         on_own = isinstance(node.value, ast.Name) and node.value.id in ("self", "cls", *self._contract)
         builtin = any(hasattr(kind, node.attr) for kind in (list, dict, set, str))
         if node.attr in self._renamed and (on_own or not builtin):
-            node.attr = _PREFIX + node.attr
+            node.attr = STAND_IN_PREFIX + node.attr
         return self.generic_visit(node)
 
 
@@ -154,7 +160,3 @@ def _members(node: ast.ClassDef) -> list[str]:
     targets = [target for each in node.body for target in getattr(each, "targets", ())]
     methods = [each.name for each in node.body if isinstance(each, FUNCTIONS)]
     return methods + [target.id for target in targets if isinstance(target, ast.Name)]
-
-
-def _is_enum(node: ast.ClassDef) -> bool:
-    return any(ast.unparse(base).endswith(("Enum", "Flag")) for base in node.bases)

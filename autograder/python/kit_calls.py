@@ -5,9 +5,9 @@ from collections.abc import Collection
 from itertools import pairwise
 
 from autograder.python.lines import logical_lines
-from autograder.python.tokens import TOKEN
+from autograder.python.tokens import COMMENT_OR_STRING, TOKEN
 
-_FROM = re.compile(r"\bfrom autograder[\w.]*+ import\b[ \t]*+(\([^()]*+\)|[\w, *]*+)")
+_FROM = re.compile(r"\bfrom autograder\b[\w.]*+ import\b[ \t]*+(\([^()]*+\)|[\w, *]*+)")
 _DEFINES = re.compile(
     r"(?m)^(?: *+(?:def|class) +(\w+)|(\w++) *=|from (?!autograder\b)\S++ import ([^#\n]*))"
 )
@@ -18,13 +18,12 @@ _OPENS_A_BLOCK = re.compile(r"(?:if|elif|else|for|while|try|except|finally|with|
 def kit_names(text: str) -> set[str]:
     """The names that stand for the kit or for something in it, unless the student defines them too."""
     names = {"autograder", "check_question"}
+    text = COMMENT_OR_STRING.sub("", text)
     if "autograder" in text:
         for listed in _FROM.findall(text):
-            entries = (
-                each.split() for each in re.sub(r"#.*|[()]", "", listed).replace("*", "check").split(",")
-            )
+            entries = (each.split() for each in re.sub(r"[()]", "", listed).replace("*", "check").split(","))
             names |= {entry[-1] for entry in entries if entry}
-        names |= set(re.findall(r"\bautograder[\w.]*+ as (\w+)", text))
+        names |= set(re.findall(r"\bautograder\b[\w.]*+ as (\w+)", text))
     if any(name in text for name in names):
         names -= {word for found in _DEFINES.findall(text) for word in re.findall(r"\w+", " ".join(found))}
     return names
