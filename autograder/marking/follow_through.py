@@ -67,7 +67,13 @@ class Dependencies:
 
     def _calls(self, caller: Item, callee: Item) -> bool:
         """Where two items call each other, each could pass off the other's stand-in as its own work."""
-        return bool(self._theirs.reach(self._names(caller)) & self._names(callee))
+        reached = self._theirs.reach(self._names(caller), avoiding=self._one_way_overrides)
+        return bool(reached & self._names(callee))
+
+    @cached_property
+    def _one_way_overrides(self) -> set[str]:
+        """A base class may call its subclasses' methods. Unless those lead back, nothing is passed off."""
+        return self._theirs.one_way_overrides()
 
     def _names(self, item: Item) -> set[str]:
         return self._theirs.members(*item.owns)

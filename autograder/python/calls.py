@@ -1,12 +1,43 @@
 """A call graph: the functions and methods that some code can reach, judged by the names it mentions."""
 
 import ast
+import builtins
 import sys
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
 from autograder.python.definitions import FUNCTIONS, last_word
 from autograder.python.names import bound_by
+
+# Starts the name of a node that leads from `self.name` in a class to that method in its subclasses.
+_OVERRIDES = "<overrides> "
+
+
+class _Families:
+    """Which classes derive from which, and so where Python may look for a method."""
+
+    def __init__(self, trees: list[ast.Module]) -> None:
+        self._bases: dict[str, set[str]] = defaultdict(set)
+        self._subclasses: dict[str, set[str]] = defaultdict(set)
+        statements = [node for tree in trees for node in tree.body]
+        for node in statements:
+            if isinstance(node, ast.ClassDef):
+                # `Generic[T]` is `Generic`.
+                bases = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
+                self._bases[node.name].update(map(last_word, bases))
+                for base in self._bases[node.name]:
+                    self._subclasses[base].add(node.name)
+        self.classes = set(self._bases)
+        self._known = self.classes | vars(builtins).keys() | _imported_names(statements)
+
+    def below(self, name: str) -> set[str]:
+        return _reach(self._subclasses, [name]) - {name}
+
+    def above(self, name: str) -> set[str]:
+        """Its ancestors, and those that its subclasses mix in. Beyond an unknown one lies "", any class."""
+        below = self.below(name)
+        above = _reach(self._bases, [name, *below]) - below - {name}
+        return above & self.classes if above <= self._known else {*above, ""}
 
 
 class CallGraph:
@@ -15,10 +46,7 @@ class CallGraph:
     def __init__(self, trees: Iterable[ast.Module]) -> None:
         self._edges: dict[str, set[str]] = defaultdict(set)
         trees = list(trees)
-        classes = [node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
-        bases = {last_word(base) for node in classes for base in node.bases}
-        # In these classes, `self.name` can only be their own.
-        self._alone = {node.name for node in classes if not node.bases} - bases
+        self._families = _Families(trees)
         for tree in trees:
             self._modules = {
                 each.asname or each.name
@@ -50,8 +78,13 @@ class CallGraph:
             self.declare(first)
             self._edges[first].add(second)
 
-    def reach(self, roots: Iterable[str]) -> set[str]:
-        return _reach(self._edges, roots)
+    def reach(self, roots: Iterable[str], avoiding: Container[str] = ()) -> set[str]:
+        return _reach(self._edges, roots, avoiding)
+
+    def one_way_overrides(self) -> set[str]:
+        """The nodes that lead from a class down to its subclasses, and never round to themselves."""
+        overrides = {name: below for name, below in self._edges.items() if name.startswith(_OVERRIDES)}
+        return {name for name, below in overrides.items() if name not in self.reach(below)}
 
     def reaching(self, names: Iterable[str], statements: Iterable[ast.stmt]) -> set[ast.stmt]:
         """Those statements that reach any of `names`. The graph is walked once, backwards."""
@@ -104,18 +137,45 @@ class CallGraph:
         for each in reversed(nodes):
             if isinstance(each, ast.Attribute):
                 of = each.value.id if isinstance(each.value, ast.Name) else ""
-                own = owner if of == "self" and owner in self._alone else ""
-                names.add(each.attr if of in self._modules else f"{own}.{each.attr}")
+                names |= {each.attr} if of in self._modules else self._methods(each, owner)
                 roots[each] = roots.get(each.value, of)
                 if roots[each] in self._imported:
                     names.add(each.attr)
         return names - (local_names(node) if isinstance(node, FUNCTIONS) else set())
 
+    def _methods(self, attribute: ast.Attribute, owner: str) -> set[str]:
+        """What it may stand for, in a method of the class `owner`."""
+        families, member = self._families, attribute.attr
+        match attribute.value:
+            case ast.Name("self") if owner:
+                overrides = f"{_OVERRIDES}{owner}.{member}"
+                if overrides not in self._edges:
+                    self._edges[overrides] = {f"{name}.{member}" for name in families.below(owner)}
+                return {overrides, *(f"{name}.{member}" for name in (owner, *families.above(owner)))}
+            case ast.Call(ast.Name("super")) if owner:
+                classes = families.above(owner)
+            case ast.Name(named) | ast.Attribute(attr=named) if named in families.classes:
+                classes = {named, *families.above(named)}
+            case _:
+                classes = {""}
+        return {f"{name}.{member}" for name in classes}
 
-def _reach(edges: dict[str, set[str]], roots: Iterable[str]) -> set[str]:
+
+def _imported_names(statements: list[ast.stmt]) -> set[str]:
+    """Those that keep the name under which they were defined, as `ABC` does, and the base `abc.ABC`."""
+    names: set[str] = set()
+    for node in statements:
+        if isinstance(node, ast.ImportFrom):
+            names.update(alias.name for alias in node.names if not alias.asname)
+        elif isinstance(node, ast.ClassDef):
+            names.update(base.attr for base in node.bases if isinstance(base, ast.Attribute))
+    return names
+
+
+def _reach(edges: dict[str, set[str]], roots: Iterable[str], avoiding: Container[str] = ()) -> set[str]:
     found, waiting = set(), list(roots)
     while waiting:
-        if (name := waiting.pop()) not in found:
+        if (name := waiting.pop()) not in found and name not in avoiding:
             found.add(name)
             waiting += edges.get(name, ())
     return found

@@ -228,3 +228,98 @@ def test_stand_in_classes_override_and_inherit_as_the_references_do(marker_for, 
     mark = marker_for({"triggers": f"functions = {owned}", "keep": ""}, TRIGGERS, tests)
     for old, new in (('"cow" in', '"cow" not in'), (".lower()", "")):
         assert [item.score for item in mark(TRIGGERS.replace(old, new)).items] == [0, 10]
+
+
+def test_a_harmless_word_does_not_switch_follow_through_off(parity):
+    result = parity("# get_objects\nsettrace = 0\ndef odd(n): return 0\ndef even(n): return not odd(n)")
+    assert [(item.score, item.doubts) for item in result.items] == [(10, ()), (0, ())]
+
+
+RULES = """
+from abc import ABC
+
+class Rule(ABC):
+    def __init__(self, word):
+        self.word = word.strip()
+    def found_in(self, text):
+        return self.word in text.lower().split()
+    def matches(self, mail):
+        return self.found_in(self.field(mail))
+
+class Subject(Rule):
+    def __init__(self, word):
+        super().__init__(word)
+    def field(self, mail):
+        return mail["subject"]
+    def found_in(self, text):
+        return super().found_in(text)
+
+class Body(Rule):
+    def __init__(self, word):
+        super().__init__(word)
+    def field(self, mail):
+        return mail["body"]
+    def found_in(self, text):
+        return super().found_in(text)
+
+class Opening(Body):
+    def __init__(self, word):
+        super().__init__(word)
+    def field(self, mail):
+        return super().field(mail)[:10]
+"""
+RULES_TESTS = """
+MAIL = {"subject": "Big SALE", "body": "Free SHOES inside"}
+
+@item("subject")
+def test_subject(ex):
+    assert ex.Subject(" sale").matches(MAIL) and not ex.Subject("shoes").matches(MAIL)
+
+@item("body")
+def test_body(ex):
+    assert ex.Body(" shoes").matches(MAIL) and not ex.Body("sale").matches(MAIL)
+
+@item("opening")
+def test_opening(ex):
+    assert ex.Opening(" shoes").matches(MAIL) and not ex.Opening("inside").matches(MAIL)
+"""
+RULES_OWNED = {
+    "classes": ["Rule Subject", "Body", "Opening"],
+    "methods": [
+        "Rule.__init__ Rule.found_in Rule.matches Subject.__init__ Subject.field Subject.found_in",
+        "Body.__init__ Body.field Body.found_in",
+        "Opening.__init__ Opening.field",
+    ],
+}
+
+
+@pytest.mark.parametrize("owned", RULES_OWNED)
+def test_a_mistake_in_a_base_class_costs_only_the_item_that_owns_it(marker_for, owned):
+    names = zip(("subject", "body", "opening"), RULES_OWNED[owned], strict=True)
+    mark = marker_for({id: f"functions = {listed.split()}" for id, listed in names}, RULES, RULES_TESTS)
+    wrong_base = RULES.replace(".lower()", "")
+    assert scores(mark(wrong_base)) == [0, 10, 10]
+    assert scores(mark(wrong_base.replace("super().__init__(", "Rule.__init__(self, "))) == [0, 10, 10]
+    assert scores(mark(RULES.replace(".strip()", ""))) == [0, 10, 10]
+    assert scores(mark(RULES.replace('"body"', '"subject"'))) == [10, 0, 10]
+    assert scores(mark(wrong_base.replace('"body"', '"subject"'))) == [0, 0, 10]
+    assert scores(mark(wrong_base.replace("[:10]", ""))) == [0, 10, 0]
+
+
+def test_a_base_class_and_its_subclass_earn_nothing_by_calling_each_other(marker_for):
+    source = """
+        class Base:
+            def even(self, n): return n % 2 == 0
+        class Sub(Base):
+            def odd(self, n): return n % 2 == 1
+    """
+    items = {"even": 'functions = ["Base.even(n)"]', "odd": 'functions = ["Sub.odd(n)"]'}
+    mark = marker_for(items, source, PARITY_TESTS.replace("ex.", "ex.Sub()."))
+    circle = source.replace("n % 2 == 0", "not self.odd(n)").replace("n % 2 == 1", "not self.even(n)")
+    assert scores(mark(circle)) == [0, 0]
+
+
+def test_a_class_is_no_enumeration_for_having_flag_in_its_bases_name():
+    source = ast.parse(SHOP.replace("class Till:", "class CountryFlag: pass\nclass Till(CountryFlag):"))
+    maker = StandInMaker(source, source, {"Till.__init__", "Till.add", "Till.report"})
+    assert "Till._stand_in__rounded" in maker.make({"Till.add"})[1]
