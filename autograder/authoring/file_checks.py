@@ -8,8 +8,10 @@ from autograder.authoring.stubs import generated_files
 from autograder.course import given
 from autograder.course.faults import load_faults
 from autograder.course.layout import Part
+from autograder.course.notebook import grade_id
 from autograder.course.pieces import as_python, read_solution
 from autograder.course.stubs import parse_source
+from autograder.course.unrun import why_not_run
 from autograder.files import read_text
 from autograder.marking import rules
 from autograder.python.definitions import (
@@ -28,10 +30,11 @@ def check_files(part: Part) -> list[str]:
     if not part.has_code:
         return []
     if missing := list(_missing(part)):
-        return missing
+        return [*unrun_cells(part), *missing]
     for path in part.correct_solutions:
         read_solution(part, path)
     return [
+        *unrun_cells(part),
         *(list(stale_stubs(part)) or _signatures(part)),
         *_too_large(part),
         *_rubric(part),
@@ -40,9 +43,18 @@ def check_files(part: Part) -> list[str]:
     ]
 
 
+def unrun_cells(part: Part) -> Iterator[str]:
+    for cell in part.fullest_cells:
+        if why := why_not_run(cell):
+            yield f"{part.reference}, cell {grade_id(cell)}, {why}"
+
+
 def _missing(part: Part) -> Iterator[str]:
     wanted = {part.secret / file: "the reference" for file in part.modules.values()}
-    wanted |= {part.public / file: "the stub (`autograder stubs` makes it)" for file in part.modules.values()}
+    for module, file in part.modules.items():
+        # Students may have to make a notebook's module from nothing.
+        if not part.is_notebook or module == part.name:
+            wanted[part.public / file] = "the stub (`autograder stubs` makes it)"
     if part.items_of("tests"):
         wanted |= {
             part.model_tests: "your model tests",
@@ -66,7 +78,7 @@ def stale_stubs(part: Part) -> Iterator[str]:
         found = read_text(path) if path.exists() else ""
         pairs = zip([*found.split("\n"), None], [*text.split("\n"), None], strict=False)
         if line := next((number for number, (old, new) in enumerate(pairs, 1) if old != new), 0):
-            solution = part.reference if part.is_notebook else part.secret / path.relative_to(part.public)
+            solution = part.secret / path.relative_to(part.public) if path.suffix == ".py" else part.reference
             yield (
                 f"{path}:{line}: this is not what the markers in {solution} give. "
                 f"Make any change there, then run `autograder stubs {part.name}`."
@@ -74,8 +86,9 @@ def stale_stubs(part: Part) -> Iterator[str]:
 
 
 def _signatures(part: Part) -> Iterator[str]:
-    for module, file in () if part.is_notebook else part.modules.items():
-        yield from _signatures_in(part.public / file, part.secret / file, part.owned_in(module))
+    for module, file in part.modules.items():
+        if file.endswith(".py") and (part.public / file).is_file():
+            yield from _signatures_in(part.public / file, part.secret / file, part.owned_in(module))
 
 
 def _signatures_in(path: Path, solution: Path, owned: set[str]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from autograder.course.notebook import regions_of, role
 from autograder.errors import UserError
 from autograder.files import read_text, text_of
 from autograder.python.definitions import functions_in
+from autograder.python.ipython import writes_in
 
 # For any text, since a secret may stand in a handout or inside a string.
 _WORD = re.compile(r"#.*|^[ \t]*(?:>>>|\.\.\.) |(\w+|\S)", re.MULTILINE)
@@ -28,35 +29,47 @@ def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
     # By the public file and the code, since one body can be a function and a region, in several solutions.
     leaks: dict[tuple[str, str], str] = {}
     for part in map(course.part, course.part_names):
-        stubs = [] if part.is_notebook else [part.public / file for file in part.modules.values()]
+        stubs = [part.public / file for file in _module_files(part)]
         names = {stub: stub.relative_to(course.root).as_posix() for stub in stubs}
         released = {
             name: _bodies(text_of(files[name]), stub) for stub, name in names.items() if name in files
         }
-        for file, function, body in _notebook_secrets(part) if part.is_notebook else _secrets(part):
+        # A run of the solved notebook leaves these files behind, with the answers in them.
+        written = {
+            (part.public / file).relative_to(course.root).as_posix() for file in part.written_by_answers
+        }
+        for file, function, body in [*_notebook_secrets(part), *_secrets(part)]:
             holders = [
                 name for name, text in texts.items() if body.count(" ") > _LEAST_TOKENS and body in text
             ]
             holders += [name for name, bodies in released.items() if bodies.get(function) == body]
+            holders += [
+                name for name in sorted(written & texts.keys()) if body.strip() and body in texts[name]
+            ]
             source = file.relative_to(course.root).as_posix()
             for name in holders:
                 leaks.setdefault((name, body), f"{name} holds {function} from {source}")
     return list(leaks.values())
 
 
+def _module_files(part: Part) -> list[str]:
+    return [file for file in part.modules.values() if file.endswith(".py")]
+
+
 def _notebook_secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
-    for cell in part.reference_cells if part.reference.is_file() else ():
+    for cell in part.reference_cells if part.is_notebook and part.reference.is_file() else ():
         regions = regions_of(cell, "SOLUTION", "HIDDEN TESTS", "MARK SCHEME")
         for text in regions or [cell.source] * (role(cell) == "answer"):
-            yield part.reference, f"a secret of cell {cell.number}", _squashed(text)
+            code = next((write.text for write in writes_in([text])), text)
+            yield part.reference, f"a secret of cell {cell.number}", _squashed(code)
 
 
 def _secrets(part: Part) -> Iterator[tuple[Path, str, str]]:
     """The file, name and code of each function, marked region and file that students are not given."""
-    own = [*part.modules.values(), part.test_stub.name]
+    own = [*_module_files(part), part.test_stub.name]
     given = {body for file in own for body in _given(part, part.secret / file, part.public / file)}
     tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
-    references = [part.secret / file for file in part.modules.values()]
+    references = [part.secret / file for file in _module_files(part)]
     for file in filter(Path.is_file, [*references, *sorted((part.secret / "correct").rglob("*.py")), *tests]):
         for function, body in _bodies(read_text(file), file).items():
             # Public and hidden tests may share helpers.

@@ -10,8 +10,9 @@ from pathlib import Path
 import msgspec
 import tomli_w
 
-from autograder.authoring.file_checks import stale_stubs
+from autograder.authoring.file_checks import stale_stubs, unrun_cells
 from autograder.authoring.leaks import find_leaks
+from autograder.authoring.limits import fitted_rubrics
 from autograder.authoring.wheel import engine_wheel
 from autograder.course import given
 from autograder.course.layout import SETTINGS, Course, Part, load_course
@@ -47,6 +48,11 @@ def release(name: str, out: Path | str, *, course: Path | str | None = None) -> 
     loaded = load_course(course)
     folder = Path(os.path.abspath(out))  # noqa: PTH100, since resolving a link would rename the zip
     archive = folder.parent / f"{folder.name}.zip"
+    if unrun := [finding for part in loaded.parts(name) for finding in unrun_cells(part)]:
+        listed = "".join(f"\n  {finding}" for finding in unrun)
+        raise UserError(
+            f"Nothing was released, because a test cell would give its points to everybody:{listed}"
+        )
     require_solutions(loaded, name)
     files, left_out = _public_files(loaded, name)
     before = _earlier_release(folder, name, loaded)
@@ -55,6 +61,7 @@ def release(name: str, out: Path | str, *, course: Path | str | None = None) -> 
         more = [f"and {len(leaks) - _MOST_LEAKS} more"] if len(leaks) > _MOST_LEAKS else []
         listed = "".join(f"\n  {leak}" for leak in leaks[:_MOST_LEAKS] + more)
         raise UserError(f"Nothing was released, because a secret would go out:{listed}\nRemove that code.")
+    files |= fitted_rubrics(loaded, name)
     wheel, files[wheel] = engine_wheel(files)
     files[SETTINGS.as_posix()] = cut_settings(loaded, name)
     files[START] = start_notebook(loaded, [name])

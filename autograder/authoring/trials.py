@@ -10,7 +10,7 @@ from autograder.authoring import edits
 from autograder.authoring.verifier import Verifier
 from autograder.course.faults import Fault, load_faults
 from autograder.course.layout import Part
-from autograder.course.pieces import Pieces, as_python, read_solution, stub_pieces
+from autograder.course.pieces import Pieces, as_python, is_cell, read_solution, stub_pieces
 from autograder.course.rubric import Item
 from autograder.course.stubs import parse_source, without_markers
 from autograder.files import files_under, read_text
@@ -195,9 +195,11 @@ def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
     is_reference, findings = path == part.reference, []
 
     def undone(piece: str, source: str, own: Item) -> str:
-        if part.is_notebook:
+        if is_cell(part, piece):
             return stubs[piece]
-        return edits.unwritten(source, own, stubs[piece]) if is_reference else edits.broken(source, own)
+        # A module beside a notebook need have no stub.
+        stub = stubs[piece] or "\n".join(f"{name} = None" for name in own.owns)
+        return edits.unwritten(source, own, stub) if is_reference else edits.broken(source, own)
 
     # A whole program has nothing of its own to leave undone, and a mistake must be charged somewhere.
     if not verifier.pieces_of(item) or (part.is_notebook and not item.max):

@@ -77,6 +77,9 @@ class Verifier(Marker):
                 )
                 for cell in self.code.tested[item.id]
             }
+            for module, name in sorted(self.code.members[item.id] & self.code.suite.outline.modules.beside):
+                file = self.part.modules[module]
+                found[file] = (*found.get(file, ()), name)
         else:
             owned = {module: self.part.owned_in(module) & item.owns.keys() for module in self.part.modules}
             found = {module: tuple(sorted(names)) for module, names in owned.items() if names}
@@ -87,7 +90,9 @@ class Verifier(Marker):
         if one == other:
             return True
         if isinstance(self.code, NotebookMarker):
-            return not set(self.code.tested.get(one, ())).isdisjoint(self.code.tested.get(other, ()))
+            cells, members = self.code.tested, self.code.members
+            about = {*cells.get(one, ()), *members.get(one, ())}
+            return not about.isdisjoint([*cells.get(other, ()), *members.get(other, ())])
         items = {item.id: item for item in self.part.items}
         return self.code.follow_through.is_about(items[one], [items[other]])
 

@@ -60,14 +60,16 @@ def part_in(root: Path, name: str) -> Part:
     public, secret = root / "coursework" / name, root / "solutions" / name
     if is_notebook(name, secret):
         rubric = as_record(notebook_rubric(public, secret / f"{name}.ipynb"), Rubric, public / "rubric.toml")
-        return Part(name, rubric, public, secret)
-    if not public.is_dir():
+    elif public.is_dir():
+        rubric = read_toml(public / "rubric.toml", Rubric)
+    else:
         raise UserError(
             f"{root / SETTINGS}: `parts` lists {name!r}, but {public} is missing. "
             "Add that folder or correct the name."
         )
-    part = Part(name, read_toml(public / "rubric.toml", Rubric), public, secret)
-    for module in {module for item in part.items for module in item.homes.values()} - part.modules.keys():
+    part = Part(name, rubric, public, secret)
+    homes = {module for item in part.items for module in item.homes.values()}
+    for module in homes - {*rubric.modules, *part.modules}:
         raise UserError(
             f"{public / 'rubric.toml'}: `functions` names the module {module}. Add it to `modules`."
         )

@@ -1,6 +1,7 @@
 """One part of an assignment, and where each of its files lives."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,8 @@ from autograder.course.rubric import Item, Kind, Rubric
 from autograder.course.stubs import has_markers, make_stub, parse_source
 from autograder.files import files_under, read_text
 from autograder.python.definitions import is_placeholder
+from autograder.python.imports import imported_modules
+from autograder.python.ipython import writes_in
 from autograder.python.names import bound_by
 from autograder.python.notebook import Cell
 
@@ -67,12 +70,43 @@ class Part:
     @cached_property
     def modules(self) -> dict[str, str]:
         """The file of each module that students fill in, the main one first. A package means all in it."""
-        if self.is_notebook:
-            return {self.name: f"{self.name}.ipynb"}
         if self._list.modules:
             return self._list.modules
+        if self.is_notebook:
+            return {self.name: self._main_file} | self._beside_the_notebook()
+        return self._files_of([self.name, *self.rubric.modules])
+
+    @property
+    def further_modules(self) -> dict[str, str]:
+        return {name: file for name, file in self.modules.items() if name != self.name}
+
+    def _beside_the_notebook(self) -> dict[str, str]:
+        """Those that the rubric lists, and those in `secret` that the course's own cells import."""
+        found = self._files_of(self.rubric.modules)
+        if not self._staff:
+            return {name: file for name, file in found.items() if (self.public / file).is_file()}
+        cells = [cell for cell in self.reference_cells if cell.kind == "code"]
+        ours = "\n".join(cell.source for cell in cells if role(cell) != "answer")
+        for name, file in self._files_of(imported_modules(ours)).items():
+            # Without markers, a module that is in both folders is a given one.
+            is_given = (self.public / file).exists() and not has_markers(self.secret / file)
+            if (self.secret / file).is_file() and not is_given and not file.startswith("hidden/"):
+                found[name] = file
+        # Such a file is only left over from a run of the notebook.
+        written = {write.file for write in writes_in(cell.source for cell in cells) if not write.appends}
+        return {name: file for name, file in found.items() if file not in written and name != self.name}
+
+    @cached_property
+    def written_by_answers(self) -> set[str]:
+        """The files of the modules that a notebook's answer cells make with `%%writefile`."""
+        answers = [cell.source for cell in self.fullest_cells if role(cell) == "answer"]
+        return {
+            write.file for write in writes_in(answers) if given.module_name(write.file) and not write.appends
+        }
+
+    def _files_of(self, modules: Iterable[str]) -> dict[str, str]:
         folder, found = self.secret if self._staff else self.public, dict[str, str]()
-        for name in (self.name, *self.rubric.modules):
+        for name in modules:
             package = folder / name.replace(".", "/")
             if (package / "__init__.py").is_file() or (name != self.name and package.is_dir()):
                 paths = [file.relative_to(folder).as_posix() for file in files_under(package)]
@@ -101,10 +135,15 @@ class Part:
     @cached_property
     def generated_stubs(self) -> dict[Path, str]:
         """What each stub should hold. One whose solution has no markers is the author's to write."""
-        if self.is_notebook:
-            return {self.stub: student_notebook(self.reference)} if self.reference.is_file() else {}
-        files = [*self.modules.values(), self.test_stub.name]
-        return {
+        stubs = {}
+        if self.is_notebook and self.reference.is_file():
+            stubs[self.stub] = student_notebook(self.reference)
+        files = (
+            self.further_modules.values()
+            if self.is_notebook
+            else [*self.modules.values(), self.test_stub.name]
+        )
+        return stubs | {
             self.public / file: make_stub(self.secret / file)
             for file in files
             if _gives_a_stub(self.secret / file)
@@ -143,13 +182,20 @@ class Part:
     def reference_cells(self) -> list[Cell]:
         return course_cells(read_text(self.reference), self.reference)
 
+    @property
+    def fullest_cells(self) -> list[Cell]:
+        """The course's cells: with their secrets for staff, and without in a handout. A module has none."""
+        if not self.is_notebook:
+            return []
+        return self.reference_cells if self._staff else self.stub_cells
+
     def releases(self, path: Path) -> bool:
         return given.is_released(path, "") or given.is_released(path, self.course_code)
 
     @cached_property
     def given_sizes(self) -> dict[str, int]:
         """Of all that is handed out and is neither a stub nor for the kit itself."""
-        stubs = {*self.modules.values(), self.test_stub.name}
+        stubs = {*self.modules.values(), *self.written_by_answers, self.test_stub.name}
         paths = {path.relative_to(self.public).as_posix(): path for path in files_under(self.public)}
         return {
             name: path.stat().st_size
@@ -177,8 +223,14 @@ class Part:
         return frozenset(file.name for file in files_under(self.public))
 
     @property
+    def _main_file(self) -> str:
+        return (
+            f"{self.name}.ipynb" if self.is_notebook and not self._list.modules else self.modules[self.name]
+        )
+
+    @property
     def stub(self) -> Path:
-        return self.public / self.modules[self.name]
+        return self.public / self._main_file
 
     @property
     def test_stub(self) -> Path:
@@ -190,7 +242,7 @@ class Part:
 
     @property
     def reference(self) -> Path:
-        return self.secret / self.modules[self.name]
+        return self.secret / self._main_file
 
     @property
     def model_tests(self) -> Path:

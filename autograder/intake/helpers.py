@@ -1,7 +1,7 @@
 """The student's own modules that their main file or tests import."""
 
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
@@ -21,6 +21,8 @@ class Helpers:
         self.found: dict[str, Candidate] = {}
         self.notes: list[Note] = []
         self.shadowed: list[str] = []
+        # The modules that the main notebook writes, which replace any file of the same name.
+        self.written: dict[str, Candidate] = {}
         self._main, self._taken = main, taken
         self._by_name: dict[str, list[Candidate]] = {}
         for each in candidates:
@@ -34,10 +36,13 @@ class Helpers:
             self.follow(file, name)
 
     def follow(self, importer: Candidate, name: str = "") -> None:
-        if not self._by_name:
+        if not (self._by_name or self.written):
             return
         package = name if names.stem(importer.path) == "__init__" else name.rpartition(".")[0]
-        for module in dict.fromkeys(imported_modules(importer.rescued[0].code, package)):
+        self.look_for(imported_modules(importer.rescued[0].code, package), importer)
+
+    def look_for(self, modules: Iterable[str], importer: Candidate) -> None:
+        for module in dict.fromkeys(modules):
             if module in self.found or module in self._taken or not (file := self._locate(module, importer)):
                 continue
             if module.partition(".")[0] in _NEVER_THEIRS:
@@ -66,6 +71,8 @@ class Helpers:
 
     def _locate(self, module: str, importer: Candidate) -> Candidate | None:
         """The nearest file of that name. It may be anywhere: an LMS can flatten folders and rename files."""
+        if module in self.written:
+            return self.written[module]
         steps = [names.plain(step) for step in module.split(".")]
         files = [
             each for each in self._by_name.get(steps[-1], []) if _module_path(each)[-len(steps) :] == steps

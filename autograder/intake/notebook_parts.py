@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from autograder.course.given import module_name
 from autograder.course.layout import Part
 from autograder.course.notebook import grade_id, role
 from autograder.files import text_of
@@ -10,7 +11,10 @@ from autograder.intake import names
 from autograder.intake.candidates import Candidate
 from autograder.intake.cells import Arranged, arrange
 from autograder.intake.choosing import is_for_another_part, rank
+from autograder.intake.notebooks import written_files
 from autograder.python.exports import CELL_MARK
+from autograder.python.imports import imported_modules
+from autograder.python.ipython import writes_in
 from autograder.python.notebook import Cell, read_notebook
 from autograder.python.source import Note
 
@@ -56,6 +60,9 @@ class WantedNotebook:
         """An export has lost its metadata, but not its order."""
         if names.suffix(path) != "py" or self.part.name.lower() not in names.plain(path):
             return []
+        modules = [*self.part.further_modules.values(), *self.part.written_by_answers]
+        if names.plain(path) in map(names.plain, modules):  # Such as lab_tools.py, beside lab.ipynb.
+            return []
         texts = [text for each in candidates if each.path == path for text in each.cells]
         pieces = filter(None, (_unmarked(piece) for text in texts for piece in self._cut(text)))
         return [Cell(kind="code", source=piece, number=at) for at, piece in enumerate(pieces, 1)]
@@ -80,6 +87,38 @@ class WantedNotebook:
             file.guarded = guarded
             file.notes = tuple(Note(text=text, file=path) for _, text in found.repairs[:10])
             self.arranged[file] = found
+
+
+def code_of_tests(part: Part) -> str:
+    """From the course's cells, since a student's copy lacks the hidden tests and may lack the others."""
+    return "\n".join(cell.source for cell in part.fullest_cells if role(cell) == "test")
+
+
+def modules_for_tests(part: Part) -> list[str]:
+    """Every module that the test cells may want of the student."""
+    return [*imported_modules(code_of_tests(part)), *map(module_name, sorted(part.written_by_answers))]
+
+
+def modules_written(notebook: Candidate, candidates: list[Candidate]) -> dict[str, Candidate]:
+    """By name, as they are once every cell has run. `%%writefile -a` may add to a file beside it."""
+    home = notebook.path.removesuffix(names.base(notebook.path))
+    replaced = {write.file for write in writes_in(notebook.cells) if not write.appends}
+    found = {}
+    for file, pieces in written_files(notebook.cells).items():
+        if module := module_name(file):
+            start = [other.text for other in candidates if other.path == home + file and file not in replaced]
+            path = f"{notebook.path}/{file}"
+            found[module] = Candidate(path, [*start, *pieces], from_notebook=True, ipython=False)
+    return found
+
+
+def rewritten_modules(notebook: Candidate) -> list[str]:
+    """The files that one cell writes and a later one replaces. Only the last version is ever imported."""
+    versions: dict[str, set[str]] = {}
+    for write in writes_in(notebook.cells):
+        if module_name(write.file) and not write.appends:
+            versions.setdefault(write.file, set()).add(write.text)
+    return [file for file, texts in versions.items() if len(texts) > 1]
 
 
 def _unmarked(piece: str) -> str:

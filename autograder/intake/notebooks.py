@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import structs
 
-from autograder.python.ipython import CELL_MAGIC, LeftOut, Translated
-from autograder.python.magics import RUNS, WRITE_A_FILE, Magic, file_written
+from autograder.python.ipython import LeftOut, Translated, writes_in
+from autograder.python.magics import RUNS
 from autograder.python.rescue import MAX_NOTES, read_cells
 from autograder.python.source import Note, Source, first_lines
 from autograder.words import some_of
@@ -51,12 +51,10 @@ def read_translated(
 def written_files(cells: Iterable[str]) -> dict[str, list[str]]:
     """The pieces of each file that `%%writefile` makes."""
     files: dict[str, list[str]] = {}
-    for cell in cells:
-        if (header := CELL_MAGIC.match(cell)) and header[1] in WRITE_A_FILE:
-            name, appends = file_written(Magic(header[1], header[2]))
-            if not appends:
-                files.pop(name, None)
-            files.setdefault(name, []).append(cell[header.end() :])
+    for write in writes_in(cells):
+        if not write.appends:
+            files.pop(write.file, None)
+        files.setdefault(write.file, []).append(write.text)
     return files
 
 

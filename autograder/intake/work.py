@@ -12,7 +12,13 @@ from autograder.intake.choosing import Measure, choice_notes, is_for_another_par
 from autograder.intake.data import find_data
 from autograder.intake.helpers import Helpers
 from autograder.intake.modules import Wanted, as_candidate
-from autograder.intake.notebook_parts import WantedNotebook
+from autograder.intake.notebook_parts import (
+    WantedNotebook,
+    code_of_tests,
+    modules_for_tests,
+    modules_written,
+    rewritten_modules,
+)
 from autograder.intake.records import Submission, Work
 from autograder.python.source import Note
 from autograder.words import MOST_LISTED, some_of
@@ -41,19 +47,29 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
         files, {*words, "test"} if wants_tests else words, as_candidate(part.stub_source)
     )
     wanted: list[Wanted | WantedNotebook]
+    written: dict[str, Candidate] = {}
     if part.is_notebook:
         wanted = [notebook := WantedNotebook(part, files, candidates)]
         notes += notebook.notes
         work = _with_cells(work, notebook)
+        written = modules_written(notebook.ranked[0], candidates) if notebook.ranked else {}
+        wanted += [
+            Wanted(part, module, candidates) for module in part.further_modules if module not in written
+        ]
     else:
         wanted = [Wanted(part, module, candidates) for module in part.modules]
     unread = {note.file for note in notes}
-    chosen = _chosen(wanted)
+    chosen = _chosen(wanted) | {
+        module: written[module] for module in part.further_modules if module in written
+    }
     main = chosen.get(part.name)
     tests = _rank_tests(candidates, part, [main] if main else [], words) if wants_tests else []
 
     helpers = Helpers(candidates, part.name, {*part.modules, *part.given_modules})
+    helpers.written = written
     helpers.start_with(chosen)
+    if main and part.is_notebook:
+        helpers.look_for(modules_for_tests(part), main)
     for each in (each for each in wanted if each.ranked):
         notes += choice_notes(each.ranked, each.file, each.work, list(helpers.found.values()))
     if tests:
@@ -105,11 +121,15 @@ def _with_cells(work: Work, notebook: WantedNotebook) -> Work:
         return work
     found = notebook.arranged[notebook.ranked[0]]
     lines = found.lines
+    rewritten = [
+        (0, f"Several cells write {file}. Every test was given the last version.")
+        for file in rewritten_modules(notebook.ranked[0])
+    ]
     return replace(
         work,
         answers=found.answers,
         lines={name: range(lines[at.start], lines[at.stop]) for name, at in found.places.items()},
-        doubts=tuple((lines[at], text) for at, text in found.repairs),
+        doubts=(*((lines[at], text) for at, text in found.repairs), *rewritten),
     )
 
 
@@ -117,9 +137,8 @@ def _with_data(work: Work, submission: Submission, part: Part) -> Work:
     if not work.main:
         return work
     sources = [work.main, *work.helpers.values(), *filter(None, [work.tests])]
-    code = "\n".join(
-        [*(each.text for each in sources), *(cell.source for cell in work.cells if cell.kind == "code")]
-    )
+    cells = [cell.source for cell in work.cells if cell.kind == "code"]
+    code = "\n".join([*(source.text for source in sources), *cells, code_of_tests(part)])
     home = home_of(work.main.file, part.modules[part.name])
     data = find_data(submission, part, home, code, {each.file for each in sources})
     doubts = (*work.doubts, *((0, note.text) for note in data.notes))

@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,6 +41,20 @@ class Translated(NamedTuple):
     left_out: dict[int, LeftOut]
 
 
+class Write(NamedTuple):
+    """What one `%%writefile` cell does."""
+
+    file: str
+    appends: bool
+    text: str
+
+
+def writes_in(cells: Iterable[str]) -> Iterator[Write]:
+    for cell in cells:
+        if (header := CELL_MAGIC.match(cell)) and header[1] in magics.WRITE_A_FILE:
+            yield Write(*magics.file_written(Magic(header[1], header[2])), cell[header.end() :])
+
+
 def translate_cells(cells: Sequence[str]) -> Iterator[Translated]:
     """As `translate`, but knowing what the other cells define."""
     kit = kit_names("\n".join(cells))
@@ -62,7 +76,16 @@ def translate_cells(cells: Sequence[str]) -> Iterator[Translated]:
 
 def translate(cell: str, kit: Collection[str] | None = None) -> Translated:
     """It never raises, and leaves syntax errors as they are. `kit` are the names that mean `autograder`."""
-    draft = _Draft(cell)
+    return _translate(cell, kit, runs_timed=False)
+
+
+def translate_test(cell: str) -> Translated:
+    """A test cell fails if the statement of a `%timeit` raises, so there it is run once, and not left out."""
+    return _translate(cell, None, runs_timed=True)
+
+
+def _translate(cell: str, kit: Collection[str] | None, runs_timed: bool) -> Translated:
+    draft = _Draft(cell, runs_timed)
     draft.strip_margin()
     if draft.open_cell_magics():
         draft.replace_line_magics()
@@ -73,8 +96,8 @@ def translate(cell: str, kit: Collection[str] | None = None) -> Translated:
 
 
 class _Draft:
-    def __init__(self, cell: str) -> None:
-        self.rows = cell.split("\n")
+    def __init__(self, cell: str, runs_timed: bool) -> None:
+        self.rows, self._runs_timed = cell.split("\n"), runs_timed
         self.left_out: dict[int, LeftOut] = {}
 
     def lines(self) -> list[LogicalLine]:
@@ -131,7 +154,7 @@ class _Draft:
                 self.left_out[line.start + 1] = LeftOut(written, False)
 
     def _replace(self, line: LogicalLine, written: str, text: str) -> None:
-        code, harmless = _plain(text, nested=bool(line.indent))
+        code, harmless = _plain(text, nested=bool(line.indent), runs_timed=self._runs_timed)
         if harmless is not None:
             self.left_out[line.start + 1] = LeftOut(written.partition("\n")[0], harmless)
         if code != text:
@@ -139,7 +162,7 @@ class _Draft:
             self.rows[line.start : line.stop] = rows + [""] * (line.stop - line.start - len(rows))
 
 
-def _plain(text: str, nested: bool, depth: int = 0) -> tuple[str, bool | None]:
+def _plain(text: str, nested: bool, runs_timed: bool, depth: int = 0) -> tuple[str, bool | None]:
     """A logical line as Python. If something in it is left out, also whether that is harmless."""
     exported = _CALL.fullmatch(text)
     first, newline, rest = (text, "", "") if exported else text.replace("\\\n", " ").partition("\n")
@@ -148,11 +171,14 @@ def _plain(text: str, nested: bool, depth: int = 0) -> tuple[str, bool | None]:
         return text, False if _TO_THE_SHELL.search(text) else None
     if magic.name == "system" and _KIT_COMMAND.match(magic.arguments):
         return "", None
-    code = magics.python_for(magic, target, nested)
+    if runs_timed and magic.name == "timeit" and not target:
+        code = magics.timed_once(magic)
+    else:
+        code = magics.python_for(magic, target, nested)
     if code is None or "\n" in code or "\r" in code:
         return "", code is None and not target and magics.is_harmless(magic)
     if any(_MAYBE_MAGIC.match(line.code) for line in logical_lines(code)):  # Such as `%time !ls`.
-        return _plain(code, nested, depth + 1) if depth < 2 else ("", False)
+        return _plain(code, nested, runs_timed, depth + 1) if depth < 2 else ("", False)
     return code + newline + rest, None
 
 

@@ -3,9 +3,12 @@
 `__notebook__` is the child's: see sandbox/child/ipython.py.
 """
 
+import ast
 import keyword
 import re
 from typing import NamedTuple
+
+from autograder.python.source import find_problem, parse
 
 
 class Magic(NamedTuple):
@@ -95,6 +98,18 @@ def python_for(magic: Magic, target: str, nested: bool) -> str | None:
         case "run" if not (target or nested):
             return _run(arguments)
     return None
+
+
+def timed_once(magic: Magic) -> str | None:
+    """The statement of a `%timeit`, which gives no value and assigns nothing. None if that cannot be kept."""
+    text = statement_in(magic)
+    statements = [] if find_problem(text) else parse(text).body
+    match statements:
+        case [ast.Assign([ast.Name()], value)]:
+            statements = [ast.Expr(value)]
+    if not statements or not all(isinstance(node, ast.Expr | ast.Assert) for node in statements):
+        return None
+    return "; ".join([*map(ast.unparse, statements), "pass"])
 
 
 def file_written(magic: Magic) -> tuple[str, bool]:

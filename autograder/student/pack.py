@@ -96,6 +96,8 @@ def _sources(works: list[tuple[Part, Work]], result: Result) -> dict[str, bytes]
         sources = [source for source in (work.main, work.tests, *work.helpers.values()) if source]
         # A file that a notebook's cell writes has no bytes of its own.
         files = {each.file: work.handed_in.get(each.file, each.text.encode()) for each in sources}
+        if part.is_notebook and work.main:
+            files = _without_written(files, work.main.file, work)
         shown = [each.file for item in result.items if item.part == part.name for each in item.exhibits]
         files |= {
             path: work.handed_in[path]
@@ -113,6 +115,18 @@ def _sources(works: list[tuple[Part, Work]], result: Result) -> dict[str, bytes]
     if all(flat[name] == data for _, name, data in placed):
         return flat
     return {f"{part}/{name}": data for part, name, data in placed}
+
+
+def _without_written(files: dict[str, bytes], notebook: str, work: Work) -> dict[str, bytes]:
+    """The notebook writes its modules again. It may add to a file beside it, so that one is handed in."""
+    kept = {}
+    for path, data in files.items():
+        beside = notebook.removesuffix(base(notebook)) + path.removeprefix(f"{notebook}/")
+        if not path.startswith(f"{notebook}/"):
+            kept[path] = data
+        elif beside in work.handed_in:
+            kept[beside] = work.handed_in[beside]
+    return kept
 
 
 def _is_given(path: str, part: Part, work: Work) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import dataclasses
 import math
 from collections.abc import Collection
 
@@ -17,6 +18,7 @@ from autograder.marking.code import CodeMarker
 from autograder.marking.exhibits import within_limits
 from autograder.marking.figures import drawn_by_top_level, keep_top_level_figures
 from autograder.marking.follow_through import Marking
+from autograder.marking.notebooks.modules import Member
 from autograder.marking.notebooks.outline import names_read, names_set
 from autograder.marking.notebooks.overwrites import overwrites
 from autograder.marking.notebooks.suite import NotebookSuite
@@ -26,8 +28,10 @@ from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.results import Exhibit, ItemResult
 from autograder.marking.signatures import Definitions, SignatureProblem
 from autograder.marking.slips.charging import Results
+from autograder.marking.standins import StandInMaker
 from autograder.python.calls import CallGraph
 from autograder.python.definitions import put_on_line
+from autograder.python.rescue import rescued_tree
 from autograder.sandbox.program import Program
 from autograder.sandbox.toplevel import Trial
 from autograder.words import some_of
@@ -47,6 +51,8 @@ class NotebookMarker(CodeMarker):
         super().__init__(part, conditions)
         outline = self.suite.outline
         self.tested = {item.id: outline.tested_by(item.id) for item in self.items if item.id in outline.tests}
+        # What each item is about in the modules that students write.
+        self.members = {item: outline.members_tested_by(item) for item in self.tested}
 
     def make_suite(self, public: bool) -> NotebookSuite:
         return NotebookSuite(self.part, public)
@@ -99,6 +105,11 @@ class NotebookMarker(CodeMarker):
         )
         return Marked(list(self._mark(work, self._program, items, causes, []).values()), self._trial.notes)
 
+    def _faults_of(self, item: Item) -> list[str]:
+        if why := self.suite.unrun.get(item.id):
+            return [f"{self.part.stub.name}, cell {item.id}, {why}"]
+        return super()._faults_of(item)
+
     def _definitions(self, program: Program) -> Definitions:
         return Definitions(program)
 
@@ -119,26 +130,56 @@ class NotebookMarker(CodeMarker):
             return
         item, reached = marking.own.item, self._reached_by(marking.own)
         marking.used = self._used_by(item, reached, failing)
+        marking.used += [
+            other for other in self._used_in_modules(item, reached, failing) if other not in marking.used
+        ]
         # Code that looks into functions could take its answer from a stand-in.
         if not self._reference or program.introspection:
             return
         cells = {cell for other in marking.used for cell in self.tested[other.id]}
         if marking.used:
-            marking.helped = self._attempt_with(item, cells)
+            members = {member for other in marking.used for member in self.members[other.id]}
+            marking.helped = self._attempt_with(item, cells, members=members - self.members[item.id])
             marking.best = max(marking.own, marking.helped, key=lambda each: each.share)
         if not marking.best.passed:
             marking.doubts = self._overwritten(marking.best, reached, cells)
 
-    def _attempt_with(self, item: Item, cells: set[str], without: Collection[int] = ()) -> Attempt:
-        """The reference's `cells` stand in, and the statements on the lines `without` are left out."""
+    def _attempt_with(
+        self, item: Item, cells: set[str], without: Collection[int] = (), members: Collection[Member] = ()
+    ) -> Attempt:
+        """The reference's `cells` and `members` stand in, and statements on the lines `without` go."""
 
         def change(tree: ast.Module) -> None:
             tree.body = [node for node in tree.body if node.lineno not in without]
             self._put_in(tree, cells)
 
-        helped = program_of(self.part, self._work, change)
+        helped = self._with_members(program_of(self.part, self._work, change), members)
         tried = self._try_top_level(helped.before(helped.cells[item.id].start))[0]
         return self.runner.attempt(item, tried, Manner(explained=False))
+
+    def _with_members(self, program: Program, members: Collection[Member]) -> Program:
+        assert self._reference
+        made, tested = {}, set[Member]().union(*self.members.values())
+        for module in {module for module, _ in members} & self._reference.trees.keys():
+            stub = rescued_tree(self.part.stub_sources.get(module, ""))
+            owned = {name for home, name in tested if home == module}
+            maker = StandInMaker(self._reference.trees[module], stub, owned)
+            made[module] = maker.make({name for home, name in members if home == module})
+        return dataclasses.replace(program, stand_ins=(made, True)) if made else program
+
+    def _used_in_modules(self, item: Item, reached: set[str], failing: list[Item]) -> list[Item]:
+        """The items that were charged for a module's names which this one's test reaches."""
+        if not (self.tested[item.id] or self.members[item.id]):
+            return []  # With no answer of its own, it would only test the stand-ins.
+        used, own = [], {name for _, name in self.members[item.id]}
+        for other in failing:
+            names = {name for _, name in self.members[other.id]}
+            if other.max and names & reached:
+                # Where two call each other, each could pass off the other's stand-in as its own work.
+                calls = CallGraph(self._program.trees.values())
+                if own.isdisjoint(calls.reach(calls.members(*names))):
+                    used.append(other)
+        return used
 
     def _overwritten(self, best: Attempt, reached: set[str], cells: set[str]) -> tuple[str, ...]:
         """No test may have charged for that mistake, so what it should cost is for a person to say."""

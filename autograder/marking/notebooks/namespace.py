@@ -1,11 +1,14 @@
 """The names that a test cell sees: its own, and behind them those of the student's notebook."""
 
 import builtins
-from collections.abc import Iterator, MutableMapping
+import importlib
+from collections.abc import Collection, Iterator, MutableMapping
+from types import SimpleNamespace
 from typing import Any
 
 from autograder.marking.notebooks.outline import Outline
 from autograder.marking.pytest_adapter import asserts
+from autograder.sandbox.child.proxies import is_remote
 from autograder.sandbox.session import Session
 from autograder.sandbox.shipping import ASSERT
 
@@ -20,7 +23,16 @@ class Namespace(MutableMapping[str, Any]):
     change. The names that answers set are the student's even if Python has a built-in of that name.
     """
 
-    def __init__(self, session: Session, shared: set[str], volatile: set[str], outline: Outline) -> None:
+    def __init__(
+        self,
+        session: Session,
+        shared: set[str],
+        volatile: set[str],
+        outline: Outline,
+        modules: Collection[str],
+    ) -> None:
+        """`modules` are those that the student wrote."""
+        self._modules = modules
         self._session, self._shared, self._volatile, self._outline = session, set(shared), volatile, outline
         self.own: dict[str, Any] = {
             "__name__": "notebook_tests",
@@ -65,13 +77,23 @@ class Namespace(MutableMapping[str, Any]):
     def import_module(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
-        if name.partition(".")[0] not in _PLOTTERS:
-            return builtins.__import__(name, globals, locals, fromlist, level)
+        is_theirs = name in self._modules
+        if not is_theirs and name.partition(".")[0] not in _PLOTTERS:
+            module = builtins.__import__(name, globals, locals, fromlist, level)
+            if module is importlib and self._modules:
+                return SimpleNamespace(**vars(importlib) | {"reload": self._reload})
+            return module
         module = self._session.module_named(name)
         for each in fromlist or ():
-            if each != "*" and not hasattr(module, each):
+            is_module = f"{name}.{each}" in self._modules if is_theirs else each != "*"
+            if is_module and not hasattr(module, each):
                 self._session.module_named(f"{name}.{each}")
         return module if fromlist else self._session.module_named(name.partition(".")[0])
+
+    def _reload(self, module: Any) -> Any:
+        """A student's module is reloaded where it lives."""
+        reloader = self._session.module_named("importlib") if is_remote(module) else importlib
+        return reloader.reload(module)
 
 
 class _Builtins(dict[str, Any]):

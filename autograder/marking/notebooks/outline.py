@@ -9,9 +9,10 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from autograder.course.notebook import grade_id, role, student_source
+from autograder.marking.notebooks.modules import Member, Modules
 from autograder.python.calls import changed_names, local_names, passed_to
 from autograder.python.definitions import FUNCTIONS
-from autograder.python.ipython import translate
+from autograder.python.ipython import translate, translate_test
 from autograder.python.names import bound_by
 from autograder.python.notebook import Cell
 from autograder.python.rescue import rescued_tree
@@ -21,7 +22,8 @@ _IMPORTS = (ast.Import, ast.ImportFrom)
 
 def statements_of(cell: Cell) -> list[ast.stmt]:
     """None of a cell that is not code, and what can be read of one that has a syntax error."""
-    return rescued_tree(translate(cell.source).code).body if cell.kind == "code" else []
+    translated = translate_test(cell.source) if role(cell) == "test" else translate(cell.source)
+    return rescued_tree(translated.code).body if cell.kind == "code" else []
 
 
 def names_read(nodes: Sequence[ast.AST]) -> set[str]:
@@ -81,7 +83,8 @@ class Step:
 class Outline:
     """`given` are the modules that the course hands out."""
 
-    def __init__(self, cells: Sequence[Cell], given: Collection[str]) -> None:
+    def __init__(self, cells: Sequence[Cell], given: Collection[str], modules: Modules | None = None) -> None:
+        self.modules = modules or Modules()
         self.cells, self._given = cells, {name.partition(".")[0] for name in given}
         self.statements = [statements_of(cell) for cell in cells]
         self.tests = {grade_id(cell): at for at, cell in enumerate(cells) if role(cell) == "test"}
@@ -130,8 +133,36 @@ class Outline:
             [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
         )
         named = [each for each in above if (names_set(self.statements[each]) - self.imported) & read]
+        members, written = self._members_named[test], self.modules.written
+        named = [at for at in above if at in named or members & written.get(grade_id(self.cells[at]), set())]
         chosen = [each for each in named if each in nearest] or named or nearest
+        if members & self.modules.beside and (not named or self._first_named_by(test)):
+            chosen = [at for at in named if at in nearest]
         return [grade_id(self.cells[each]) for each in chosen]
+
+    def members_tested_by(self, test: str) -> set[Member]:
+        """What it is about in the student's modules. Names that an earlier test is about come second."""
+        cells = self.tested_by(test)
+        beside = self._first_named_by(test)
+        if not beside and not cells:
+            beside = self._members_named[test] & self.modules.beside
+        return beside.union(*(self.modules.written.get(cell, ()) for cell in cells))
+
+    def _first_named_by(self, test: str) -> set[Member]:
+        earlier = [self._members_named[other] for other, at in self.tests.items() if at < self.tests[test]]
+        first = (self._members_named[test] & self.modules.beside).difference(*earlier)
+        return self.modules.stated.get(test) or first
+
+    @cached_property
+    def _members_named(self) -> dict[str, set[Member]]:
+        """By test cell. One without points charges for nothing."""
+        named: dict[str, set[Member]] = {test: set() for test in self.tests}
+        notebook = [node for nodes in self.statements for node in nodes]
+        for test, at in self.tests.items():
+            if self.modules.names and self.cells[at].nbgrader.get("points"):
+                code = [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
+                named[test] = self.modules.stated.get(test) or self.modules.named_in(code, notebook)
+        return named
 
     def answer(self, name: str) -> list[ast.stmt]:
         return next(self.statements[at] for at in self._answers if grade_id(self.cells[at]) == name)
@@ -191,6 +222,8 @@ class Outline:
 
     def _is_trusted(self, node: ast.stmt, cell: Cell) -> bool:
         """The test has its own copy of libraries, and of the course's helpers that answers do not use."""
+        if self.modules.is_imported_by(node):
+            return False
         if isinstance(node, _IMPORTS):
             modules = (
                 re.findall(r"\w+", node.module or "")[:1]

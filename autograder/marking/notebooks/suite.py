@@ -13,9 +13,11 @@ from types import CodeType
 from typing import Any
 
 from autograder.course.layout import Part
-from autograder.course.notebook import student_source
+from autograder.course.notebook import grade_id, student_source
 from autograder.course.rubric import Item
+from autograder.course.unrun import why_not_run
 from autograder.marking.notebooks.failures import TEST_LINE, PartialCredit, TestLine
+from autograder.marking.notebooks.modules import modules_of
 from autograder.marking.notebooks.namespace import Namespace
 from autograder.marking.notebooks.outline import Outline, Step, globals_of, names_set
 from autograder.marking.programs import NOTEBOOK
@@ -24,7 +26,7 @@ from autograder.marking.pytest_adapter.imports import TestImports
 from autograder.marking.pytest_adapter.one_process import as_one_process
 from autograder.marking.pytest_adapter.protocol import Listener, watched
 from autograder.marking.pytest_adapter.suite import Case, Suite
-from autograder.python.ipython import translate
+from autograder.python.ipython import translate_test
 from autograder.python.source import find_problem
 from autograder.sandbox.limits import Place, place_of
 from autograder.sandbox.program import Program
@@ -39,7 +41,10 @@ class NotebookSuite(Suite):
     def __init__(self, part: Part, public: bool) -> None:
         super().__init__(part, part.public_tests if public else part.hidden_tests)
         self._public, self._has_files = public, bool(self.source)
-        self.outline = Outline(part.stub_cells if public else part.reference_cells, part.given_modules)
+        cells = part.stub_cells if public else part.reference_cells
+        self.outline = Outline(cells, part.given_modules, modules_of(part, public))
+        # By `grade_id`, why a test cell's checks would not be run.
+        self.unrun = {grade_id(cell): why for cell in cells if (why := why_not_run(cell, public))}
         self.source = "\n".join(self.outline.cells[at].source for at in self.outline.tests.values())
         self.runs_script = False
         self._tests: dict[Case, _TestCell] = {}
@@ -53,11 +58,13 @@ class NotebookSuite(Suite):
         for item in self.part.items_of("code"):
             if item.id not in self.outline.tests:
                 self.problems.append(f"{self.part.stub} has no test cell {item.id}.")
-            elif self.has_test(item):
+            elif self.has_test(item) and item.id not in self.unrun:
                 self._add_cell(item)
 
     def has_test(self, item: Item) -> bool:
         """Not if all of it is hidden."""
+        if item.id in self.unrun:
+            return True
         nodes = self.outline.statements[self.outline.tests[item.id]] if item.id in self.outline.tests else []
         return not (
             self._public
@@ -69,7 +76,7 @@ class NotebookSuite(Suite):
 
     def _add_cell(self, item: Item) -> None:
         cell = self.outline.cells[self.outline.tests[item.id]]
-        if problem := find_problem(translate(cell.source).code):
+        if problem := find_problem(translate_test(cell.source).code):
             self.problems.append(
                 f"{self.part.reference}, cell {item.id}, line {problem.line}: {problem.message}."
             )
@@ -89,7 +96,8 @@ class NotebookSuite(Suite):
 
     def run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
         self.used_work = True
-        imports = TestImports(self.part, self.part.public, lambda: session, frozenset([NOTEBOOK]))
+        shared = self._their_modules(session) | {NOTEBOOK}
+        imports = TestImports(self.part, self.part.public, lambda: session, shared)
         imports.scratch = session.talk.child.folder.root
         with as_one_process(session, self.part.stub.name, seed), imports.active(), watched(session):
             try:
@@ -107,7 +115,12 @@ class NotebookSuite(Suite):
         if not self._public:  # The student's code must not get at a test's variable by naming it.
             ours, declared, defined = self._in_reference
             read = ours | (read & defined)
-        return Namespace(session, read, declared, self.outline)
+        return Namespace(session, read, declared, self.outline, self._their_modules(session))
+
+    def _their_modules(self, session: Session) -> frozenset[str]:
+        """A handout may not tell what an answer cell is to write, so there any module of theirs will do."""
+        found = session.program.sources.keys() - {NOTEBOOK} if self._public else set()
+        return self.outline.modules.names | found
 
     @functools.cached_property
     def _in_reference(self) -> tuple[set[str], set[str], set[str]]:
