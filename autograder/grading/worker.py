@@ -61,7 +61,8 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # The order of a set in a hidden test must not depend on which worker runs it.
-            env=os.environ | {"PYTHONHASHSEED": "0"},
+            # And a test writes text as the student's code reads it, which on Windows is not the default.
+            env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
             # Ctrl-C goes to the command alone, which then ends its workers.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from autograder.intake.records import Work
 from autograder.marking.outcomes import SLOW_STOPS, Attempt
@@ -11,6 +11,7 @@ from autograder.python.definitions import FUNCTIONS, definitions
 from autograder.python.newer import newer_syntax
 from autograder.python.outline import outline
 from autograder.python.source import Source
+from autograder.sandbox.child.refusals import REFUSED
 from autograder.sandbox.limits import Doubt
 from autograder.sandbox.program import Program
 
@@ -19,16 +20,35 @@ _MOST_DOUBTS = 5
 _MOST_FOLLOWED = 20_000_000
 
 
-def doubts_about(attempt: Attempt, work: Work) -> tuple[str, ...]:
-    """For an attempt that lost marks."""
+def doubts_about(attempt: Attempt, work: Work, others: Iterable[Attempt] = ()) -> tuple[str, ...]:
+    """For an attempt that lost marks. `others` are the attempts at the part's other items."""
     doubts = [doubt for outcome in attempt.outcomes if outcome.passed is False for doubt in outcome.doubts]
     # After an endless loop the other tests get little time, so only the first stop tells.
     if next((outcome.stop for outcome in attempt.outcomes if outcome.stop in SLOW_STOPS), "") == "slow":
         doubts.append(Doubt("Each call ended, but the tests make more than the item's `cpu_seconds` allow."))
     doubts += top_level_doubts(attempt, work.shadowed)
     doubts += [Doubt(text) for line, text in work.doubts if line < attempt.program.until]
-    texts = (doubt.text for doubt in doubts if not doubt.file or doubt.file in work.file_names)
+    texts = [doubt.text for doubt in doubts if not doubt.file or doubt.file in work.file_names]
+    if not any(REFUSED in text for text in texts):
+        texts = [*_refusals(attempt, others), *texts]
     return tuple(dict.fromkeys(texts))[:_MOST_DOUBTS]
+
+
+def _refusals(attempt: Attempt, others: Iterable[Attempt]) -> Iterator[str]:
+    """Any may be the cause: what was refused would have left its trace in a file, and not in a name."""
+    program = attempt.program
+    for where, doubts in program.unfinished.items():
+        place = f"line {program.nodes[where].lineno} of {program.sources[where[0]].file}"
+        for doubt in doubts:
+            if REFUSED in doubt.text:
+                yield f"{doubt.text[doubt.text.index(REFUSED) :]} That was on {place}."
+    for tried in (attempt, *others):
+        # What a later cell of a notebook does cannot have caused this loss.
+        if tried.program.until <= program.until:
+            for outcome in tried.outcomes:
+                for doubt in outcome.doubts:
+                    if doubt.text.startswith(REFUSED):
+                        yield f"{doubt.text} That was in a test of {tried.item.id}."
 
 
 def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterator[Doubt]:

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import stat
+import sys
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
@@ -23,6 +25,8 @@ class Folder:
         # Each file's bytes, or None for a folder. A folder comes before what is in it.
         self._kept: dict[str, bytes | None] = {}
         self._too_large: set[str] = set()
+        # The mode that each file had before `stamp`. Their times no longer show whether they were written.
+        self._stamped: dict[str, int] = {}
 
     def start_with(self, files: Mapping[str, bytes]) -> None:
         """Put these in the current folder, by relative path, now and at each `reset`."""
@@ -36,7 +40,8 @@ class Folder:
         """What it holds now is what `reset` goes back to. False if that is too much to do in full."""
         room, kept = _MAX_BYTES, dict[str, bytes | None]()
         for entry in self._entries():
-            if self._is_as_kept(entry) or entry.is_dir(follow_symlinks=False):
+            unchanged = self._is_as_kept(entry) and entry.path not in self._stamped
+            if unchanged or entry.is_dir(follow_symlinks=False):
                 kept[entry.path] = None if entry.is_dir() else self._kept[entry.path]
             elif entry.is_file(follow_symlinks=False) and (room := room - entry.stat().st_size) > 0:
                 kept[entry.path] = Path(entry.path).read_bytes()
@@ -44,10 +49,34 @@ class Folder:
                     os.utime(entry.path, (_LONG_AGO, _LONG_AGO))
             else:
                 self._too_large.add(entry.path)
-        self._kept = kept
+        self._kept, self._stamped = kept, {}
         return not self._too_large and len(kept) < _MAX_ENTRIES
 
+    def stamp(self, path: str, mode: int | None, times: tuple[int, int] | None) -> bool:
+        """Set a mode, or times in nanoseconds, for a confined child. False unless the file is in here."""
+        if sys.platform != "linux":
+            return False
+        with contextlib.suppress(OSError, ValueError, OverflowError), contextlib.ExitStack() as stack:
+            # What is checked and changed is the open file, so the child cannot put another in its place.
+            descriptor = os.open(path, os.O_PATH)
+            stack.callback(os.close, descriptor)
+            opened = Path(f"/proc/self/fd/{descriptor}")
+            real, found = opened.readlink(), opened.stat()
+            if not any(map(real.is_relative_to, self._tops)) or found.st_uid != self.root.stat().st_uid:
+                return False
+            self._stamped.setdefault(str(real), stat.S_IMODE(found.st_mode))
+            if mode is not None:
+                # The grader must still be able to read it and clear it away.
+                opened.chmod(mode & 0o777 | (0o700 if opened.is_dir() else 0o400))
+            if times is not None:
+                os.utime(opened, ns=times)
+            return True
+        return False
+
     def reset(self) -> None:
+        for path, mode in list(self._stamped.items()):
+            self.stamp(path, mode, (0, 0))  # Any time but `_LONG_AGO` has a kept file written again.
+        self._stamped = {}
         if len(self._kept) + len(self._too_large) >= _MAX_ENTRIES or (not self._kept and self._is_empty()):
             return
         missing = dict(self._kept)

@@ -39,7 +39,10 @@ class Child(Protocol):
     copier: "Copier | None"
 
     def exchange(self, data: bytes, tick: Callable[[], None], most: int) -> bytes:
-        """Send a message and return the next one, of at most `most` bytes. It calls `tick` while it waits."""
+        """Send a message and return the next one, of at most `most` bytes.
+
+        It calls `tick` before it sends, and while it waits.
+        """
 
     def end(self) -> int:
         """Kill it, clear its folder, and return its exit status."""
@@ -59,7 +62,8 @@ class Sandbox:
             "preload": list(preload),
             "hidden": [str(Path(path).resolve()) for path in hidden],
             "landlock": asked == "full",
-            "temp": tempfile.gettempdir(),
+            # On macOS it is reached through a link, and `tmp_path` must be a real path, as pytest's is.
+            "temp": os.path.realpath(tempfile.gettempdir()),
         }
         self.child: Child | None = None
         # Started now and waited for later, so that it warms up while the tests are collected.
@@ -148,7 +152,7 @@ class _OwnProcess:
     def __init__(self, settings: dict[str, Any], memory_mb: float) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
-        self._scratch = Path(tempfile.mkdtemp(prefix="deckmark-"))
+        self._scratch = Path(tempfile.mkdtemp(prefix="deckmark-", dir=settings["temp"]))
         scratch.prepare(self._scratch)
         self.folder = Folder(self._scratch)
         self.copier: Copier | None = None
@@ -162,11 +166,12 @@ class _OwnProcess:
     def exchange(self, data: bytes, tick: Callable[[], None], most: int) -> bytes:
         if not self._ready:
             self._wait_until_ready()
+        tick()
         answer = self._talker.submit(self._talk, data, most)
         while True:
-            tick()
             with contextlib.suppress(TimeoutError):
                 return answer.result(TICK)
+            tick()
 
     def _wait_until_ready(self) -> None:
         """Starting Python and loading the course's libraries, however slow, is not the student's doing."""
@@ -208,6 +213,13 @@ def _start(settings: dict[str, Any], **options: Any) -> "subprocess.Popen[bytes]
         "PYTHONUTF8": "1",
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
+        # joblib, and so scikit-learn with any `n_jobs`, then works in sequence and starts no process.
+        "JOBLIB_MULTIPROCESSING": "0",
+        # Addresses that are reserved count towards the limits, used or not. Arrow's own allocator reserves
+        # a gigabyte, and the C library's 64 MB for each thread.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
+        "ARROW_IO_THREADS": "1",
+        "MALLOC_ARENA_MAX": "1",
         "MPLBACKEND": "agg",
         # matplotlib's own fonts are the same everywhere, and listing the system's starts a process.
         "MPL_IGNORE_SYSTEM_FONTS": "1",

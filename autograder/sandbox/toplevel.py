@@ -74,6 +74,7 @@ class Trial:
             try:
                 self._read(session.try_out(self._seed, self._reach))
             except Stopped as stop:
+                self._keep_doubts(session)
                 if self._set_aside(stop) or going_on:
                     continue
                 session.close()  # Each test will now say what happens.
@@ -83,6 +84,12 @@ class Trial:
     def _reach(self, where: Where) -> float:
         self._last, seconds = where, self.program.load_seconds
         return self._seconds.setdefault(where, seconds / (1 if self._stops < _PATIENCE else 10))
+
+    def _keep_doubts(self, session: Session) -> None:
+        """A statement that had to be stopped may have been trying again what the sandbox refused."""
+        if self._last is not None and self._last in self.program.nodes:
+            for doubt in list(session.talk.doubts)[:10]:
+                self._doubt(self._last, f"did not run in full. {doubt.text}", doubt.file)
 
     def _set_aside(self, stop: Stopped) -> bool:
         """False if no statement is to blame."""

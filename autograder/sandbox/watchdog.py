@@ -39,6 +39,8 @@ class Watchdog:
         # What is left for importing libraries, what they have taken, and the look before the one in hand.
         self._import_seconds, self._import_mb = float(IMPORT_SECONDS), 0.0
         self._before_import: _Look | None = None
+        # What Python and the course's libraries took before the child was sent any of the student's code.
+        self._start_mb: float | None = None
 
     def watch(self, pid: int, limits: Limits) -> None:
         self._process = self._process if pid == self._pid else None
@@ -74,6 +76,8 @@ class Watchdog:
 
     def tick(self) -> bool:
         """Raises if a limit is passed. False if it is too soon to look."""
+        if self._start_mb is None:
+            self._start_mb = self._look().resident_mb
         if monotonic() < self._due:
             return False
         self._due = monotonic() + TICK
@@ -84,10 +88,8 @@ class Watchdog:
         self._last = used
         if used - self._first > self._allowed + self._extra + self._import_seconds * importing + _CPU_SLACK:
             raise Stopped("cpu", self._limits)
-        if (
-            megabytes
-            > self._limits.memory_mb + (IMPORT_MB if importing else self._import_mb) + _MEMORY_SLACK_MB
-        ):
+        libraries_mb = self._start_mb + (IMPORT_MB if importing else self._import_mb)
+        if megabytes - libraries_mb > self._limits.memory_mb + _MEMORY_SLACK_MB:
             raise Stopped("memory", self._limits)
         if self._declines_to_run(importing) if asleep is None else self._sleeps_on(asleep, importing):
             raise Stopped("blocked", self._limits)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +38,7 @@ HELD = {
         "UserList.__eq__",
     ),
 }
+NEIGHBOURS = str(Path(__file__).with_name("*"))
 REFUSED = {
     "a process": "import subprocess\ndef f(n): return int(subprocess.check_output(['echo', '4']))",
     "a shell": "import os\ndef f(n): return 4 + os.system('true')",
@@ -44,6 +46,20 @@ REFUSED = {
     "a fork at the top level": "import os\nK = os.fork() and 2\ndef f(n): return K * n",
     "a file": f"def f(n): return open({__file__!r}) and 4",
     "caught": f"def f(n):\n try: return open({__file__!r}) and 4\n except OSError: return 0",
+    "suppressed": f"from contextlib import suppress\ndef f(n):\n with suppress(OSError): open({__file__!r})",
+    "in a thread": (
+        f"import threading\ndef f(n):\n T = threading.Thread(target=open, args=[{__file__!r}])\n"
+        " T.start()\n T.join()"
+    ),
+    "in a pool": (
+        "from concurrent.futures import ThreadPoolExecutor\ndef f(n):\n"
+        f" with ThreadPoolExecutor() as pool: pool.submit(open, {__file__!r})"
+    ),
+    "a search of a folder": f"import glob\ndef f(n): return len(glob.glob({NEIGHBOURS!r}))",
+    "a pool of processes": "import multiprocessing\ndef f(n): return multiprocessing.Pool(1).apply(abs, [4])",
+    "after many missing files": (
+        f"def f(n):\n for name in [*'abcdefg', {__file__!r}]:\n  try: open(name)\n  except OSError: pass"
+    ),
     "a thread from the top level": (
         "import threading, time\nT = threading.Thread(target=threading.Event().wait)\nT.start()\n"
         "def f(n): return 4 * T.is_alive()"
@@ -82,11 +98,58 @@ def test_it_is_held_with_the_reason(marker_for, source, words):
 
 @confined
 @pytest.mark.parametrize("source", REFUSED.values(), ids=REFUSED)
-def test_what_the_sandbox_refused_is_held(marker_for, source):
-    result = marker_for(ITEMS, REFERENCE, TESTS)(source + G)
-    if not result.sandbox.startswith("full") and not os.environ.get("CI"):
-        pytest.skip("This kernel has no Landlock.")
-    assert_held(result, "sandbox")
+def test_what_the_sandbox_refused_is_held(mark_confined, source):
+    assert_held(mark_confined(source), "sandbox")
+
+
+@pytest.fixture
+def mark_confined(marker_for):
+    def mark(source, tests=TESTS):
+        result = marker_for(ITEMS, REFERENCE, tests)(source + G)
+        if not result.sandbox.startswith("full") and not os.environ.get("CI"):
+            pytest.skip("This kernel has no Landlock.")
+        return result
+
+    return mark
+
+
+EARLIER_LINES = {
+    "uncaught": "open({path!r}, 'w').write('2')",
+    "caught": "try: open({path!r}, 'w').write('2')\nexcept OSError: pass",
+    "for ever": "while True:\n try: open({path!r}, 'w').write('2'); break\n except OSError: pass",
+}
+
+
+@confined
+@pytest.mark.parametrize("line", EARLIER_LINES.values(), ids=EARLIER_LINES)
+def test_a_refusal_at_the_top_level_holds_a_loss_that_shares_no_name_with_it(mark_confined, tmp_path, line):
+    source = line + "\nK = int(open({path!r}).read())\ndef f(n): return K * n"
+    assert_held(mark_confined(source.format(path=str(tmp_path / "k.txt"))), "line 1 of ex.py")
+
+
+@confined
+def test_a_refusal_in_a_test_that_passed_holds_the_loss_in_another(mark_confined, tmp_path):
+    source = f"""
+def f(n):
+    if n: return int(open({str(tmp_path / "four.txt")!r}).read())
+    try: open({str(tmp_path / "four.txt")!r}, "w").write("4")
+    except OSError: pass
+    return 0
+"""
+    result = mark_confined(source, "@item('f')\ndef test_zero(ex): assert ex.f(0) == 0" + TESTS)
+    assert flags(result) == [("doubt", "ex.f")]
+
+
+PROBES = {
+    "a process": "import ctypes.util\nctypes.util.find_library('none')",
+    "a file": f"import linecache\nlinecache.getline({__file__!r}, 1)",
+}
+
+
+@pytest.mark.parametrize("probe", PROBES.values(), ids=PROBES)
+def test_what_a_library_tries_and_does_without_holds_nothing(marker_for, probe):
+    result = marker_for(ITEMS, REFERENCE, TESTS)(f"{probe}\ndef f(n): return n" + G)
+    assert (result.total, flags(result)) == (10, [])
 
 
 @pytest.mark.parametrize("source", FINAL.values(), ids=FINAL)

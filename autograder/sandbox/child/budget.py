@@ -1,10 +1,10 @@
-"""The child's own timer and memory limit, and keeping the import of libraries outside both."""
+"""The child's own timer and memory limit, and keeping libraries and threads' stacks outside them."""
 
 import _thread
-import builtins
 import contextlib
 import signal
 import sys
+import threading
 from collections.abc import Callable, Container, Iterator
 from types import FrameType, SimpleNamespace
 from typing import Any
@@ -15,6 +15,8 @@ MEGABYTE = 1 << 20
 # What all the libraries that one child imports may take, beyond the student's own limits.
 IMPORT_SECONDS, IMPORT_MB = 120, 2048
 _FRAMES_PER_CALL = 20
+# What the C library gives a thread where the size of a stack has no limit.
+_UNLIMITED_STACK_BYTES = 2 * MEGABYTE
 # Copied now, since a test may patch `signal`.
 _signal = SimpleNamespace(**vars(signal))
 _by_thread = None if hasattr(signal, "setitimer") else ThreadTimer()
@@ -73,28 +75,56 @@ def spare_frames() -> Iterator[None]:
             sys.setrecursionlimit(sys.getrecursionlimit() - _FRAMES_PER_CALL)
 
 
+def stop_charging_stacks() -> None:
+    """Linux counts all of a thread's stack as memory, though little is used. The watchdog sees what is."""
+    if sys.platform != "linux":
+        return
+    import resource
+
+    usual = resource.getrlimit(resource.RLIMIT_STACK)[0]
+    default = _UNLIMITED_STACK_BYTES if usual == resource.RLIM_INFINITY else usual
+    real, granted_mb = threading.Thread.start, 0.0
+
+    def start(thread: threading.Thread) -> None:
+        nonlocal granted_mb
+        chosen = _thread.stack_size()
+        _thread.stack_size(chosen)  # Asking for the size has reset it.
+        needed_mb = min(threading.active_count() * (chosen or default) / MEGABYTE, IMPORT_MB / 2)
+        if needed_mb > granted_mb:
+            more_mb, granted_mb = needed_mb - granted_mb, needed_mb
+            add_memory(more_mb)
+        real(thread)
+
+    threading.Thread.start = start  # type: ignore[method-assign,assignment]
+
+
 def stop_charging_imports(own: Container[str], tell: Callable[[bool], float]) -> None:
     """`tell` hears when a large library starts and stops loading, and then says how many MB it took."""
-    real, importing = builtins.__import__, False
+    # Unlike `__import__`, this also sees `from scipy import stats`, and what a library loads on first use.
+    machinery: Any = sys.modules["_frozen_importlib"]
+    real, importing = machinery._find_and_load, False
+    # Libraries ask again and again for those that they can do without.
+    missing: set[str] = set()
 
-    def uncharged(
-        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> Any:
+    def uncharged(name: str, *how: Any) -> Any:
         nonlocal importing
         package = name.partition(".")[0]
-        if importing or level or name in sys.modules or package in own:
-            return real(name, globals, locals, fromlist, level)
+        if importing or name in sys.modules or package in own or name in missing:
+            return real(name, *how)
         # The standard library fits in the watchdog's slack.
         large, left, importing = package not in sys.stdlib_module_names, set_timer(0), True
         try:
             if large:
                 tell(True)
                 add_memory(IMPORT_MB / 2)
-            return real(name, globals, locals, fromlist, level)
+            return real(name, *how)
+        except ModuleNotFoundError:
+            missing.add(name)
+            raise
         finally:
             if large:
                 add_memory(tell(False) - IMPORT_MB / 2)
             importing = False
             set_timer(left)
 
-    builtins.__import__ = uncharged
+    machinery._find_and_load = uncharged

@@ -9,6 +9,7 @@ import signal
 import socket
 from collections.abc import Callable
 
+from autograder.sandbox.child import thread_pools
 from autograder.sandbox.child.budget import is_alone
 
 MAX_FILES = 128
@@ -62,6 +63,7 @@ class Copies:
             return 0
         gc.freeze()
         self._control.close()
+        thread_pools.restart()
         random._inst.setstate(chance)
         return channels[0]
 

@@ -17,7 +17,15 @@ _REQUEST_BYTES = 80
 def is_available() -> bool:
     """Linux 5.5 brought the answer "continue". Other C libraries fork by a call that is never allowed."""
     version = tuple(map(int, os.uname().release.replace("-", ".").split(".")[:2]))
-    return version >= (5, 5) and "CS_GNU_LIBC_VERSION" in os.confstr_names
+    return version >= (5, 5) and _has_glibc()
+
+
+def _has_glibc() -> bool:
+    """musl knows the name of this question too, but has no answer to it."""
+    try:
+        return (os.confstr("CS_GNU_LIBC_VERSION") or "").startswith("glibc")
+    except (OSError, ValueError):
+        return False
 
 
 def answer(gate: int, allow: bool, seconds: float = 0) -> bool:

@@ -1,15 +1,25 @@
 """Noticing the exceptions that the sandbox or the test may have caused, and not the student."""
 
+import contextlib
 import errno
 import opcode
 import os
+import sys
+import threading
 import traceback
 from collections.abc import Callable, Container, Iterator
-from types import TracebackType
+from functools import partial
+from types import FrameType, TracebackType
+from typing import Any
 
 from autograder.sandbox.child.objects import error_text
+from autograder.sandbox.child.on_import import on_import
 
+# How each sentence about a refusal begins.
+REFUSED = "The sandbox refused"
 _MAX_CHAIN, _MAX_DOUBTS = 10, 5
+# The modules that list folders for their caller, and pass over one that is refused.
+_WALKERS = ("os", "glob", "pathlib")
 
 
 class Doubts:
@@ -24,14 +34,57 @@ class Doubts:
 
     def note_refusals(self, error: BaseException | None) -> None:
         # What the test raised, as a mock's side effect, is no refusal.
-        if len(self._found) < _MAX_DOUBTS and not self._from_test(error):
-            self._found |= dict.fromkeys(_refusals_in(error))
+        if self._from_test(error):
+            return
+        for text, file in _refusals_in(error):
+            # Other doubts never crowd out a refusal.
+            if len(self._found) < _MAX_DOUBTS * (2 if text.startswith(REFUSED) else 1):
+                self.add(text, file)
 
-    def system(self, real: Callable[[str], int], command: str) -> int:
+    def watch_silent_refusals(self, student_files: Container[str]) -> None:
+        """Those that no `except` of the student's meets. What a library tries for itself does not count."""
+        os.system = partial(self._system, os.system)
+        os.scandir = partial(self._scandir, os.scandir, student_files)
+        suppress, report = contextlib.suppress.__exit__, threading.excepthook
+
+        def suppressing(manager: Any, kind: Any, error: Any, trace: Any) -> bool:
+            if error is not None and sys._getframe(1).f_code.co_filename in student_files:
+                self.note_refusals(error)
+            return suppress(manager, kind, error, trace)
+
+        def ending_a_thread(ending: Any) -> None:
+            self.note_refusals(ending.exc_value)
+            report(ending)
+
+        def watch_futures(futures: Any) -> None:
+            keep = futures.Future.set_exception
+
+            def set_exception(future: Any, exception: BaseException | None) -> None:
+                self.note_refusals(exception)
+                keep(future, exception)
+
+            futures.Future.set_exception = set_exception
+
+        contextlib.suppress.__exit__ = suppressing  # type: ignore[method-assign]
+        threading.excepthook = ending_a_thread
+        on_import("concurrent.futures", watch_futures)
+
+    def _system(self, real: Callable[[str], int], command: str) -> int:
         """Unlike the other ways to start a process, `os.system` raises nothing when that is refused."""
         if status := real(command):
-            self.add(f"The sandbox may have refused os.system({command!r:.80}).")
+            self.add(f"{REFUSED} os.system({command!r:.80}), or the command failed.")
         return status
+
+    def _scandir(self, real: Callable[..., Any], student_files: Container[str], path: Any = None) -> Any:
+        try:
+            return real(path)
+        except PermissionError as error:
+            caller: FrameType | None = sys._getframe(1)
+            while caller and caller.f_globals.get("__name__", "").partition(".")[0] in _WALKERS:
+                caller = caller.f_back
+            if caller and caller.f_code.co_filename in student_files:
+                self.note_refusals(error)
+            raise
 
     def take(self) -> list[tuple[str, str]]:
         found, self._found = list(self._found), {}
@@ -49,7 +102,7 @@ def _refusals_in(error: BaseException | None) -> Iterator[tuple[str, str]]:
         elif kind is FileNotFoundError and isinstance(name := getattr(error, "filename", None), str):
             yield f"The file {name} was not passed on to the code.", os.path.basename(name)  # noqa: PTH119
         elif kind.__name__ == "gaierror" or _is_refusal(error):
-            yield f"The sandbox refused something: {kind.__name__}: {error}.", ""
+            yield f"{REFUSED} something: {kind.__name__}: {error}.", ""
         error = error.__cause__ or error.__context__
 
 

@@ -28,7 +28,7 @@ _NUMBERS = """
     epoll_ctl:233:21 epoll_wait:232: epoll_pwait:281:22 sendto:44:206 recvfrom:45:207 getsockname:51:204
     exit:60:93 exit_group:231:94 flock:73:32 getgroups:115:158 recvmsg:47:212 wait4:61:260
     open:2: openat:257:56 clone:56:220 clone3:435:435 kill:62:129 tgkill:234:131 fcntl:72:25 ioctl:16:29
-    prlimit64:302:261 socketpair:53:199
+    prlimit64:302:261 socketpair:53:199 listxattr:194:11 llistxattr:195:12 flistxattr:196:13
 """
 # The column above, and the kernel's name for the architecture.
 _MACHINES = {"x86_64": (1, 0xC000003E), "aarch64": (2, 0xC00000B7)}
@@ -37,6 +37,14 @@ _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _ALLOW, _ASK, _FAIL, _KILL = 0x7FFF0000, 0x7FC00000, 0x00050000, 0x80000000
 _OWN_PID = 0x7EADBEEF  # Stands for the child's process id until it has one.
 _ALL_BITS, _THREAD = 0xFFFFFFFF, 0x10000
+
+# Calls that are refused with an error which makes their callers do without them.
+_ABSENT = {
+    # Its flags cannot be inspected; the C library falls back on clone.
+    "clone3": errno.ENOSYS,
+    # `shutil.copy2` copies no extended attributes from a file system that has none.
+    **dict.fromkeys(("listxattr", "llistxattr", "flistxattr"), errno.ENOTSUP),
+}
 
 # Calls that are allowed only where (an argument & a mask) is one of some values.
 _OPEN_FLAGS = (
@@ -121,8 +129,8 @@ def _search(ranges: list[tuple[int, list[bytes]]]) -> list[bytes]:
 
 def _answer(name: str | None, conditions: _Conditions) -> list[bytes]:
     refuse, allow = _step(_RETURN, _FAIL | errno.EPERM), _step(_RETURN, _ALLOW)
-    if name == "clone3":  # Its flags cannot be inspected; this makes the C library fall back on clone.
-        return [_step(_RETURN, _FAIL | errno.ENOSYS)]
+    if name in _ABSENT:
+        return [_step(_RETURN, _FAIL | _ABSENT[name])]
     if name not in conditions:
         return [allow if name else refuse]
     argument, mask, values = conditions[name]

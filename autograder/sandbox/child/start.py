@@ -13,8 +13,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, figures, scratch, screen
-from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory
+from autograder.sandbox.child import environment, figures, libraries, scratch, screen, thread_pools
+from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory, stop_charging_stacks
 from autograder.sandbox.child.copies import MAX_FILES, Copies, fork_on_request
 from autograder.sandbox.child.framing import frame
 from autograder.sandbox.child.server import Server
@@ -29,12 +29,14 @@ _ORPHAN_SECONDS = 1800
 
 def main(settings: dict[str, Any]) -> None:
     figures.install()
+    libraries.install()
+    thread_pools.install()
     _preload(_COMMON)
-    if libraries := settings["preload"]:
+    if settings["preload"]:
         # So that matplotlib neither reads this user's settings nor writes over their list of fonts.
         with tempfile.TemporaryDirectory(prefix="deckmark-", dir=settings["temp"]) as folder:
             os.environ["MPLCONFIGDIR"] = folder
-            _preload(libraries)
+            _preload(settings["preload"])
             _preload(_PLOTTING if "matplotlib" in sys.modules else ())
             del os.environ["MPLCONFIGDIR"]
     if "control" in settings:
@@ -54,6 +56,7 @@ def _install() -> None:
     _preload(["resource"])
     environment.install()
     screen.install()
+    stop_charging_stacks()
 
 
 def _be_only_child(settings: dict[str, Any]) -> NoReturn:
@@ -75,7 +78,7 @@ def _be_parent(settings: dict[str, Any]) -> None:
     from autograder.sandbox.child.confine import Confinement
 
     control = socket.socket(fileno=settings["control"])
-    folder = Path(tempfile.mkdtemp(prefix="deckmark-", dir=settings["temp"])).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="deckmark-", dir=settings["temp"]))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:
         confinement = Confinement(folder, [Path(each) for each in settings["hidden"]], settings["landlock"])
