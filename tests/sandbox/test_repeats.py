@@ -195,3 +195,22 @@ def test_a_class_gets_the_slower_hash_only_if_some_file_has_a_set():
         tree = ast.parse(code)
         instrument(tree, code, (), others)
         assert len(tree.body[0].decorator_list) == decorators
+
+
+@pytest.mark.exhaustive
+def test_a_lucky_file_gets_the_same_marks_whoever_was_marked_before(marker_for):
+    lucky = CARDS + dedent("""
+        def by_set(): return ranks(set(deal(Card)))[0] % 2
+        def by_id(): return min(deal(Slim), key=id).rank % 2
+        def by_clock(): return random.Random(time.time_ns()).randrange(2)
+    """)
+    names = ("by_set", "by_id", "by_clock")
+    reference = "".join(f"def {name}(): return 0\n" for name in names)
+    tests = "".join(f"@item('{name}')\ndef test_{name}(ex): assert ex.{name}() == 0\n" for name in names)
+    marks = set()
+    for count in range(12):
+        mark = marker_for(dict.fromkeys(names, ""), reference, tests)
+        for earlier in range(count % 3):
+            mark(f"{lucky}\nlitter({100 * count + earlier})")
+        marks.add(tuple(item.score for item in mark(lucky).items))
+    assert len(marks) == 1
