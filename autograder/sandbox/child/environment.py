@@ -92,14 +92,24 @@ def find_generators() -> None:
     """Those of NumPy's that top-level code has left to chance."""
     if not (numpy := sys.modules.get("numpy.random")):
         return
+    found = _generators_left_to_chance(numpy)
+    if len({entropy for entropy, _ in found}) < len(found):
+        # Some may be the garbage of an earlier module, and must not change which numbers the others get.
+        found.clear()
+        gc.collect()
+        found = _generators_left_to_chance(numpy)
+    _unseeded.numpy = [generator for _, generator in sorted(found, key=lambda pair: pair[0])]
+
+
+def _generators_left_to_chance(numpy: Any) -> list[tuple[int, Any]]:
+    """Each with the entropy that it started from."""
     generators = [each for each in gc.get_objects() if issubclass(type(each), numpy.BitGenerator)]
     entropies = [(each, getattr(each.seed_seq, "entropy", None)) for each in generators]
-    found = [
+    return [
         (entropy, each)
         for each, entropy in entropies
         if type(entropy) is int and entropy in _unseeded.entropy
     ]
-    _unseeded.numpy = [each for _, each in sorted(found, key=lambda pair: pair[0])]
 
 
 def find_callable(name: str) -> tuple[Any, Any] | None:
