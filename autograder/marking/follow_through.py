@@ -44,7 +44,14 @@ class Dependencies:
     def used_by(self, attempt: Attempt) -> list[Item]:
         """The failing items that its code or its tests reach."""
         touched = {spelling for name in attempt.touched for spelling in (name, f".{name}")}
-        return self._among(self._theirs.reach(self._names(attempt.item) | touched), attempt.item)
+        reached = self._theirs.reach(self._names(attempt.item) | touched)
+        # A base class does not use a subclass that builds on it, unless something makes one of those.
+        return [
+            other
+            for other in self._among(reached, attempt.item)
+            if any(name.partition(".")[0] in reached for name in other.owns)
+            or not self._calls(other, attempt.item)
+        ]
 
     def to_replace(self, item: Item, used: list[Item]) -> list[Item]:
         """`used`, and the failing items that their stand-ins go on to use."""

@@ -28,9 +28,9 @@ def make_repeatable(tree: ast.Module, code: str, other_modules: Iterable[str] = 
     # A hash that is written in Python is slower, so a class gets one only where its order can show.
     others = (node for other in other_modules for node in ast.walk(parse(other)))
     if classes and (any(map(_shows_hashes, nodes)) or any(map(_shows_hashes, others))):
-        for node in classes:
-            decorator = ast.copy_location(ast.Name(CLASS, ast.Load()), [*node.decorator_list, node][0])
-            node.decorator_list.insert(0, decorator)
+        for kind in classes:
+            start = kind.decorator_list[0] if kind.decorator_list else kind
+            kind.decorator_list.insert(0, ast.copy_location(ast.Name(CLASS, ast.Load()), start))
     for node in nodes:
         if isinstance(node, ast.keyword) and node.arg == "key" and last_word(node.value) == "id":
             node.value = _repeatable(node.value)

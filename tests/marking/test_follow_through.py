@@ -306,6 +306,13 @@ def test_a_mistake_in_a_base_class_costs_only_the_item_that_owns_it(marker_for, 
     assert scores(mark(wrong_base.replace("[:10]", ""))) == [0, 10, 0]
 
 
+def test_check_sends_the_subclasses_to_the_base_class_and_not_the_other_way(marker_for):
+    names = zip(("subject", "body", "opening"), RULES_OWNED["classes"], strict=True)
+    items = {id: f"functions = {listed.split()}" for id, listed in names}
+    result = marker_for(items, RULES, RULES_TESTS, public=True)(RULES.replace(".lower()", ""))
+    assert [item.uses for item in result.items] == [(), ("subject",), ("subject", "body")]
+
+
 def test_a_base_class_and_its_subclass_earn_nothing_by_calling_each_other(marker_for):
     source = """
         class Base:
