@@ -15,10 +15,7 @@ from autograder.python.notebook import Cell, read_notebook
 Role = Literal["answer", "test", "locked", "plain"]
 
 CODE_STUB, TEXT_STUB = ("# YOUR CODE HERE", "raise NotImplementedError()"), ("YOUR ANSWER HERE",)
-# A cell often loads data, which a function's test does not.
-_LIMITS = {"cpu_seconds": 10, "memory_mb": 512}
 _MARKER = re.compile(r"\b(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
-_AUTOTEST = re.compile(r"^\s*#+ *(?:HASHED )?AUTOTEST\b", re.MULTILINE)
 
 
 def role(cell: Cell) -> Role:
@@ -72,8 +69,6 @@ def _hand_out(cell: Cell, saved: dict[str, Any]) -> None:
 
 def student_source(cell: Cell) -> str:
     """Raises ValueError."""
-    if cell.kind == "code" and _AUTOTEST.search(cell.source):
-        raise ValueError("AUTOTEST is not supported. Write that test as an `assert`")
     pieces = _regions(cell.source)
     stub = CODE_STUB if cell.kind == "code" else TEXT_STUB
     solutions = any(region == "SOLUTION" for region, _ in pieces)
@@ -129,7 +124,7 @@ def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]
     _check_cells(reference, cells)
     for cell in filter(is_item, cells):
         fixed = {"id": grade_id(cell), "marks": cell.nbgrader["points"]}
-        defaults = {"functions": [], **_LIMITS} if role(cell) == "test" else {}
+        defaults: dict[str, Any] = {"functions": []} if role(cell) == "test" else {}
         item = fixed | defaults | settings.pop(grade_id(cell), {}) | fixed
         item.pop("kind", None)
         items.append(item if role(cell) == "test" else item | {"kind": "manual"})
