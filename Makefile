@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of Pythons, and each would compile pytest again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo lab test lint test-exhaustive test-install test-windows mutate bench
+.PHONY: demo lab test lint test-exhaustive test-portable test-install test-windows mutate bench
 
 demo: .venv/installed
 	$(BIN)/autograder demo
@@ -23,6 +23,15 @@ lint: .venv/installed
 # What is too slow for every run: every seeded fault of the bundled course, and the lessons in a browser.
 test-exhaustive: .venv/installed
 	$(BIN)/pytest -q -n logical -m exhaustive
+
+# A spread of the suites as on macOS: the portable sandbox, and a temporary folder that is a link.
+PORTABLE := tests/sandbox/test_lending.py tests/sandbox/test_values.py tests/marking/test_suites.py \
+	tests/marking/test_given_files.py tests/marking/test_programs.py tests/marking/test_notebook_blame.py \
+	tests/marking/test_toplevel.py::test_numpys_generators_give_each_test_other_numbers \
+	tests/student/test_check.py
+test-portable: .venv/installed
+	top=$$(mktemp -d) && trap 'rm -rf "$$top"' EXIT && mkdir "$$top/real" && ln -s real "$$top/link" && \
+		TMPDIR="$$top/link" DECKMARK_SANDBOX=portable $(BIN)/pytest -q -n logical $(PORTABLE)
 
 # Installs the wheel, a handout and the Gradescope zip, each into a new environment.
 test-install: .venv/installed
