@@ -210,3 +210,17 @@ def test_a_part_of_a_library_that_is_loaded_late_is_not_charged(start, large_lib
     source = BUSY + f"import importlib\ndef f():\n {load}\n busy()\n return 1"
     with Sandbox(preload=["large"]) as sandbox:
         assert start(source, sandbox, memory_mb=50, cpu_seconds=0.4).module.f() == 1
+
+
+def test_a_students_file_of_tests_does_not_pass_for_a_library(start):
+    source = """
+        import importlib
+        from autograder.sandbox.child.loader import Loader
+        def f():
+            slow = compile("for _ in range(10**8): pass", "test_it.py", "exec")
+            modules = {"test_it": ("test_it.py", [(0, "action", slow)])}
+            Loader("test_it", [], modules, lambda _, statement, names: exec(statement[2], names))
+            importlib.import_module("test_it")
+    """
+    with pytest.raises(Stopped, match="computing time"):
+        start(source, cpu_seconds=0.1).module.f()

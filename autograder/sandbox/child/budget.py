@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Iterator
 from types import FrameType, SimpleNamespace
 from typing import Any
 
+from autograder.sandbox.child.loader import Loader
 from autograder.sandbox.child.thread_timer import ThreadTimer
 
 MEGABYTE = 1 << 20
@@ -109,7 +110,7 @@ def stop_charging_imports(own: Container[str], tell: Callable[[bool], float]) ->
     def uncharged(name: str, *how: Any) -> Any:
         nonlocal importing
         package = name.partition(".")[0]
-        if importing or name in sys.modules or package in own or name in missing:
+        if importing or name in sys.modules or name in missing or package in own or _is_students(name):
             return real(name, *how)
         # The standard library fits in the watchdog's slack.
         large, left, importing = package not in sys.stdlib_module_names, set_timer(0), True
@@ -128,3 +129,8 @@ def stop_charging_imports(own: Container[str], tell: Callable[[bool], float]) ->
             set_timer(left)
 
     machinery._find_and_load = uncharged
+
+
+def _is_students(name: str) -> bool:
+    """Their own file of tests is one too, although it is no part of the program."""
+    return any(type(finder) is Loader and finder.find_spec(name) for finder in sys.meta_path)
