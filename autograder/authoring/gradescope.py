@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal, get_args
 
+from autograder.authoring.limits import fitted_rubrics
 from autograder.authoring.release import cut_settings, require_solutions
 from autograder.authoring.wheel import engine_wheel
 from autograder.course.layout import SETTINGS, load_course
@@ -36,6 +37,8 @@ def gradescope(
     for part in loaded.parts(name):
         for path in (*files_under(part.public), *files_under(part.secret)):
             files[f"course/{path.relative_to(loaded.root).as_posix()}"] = path.read_bytes()
+    # The public tests are run there without the reference, so the rubric must state the limits.
+    files |= {f"course/{path}": data for path, data in fitted_rubrics(loaded, name).items()}
     wheel, files[wheel] = engine_wheel(files, _LIBRARIES)
     for script in ("setup.sh", "run_autograder"):
         files[script] = render(script, wheel=wheel, name=name, visibility=visibility).encode()

@@ -1,7 +1,7 @@
 """The checks that mark made-up submissions. Each trial stands alone, so any process can run it."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,12 @@ from autograder.course.pieces import Pieces, as_python, is_cell, read_solution, 
 from autograder.course.rubric import Item
 from autograder.course.stubs import parse_source, without_markers
 from autograder.files import files_under, read_text
+from autograder.marking.notebooks.suite import NotebookSuite
 from autograder.marking.outcomes import Outcome, how_it_failed
-from autograder.marking.pytest_adapter.suite import Suite
+from autograder.marking.plain.reference import ADVICE
+from autograder.marking.pytest_adapter.suite import Case, Suite
 from autograder.marking.results import ItemResult, show_mark
-from autograder.python.definitions import FUNCTIONS, Function
+from autograder.python.definitions import FUNCTIONS, Function, is_fixture, last_word
 
 Trial = Callable[[Verifier], list[str]]
 # The first is the one that `grade` uses.
@@ -32,11 +34,14 @@ def check_tests(verifier: Verifier) -> list[str]:
     """Until this passes, the other trials could only repeat what it finds."""
     if not verifier.part.has_code:
         return []
-    findings = []
-    for runner, folder in (
-        (verifier.public, verifier.part.public_tests),
-        (verifier.hidden, verifier.part.hidden_tests),
-    ):
+    findings, runners = [], (verifier.public, verifier.hidden)
+    if verifier.need_plain and verifier.code.conditions.judge != "plain":
+        places = "".join(f"\n{place}" for place in dict.fromkeys(map(_place, verifier.need_plain)))
+        return [
+            f"{verifier.part.secret}: these tests need one process with the student's code.{places}\n{ADVICE}"
+        ]
+    for runner in runners:
+        folder = runner.suite.folder
         findings += runner.suite.problems or _not_collected(runner.suite)
         for item in [] if runner.suite.problems else verifier.items:
             tested = {case.aspect for case in runner.suite.cases[item.id]}
@@ -47,14 +52,29 @@ def check_tests(verifier: Verifier) -> list[str]:
                 findings += [
                     f'{folder}: no test of {item.id} has aspect="{each}". Add one.' for each in untested
                 ]
-    return findings or _correct(verifier.part.reference, verifier) or verifier.code.check_tests()
+    return (
+        findings
+        or _correct(verifier.part.reference, verifier)
+        or verifier.code.check_tests()
+        or list(_unclear_marks(verifier))
+    )
+
+
+def _unclear_marks(verifier: Verifier) -> Iterator[str]:
+    suite = verifier.hidden.suite
+    for case in [case for cases in suite.cases.values() for case in cases]:
+        if isinstance(suite, NotebookSuite) and (number := suite.unclear_mark(case)):
+            yield (
+                f"{verifier.part.reference}: the test cell {case.name} ends in {number}, which nbgrader does "
+                "not read as a mark. If it is one, make it a `float` from 0; if not, end the line with `;`."
+            )
 
 
 def _not_collected(suite: Suite) -> list[str]:
     """What is written as a test, but would never run."""
     collected = suite.definitions()
     findings = []
-    for file in (file for file in files_under(suite.folder) if file.suffix == ".py"):
+    for file in (file for file in files_under(suite.folder) if file.suffix == ".py" and suite.is_imported):
         tree = parse_source(file)
         scopes: list[ast.Module | ast.ClassDef] = [
             tree,
@@ -72,8 +92,8 @@ def _not_collected(suite: Suite) -> list[str]:
 
 
 def _is_written_as_test(function: Function) -> bool:
-    decorators = " ".join(map(ast.unparse, function.decorator_list))
-    return "fixture" not in decorators and (function.name.startswith("test") or "item(" in decorators)
+    is_item = any(last_word(getattr(node, "func", None)) == "item" for node in function.decorator_list)
+    return (is_item or function.name.startswith("test")) and not any(map(is_fixture, function.decorator_list))
 
 
 def trials(part: Part) -> dict[str, list[Trial]]:
@@ -102,7 +122,7 @@ def _correct(path: Path, verifier: Verifier) -> list[str]:
                 f" with seed {runner.seed} (but not with seed {SEEDS[0]})" if runner.seed != SEEDS[0] else ""
             )
             return [
-                f"{_place(each)} fails on {path}{luck}. Correct one or the other.{_why(each)}"
+                f"{_place(each.case)} fails on {path}{luck}. Correct one or the other.{_why(each)}"
                 for each in failed
             ]
     return []
@@ -113,10 +133,10 @@ def _obeys(path: Path, item: Item, verifier: Verifier) -> list[str]:
     return [] if result.full else [f"{path}: it {_earns(result)}. {result.feedback}"]
 
 
-def _place(outcome: Outcome) -> str:
-    if outcome.case.file.suffix == ".ipynb":
-        return f"The test cell {outcome.case.name}"
-    return f"{outcome.case.file}:{outcome.case.line}: {outcome.case.name.rpartition('::')[2]}"
+def _place(case: Case) -> str:
+    if case.file.suffix == ".ipynb":
+        return f"The test cell {case.name}"
+    return f"{case.file}:{case.line}: {case.name.rpartition('::')[2]}"
 
 
 def _why(outcome: Outcome) -> str:

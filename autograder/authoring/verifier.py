@@ -30,7 +30,10 @@ class Verifier(Marker):
         super().__init__(course, name)
         self.code = cast(CodeMarker, self._markers[name]["code"])
         self.part, self.items, self.hidden = self.code.part, self.code.items, self.code.runner
+        self.witness = self._witnesses[name]
         self.code.check_tests()
+        # The tests that cannot be run apart. The public ones are added with `public`.
+        self.need_plain = self.witness.take_over(self.hidden)
 
     def run(self, trial: Callable[["Verifier"], T]) -> T:
         return trial(self)
@@ -41,9 +44,10 @@ class Verifier(Marker):
 
     @cached_property
     def public(self) -> Runner:
-        runner = replace(self.hidden, suite=self.code.make_suite(public=True), on_reference={})
+        runner = replace(self.hidden, suite=self.code.make_suite(public=True), on_reference={}, elsewhere={})
         self.code.suites.append(runner.suite)
         self.code.collect(runner, self.program(self.reference))
+        self.need_plain += self.witness.take_over(runner)
         return runner
 
     def program(self, solution: Pieces) -> Program:
@@ -98,7 +102,10 @@ class Verifier(Marker):
 
     def mark_code(self, solution: Pieces) -> list[ItemResult]:
         """The items that hidden tests decide, with follow-through, as `grade` marks them."""
-        return self.code.mark(self.code.work_of(solution), self.items).items
+        work = self.code.work_of(solution)
+        if self.code.conditions.judge == "plain":
+            return self.witness.review(work, self.witness.mark_apart(work, self.items).items)
+        return self.code.mark(work, self.items).items
 
     def mark_alone(self, item: Item, solution: Pieces, tests: str = "") -> ItemResult:
         files = as_handed_in(self.part, solution) | {self.part.test_stub.name: tests.encode()}

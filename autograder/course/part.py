@@ -13,7 +13,7 @@ from autograder.course.rubric import Item, Kind, Rubric
 from autograder.course.stubs import has_markers, make_stub, parse_source
 from autograder.files import files_under, read_text
 from autograder.python.definitions import is_placeholder
-from autograder.python.imports import imported_modules
+from autograder.python.imports import imported_modules, without_prose
 from autograder.python.ipython import writes_in
 from autograder.python.names import bound_by
 from autograder.python.notebook import Cell
@@ -280,4 +280,4 @@ class Part:
     def course_code(self) -> str:
         """All of it, with the tests, to look for the names of files in."""
         files = [*files_under(self.secret), *files_under(self.public)]
-        return "\n".join(read_text(file) for file in files if file.suffix in (".py", ".ipynb"))
+        return "\n".join(without_prose(read_text(file)) for file in files if file.suffix in (".py", ".ipynb"))

@@ -1,7 +1,7 @@
 """`course.toml`: the assignments, their parts, deadlines and late policy."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
@@ -26,6 +26,8 @@ class Assignment(Settings, frozen=True, kw_only=True):
     late: LatePolicy | None = None
     # How much of a failed hidden test a student sees.
     feedback: Detail = "example"
+    # Who decides where the run apart and the plain run differ: a person, or the plain run.
+    judge: Literal["both", "plain"] = "both"
 
 
 class CourseSettings(Settings, frozen=True, kw_only=True):

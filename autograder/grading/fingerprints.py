@@ -31,12 +31,15 @@ def unread(skipped: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
 
 
 def tests_fingerprint(course: Course, name: str) -> str:
-    """Of course.toml only the level of feedback counts: a new deadline needs no test run."""
+    """Of course.toml only the feedback, the judge and the parts count: a new deadline needs no test run."""
     files = {
         path: data for path, data in course_files(course, name).items() if not path.endswith("README.md")
     }
     assignment = course.assignment(name)
-    return _of(files | {SETTINGS.as_posix(): " ".join([assignment.feedback, *assignment.parts]).encode()})
+    settings = [assignment.feedback, *assignment.parts]
+    if assignment.judge != "both":  # The default adds nothing, so that stored results stay current.
+        settings.append(f"judge={assignment.judge}")
+    return _of(files | {SETTINGS.as_posix(): " ".join(settings).encode()})
 
 
 @cache

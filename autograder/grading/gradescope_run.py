@@ -38,13 +38,14 @@ def run(root: Path, name: str, visibility: str) -> int:
     metadata = msgspec.json.decode((root / "submission_metadata.json").read_bytes(), type=_Metadata)
     submission = read_submission(root / "submission")
     hide = (root / "source", root / "results", root / "submission")
+    # First, since nothing that student code says may be shown once it has run beside the hidden tests.
+    public = mark_in_worker(course, name, submission, public=True, hide=hide)
     result = mark_in_worker(course, name, submission, hide=hide)
     record = make_record(result, late=lateness(_timing(course, name, metadata)))
     print(staff_text(record))
     if record.final is None:
         print("No mark was given, because the grader failed. Mend it, upload it and regrade.")
         return 1
-    public = mark_in_worker(course, name, submission, public=True, hide=hide)
     write_atomically(
         results, json.dumps(gradescope_results(record, record.final, public, visibility), indent=1)
     )

@@ -6,11 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from autograder.course.layout import Course, Part
+from autograder.course.limits import with_defaults
 from autograder.errors import UserError
 from autograder.grading.worker import Setup, Worker, WorkerDied, tell
 from autograder.intake.records import Submission
@@ -28,7 +30,28 @@ def cores() -> int:
 
 def timeout_for(parts: Iterable[Part]) -> float:
     """Seconds for one job. Only a hidden test that never ends should come near it."""
-    return 600 + 100 * sum(item.cpu_seconds for part in parts for item in part.items)
+    items = [item for part in parts for item in with_defaults(part).items]
+    # A limit that is not stated may grow with the reference.
+    may_grow = any(item.kind == "code" and not item.states_limits for item in items)
+    return (3600 if may_grow else 600) + 100 * sum(item.cpu_seconds for item in items)
+
+
+@dataclass
+class Spent:
+    """A job's result from a worker that must not be used again."""
+
+    result: Any
+    # Whether a new worker should do the job once more.
+    again: bool
+
+
+def mark_submission(marker: Marker, submission: Submission) -> Result:
+    """A job. The same files must get the same marks, whoever was marked before."""
+    result = marker.mark(submission)
+    if not marker.may_be_spoilt:
+        return result
+    # Unless files are confined, the plain run could have left the hidden tests where the next run finds them.
+    return cast(Result, Spent(result, again=result.sandbox.startswith("full")))
 
 
 class Pool:
@@ -75,11 +98,14 @@ class Pool:
                 yield running.pop(future), error if isinstance(error, WorkerDied) else future.result()
 
     def call(self, function: Callable[[Any, J], R], job: J) -> R:
-        """From any thread. If the worker dies, a new one tries once more."""
-        try:
-            return self._call_in(self._take(), function, job)
-        except WorkerDied:
-            return self._call_in(self._take(fresh=True), function, job)
+        """From any thread. If the worker dies or is spent, a new one tries once more."""
+        with contextlib.suppress(WorkerDied):
+            result = self._call_in(self._take(), function, job)
+            if not isinstance(result, Spent):
+                return result
+            if not result.again:
+                return cast(R, result.result)
+        return self._call_in(self._take(fresh=True), function, job)
 
     def stop(self) -> None:
         """From any thread. A call that is under way raises UserError."""
@@ -101,7 +127,10 @@ class Pool:
         except BaseException:
             worker.close()
             raise
-        self._idle.append(worker)
+        if isinstance(result, Spent):
+            worker.close()
+        else:
+            self._idle.append(worker)
         return result
 
     def _take(self, fresh: bool = False) -> Worker:

@@ -17,12 +17,11 @@ from autograder.gradebook.stored import Context, Damaged, Fingerprints, Manifest
 from autograder.grading.fingerprints import engine_fingerprint, fingerprints_of, tests_fingerprint, unread
 from autograder.grading.folder import MarksFolder
 from autograder.grading.missing import Missing
-from autograder.grading.pool import Pool
+from autograder.grading.pool import Pool, mark_submission
 from autograder.grading.worker import WorkerDied
 from autograder.intake.records import Submission
 from autograder.intake.submissions import Cohort
 from autograder.intake.work import HANDOUT
-from autograder.marking.marker import Marker
 from autograder.marking.results import Result, as_shown, fault
 from autograder.reports.progress import Bar
 
@@ -92,7 +91,7 @@ class Regrade:
         def name(slow: list[tuple[Submission, float]]) -> None:
             bar.wait_for([(each.student.id, seconds) for each, seconds in slow])
 
-        for submission, result in pool.map(Marker.mark, self._changed(bar.advance), name):
+        for submission, result in pool.map(mark_submission, self._changed(bar.advance), name):
             student = submission.student.id
             if isinstance(result, WorkerDied):
                 result = self._fault(student, str(result))

@@ -1,6 +1,5 @@
 """A student's copy of a notebook assignment, put back in the course's order with the course's own cells."""
 
-import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,12 +8,8 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from autograder.course.notebook import grade_id, role
-from autograder.python.calls import changed_names, passed_to
-from autograder.python.definitions import first_line
-from autograder.python.ipython import translate
-from autograder.python.names import bound_by
 from autograder.python.notebook import Cell
-from autograder.python.source import find_problem, first_lines, parse
+from autograder.python.source import find_problem, first_lines
 
 _BINDS = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=)|(?:import|from) +([\w.]+))", re.MULTILINE)
 
@@ -38,7 +33,7 @@ class Arranged:
 def arrange(course: Sequence[Cell], theirs: Sequence[Cell]) -> Arranged:
     matched = match(course, theirs)
     added = _added_cells(matched, theirs)
-    found, tests = Arranged(), []
+    found = Arranged()
     found.code += [cell for cell in added.get(-1, ()) if cell.kind == "code"]
     moved = _moved(matched)
     for at, model in enumerate(course):
@@ -46,14 +41,12 @@ def arrange(course: Sequence[Cell], theirs: Sequence[Cell]) -> Arranged:
         found.repairs += [(start, text) for text in _repairs(model, own, moved)]
         if model.kind == "code":
             found.code += own if role(model) in ("answer", "plain") else [_in_place_of(own, model)]
-            tests += [start] * (role(model) == "test")
         end = len(found.code)
         found.code += [cell for cell in after if cell.kind == "code"]
         if role(model) == "answer" or model.nbgrader.get("task"):
             found.answers[grade_id(model)] = (*own, *after) if role(model) == "answer" else tuple(after)
             end = len(found.code)
         found.places[grade_id(model)] = slice(start, end)
-    _keep_what_is_needed(found.code, tests)
     return found
 
 
@@ -157,29 +150,9 @@ def _repairs(model: Cell, own: list[Cell], moved: set[int]) -> list[str]:
 
 
 def _in_place_of(own: list[Cell], model: Cell) -> Cell:
-    return replace(model, number=own[0].number if own else model.number)
-
-
-def _keep_what_is_needed(code: list[Cell], tests: list[int]) -> None:
-    """Test cells are run elsewhere. All that stays of one here is what it makes for the cells below it."""
-    wanted: set[str] = set()
-    theirs = {name for at, cell in enumerate(code) if at not in tests for name in _binds(cell.source, False)}
-    made = {name for at in tests for name in _binds(code[at].source, imports=False)}
-    for at in reversed(range(len(code))):
-        if at not in tests:
-            assigned = re.findall(r"\b(\w++) *+=(?!=)", code[at].source)
-            wanted.update(re.findall(r"\w+", code[at].source))
-            wanted.difference_update(assigned)
-            continue
-        text = translate(code[at].source).code
-        rows, kept = text.split("\n"), [""] * (text.count("\n") + 1)
-        for node in reversed([] if find_problem(text) else parse(text).body):
-            changed = set() if isinstance(node, ast.Assert) else changed_names(node) | passed_to(theirs, node)
-            if wanted & {*bound_by(node), *(changed if isinstance(node, ast.AugAssign) else changed & made)}:
-                first = first_line(node)
-                kept[first - 1 : node.end_lineno] = rows[first - 1 : node.end_lineno]
-                wanted |= {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-        code[at] = replace(code[at], source="\n".join(kept).rstrip())
+    """A test cell is left blank, since it is no work of the student's. Marking fills it in."""
+    source = "" if role(model) == "test" else model.source
+    return replace(model, source=source, number=own[0].number if own else model.number)
 
 
 def _binds(source: str, imports: bool = True) -> set[str]:

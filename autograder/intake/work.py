@@ -20,6 +20,7 @@ from autograder.intake.notebook_parts import (
     rewritten_modules,
 )
 from autograder.intake.records import Submission, Work
+from autograder.python.imports import without_prose
 from autograder.python.source import Note
 from autograder.words import MOST_LISTED, some_of
 
@@ -166,7 +167,7 @@ def _rank_tests(
         each
         for each in mentioning([each for each in candidates if each not in named + main], ["test"])
         if subject.search(each.text)
-        and not _USES_ENGINE.search(each.text)
+        and not _USES_ENGINE.search(without_prose(each.text))
         and not is_for_another_part(each.path, part)
         and not words & (each.functions.keys() - each.variables.keys())
         and _test_work(part)(each)
@@ -180,13 +181,13 @@ def _conftest(candidates: list[Candidate], tests: Candidate) -> Candidate | None
         for each in candidates
         if names.plain(each.path) == "conftest"
         and tests.path.startswith(each.path.removesuffix(names.base(each.path)))
-        and not _USES_ENGINE.search(each.text)
+        and not _USES_ENGINE.search(without_prose(each.text))
     ]
     return above[-1] if above else None
 
 
 def _no_tests(part: Part, main: Candidate) -> Note:
-    if re.search(r"^def test", main.text, re.MULTILINE):
+    if re.search(r"^def test(?![a-z])", without_prose(main.text), re.MULTILINE):
         text = (
             f"{main.path} has tests in it, but they count only in a file of their own, {part.test_stub.name}."
         )

@@ -55,6 +55,10 @@ def limits_of(item: Item) -> Limits:
     return Limits(item.cpu_seconds, item.memory_mb, item.output_mb, item.watched)
 
 
+# Gives a test's outcome in some other way. It gets the CPU time that the student's code may take.
+Elsewhere = Callable[["Runner", Item, Case, Program, float], Outcome]
+
+
 @dataclass
 class Runner:
     sandbox: Sandbox
@@ -63,11 +67,21 @@ class Runner:
     seed: int
     # How each test ended on the reference, once that is known.
     on_reference: dict[Case, Outcome] = field(default_factory=dict)
+    # The tests that are not run in this process.
+    elsewhere: dict[Case, Elsewhere] = field(default_factory=dict)
     # The child that the last item left. Using it again saves starting one. Unless each test gets a fork of
     # it, it is trusted only with a pass: an item that fails there is run again in a child of its own.
     _spare: Session | None = field(default=None, init=False)
     # The tests of the attempt in hand that drew a figure.
     _drawing: set[Case] = field(default_factory=set, init=False)
+
+    @contextlib.contextmanager
+    def running(self, cases: Iterable[Case], elsewhere: Elsewhere) -> Iterator[None]:
+        before, self.elsewhere = self.elsewhere, self.elsewhere | dict.fromkeys(cases, elsewhere)
+        try:
+            yield
+        finally:
+            self.elsewhere = before
 
     def keep(self, session: Session) -> None:
         self._spare = session
@@ -136,6 +150,8 @@ class Runner:
         brief = replace(limits_of(item), cpu_seconds=item.cpu_seconds * _GRACE)
         if not (self._spare and self._suits(program, brief)) or self._spare.forks:
             return None
+        if not self.elsewhere.keys().isdisjoint(self.suite.cases[item.id]):
+            return None
         session = self.session_for(program, brief, _functions(item))
         self.suite.refresh()
         outcomes = []
@@ -165,11 +181,18 @@ class Runner:
         self.suite.refresh()
         session, left, slow, promising = None, 0 if manner.hurried else item.cpu_seconds, 0, False
         for case in only or self.suite.cases[item.id]:
-            if session is None or not session.running:
-                session = self.session_for(program, limits_of(item), _functions(item))
-                session.touched = touched
-            grace = self._grace(item, case, slow)
-            yield (outcome := self._run(case, session, max(left, grace), manner))
+            seconds, known = max(left, self._grace(item, case, slow)), self.on_reference.get(case)
+            if known and known.passed is None:
+                outcome = known
+            elif case in self.elsewhere:
+                touched |= self.suite.names_reached(case)
+                outcome = self.elsewhere[case](self, item, case, program, seconds)
+            else:
+                if session is None or not session.running:
+                    session = self.session_for(program, limits_of(item), _functions(item))
+                    session.touched = touched
+                outcome = self._run(case, session, seconds, manner)
+            yield outcome
             left = 0 if outcome.stop == "cpu" else left - outcome.seconds
             slow += outcome.stop in SLOW_STOPS
             promising = promising or bool(outcome.passed)
@@ -219,7 +242,8 @@ def _table_doubts(session: Session, outcome: Outcome) -> Iterator[Doubt]:
         yield Doubt("The grader's copies of large tables took some of the item's `memory_mb`.")
     for name in sorted(wire.uncopied)[:1]:
         yield Doubt(
-            f"The code gave a {name} that is too large or too unusual to copy, so the test had only a proxy."
+            f"The code gave a {name} that is too large or too unusual to copy, so the test had only a proxy.",
+            apart=True,
         )
 
 

@@ -1,5 +1,6 @@
 """What the marker of each kind of item is given, and what it gives back."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -37,12 +38,18 @@ class Conditions:
         # What the top level of the work in hand draws, once that is known: each figure's line and picture.
         self.drawn: list[tuple[int | None, Exhibit]] | None = None
         self.detail: Detail = "example" if public else course.assignment(name).feedback
-        parts, hidden = course.parts(name), [*secrets_of(course), *hide]
+        self.judge = course.assignment(name).judge
+        parts, self._hidden = course.parts(name), [*secrets_of(course), *hide]
         self.replays, self.parts = replays and self.detail == "example", len(parts)
-        libraries = {library for part in parts for library in libraries_of(part)}
-        self.sandbox = self.pytest_sandbox = Sandbox(hidden, sorted(libraries))
+        self.libraries = sorted({library for part in parts for library in libraries_of(part)})
+        self._sandboxes = contextlib.ExitStack()
+        self.sandbox = self.pytest_sandbox = self.new_sandbox(*self.libraries)
         if any(part.items_of("tests") for part in parts):
-            self.pytest_sandbox = Sandbox(hidden, _PYTEST if public else (*_PYTEST, *_OFTEN_IMPORTED))
+            self.pytest_sandbox = self.new_sandbox(*_PYTEST, *(() if public else _OFTEN_IMPORTED))
+
+    def new_sandbox(self, *preload: str) -> Sandbox:
+        """With a scratch folder of its own. It is closed with the others."""
+        return self._sandboxes.enter_context(Sandbox(self._hidden, preload))
 
     def sandbox_level(self) -> str:
         try:
@@ -51,8 +58,7 @@ class Conditions:
             return "none (the sandbox did not start, so no code was run)"
 
     def close(self) -> None:
-        with self.pytest_sandbox:
-            self.sandbox.close()
+        self._sandboxes.close()
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """Marking the items of one part that tests of the code decide."""
 
 import ast
+from functools import cached_property
 
+from msgspec.structs import asdict
 from msgspec.structs import replace as changed
 
 from autograder.course.layout import Part
-from autograder.course.pieces import Pieces, as_handed_in, read_solution
+from autograder.course.pieces import Pieces, as_handed_in, read_solution, stub_pieces
 from autograder.course.rubric import Item
 from autograder.intake.records import Submission, Work
 from autograder.intake.work import find_work
@@ -19,7 +21,7 @@ from autograder.marking.outcomes import Attempt, Outcome, how_it_failed
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.pytest_adapter.suite import Suite
 from autograder.marking.replay.replayer import Replayer
-from autograder.marking.results import ItemResult, fault, with_doubts
+from autograder.marking.results import ItemResult, fault, held
 from autograder.marking.signatures import Definitions, SignatureProblem, read_definitions
 from autograder.marking.slips.charging import Charger, Results
 from autograder.marking.slips.contract import Contract, Slip
@@ -55,17 +57,21 @@ class CodeMarker(PartMarker):
         self.suites = [self.suite]
         self.runner = Runner(self._sandbox, self.suite, self._signatures, self._seed)
         self.fitter = Fitter(part, self.runner)
-        self._faults: dict[str, list[str]] = {}
-        self._reference: Program | None = None
-        self._collected = False
+        # Unless so, results quote nothing that the student's code says as it runs.
+        self.explains = True
+        # By item, why its tests cannot be trusted.
+        self.faults: dict[str, list[str]] = {}
+        self.reference: Program | None = None
+        # Without a reference, the tests are collected on the work in hand.
+        self._collected_for: Work | None = None
         if not public and part.has_code:
             reference = program_of(part, self.work_of(read_solution(part, part.reference)))
-            self._reference = self.fitter.top_level(reference, self._try_top_level)
-            self.collect(self.runner, self._reference)
-        self.near_misses = NearMisses(part.rubric, self.runner, self._reference)
+            self.reference = self.fitter.top_level(reference, self._try_top_level)
+            self.collect(self.runner, self.reference)
+        self.near_misses = NearMisses(part.rubric, self.runner, self.reference)
         self._replayer = Replayer(self.runner, conditions)
         self._contract = Contract(part, public)
-        self.follow_through = FollowThrough(self._reference, part, self._attempt_with_stand_ins)
+        self.follow_through = FollowThrough(self.reference, part, self._attempt_with_stand_ins)
 
     def make_suite(self, public: bool) -> Suite:
         return Suite(self.part, self.part.public_tests if public else self.part.hidden_tests)
@@ -74,9 +80,11 @@ class CodeMarker(PartMarker):
         if not work.main:
             return self.missing(work, items, self.part.stub)
         try:
-            if not self._reference and (not self._collected or self.suite.imports_each_time):
+            is_stale = self.suite.imports_each_time and work is not self._collected_for
+            if not self.reference and (is_stale or not self._collected_for):
+                self._collected_for = work
                 self.collect(self.runner, self.prepare(work)[0])
-                self._faults.clear()
+                self.faults.clear()
             # First, since the reference's child would take the place of the student's.
             causes = {item.id: self._faults_of(item) for item in items}
             marked = self._mark_among_files(work, items, causes)
@@ -94,7 +102,7 @@ class CodeMarker(PartMarker):
         own = {
             name: data
             for name, data in work.files.items()
-            if name not in given and name not in self.suite.source
+            if name not in given and not any(name in text for text in self.suite.strings)
         }
         marked = self._mark_work(changed(work, files=given | own), items, causes)
         if own and not all(each.full for each in marked.items):
@@ -117,6 +125,11 @@ class CodeMarker(PartMarker):
         charger = Charger(self.part.rubric, self._contract, work.main, items, mark)
         return Marked(list(charger.results(written.trees[written.main]).values()), notes[0])
 
+    @cached_property
+    def stub(self) -> Program:
+        """What students are given, ready to run."""
+        return self.prepare(self.work_of(stub_pieces(self.part)))[0]
+
     def work_of(self, solution: Pieces) -> Work:
         """A course's own solution, read just as a student's files are."""
         return find_work(Submission(files=as_handed_in(self.part, solution)), self.part)
@@ -136,7 +149,6 @@ class CodeMarker(PartMarker):
             session.load(self._seed, self._seed)
             return session
 
-        self._collected = True
         runner.suite.collect(open_session)
         runner.release()
 
@@ -189,7 +201,7 @@ class CodeMarker(PartMarker):
         return markings
 
     def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
-        manner = Manner(explained=not self._could_quote_tests(program))
+        manner = Manner(explained=self.explains and not self._could_quote_tests(program))
         if any(each.best.slow for each in earlier):
             unrun = Attempt(
                 item, [Outcome(case, False) for case in self.suite.cases[item.id]], set(), program
@@ -199,7 +211,9 @@ class CodeMarker(PartMarker):
             # `check` gives no mark, and will only say that this item waits for the one that loops.
             manner = manner._replace(hurried=self.conditions.public and bool(marking.used))
         own = self.runner.attempt(item, program, manner)
-        if causes := [f"{each.case.name} raised {each.error}" for each in own.outcomes if each.broken]:
+        causes = [f"{each.case.name} raised {each.error}" for each in own.outcomes if each.broken]
+        # Where the plain run is the judge, it will say whether the test itself is at fault.
+        if causes and self.conditions.judge != "plain":
             raise _BrokenTests(*causes[:3])
         if not own.counted:
             raise _BrokenTests(f"Every test of {item.id} was skipped.")
@@ -214,7 +228,7 @@ class CodeMarker(PartMarker):
         return found.problems(item, passed, self._contract.stubs)
 
     def _could_quote_tests(self, program: Program) -> bool:
-        return bool(self._reference and "inside" in self.suite.source and program.introspection)
+        return bool(self.reference and self.suite.uses_inside and program.introspection)
 
     def check_tests(self) -> list[str]:
         """Run every item's tests on the reference now, and not when the first submission needs them."""
@@ -222,16 +236,16 @@ class CodeMarker(PartMarker):
 
     def _faults_of(self, item: Item) -> list[str]:
         """What is wrong with the item's tests. One that the reference fails cannot be held against anyone."""
-        if item.id not in self._faults:
+        if item.id not in self.faults:
             causes = list(self.suite.problems)
             if not causes and not self.suite.cases[item.id]:
                 causes = [
                     f"{item.id} has no tests. Add one with @item({item.id!r}), or a pattern in `tests`."
                 ]
-            if not causes and self._reference:
-                causes = self._try_reference(item, self._reference)
-            self._faults[item.id] = causes[:3]
-        return self._faults[item.id]
+            if not causes and self.reference:
+                causes = self._try_reference(item, self.reference)
+            self.faults[item.id] = causes[:3]
+        return self.faults[item.id]
 
     def _try_reference(self, item: Item, reference: Program) -> list[str]:
         attempt = self.fitter.attempt(
@@ -258,29 +272,33 @@ class CodeMarker(PartMarker):
 
     def _conclude(self, work: Work, markings: list[Marking], found: Definitions) -> dict[str, ItemResult]:
         cleared = {each.own.item.id for each in markings if each.best.passed}
-        results = {}
+        results: Results = {}
         for each in markings:
             used = [item.id for item in each.used]
             # Where stand-ins did not help, the mistake is this item's own, and the helpers are not to blame.
             blamed = (
                 []
-                if self._reference and each.best is each.own
+                if self.reference and each.best is each.own
                 else [id for id in used if id not in cleared] or used
             )
             problems = self._problems(each.own.item, each.best.passed, found)
             result = verdicts.verdict(
                 self.part.name, each.own, each.best, problems, blamed, self.conditions.detail
             )
-            doubts = () if each.best.passed or each.slip else doubts_about(each.best, work)
+            others = (marking.own for marking in markings)
+            doubts = () if each.best.passed or each.slip else doubts_about(each.best, work, others)
             if each.slip:
                 result = verdicts.near_miss(
                     result, each.own, each.slip, self.part.rubric.near_miss_of(each.own.item)
                 )
-            if self._reference and each.own.program.introspection and not each.best.passed:
+            if self.reference and each.own.program.introspection and not each.best.passed:
                 result = self._introspected(result, each)
-            results[result.id] = with_doubts(
-                result, (*result.doubts, *doubts, *each.doubts), self.conditions.public
-            )
+            doubts = () if result.full else (*result.doubts, *doubts, *each.doubts)
+            unclear = [
+                doubt.text for outcome in each.best.outcomes for doubt in outcome.doubts if doubt.always
+            ]
+            result = held(result, dict.fromkeys([*doubts, *unclear]), self.conditions.public)
+            results[result.id] = verdicts.Reasoned(**asdict(result), marking=each)
         return results
 
     def _introspected(self, result: ItemResult, marking: Marking) -> ItemResult:
@@ -295,12 +313,12 @@ class CodeMarker(PartMarker):
     def _definitions(self, program: Program) -> Definitions:
         if not self._signatures or all(map(self.suite.only_script, self.items)):
             return Definitions(program)
-        return read_definitions(
-            self.runner.session_for(program, widest_limits(self.part)), self.items, self._seed
-        )
+        session = self.runner.session_for(program, widest_limits(self.part))
+        found = read_definitions(session, self.items, self._seed)
+        return found if self.explains else found.only_what_is_missing()
 
     def _with_docstrings(self, result: ItemResult, item: Item, program: Program) -> ItemResult:
-        for name in item.show_docstrings if self._reference else ():
+        for name in item.show_docstrings if self.reference else ():
             node = program.definitions.get(name)
             text = ast.get_docstring(node) if isinstance(node, ast.FunctionDef | ast.ClassDef) else None
             shown = f"Docstring of {name}:\n{text[:4000]}" if text else f"{name} has no docstring."

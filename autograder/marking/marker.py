@@ -22,6 +22,7 @@ from autograder.sandbox.limits import SandboxError, Stopped
 
 if TYPE_CHECKING:
     from autograder.marking.code import CodeMarker
+    from autograder.marking.plain.witness import Witness
 
 
 def _markers(part: Part) -> dict[Kind, type[PartMarker]]:
@@ -42,6 +43,12 @@ def _markers(part: Part) -> dict[Kind, type[PartMarker]]:
     }
 
 
+def _witness_of(code: PartMarker) -> "Witness":
+    from autograder.marking.plain.witness import Witness
+
+    return Witness(cast("CodeMarker", code))
+
+
 class Marker:
     """`public` marks by the public tests, as `check` does. Student code cannot read the paths in `hide`.
 
@@ -59,6 +66,7 @@ class Marker:
     ) -> None:
         self._name, self._parts = name, [with_defaults(part) for part in course.parts(name)]
         self._mistakes = {part.name: Mistakes(part) for part in self._parts}
+        self._marked = 0
         self._conditions = Conditions(course, name, public, seed, hide, replays)
         try:
             # A student cannot correct the rubric, and need not have every library that it forbids.
@@ -67,6 +75,9 @@ class Marker:
             self._markers = {part.name: self._markers_of(part) for part in self._parts}
             if not public:
                 self._fit_limits()
+            self._witnesses = {
+                part.name: _witness_of(self._markers[part.name]["code"]) for part in self._parts
+            }
         except BaseException:
             self.close()
             raise
@@ -87,7 +98,7 @@ class Marker:
 
     def mark(self, submission: Submission, progress: Callable[[str], object] = str) -> Result:
         self._conditions.progress = progress
-        parts = [self._mark_part(submission, part, list(part.items)) for part in self._parts]
+        parts = self._mark_parts(submission, [(part, list(part.items)) for part in self._parts])
         return Result(
             student=submission.student.id,
             name=submission.student.name,
@@ -103,24 +114,51 @@ class Marker:
     def mark_item(self, submission: Submission, part_name: str, item_id: str) -> ItemResult:
         """One item alone, and so without follow-through."""
         part = next(part for part in self._parts if part.name == part_name)
-        return self._mark_part(submission, part, [item for item in part.items if item.id == item_id]).items[0]
+        items = [item for item in part.items if item.id == item_id]
+        return self._mark_parts(submission, [(part, items)])[0].items[0]
 
-    def _mark_part(self, submission: Submission, part: Part, items: list[Item]) -> Marked:
-        marked, chance, self._conditions.drawn = Marked(), random.getstate(), None
+    @property
+    def may_be_spoilt(self) -> bool:
+        """Whether the last result may come of what the tests left in this process for an earlier student."""
+        return self._marked > 1 and any(witness.suspects_worker for witness in self._witnesses.values())
+
+    def _mark_parts(self, submission: Submission, parts: list[tuple[Part, list[Item]]]) -> list[Marked]:
+        """Every part is marked apart before any has its plain run, in which student code can read secrets."""
+        chance, self._marked = random.getstate(), self._marked + 1
+        drafts = [(part, items, *self._mark_apart(submission, part, items)) for part, items in parts]
+        for part, items, marked, work in drafts:
+            if work:
+                self._finish(part, items, marked, work)
+            by_id = {result.id: result for result in marked.items}
+            marked.items = [as_shown(by_id[item.id], item, self._conditions.public) for item in items]
+        random.setstate(chance)  # Each test seeds it, which the caller does not expect.
+        return [marked for _, _, marked, _ in drafts]
+
+    def _mark_apart(
+        self, submission: Submission, part: Part, items: list[Item]
+    ) -> tuple[Marked, Work | None]:
+        marked, self._conditions.drawn = Marked(), None
         with _flagging(marked, part, items):
             work = find_work(submission, part)
             marked.notes, marked.listings, marked.used = list(work.notes), _listings(part, work), work.used
             for kind, marker in self._markers[part.name].items():
+                mark = self._witnesses[part.name].mark_apart if kind == "code" else marker.mark
                 if own := [item for item in items if item.kind == kind]:
                     self._conditions.progress(f"{part.name}.{own[0].id}")
                     with _flagging(marked, part, own):
-                        marked.add(marker.mark(work, own))
+                        marked.add(mark(work, own))
+            return marked, work
+        return marked, None
+
+    def _finish(self, part: Part, items: list[Item], marked: Marked, work: Work) -> None:
+        tested = {item.id: item for item in items if item.kind == "code"}
+        results = [result for result in marked.items if result.id in tested]
+        marked.items = [result for result in marked.items if result.id not in tested]
+        with _flagging(marked, part, list(tested.values())):
+            marked.items += self._witnesses[part.name].review(work, results)
+        with _flagging(marked, part, items):
             self._apply_rules(marked, part, work, items)
             self._mistakes[part.name].tell(marked, work)
-        random.setstate(chance)  # Each test seeds it, which the caller does not expect.
-        by_id = {result.id: result for result in marked.items}
-        marked.items = [as_shown(by_id[item.id], item, self._conditions.public) for item in items]
-        return marked
 
     def _apply_rules(self, marked: Marked, part: Part, work: Work, items: list[Item]) -> None:
         """An item's later result takes the place of its earlier one."""

@@ -19,6 +19,7 @@ from autograder.marking.programs import NOTEBOOK
 from autograder.marking.pytest_adapter.suite import Case
 from autograder.marking.replay.spans import Span, span_of
 from autograder.marking.results import Failure
+from autograder.sandbox.conversation import Crossing
 from autograder.sandbox.limits import (
     FROM_STUDENT_CODE,
     Doubt,
@@ -63,6 +64,7 @@ class Outcome(Struct, frozen=True):
     line: TestLine | None = None
     # Which of the test's calls `failure` is about.
     span: Span | None = None
+    crossing: Crossing = Crossing()
 
 
 @dataclass(frozen=True)
@@ -136,13 +138,14 @@ class Judge:
     def outcome(self, on_reference: Outcome | None) -> Outcome:
         if self._fatal:
             raise self._fatal
+        talk = self._session.talk
         found = replace(
-            self._outcome, skips=self._skips, operators=frozenset(self._session.talk.wire.operators)
+            self._outcome, skips=self._skips, operators=frozenset(talk.wire.operators), crossing=talk.crossing
         )
         if not on_reference:
             return found
         # The same on the reference, where the test passes, is the test's intention.
-        doubts = [each for each in found.doubts if each not in on_reference.doubts]
+        doubts = [each for each in found.doubts if each.always or each not in on_reference.doubts]
         if found.passed is None or (found.passed and found.skips > on_reference.skips):
             doubts.append(
                 Doubt(f"{self._case.name} skipped itself, or a part, which it does not on the reference.")
@@ -161,10 +164,13 @@ class Judge:
         if failure and (run := self._session.talk.run):
             failure = with_run(failure, error, run)
         if failure and self._session.program.main == NOTEBOOK:
-            failure = in_a_cell(failure, error)
+            failure = in_a_cell(failure, line_of(error))
         lacks_name = isinstance(error, ImportError) and error.name in self._session.program.sources
         own = not place_of(error) and not lacks_name
         unexpected = own and not isinstance(error, AssertionError | pytest.fail.Exception)
+        broken = own and isinstance(error, _TEST_BUGS) and not _in_eval(error)
+        if broken:
+            doubts += (Doubt(f"{self._case.name} raised {_account(error)}"),)
         return Outcome(
             self._case,
             False,
@@ -175,7 +181,7 @@ class Judge:
             raised="" if own else type(error).__name__,
             views_differed=views_differed,
             error=_account(error) if unexpected else "",
-            broken=own and isinstance(error, _TEST_BUGS) and not _in_eval(error),
+            broken=broken,
             doubts=doubts,
             credit=error.share if type(error) is PartialCredit else Fraction(),
             span=span,
@@ -186,17 +192,16 @@ class Judge:
         talk = self._session.talk
         yield from talk.doubts
         if talk.wire.declined:
-            yield Doubt(
-                f"Python would have asked {', '.join(sorted(talk.wire.declined))}, but the grader did not."
-            )
+            asked = ", ".join(sorted(talk.wire.declined))
+            yield Doubt(f"Python would have asked {asked}, but the grader did not.", apart=True)
         if talk.console._read_past_limit or (talk.console._dropped and talk.surroundings):
             yield Doubt(
                 f"The test was not shown all that was printed, which is over {talk.limits.output_mb:g} MB."
             )
         if isinstance(error, Unsupported):
-            yield Doubt(f"{self._case.name} could not be run. {error}")
+            yield Doubt(f"{self._case.name} could not be run. {error}", apart=True)
         elif isinstance(error, Stopped) and error.reason in ("huge", "circular"):
-            yield Doubt(f"The code {error.phrase}, which the grader cannot carry to the test.")
+            yield Doubt(f"The code {error.phrase}, which the grader cannot carry to the test.", apart=True)
 
 
 def _in_eval(error: BaseException) -> bool:

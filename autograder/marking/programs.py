@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from autograder.course.layout import Part
 from autograder.intake.records import Work
+from autograder.marking.notebooks.program import with_visible_tests
 from autograder.python.imports import imported_libraries
 from autograder.sandbox.limits import Limits
 from autograder.sandbox.program import Program, compile_program
@@ -15,7 +16,7 @@ NOTEBOOK = "__main__"
 
 def program_of(part: Part, work: Work, edit: Callable[[ast.Module], None] | None = None) -> Program:
     assert work.main
-    return compile_program(
+    program = compile_program(
         NOTEBOOK if part.is_notebook else part.name,
         work.main,
         work.helpers,
@@ -31,6 +32,7 @@ def program_of(part: Part, work: Work, edit: Callable[[ast.Module], None] | None
             module for module in part.modules if module != part.name and not module.endswith(".__main__")
         ),
     )
+    return with_visible_tests(program, part) if part.is_notebook and not work.main.refused else program
 
 
 def libraries_of(part: Part) -> set[str]:

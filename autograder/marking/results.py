@@ -1,6 +1,6 @@
 """The result record, which feeds every renderer. Marks are exact fractions, rounded only for display."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 from typing import Literal
 
@@ -25,6 +25,8 @@ Status = Literal[
 
 
 _MOST_EXAMPLES = 3
+_HELD = "Staff will look at this mark before it is final."
+_HELD_LOSS = "The grader itself may have caused this loss, so staff will look at it."
 # Rows of cells. The first row holds the columns' labels, and each row starts with its own.
 Table = tuple[tuple[str, ...], ...]
 
@@ -180,20 +182,24 @@ def fault(part: str, item: Item, *causes: str) -> ItemResult:
 
 
 def with_doubts(result: ItemResult, doubts: Iterable[str], public: bool) -> ItemResult:
-    """The reasons may quote a hidden test, so a student sees them only from `check`.
+    """Doubts about a loss. Full marks need none."""
+    return result if result.full else held(result, doubts, public)
 
-    Full marks are held only if the plain run disagrees, so set `plain_score` first.
-    """
-    doubts = tuple(doubts)
-    if not doubts or (result.full and result.plain_score is None):
+
+def held(result: ItemResult, doubts: Iterable[str], public: bool) -> ItemResult:
+    """The reasons may quote a hidden test, so a student sees them only from `check`."""
+    if not (doubts := tuple(doubts)):
         return result
-    if public:
-        told = doubts
-    elif result.full:
-        told = ("Staff will look at this mark before it is final.",)
-    else:
-        told = ("The grader itself may have caused this loss, so staff will look at it.",)
+    told = doubts if public else (_HELD if result.full else _HELD_LOSS,)
     return replace(result, doubts=doubts, details=(*result.details, *told))
+
+
+def without_doubts(result: ItemResult, settled: Collection[str]) -> ItemResult:
+    doubts = tuple(doubt for doubt in result.doubts if doubt not in settled)
+    untrue = {*settled} if doubts else {*settled, _HELD, _HELD_LOSS}
+    return replace(
+        result, doubts=doubts, details=tuple(line for line in result.details if line not in untrue)
+    )
 
 
 def as_shown(result: ItemResult, item: Item, public: bool) -> ItemResult:

@@ -16,6 +16,7 @@ from autograder.course.rubric import CONSTRUCTS, Item
 from autograder.intake.records import Work
 from autograder.marking.base import Marked
 from autograder.marking.given import Module, modules_of
+from autograder.marking.notebooks import modules as notebook_modules
 from autograder.marking.notebooks.outline import Outline
 from autograder.marking.results import Failure, ItemResult, with_doubts
 from autograder.python.constructs import Construct, constructs_in, is_unfinished, libraries_of, new_constructs
@@ -75,7 +76,9 @@ class Judge:
     def charge(self, item: Item, result: ItemResult) -> Marked:
         """The result to put in place of this one, if any."""
         try:
-            breaches = self.breaches(item) if result.score or result.status == "passed" else []
+            breaches = (
+                self.breaches(item) if result.score or result.plain_score or result.status == "passed" else []
+            )
         except TooTangled:
             text = f"The code is too large to check against the rules of {item.id}, so staff will look."
             return Marked(notes=[Note(text=text, review=True)])
@@ -92,6 +95,7 @@ class Judge:
             uses=(),
             given=(),
             doubts=(),
+            plain_score=None,
         )
         doubts = [each.doubt for each in breaches]
         return Marked([with_doubts(charged, doubts if all(doubts) else (), self._public)])
@@ -217,7 +221,8 @@ class Judge:
     @cached_property
     def _outline(self) -> Outline:
         part = self._part
-        return Outline(part.stub_cells if self._public else part.reference_cells, part.given_modules)
+        cells = part.stub_cells if self._public else part.reference_cells
+        return Outline(cells, part.given_modules, notebook_modules.modules_of(part, self._public))
 
     @cached_property
     def _modules(self) -> dict[str, Module]:

@@ -36,6 +36,12 @@ class Definitions:
         found = [self._problem(name, wanted, passed, stubs) for name, wanted in item.owns.items()]
         return sorted(dict.fromkeys(filter(None, found)), key=lambda each: order.index(each.status))
 
+    def only_what_is_missing(self) -> "Definitions":
+        """Without the names and parameters, which the student's code could have chosen as it ran."""
+        missing: dict[str, object] = {name: None for name, found in self.found.items() if found is None}
+        written = tuple(name for name in self.defined if name in self.program.definitions)
+        return Definitions(self.program, missing, written, self.homes)
+
     def _problem(
         self, name: str, wanted: list[str] | None, passed: bool, stubs: dict[str, Stub]
     ) -> SignatureProblem | None:

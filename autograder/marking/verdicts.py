@@ -9,10 +9,21 @@ from msgspec.structs import replace
 from autograder.course.rubric import Detail
 from autograder.marking.attempts import Illustrated
 from autograder.marking.feedback.examples import examples, ranked_failures
+from autograder.marking.follow_through import Marking
 from autograder.marking.outcomes import Attempt, Outcome
 from autograder.marking.results import Failure, ItemResult, Status
 from autograder.marking.signatures import SignatureProblem
 from autograder.words import all_of
+
+
+class Reasoned(ItemResult, frozen=True, kw_only=True):
+    """With the attempts that it rests on, which go wherever the result is copied. It is never stored."""
+
+    marking: Marking
+
+
+def bare(result: ItemResult) -> ItemResult:
+    return ItemResult(**{name: getattr(result, name) for name in ItemResult.__struct_fields__})
 
 
 def verdict(

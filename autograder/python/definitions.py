@@ -82,6 +82,10 @@ def last_word(node: ast.AST | None) -> str:
     return str(getattr(node, "id", getattr(node, "attr", "")))
 
 
+def is_fixture(decorator: ast.expr) -> bool:
+    return last_word(getattr(decorator, "func", decorator)) == "fixture"
+
+
 def heading(statement: ast.stmt) -> str:
     """The statement, or the first line of a block."""
     return ast.unparse(statement).partition("\n")[0]

@@ -16,7 +16,7 @@ _IMPORT = re.compile(
 
 def imported_modules(code: str, package: str = "") -> Iterator[str]:
     """Every name that could be a module, each package before what is in it."""
-    for origin, listed in _IMPORT.findall(COMMENT_OR_STRING.sub(_unless_prose, code)):
+    for origin, listed in _IMPORT.findall(without_prose(code)):
         if dots := len(origin) - len(origin.lstrip(".")):
             origin = f"{package.rsplit('.', dots - 1)[0]}.{origin[dots:]}".strip(".")
         entries = (entry.split() for entry in re.sub(r"#.*|[()\\]", "", listed).split(","))
@@ -26,6 +26,11 @@ def imported_modules(code: str, package: str = "") -> Iterator[str]:
             steps = name.strip(".").split(".")[:10]
             if all(step.isidentifier() for step in steps):
                 yield from (".".join(steps[: end + 1]) for end in range(len(steps)))
+
+
+def without_prose(code: str) -> str:
+    """Without its comments and docstrings, whose words must switch nothing."""
+    return COMMENT_OR_STRING.sub(_unless_prose, code)
 
 
 def _unless_prose(token: re.Match[str]) -> str:

@@ -23,8 +23,9 @@ _MAYBE_MAGIC = re.compile(r"%%?[^\W\d]|!(?!=)|\?|[^=]*+=\s*+(?:%[^\W\d]|!)|.*\?$
 _TO_THE_SHELL = re.compile(
     r"\.run_(?:line|cell)_magic\(|get_ipython\(\)\.(?:run_cell|magic|system|getoutput|show_usage)\("
 )
-# The value of an earlier cell, which only IPython keeps.
-_HISTORY = re.compile(r"=\s*+(?:Out\[\d+\]|_\d*+$)")
+# The value of an earlier cell by its number, which is not the number that the cell has in the grader's run.
+_HISTORY = re.compile(r"=\s*+(?:Out\[\d+\]|_\d++$)")
+_CAPTURED_AS = re.compile(r"(?:^|\s)([^\W\d]\w*)")
 _KIT_COMMAND = re.compile(r"(?:\S+ -m )?autograder\b")
 _CALL = re.compile(r"(?P<target>[^=]*+=\s*+)??get_ipython\(\)\.\w+\(.*", re.DOTALL)
 
@@ -124,9 +125,9 @@ class _Draft:
             if magic.name not in magics.RUN_THEIR_BODY:
                 self._replace_cell(at, magic, text[start:])
                 return False
-            if magic.name == "capture" and re.search(r"(?:^|\s)\w", magic.arguments.partition("#")[0]):
-                self.left_out[at + 1] = LeftOut(self.rows[at].strip(), False)
             self.rows[at] = magics.statement_in(magic)
+            if magic.name == "capture" and (name := _CAPTURED_AS.search(magic.arguments.partition("#")[0])):
+                self.rows[at] = f"{name[1]} = __notebook__.kernel.capture()"
         if start:
             above, self.rows = self.rows[: at + 1], self.rows[at + 1 :]
             self.strip_margin()

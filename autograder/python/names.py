@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from autograder.python.definitions import DEFINITIONS, FUNCTIONS
+from autograder.python.definitions import DEFINITIONS, FUNCTIONS, last_word
 from autograder.words import same_start
 
 # Shorter names that differ by a letter are other names.
@@ -48,7 +48,9 @@ def bindings(scope: ast.Module | ast.ClassDef) -> dict[str, Binding]:
     """Each name with its first binding. A class also has those that its methods assign on `self`."""
     found: dict[str, Binding] = {}
     # In a dataclass or a NamedTuple, an annotation alone makes an attribute.
-    has_fields = isinstance(scope, ast.ClassDef) and bool(scope.decorator_list or scope.bases)
+    # The sandbox's own decorators, whose names start with "<", do not count.
+    decorators = [node for node in getattr(scope, "decorator_list", ()) if last_word(node)[:1] != "<"]
+    has_fields = isinstance(scope, ast.ClassDef) and bool(decorators or scope.bases)
     for node in reversed(list(_statements(scope.body))):
         if has_fields or getattr(node, "value", True):
             found |= dict.fromkeys(bound_by(node), Binding(_kind(node), node.lineno))

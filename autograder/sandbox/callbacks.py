@@ -22,13 +22,14 @@ def called_from(module: str, function: str) -> Callable[[str, Any, list[Any]], A
 
 
 def _on_lent_object(operation: str, target: Any, arguments: list[Any]) -> Any:
-    if target is builtins.input and arguments == [(), ()] and _needs_prompt(target):
-        arguments = [("",), ()]  # Python's own `input` needs none, so a student cannot know to give one.
     return ON_OBJECTS[operation](target, *arguments)
 
 
-def _needs_prompt(fake: Any) -> bool:
-    return type(fake) is FunctionType and fake.__code__.co_argcount == 1 and not fake.__defaults__
+def lacks_prompt(target: Any, arguments: list[Any]) -> bool:
+    """A fake `input` may need a prompt. Python's own does not, so a student cannot know to give one."""
+    if target is not builtins.input or type(target) is not FunctionType or arguments != [(), ()]:
+        return False
+    return target.__code__.co_argcount == 1 and not target.__defaults__
 
 
 def log(listener: str, name: str, level: int, text: str) -> None:

@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from autograder.sandbox import callbacks
 from autograder.sandbox.child.budget import spare_frames
@@ -46,7 +46,20 @@ _MALFORMED = (
     RecursionError,
     ImportError,
 )
-_FORKED = Doubt("The sandbox refused to start a process.")
+
+
+class Crossing(NamedTuple):
+    """What passed between a test and the student's code, by which a plain run of that test is planned."""
+
+    # As in `TestWire.crossed`.
+    kinds: frozenset[str] = frozenset()
+    # The test got a string or a tuple, whose identity is lost on the way.
+    copied: bool = False
+    # The grader did on purpose what plain pytest would not.
+    departed: bool = False
+    shared_chance: bool = False
+    # As in `Console`.
+    raw: bool = False
 
 
 class Conversation:
@@ -79,11 +92,22 @@ class Conversation:
         # The call with which a recording begins, and its `Order`. Then what a child left as it stopped.
         self.to_record: tuple[int, tuple[Any, ...]] | None = None
         self.last_recording: list[object] = []
+        self._gave_prompt = False
+        # The test drew from a generator that the student's code draws from too.
+        self.shared_chance = False
+
+    @property
+    def crossing(self) -> Crossing:
+        kinds = {*self.wire.crossed, *(["library"] if self.wire.declined else [])}
+        copied = any(type(step.result) in (str, tuple, frozenset) for step in self.steps.latest)
+        departed = self.wire.withheld or self._gave_prompt
+        return Crossing(frozenset(kinds), copied, departed, self.shared_chance, self.console._raw)
 
     def request(self, kind: str, arguments: Any) -> Any:
         """Have the child do something, in the surroundings that the test has now."""
         shared = None if self.wire.unpacking else self.surroundings
         if shared and (changes := shared.changes()):
+            self.shared_chance = shared.shares_chance
             self._converse("adopt", (changes,))
         self.calls += kind in ("call", "script") and not self.depth
         if self.to_record and self.calls >= self.to_record[0]:
@@ -95,10 +119,15 @@ class Conversation:
             return self._converse(kind, arguments)
         finally:
             if kind == "call" and shared and shared.shares_chance and not self.stopped:
-                try:
-                    shared.adopt_chance(self._converse("chance", ()))
-                except _MALFORMED as error:
-                    self._distrust(error)
+                self.take_chance()
+
+    def take_chance(self) -> None:
+        """From now on the test draws from the student's generators, as it would in one process."""
+        assert self.surroundings
+        try:
+            self.surroundings.adopt_chance(self._converse("chance", ()))
+        except _MALFORMED as error:
+            self._distrust(error)
 
     def stop(self, error: BaseException) -> NoReturn:
         self.stopped = self.stopped or error
@@ -179,8 +208,8 @@ class Conversation:
         self.stop(Stopped(reason, self.limits) if reason else error)
 
     def _tick(self) -> None:
-        if self.watchdog.tick() and self.copier and self.copier.refuse_forks():
-            self.doubts[_FORKED] = None
+        if self.watchdog.tick() and self.copier:
+            self.copier.refuse_forks()  # The child reports it, unless a library can do without.
 
     def _read(self, reply: bytes) -> tuple[str, list[str], Any]:
         message = read_message(reply)
@@ -240,6 +269,10 @@ class Conversation:
                 return lambda: seconds
             case ("import", starts):
                 return self.watchdog.start_import if starts is True else self.watchdog.end_import
+            case ("doubts",):  # They came with the message.
+                return lambda: None
+            case ("stamp", str(path), None | int() as mode, None | (int(), int()) as times):
+                return partial(self.child.folder.stamp, path, mode, times and (times[0], times[1]))
             case ("warn", type() as category, str(text)) if issubclass(category, Warning):
                 return lambda: self.surroundings and warnings.warn(text, category, stacklevel=1)
             case ("log", str(listener), str(name), int(level), str(text)):
@@ -251,6 +284,8 @@ class Conversation:
     def _use_lent(self, caller: str, operation: str, target: Any, arguments: list[Any]) -> Any:
         if not self.wire.may_do(operation, target, *arguments):
             raise AttributeError(f"the test's {type(target).__name__} does not offer that to your code")
+        if callbacks.lacks_prompt(target, arguments):
+            arguments, self._gave_prompt = [("",), ()], True
         return callbacks.called_from(self.program.main, caller)(operation, target, arguments)
 
     def _input(self, prompt: str, may_end: object, where: Any) -> str:

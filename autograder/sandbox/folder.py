@@ -28,12 +28,14 @@ class Folder:
         # The mode that each file had before `stamp`. Their times no longer show whether they were written.
         self._stamped: dict[str, int] = {}
 
-    def start_with(self, files: Mapping[str, bytes]) -> None:
-        """Put these in the current folder, by relative path, now and at each `reset`."""
-        for name, data in files.items():
-            self._kept |= {str(self.work / each): None for each in reversed(PurePosixPath(name).parents[:-1])}
-            self._kept[str(self.work / name)] = data
-        if files:
+    def start_with(self, files: Mapping[str, bytes], temp_files: Mapping[str, bytes]) -> None:
+        """Put these in its two folders, by relative path, now and at each `reset`."""
+        for top, contents in ((self.work, files), (self.temp, temp_files)):
+            for name, data in contents.items():
+                folders = reversed(PurePosixPath(name).parents[:-1])
+                self._kept |= {str(top / folder): None for folder in folders}
+                self._kept[str(top / name)] = data
+        if files or temp_files:
             self.reset()
 
     def keep(self) -> bool:

@@ -99,9 +99,10 @@ class Copier(Forker):
             self._copy.end()
         self._original.folder.reset()
 
-    def refuse_forks(self) -> bool:
-        """Whether student code had asked for one."""
-        return not self.closed and self._answer(False, 0)
+    def refuse_forks(self) -> None:
+        """Any that student code has asked for."""
+        if not self.closed:
+            self._answer(False, 0)
 
     def end(self, child: "Forked") -> int:
         with contextlib.suppress(ProcessLookupError):

@@ -55,6 +55,10 @@ class TestWire(ObjectWire):
         # The families that this test met, and what was not asked although Python would have.
         self.operators: set[str] = set()
         self.declined: set[str] = set()
+        # On purpose, and unlike pytest, a student's operator was not asked or their skip was not obeyed.
+        self.withheld = False
+        # The kind of each container and object that has crossed. See `_register`.
+        self.crossed: set[str] = set()
         # The classes of the student's tables that came as proxies, which pandas may not take for its own.
         self.uncopied: set[str] = set()
         # The ids of what student code has a proxy for, and of what it may only call.
@@ -80,10 +84,21 @@ class TestWire(ObjectWire):
             self.uncopied.add(type(made).__name__)
         return made
 
+    def _register(self, number: int, value: Any, kind: str) -> None:
+        super()._register(number, value, kind)
+        if kind in ("object", "container", "function"):
+            home = type(value).__module__
+            if number > 0 or is_remote(type(value)):
+                kind = "lent" if number > 0 else "own"
+            else:
+                kind = f"built-in {type(value).__name__}" if home in ("builtins", "types") else "library"
+        self.crossed.add(kind)
+
     def real_class(self, module: str, name: str) -> type | None:
         found = find_class(module, name)
         if found and issubclass(found, BaseException):
             steers = any(base.__module__.partition(".")[0] in TEST_RUNNERS for base in found.__mro__)
+            self.withheld |= steers
             usable = issubclass(found, Exception | SystemExit) and is_library(found.__module__)
             return found if usable and not steers else None
         return found if found in _DATA_CLASSES or (module, name) in PARTS else None
@@ -109,12 +124,10 @@ class TestWire(ObjectWire):
         wanted = {family, _MIXED} if mixed and family != "contains" else {family}
         own_class = is_remote(type(proxy))
         if not (own_class and (self._allowed is None or wanted <= self._allowed)):
-            if (
-                not (others and others[0] is proxy)
-                and name != "__hash__"
-                and (family != "equality" or not (own_class or type(proxy).__module__ == "builtins"))
-            ):
-                self.declined.add(f"{type(proxy).__name__}.{name}")
+            if not (others and others[0] is proxy) and name != "__hash__":
+                self.withheld |= own_class
+                if family != "equality" or not (own_class or type(proxy).__module__ == "builtins"):
+                    self.declined.add(f"{type(proxy).__name__}.{name}")
             return _without_asking(proxy, name, others)
         if not all(map(self._can_send, others)):
             return NotImplemented  # It is the turn of `pytest.approx`, or of `mock.ANY`.

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 
 from autograder.sandbox.child.server import CAUGHT, WATCHED
 from autograder.sandbox.repeats import make_repeatable
-from autograder.sandbox.statements import deep_recursion
+from autograder.sandbox.statements import call_of, deep_recursion
 
+_LEAVING = (ast.Return, ast.Break, ast.Continue)
 _NEVER_REFUSALS = {"ValueError", "TypeError", "KeyError", "IndexError", "StopIteration", "RecursionError"}
 
 
@@ -15,7 +16,7 @@ def instrument(tree: ast.Module, code: str, watched: Collection[str], others: It
     """`tree` is that of `code`, which is quicker to search. `others` is the code of the other modules."""
     with deep_recursion():
         make_repeatable(tree, code, others)
-    if "except" in code or (watched and "type" in code):
+    if "except" in code or "finally" in code or "__exit__" in code or (watched and "type" in code):
         _watch_statements(tree, watched)
     names = [name for name in watched if _is_watched_in_place(name) and _last_word(name) in code]
     words = set(map(_last_word, names))
@@ -89,6 +90,11 @@ def _watch_statements(tree: ast.Module, watched: Collection[str]) -> None:
                 # A refusal by the sandbox is to be seen even if their code catches it.
                 call = ast.Expr(ast.Call(ast.Name(CAUGHT, ast.Load()), [], []))
                 node.body.insert(0, ast.fix_missing_locations(ast.copy_location(call, node)))
+            case ast.Try(finalbody=[first, *_] as body) | ast.FunctionDef("__exit__", _, [first, *_] as body):
+                # These can swallow one too. A docstring must stay first.
+                position = 1 if isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant) else 0
+                if any(isinstance(inner, _LEAVING) for statement in body for inner in ast.walk(statement)):
+                    body.insert(position, call_of(CAUGHT, first.lineno, False))
             case ast.Compare(
                 ast.Call(ast.Name("type")), [ast.Is() | ast.IsNot() as test], [ast.Name(name)]
             ) if name in watched:

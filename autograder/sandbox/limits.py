@@ -31,6 +31,10 @@ class Doubt(NamedTuple):
     text: str
     # If given, it counts only if the student handed in a file of this name.
     file: str = ""
+    # It comes of running the test in another process, and so goes if the plain run fails the test too.
+    apart: bool = False
+    # It holds the result even where no mark was lost.
+    always: bool = False
 
 
 _ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+|[/\\][\w/\\.-]{0,200}?deckmark-\w{8}[/\\]+(?:temp|work)[/\\]*")

@@ -4,18 +4,19 @@ import ast
 import marshal
 import math
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import groupby
 from types import CodeType, MappingProxyType
 from typing import Any
 
 from autograder.python.definitions import definitions
+from autograder.python.imports import without_prose
 from autograder.python.introspection import introspection_in
 from autograder.python.source import Source, parse
-from autograder.sandbox.child import figures, ipython
+from autograder.python.state import Libraries
+from autograder.sandbox.cells import mark_cells
+from autograder.sandbox.child import ipython
 from autograder.sandbox.child.loader import Statement
 from autograder.sandbox.child.mends import Mend
 from autograder.sandbox.instrument import instrument
@@ -57,20 +58,31 @@ class Program:
     # What its folder starts with, and the modules among that.
     files: dict[str, bytes] = field(default_factory=dict)
     given: tuple[str, ...] = ()
+    # And what its folder for temporary files starts with.
+    temp_files: dict[str, bytes] = field(default_factory=dict)
     # The modules that are loaded whether or not the main one imports them.
     further: tuple[str, ...] = ()
     # If tests run it as a program: by module, the statements just as they were written.
     script: dict[str, list[Statement]] = field(default_factory=dict)
     # In a notebook: the lines of each answer and test cell.
     cells: dict[str, range] = field(default_factory=dict)
+    # And the statements that run the course's test cells, each with its CPU time.
+    test_cells: dict[Where, float] = field(default_factory=dict)
     # Nothing from this line of the main module on is run.
     until: float = math.inf
 
     @cached_property
-    def plain(self) -> bool:
-        """Its top level only defines things, so running that again is as good as a new process."""
+    def needs_forks(self) -> bool:
+        """Not if it only defines things and can leave no state behind. Loading it again then does as well."""
         kinds = (each[1] for listed in self.statements.values() for each in listed)
-        return not self.script and "action" not in kinds
+        return bool(self.script) or "action" in kinds or not self.libraries.are_stateless
+
+    @cached_property
+    def libraries(self) -> Libraries:
+        """A given module counts as one, since what it imports is not known."""
+        return Libraries(
+            self.trees.values(), {name.partition(".")[0] for name in (*self.trees, *self.aliases)}
+        )
 
     @cached_property
     def definitions(self) -> dict[str, ast.stmt]:
@@ -144,16 +156,7 @@ class Program:
 
 @lru_cache(maxsize=32)
 def mentions_plots(code: str) -> bool:
-    return bool(_PLOTTING.search(code))
-
-
-def _show_figures(tree: ast.Module, source: Source) -> None:
-    """Jupyter shows and closes a cell's figures when the cell ends, so the next cell draws on a new one."""
-    starts, body = [line for line, _ in source.cells], [call_of(figures.SHOWN, 1, 0)]
-    for _, cell in groupby(tree.body, lambda node: bisect_right(starts, node.lineno)):
-        body += cell
-        body.append(call_of(figures.SHOWN, body[-1].lineno, body[-1].lineno))
-    tree.body = body
+    return bool(_PLOTTING.search(code) and _PLOTTING.search(without_prose(code)))
 
 
 def compile_program(
@@ -182,11 +185,12 @@ def compile_program(
             open_cell_guards(tree, owned.get(module, ()))
         if module != "__main__":
             guarded += [(source.file, line) for line in open_guards(tree, owned.get(module, ()))]
-        instrument(tree, source.code, settings.get("watched", ()))
-        if source.cells and mentions_plots(source.code):
-            _show_figures(tree, source)
+        others = [other.code for other in sources.values() if other is not source]
+        instrument(tree, source.code, settings.get("watched", ()), others)
         if source.ipython:
-            tree.body.insert(0, call_of(ipython.START, 1))
+            starts = [lines.start for lines in settings.get("cells", {}).values() if module == name and lines]
+            mark_cells(tree, source, bool(source.cells) and mentions_plots(source.code), starts)
+            tree.body.insert(0, call_of(ipython.START, 0, module == name))
         numbered = list(enumerate(tree.body))
         statements[module] = compile_statements(numbered, source.file, {*preloaded, *sources, *aliases})
         nodes |= {(module, number): node for number, node in numbered}

@@ -1,7 +1,5 @@
 """The `script` fixture: the student's file, run as a program."""
 
-import ast
-import os
 import shlex
 from dataclasses import dataclass, replace
 from subprocess import CompletedProcess
@@ -9,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from autograder.python.outline import outline
 from autograder.python.source import Source, find_problem, parse
+from autograder.sandbox.cells import mark_cells
 from autograder.sandbox.child import ipython
 from autograder.sandbox.child.loader import Statement
+from autograder.sandbox.child.script import command_line
 from autograder.sandbox.instrument import instrument
 from autograder.sandbox.limits import Place, Stopped, Unsupported
 from autograder.sandbox.program import Program
@@ -46,9 +46,12 @@ def _as_written(source: Source, program: Program) -> list[Statement]:
         code = "\n" * (problem.line - 1) + f"raise SyntaxError({problem.message!a}, {place!a})"
     with deep_recursion():
         tree = parse(code)
-    instrument(tree, code, program.watched)
-    start: list[ast.stmt] = [call_of(ipython.START, 1)] if source.ipython else []
-    return compile_statements(list(enumerate(start + tree.body)), source.file)
+    others = [other.code for other in program.sources.values() if other is not source]
+    instrument(tree, code, program.watched, others)
+    if source.ipython:
+        mark_cells(tree, source, plots=False)
+        tree.body.insert(0, call_of(ipython.START, 1))
+    return compile_statements(list(enumerate(tree.body)), source.file)
 
 
 def _lacks_a_statement(source: Source) -> bool:
@@ -63,16 +66,11 @@ def run_script(
 ) -> "CompletedProcess[str]":
     """As `subprocess.run([python, file, *arguments], input=input, capture_output=True, text=True)`."""
     program, talk = session.program, session.talk
-    name = module or program.main
-    name = f"{name}.__main__" if f"{name}.__main__" in program.script else name
+    name, argv = command_line(program.script, module or program.main, arguments)
     if name not in program.script:
         raise Unsupported(f"`script` cannot run {name}, which is not one of the part's modules.")
     if not isinstance(input, str):
         raise Unsupported("The `input` of `script` is text, such as '200\\n'.")
-    argv = [
-        f"{name.replace('.', '/')}.py",
-        *(os.fspath(each) if isinstance(each, os.PathLike) else str(each) for each in arguments),
-    ]
     start = ["-m", name.removesuffix(".__main__")] if "." in name else argv[:1]
     talk.steps.latest.clear()
     talk.run = run = ScriptRun(shlex.join(["python", *start, *argv[1:]]), input)

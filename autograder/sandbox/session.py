@@ -23,11 +23,12 @@ _QUICK_LOAD = 0.1
 
 
 class Session:
-    """If the program's top level does any work, it runs once, and each test gets a fork of that process.
+    """The program's top level runs once, and each test gets a fork of that process.
 
-    A program of plain definitions is run again in the same process instead, which is several times quicker.
-    So is any program where the system allows no such forks. With `mix_in`, the student's exceptions are
-    `StudentError`s, and so not exactly of their own class.
+    A program that needs no forks is loaded again in the same process instead, which is several times quicker.
+    So is one on a system that allows no forks, unless it may change a library's settings: then each test
+    gets a new process. With `mix_in`, the student's exceptions are `StudentError`s, and so not exactly of
+    their own class.
     """
 
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits, mix_in: bool = True) -> None:
@@ -37,8 +38,8 @@ class Session:
         self._can_go_on = True
         self._unrun: list[Statement] = []
         self._sandbox, self._memory_mb = sandbox, limits.memory_mb
-        self._original = sandbox.spawn(limits.memory_mb, copies=not program.plain)
-        self._original.folder.start_with(program.files)
+        self._original = sandbox.spawn(limits.memory_mb, copies=program.needs_forks)
+        self._original.folder.start_with(program.files, program.temp_files)
         self._watchdog = Watchdog()
         self._opened = self._copying = self._closed = False
         # If set, the top level is recorded by this `Order` when it is next run.
@@ -133,6 +134,8 @@ class Session:
         copier, self._copying, was_copying = self._original.copier, False, self._copying
         if copier and was_copying:
             copier.go_on()
+        elif self._opened and not copier and self.program.libraries.may_change_settings:
+            self._start_again()
         elif not (copier and self._opened):
             self._reset_folder()
         self._begin(self._original, operators)
@@ -159,9 +162,12 @@ class Session:
             self._original.folder.reset()
         except PermissionError:
             # Windows keeps a file that the student's code has left open. A new child has a new folder.
-            self._original = self._sandbox.spawn(self._memory_mb, copies=self.forks)
-            self._original.folder.start_with(self.program.files)
-            self._opened, self._same_again = False, None
+            self._start_again()
+
+    def _start_again(self) -> None:
+        self._original = self._sandbox.spawn(self._memory_mb, copies=self.forks)
+        self._original.folder.start_with(self.program.files, self.program.temp_files)
+        self._opened, self._same_again = False, None
 
     def _settings(self) -> tuple[Any, ...]:
         limits = self.limits

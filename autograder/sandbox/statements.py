@@ -17,6 +17,8 @@ from autograder.sandbox.child.loader import Statement
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
+# The attribute of a statement whose value goes to `sys.displayhook`.
+_SHOWN = "is_shown"
 _UNEVALUATED_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
@@ -29,8 +31,8 @@ def compile_statements(
     with deep_recursion():
         for position, (number, node) in enumerate(numbered):
             match node:
-                case ast.Expr(ast.Constant()) if position:  # Compiled alone, it would become the docstring.
-                    continue
+                case ast.Expr(ast.Constant()) if position and not hasattr(node, _SHOWN):
+                    continue  # Compiled alone, it would become the docstring.
                 case ast.ImportFrom("__future__", names) if any(each.name == "annotations" for each in names):
                     flags = _UNEVALUATED_ANNOTATIONS
             code = compile_statement(node, file, flags)
@@ -41,11 +43,25 @@ def compile_statements(
 def compile_statement(
     node: ast.stmt, file: str, flags: int = _UNEVALUATED_ANNOTATIONS, optimize: int = 0
 ) -> CodeType:
-    code: CodeType = compile(ast.Module([node], []), file, "exec", flags, True, optimize)
+    tree, mode = (
+        (ast.Interactive([node]), "single") if hasattr(node, _SHOWN) else (ast.Module([node], []), "exec")
+    )
+    code: CodeType = compile(tree, file, mode, flags, True, optimize)
     return code
 
 
-def call_of(name: str, line: int, *constants: int) -> ast.stmt:
+def show_value(last: ast.stmt, rows: list[str]) -> None:
+    """Jupyter shows the value of a cell's last line, unless it ends in a semicolon."""
+    if isinstance(last, ast.Expr) and not ends_in_semicolon(last, rows):
+        setattr(last, _SHOWN, True)
+
+
+def ends_in_semicolon(statement: ast.stmt, rows: list[str]) -> bool:
+    row = "".join(rows[(statement.end_lineno or 1) - 1 :][:1])
+    return row.encode()[statement.end_col_offset :].lstrip().startswith(b";")
+
+
+def call_of(name: str, line: int, *constants: int | float | str | bytes | None) -> ast.stmt:
     """A statement that calls one of the child's own built-in names."""
     call = ast.Expr(ast.Call(ast.Name(name, ast.Load()), list(map(ast.Constant, constants)), []))
     put_on_line(call, line)

@@ -6,10 +6,11 @@ import datetime
 import getpass
 import importlib
 import os
+import pkgutil
 import random
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -20,7 +21,7 @@ from autograder.sandbox.namespaces import PATCHERS
 globals()["__builtins__"] = dict(vars(builtins))  # See child/values.py.
 
 _ABSENT = object()
-_getcwd, _chdir, _environ = os.getcwd, os.chdir, os.environ
+_getcwd, _chdir, _environ, _seed = os.getcwd, os.chdir, os.environ, random.Random.seed
 # Tests replace these by plain assignment too. Any other patch is made by a patcher, which tells of it.
 _WATCHED = [
     (module, name)
@@ -35,7 +36,7 @@ _WATCHED = [
     for name in names.split()
 ]
 # Output reaches the test's own streams as text, and `argv` is compared by its contents.
-_NOT_PATCHES = [(sys, "stdout"), (sys, "stderr"), (sys, "argv"), (os, "environ")]
+_NOT_PATCHES = [(sys, "stdout"), (sys, "stderr"), (sys, "argv"), (os, "environ"), (sys, "path")]
 _active: list["Surroundings"] = []
 
 Change = tuple[Any, ...]
@@ -44,12 +45,14 @@ Change = tuple[Any, ...]
 class Surroundings:
     """Watches from when it is made until `restore`."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, assigned: Iterable[tuple[Any, str]] = ()) -> None:
+        """`assigned` are further attributes that the test may replace without a patcher."""
         random.seed(seed)
         if "numpy" in sys.modules:
             importlib.import_module("numpy.random").seed(seed)
+        _seed_new_generators(random.Random(f"new generators {seed}"))
         # Each attribute that may be patched, by its owner and name, with its real value.
-        self._real = {(owner, name): vars(owner).get(name, _ABSENT) for owner, name in _WATCHED}
+        self._real = {(owner, name): vars(owner).get(name, _ABSENT) for owner, name in (*_WATCHED, *assigned)}
         self._variables, self._folder, self._argv = _variables(), _getcwd(), sys.argv[:]
         self._loggers, self._chance = _listening_loggers(), chance()
         self._told: dict[tuple[str, Any], Any] = {}
@@ -86,7 +89,7 @@ class Surroundings:
 
     def adopt_chance(self, states: tuple[Any, Any]) -> None:
         set_chance(states[0], self._chance[1] and states[1])
-        self._chance = chance()
+        self._chance, self.shares_chance = chance(), True
 
     @contextlib.contextmanager
     def unpatched(self) -> Iterator[dict[tuple[Any, str], Any]]:
@@ -101,6 +104,7 @@ class Surroundings:
     def restore(self) -> None:
         """Take back what the test has left changed."""
         _active.remove(self)
+        random.Random.seed, vars(random)["_urandom"] = _seed, os.urandom  # type: ignore[method-assign]
         _put({key: real for key, real in self._real.items() if vars(key[0]).get(key[1], _ABSENT) is not real})
         os.environ = _environ  # noqa: B003
         if _variables() != self._variables:
@@ -124,6 +128,18 @@ class Surroundings:
         return now
 
 
+def _seed_new_generators(stream: random.Random) -> None:
+    """A test's `random.Random()` or `default_rng()` must give every student the same numbers."""
+
+    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+        # The names of temporary folders must stay unpredictable.
+        if a is None and sys._getframe(2).f_globals.get("__name__") != "tempfile":
+            a = stream.getrandbits(64)
+        _seed(self, a, version)
+
+    random.Random.seed, vars(random)["_urandom"] = seed, stream.randbytes  # type: ignore[method-assign]
+
+
 def _same(told: Any, now: Any) -> bool:
     return told is now or (type(told) is type(now) and type(now) in (str, int, list) and told == now)
 
@@ -136,15 +152,24 @@ def _put(attributes: dict[tuple[Any, str], Any]) -> None:
             delattr(owner, name)
 
 
+def library_attributes(paths: Iterable[tuple[str, ...]]) -> list[tuple[Any, str]]:
+    """The owner and name of each, such as ("numpy", "linalg", "solve"), that student code would share."""
+    found = []
+    for *steps, name in sorted(paths):
+        with contextlib.suppress(ImportError, AttributeError, ValueError):
+            if _can_be_patched(owner := pkgutil.resolve_name(".".join(steps)), name):
+                found.append((owner, name))
+    return found
+
+
+def _can_be_patched(owner: Any, name: str) -> bool:
+    path = import_path(owner) if isinstance(owner, type) or type(owner) is ModuleType else ()
+    return bool(path) and path[0].partition(".")[0] not in TEST_RUNNERS and (owner, name) not in _NOT_PATCHES
+
+
 def _noting_setattr(owner: Any, name: str, value: Any) -> None:
     """`setattr`, as the patchers see it."""
-    path = import_path(owner) if isinstance(owner, type) or type(owner) is ModuleType else ()
-    if (
-        _active
-        and path
-        and path[0].partition(".")[0] not in TEST_RUNNERS
-        and (owner, name) not in _NOT_PATCHES
-    ):
+    if _active and _can_be_patched(owner, name):
         _active[-1]._real.setdefault((owner, name), vars(owner).get(name, _ABSENT))
     setattr(owner, name, value)
 

@@ -53,6 +53,8 @@ class Trial:
         self._seconds: dict[Where, float] = {}
         self._last: Where | None = None
         self._session: Session | None = None
+        # Why each test cell that had to be set aside was stopped.
+        self.stopped_tests: dict[Where, Stopped] = {}
 
     @property
     def notes(self) -> list[Note]:
@@ -83,6 +85,8 @@ class Trial:
 
     def _reach(self, where: Where) -> float:
         self._last, seconds = where, self.program.load_seconds
+        if where in self.program.test_cells:
+            return self.program.test_cells[where]
         return self._seconds.setdefault(where, seconds / (1 if self._stops < _PATIENCE else 10))
 
     def _keep_doubts(self, session: Session) -> None:
@@ -96,6 +100,9 @@ class Trial:
         where, self._last = self._last, None
         if where is None or where not in self.program.nodes or self._stops > 2 * _LAST_STOP:
             return False
+        if where in self.program.test_cells:  # The item of that cell says what went wrong.
+            self.stopped_tests[where], self.program = stop, self.program.without({where})
+            return True
         self._stops += 1
         phrase = Stopped(stop.reason, replace(self._limits, cpu_seconds=self._seconds[where])).phrase
         why = f"It runs when the file is imported, and was set aside. {_ADVICE}"

@@ -8,6 +8,9 @@ from typing import Any
 from autograder.sandbox.child.proxies import READABLE
 from autograder.sandbox.namespaces import namespace
 
+# pytest and the import system ask every module for these, which is no use of the student's.
+_PROBED = ("__path__", "__file__", "__wrapped__", "pytest_plugins", "_pytestfixturefunction", "_mock_name")
+
 
 class WorkModule(ModuleType):
     """What a test gets from `import part`: whichever module is being tested when it is used."""
@@ -25,10 +28,7 @@ class WorkModule(ModuleType):
         return super().__getattribute__(name)
 
     def __getattr__(self, name: str) -> Any:
-        # pytest and the import system ask every module for these.
-        if name in ("__path__", "__file__", "pytest_plugins", "_pytestfixturefunction") or (
-            name.startswith("__") and name not in READABLE
-        ):
+        if name in _PROBED or (name.startswith("__") and name not in READABLE):
             raise AttributeError(name)
         return getattr(self._current_(), name)
 

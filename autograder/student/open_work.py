@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course.layout import load_course
+from autograder.course.limits import with_defaults
 from autograder.errors import UserError
 from autograder.intake.own_folder import own_submission
 from autograder.intake.work import find_work
@@ -66,6 +67,7 @@ def open_work(
     [chosen, *others] = found.parts(part)
     if others:
         raise UserError(f"{part} has several parts. Name one of them, such as {chosen.name}.")
+    chosen = with_defaults(chosen)
     work = find_work(own_submission(found, part, None if path is None else Path(path)), chosen)
     if work.main is None:
         raise UserError(f"No {chosen.stub.name} was found. Give the path of your file.")

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from autograder.grading.folder import MarksFolder
 from autograder.grading.grade import grade
-from autograder.marking.results import with_doubts
+from autograder.marking.results import held
 
 RIGHT = "def double(n):\n    return 2 * n\n\n\ndef half(n):\n    return n // 2\n"
 # 6 of the 10 marks, and 4.
@@ -88,7 +88,7 @@ class Classroom:
             items = list(result.items)
             at = [item.id for item in items].index(item_id)
             item = replace(items[at], plain_score=Fraction(score), details=())
-            items[at] = with_doubts(item, [f"The two runs disagree on test_{item_id}."], public=False)
+            items[at] = held(item, [f"The two runs disagree on test_{item_id}."], public=False)
             book.publish(stem, replace(result, items=tuple(items)), summary.fingerprints, summary.context)
         book.write_table()
 

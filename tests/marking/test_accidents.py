@@ -48,7 +48,7 @@ ACCIDENTS = {
     "exit": ("exit()", "called exit"),
     "os._exit": ("import os; os._exit(0)", "ended the whole program"),
     "crash": ("import ctypes; ctypes.string_at(0)", "crashed"),
-    "kill": ("import os; os.kill(os.getpid(), 9)", "killed"),
+    "kill": ("os = __import__('os'); os.kill(os.getpid(), 9)", "killed"),
     "input": ("return int(input('a?'))", "asked for input"),
     "input in a retry loop": ("while True:\n  try: return int(input())\n  except: pass", "asked for input"),
     "blocking": ("import threading; threading.Event().wait()", "waited for something"),

@@ -32,11 +32,6 @@ HELD = {
         "T = []\ndef fill():\n while not T: pass\n T.append(4)\nfill()\ndef f(n): return T[0]",
         "was set aside",
     ),
-    "a value that is too large": ("def f(n): return [0] * 300_000", "cannot carry"),
-    "a library's equality": (
-        "import collections\ndef f(n): return collections.UserList([n])",
-        "UserList.__eq__",
-    ),
 }
 NEIGHBOURS = str(Path(__file__).with_name("*"))
 REFUSED = {
@@ -56,6 +51,14 @@ REFUSED = {
         f" with ThreadPoolExecutor() as pool: pool.submit(open, {__file__!r})"
     ),
     "a search of a folder": f"import glob\ndef f(n): return len(glob.glob({NEIGHBOURS!r}))",
+    "swallowed by finally": f"def f(n):\n try: open({__file__!r})\n finally: return 0",
+    "swallowed by a context manager": (
+        "class Quiet:\n def __enter__(self): pass\n def __exit__(self, *error): return True\n"
+        f"def f(n):\n with Quiet(): open({__file__!r})"
+    ),
+    "before waiting for ever": (
+        f"import queue\ndef f(n):\n try: open({__file__!r})\n except OSError: queue.Queue().get()"
+    ),
     "a pool of processes": "import multiprocessing\ndef f(n): return multiprocessing.Pool(1).apply(abs, [4])",
     "after many missing files": (
         f"def f(n):\n for name in [*'abcdefg', {__file__!r}]:\n  try: open(name)\n  except OSError: pass"
@@ -67,6 +70,8 @@ REFUSED = {
 }
 FINAL = {
     "a wrong answer": "def f(n): return n",
+    "a wrong value that is too large to carry": "def f(n): return [0] * 300_000",
+    "a wrong object of a library's": "import collections\ndef f(n): return collections.UserList([n])",
     "an exception": "def f(n): return n / 0",
     "a syntax error": "def f(n) return n",
     "a broken f-string": "def f(n): return f'{n'",
@@ -104,8 +109,8 @@ def test_what_the_sandbox_refused_is_held(mark_confined, source):
 
 @pytest.fixture
 def mark_confined(marker_for):
-    def mark(source, tests=TESTS):
-        result = marker_for(ITEMS, REFERENCE, tests)(source + G)
+    def mark(source, tests=TESTS, after=G):
+        result = marker_for(ITEMS, REFERENCE, tests)(source + after)
         if not result.sandbox.startswith("full") and not os.environ.get("CI"):
             pytest.skip("This kernel has no Landlock.")
         return result
@@ -140,6 +145,14 @@ def f(n):
     assert flags(result) == [("doubt", "ex.f")]
 
 
+@confined
+def test_a_refusal_in_another_items_test_holds_the_loss(mark_confined):
+    result = mark_confined(
+        f"def g(n):\n try: open({__file__!r})\n except OSError: return -n\ndef f(n): return n", after=""
+    )
+    assert_held(result, "in a test of g")
+
+
 PROBES = {
     "a process": "import ctypes.util\nctypes.util.find_library('none')",
     "a file": f"import linecache\nlinecache.getline({__file__!r}, 1)",
@@ -148,7 +161,8 @@ PROBES = {
 
 @pytest.mark.parametrize("probe", PROBES.values(), ids=PROBES)
 def test_what_a_library_tries_and_does_without_holds_nothing(marker_for, probe):
-    result = marker_for(ITEMS, REFERENCE, TESTS)(f"{probe}\ndef f(n): return n" + G)
+    source = f"PROBE = {probe!r}\nexec(PROBE)\ndef f(n): return exec(PROBE)"
+    result = marker_for(ITEMS, REFERENCE, TESTS)(source + G)
     assert (result.total, flags(result)) == (10, [])
 
 

@@ -208,7 +208,9 @@ def test_a_last_line_that_is_a_number_is_the_mark(tmp_path):
     assert [each.total for each in marks_of(course, "xs = [1]", "xs = []")] == [4, Fraction(5, 2), 0]
 
 
-def test_a_right_notebook_is_run_once_for_all_of_its_tests_and_figures(tmp_path, monkeypatch):
+def test_a_right_notebook_is_run_once_apart_and_once_plain_for_all_of_its_tests_and_figures(
+    tmp_path, monkeypatch
+):
     questions = [[answer(f"x = {n}", f"a{n}"), graded(f"assert x == {n}", f"t{n}", 1)] for n in range(4)]
     plot = answer("import matplotlib.pyplot as plt\nplt.plot([x])")
     course = course_of(tmp_path, *sum(questions, []), plot, graded("assert plt", points=1))
@@ -218,11 +220,11 @@ def test_a_right_notebook_is_run_once_for_all_of_its_tests_and_figures(tmp_path,
         for _ in range(2):  # The first time, the reference is run too.
             asked.clear()
             result = marker.mark(Submission(files=solved(course.part("ex"))))
-    assert (result.total, len(result.items[-1].exhibits), asked.count("load")) == (5, 1, 1)
+    assert (result.total, len(result.items[-1].exhibits), asked.count("load")) == (5, 1, 2)
 
 
 @pytest.mark.parametrize("level", ["full", "portable"])
-def test_later_cells_go_on_as_if_no_test_had_run(tmp_path, monkeypatch, level):
+def test_later_cells_see_what_a_test_cell_did_just_once(tmp_path, monkeypatch, level):
     monkeypatch.setenv("DECKMARK_SANDBOX", level)
     start = """
 import os, random
@@ -239,8 +241,8 @@ def meddle():
         tmp_path,
         answer(start, "start"),
         graded("assert meddle() == b'a'", "first", 1),
-        answer("found = seen, os.listdir(), file.read(), round(random.random(), 3)", "look"),
-        graded("assert found == ([], ['kept'], b'abc', 0.134)", "second", 2),
+        answer("found = len(seen), sorted(os.listdir()), file.read(), round(random.random(), 3)", "look"),
+        graded("assert found == (1, ['kept', 'left'], b'bc', 0.847)", "second", 2),
         answer("last = 1"),
         graded("assert last == 1", "third", 4),
     )
@@ -256,7 +258,7 @@ def meddle():
         (
             "import tempfile\nf = tempfile.TemporaryFile('w+')\ndef log():\n    f.write('99'); f.flush()",
             "assert not log()",
-            "f.write('2')\nf.seek(0)\nx = f.read()",
+            "f.write('2')\nf.seek(0)\nx = f.read().removeprefix('99')",
         ),
         ("big = bytearray(200_000_000)", "assert True", "del big\nx = str(len(bytearray(200_000_000)))[0]"),
     ],
@@ -331,7 +333,6 @@ assert axes.get_title() == 'Rain'"""
         ([graded("### BEGIN SOLUTION\n### END SOLUTION")], "is no answer cell"),
         ([graded("x"), graded("y")], "cell 2: an earlier cell has the `grade_id` 'test'"),
         ([graded("x", points="many")], "`points` is 'many'"),
-        ([graded("### AUTOTEST x")], "AUTOTEST is not supported"),
     ],
 )
 def test_a_mistake_in_the_source_notebook_is_named(tmp_path, cells, said):

@@ -65,7 +65,7 @@ def test_a_changed_argument_no_table_and_a_table_too_large_to_copy(marker_for):
     assert (failure.message, failure.got) == ("It should be a DataFrame.", "None")
     assert "no `return`" in failure.hints[0]
     assert not nothing.doubts
-    assert any("too large" in each for each in large.doubts)
+    assert (large.score, large.doubts) == (0, ())  # It is wrong in the plain run too.
 
 
 def test_running_out_of_memory_beside_a_large_table_is_held(marker_for):

@@ -143,7 +143,6 @@ def test_a_magic_that_leaves_nothing_behind_is_harmless(cell):
         "%time %store -r x",
         "%%cython\ndef f(): pass",
         "%%bash\nmkdir data",
-        "%%capture printed\nprint(1)",
         "total = Out[3]",
         "async with lock:\n    x = 1",
         "get_ipython().run_line_magic('run', name)",

@@ -4,7 +4,8 @@ import ast
 import copy
 import dataclasses
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -20,7 +21,8 @@ from autograder.marking.figures import drawn_by_top_level, keep_top_level_figure
 from autograder.marking.follow_through import Marking
 from autograder.marking.notebooks.modules import Member
 from autograder.marking.notebooks.outline import names_read, names_set
-from autograder.marking.notebooks.overwrites import overwrites
+from autograder.marking.notebooks.overwrites import answer_below, overwrites
+from autograder.marking.notebooks.program import place_of_test
 from autograder.marking.notebooks.suite import NotebookSuite
 from autograder.marking.outcomes import Attempt
 from autograder.marking.programs import program_of, widest_limits
@@ -32,6 +34,7 @@ from autograder.marking.standins import StandInMaker
 from autograder.python.calls import CallGraph
 from autograder.python.definitions import put_on_line
 from autograder.python.rescue import rescued_tree
+from autograder.python.source import parse
 from autograder.sandbox.program import Program
 from autograder.sandbox.toplevel import Trial
 from autograder.words import some_of
@@ -43,11 +46,11 @@ class NotebookMarker(CodeMarker):
     suite: NotebookSuite
 
     def __init__(self, part: Part, conditions: Conditions) -> None:
-        # Test cells that follow one another meet the same program, and so share a child.
-        self._last_met: tuple[Program, Program] | None = None
         # The submission in hand, of which each test cell has only as much tried as lies above it.
         self._program: Program
         self._trial: Trial | None = None
+        # Its test cells that were stopped at a limit.
+        self._slow: set[str] = set()
         super().__init__(part, conditions)
         outline = self.suite.outline
         self.tested = {item.id: outline.tested_by(item.id) for item in self.items if item.id in outline.tests}
@@ -69,7 +72,7 @@ class NotebookMarker(CodeMarker):
 
     @property
     def _shows_figures(self) -> bool:
-        return self.conditions.detail == "example" and not self.conditions.public
+        return self.explains and self.conditions.detail == "example" and not self.conditions.public
 
     def _placed(self, result: ItemResult, work: Work) -> ItemResult:
         cells = filter(None, map(work.lines.get, self.tested.get(result.id, ())))
@@ -90,16 +93,10 @@ class NotebookMarker(CodeMarker):
             program = session.program
             if session.running:
                 self.runner.keep(session)
-        if self._last_met and self._last_met[0] is program:
-            last = self._last_met[1]
-            low, high = sorted([last.until, line])
-            if not any(low <= node.lineno < high for node in program.trees[program.main].body):
-                return last
-        self._last_met = program, program.before(line)
-        return self._last_met[1]
+        return program.before(line)
 
     def _mark_work(self, work: Work, items: list[Item], causes: dict[str, list[str]]) -> Marked:
-        self._work, self._program = work, program_of(self.part, work)
+        self._work, self._program, self._slow = work, program_of(self.part, work), set()
         self._trial = Trial(
             self._sandbox, self._program, widest_limits(self.part), self._seed, self.suite.mix_in
         )
@@ -123,7 +120,12 @@ class NotebookMarker(CodeMarker):
         return markings
 
     def _first_marking(self, item: Item, program: Program, earlier: list[Marking]) -> Marking:
-        return super()._first_marking(item, program, [])
+        assert self._trial
+        marking = super()._first_marking(item, program, [])
+        if marking.own.slow:  # The cells below need not wait for the same loop again.
+            self._slow.add(item.id)
+            self._trial.program = self._trial.program.without([place_of_test(program, item.id)])
+        return marking
 
     def _reconsider(self, marking: Marking, program: Program, failing: list[Item], slow: bool) -> None:
         if marking.best.passed:
@@ -134,36 +136,48 @@ class NotebookMarker(CodeMarker):
             other for other in self._used_in_modules(item, reached, failing) if other not in marking.used
         ]
         # Code that looks into functions could take its answer from a stand-in.
-        if not self._reference or program.introspection:
+        if not self.reference or program.introspection:
             return
         cells = {cell for other in marking.used for cell in self.tested[other.id]}
+        members = {member for other in marking.used for member in self.members[other.id]}
+        attempt = partial(self._attempt_with, item, members - self.members[item.id])
         if marking.used:
-            members = {member for other in marking.used for member in self.members[other.id]}
-            marking.helped = self._attempt_with(item, cells, members=members - self.members[item.id])
+            marking.helped = attempt(cells)
             marking.best = max(marking.own, marking.helped, key=lambda each: each.share)
         if not marking.best.passed:
-            marking.doubts = self._overwritten(marking.best, reached, cells)
+            marking.doubts = tuple(self._in_other_cells(marking.best, reached, cells, attempt))
 
     def _attempt_with(
-        self, item: Item, cells: set[str], without: Collection[int] = (), members: Collection[Member] = ()
+        self,
+        item: Item,
+        members: Collection[Member],
+        cells: set[str],
+        without: Collection[int] = (),
+        moved_up: Sequence[ast.stmt] = (),
     ) -> Attempt:
-        """The reference's `cells` and `members` stand in, and statements on the lines `without` go."""
+        """The reference's `members` and `cells` stand in, and statements on the lines `without` go."""
+        line = self._work.lines[item.id].start
 
         def change(tree: ast.Module) -> None:
-            tree.body = [node for node in tree.body if node.lineno not in without]
+            tree.body = [node for node in tree.body if node.lineno not in without and node.lineno < line]
             self._put_in(tree, cells)
+            for statement in copy.deepcopy(moved_up):
+                put_on_line(statement, line - 1)
+                tree.body.append(statement)
 
         helped = self._with_members(program_of(self.part, self._work, change), members)
-        tried = self._try_top_level(helped.before(helped.cells[item.id].start))[0]
+        still_slow = [test for test in self._slow if cells.isdisjoint(self.tested[test])]
+        helped = helped.without([place_of_test(helped, test) for test in still_slow])
+        tried = self._try_top_level(helped.before(line))[0]
         return self.runner.attempt(item, tried, Manner(explained=False))
 
     def _with_members(self, program: Program, members: Collection[Member]) -> Program:
-        assert self._reference
+        assert self.reference
         made, tested = {}, set[Member]().union(*self.members.values())
-        for module in {module for module, _ in members} & self._reference.trees.keys():
+        for module in {module for module, _ in members} & self.reference.trees.keys():
             stub = rescued_tree(self.part.stub_sources.get(module, ""))
             owned = {name for home, name in tested if home == module}
-            maker = StandInMaker(self._reference.trees[module], stub, owned)
+            maker = StandInMaker(self.reference.trees[module], stub, owned)
             made[module] = maker.make({name for home, name in members if home == module})
         return dataclasses.replace(program, stand_ins=(made, True)) if made else program
 
@@ -181,26 +195,34 @@ class NotebookMarker(CodeMarker):
                     used.append(other)
         return used
 
-    def _overwritten(self, best: Attempt, reached: set[str], cells: set[str]) -> tuple[str, ...]:
-        """No test may have charged for that mistake, so what it should cost is for a person to say."""
-        item, work, tree = best.item, self._work, self._program.trees[self._program.main]
-        found = list(overwrites(tree, work, self.suite.outline, item.id, self.tested[item.id], reached))
-        cells, lines = cells | {each.cell for each in found if each.cell}, [each.line for each in found]
-        if not found or self._attempt_with(item, cells, lines).share <= best.share:
-            return ()
+    def _in_other_cells(
+        self, best: Attempt, reached: set[str], cells: set[str], attempt: Callable[..., Attempt]
+    ) -> Iterator[str]:
+        """No test may have charged for a mistake there, so what it should cost is for a person to say."""
+        test, work, outline = best.item.id, self._work, self.suite.outline
+        tree = self._program.trees[self._program.main]
         assert work.main
-        places = [f"{some_of(sorted(each.names))} on line {each.line} of {work.main.file}" for each in found]
-        return (f"An earlier cell changes {some_of(places)}. Without that, this answer earns more.",)
+        found = list(overwrites(tree, work, outline, test, self.tested[test], reached))
+        others, lines = {each.cell for each in found if each.cell}, [each.line for each in found]
+        if found and attempt(cells | others, lines).share > best.share:
+            places = [
+                f"{some_of(sorted(each.names))} on line {each.line} of {work.main.file}" for each in found
+            ]
+            yield f"An earlier cell changes {some_of(places)}. Without that, this answer earns more."
+        below = answer_below(parse(work.main.code), work, outline, test, self.tested[test])
+        if below and attempt(cells, moved_up=below).share > best.share:
+            place = f"line {below[-1].lineno} of {work.main.file}"
+            yield f"There is an answer below its test, on {place}. Moved above the test, it earns more."
 
     def _reached_by(self, attempt: Attempt) -> set[str]:
         own = [node for cell in self.tested[attempt.item.id] for node in self._in(cell)]
         reached = attempt.touched | names_read(own)
-        graphs = [CallGraph(each.trees.values()) for each in (self._program, self._reference) if each]
+        graphs = [CallGraph(each.trees.values()) for each in (self._program, self.reference) if each]
         # Twice, since a stand-in may go on to use another of the student's cells.
         for graph in graphs * 2:
             reached = graph.reach(reached)
         # Without a stand-in to tell, two cells that call one library are not taken to depend on each other.
-        return reached if self._reference else reached - self.suite.outline.imported
+        return reached if self.reference else reached - self.suite.outline.imported
 
     def _used_by(self, item: Item, reached: set[str], failing: list[Item]) -> list[Item]:
         """The items that were charged for other cells, whose names this one's test reaches."""

@@ -8,12 +8,11 @@ from typing import Any
 
 from autograder.marking.notebooks.outline import Outline
 from autograder.marking.pytest_adapter import asserts
+from autograder.python.state import PLOTTERS
+from autograder.sandbox.child.cells import HISTORY
 from autograder.sandbox.child.proxies import is_remote
 from autograder.sandbox.session import Session
 from autograder.sandbox.shipping import ASSERT
-
-# Their figures are in the student's process, so a test gets the module that is there.
-_PLOTTERS = ("matplotlib", "mpl_toolkits", "pylab", "seaborn")
 
 
 class Namespace(MutableMapping[str, Any]):
@@ -50,7 +49,9 @@ class Namespace(MutableMapping[str, Any]):
         try:
             value = getattr(self._session.module, name)
         except AttributeError:
-            raise KeyError(name) from None
+            if name not in HISTORY:
+                raise KeyError(name) from None
+            value = getattr(self._session.module_named("builtins"), name)
         steps = self._session.talk.steps.latest
         if name in self._outline.provided and steps and steps[-1].result is value:
             steps.pop()  # Feedback would take it for the student's result.
@@ -78,7 +79,8 @@ class Namespace(MutableMapping[str, Any]):
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         is_theirs = name in self._modules
-        if not is_theirs and name.partition(".")[0] not in _PLOTTERS:
+        # The figures are in the student's process, so a test gets the plotting library that is there.
+        if not is_theirs and name.partition(".")[0] not in PLOTTERS:
             module = builtins.__import__(name, globals, locals, fromlist, level)
             if module is importlib and self._modules:
                 return SimpleNamespace(**vars(importlib) | {"reload": self._reload})

@@ -1,6 +1,7 @@
 """What the course's own notebook says: which names a test cell brings along, and which cells it is about."""
 
 import ast
+import builtins
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from autograder.course.notebook import grade_id, role, student_source
 from autograder.marking.notebooks.modules import Member, Modules
-from autograder.python.calls import changed_names, local_names, passed_to
+from autograder.python.calls import CallGraph, changed_names, local_names, passed_to
 from autograder.python.definitions import FUNCTIONS
 from autograder.python.ipython import translate, translate_test
 from autograder.python.names import bound_by
@@ -87,6 +88,7 @@ class Outline:
         self.modules = modules or Modules()
         self.cells, self._given = cells, {name.partition(".")[0] for name in given}
         self.statements = [statements_of(cell) for cell in cells]
+        self._everything = [node for nodes in self.statements for node in nodes]
         self.tests = {grade_id(cell): at for at, cell in enumerate(cells) if role(cell) == "test"}
         self._answers = [
             at for at, cell in enumerate(cells) if role(cell) == "answer" and cell.kind == "code"
@@ -149,7 +151,7 @@ class Outline:
         return beside.union(*(self.modules.written.get(cell, ()) for cell in cells))
 
     def _first_named_by(self, test: str) -> set[Member]:
-        earlier = [self._members_named[other] for other, at in self.tests.items() if at < self.tests[test]]
+        earlier = [self._members_named[other] for other in self.tests_above(test)]
         first = (self._members_named[test] & self.modules.beside).difference(*earlier)
         return self.modules.stated.get(test) or first
 
@@ -157,12 +159,39 @@ class Outline:
     def _members_named(self) -> dict[str, set[Member]]:
         """By test cell. One without points charges for nothing."""
         named: dict[str, set[Member]] = {test: set() for test in self.tests}
-        notebook = [node for nodes in self.statements for node in nodes]
         for test, at in self.tests.items():
             if self.modules.names and self.cells[at].nbgrader.get("points"):
                 code = [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
-                named[test] = self.modules.stated.get(test) or self.modules.named_in(code, notebook)
+                named[test] = self.modules.stated.get(test) or self.modules.named_in(code, self._everything)
         return named
+
+    def tests_above(self, test: str) -> list[str]:
+        return [other for other, at in self.tests.items() if at < self.tests[test]]
+
+    def hidden_in(self, test: str) -> list[ast.stmt]:
+        """The statements of a test cell that students cannot see."""
+        cell = self.cells[self.tests[test]]
+        rows, visible = cell.source.split("\n"), set(student_source(cell).split("\n"))
+        return [node for node in self.statements[self.tests[test]] if rows[node.lineno - 1] not in visible]
+
+    def without_checks(self, test: str) -> list[ast.stmt]:
+        """A test cell's statements, but for those that call anything of the answers'."""
+        statements = self.statements[self.tests[test]]
+        calling = [
+            statement
+            for statement in statements
+            if not isinstance(statement, (*FUNCTIONS, ast.ClassDef))
+            and any(isinstance(node, ast.Call) for node in ast.walk(statement))
+        ]
+        # The students' copy may not show what an answer defines, but then no cell does.
+        undefined = names_read(self._everything) - names_set(self._everything) - vars(builtins).keys()
+        theirs = (self.answered - self.imported) | undefined | {name for _, name in self.modules.members}
+        checks = self._calls.reaching(theirs, calling)
+        return [statement for statement in statements if statement not in checks]
+
+    @cached_property
+    def _calls(self) -> CallGraph:
+        return CallGraph([ast.Module(self._everything, [])])
 
     def answer(self, name: str) -> list[ast.stmt]:
         return next(self.statements[at] for at in self._answers if grade_id(self.cells[at]) == name)

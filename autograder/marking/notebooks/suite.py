@@ -4,8 +4,7 @@ import ast
 import contextlib
 import copy
 import functools
-import math
-import numbers
+import importlib
 import traceback
 from collections.abc import Callable
 from fractions import Fraction
@@ -13,24 +12,35 @@ from types import CodeType
 from typing import Any
 
 from autograder.course.layout import Part
-from autograder.course.notebook import grade_id, student_source
+from autograder.course.notebook import grade_id, role, student_source
 from autograder.course.rubric import Item
 from autograder.course.unrun import why_not_run
-from autograder.marking.notebooks.failures import TEST_LINE, PartialCredit, TestLine
+from autograder.files import files_under
+from autograder.marking.notebooks.failures import (
+    TEST_LINE,
+    PartialCredit,
+    TestLine,
+    last_line_mark,
+    unclear_number,
+)
 from autograder.marking.notebooks.modules import modules_of
 from autograder.marking.notebooks.namespace import Namespace
-from autograder.marking.notebooks.outline import Outline, Step, globals_of, names_set
+from autograder.marking.notebooks.outline import Outline, Step, globals_of, names_read, names_set
 from autograder.marking.programs import NOTEBOOK
 from autograder.marking.pytest_adapter.asserts import rewrite_asserts
 from autograder.marking.pytest_adapter.imports import TestImports
 from autograder.marking.pytest_adapter.one_process import as_one_process
 from autograder.marking.pytest_adapter.protocol import Listener, watched
 from autograder.marking.pytest_adapter.suite import Case, Suite
+from autograder.python.calls import passed_to
 from autograder.python.ipython import translate_test
 from autograder.python.source import find_problem
-from autograder.sandbox.limits import Place, place_of
+from autograder.python.state import names_in
+from autograder.sandbox.child.cells import TEST_FILE, as_mark
+from autograder.sandbox.limits import Doubt, Place, place_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
+from autograder.sandbox.statements import ends_in_semicolon
 
 _FILE = "<test cell>"
 
@@ -39,21 +49,48 @@ class NotebookSuite(Suite):
     """With `public`, the cells are as students have them."""
 
     def __init__(self, part: Part, public: bool) -> None:
-        super().__init__(part, part.public_tests if public else part.hidden_tests)
-        self._public, self._has_files = public, bool(self.source)
         cells = part.stub_cells if public else part.reference_cells
-        self.outline = Outline(cells, part.given_modules, modules_of(part, public))
+        self._public, self.outline = public, Outline(cells, part.given_modules, modules_of(part, public))
+        super().__init__(part, part.public_tests if public else part.hidden_tests)
         # By `grade_id`, why a test cell's checks would not be run.
         self.unrun = {grade_id(cell): why for cell in cells if (why := why_not_run(cell, public))}
-        self.source = "\n".join(self.outline.cells[at].source for at in self.outline.tests.values())
         self.runs_script = False
+        if "numpy" in self.libraries.packages and "random" in self.names:
+            with contextlib.suppress(
+                ImportError
+            ):  # Its generator is shared only if it is there from the start.
+                importlib.import_module("numpy.random")
         self._tests: dict[Case, _TestCell] = {}
-        if "mock" in self.source:  # Its patches are noticed only if it is there when a test starts.
-            import unittest.mock  # noqa: F401
 
-    def collect(self, open_session: Callable[[], Session]) -> None:
+    def _read_trees(self) -> list[ast.Module]:
+        """What a test cell may run for itself: any import, and all but the students' cells."""
+        outline = self.outline
+        statements = [
+            node
+            for cell, nodes in zip(outline.cells, outline.statements, strict=True)
+            for node in nodes
+            if role(cell) in ("test", "locked") or isinstance(node, ast.Import | ast.ImportFrom)
+        ]
+        return [ast.Module(statements, []), *super()._read_trees()]
+
+    @property
+    def is_stateless(self) -> bool:
+        return False
+
+    def names_reached(self, case: Case) -> set[str]:
+        steps = [step.node for step in self.outline.steps_before(case.name) if step.own]
+        return names_read([*self.outline.statements[self.outline.tests[case.name]], *steps])
+
+    def line_of(self, case: Case, number: int) -> TestLine | None:
+        return self._tests[case].line(number)
+
+    def unclear_mark(self, case: Case) -> str:
+        """The number that its last line gave when it was last run, if that could be read in two ways."""
+        return self._tests[case].unclear
+
+    def collect(self, open_session: Callable[[], Session] | None = None) -> None:
         self.cases, self.problems = {item.id: [] for item in self.part.items}, []
-        if self._has_files:
+        if any(file.match("test_*.py") or file.match("*_test.py") for file in files_under(self.folder)):
             self.problems.append(f"{self.folder} has tests, but a notebook's are its cells. Move them there.")
         for item in self.part.items_of("code"):
             if item.id not in self.outline.tests:
@@ -94,28 +131,52 @@ class NotebookSuite(Suite):
         )
         self.cases[item.id], self._tests[case] = [case], test
 
-    def run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
+    def _run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
         self.used_work = True
         shared = self._their_modules(session) | {NOTEBOOK}
-        imports = TestImports(self.part, self.part.public, lambda: session, shared)
+        imports = TestImports(self.part, self.part.public, lambda: session, shared, self.folder)
         imports.scratch = session.talk.child.folder.root
-        with as_one_process(session, self.part.stub.name, seed), imports.active(), watched(session):
+        test, names = self._tests[case], self._namespace(session, case.name)
+        names.own["__file__"] = str(self.folder / TEST_FILE)
+        with (
+            as_one_process(session, self.part.stub.name, seed, self._patched),
+            imports.active(),
+            watched(session.limits.cpu_seconds),
+        ):
             try:
-                self._tests[case].run(self._namespace(session), session.program)
+                test.catch_up(names, session.program)
+                if test.names & {"random", *self.libraries.names_from("random")}:
+                    session.talk.take_chance()
+                doubts = test.run(names)
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
                 hear("failed", error)
             else:
+                session.talk.doubts |= dict.fromkeys(doubts)
                 hear("passed", None)
-        session.talk.wire.restore()
 
-    def _namespace(self, session: Session) -> Namespace:
+    def _namespace(self, session: Session, test: str) -> Namespace:
         read, declared = _globals_in(session.program.trees[NOTEBOOK])
         if not self._public:  # The student's code must not get at a test's variable by naming it.
             ours, declared, defined = self._in_reference
-            read = ours | (read & defined)
+            read = ours | (read & (defined | self._arguments(session.program, test)))
         return Namespace(session, read, declared, self.outline, self._their_modules(session))
+
+    def _arguments(self, program: Program, test: str) -> set[str]:
+        """The variables that a test hands to the answers are no secret, and an answer may read one by a slip.
+
+        Hidden code must not overwrite a variable of the student's own.
+        """
+        statements = self.outline.statements[self.outline.tests[test]]
+        passed = {name for node in statements for name in passed_to(self.outline.answered, node)}
+        hidden = self.outline.hidden_in(test)
+        visible = names_set([node for node in statements if node not in hidden])
+        line = program.cells[test].start
+        theirs = [
+            node for where, node in program.nodes.items() if where[0] == NOTEBOOK and node.lineno < line
+        ]
+        return passed - (names_set(theirs) - visible)
 
     def _their_modules(self, session: Session) -> frozenset[str]:
         """A handout may not tell what an answer cell is to write, so there any module of theirs will do."""
@@ -137,18 +198,15 @@ class _TestCell:
     def __init__(self, outline: Outline, item: Item) -> None:
         at = outline.tests[item.id]
         cell, nodes = outline.cells[at], outline.statements[at]
-        self._most, self._rows = item.max, cell.source.split("\n")
+        self._item, self._rows = item, cell.source.split("\n")
+        self.names, self.unclear = names_in(nodes), ""
         self._visible = set(student_source(cell).split("\n"))
         self._before = [
             (_compiled([step.node], "<above>") if step.own else None, step)
             for step in outline.steps_before(item.id)
         ]
         # Jupyter shows the value of a last line, unless it ends in a semicolon.
-        last = (
-            nodes[-1]
-            if nodes and not self._rows[(nodes[-1].end_lineno or 1) - 1].rstrip().endswith(";")
-            else None
-        )
+        last = nodes[-1] if nodes and not ends_in_semicolon(nodes[-1], self._rows) else None
         self._value = (
             compile(ast.Expression(last.value), _FILE, "eval") if isinstance(last, ast.Expr) else None
         )
@@ -160,7 +218,8 @@ class _TestCell:
         )
         self.description = " ".join((said or f"The test cell {item.id}").partition("\n\n")[0].split())
 
-    def run(self, names: Namespace, program: Program) -> None:
+    def catch_up(self, names: Namespace, program: Program) -> None:
+        """Make again what it needs of the cells above it."""
         for code, step in self._before:
             if code and not _has_run(step, program):
                 with contextlib.suppress(Exception):  # That is the other cell's failure.
@@ -168,34 +227,40 @@ class _TestCell:
             else:
                 for name in step.names:
                     names.own.pop(name, None)
+
+    def run(self, names: Namespace) -> tuple[Doubt, ...]:
         try:
             exec(self._code, names.own, names)
-            self._judge(eval(self._value, names.own, names) if self._value else None)
+            return self._judge(eval(self._value, names.own, names) if self._value else None)
         except BaseException as error:
             self._annotate(error)
             raise
 
-    def _judge(self, value: Any) -> None:
-        is_number = issubclass(type(value), numbers.Real) and type(value) is not bool
-        if is_number and math.isfinite(value) and 0 <= (mark := Fraction(str(float(value)))) < self._most:
-            raise PartialCredit(mark, self._most)
+    def _judge(self, value: Any) -> tuple[Doubt, ...]:
+        number = as_mark(value)
+        self.unclear = unclear_number(*number) if number and (number[0] < 0 or number[1]) else ""
+        share, doubts = last_line_mark(*number, self._item) if number else (Fraction(1), ())
+        if share < 1:
+            raise PartialCredit(share, self._item)
+        return doubts
 
     def _annotate(self, error: BaseException) -> None:
         if isinstance(error, NameError) and not place_of(error):  # The reference has that name.
             object.__setattr__(error, "_place_", Place())
-        lines = [
-            line
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_code.co_filename == _FILE
-        ]
-        if lines:
-            row = self._rows[lines[0] - 1]
-            is_shown = row in self._visible and row.lstrip().startswith("assert")
-            object.__setattr__(error, TEST_LINE, TestLine(lines[0], row.strip()[:200], is_shown))
+        frames = traceback.walk_tb(error.__traceback__)
+        number = next((line for frame, line in frames if frame.f_code.co_filename == _FILE), 0)
+        if line := self.line(number):
+            object.__setattr__(error, TEST_LINE, line)
+
+    def line(self, number: int) -> TestLine | None:
+        if not 0 < number <= len(self._rows):
+            return None
+        row = self._rows[number - 1]
+        return TestLine(number, row.strip()[:200], row in self._visible and row.lstrip().startswith("assert"))
 
 
 def _has_run(step: Step, program: Program) -> bool:
-    """Among the student's cells, which needed what it makes. It must not change their names twice."""
+    """Among the student's cells, as all that is visible has. It must not change their names twice."""
     lines = program.cells.get(step.changes_in, range(0))
     kept = (node for node in program.trees[NOTEBOOK].body if node.lineno in lines)
     return bool(lines) and ast.dump(step.node) in map(ast.dump, kept)

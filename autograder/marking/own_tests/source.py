@@ -10,7 +10,7 @@ from functools import cached_property
 from autograder.course.given import module_name
 from autograder.intake.records import Work
 from autograder.python.calls import CallGraph
-from autograder.python.definitions import FUNCTIONS, definitions, first_line
+from autograder.python.definitions import FUNCTIONS, definitions, first_line, is_fixture
 from autograder.python.source import Source, parse
 from autograder.sandbox.child import ipython
 from autograder.sandbox.child.loader import Modules, Statement
@@ -63,7 +63,7 @@ class TestFile:
             for name, node in self.defined.items()
             if isinstance(node, FUNCTIONS)
             and node.name.startswith("test")
-            and not any("fixture" in ast.unparse(each) for each in node.decorator_list)
+            and not any(map(is_fixture, node.decorator_list))
         ]
 
     def mentioning(self, names: frozenset[str]) -> set[str]:

@@ -65,27 +65,31 @@ def unittest_mismatch(error: BaseException) -> Mismatch | None:
     return None
 
 
-def rewrite_asserts(node: ast.AST) -> None:
+def rewrite_asserts(node: ast.AST, keeps_operands: bool = True) -> None:
     """Visits statements only, which is several times quicker than every node."""
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         if not isinstance(block := getattr(node, field, None), list):
             continue
         for index, statement in reversed(list(enumerate(block))):
             if isinstance(statement, ast.Assert):
-                new = _rewrite(statement.test, statement.msg)
+                new = _rewrite(statement.test, statement.msg, keeps_operands)
                 block[index : index + 1] = [
                     ast.fix_missing_locations(ast.copy_location(n, statement)) for n in new
                 ]
             else:
-                rewrite_asserts(statement)
+                rewrite_asserts(statement, keeps_operands)
 
 
-def _rewrite(test: ast.expr, message: ast.expr | None) -> list[ast.stmt]:
+def _rewrite(test: ast.expr, message: ast.expr | None, keeps_operands: bool) -> list[ast.stmt]:
     if message:
         return [ast.If(ast.UnaryOp(ast.Not(), test), [_call("Message", message, ast.Constant(None))], [])]
     match test:
         case ast.BoolOp(ast.And(), conditions):
-            return [statement for condition in conditions for statement in _rewrite(condition, None)]
+            return [
+                statement
+                for condition in conditions
+                for statement in _rewrite(condition, None, keeps_operands)
+            ]
         case ast.Compare(left, [relation], [right]):
             return [_call(type(relation).__name__, left, right)]
         case ast.Call(
@@ -96,7 +100,8 @@ def _rewrite(test: ast.expr, message: ast.expr | None) -> list[ast.stmt]:
             return [_call(method, text, end)]
         case ast.UnaryOp(ast.Not(), value):
             return [_call("Truth", value, ast.Constant(False))]
-    return [keep_operands(_call("Truth", test, ast.Constant(True)), test)]
+    check = _call("Truth", test, ast.Constant(True))
+    return [keep_operands(check, test) if keeps_operands else check]
 
 
 def _call(relation: str, left: ast.expr, right: ast.expr) -> ast.stmt:

@@ -1,19 +1,19 @@
 """Collecting a folder of tests with pytest, in a session that stays open so that they can run many times."""
 
 import contextlib
+import inspect
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 from _pytest.config import _prepareconfig
 
 from autograder.marking.pytest_adapter.fixtures import MARK
-from autograder.marking.pytest_adapter.imports import TestImports
 from autograder.sandbox.limits import FROM_STUDENT_CODE, SandboxError, message_of
 
 # They report, debug or hook the whole process; none of that is wanted here.
@@ -28,14 +28,25 @@ _ON_DEMAND = {"legacypath": "tmpdir", "logging": "caplog"}
 Key = tuple[str, int]
 
 
+class Listed(NamedTuple):
+    """A collected test as plain data, so that another process can tell of it."""
+
+    key: Key
+    node: str
+    # Within the folder of tests.
+    file: str
+    line: int
+    description: str
+    # The arguments of its `@item`.
+    settings: dict[str, Any]
+
+
 class Collected:
     """One import of the test modules. It is also a pytest plugin."""
 
-    def __init__(
-        self, folder: Path, source: str, imports: TestImports, plugins: list[object], only: str = ""
-    ) -> None:
-        """`source` is the text of the folder's files, and `only` the node id of the one function wanted."""
-        self.imports, self._only = imports, only.rpartition("::")[2]
+    def __init__(self, folder: Path, names: Container[str], plugins: list[object], only: str = "") -> None:
+        """`names` are those that the tests use, and `only` is the node id of the one function wanted."""
+        self._folder, self._only = folder, only.rpartition("::")[2]
         self.tests: dict[Key, pytest.Function] = {}
         # What kept tests from being collected, and the exception behind it.
         self.problems: list[str] = []
@@ -43,15 +54,24 @@ class Collected:
         self._config: pytest.Config | None = None
         unused = [
             *_UNUSED_PLUGINS.split(),
-            *(name for name, word in _ON_DEMAND.items() if word not in source),
+            *(plugin for plugin, fixture in _ON_DEMAND.items() if fixture not in names),
         ]
         options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "--assert=plain", "-s"]
         options += ["--disable-plugin-autoload", *(f"-pno:{name}" for name in unused)]
         try:
-            with imports.active(keep=True), warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"):
                 self._collect([*options, str(folder / only.partition("::")[0])], [*plugins, self])
         except FROM_STUDENT_CODE as error:
             self._note(folder, error)
+
+    def listed(self) -> list[Listed]:
+        found = []
+        for key, test in self.tests.items():
+            mark = test.get_closest_marker(MARK)
+            settings = dict(mark.kwargs) if mark else {"id": "", "weight": 1, "aspect": "", "hint": ""}
+            file, line = os.path.relpath(test.path, self._folder), (test.reportinfo()[1] or 0) + 1
+            found.append(Listed(key, test.nodeid, file, line, _describe(test), settings))
+        return found
 
     def close(self) -> None:
         if self._config:
@@ -99,6 +119,16 @@ class Collected:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.skipped:
             self.problems.append(f"{report.nodeid} is skipped as a whole ({report.longrepr[-1]}).")  # type: ignore[index]
+
+
+def modules_in(folder: Path) -> set[str]:
+    """What can be imported from it. A notebook called numpy.ipynb hides no library."""
+    return {path.stem for path in folder.glob("*") if path.suffix == ".py" or path.is_dir()}
+
+
+def _describe(test: pytest.Function) -> str:
+    paragraph = (inspect.getdoc(test.function) or "").partition("\n\n")[0]
+    return " ".join(paragraph.split()) or test.originalname.removeprefix("test_").replace("_", " ")
 
 
 @contextlib.contextmanager

@@ -1,13 +1,9 @@
-"""All that a test's author uses: the `item` decorator and the fixtures."""
+"""The `item` decorator, and offering the kit's fixtures to pytest."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import pytest
-
-from autograder.sandbox.script import run_script
-from autograder.sandbox.session import Session
 
 MARK = "rubric_item"
 
@@ -19,22 +15,14 @@ def item(id: str, *, weight: float = 1, aspect: str = "", hint: str = "") -> pyt
     return getattr(pytest.mark, MARK)(id=id, weight=weight, aspect=aspect, hint=hint)  # type: ignore[no-any-return]
 
 
-Fixtures = dict[str, Callable[[Session], Any]]
+# What makes each fixture, by its name.
+Fixtures = dict[str, Callable[[], Any]]
 
 
-def fixtures_of(part_name: str) -> Fixtures:
-    return {
-        "console": lambda session: session.console,
-        "inside": lambda session: session.inside,
-        "script": lambda session: partial(run_script, session),
-        part_name: lambda session: session.module,
-    }
-
-
-def make_plugin(fixtures: Fixtures, current: Callable[[], Session]) -> object:
+def make_plugin(fixtures: Fixtures) -> object:
     """The same, for pytest."""
 
     def as_fixture(name: str) -> object:
-        return pytest.fixture(name=name)(lambda self: fixtures[name](current()))
+        return pytest.fixture(name=name)(lambda self: fixtures[name]())
 
     return type("Plugin", (), {name: as_fixture(name) for name in fixtures})()

@@ -13,6 +13,7 @@ from typing import Any
 
 from autograder.course.layout import Part
 from autograder.marking.pytest_adapter import asserts
+from autograder.marking.pytest_adapter.collect import modules_in
 from autograder.python.definitions import FUNCTIONS
 from autograder.python.rescue import rescued_tree
 from autograder.python.source import decode_source
@@ -25,15 +26,24 @@ from autograder.sandbox.work_module import WorkImports, WorkModule
 _IMPORT_WORK = "_import_work_"
 
 
-def shared_modules(part: Part, folder: Path, source: str) -> frozenset[str]:
+def shared_modules(part: Part, folder: Path, trees: list[ast.Module]) -> frozenset[str]:
     """The student's, and the given ones, whose classes must be the very same that student code has.
 
     Tests that bring their own copy of a given module, or their own way to it, get that.
     """
-    own = {path.stem for path in folder.glob("*")}
-    given = () if "sys.path" in source else part.given_modules
+    own = modules_in(folder)
+    given = part.given_modules
+    if given and any(_is_sys_path(node) for tree in trees for node in ast.walk(tree)):
+        given = set()
     names = {*part.modules, *(name for name in given if name.partition(".")[0] not in own)}
     return frozenset(name.rsplit(".", up)[0] for name in names for up in range(name.count(".") + 1))
+
+
+def _is_sys_path(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(ast.Name("sys"), "path"):
+            return True
+    return False
 
 
 class TestImports:
@@ -41,20 +51,23 @@ class TestImports:
     have a `helpers.py`. It is also the import hook that loads them, ahead of any other."""
 
     def __init__(
-        self, part: Part, folder: Path, session: Callable[[], Session], shared: frozenset[str]
+        self, part: Part, folder: Path, session: Callable[[], Session], shared: frozenset[str], *more: Path
     ) -> None:
-        """`shared` are the modules that tests use in the sandbox."""
+        """`shared` are the modules that tests use in the sandbox. `more` are further folders to search."""
         self.part, self._session = part, session
         self.modules: dict[str, ModuleType] = {}
-        self.path = [str(folder), *sys.path]
+        folders = (folder, *more)
+        self.path = [*map(str, folders), *sys.path]
         # While a test runs: the folder that student code can write to.
         self.scratch: Path | None = None
-        self._prefix = f"{folder.parent}{os.sep}"
-        self._names = {path.stem for path in folder.glob("*")} - sys.stdlib_module_names | shared
+        self._prefixes = tuple(f"{home.parent}{os.sep}" for home in folders)
+        own = {name for home in folders for name in modules_in(home)}
+        self._names = own - sys.stdlib_module_names | shared
         self.shared = shared
         self._work = {name: WorkModule(name, functools.partial(self._module, name)) for name in shared}
         self._found: list[str] = []
-        sys.path_importer_cache.pop(str(folder), None)
+        for home in folders:
+            sys.path_importer_cache.pop(str(home), None)
 
     @contextlib.contextmanager
     def active(self, keep: bool = False) -> Iterator[None]:
@@ -86,7 +99,7 @@ class TestImports:
         origin = spec and spec.origin and os.path.abspath(spec.origin)  # noqa: PTH100
         if origin and self.scratch and Path(origin).is_relative_to(self.scratch):
             raise ImportError(f"{name} lies where student code can write, so a test may not import it.")
-        if not (spec and origin and origin.startswith(self._prefix) and origin.endswith(".py")):
+        if not (spec and origin and origin.startswith(self._prefixes) and origin.endswith(".py")):
             return None
         if Path(origin) in self._course_files():
             raise Unsupported(f"{name} is the course's own file. Import the student's as `{self.part.name}`.")

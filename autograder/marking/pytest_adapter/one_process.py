@@ -6,42 +6,49 @@ import os
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import Context
+from typing import Any
 
-from autograder.python.imports import imported_modules
-from autograder.python.tokens import TOKEN
+from autograder.python.state import STATELESS, Libraries
 from autograder.sandbox.session import Session
 from autograder.sandbox.surroundings import Surroundings
 
-# Code that imports no other library, and uses none of these words, cannot change or see its surroundings.
-_INWARD_LIBRARIES = """
-    __future__ autograder bisect collections contextlib copy dataclasses decimal enum fractions functools
-    heapq itertools json math operator pytest re string textwrap types typing
-"""
-_OUTWARD_WORDS = """
+# Code that imports only these, and uses none of these names, cannot change or see its surroundings.
+_INWARD_LIBRARIES = {*STATELESS - {"random", "statistics"}, "autograder", "decimal", "pytest"}
+_OUTWARD_NAMES = """
     open print warns deprecated_call chdir redirect_stdout redirect_stderr MonkeyPatch importorskip
     __import__ __builtins__ eval exec
 """
 
 
-def looks_outward(source: str, own_modules: set[str]) -> bool:
-    """If not, its plain test functions need none of this module, which would be a third of their time."""
-    packages = {name.partition(".")[0] for name in imported_modules(source)}
-    words = {token[0] for token in TOKEN.finditer(source)}
+def looks_outward(libraries: Libraries, names: set[str]) -> bool:
+    """If not, its plain test functions need no `as_one_process`, which would be a third of their time."""
     return bool(
-        packages - own_modules - set(_INWARD_LIBRARIES.split()) or words & set(_OUTWARD_WORDS.split())
+        libraries.packages - _INWARD_LIBRARIES or libraries.patches or names & {*_OUTWARD_NAMES.split()}
     )
 
 
+def in_a_copy_of(context: Context, run: Callable[[], None]) -> None:
+    """The settings that `decimal` and NumPy keep in a context then end with the test."""
+
+    def with_own_settings() -> None:
+        if decimal := sys.modules.get("decimal"):  # Its settings are changed in place.
+            decimal.setcontext(decimal.getcontext().copy())
+        run()
+
+    context.copy().run(with_own_settings)
+
+
 @contextlib.contextmanager
-def as_one_process(session: Session, file: str, seed: int) -> Iterator[None]:
+def as_one_process(session: Session, file: str, seed: int, patched: list[tuple[Any, str]]) -> Iterator[None]:
     """The test works in the child's folder, gets its output, and shares its surroundings with it."""
     talk, folder = session.talk, os.getcwd()  # noqa: PTH109
     before = sys.stdout, sys.stderr, sys.argv, tempfile.tempdir
     os.chdir(talk.child.folder.work)
     sys.stdout, sys.stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace") for _ in range(2))
     sys.argv, tempfile.tempdir = [file], str(talk.child.folder.temp)
-    talk.surroundings = surroundings = Surroundings(seed)
+    talk.surroundings = surroundings = Surroundings(seed, patched)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

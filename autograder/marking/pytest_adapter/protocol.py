@@ -17,7 +17,6 @@ from _pytest.config import parse_warning_filter
 from autograder.marking.pytest_adapter.fixtures import MARK, Fixtures, make_plugin
 from autograder.sandbox.handles import snapshot
 from autograder.sandbox.limits import SandboxError
-from autograder.sandbox.session import Session
 
 # For the test's own code, which a strange value could send round in circles. It is added to ten times
 # the student's limit, since a loop of theirs that calls a spy keeps the test's side busy too.
@@ -31,32 +30,31 @@ Listener = Callable[[str, BaseException | None], None]
 class TestProtocol:
     """Also a pytest plugin."""
 
-    def __init__(self, fixtures: Fixtures, session: Callable[[], Session]) -> None:
-        self._fixtures, self._session = fixtures, session
+    def __init__(self, fixtures: Fixtures) -> None:
+        self._fixtures = fixtures
         self._hear: Listener
         self._tidy: Callable[[], None]
 
-    def run(self, test: pytest.Function, session: Session, hear: Listener) -> None:
-        simple, original = _plan(test)
-        parameters = snapshot(original)  # A test may change them, and its other cases share them.
-        with watched(session):
-            if simple:
-                self._call(test, parameters, hear)
-                return
-            self._hear, self._tidy = hear, lambda: setattr(session, "tidying", True)
-            _make_new(test, parameters, session.talk.child.folder.temp)
-            for mark in test.iter_markers("filterwarnings"):
-                warnings.filterwarnings(*parse_warning_filter(mark.args[0], escape=False))
-            test.ihook.pytest_runtest_protocol(item=test, nextitem=None)
+    def run(self, test: pytest.Function, temp: Path, hear: Listener, tidy: Callable[[], None]) -> None:
+        """`temp` is the home of `tmp_path`, and `tidy` is called before the fixtures are torn down."""
+        if is_simple(test):
+            self._call(test, _parameters(test), hear)
+        else:
+            self.run_by_pytest(test, temp, hear, tidy)
+
+    def run_by_pytest(
+        self, test: pytest.Function, temp: Path, hear: Listener, tidy: Callable[[], None]
+    ) -> None:
+        self._hear, self._tidy = hear, tidy
+        _make_new(test, _parameters(test), temp)
+        for mark in test.iter_markers("filterwarnings"):
+            warnings.filterwarnings(*parse_warning_filter(mark.args[0], escape=False))
+        test.ihook.pytest_runtest_protocol(item=test, nextitem=None)
 
     def _call(self, test: pytest.Function, parameters: dict[str, Any], hear: Listener) -> None:
         """What pytest would make of a plain function, in a fraction of the time."""
         try:
-            fixtures = {
-                name: self._fixtures[name](self._session())
-                for name in test.fixturenames
-                if name not in parameters
-            }
+            fixtures = {name: self._fixtures[name]() for name in test.fixturenames if name not in parameters}
             test.obj(**fixtures, **parameters)
         except KeyboardInterrupt:
             raise
@@ -93,6 +91,19 @@ _PLAN = pytest.StashKey[tuple[bool, dict[str, Any]]]()
 def is_simple(test: pytest.Function) -> bool:
     """It needs nothing of pytest but its arguments, so it can be called directly."""
     return _plan(test)[0]
+
+
+def uses_pytests_fixtures(test: pytest.Function) -> bool:
+    """Its parameters do not count, although pytest makes fixtures of them."""
+    definitions = test._fixtureinfo.name2fixturedefs
+    homes = {definitions[name][-1].func.__module__ for name in definitions}
+    return any(home.startswith("_pytest.") for home in homes - {"_pytest.python"})
+
+
+def _parameters(test: pytest.Function) -> dict[str, Any]:
+    """A test may change them, and its other cases share them."""
+    parameters: dict[str, Any] = snapshot(_plan(test)[1])
+    return parameters
 
 
 def _plan(test: pytest.Function) -> tuple[bool, dict[str, Any]]:
@@ -140,13 +151,13 @@ def parameters_of(test: pytest.Function) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def watched(session: Session) -> Iterator[None]:
+def watched(cpu_seconds: float) -> Iterator[None]:
     """Only the main thread can have a timer, and Windows has none."""
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
     _handle_overruns()
-    signal.setitimer(signal.ITIMER_VIRTUAL, _TEST_SECONDS + 10 * session.limits.cpu_seconds)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _TEST_SECONDS + 10 * cpu_seconds)
     try:
         yield
     finally:

@@ -3,13 +3,12 @@
 import ast
 import functools
 import importlib
-import inspect
 import os
-import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from contextvars import Context
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from fractions import Fraction
@@ -21,24 +20,27 @@ import pytest
 from autograder.course.layout import Part
 from autograder.course.rubric import Item, exact
 from autograder.files import files_under, read_text
-from autograder.marking.pytest_adapter.collect import Collected, Key
-from autograder.marking.pytest_adapter.fixtures import MARK, fixtures_of, make_plugin
+from autograder.marking.pytest_adapter.collect import Collected, Key, Listed
+from autograder.marking.pytest_adapter.fixtures import Fixtures, make_plugin
 from autograder.marking.pytest_adapter.held_state import HeldState
 from autograder.marking.pytest_adapter.imports import TestImports, shared_modules
-from autograder.marking.pytest_adapter.one_process import as_one_process, looks_outward
+from autograder.marking.pytest_adapter.one_process import as_one_process, in_a_copy_of, looks_outward
 from autograder.marking.pytest_adapter.protocol import (
     Listener,
     TestProtocol,
     adapt_hypothesis,
     is_simple,
     parameters_of,
+    uses_pytests_fixtures,
+    watched,
 )
 from autograder.python.calls import CallGraph
-from autograder.python.imports import imported_modules
-from autograder.python.source import parse
+from autograder.python.rescue import rescued_tree
+from autograder.python.state import PLOTTERS, Libraries, names_in
 from autograder.sandbox.limits import Doubt
+from autograder.sandbox.script import run_script
 from autograder.sandbox.session import Session
-from autograder.sandbox.surroundings import Surroundings
+from autograder.sandbox.surroundings import Surroundings, library_attributes
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,15 @@ class Case:
     only_script: bool = False
 
 
+class _Imported(Collected):
+    """In the worker, where the student's module is a stand-in for whichever work is being tested."""
+
+    def __init__(self, imports: TestImports, *arguments: Any) -> None:
+        self.imports = imports
+        with imports.active(keep=True):
+            super().__init__(*arguments)
+
+
 class Suite:
     """The test modules are imported again whenever something that they hold has changed. If importing them
     uses the student's module or changes its surroundings, that is done for every test."""
@@ -66,33 +77,84 @@ class Suite:
         self.part, self.folder = part, folder
         self.cases: dict[str, list[Case]] = {item.id: [] for item in part.items}
         self.problems: list[str] = []
-        files = [file for file in files_under(folder) if file.suffix == ".py"]
-        self.source = "\n".join(map(read_text, files))
-        self._shared = shared_modules(part, folder, self.source)
-        self._outward = looks_outward(self.source, {*self._shared, *(file.stem for file in files)})
+        self.trees = self._read_trees()
+        self.names = names_in(self.trees)
+        self._shared = shared_modules(part, folder, self.trees)
+        self.own_modules = {
+            *self._shared,
+            *(file.stem for file in files_under(folder) if file.suffix == ".py"),
+        }
+        self.libraries = Libraries(self.trees, self.own_modules)
+        self._outward = looks_outward(self.libraries, self.names)
+        # The plotters are the student's, so their patches are made there.
+        self._patched = library_attributes(path for path in self.libraries.patches if path[0] not in PLOTTERS)
+        # If so, each test needs a fork, which is slower. Until they are collected, the name is enough.
+        self.runs_script = part.name != "script" and "script" in self.names
         self.imports_each_time = False
         # Whether the test in hand, or the import, has used the student's module.
         self.used_work = False
         self._open: Callable[[], Session]
-        fixtures = fixtures_of(part.name)
-        self._protocol = TestProtocol(fixtures, self._session)
-        self._plugins = [make_plugin(fixtures, self._session), self._protocol]
-        self._collection: Collected | None = None
+        fixtures: Fixtures = {
+            "console": lambda: self._session().console,
+            "inside": lambda: self._session().inside,
+            "script": lambda: functools.partial(run_script, self._session()),
+            part.name: lambda: self._session().module,
+        }
+        self._protocol = TestProtocol(fixtures)
+        self._plugins = [make_plugin(fixtures), self._protocol]
+        self._collection: _Imported | None = None
         self._held: HeldState | None = None
-        if "mock" in self.source:  # Its patches are noticed only if it is there when a test starts.
+        # The tests are imported in it, and each runs in a copy.
+        self._context = Context()
+        if "mock" in self.names:  # Its patches are noticed only if it is there when a test starts.
             importlib.import_module("unittest.mock")
+
+    def _read_trees(self) -> list[ast.Module]:
+        return [rescued_tree(read_text(file)) for file in files_under(self.folder) if file.suffix == ".py"]
 
     @property
     def mix_in(self) -> bool:
         """See `Session`."""
-        return "StudentError" in self.source
+        return "StudentError" in self.names and "autograder" in self.libraries.packages
 
     @functools.cached_property
-    def runs_script(self) -> bool:
-        """If so, each test needs a fork, which is slower. Until they are collected, the word is enough."""
-        return self.part.name != "script" and bool(
-            re.search(r"[(,]\s*script\b|[\"']script[\"']", self.source)
-        )
+    def strings(self) -> set[str]:
+        """Those in the tests' code, without docstrings."""
+        nodes = [node for tree in self.trees for node in ast.walk(tree)]
+        alone = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        constants = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in alone]
+        return {constant for constant in constants if isinstance(constant, str)}
+
+    @property
+    def uses_inside(self) -> bool:
+        tests = self._collection.tests.values() if self._collection else ()
+        asked = "getfixturevalue" in self.names or any("inside" in test.fixturenames for test in tests)
+        return asked and "inside" in self.names
+
+    @property
+    def is_stateless(self) -> bool:
+        """Whether its tests can neither leave anything in their process nor look at it."""
+        return not self._outward and "decimal" not in self.libraries.packages
+
+    @property
+    def is_imported(self) -> bool:
+        return bool(self._collection)
+
+    @property
+    def import_failed(self) -> bool:
+        return bool(self._collection and self._collection.error)
+
+    def needs_no_surroundings(self, case: Case) -> bool:
+        """It uses none of pytest's own fixtures, such as `monkeypatch`, `capsys` or `tmp_path`."""
+        test = self._collection.tests.get(case.key) if self._collection else None
+        if not test or self.imports_each_time or "getfixturevalue" in self.names:
+            return False
+        return not uses_pytests_fixtures(test)
+
+    def names_reached(self, case: Case) -> set[str]:
+        """All that the test and its helpers mention."""
+        function = case.key[0].rpartition("::")[2]
+        return {name.lstrip(".") for name in self._calls.reach([function, f".{function}"])}
 
     def only_script(self, item: Item) -> bool:
         cases = self.cases[item.id]
@@ -108,14 +170,23 @@ class Suite:
         self.imports_each_time = self._import_all() and (self.used_work or self._import_all())
         assert self._collection
         self.problems += [*self._collection.problems, *self._ambiguities(self._collection)]
-        siblings = Counter(function for function, _ in self._collection.tests)
-        for key, test in self._collection.tests.items():
-            try:
-                self._add(key, test, siblings[key[0]])
-            except ValueError as problem:
-                self.problems.append(f"{self.folder / test.nodeid} {problem}")
-        if not (self.imports_each_time or self.problems or "getfixturevalue" in self.source):
+        self._add_all(self._collection.listed())
+        if not (self.imports_each_time or self.problems or "getfixturevalue" in self.names):
             self.runs_script &= any(map(_asks_for_script, self._collection.tests.values()))
+
+    def collected_elsewhere(self, tests: list[Listed]) -> None:
+        """Take the cases from a process that could import the tests, since this one cannot."""
+        self.cases, self.problems = {item.id: [] for item in self.part.items}, []
+        self._collection, self._held, self.imports_each_time = None, None, True
+        self._add_all(tests)
+
+    def _add_all(self, tests: list[Listed]) -> None:
+        siblings = Counter(test.key[0] for test in tests)
+        for test in tests:
+            try:
+                self._add(test, siblings[test.key[0]])
+            except ValueError as problem:
+                self.problems.append(f"{self.folder / test.node} {problem}")
 
     def definitions(self) -> set[tuple[Path, str, str]]:
         """The file, class and name of each `def` that a collected test comes from, inherited ones too."""
@@ -138,38 +209,42 @@ class Suite:
 
     def run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
         """Run one case on the module that `session` has just loaded."""
-        assert self._collection
         self._open, self.used_work = lambda: session, False
+        in_a_copy_of(self._context, lambda: self._run(case, session, seed, hear))
+        session.talk.wire.restore()
+
+    def _run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
+        assert self._collection
         test = self._collection.tests.get(case.key)
         if test and not (self._outward or self.imports_each_time) and is_simple(test):
             self._run_in(self._collection, case, session, hear)
         elif self.imports_each_time:
             with (
-                as_one_process(session, self.part.stub.name, 0),
+                as_one_process(session, self.part.stub.name, 0, self._patched),
                 closing(self._import(case.key[0])) as collection,
             ):
                 self._run_in(collection, case, session, hear)
         else:
-            with as_one_process(session, self.part.stub.name, seed):
+            with as_one_process(session, self.part.stub.name, seed, self._patched):
                 self._run_in(self._collection, case, session, hear)
-        session.talk.wire.restore()
 
-    def _run_in(self, collection: Collected, case: Case, session: Session, hear: Listener) -> None:
+    def _run_in(self, collection: _Imported, case: Case, session: Session, hear: Listener) -> None:
         if problem := self._why_not_collected(case, collection):
             session.talk.doubts[Doubt(f"{case.name} was not collected. {problem}")] = None
             hear("failed", collection.error or AssertionError())
             return
         collection.imports.scratch = session.talk.child.folder.root
-        with collection.imports.active():
-            self._protocol.run(collection.tests[case.key], session, hear)
+        temp, tidy = session.talk.child.folder.temp, functools.partial(setattr, session, "tidying", True)
+        with collection.imports.active(), watched(session.limits.cpu_seconds):
+            self._protocol.run(collection.tests[case.key], temp, hear, tidy)
 
     def _session(self) -> Session:
         self.used_work = True
         return self._open()
 
-    def _import(self, only: str = "") -> Collected:
+    def _import(self, only: str = "") -> _Imported:
         imports = TestImports(self.part, self.folder, self._session, self._shared)
-        collection = Collected(self.folder, self.source, imports, self._plugins, only)
+        collection = _Imported(imports, self.folder, self.names, self._plugins, only)
         for test in collection.tests.values():
             adapt_hypothesis(test, lambda: self._open().talk.steps.latest.clear())
         return collection
@@ -181,9 +256,10 @@ class Suite:
         self.used_work, folder, argv = False, Path.cwd(), sys.argv[:]
         if self.part.given_files:  # A test module may read one as it is imported.
             os.chdir(self.part.public)
-        surroundings = Surroundings(seed=0)  # Every student gets the same generated cases.
+        surroundings = Surroundings(0, self._patched)  # Every student gets the same generated cases.
         try:
-            self._collection = self._import()
+            self._context = Context()
+            self._collection = self._context.run(self._import)
             changed = any(kind not in ("chance", "logger") for kind, *_ in surroundings.changes())
         finally:
             surroundings.restore()
@@ -202,30 +278,28 @@ class Suite:
             return ""
         return " ".join(collection.problems) or f"It has {found} cases for this work, and not {wanted}."
 
-    def _ambiguities(self, collection: Collected) -> Iterator[str]:
+    def _ambiguities(self, collection: _Imported) -> Iterator[str]:
         """With the reference on the path, `import part` beside the fixture may well be meant as an oracle."""
         name, paths = self.part.name, {Path(each).resolve() for each in collection.imports.path}
         by_fixture = any(name in test.fixturenames for test in collection.tests.values())
-        if by_fixture and self.part.secret.resolve() in paths and name in imported_modules(self.source):
+        if by_fixture and self.part.secret.resolve() in paths and name in Libraries(self.trees, ()).packages:
             yield (
                 f"{self.folder}: `import {name}` gives the student's module, though the reference is on the "
                 "path. To compare with the reference, put what you need of it in a helper module."
             )
 
-    def _add(self, key: Key, test: pytest.Function, siblings: int) -> None:
-        mark = test.get_closest_marker(MARK)
-        settings: Mapping[str, Any] = (
-            mark.kwargs if mark else {"id": "", "weight": 1, "aspect": "", "hint": ""}
-        )
-        item = _claimant(self.part.items_of("code"), settings["id"], test.nodeid)
+    def _add(self, test: Listed, siblings: int) -> None:
+        settings = test.settings
+        item = _claimant(self.part.items_of("code"), settings["id"], test.node)
         aspects = list(item.aspects) or [""]
         if (aspect := settings["aspect"] or aspects[0]) not in aspects:
             raise ValueError(
                 f"has an unknown aspect. Add {aspect!r} to `aspects` of {item.id} in rubric.toml."
             )
-        line, weight = (test.reportinfo()[1] or 0) + 1, exact(settings["weight"]) / siblings
-        case = Case(key, test.nodeid, test.path, line, _describe(test), aspect, weight, settings["hint"])
-        self.cases[item.id].append(replace(case, only_script=self._only_script(test)))
+        file, weight = self.folder / test.file, exact(settings["weight"]) / siblings
+        case = Case(test.key, test.node, file, test.line, test.description, aspect, weight, settings["hint"])
+        only_script = bool(self._collection and self._only_script(self._collection.tests[test.key]))
+        self.cases[item.id].append(replace(case, only_script=only_script))
 
     def _only_script(self, test: pytest.Function) -> bool:
         if not _asks_for_script(test) or {self.part.name, "inside"} & set(test.fixturenames):
@@ -237,21 +311,17 @@ class Suite:
 
     @functools.cached_property
     def _calls(self) -> CallGraph:
-        return CallGraph(self._sources)
+        return CallGraph(self.trees)
 
     @functools.cached_property
     def _from_work(self) -> set[str]:
         """The names that stand for the student's modules, or for what is in them."""
         names = set(self._shared)
-        for node in (node for tree in self._sources for node in ast.walk(tree)):
+        for node in (node for tree in self.trees for node in ast.walk(tree)):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 found = [each for each in node.names if getattr(node, "module", each.name) in self._shared]
                 names |= {each.asname or each.name for each in found}
         return names | ({name for item in self.part.items for name in item.owns} if "*" in names else set())
-
-    @functools.cached_property
-    def _sources(self) -> list[ast.Module]:
-        return [parse(read_text(file)) for file in files_under(self.folder) if file.suffix == ".py"]
 
 
 def _claimant(items: list[Item], marked: str, node: str) -> Item:
@@ -275,8 +345,3 @@ def _claimant(items: list[Item], marked: str, node: str) -> Item:
 
 def _asks_for_script(test: pytest.Function) -> bool:
     return "script" in test.fixturenames and "script" not in parameters_of(test)
-
-
-def _describe(test: pytest.Function) -> str:
-    paragraph = (inspect.getdoc(test.function) or "").partition("\n\n")[0]
-    return " ".join(paragraph.split()) or test.originalname.removeprefix("test_").replace("_", " ")

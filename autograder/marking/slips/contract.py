@@ -9,6 +9,7 @@ from typing import NamedTuple
 from autograder.course.layout import Part
 from autograder.files import files_under, read_text
 from autograder.python.definitions import FUNCTIONS, definitions, is_placeholder
+from autograder.python.imports import without_prose
 from autograder.python.names import Binding, alike, bindings, bound_by
 from autograder.python.placeholders import Stub
 from autograder.python.rescue import rescued_tree
@@ -77,7 +78,7 @@ class Contract:
 
     def changes(self, tree: ast.Module, source: Source) -> list[Slip]:
         """To the given code that their file or the tests use. `tree` has its names spelt right."""
-        words = self._test_words | set(re.findall(r"\w+", source.text))
+        words = self._test_words | set(re.findall(r"\w+", without_prose(source.text)))
         theirs, slips = _statements(tree), []
         # The last first, since what is put back needs the imports above it.
         for name, given in reversed(self.given.items()):

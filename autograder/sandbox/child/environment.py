@@ -6,7 +6,6 @@ import gc
 import inspect
 import os
 import random
-import stat
 import sys
 import time
 from collections.abc import Callable, Container
@@ -17,7 +16,7 @@ from autograder.sandbox.child import repeatable
 from autograder.sandbox.child.objects import is_library
 from autograder.sandbox.child.proxies import is_remote
 
-_seed_really, _chmod = random.Random.seed, os.chmod
+_seed_really = random.Random.seed
 _stream = random.Random(0)
 _MAX_GENERATORS = 100
 _BOUND = (BuiltinMethodType, MethodType)
@@ -54,12 +53,6 @@ def install() -> None:
             _unseeded.entropy.add(int.from_bytes(data))
         return data
 
-    def chmod(path: Any, mode: int, **options: Any) -> None:
-        # `shutil.copy` asks for the mode that the copy already has. Any other is refused.
-        if stat.S_IMODE(os.stat(path, **options).st_mode) != mode:  # noqa: PTH116
-            _chmod(path, mode, **options)
-
-    os.chmod = chmod
     repeatable.install()
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = MethodType(seed, random._inst)

@@ -10,18 +10,27 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from autograder.sandbox.child.cells import Kernel
+
 # The built-in name, which no source can spell, that such code calls first.
 START = "<ipython>"
 # Where IPython defines `display` and `clear_output`. With no notebook to draw in, they would print.
 _DISPLAY_MODULE = "IPython.core.display_functions"
 
 
-def start() -> None:
-    vars(builtins).update(display=_display, get_ipython=_Shell, __notebook__=_Notebook())
+def start(is_main: bool = False) -> None:
+    """A notebook that another one runs shares its kernel."""
+    if is_main or not hasattr(builtins, "__notebook__"):
+        vars(builtins).update(display=_display, get_ipython=_Shell, __notebook__=_Notebook())
     if module := sys.modules.get(_DISPLAY_MODULE):
         _silenced(module)
     elif not any(isinstance(each, _SilentDisplay) for each in sys.meta_path):
         sys.meta_path.insert(0, _SilentDisplay())
+
+
+def kernel() -> Kernel:
+    notebook: _Notebook = vars(builtins)["__notebook__"]
+    return notebook.kernel
 
 
 def _nothing(*_: Any, **__: Any) -> None:
@@ -32,8 +41,10 @@ class _Display:
     update = display = staticmethod(_nothing)
 
 
-def _display(*_: Any, display_id: Any = None, **__: Any) -> _Display | None:
+def _display(*values: Any, display_id: Any = None, **_: Any) -> _Display | None:
     """A notebook draws these beside what is printed, and not in it."""
+    for value in values:
+        kernel().display(value)
     return _Display() if display_id else None
 
 
@@ -65,6 +76,7 @@ class _Notebook:
 
     def __init__(self) -> None:
         self._loop: Any = None
+        self.kernel = Kernel()
 
     def run(self, name: str, names: dict[str, Any], sharing: bool) -> None:
         """Unlike `import *`, `%run` runs the file each time, and also gives its private names."""

@@ -69,6 +69,11 @@ class Loader:
             __import__(name)
         return module
 
+    def give_up(self, name: str) -> None:
+        """Leave that name to another module. Those that have imported the student's keep it."""
+        self._modules.pop(name, None)
+        sys.modules.pop(name, None)
+
     def go_on(self, module: ModuleType, statements: list[Statement]) -> None:
         """More of the main module, which has no stand-ins or mends."""
         for statement in statements:

@@ -14,6 +14,7 @@ from typing import Any
 
 from autograder.sandbox.child import figures
 from autograder.sandbox.child.equality import agrees_with_everything, attributes_of
+from autograder.sandbox.child.repeatable import written_names
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
@@ -111,7 +112,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **ON_OBJECTS,
     "agrees": agrees_with_everything,
     "subclass": _subclass,
-    "names": lambda owner: tuple(name for name in vars(owner) if name != "__builtins__"),
+    "names": written_names,
     "member": lambda owner, name: vars(owner)[name],
     "describe": _describe,
     "state": attributes_of,

@@ -25,12 +25,14 @@ _WALKERS = ("os", "glob", "pathlib")
 class Doubts:
     """Those that the grader has not heard yet. `from_test` says whether the test made an exception."""
 
-    def __init__(self, from_test: Callable[[object], bool]) -> None:
-        self._from_test = from_test
+    def __init__(self, from_test: Callable[[object], bool], on_refusal: Callable[[], None]) -> None:
+        self._from_test, self._on_refusal = from_test, on_refusal
         self._found: dict[tuple[str, str], None] = {}
 
     def add(self, text: str, file: str = "") -> None:
         self._found[text, file] = None
+        if text.startswith(REFUSED):
+            self._on_refusal()
 
     def note_refusals(self, error: BaseException | None) -> None:
         # What the test raised, as a mock's side effect, is no refusal.

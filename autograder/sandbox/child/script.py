@@ -5,17 +5,17 @@ import builtins
 import contextlib
 import gc
 import io
-import linecache
 import os
 import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from types import ModuleType
 from typing import Any, NoReturn
 
 from autograder.sandbox.child import terminal
+from autograder.sandbox.child.cells import remember_source
 from autograder.sandbox.child.loader import Loader
 from autograder.sandbox.child.terminal import text_stream
 
@@ -125,7 +125,7 @@ class Run:
     def _traceback(self, error: BaseException) -> str:
         """With the student's own lines alone."""
         for file, text in self._texts.items():
-            linecache.cache[file] = len(text), None, [f"{line}\n" for line in text.split("\n")], file
+            remember_source(file, text)
         told: traceback.TracebackException | None = traceback.TracebackException.from_exception(error)
         whole = told
         while told:
@@ -166,6 +166,13 @@ class Run:
             for file, output in zip(files[1:], self._outputs, strict=True):
                 file.seek(0)
                 output.write(file.read())
+
+
+def command_line(modules: Container[str], module: str, arguments: Iterable[object]) -> tuple[str, list[str]]:
+    """The module to run, which for a package is its `__main__`, and `sys.argv`."""
+    name = f"{module}.__main__" if f"{module}.__main__" in modules else module
+    words = [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in arguments]
+    return name, [f"{name.replace('.', '/')}.py", *words]
 
 
 def _as_main(loader: Loader, module: str) -> None:

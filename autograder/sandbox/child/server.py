@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, figures, ipython, repeatable, surroundings, terminal
+from autograder.sandbox.child import environment, figures, ipython, stamps, surroundings, terminal
 from autograder.sandbox.child.budget import (
     add_memory,
     set_timer,
@@ -38,6 +38,8 @@ globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 CAUGHT = "<caught>"
 # And the one through which they get anything whose name is forbidden in every library.
 WATCHED = "<watched>"
+# And the one by which a statement of the kit's runs one of its functions beside the work.
+BESIDE = "<beside>"
 # Once a test has sent this many values, carrying them is no longer charged to the student.
 MANY_VALUES = 10_000
 _MAX_WARNINGS = 100
@@ -48,7 +50,7 @@ _exit, _read, _write, _to_json = os._exit, os.read, os.write, json.JSONEncoder()
 class Server:
     def __init__(self, reads: int, writes: int, copies: Copies | None = None) -> None:
         self._reads, self._writes, self._copies = reads, writes, copies
-        self._doubts = Doubts(self._from_test)
+        self._doubts = Doubts(self._from_test, self._report_refusal)
         self._loops = LoopWatch(partial(self._stop, "stuck"))
         reach, discard = partial(self._call_back, "progress"), lambda: self._work.discard_output()
         self._top = TopLevel(self._doubts, reach, discard, self._around_action, self._out_of_memory)
@@ -69,7 +71,6 @@ class Server:
         self._reserve: bytes | None = bytes(1 << 21)
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
-            "names": repeatable.written_names,
             "load": self._load,
             "load more": self._work.load_more,
             "begin": self._begin,
@@ -81,13 +82,16 @@ class Server:
             "chance": surroundings.chance,
             "record": self._record,
             "recorded": self._recorded,
+            "run beside": self._run_beside,
         }
         when_time_is_up(self._out_of_time)
         self._loops.start()
         vars(builtins)[CAUGHT] = self._caught
         vars(builtins)[WATCHED] = partial(environment.watch_any, self._modules, self._forbidden)
+        vars(builtins)[BESIDE] = self._run_beside
         vars(builtins)[ipython.START] = ipython.start
         self._doubts.watch_silent_refusals(self._files)
+        stamps.install(partial(self._call_back, "stamp"))
         stop_charging_imports(self._modules, partial(self._call_back, "import"))
 
     def serve(self) -> NoReturn:
@@ -237,13 +241,18 @@ class Server:
             self._call_back("warn", category, str(message))
 
     def _forbidden(self, name: str) -> None:
-        banned = name in self._banned and not self._top.running
+        banned = name in (self._top.banned if self._top.running else self._banned)
         if banned and sys._getframe(2).f_code.co_filename in self._files:
             self._stop("forbidden", running_at(self._files), name)
 
-    def _caught(self) -> None:
+    def _report_refusal(self) -> None:
+        """At once, since code that then waits for ever is killed without a last word."""
+        if not self._top.running:
+            self._call_back("doubts")
+
+    def _caught(self, by_except: bool = True) -> None:
         self._doubts.note_refusals(sys.exception())
-        if self._work.run:
+        if self._work.run and by_except:
             self._work.run.caught(sys.exception())
 
     def _from_test(self, error: object) -> bool:
@@ -288,10 +297,17 @@ class Server:
         self._doubts.take()
         if self._lost_threads:
             self._doubts.add("In the sandbox, a thread that top-level code starts does not run during tests.")
-        environment.reseed(seed, loading=False)
+        if (
+            vars(work.module).get("__name__") != "__main__"
+        ):  # A notebook's random numbers run on, as in Jupyter.
+            environment.reseed(seed, loading=False)
         self._loops.count_afresh()
         self._overtime.allow(seconds or 0.001)
         return work.module, (), *work.functions(self._wanted)
+
+    def _run_beside(self, module: str, function: str, *arguments: Any) -> Any:
+        """A function of the kit's that the warm parent has loaded. It is given the work first."""
+        return getattr(sys.modules[module], function)(self._work, *arguments)
 
     def _run_script(self, module: str, argv: tuple[str, ...], typed: str) -> tuple[Any, ...]:
         """Last comes the student's line that raised, if that ended it."""

@@ -29,6 +29,8 @@ class TopLevel:
     out_of_memory: Callable[[], NoReturn]
     seconds: float = 0
     running: bool = False
+    # What is forbidden just now. Nothing is, unless the statement in hand is a test.
+    banned: tuple[str, ...] = ()
     # The statement in hand has asked for input.
     asked: bool = False
     # In a trial: what happened to each statement that misbehaved.

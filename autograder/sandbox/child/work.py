@@ -4,7 +4,7 @@ import builtins
 import marshal
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from types import FunctionType
 from typing import Any, NoReturn
 
@@ -20,7 +20,7 @@ class ChildWork:
     """It is empty until `open`, and stays so in a child that runs a student's own tests."""
 
     def __init__(self, top: TopLevel, flooded: Callable[[], NoReturn], ask: Ask) -> None:
-        self._top, self._flooded, self._ask = top, flooded, ask
+        self.top, self._flooded, self._ask = top, flooded, ask
         self.modules: set[str] = set()
         self.files: set[str] = set()
         # The modules whose objects a replay opens: the student's, and those that the course gives.
@@ -35,41 +35,41 @@ class ChildWork:
 
     def open(self, packed: bytes) -> list[str]:
         """See `Program.packed`. Gives the names that must be watched."""
-        names, modules, self._top.seconds, watched, *more = marshal.loads(packed)
+        names, modules, self.top.seconds, watched, *more = marshal.loads(packed)
         self._patches, self._further, self._given, self._script, self.room = more
         self._folder = os.getcwd()  # noqa: PTH109
-        self._loader = Loader(names[0], names[1:], modules, self._top.run, self._given)
-        self._loader.patch(*self._patches)
+        self.loader = Loader(names[0], names[1:], modules, self.top.run, self._given)
+        self.loader.patch(*self._patches)
         self.modules.update(modules, names)
         self.files.update(file for file, _ in modules.values())
-        self.drawn.update(self._loader.names)
+        self.drawn.update(self.loader.names)
         sys.argv = [f"{names[0]}.py"]
         return list(watched)
 
     def load(self, seed: int, trial: bool) -> tuple[Any, ...]:
         """The module, and what a trial saw."""
-        self._top.begin(trial)
+        self.top.begin(trial)
         self.module, self.namespace = None, {}
-        self._loader.unload()
+        self.loader.unload()
         figures.forget()
         os.chdir(self._folder)
         self.terminal = Terminal(self.room, self._flooded, self._ask)
         # Top-level code always sees the same chance, so that it does in each test what it did in the trial.
         environment.reseed(seed, loading=True)
-        self.module = self._loader.load(self._further)
+        self.module = self.loader.load(self._further)
         return self._loaded()
 
     def load_more(self, statements: bytes, trial: bool) -> tuple[Any, ...]:
-        self._top.begin(trial)
+        self.top.begin(trial)
         self.namespace = {}  # It would keep what the next statements let go of.
-        self._loader.go_on(self.module, marshal.loads(statements))
+        self.loader.go_on(self.module, marshal.loads(statements))
         return self._loaded()
 
     def _loaded(self) -> tuple[Any, ...]:
         self.namespace = dict(vars(self.module))
         self.discard_output()
         environment.find_generators()
-        return self.module, self._top.end()
+        return self.module, self.top.end()
 
     def discard_output(self) -> bool:
         return bool(self.terminal and self.terminal.discard())
@@ -79,6 +79,12 @@ class ChildWork:
 
     def functions(self, names: tuple[str, ...]) -> list[FunctionType | None]:
         return [each if type(each) is FunctionType else None for each in map(self.namespace.get, names)]
+
+    @property
+    def scripts(self) -> Container[str]:
+        """The modules that can be run as programs."""
+        modules: Container[str] = self._script[0]
+        return modules
 
     def run_script(
         self, module: str, argv: list[str], typed: str

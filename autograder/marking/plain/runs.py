@@ -1,0 +1,144 @@
+"""What is asked of a plain run, and the little of its answer that is believed."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from autograder.course.rubric import Item
+from autograder.files import files_under
+from autograder.marking.feedback.values import clip
+from autograder.marking.pytest_adapter.suite import Case, Suite
+from autograder.marking.results import Failure
+from autograder.sandbox.conversation import Crossing
+from autograder.sandbox.limits import Doubt, Stopped, without_addresses
+from autograder.sandbox.processes import Sandbox
+from autograder.sandbox.program import Program
+
+_SYMBOLS = {
+    "NotEq": "!=",
+    "Lt": "<",
+    "LtE": "<=",
+    "Gt": ">",
+    "GtE": ">=",
+    "IsNot": "is not",
+    "NotIn": "not in",
+}
+_SYMBOLS |= {"In": "in", "startswith": "starts with", "endswith": "ends with"}
+
+
+class Question(NamedTuple):
+    """Does this program pass this test?"""
+
+    item: Item
+    case: Case
+    program: Program
+    # The CPU time that the student's code may take, the marker's seed, and the test's.
+    seconds: float
+    seed: int
+    test_seed: int
+    crossing: Crossing = Crossing()
+    # Whether the child may say what went wrong. It may not if it holds both a secret and a student's code.
+    explains: bool = False
+
+
+class Verdict(NamedTuple):
+    # "unknown" if it was stopped at a limit, or if the tests could not be imported.
+    state: Literal["passed", "failed", "skipped", "unknown"]
+    seconds: float = 0
+    # The share of its weight that it earned although it did not pass.
+    credit: Fraction = Fraction()
+    stop: str = ""
+    doubts: tuple[Doubt, ...] = ()
+    failure: Failure | None = None
+
+    @property
+    def share(self) -> Fraction:
+        return Fraction(1) if self.state == "passed" else self.credit
+
+
+class PlainRun(ABC):
+    """Runs one suite. Only the student's own program and that suite's files are ever in the child."""
+
+    # The module that the warm parent must load.
+    CHILD: str
+
+    def __init__(self, suite: Suite, sandbox: Callable[[], Sandbox]) -> None:
+        self.suite, self._sandbox = suite, sandbox
+        # CPU time for each test's own work, which is now done in the child too.
+        self.spare_seconds: dict[Case, float] = {}
+
+    @abstractmethod
+    def find_cases(self, program: Program) -> bool:
+        """Give the suite its cases without importing the tests in the worker. False if that fails."""
+
+    @abstractmethod
+    def together(self, questions: list[Question]) -> list[Verdict]:
+        """In as few processes as will do. One test may then disturb another."""
+
+    @abstractmethod
+    def alone(self, question: Question) -> Verdict:
+        """The verdict that counts."""
+
+    def forget(self) -> None:  # noqa: B027
+        """Before the next submission."""
+
+    @property
+    def folder(self) -> str:
+        """Where the tests are, within the child's folder for temporary files."""
+        return self._in_the_child(self.suite.folder)
+
+    @cached_property
+    def course_files(self) -> dict[str, bytes]:
+        """The tests and the given files, laid out as in the course. No solution is among them."""
+        part, folder = self.suite.part, self.suite.folder
+        # Several parts' tests may share a module at the top of `solutions/` or `coursework/`.
+        paths = [*files_under(folder), *folder.parents[1].glob("*.py")]
+        files = {self._in_the_child(path): path.read_bytes() for path in paths if path.is_file()}
+        return files | {
+            self._in_the_child(part.public / name): data for name, data in part.given_files.items()
+        }
+
+    def _in_the_child(self, path: Path) -> str:
+        return "course/" + path.relative_to(self.suite.part.public.parents[1]).as_posix()
+
+
+def seconds_of(claimed: object) -> float:
+    return max(claimed, 0) if type(claimed) is float and math.isfinite(claimed) else 0
+
+
+def stopped(question: Question, stop: BaseException, seconds: float) -> Verdict:
+    """The use of something forbidden fails a test. Any other stop leaves it without a verdict."""
+    reason = stop.reason if isinstance(stop, Stopped) else "garbled"
+    failure = None
+    if isinstance(stop, Stopped) and (question.explains or reason == "forbidden"):
+        place = vars(stop.place) if question.explains else {}
+        failure = Failure(test=question.case.description, message=str(stop), **place)
+    return Verdict("failed" if reason == "forbidden" else "unknown", seconds, stop=reason, failure=failure)
+
+
+def refusals(doubts: list[Doubt]) -> tuple[Doubt, ...]:
+    """Their own text could hold a hidden test."""
+    text = "In the plain run, the code was refused something, or lacked a module or a file."
+    return tuple(dict.fromkeys(Doubt(text, doubt.file) for doubt in doubts))
+
+
+def failure_from(account: Any, question: Question) -> Failure | None:
+    """See `child.endings.account`."""
+    match account if question.explains else None:
+        case (str(kind), str(text), where, tuple(compared)):
+            message = clip(without_addresses(f"{kind}: {text}" if kind else text.strip()))
+            fields: dict[str, Any] = {
+                "message": f"It raised {message}" if kind else message or "The result is not right."
+            }
+        case _:
+            return None
+    match [clip(without_addresses(str(part))) for part in compared]:
+        case ["Eq" | "Is", got, expected]:
+            fields = {"subject": "the result", "expected": expected, "got": got}
+        case [relation, left, right] if relation in _SYMBOLS:
+            fields = {"message": f"This should be true, but is not: {left} {_SYMBOLS[relation]} {right}"}
+    return Failure(test=question.case.description, **fields, **vars(question.program.place(where)))

@@ -1,0 +1,133 @@
+"""What some code can leave changed in its process, read from its syntax tree."""
+
+import ast
+from collections.abc import Container, Iterable, Iterator
+
+# Calling their functions leaves nothing behind. `random` counts, because each test seeds it again.
+STATELESS = frozenset(
+    """
+    __future__ abc bisect collections contextlib copy dataclasses enum fractions functools heapq itertools
+    json math numbers operator random re statistics string textwrap types typing
+    """.split()  # noqa: SIM905
+)
+# Nor do theirs, though what they give depends on more than their arguments, or is no built-in value.
+_KEEP_NOTHING = {*STATELESS, "array", "cmath", "datetime", "pprint", "time", "unicodedata"}
+# The sandbox closes their figures before each test.
+PLOTTERS = ("matplotlib", "mpl_toolkits", "pylab", "seaborn")
+
+
+class Libraries:
+    """How some modules use the libraries that they import. `own` are the modules that are no library."""
+
+    def __init__(self, trees: Iterable[ast.Module], own: Container[str]) -> None:
+        self._statements = [statement for tree in trees for statement in _statements_in(tree)]
+        imports = [pair for statement in self._statements for pair in _imports(statement)]
+        imports = [(name, path) for name, path in imports if path[0] not in own]
+        self.packages = {path[0] for _, path in imports}
+        self._paths = dict(imports)
+
+    @property
+    def patches(self) -> set[tuple[str, ...]]:
+        """The full name of each attribute that it replaces, such as ("numpy", "linalg", "solve")."""
+        targets = [target for statement in self._statements for target in _targets(statement)]
+        return {path for target in targets if len(path := self._path(target)) > 1}
+
+    def names_from(self, module: str) -> set[str]:
+        """The names that stand for a module of this name, or for something in one."""
+        return {name for name, path in self._paths.items() if module in path}
+
+    @property
+    def are_stateless(self) -> bool:
+        return self.packages <= _KEEP_NOTHING and not self.patches
+
+    @property
+    def may_change_settings(self) -> bool:
+        """Narrower than importing a library with state: it calls one for the effect, or stores into one."""
+        if self.are_stateless:
+            return False
+        for statement in self._statements:
+            if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+                called = self._path(statement.value.func)
+                if called and called[0] not in (*_KEEP_NOTHING, *PLOTTERS):
+                    return True
+            for target in _targets(statement):
+                # As in `context = getcontext()`, any object but `self` may be a library's settings.
+                if self._path(target) or (isinstance(target, ast.Attribute) and _root(target) != "self"):
+                    return True
+        return False
+
+    def _path(self, node: ast.AST) -> tuple[str, ...]:
+        """Empty unless it starts from an imported name."""
+        match node:
+            case ast.Name(name):
+                return self._paths.get(name, ())
+            case ast.Attribute(owner, name):
+                return (*path, name) if (path := self._path(owner)) else ()
+            case ast.Subscript(inner) | ast.Call(inner):
+                return self._path(inner)[:1]
+        return ()
+
+
+def names_in(trees: Iterable[ast.AST]) -> set[str]:
+    """The variables, parameters, attributes and imports, and each string that is one name and no more."""
+    names = set()
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        match node:
+            case ast.Name(name) | ast.arg(name) | ast.Attribute(_, name):
+                names.add(name)
+            case ast.alias(name) | ast.ImportFrom(str(name)):
+                names.update(name.split("."))
+            case ast.Constant(str(text)) if text.isidentifier():
+                names.add(text)
+    return names
+
+
+def compares_identity(tree: ast.AST) -> bool:
+    """Whether it uses `is` with something other than None, True or False."""
+    return any(
+        isinstance(relation, ast.Is | ast.IsNot)
+        and not (isinstance(other, ast.Constant) and type(other.value) in (bool, type(None)))
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Compare)
+        for relation, other in zip(node.ops, node.comparators, strict=True)
+    )
+
+
+def _statements_in(tree: ast.AST) -> list[ast.AST]:
+    """Only statements are visited, which is several times quicker than every node."""
+    found = [tree]
+    for node in found:
+        for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+            found += getattr(node, field, ())
+    return found
+
+
+def _imports(statement: ast.AST) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each name that it binds, with the full name of what that stands for."""
+    if isinstance(statement, ast.Import):
+        for alias in statement.names:
+            path = tuple(alias.name.split("."))
+            yield (alias.asname, path) if alias.asname else (path[0], path[:1])
+    elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
+        for alias in statement.names:
+            yield alias.asname or alias.name, (*statement.module.split("."), alias.name)
+
+
+def _targets(statement: ast.AST) -> list[ast.expr]:
+    """The attributes and items that it assigns or deletes."""
+    match statement:
+        case ast.Assign(targets) | ast.Delete(targets):
+            flat = [part for target in targets for part in getattr(target, "elts", [target])]
+        case ast.AugAssign(target) | ast.AnnAssign(target):
+            flat = [target]
+        case ast.Expr(ast.Call(ast.Name("setattr" | "delattr"), [owner, ast.Constant(str(name)), *_])):
+            flat = [ast.Attribute(owner, name, ast.Store())]
+        case _:
+            return []
+    return [target for target in flat if isinstance(target, ast.Attribute | ast.Subscript)]
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
