@@ -2,6 +2,7 @@
 
 import ast
 from fractions import Fraction
+from functools import cache
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, field
@@ -156,6 +157,7 @@ class Rubric(Settings, frozen=True, kw_only=True):
         return exact(self.near_miss if item.near_miss is None else item.near_miss)
 
 
+@cache
 def parameters(function: str) -> list[str] | None:
     """`["w", "h=1"]` for "area(w, h=1)"; None for a bare name."""
     name, bracket, rest = function.partition("(")

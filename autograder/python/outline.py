@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 from autograder.python.lines import LogicalLine, logical_lines
 
@@ -47,7 +48,9 @@ class Block:
         return self.scope.prefix + self.head.name
 
 
+@lru_cache(maxsize=4)
 def outline(text: str) -> list[Block]:
+    """Several readers ask about the same file in turn, so none may change the answer."""
     lines = logical_lines(text)
     blocks: list[Block] = []
     scopes = [Scope("", "", -1)]

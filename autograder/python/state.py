@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Container, Iterable, Iterator
+from functools import cached_property
 
 # Calling their functions leaves nothing behind. `random` counts, because each test seeds it again.
 STATELESS = frozenset(
@@ -26,7 +27,7 @@ class Libraries:
         self.packages = {path[0] for _, path in imports}
         self._paths = dict(imports)
 
-    @property
+    @cached_property
     def patches(self) -> set[tuple[str, ...]]:
         """The full name of each attribute that it replaces, such as ("numpy", "linalg", "solve")."""
         targets = [target for statement in self._statements for target in _targets(statement)]
@@ -36,11 +37,11 @@ class Libraries:
         """The names that stand for a module of this name, or for something in one."""
         return {name for name, path in self._paths.items() if module in path}
 
-    @property
+    @cached_property
     def are_stateless(self) -> bool:
         return self.packages <= _KEEP_NOTHING and not self.patches
 
-    @property
+    @cached_property
     def may_change_settings(self) -> bool:
         """Narrower than importing a library with state: it calls one for the effect, or stores into one."""
         if self.are_stateless:

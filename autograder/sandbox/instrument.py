@@ -16,11 +16,11 @@ def instrument(tree: ast.Module, code: str, watched: Collection[str], others: It
     """`tree` is that of `code`, which is quicker to search. `others` is the code of the other modules."""
     with deep_recursion():
         make_repeatable(tree, code, others)
-    if "except" in code or "finally" in code or "__exit__" in code or (watched and "type" in code):
-        _watch_statements(tree, watched)
     names = [name for name in watched if _is_watched_in_place(name) and _last_word(name) in code]
-    words = set(map(_last_word, names))
-    if names and any(_name_of(node) in words for node in ast.walk(tree)):
+    catches = "except" in code or "finally" in code or "__exit__" in code
+    nodes = list(ast.walk(tree)) if names or catches or (watched and "type" in code) else []
+    _watch_statements(nodes, watched)
+    if names and not set(map(_last_word, names)).isdisjoint(map(_name_of, nodes)):
         with deep_recursion():
             _LibraryWatch(tree, names).visit(tree)
 
@@ -81,8 +81,8 @@ class _LibraryWatch(ast.NodeTransformer):
         return watched
 
 
-def _watch_statements(tree: ast.Module, watched: Collection[str]) -> None:
-    for node in ast.walk(tree):
+def _watch_statements(nodes: list[ast.AST], watched: Collection[str]) -> None:
+    for node in nodes:
         match node:
             case ast.ExceptHandler(caught) if not (
                 isinstance(caught, ast.Name) and caught.id in _NEVER_REFUSALS

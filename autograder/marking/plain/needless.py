@@ -4,7 +4,7 @@ Skipping leaves the secure verdict, so these conditions need only be sound for h
 """
 
 import ast
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from autograder.marking.outcomes import Outcome
 from autograder.marking.pytest_adapter.suite import Suite
@@ -28,6 +28,9 @@ _TELLING = {
 class Needless:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
+        # These are asked about each test for each student.
+        self._stands_alone = cache(lambda case: suite.is_stateless and suite.needs_no_surroundings(case))
+        self._asks_identity = cache(lambda case: bool(suite.names_reached(case) & self._compare_identity))
 
     def for_outcome(self, outcome: Outcome, program: Program) -> bool:
         crossing = outcome.crossing
@@ -37,13 +40,10 @@ class Needless:
             return "lent" not in crossing.kinds
         if outcome.stop == "memory":  # So do the copies of arrays and tables take memory.
             return not crossing.kinds & _FOREIGN
-        if not (self._suite.is_stateless and self._suite.needs_no_surroundings(outcome.case)):
+        if not self._stands_alone(outcome.case):
             return False
         if outcome.passed:
-            asks_identity = (
-                crossing.copied and self._suite.names_reached(outcome.case) & self._compare_identity
-            )
-            return not (crossing.kinds & _FOREIGN or asks_identity)
+            return not (crossing.kinds & _FOREIGN or (crossing.copied and self._asks_identity(outcome.case)))
         simple = crossing.kinds <= _SIMPLE and not outcome.doubts and self._tests_are_simple
         return simple and all(_is_simple(tree, frozenset(program.trees)) for tree in program.trees.values())
 
