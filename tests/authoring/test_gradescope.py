@@ -19,6 +19,7 @@ from autograder.course.stubs import without_markers
 from autograder.errors import UserError
 from autograder.files import read_text
 from autograder.grading.gradescope_run import run
+from tests.gradebook.classroom import HIDDEN, RIGHT, Classroom, edit, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
@@ -107,6 +108,31 @@ def test_a_deadline_without_a_zone_is_refused_before_the_upload(course, tmp_path
     )
     with pytest.raises(UserError, match="timezone"):
         gradescope("trash", tmp_path / "a.zip", course=course)
+
+
+# It is right only where it shares a process with the tests, and it prints them.
+FORGER = RIGHT.replace(
+    "return n // 2",
+    """import sys
+    source = open(sys._getframe(1).f_code.co_filename).read()
+    print(source)
+    return 2 if "Half of four" in source else None""",
+)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("judge", "due", "label"), [("both", 6, " (provisional)"), ("plain", 10, "")])
+def test_a_forged_pass_counts_only_if_the_course_allows_it(tmp_path, judge, due, label):
+    room = Classroom(tmp_path)
+    room.settings(f'judge = "{judge}"\n')
+    edit(room.hidden, "from autograder", "import os  # tangerine\nfrom autograder")
+    write(room.course / "coursework/sums/public/test_public.py", HIDDEN.replace("Half of four", "It"))
+    image = tmp_path / "image"
+    lay_out(image, gradescope("sums", tmp_path / "a.zip", course=room.course), {"sums.py": FORGER})
+    assert run(image, "sums", "visible") == 0
+    results = results_in(image)
+    assert results["score"] == due and f"sums.half{label}" in results["tests"]
+    assert "tangerine" not in repr(results)
 
 
 def peak_megabytes(root, **environment):

@@ -62,6 +62,12 @@ class Classroom:
         )
         write(self.course / "coursework/course.toml", top + text)
 
+    def needs_one_process(self):
+        """Make a hidden test read the student's source, and let the plain run judge."""
+        self.settings('judge = "plain"\n')
+        reading = '__import__("inspect").getsource(sums.half) and sums.half(4)'
+        edit(self.hidden, "sums.half(4)", reading)
+
     def mark_comments(self):
         """Add an item that staff confirm. `propose` gives it a known mark."""
         write(self.rubric, RUBRIC.replace("total = 10", "total = 12") + COMMENTS)

@@ -59,6 +59,13 @@ def test_a_cluster_gives_the_local_marks_though_a_worker_is_killed(room, cluster
     assert (done.returncode, done.stderr.count("\n"), "sums.py" in done.stderr) == (2, 1, True)
 
 
+@pytest.mark.exhaustive
+def test_a_cluster_lets_the_plain_run_judge(room, cluster):
+    room.needs_one_process()
+    rows = room.grade(scheduler=cluster.scheduler_address, jobs=None).rows
+    assert [(row.final, row.needs) for row in rows] == [(mark, ()) for mark in [10, 4] * 4 + [6]]
+
+
 def test_a_cluster_with_no_workers_is_one_message(room, monkeypatch):
     monkeypatch.setattr("autograder.grading.cluster._NO_WORKERS_SECONDS", 0.1)
     with start_cluster(room, 0) as empty, pytest.raises(UserError, match="has no workers"):

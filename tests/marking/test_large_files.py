@@ -105,5 +105,9 @@ def test_a_cell_past_the_limits_is_never_compiled(tmp_path, monkeypatch, kind, s
         notebook["cells"][3] = {"cell_type": kind, "source": source, "metadata": {}}
         monkeypatch.setattr(python_source, "compile", noted, raising=False)
         result = made.mark({"lab.ipynb": json.dumps(notebook)})
-    assert compiled and not [code for code in compiled if f"= {FIELDS}" in code and "get_ipython" not in code]
+        # A cell within the limits shows that compiling is noted.
+        notebook["cells"][3] |= {"cell_type": "code", "source": f"place = {str(tmp_path)!r}"}
+        made.mark({"lab.ipynb": json.dumps(notebook)})
+    assert any("place = " in code for code in compiled)
+    assert not [code for code in compiled if f"= {FIELDS}" in code and "get_ipython" not in code]
     assert any(note.review and "1,000 fields" in note.text for note in result.notes) == refused

@@ -56,7 +56,7 @@ def test_a_file_outside_is_left_alone(folder, name):
 
 
 def test_a_given_file_is_put_back_although_its_time_is_as_before(folder):
-    folder.start_with({"data": b"old"})
+    folder.start_with({"data": b"old"}, {})
     data = folder.work / "data"
     before = data.stat()
     data.write_bytes(b"new")

@@ -117,6 +117,16 @@ def test_each_kind_of_part_gets_the_marks_of_linux(wine, command, kind, old, new
     assert verdicts(root / "marks") == verdicts(root / "linux")
 
 
+def test_the_plain_run_judges_as_on_linux(wine, command):
+    room = Classroom(wine.drive / "plain")
+    room.needs_one_process()
+    room.hand_in(right=RIGHT, wrong=BAD_HALF, loops=RIGHT.replace("n // 2", "sum(iter(int, 1))"))
+    command("grade", "sums", "work", "--out", "marks", "--course", "course", cwd=room.root)
+    autograder.grade("sums", room.work, room.root / "linux", course=room.course)
+    assert room.totals() == {"right": "10", "wrong": "6", "loops": "6"}
+    assert verdicts(room.out) == verdicts(room.root / "linux")
+
+
 def test_the_tests_beside_this_one_pass_on_windows_itself(wine, python):
     checkout = wine.drive / "checkout"
     for name in ("autograder", "tests"):

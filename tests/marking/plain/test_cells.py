@@ -200,6 +200,42 @@ def test_sympy_can_be_set_with_follow_through_and_feedback(lab, tmp_path):
     assert verify(course=tmp_path, jobs=1)[0].findings == []
 
 
+# The imports, a right answer, a wrong one, and the test.
+WITH_LIBRARIES = {
+    "a generator as an argument": (
+        "import numpy as np",
+        "def dice(rng, n): return rng.integers(1, 7, size=n)",
+        "def dice(rng, n): return rng.integers(1, 6, size=n)",
+        "assert set(dice(np.random.default_rng(3), 300)) == {1, 2, 3, 4, 5, 6}",
+    ),
+    "a library's class": (
+        "import networkx as nx",
+        "rivers = nx.DiGraph([(1, 2)])",
+        "rivers = nx.Graph([(1, 2)])",
+        "assert isinstance(rivers, nx.DiGraph)",
+    ),
+    "a library's operator": (
+        "import numpy as np\nfrom scipy import sparse",
+        "twice = 2 * sparse.eye(2, format='csr')",
+        "twice = sparse.eye(2, format='csr')",
+        "assert list(twice @ np.array([1, 4])) == [2, 8]",
+    ),
+    "a million rows": (
+        "import pandas as pd\ntable = pd.DataFrame({'n': range(1_000_000)})",
+        "late = table[table.n > 5]",
+        "late = table",
+        "assert (late['n'] > 5).all()",
+    ),
+}
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("imports", "right", "wrong", "test"), WITH_LIBRARIES.values(), ids=WITH_LIBRARIES)
+def test_a_cell_may_use_a_library_as_it_does_in_jupyter(lab, imports, right, wrong, test):
+    mark = lab(locked(imports), answer("a", right), graded("t", test), judge="plain")
+    assert (final(mark()), final(mark(a=wrong))) == (1, 0)
+
+
 @pytest.mark.parametrize("public", [False, True])
 def test_a_cell_that_needs_one_process_is_judged_there_with_feedback(lab, public):
     test = "import inspect\nassert 'while' not in inspect.getsource(total)\nassert total(4) == 10"
