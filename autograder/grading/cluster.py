@@ -85,13 +85,16 @@ class ClusterPool(Pool):
 
         try:
             future = self._client.submit(_call, self._run, self._sent, (function, job), pure=False)
-            last_seen = time.monotonic()
+            # Dask's own timeout can end in an error of its making, so it is not used for polling.
+            ended, last_seen = threading.Event(), time.monotonic()
+            future.add_done_callback(lambda _: ended.set())
             while not self._closed and time.monotonic() - last_seen < _NO_WORKERS_SECONDS:
-                try:
-                    result: R = future.result(timeout=1)
+                ended.wait(1)
+                ended.clear()  # A result that is lost with its machine is pending again.
+                if future.done():
+                    result: R = future.result(timeout=_NO_WORKERS_SECONDS)
                     return result
-                except TimeoutError:
-                    last_seen = time.monotonic() if self._slots() else last_seen
+                last_seen = time.monotonic() if self._slots() else last_seen
         except KilledWorker:
             raise WorkerDied("Each Dask worker that took this submission died.") from None
         except (UserError, WorkerDied):
