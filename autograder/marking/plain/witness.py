@@ -181,7 +181,7 @@ class Witness:
 
     def _retold(self, result: ItemResult, first: ItemResult) -> ItemResult:
         """All that it quotes of the student's code is from before that code could read a hidden test."""
-        if (result.score, result.doubts) == (first.score, first.doubts):
+        if (result.score, result.doubts, result.given) == (first.score, first.doubts, first.given):
             return first
         told = {failure.test: failure for failure in first.failures}
         failures = [told.get(failure.test, failure) for failure in result.failures]
