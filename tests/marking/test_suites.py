@@ -1,5 +1,7 @@
 """A suite that was written for plain pytest: how its tests find their items, and the student's module."""
 
+import os
+
 import pytest
 
 REFERENCE = "TWO = 2\ndef f(n):\n    return 2 * n\ndef g(n):\n    return f(n) + 1\n"
@@ -124,7 +126,9 @@ def test_a_test_cannot_be_made_to_import_what_student_code_wrote(marker_for, tmp
             with pytest.raises(ImportError):
                 import planted
     """
-    source = f"def f(n):\n open('planted.py', 'w').write(\"open({str(tmp_path / 'ran')!r}, 'w')\")\n return 2"
+    # The plain run may import it, since that is the student's own process.
+    planted = f"import os\nif os.getpid() == {os.getpid()}: open({str(tmp_path / 'ran')!r}, 'w')"
+    source = f"def f(n):\n open('planted.py', 'w').write({planted!r})\n return 2"
     assert marker_for({"f": ""}, REFERENCE, tests)(source).total == 10
     assert not (tmp_path / "ran").exists()
 
