@@ -9,6 +9,7 @@ from autograder.errors import UserError
 from autograder.grading.demo import demo
 
 
+@pytest.mark.exhaustive
 def test_the_demo_shows_a_spread_and_can_be_run_twice(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     first = demo()

@@ -119,6 +119,7 @@ def test_a_hidden_test_that_never_ends_is_a_grader_fault(room, monkeypatch):
     assert "had not finished" in record_of(room.out, "bo").marks[0].result.for_staff[0]
 
 
+@pytest.mark.exhaustive
 def test_kills_and_a_full_disk_leave_whole_files_and_the_same_marks(room):
     chance = random.Random(1)
     room.hand_in(**{f"s{n}": chance.choice([RIGHT, BAD_HALF, BAD_DOUBLE]) + f"# {n}\n" for n in range(60)})

@@ -15,6 +15,8 @@ from autograder.marking.marker import Marker
 from tests.conftest import COURSE
 from tests.examples import scores, write
 
+pytestmark = pytest.mark.exhaustive
+
 TESTS = '@item("f")\ndef test_f(ex):\n    assert ex.f() == 1\n'
 BOTH = TESTS + TESTS.replace('"f"', '"g"').replace("_f", "_g").replace(".f", ".g")
 BURN = """
@@ -56,18 +58,14 @@ def test_a_modest_reference_is_run_once_and_leaves_the_defaults(marker_for, tmp_
     assert len(runs) == 2
 
 
-@pytest.mark.parametrize(
-    ("needs", "limit"), [(0.13, 0.8), pytest.param(0.28, 1.6, marks=pytest.mark.exhaustive)]
-)
+@pytest.mark.parametrize(("needs", "limit"), [(0.13, 0.8), (0.28, 1.6)])
 def test_a_slow_reference_leaves_room_for_a_slower_answer(brief, marker_for, tmp_path, needs, limit):
     mark = marker_for({"f": "", "g": ""}, slow(needs), BOTH)
     assert mark(slow(3 * needs)).total == 20
     assert limits(tmp_path) == {"f": (limit, 256), "g": (0.2, 256)}
 
 
-@pytest.mark.parametrize(
-    ("needs", "limit"), [(90, 512), pytest.param(300, 2048, marks=pytest.mark.exhaustive)]
-)
+@pytest.mark.parametrize(("needs", "limit"), [(90, 512), (300, 2048)])
 def test_a_large_reference_leaves_room_for_a_larger_answer(marker_for, tmp_path, needs, limit):
     assert marker_for({"f": ""}, large(needs), TESTS)(large(3 * needs)).total == 10
     assert limits(tmp_path)["f"][1] == limit
@@ -131,7 +129,6 @@ def test_stubs_states_no_limit_for_a_test_cell_and_keeps_any_that_is_stated(tmp_
     assert load_course(tmp_path).part("ex").items[0].states_limits
 
 
-@pytest.mark.exhaustive
 def test_a_handouts_notebook_has_a_test_cells_limits(tmp_path):
     notebook_course(tmp_path / "course", "x = 1")
     handout = autograder.release("ex", tmp_path / "handout", course=tmp_path / "course").folder
@@ -139,7 +136,6 @@ def test_a_handouts_notebook_has_a_test_cells_limits(tmp_path):
     assert (item.cpu_seconds, item.memory_mb) == (10, 512)
 
 
-@pytest.mark.exhaustive
 def test_check_and_verify_have_the_fitted_limits(marker_for, tmp_path, tmp_path_factory):
     public = {
         "coursework/ex/ex.py": "def f(): raise NotImplementedError\n",

@@ -15,6 +15,8 @@ from autograder.student.pack import pack
 from tests.examples import held, item_of, scores, write
 from tests.notebook_courses import answer, course_of, graded, locked, notebook_with
 
+pytestmark = pytest.mark.exhaustive
+
 KELVIN = "def kelvin(c):\n    return c + 273\n"
 WRONG = "def kelvin(c):\n    return 273\n"
 RANKINE = "def rankine(c):\n    return kelvin(c) * 9 // 5\n"
@@ -92,14 +94,12 @@ def test_a_missing_module_costs_only_the_tests_that_need_it(tmp_path, kind):
     assert any(note.review for note in result.notes) == (kind != "written")
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_sound_course_is_verified(tmp_path, kind):
     (audit,) = verify("lab", course=made(tmp_path, kind).root, jobs=1)
     assert (audit.findings, audit.solutions) == ([], 1)
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_handout_lacks_the_reference_and_checks_and_packs_the_students_module(tmp_path, monkeypatch, kind):
     course = made(tmp_path / "course", kind)

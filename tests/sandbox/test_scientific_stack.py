@@ -9,6 +9,8 @@ import pytest
 from autograder import Stopped
 from autograder.sandbox.processes import LEVELS, Sandbox
 
+pytestmark = pytest.mark.exhaustive
+
 linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has the kernel's limit.")
 IRIS = "from sklearn.datasets import load_iris\nX, y = load_iris(return_X_y=True)\n"
 # Each leaves `right` true.
@@ -104,7 +106,6 @@ def marker_of(marker_for, work, stub=""):
     )
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("stub", ["", "import pandas, scipy, sklearn, sympy\n"], ids=["own", "preloaded"])
 def test_the_libraries_run_and_a_wrong_answer_with_them_is_final(marker_for, monkeypatch, level, stub):

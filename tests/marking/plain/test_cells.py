@@ -75,6 +75,7 @@ def test_what_a_test_cell_sets_seeds_or_changes_reaches_later_cells(lab):
     assert (final(result), result.notes) == (2, ())
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("library", ["import random", "from numpy import random"])
 def test_a_test_cell_draws_the_numbers_that_it_would_in_jupyter(lab, library):
     mark = lab(
@@ -152,12 +153,14 @@ SHOWN = {
 }
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("source", "test"), SHOWN.values(), ids=SHOWN)
 def test_what_a_cell_prints_or_shows_can_be_marked(lab, source, test):
     mark = lab(answer("a", source), graded("t", test))
     assert (final(mark()), final(mark(a=source.replace("7", "8")))) == (1, 0)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("judge", ["both", "plain"])
 def test_a_test_cell_can_read_and_import_from_the_hidden_folder(lab, judge):
     test = "import pathlib, oracle\nword = (pathlib.Path(__file__).parent / 'word.txt').read_text()"
@@ -236,6 +239,7 @@ def test_a_cell_may_use_a_library_as_it_does_in_jupyter(lab, imports, right, wro
     assert (final(mark()), final(mark(a=wrong))) == (1, 0)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("public", [False, True])
 def test_a_cell_that_needs_one_process_is_judged_there_with_feedback(lab, public):
     test = "import inspect\nassert 'while' not in inspect.getsource(total)\nassert total(4) == 10"
@@ -274,6 +278,7 @@ def test_a_number_from_the_plain_run_says_no_more_than_a_mark(lab):
     assert float(final(mark(a="def score(): return 0.123456"))) == 0.12
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("last", ["np.float64(error)", "-error"])
 def test_a_last_line_that_could_be_read_in_two_ways_is_held_and_named(lab, tmp_path, last):
     mark = lab(
@@ -297,6 +302,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("source", CHANGES.values(), ids=CHANGES)
 def test_a_variable_that_an_earlier_answer_changed_costs_no_later_one_for_good(lab, source):
     mark = lab(
@@ -309,6 +315,7 @@ def test_a_variable_that_an_earlier_answer_changed_costs_no_later_one_for_good(l
     assert (held(mark(a=source)), final(mark(a=source, b="first = 0"))) == (["u"], 1)
 
 
+@pytest.mark.exhaustive
 def test_a_loop_in_a_visible_test_waits_for_nobody_and_costs_one_item(lab):
     rubric = '[[item]]\nid = "t"\ncpu_seconds = 0.3\n[[item]]\nid = "u"\ncpu_seconds = 0.3\n'
     mark = lab(

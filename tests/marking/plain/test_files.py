@@ -131,6 +131,7 @@ def f(n, log=None):
 '''
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("body", NEEDS_ONE_PROCESS.values(), ids=NEEDS_ONE_PROCESS)
 def test_whatever_pytest_can_test_in_one_process_can_be_set(marker_for, body):
     mark = marker_for(ONE, ONE_PROCESS, f"import ex\ndef test_f():\n    {body}", settings=PLAIN)
@@ -280,6 +281,7 @@ def test_a_forged_pass_gains_nothing_by_default_and_no_secret_comes_out(
     assert "clementine" not in repr(result) and "def test_" not in repr(result)
 
 
+@pytest.mark.exhaustive
 def test_verify_names_the_tests_that_need_the_plain_run_and_what_it_gives_up(marker_for, tmp_path):
     stub = {"coursework/ex/ex.py": "def f(n): pass\ndef g(n): pass\n"}
     marker_for(TWO, DOUBLING, READING_TESTS, files=PUBLIC | stub)
