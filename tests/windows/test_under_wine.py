@@ -21,7 +21,7 @@ SLOW = "import time\n    end = time.process_time() + 0.55\n    while time.proces
 HALVES = {
     "slow": SLOW,
     "loops": "while n == 6: pass",
-    "crashes": "if n == 6: import faulthandler; faulthandler._sigsegv()",
+    "crashes": "if n == 6: import faulthandler; faulthandler._read_null()",
     "grows": "kept = []\n    while n == 6: kept.append([0] * 100_000)",
     "Zoë": "print('♠ 数', input('é?') if n == 6 else '')",
 }
