@@ -56,9 +56,8 @@ class NotebookSuite(Suite):
         self.unrun = {grade_id(cell): why for cell in cells if (why := why_not_run(cell, public))}
         self.runs_script = False
         if "numpy" in self.libraries.packages and "random" in self.names:
-            with contextlib.suppress(
-                ImportError
-            ):  # Its generator is shared only if it is there from the start.
+            # Its generator is shared only if it is there from the start.
+            with contextlib.suppress(ImportError):
                 importlib.import_module("numpy.random")
         self._tests: dict[Case, _TestCell] = {}
 

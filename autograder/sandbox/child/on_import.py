@@ -29,9 +29,8 @@ class _Finder:
 
         def load_and_adjust(module: ModuleType) -> None:
             load(module)
-            with contextlib.suppress(
-                AttributeError
-            ):  # A version that is laid out otherwise is left as it is.
+            # A version that is laid out otherwise is left as it is.
+            with contextlib.suppress(AttributeError):
                 _adjustments[name](module)
 
         vars(spec.loader)["exec_module"] = load_and_adjust

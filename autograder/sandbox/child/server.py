@@ -297,9 +297,8 @@ class Server:
         self._doubts.take()
         if self._lost_threads:
             self._doubts.add("In the sandbox, a thread that top-level code starts does not run during tests.")
-        if (
-            vars(work.module).get("__name__") != "__main__"
-        ):  # A notebook's random numbers run on, as in Jupyter.
+        # A notebook's random numbers run on, as in Jupyter.
+        if vars(work.module).get("__name__") != "__main__":
             environment.reseed(seed, loading=False)
         self._loops.count_afresh()
         self._overtime.allow(seconds or 0.001)
