@@ -16,9 +16,10 @@ from autograder.marking.exhibits import of_cells, of_file, within_limits
 from autograder.marking.figures import drawn_by_top_level
 from autograder.marking.results import Exhibit, ItemResult, without_tests
 from autograder.python.outline import Block, outline
-from autograder.python.source import Source
+from autograder.python.source import in_cell
 
 MODEL_ANSWER = "Model answer"
+NOT_FOUND = "Nothing was found for"
 # What a stub has in place of an answer, and what running that leaves.
 _PLACEHOLDER = re.compile(
     r"YOUR ANSWER HERE|(?:# )?YOUR CODE HERE|raise NotImplementedError(?:\(\))?|\ANotImplementedError: \Z"
@@ -80,21 +81,18 @@ def _answer(work: Work, item: Item, absent: list[str]) -> Iterator[Exhibit]:
         if first := next(found, None):
             yield from chain([first], found)
         else:
-            absent.append(f"Nothing was found for {entry}.")
+            absent.append(f"{NOT_FOUND} {entry}.")
 
 
 def _code(work: Work, entry: str) -> Iterator[Exhibit]:
+    """A function, class, method or variable with the comments that touch it, even if it does not compile."""
     module, _, name = entry.partition("(")[0].strip().rpartition(":")
     sources = [work.helpers.get(module)] if module else [work.main, *work.helpers.values()]
     for source in {each.file: each for each in sources if each}.values():
-        if text := _as_written(source, name):
-            yield Exhibit(kind="code", title=f"{name} in {source.file}", content=text)
-
-
-def _as_written(source: Source, name: str) -> str:
-    """A function, class, method or variable with the comments that touch it, even if it does not compile."""
-    rows = rows_of(source.text, outline(source.text), name)
-    return "\n".join(source.text.split("\n")[rows.start : rows.stop])
+        if rows := rows_of(source.text, outline(source.text), name):
+            text = "\n".join(source.text.split("\n")[rows.start : rows.stop])
+            _, first_line = in_cell(source.cells, rows.start + 1)
+            yield Exhibit(kind="code", title=f"{name} in {source.file}", content=text, first_line=first_line)
 
 
 def rows_of(text: str, blocks: list[Block], name: str) -> range:

@@ -40,6 +40,8 @@ class Exhibit(Struct, frozen=True, kw_only=True, omit_defaults=True):
     content: str
     # The handed-in file that it is from, which therefore counts as used.
     file: str = ""
+    # For code: the number that its first line has in the student's file or cell.
+    first_line: int = 1
 
 
 class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -15,13 +15,13 @@ from autograder.reports.text import printable
 _COLOURED = {Comment, Keyword, Name.Class, Name.Function, Number, Operator.Word, String}
 
 
-def highlighted(text: str, marked: Collection[int] = (), cells: Cells = ()) -> Markup:
+def highlighted(text: str, marked: Collection[int] = (), cells: Cells = (), first_line: int = 1) -> Markup:
     """`text` as HTML that code.css styles, with the lines in `marked` tinted. Each cell counts from 1."""
     tokens = PythonLexer(stripnl=False).get_tokens(printable(text))
     plainer = ((Text if _COLOURED.isdisjoint(kind.split()) else kind, value) for kind, value in tokens)
     html = pygments.format(plainer, HtmlFormatter(nowrap=True))
     lines = []
-    for number, line in enumerate(html.removesuffix("\n").split("\n"), 1):
+    for number, line in enumerate(html.removesuffix("\n").split("\n"), first_line):
         cell, shown = in_cell(cells, number)
         if cell and shown == 1:
             lines.append(f"<b>cell {cell}</b>")

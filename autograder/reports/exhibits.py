@@ -16,7 +16,7 @@ def draw(exhibit: Exhibit) -> Markup:
     if exhibit.kind in ("image", "file"):
         return _binary(exhibit)
     if exhibit.kind == "code":
-        return highlighted(exhibit.content)
+        return highlighted(exhibit.content, first_line=exhibit.first_line)
     text = printable(exhibit.content)
     plain = Markup("<pre>\n{}</pre>").format(text)
     if exhibit.kind == "text":
