@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.authoring.stubs import generated_files
-from autograder.course import given
 from autograder.course.faults import load_faults
 from autograder.course.layout import Part
 from autograder.course.notebook import grade_id
@@ -29,6 +28,7 @@ def check_files(part: Part) -> list[str]:
     """Raises UserError for a file that cannot be read at all."""
     if not part.has_code:
         return []
+    part.check_given_sizes()
     if missing := list(_missing(part)):
         return [*unrun_cells(part), *missing]
     for path in part.correct_solutions:
@@ -36,7 +36,6 @@ def check_files(part: Part) -> list[str]:
     return [
         *unrun_cells(part),
         *(list(stale_stubs(part)) or _signatures(part)),
-        *_too_large(part),
         *_rubric(part),
         *rules.mistakes(part),
         *_faults(part),
@@ -63,14 +62,6 @@ def _missing(part: Part) -> Iterator[str]:
     for path, what in wanted.items():
         if not path.is_file():
             yield f"{path} is missing. Add {what}."
-
-
-def _too_large(part: Part) -> Iterator[str]:
-    if over := sorted(part.given_sizes.keys() - part.given_files.keys()):
-        yield (
-            f"{part.public / over[0]}: code will not find this, since the given files are over the limit of "
-            f"{given.MAX_FILES} files or {given.MAX_BYTES // 1_000_000} MB. Give fewer or smaller ones."
-        )
 
 
 def stale_stubs(part: Part) -> Iterator[str]:

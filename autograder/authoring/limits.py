@@ -2,8 +2,7 @@
 
 from contextlib import closing, suppress
 
-import tomli_w
-
+from autograder.authoring.stubs import rubric_text
 from autograder.course.layout import Course, Part
 from autograder.course.limits import with_defaults
 from autograder.course.rubric import Item
@@ -25,7 +24,7 @@ def fitted_rubrics(course: Course, name: str) -> dict[str, bytes]:
         raised = [_raised(*pair) for pair in zip(part.items, _fitted(course, part).items, strict=True)]
         if any(raised):
             table["item"] = [item | limits for item, limits in zip(table["item"], raised, strict=True)]
-            rubrics[path.relative_to(course.root).as_posix()] = tomli_w.dumps(table).encode()
+            rubrics[path.relative_to(course.root).as_posix()] = rubric_text(table).encode()
     return rubrics
 
 

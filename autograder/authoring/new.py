@@ -7,6 +7,7 @@ import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 from string import Template
+from tempfile import TemporaryDirectory
 
 from autograder.authoring.stubs import generated_files
 from autograder.course.layout import SETTINGS, find_root, load_course, part_in
@@ -35,18 +36,36 @@ def new(name: str, *, course: Path | str | None = None, kind: str = "functions")
     _check_name(name)
     root = find_root(course) or Path(course or ".").resolve()
     settings = _with_assignment(root, name)
+    files = _with_stubs(kind, name)
     for folder in (root / "coursework" / name, root / "solutions" / name):
-        if folder.exists() or folder.is_symlink():
+        if _holds_other_work(folder, root, files):
             raise UserError(f"{folder} is there already. Choose another name, or move that away.")
-    files = _example(kind, root, name)
-    for path, text in files.items():
-        write_atomically(path, text)
-    stubs = generated_files(part_in(root, name))
-    for path, text in stubs.items():
-        write_atomically(path, text)
+    for path, data in files.items():
+        write_atomically(root / path, data)
     # Last, so that the course never lists a part that is not whole.
     write_atomically(root / SETTINGS, settings)
-    return [root / SETTINGS, *sorted({*stubs, *files})]
+    return [root / SETTINGS, *sorted(root / path for path in files)]
+
+
+def _with_stubs(kind: str, name: str) -> dict[Path, bytes]:
+    """Every file of the part, by its path in the course."""
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for path, text in _example(kind, scratch, name).items():
+            write_atomically(path, text)
+        for path, text in generated_files(part_in(scratch, name)).items():
+            write_atomically(path, text)
+        return {path.relative_to(scratch): path.read_bytes() for path in files_under(scratch)}
+
+
+def _holds_other_work(folder: Path, root: Path, files: dict[Path, bytes]) -> bool:
+    """Not if all that it holds is what this same command wrote before it was cut short."""
+    if folder.is_symlink() or folder.is_file():
+        return True
+    return any(
+        not path.is_file() or path.read_bytes() != files.get(path.relative_to(root))
+        for path in files_under(folder)
+    )
 
 
 def _example(kind: str, root: Path, name: str) -> dict[Path, str]:

@@ -1,10 +1,16 @@
 """`stubs`: writing each stub again from the markers in its solution."""
 
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
+from autograder.authoring.leaks import listed
+from autograder.authoring.leaks.markers import markers_left_in
+from autograder.authoring.leaks.texts import sections_of
 from autograder.course.layout import Part, load_course, notebook_rubric
+from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.course.toml import read_table
 from autograder.errors import UserError
 from autograder.files import read_text, text_of, write_atomically
@@ -22,16 +28,30 @@ def stubs(name: str | None = None, *, course: Path | str | None = None) -> dict[
         raise UserError(
             f"{parts[0].reference} has no markers. Put # BEGIN SOLUTION and # END SOLUTION in it."
         )
+    texts = {path.relative_to(loaded.root).as_posix(): text for _, path, text in wanted}
+    leaks = [
+        leak
+        for file, text in texts.items()
+        for leak in markers_left_in(file, sections_of(file, text.encode()))
+    ]
+    if leaks:
+        raise UserError(f"No stub was written, because a marker was not understood:{listed(leaks)}")
     changed: dict[Path, Path | None] = {}
     for part, path, text in wanted:
         old = path.read_bytes() if path.exists() else None
         if old is None or text_of(old).splitlines() != text.splitlines():
-            changed[path] = None
-            if old is not None:
-                changed[path] = kept = part.secret / f"{path.relative_to(part.public)}.old-stub"
-                write_atomically(kept, old)
+            changed[path] = None if old is None else _keep(old, part.secret / path.relative_to(part.public))
             write_atomically(path, text)
     return changed
+
+
+def _keep(old: bytes, beside: Path) -> Path:
+    """Save it under the first name that holds nothing else, so that no earlier copy is lost."""
+    names = (beside.name if number == 1 else f"{beside.name}.{number}" for number in count(1))
+    backups = (beside.with_name(name + BACKUP_SUFFIX) for name in names)
+    backup = next(path for path in backups if not path.exists() or path.read_bytes() == old)
+    write_atomically(backup, old)
+    return backup
 
 
 def generated_files(part: Part) -> dict[Path, str]:
@@ -41,7 +61,11 @@ def generated_files(part: Part) -> dict[Path, str]:
     path, table = part.public / "rubric.toml", notebook_rubric(part.public, part.reference)
     if path.exists() and read_table(path) == table:
         return part.generated_stubs
+    return part.generated_stubs | {path: rubric_text(table)}
+
+
+def rubric_text(table: dict[str, Any]) -> str:
     head = tomli_w.dumps({key: value for key, value in table.items() if key != "item"})
     # By itself, the library would put short items on one line each, where they are hard to add to.
-    items = (tomli_w.dumps({"item": each}).replace("[item]", "[[item]]", 1) for each in table["item"])
-    return part.generated_stubs | {path: "\n".join([head, *items])}
+    items = (tomli_w.dumps({"item": item}).replace("[item]", "[[item]]", 1) for item in table["item"])
+    return "\n".join([head, *items])

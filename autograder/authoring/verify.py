@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from autograder.authoring.file_checks import check_files
+from autograder.authoring.handout import public_files
+from autograder.authoring.leaks import find_leaks
 from autograder.authoring.mutants import mutants
 from autograder.authoring.survivors import Survivor, judge, load_allowed, survives
 from autograder.authoring.trials import check_tests, trials
@@ -60,6 +62,8 @@ def verify(
                     _run_trials(part, audit, pool, progress)
                     if mutate and part.items_of("code") and not audit.findings:
                         _run_mutants(part, audit, pool, progress)
+            if not audit.findings:
+                audit.findings = find_leaks(loaded, public_files(loaded, [part]).files)
         except UserError as error:
             audit.findings.append(str(error))
         audit.findings = [text.replace(f"{loaded.root}{os.sep}", "") for text in audit.findings]

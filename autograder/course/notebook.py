@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import unquote
 
+from autograder.course import regions
 from autograder.course.rubric import exact
 from autograder.errors import UserError
 from autograder.files import read_text
@@ -15,7 +18,8 @@ from autograder.python.notebook import Cell, read_notebook
 Role = Literal["answer", "test", "locked", "plain"]
 
 CODE_STUB, TEXT_STUB = ("# YOUR CODE HERE", "raise NotImplementedError()"), ("YOUR ANSWER HERE",)
-_MARKER = re.compile(r"\b(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
+# What `stubs` writes for an item by itself, or once wrote. Any other key is the author's.
+_GENERATED = {"kind": "manual", "functions": [], "cpu_seconds": 10, "memory_mb": 512}
 
 
 def role(cell: Cell) -> Role:
@@ -62,57 +66,62 @@ def _hand_out(cell: Cell, saved: dict[str, Any]) -> None:
     if cell.kind == "code":
         saved.update(outputs=[], execution_count=None)
     if "attachments" in saved:  # A picture may be part of the solution.
-        saved["attachments"] = {name: each for name, each in cell.attachments.items() if name in source}
+        saved["attachments"] = {
+            name: picture for name, picture in cell.attachments.items() if _shows(source, name)
+        }
     if role(cell) != "plain":
         saved["metadata"].update(deletable=False, editable=role(cell) == "answer")
 
 
+def _shows(source: str, attachment: str) -> bool:
+    return bool(re.search(rf"attachment:{re.escape(unquote(attachment))}(?![\w.-])", unquote(source)))
+
+
 def student_source(cell: Cell) -> str:
     """Raises ValueError."""
-    pieces = _regions(cell.source)
-    stub = CODE_STUB if cell.kind == "code" else TEXT_STUB
-    solutions = any(region == "SOLUTION" for region, _ in pieces)
-    if solutions and role(cell) != "answer":
+    lines, stub = cell.source.split("\n"), CODE_STUB if cell.kind == "code" else TEXT_STUB
+    has_solution = bool(regions.regions_in(lines, regions.SOLUTION))
+    if has_solution and role(cell) != "answer":
         raise ValueError('it has a solution region, but is no answer cell. Set "solution": true on it')
-    if role(cell) == "answer" and not solutions:
+    if role(cell) == "answer" and not has_solution:
         return "\n".join(stub)
-    lines = []
-    for region, rows in pieces:
-        indent = rows[0][: len(rows[0]) - len(rows[0].lstrip())] if rows else ""
-        lines += [indent + line for line in stub] if region == "SOLUTION" else [] if region else rows
-    return "\n".join(lines)
+
+    def placeholder(region: list[str]) -> list[str]:
+        indent = region[0].removesuffix(region[0].lstrip())
+        return [indent + line for line in stub]
+
+    lines = regions.replace_regions(lines, regions.SOLUTION, placeholder)
+    lines = regions.without_regions(lines, regions.HIDDEN_TESTS)
+    return "\n".join(regions.without_regions(lines, regions.MARK_SCHEME))
 
 
 def solved_source(cell: Cell) -> str:
     """As a student with full marks might have left it."""
     if role(cell) != "answer":
         return student_source(cell)
-    kept = [row for region, rows in _regions(cell.source) if region in ("", "SOLUTION") for row in rows]
-    return "\n".join(row for row in kept if not _MARKER.search(row))
+
+    def helpers(region: list[str]) -> list[str]:
+        # As in a module, a plain BEGIN HIDDEN holds what the solution needs.
+        return [] if "HIDDEN TEST" in region[0] else regions.unmarked(region)
+
+    lines = _with_solutions(cell)
+    # A cell that is all solution is removed whole, so nothing has checked that its other markers pair.
+    with suppress(ValueError):
+        lines = regions.replace_regions(lines, regions.HIDDEN_TESTS, helpers)
+        lines = regions.without_regions(lines, regions.MARK_SCHEME)
+    return "\n".join(regions.unmarked(lines))
 
 
-def regions_of(cell: Cell, *kinds: str) -> list[str]:
-    """The text of its regions of these kinds, without their markers."""
-    return ["\n".join(rows[1:-1]) for region, rows in _regions(cell.source) if region in kinds]
+def mark_schemes(cell: Cell) -> list[str]:
+    try:
+        return regions.regions_in(_with_solutions(cell), regions.MARK_SCHEME)
+    except ValueError:  # It is in a cell that is all solution, and so is shown with the model answer.
+        return []
 
 
-def _regions(source: str) -> list[tuple[str, list[str]]]:
-    """Runs of lines, each with the region that it is, if any. A region's lines include its markers."""
-    pieces: list[tuple[str, list[str]]] = [("", [])]
-    for row in source.split("\n"):
-        marker, region = _MARKER.search(row), pieces[-1][0]
-        if marker and marker[1] == "BEGIN":
-            if region:
-                break
-            pieces.append((marker[2], []))
-        pieces[-1][1].append(row)
-        if marker and marker[1] == "END":
-            if marker[2] != region:
-                raise ValueError(f"END {marker[2]} has no BEGIN {marker[2]} above it. Add one")
-            pieces.append(("", []))
-    if region := pieces[-1][0]:
-        raise ValueError(f"BEGIN {region} is never closed. Add END {region}")
-    return pieces
+def _with_solutions(cell: Cell) -> list[str]:
+    """Its lines. All that is inside a solution region belongs to it, whatever other markers stand there."""
+    return regions.replace_regions(cell.source.split("\n"), regions.SOLUTION, regions.unmarked)
 
 
 def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]) -> dict[str, Any]:
@@ -129,13 +138,32 @@ def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]
         item.pop("kind", None)
         items.append(item if role(cell) == "test" else item | {"kind": "manual"})
     # What is left was either a cell that has gone, or is about the notebook as a whole.
-    items += [
-        each for each in settings.values() if each.get("kind") in ("style", "comments") or "answer" in each
-    ]
+    items += filter(_is_about_the_whole, settings.values())
+    gone = [item for item in settings.values() if not _is_about_the_whole(item)]
+    listed_ids = {str(item.get("id")) for item in listed}
+    _refuse_to_drop_settings(
+        reference, gone, [item["id"] for item in items if item.get("id") not in listed_ids]
+    )
     counted = [each.get("marks") for each in items if not each.get("bonus")]
     total = sum(exact(marks) for marks in counted if isinstance(marks, int | float))
     whole = int(total) if total == int(total) else float(total)
     return {"format": 1, "title": reference.stem, **written, "total": whole, "item": items}
+
+
+def _is_about_the_whole(item: dict[str, Any]) -> bool:
+    return item.get("kind") in ("style", "comments") or "answer" in item
+
+
+def _refuse_to_drop_settings(reference: Path, gone: list[dict[str, Any]], new_ids: list[str]) -> None:
+    """A cell that has gone while another has come may have been renamed. Only its author can say."""
+    for item in gone if new_ids else ():
+        keys = [key for key in item if key not in ("id", "marks") and item[key] != _GENERATED.get(key)]
+        if keys:
+            raise UserError(
+                f"{reference} has no cell {item.get('id')}, but rubric.toml sets its `{'`, `'.join(keys)}`. "
+                f"If that cell is now {' or '.join(new_ids)}, change the item's `id` to match. "
+                "If it has gone, delete the item."
+            )
 
 
 def _check_cells(reference: Path, cells: Sequence[Cell]) -> None:

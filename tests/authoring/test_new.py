@@ -44,6 +44,7 @@ def test_the_settings_keep_every_byte(tmp_path, encoding):
 def test_a_bad_name_changes_nothing(tmp_path, name, said):
     new("first", course=tmp_path)
     (tmp_path / "solutions" / "draft").mkdir()
+    (tmp_path / "solutions" / "draft" / "draft.py").write_text("# Mine.")
     before = contents(tmp_path)
     with pytest.raises(UserError, match=said):
         new(name, course=tmp_path)

@@ -16,6 +16,7 @@ from packaging.requirements import Requirement
 from autograder.authoring.gradescope import gradescope
 from autograder.authoring.leaks import find_leaks
 from autograder.authoring.release import release
+from autograder.authoring.stubs import stubs
 from autograder.course.layout import ENGINE, bundled_root, load_course
 from autograder.course.stubs import without_markers
 from autograder.errors import UserError
@@ -151,13 +152,14 @@ def test_releasing_again_updates_everything_but_edited_work(course, tmp_path):
     append(out / task / "trash.py", "# my work")
     append(out / task / "mine.py", "# my helper")
     for change in ("# first change", "# second change"):
-        for file in ("trash.py", "README.md"):
-            append(course / task / file, change)
+        append(course / "solutions/trash/trash.py", change)
+        stubs("trash", course=course)
+        append(course / task / "README.md", change)
         made = release("trash", out, course=course)
         assert made.kept == (f"{task}/trash.py",)
         assert read_text(out / task / "trash.py").endswith("# my work")
         assert read_text(out / task / "README.md").endswith(change)
-        assert unzipped(made.zip)[f"trash/{task}/trash.py"].endswith(change.encode())
+        assert unzipped(made.zip)[f"trash/{task}/trash.py"].endswith(f"{change}\n".encode())
     assert (out / task / "mine.py").exists() and not (out / task / "old.md").exists()
 
 

@@ -1,0 +1,48 @@
+"""An answer that staff typed into a stub of their own. It may be any answer, so only the tests can tell."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import partial
+
+from autograder.authoring.verifier import Verifier
+from autograder.course.layout import Course, Part
+from autograder.course.pieces import stub_pieces
+from autograder.errors import UserError
+from autograder.grading.pool import Pool, timeout_for
+from autograder.grading.worker import WorkerDied
+from autograder.python.definitions import DEFINITIONS, is_placeholder
+from autograder.python.source import parse
+
+
+def answers_in_stubs(course: Course, part: Part) -> Iterator[str]:
+    """A stub that the markers give is compared with them instead, which is quicker and surer."""
+    stubs = [part.public / file for file in part.modules.values()]
+    written = [stub for stub in stubs if stub.is_file() and stub not in part.generated_stubs]
+    if not (part.items_of("code") and any(_has_code(part.given(stub)) for stub in written)):
+        return
+    # A handout may go out before its hidden tests work. `verify` says what is wrong with them.
+    pool = Pool(partial(Verifier, course, part.name), 1, timeout_for([part]))
+    with closing(pool), suppress(UserError, WorkerDied):
+        for item in pool.call(Verifier.run, _answered):
+            yield (
+                f"{written[0].parent.relative_to(course.root).as_posix()} holds a stub that earns full marks "
+                f"on {item}. Take that answer out. If students are meant to have it, put markers in the "
+                "reference, and let `autograder stubs` write the stub."
+            )
+
+
+def _has_code(source: str) -> bool:
+    """Beyond its signatures, imports and placeholders."""
+    return not all(map(_is_empty, parse(source).body))
+
+
+def _is_empty(statement: ast.stmt) -> bool:
+    if isinstance(statement, DEFINITIONS):
+        return all(map(_is_empty, statement.body))
+    return is_placeholder(statement) or isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _answered(verifier: Verifier) -> list[str]:
+    results = verifier.mark_code(stub_pieces(verifier.part))
+    return [result.id for result in results if result.max and result.score == result.max]

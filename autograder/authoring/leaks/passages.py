@@ -1,0 +1,189 @@
+"""Secret code and prose, and the search for them in a file that goes out."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.authoring.leaks.markers import marked_regions
+from autograder.authoring.leaks.texts import Section, as_code, as_prose
+from autograder.course.layout import Part
+from autograder.course.notebook import role
+from autograder.errors import UserError
+from autograder.files import files_under, read_text
+from autograder.python.definitions import functions_in
+from autograder.python.ipython import writes_in
+
+# Shorter code, such as `return self.items.pop()`, turns up by chance, and so does a shorter sentence.
+_LEAST_TOKENS, _LEAST_WORDS = 16, 10
+# A shorter line, such as `import math`, does not show that a file was made from the notebook.
+_LEAST_LINE = 12
+
+
+class Passage(NamedTuple):
+    file: Path
+    # A function's name, or words such as "the region at line 12".
+    what: str
+    # As `as_code` or `as_prose` gives it.
+    text: str
+    is_code: bool
+    is_long: bool
+
+
+class Passages:
+    """The secrets of some parts of the course in `root`."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._secrets: list[tuple[Part, list[Passage]]] = []
+
+    def add(self, part: Part) -> None:
+        secrets = [*_in_cells(part), *_in_modules(part), *_in_prose(part)]
+        self._secrets.append((part, [secret for secret in secrets if secret.text]))
+
+    def found_in(self, name: str, sections: Sequence[Section]) -> list[str]:
+        """A short secret counts only where it cannot be chance."""
+        path, text = self._root / name, "\n".join(section.text for section in sections)
+        code, prose = as_code(text), as_prose(text)
+        # By its text, since one body can be a function and a region, in several solutions.
+        found: dict[str, Passage] = {}
+        for part, secrets in self._secrets:
+            held = [secret for secret in secrets if secret.text in (code if secret.is_code else prose)]
+            for secret in [
+                *(secret for secret in held if secret.is_long),
+                *_out_of_place(part, path, sections, held),
+            ]:
+                found.setdefault(secret.text, secret)
+        return [
+            f"{name} holds {secret.what} from {secret.file.relative_to(self._root).as_posix()}. Remove that."
+            for secret in found.values()
+        ]
+
+
+def _out_of_place(part: Part, path: Path, sections: Sequence[Section], held: list[Passage]) -> list[Passage]:
+    """Those of the secrets that a file holds which are secret there, however short."""
+    if not held:
+        return []
+    if path in [part.public / file for file in _module_files(part)]:
+        bodies = {name: as_code(body) for name, body in _bodies(sections[0].text, path).items()}
+        return [secret for secret in held if bodies.get(secret.what) == secret.text]
+    # A run of the solved notebook leaves these files behind, with the answers in them.
+    if path in [part.public / file for file in part.written_by_answers]:
+        return held
+    if part.is_notebook and path != part.stub:
+        return _in_an_export(part, sections, held)
+    return []
+
+
+def _in_an_export(part: Part, sections: Sequence[Section], held: list[Passage]) -> list[Passage]:
+    """A file with most of the notebook's given code was made from it, and may hold no more than the stub."""
+    shown = "\n".join(section.text for section in sections if not section.place.startswith("its "))
+    stub = "\n".join(cell.source for cell in part.stub_cells)
+    code_lines = [line for cell in part.stub_cells if cell.kind == "code" for line in cell.source.split("\n")]
+    given = {as_code(line) for line in code_lines if "NotImplementedError" not in line}
+    given = {line for line in given if len(line) >= _LEAST_LINE}
+    code = as_code(shown)
+    if 2 * sum(line in code for line in given) <= len(given):
+        return []
+    return [
+        secret
+        for secret in held
+        if secret.file == part.reference
+        and secret.is_code
+        and secret.text in code
+        and secret.text not in as_code(stub)
+    ]
+
+
+def _code(file: Path, what: str, source: str) -> Passage:
+    tokens = re.findall(r"\w+|\S", re.sub(r"#.*", "", source))
+    return Passage(file, what, as_code(source), is_code=True, is_long=len(tokens) >= _LEAST_TOKENS)
+
+
+def _prose(file: Path, what: str, source: str) -> Passage:
+    words = re.findall(r"\w+", source)
+    return Passage(file, what, as_prose(source), is_code=False, is_long=len(words) >= _LEAST_WORDS)
+
+
+def _in_cells(part: Part) -> Iterator[Passage]:
+    """A notebook may teach some code and then ask for it, so what it shows above a question is no secret."""
+    shown = ""
+    for cell in part.reference_cells if part.is_notebook and part.reference.is_file() else ():
+        regions = [
+            (kind, text) for _, kind, text in marked_regions(Section(cell.source, cell.kind == "code"))
+        ]
+        if role(cell) == "answer" and "BEGIN SOLUTION" not in cell.source:
+            regions.append(("SOLUTION", cell.source))
+        for kind, text in regions:
+            what = f"the {kind.lower()} of cell {cell.number}"
+            if cell.kind != "code" or kind == "MARK SCHEME":
+                yield _prose(part.reference, what, text)
+            elif as_code(text) not in shown:
+                yield _code(part.reference, what, next((write.text for write in writes_in([text])), text))
+        if not regions:
+            shown += as_code(cell.source)
+
+
+def _in_modules(part: Part) -> Iterator[Passage]:
+    """Each function, marked region and file that students are not given."""
+    own = [*_module_files(part), part.test_stub.name]
+    given = {body for file in own for body in _given(part, part.secret / file, part.public / file)}
+    tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
+    references = [part.secret / file for file in _module_files(part)]
+    for file in filter(Path.is_file, [*references, *sorted((part.secret / "correct").rglob("*.py")), *tests]):
+        for function, body in _bodies(read_text(file), file).items():
+            # Public and hidden tests may share helpers.
+            helper = file in tests and not function.rpartition(".")[2].startswith("test")
+            if not helper and as_code(body) not in given:
+                yield _code(file, function, body)
+    for file in filter(Path.is_file, references):
+        source = read_text(file)
+        for line, _, text in marked_regions(Section(source, is_code=True)):
+            yield _code(file, f"the region at line {line}", text)
+        # A program need have no function.
+        has_markers = part.public / file.relative_to(part.secret) in part.generated_stubs
+        if not has_markers and not _bodies(source, file):
+            yield _code(file, "everything", source)
+    for file in filter(Path.is_file, [part.faults, *part.hidden_tests.rglob("test_*.py")]):
+        yield _code(file, "everything", read_text(file))
+
+
+def _in_prose(part: Part) -> Iterator[Passage]:
+    """The model answers for the items that a person marks."""
+    for file in files_under(part.secret):
+        is_an_answer = any(file.match(pattern) for item in part.items for pattern in item.answer if pattern)
+        if is_an_answer and file.suffix in (".md", ".txt"):
+            yield _prose(file, "the model answer", read_text(file))
+
+
+def _module_files(part: Part) -> list[str]:
+    return [file for file in part.modules.values() if file.endswith(".py")]
+
+
+def _given(part: Part, secret: Path, stub: Path) -> set[str]:
+    """The bodies that a stub is meant to share with its solution."""
+    if not (secret.is_file() and stub.is_file()):
+        return set()
+    bodies = {name: as_code(body) for name, body in _bodies(part.given(stub), stub).items()}
+    if stub in part.generated_stubs:
+        return set(bodies.values())
+    # Without markers, what the stub holds is given unless it is marked, or is the whole solution.
+    if bodies == {name: as_code(body) for name, body in _bodies(read_text(secret), secret).items()}:
+        return set()
+    return {body for name, body in bodies.items() if not any(item.covers(name) for item in part.items)}
+
+
+def _bodies(source: str, file: Path) -> dict[str, str]:
+    """Each function's code, without its docstring."""
+    try:
+        found = functions_in(ast.parse(source))
+    except SyntaxError as error:
+        raise UserError(f"{file}, line {error.lineno}: {error.msg}. Correct that syntax error.") from None
+    lines, bodies = source.encode().split(b"\n"), {}
+    for name, node in found.items():
+        statements = node.body if ast.get_docstring(node) is None else node.body[1:]
+        if statements:
+            code = b"\n".join(lines[statements[0].lineno - 1 : node.end_lineno])
+            bodies[name] = code[statements[0].col_offset :].decode()
+    return bodies

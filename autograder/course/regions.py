@@ -1,0 +1,57 @@
+"""The marked regions of a notebook's cell, read as nbgrader reads them.
+
+A marker counts wherever it stands in its line. Each kind of region is taken out in a pass of its own, so
+one kind may lie inside another. An end marker that closes nothing is dropped.
+"""
+
+import re
+from collections.abc import Callable
+
+SOLUTION, HIDDEN_TESTS, MARK_SCHEME = "SOLUTION", "HIDDEN TESTS", "MARK SCHEME"
+_MARKERS = {
+    SOLUTION: re.compile(r"(BEGIN|END) SOLUTION"),
+    # nbgrader hands out what is under BEGIN HIDDEN TEST, or under a module's BEGIN HIDDEN. Nobody means that.
+    HIDDEN_TESTS: re.compile(r"(BEGIN|END) HIDDEN(?: TEST|:|[\W_]*$)"),
+    MARK_SCHEME: re.compile(r"(BEGIN|END) MARK SCHEME"),
+}
+
+
+def replace_regions(lines: list[str], kind: str, replacement: Callable[[list[str]], list[str]]) -> list[str]:
+    """`replacement` gets each region's lines, with its two markers. Raises ValueError."""
+    kept: list[str] = []
+    region: list[str] = []
+    for line in lines:
+        marker = _MARKERS[kind].search(line)
+        edge = marker[1] if marker else ""
+        if edge == "BEGIN" and region:
+            break
+        if edge == "BEGIN" or region:
+            region.append(line)
+        elif not edge:
+            kept.append(line)
+        if edge == "END" and region:
+            kept += replacement(region)
+            region = []
+    if region:
+        raise ValueError(f"BEGIN {kind} is never closed. Add END {kind}")
+    return kept
+
+
+def without_regions(lines: list[str], kind: str) -> list[str]:
+    return replace_regions(lines, kind, lambda region: [])
+
+
+def regions_in(lines: list[str], kind: str) -> list[str]:
+    """The text of each, without its markers."""
+    found = []
+
+    def take(region: list[str]) -> list[str]:
+        found.append("\n".join(unmarked(region)))
+        return []
+
+    replace_regions(lines, kind, take)
+    return found
+
+
+def unmarked(lines: list[str]) -> list[str]:
+    return [line for line in lines if not any(marker.search(line) for marker in _MARKERS.values())]
