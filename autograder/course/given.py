@@ -50,18 +50,26 @@ def is_the_kits(name: str) -> bool:
     return bool(_THE_KITS.fullmatch(name))
 
 
-def within_limits(sizes: dict[str, int]) -> list[str]:
-    """As many as fit, the smallest first."""
-    kept, room = [], MAX_BYTES
-    for name in sorted(sizes, key=sizes.__getitem__)[:MAX_FILES]:
-        if (room := room - sizes[name]) >= 0:
-            kept.append(name)
-    return sorted(kept)
+def refuse_over_the_limit(folder: Path, sizes: dict[str, int]) -> None:
+    """`sizes` has the size of each file that is given in `folder`."""
+    if len(sizes) > MAX_FILES:
+        raise UserError(
+            f"{folder} gives {len(sizes):,} files, which is over the limit of {MAX_FILES} for one part. "
+            "Join some of them, or move them out of that folder."
+        )
+    if (total := sum(sizes.values())) > MAX_BYTES:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise UserError(
+            f"{folder} gives {total:,} bytes, which is over the limit of {MAX_BYTES // 1_000_000} MB for one "
+            f"part. The largest file is {largest}. Give less data, or move files out of that folder."
+        )
 
 
 def digest(data: bytes) -> str:
     """The same however an editor or Git has ended the lines."""
-    lines = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip()
+    # A spreadsheet on a Mac may end each line with a carriage return alone.
+    line_end = b"\r\n" if b"\n" in data else b"\r"
+    lines = data.removeprefix(b"\xef\xbb\xbf").replace(line_end, b"\n").rstrip()
     return hashlib.sha256(lines).hexdigest()
 
 

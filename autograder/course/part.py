@@ -204,15 +204,27 @@ class Part:
             if (self.releases(path) if self._staff else name in self._list.files)
         }
 
+    def check_given_sizes(self) -> None:
+        """Raises UserError if the code is given too much. No data is read, so the answer comes at once."""
+        # In a handout the files may have grown, as when they were saved again with other line ends.
+        if self._staff and self.has_code:
+            given.refuse_over_the_limit(self.public, self.given_sizes)
+
     @cached_property
     def given_files(self) -> dict[str, bytes]:
         """What the folder that the code runs in starts with."""
-        return {name: (self.public / name).read_bytes() for name in given.within_limits(self.given_sizes)}
+        if not self.has_code:
+            return {}
+        self.check_given_sizes()
+        return {name: (self.public / name).read_bytes() for name in sorted(self.given_sizes)}
 
     @cached_property
     def given_digests(self) -> dict[str, str]:
         """As they were handed out."""
-        return self._list.files or {name: given.digest(data) for name, data in self.given_files.items()}
+        self.check_given_sizes()
+        return self._list.files or {
+            name: given.digest((self.public / name).read_bytes()) for name in sorted(self.given_sizes)
+        }
 
     @cached_property
     def given_modules(self) -> set[str]:

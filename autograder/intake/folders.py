@@ -22,6 +22,16 @@ def is_one_student(nodes: list[Node], parts: Sequence[Part], zipped: bool) -> bo
     return own and count_students(nodes, parts) <= int(zipped)
 
 
+def named_like_a_part(nodes: list[Node], parts: Sequence[Part]) -> list[Node]:
+    """The folders that could be either one student's or the whole class's. A package is a student's."""
+    modules = {"__init__.py", *(names.base(file) for part in parts for file in part.further_modules.values())}
+    return [
+        node
+        for node in nodes
+        if node.children and _is_own(node, parts) and not any(file.name in modules for file in visible(node))
+    ]
+
+
 def count_students(nodes: list[Node], parts: Sequence[Part]) -> int:
     """How many of the folders and zips look like a student's work: 0, 1, or 2 for more."""
     others = (

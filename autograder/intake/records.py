@@ -27,7 +27,7 @@ class Submission(Struct, frozen=True, kw_only=True):
     data: dict[str, bytes] = {}
     # Each file or folder that is not in `files`, with the reason.
     skipped: tuple[tuple[str, str], ...] = ()
-    # By path, for those that could not be read, such as a PDF over the limit.
+    # By path, for the files that could not be read, such as a PDF over the limit, and for large data.
     checksums: dict[str, str] = {}
     notes: tuple[Note, ...] = ()
     # From the LMS. Naive where it gives no zone.
@@ -38,6 +38,8 @@ class Submission(Struct, frozen=True, kw_only=True):
     resubmitted: bool = False
     # The ids of everyone who handed this in together, where the LMS lists them. Each has a submission.
     group: tuple[str, ...] = ()
+    # For `check` and `pack`: the folder on the student's own disk that the paths start from.
+    folder: str | None = None
 
 
 class Work(Struct, frozen=True, kw_only=True):

@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from autograder.course.layout import Part
 from autograder.errors import UserError
 from autograder.intake import folders, lms, names
-from autograder.intake.gathering import MAX_BYTES, Gathered
+from autograder.intake.gathering import MAX_ZIP_BYTES, Gathered
 from autograder.intake.lms import Upload
 from autograder.intake.records import Student, Submission
 from autograder.intake.trees import Node, Unreadable, disk_node, open_zip, read_whole, zip_nodes
 from autograder.python.source import Note
+from autograder.words import all_of
 
 MAX_CLASS_ENTRIES = 500_000
 MAX_WRAPPERS = 3
@@ -29,6 +30,8 @@ class Entry:
 
     about: Submission
     nodes: list[Node]
+    # What it answers. The limits leave room for a copy of the files that these give.
+    parts: Sequence[Part] = ()
 
     def read(self) -> Submission:
         """What cannot be read becomes a note for staff, never an exception."""
@@ -37,7 +40,7 @@ class Entry:
         if len(nodes) == 1 and nodes[0].children:
             with suppress(Unreadable):
                 nodes = nodes[0].children()
-        found = Gathered(nodes)
+        found = Gathered(nodes, self.parts)
         notes = (*self.about.notes, *found.notes)
         return replace(
             self.about,
@@ -58,35 +61,35 @@ class Cohort:
     skipped: list[tuple[str, str]]
 
 
-def read_submission(path: Path | str) -> Submission:
+def read_submission(path: Path | str, parts: Sequence[Part] = ()) -> Submission:
     """One student's file, folder or zip."""
-    return _single(_root(Path(path))).read()
+    return single_entry(_root(Path(path)), parts).read()
 
 
 @contextmanager
 def open_class(path: Path | str, parts: Sequence[Part]) -> Iterator[Cohort]:
     """A folder or zip of everyone's work, in any layout that is known, or one student's work."""
     root = _root(Path(path))
+    for part in parts:
+        part.check_given_sizes()
     with ExitStack() as stack:
+        search = _ClassSearch(parts, stack, zipped=not root.children)
         try:
             nodes = root.children() if root.children else None
             if names.suffix(root.name) == "zip" and root.read:
-                archive = stack.enter_context(open_zip(Path(path)))
-                if len(archive.infolist()) > MAX_CLASS_ENTRIES:
-                    raise Unreadable(f"it holds more than {MAX_CLASS_ENTRIES:,} entries")
-                nodes = zip_nodes(archive)
+                nodes = search.open_zip(root)
         except Unreadable as why:
             raise UserError(
                 f"{path} cannot be read, because {why}. Check it, or download it again."
             ) from None
         if nodes is None and names.suffix(root.name) in ("csv", "tsv", "xls", "xlsx"):
             raise UserError(f"{path} is a table, not students' work. Give the LMS's zip of the submissions.")
-        found = None if nodes is None else _find_class(nodes, parts, zipped=not root.children)
+        found = None if nodes is None else search.find(nodes)
         if found and not found.entries:
             raise UserError(
                 f"{path} holds no submissions. Give an LMS zip, or a folder with one folder each."
             )
-        yield found or Cohort("single", [_single(root)], [])
+        yield found or Cohort("single", [single_entry(root, parts)], [])
 
 
 def _root(path: Path) -> Node:
@@ -99,46 +102,80 @@ def _root(path: Path) -> Node:
     return disk_node(path)
 
 
-def _single(root: Node) -> Entry:
+def single_entry(root: Node, parts: Sequence[Part]) -> Entry:
     name = root.name if root.children else names.stem(root.name)
-    return Entry(Submission(student=Student(id=name, layout="single")), [root])
+    return Entry(Submission(student=Student(id=name, layout="single")), [root], parts)
 
 
-def _find_class(nodes: list[Node], parts: Sequence[Part], zipped: bool, depth: int = 0) -> Cohort | None:
-    """None if this is one student's work."""
-    shown = [node for node in nodes if not names.is_litter(node.name)]
-    if known := lms.recognise(shown):
-        return _sort_out(*known, nodes)
-    if folders.is_one_student(shown, parts, zipped):
-        return None
-    uploads = folders.students_in(shown, parts)
-    if len(uploads) == 1 and (only := uploads[0].node) and depth < MAX_WRAPPERS:
-        if wrapped := _unwrap(only, parts, zipped, depth):
-            beside = _sort_out("", uploads, nodes).skipped
-            inside = [(f"{only.name}/{path}", why) for path, why in wrapped.skipped]
-            return Cohort(wrapped.layout, wrapped.entries, beside + inside)
-        if zipped and not depth and not only.children:
+@dataclass(frozen=True)
+class _ClassSearch:
+    """Looks for the level at which there is a folder or file for each student."""
+
+    parts: Sequence[Part]
+    # Closes the zips that are opened on the way.
+    stack: ExitStack
+    # Whether staff gave a zip, and not a folder.
+    zipped: bool
+
+    def find(self, nodes: list[Node], depth: int = 0) -> Cohort | None:
+        """None if this is one student's work."""
+        shown = [node for node in nodes if not names.is_litter(node.name)]
+        if known := lms.recognise(shown):
+            return _sort_out(*known, nodes, self.parts)
+        if folders.is_one_student(shown, self.parts, self.zipped):
+            return self._named_like_a_part(nodes, depth)
+        uploads = folders.students_in(shown, self.parts)
+        if len(uploads) == 1 and (only := uploads[0].node) and depth < MAX_WRAPPERS:
+            if wrapped := self._unwrap(only, depth):
+                return _taken_out(wrapped, only, nodes)
+            if self.zipped and not depth and not only.children:
+                return None
+        return _sort_out("folders", uploads, nodes, self.parts)
+
+    def open_zip(self, node: Node) -> list[Node]:
+        source = Path(node.on_disk) if node.on_disk else read_whole(node, MAX_ZIP_BYTES)
+        archive = self.stack.enter_context(open_zip(source))
+        if len(archive.infolist()) > MAX_CLASS_ENTRIES:
+            raise Unreadable(f"it holds more than {MAX_CLASS_ENTRIES:,} entries")
+        return zip_nodes(archive)
+
+    def _named_like_a_part(self, nodes: list[Node], depth: int) -> Cohort | None:
+        """Staff name a folder after the part just as students do, so what is in it must decide."""
+        named = folders.named_like_a_part(nodes, self.parts) if depth < MAX_WRAPPERS else []
+        classes = [(folder, wrapped) for folder in named if (wrapped := self._unwrap(folder, depth))]
+        if len(classes) > 1:
+            raise UserError(
+                f"There is a class in each of the folders {all_of([folder.name for folder, _ in classes])}. "
+                "Grade each part from its own folder, or put all of a student's files in one folder."
+            )
+        return next((_taken_out(wrapped, folder, nodes) for folder, wrapped in classes), None)
+
+    def _unwrap(self, only: Node, depth: int) -> Cohort | None:
+        """The class inside a lone folder or zip, unless that is just a class of one."""
+        try:
+            if not only.children and names.suffix(only.name) != "zip":
+                return None
+            nodes = only.children() if only.children else self.open_zip(only)
+        except Unreadable:
             return None
-    return _sort_out("folders", uploads, nodes)
+        found = self.find(nodes, depth + 1)
+        if not found or found.layout != "folders":
+            return found
+        shown = [node for node in nodes if not names.is_litter(node.name)]
+        most_files_of_one_student = 2 if self.zipped else 9
+        if folders.count_students(shown, self.parts) > 1 or len(found.entries) > most_files_of_one_student:
+            return found
+        return found if len(shown) == 1 and len(found.entries) > 1 else None
 
 
-def _unwrap(only: Node, parts: Sequence[Part], zipped: bool, depth: int) -> Cohort | None:
-    """The class inside a lone folder or zip, unless that is just a class of one."""
-    try:
-        if not only.children and names.suffix(only.name) != "zip":
-            return None
-        nodes = only.children() if only.children else zip_nodes(open_zip(read_whole(only, MAX_BYTES)))
-    except Unreadable:
-        return None
-    found = _find_class(nodes, parts, zipped, depth + 1)
-    if not found or found.layout != "folders":
-        return found
-    shown = [node for node in nodes if not names.is_litter(node.name)]
-    several = folders.count_students(shown, parts) > 1 or (len(found.entries) > (2 if zipped else 9))
-    return found if several or (len(shown) == 1 and len(found.entries) > 1) else None
+def _taken_out(wrapped: Cohort, wrapper: Node, nodes: list[Node]) -> Cohort:
+    """The class that is in one of `nodes`. The others are skipped."""
+    beside = sorted((node.name, _why_skipped(node, "")) for node in nodes if node.name != wrapper.name)
+    inside = [(f"{wrapper.name}/{path}", why) for path, why in wrapped.skipped]
+    return Cohort(wrapped.layout, wrapped.entries, beside + inside)
 
 
-def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node]) -> Cohort:
+def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node], parts: Sequence[Part]) -> Cohort:
     claimed = {upload.path for upload in uploads}
     skipped = [(node.name, _why_skipped(node, layout)) for node in nodes if node.name not in claimed]
     students: dict[str, dict[str, list[Upload]]] = {}
@@ -148,7 +185,7 @@ def _sort_out(layout: str, uploads: list[Upload], nodes: list[Node]) -> Cohort:
     for student in sorted(students):
         attempts = list(students[student].values())
         *earlier, latest = sorted(attempts, key=_order) if attempts[1:] else attempts
-        entries.append(_entry(layout, latest, earlier))
+        entries.append(_entry(layout, latest, earlier, parts))
         for attempt in earlier:
             skipped += [(upload.path, f"another attempt by {student} is graded") for upload in attempt]
         skipped += [(upload.path, RECEIPT) for upload in latest if not upload.node]
@@ -170,7 +207,7 @@ def _order(attempt: list[Upload]) -> tuple[bool, bool, datetime, str]:
     return code, bool(files), time.replace(tzinfo=time.tzinfo or UTC), attempt[0].attempt
 
 
-def _entry(layout: str, latest: list[Upload], earlier: list[list[Upload]]) -> Entry:
+def _entry(layout: str, latest: list[Upload], earlier: list[list[Upload]], parts: Sequence[Part]) -> Entry:
     student = replace(latest[0].about.student, layout=layout)
     about = replace(
         latest[0].about, student=student, marked_late=any(upload.about.marked_late for upload in latest)
@@ -190,7 +227,7 @@ def _entry(layout: str, latest: list[Upload], earlier: list[list[Upload]]) -> En
     elif not any(upload.node for upload in latest):
         text = "The attempt has no files. An answer that was typed into the LMS is not graded."
         about = replace(about, notes=(Note(text=text, review=True),))
-    return Entry(about, [upload.node for upload in latest if upload.node])
+    return Entry(about, [upload.node for upload in latest if upload.node], parts)
 
 
 def _file_names(uploads: list[Upload]) -> list[str]:

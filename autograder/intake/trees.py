@@ -16,7 +16,7 @@ MAX_ZIP_ENTRIES = 50_000
 MAX_FOLDER_DEPTH = 30
 MAX_CHECKSUM_BYTES = 1_000_000_000
 # What `zipfile` lets out of a damaged archive.
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError, OverflowError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError, OverflowError)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 
 
@@ -37,15 +37,19 @@ class Node:
     refused: str = ""
     # Gives a file's size and CRC-32, which tell when it changes even if it is too large to read.
     checksum: Callable[[], str] = str
+    # How many bytes a file holds, as its folder or zip says. No more than that is ever unpacked.
+    size: int = 0
+    # Where a file is, unless it is inside a zip.
+    on_disk: str = ""
 
 
 def read_whole(node: Node, limit: int) -> bytes:
     if not node.read:
         raise Unreadable(node.refused or "it is a folder")
-    data = node.read(limit + 1)
-    if len(data) > limit:
+    if node.size > limit:
         raise Unreadable(f"it is over the limit of {limit // 1_000_000} MB")
-    return data
+    # Asking for one byte more takes `zipfile` to the end of even an empty file, where it checks for damage.
+    return node.read(node.size + 1)
 
 
 def disk_node(path: Path) -> Node:
@@ -83,7 +87,13 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
 
 
 def _file_node(name: str, path: str) -> Node:
-    return Node(name, read=partial(_read_file, path), checksum=partial(_checksum, path))
+    try:
+        size = os.stat(path).st_size  # noqa: PTH116 - a Path costs more than the call
+    except OSError as error:
+        return Node(name, refused=f"the file cannot be opened ({error.strerror})")
+    return Node(
+        name, read=partial(_read_file, path), checksum=partial(_checksum, path), size=size, on_disk=path
+    )
 
 
 def _checksum(path: str) -> str:
@@ -98,7 +108,7 @@ def _checksum(path: str) -> str:
 def _read_file(path: str, limit: int) -> bytes:
     try:
         with open(path, "rb") as file:  # noqa: PTH123 - a Path costs more than the read
-            return file.read(min(limit, os.fstat(file.fileno()).st_size + 1))
+            return file.read(limit)
     except OSError as error:
         raise Unreadable(f"the file cannot be opened ({error.strerror})") from None
 
@@ -116,7 +126,7 @@ def open_zip(source: Path | bytes) -> zipfile.ZipFile:
         return zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
     except PermissionError as error:
         raise Unreadable(f"the file cannot be opened ({error.strerror})") from None
-    except _ZIP_ERRORS:
+    except ZIP_ERRORS:
         raise Unreadable("it is damaged, or is not a zip") from None
 
 
@@ -139,7 +149,8 @@ def zip_nodes(archive: zipfile.ZipFile) -> list[Node]:
             owner = path[:1] if name.startswith(f"{path[0]}/") and not re.search(r"\.\.|:", path[0]) else ()
             rest = name.partition("/")[2] if owner else name
             folder(owner).append(Node(rest, refused="its path leaves the archive"))
-        elif len(path) > MAX_FOLDER_DEPTH:
+        elif len(path) > 2 * MAX_FOLDER_DEPTH:
+            # The limit itself is counted from the student's folder, which may lie inside others here.
             folder(path[:1]).append(
                 Node(path[-1], refused=f"it is more than {MAX_FOLDER_DEPTH} folders deep")
             )
@@ -163,7 +174,10 @@ def _zip_node(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> Nod
     if stat.S_ISLNK(info.external_attr >> 16):
         return Node(name, refused="it is a link")
     return Node(
-        name, read=partial(_read_entry, archive, info), checksum=lambda: f"{info.file_size} {info.CRC}"
+        name,
+        read=partial(_read_entry, archive, info),
+        checksum=lambda: f"{info.file_size} {info.CRC}",
+        size=info.file_size,
     )
 
 
@@ -176,5 +190,5 @@ def _read_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limit: int) -> 
     try:
         with archive.open(info) as file:
             return file.read(limit)
-    except _ZIP_ERRORS:
+    except ZIP_ERRORS:
         raise Unreadable("it is damaged") from None

@@ -9,7 +9,7 @@ from autograder.course.layout import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, find_candidates, mentioning
 from autograder.intake.choosing import Measure, choice_notes, is_for_another_part, rank
-from autograder.intake.data import find_data
+from autograder.intake.data import find_data, is_named
 from autograder.intake.helpers import Helpers
 from autograder.intake.modules import Wanted, as_candidate
 from autograder.intake.notebook_parts import (
@@ -19,10 +19,11 @@ from autograder.intake.notebook_parts import (
     modules_written,
     rewritten_modules,
 )
+from autograder.intake.notes import merged_notes
 from autograder.intake.records import Submission, Work
 from autograder.python.imports import without_prose
 from autograder.python.source import Note
-from autograder.words import MOST_LISTED, some_of
+from autograder.words import some_of
 
 # Folders of the handout whose files are the course's, not the student's.
 HANDOUT = re.compile(r"(?:^|/)(?:public/(?:test_[^/]*|conftest\.py)$|notebooks/walkthrough/)")
@@ -37,13 +38,17 @@ def find_work(submission: Submission, part: Part) -> Work:
         | part.file_names,
     )
     work = _with_data(_with_code(work, submission, part), submission, part) if part.has_code else work
-    return replace(work, notes=tuple(dict.fromkeys([*submission.notes, *work.notes])))
+    return replace(work, notes=merged_notes([*submission.notes, *work.notes]))
 
 
 def _with_code(work: Work, submission: Submission, part: Part) -> Work:
     words = part.top_level_names
     wants_tests = part.items_of("tests")
-    files = {path: data for path, data in submission.files.items() if not HANDOUT.search(path)}
+    files = {
+        path: data
+        for path, data in submission.files.items()
+        if not HANDOUT.search(path) and not _is_given_text(path, part)
+    }
     candidates, notes = find_candidates(
         files, {*words, "test"} if wants_tests else words, as_candidate(part.stub_source)
     )
@@ -102,6 +107,14 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
     )
 
 
+def _is_given_text(path: str, part: Part) -> bool:
+    """A text file can be Python under a wrong name, but not the course's words.txt, beside words.py."""
+    if names.suffix(path) not in ("txt", "") or re.search(r"(?i)\.(?:py|ipynb)", names.base(path)):
+        return False
+    given = [name for name in part.given_sizes if names.suffix(name) == names.suffix(path)]
+    return names.plain(path) in map(names.plain, given)
+
+
 def _chosen(wanted: list[Wanted | WantedNotebook]) -> dict[str, Candidate]:
     """By module. If any is there, the others are too."""
     found = {each.module: each.ranked[0] for each in wanted if each.ranked}
@@ -142,10 +155,18 @@ def _with_data(work: Work, submission: Submission, part: Part) -> Work:
     code = "\n".join([*(source.text for source in sources), *cells, code_of_tests(part)])
     home = home_of(work.main.file, part.modules[part.name])
     data = find_data(submission, part, home, code, {each.file for each in sources})
-    doubts = (*work.doubts, *((0, note.text) for note in data.notes))
+    reasons = [*data.doubts, *_unread_data(submission, home, code)]
+    doubts = (*work.doubts, *((0, reason) for reason in reasons))
     # A notebook with no code has no listing to show that it was read.
     used = (*data.used, *[work.main.file] * (not work.main.text))
     return replace(work, files=data.files, used=used, notes=(*work.notes, *data.notes), doubts=doubts)
+
+
+def _unread_data(submission: Submission, home: str, code: str) -> list[str]:
+    """Code that lists a folder meets no error when a file is missing, so nothing else would hold its loss."""
+    unread = [path for path in submission.checksums if path not in submission.data]
+    named = [path for path in unread if is_named(path.removeprefix(home), code)]
+    return [f"The code may need what was handed in but not read: {some_of(named)}."] if named else []
 
 
 def _test_work(part: Part) -> Measure:
@@ -208,7 +229,7 @@ def _what_is_missing(
     }
     notes = [
         Note(text=f"{path} is {kind}, not Python source, so it was not run.", file=path, review=not has_work)
-        for path, kind in list(kinds.items())[:MOST_LISTED]
+        for path, kind in kinds.items()
     ]
     if main:
         empty = not main.text.strip() and part.stub.suffix == ".py" and part.stub.stem != "__init__"

@@ -7,7 +7,9 @@ import pytest
 
 from autograder.errors import UserError
 from autograder.intake import gathering, trees
+from autograder.intake.notes import merged_skips
 from autograder.intake.submissions import open_class, read_submission
+from autograder.intake.work import find_work
 
 WORK = b"def area(w, h):\n    return w * h\n"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and named pipes")
@@ -59,6 +61,32 @@ def test_a_class_of_one_keeps_its_id(folder, parts, inside):
     assert read_class(root, parts) == ("folders", {"ann": sorted(inside)}, [])
 
 
+@pytest.mark.parametrize("is_zip", [False, True])
+@pytest.mark.parametrize("top", ["shapes", "Shapes (1)", "coursework", "week 1/shapes", "shapes/shapes"])
+@pytest.mark.parametrize(
+    "students",
+    [
+        {"ann": "ann/shapes.py", "bo": "bo/shapes/shapes.py"},
+        {"481": "ann_481_9001_shapes.py", "482": "bo_482_9002_shapes.py"},
+    ],
+    ids=["folders", "canvas"],
+)
+def test_a_class_in_a_folder_named_like_the_part_is_a_class(
+    tmp_path, folder, zipped, parts, students, top, is_zip
+):
+    files = {f"{top}/{path}": WORK for path in students.values()} | {"roster.csv": ""}
+    (tmp_path / "class.zip").write_bytes(zipped(files))
+    _, found, skipped = read_class(tmp_path / "class.zip" if is_zip else folder(files), parts)
+    assert list(found) == list(students) and [path for path, _ in skipped] == ["roster.csv"]
+
+
+def test_a_class_that_is_sorted_by_part_first_is_refused(folder, parts):
+    root = folder({f"{part.name}/{name}/{part.name}.py": WORK for part in parts for name in ("ann", "bo")})
+    with pytest.raises(UserError, match="a class in each of the folders shapes and words"):
+        read_class(root, parts)
+    assert list(read_class(root, parts[:1])[1]) == ["ann", "bo"]
+
+
 def test_each_file_or_zip_is_a_student(folder, zipped, parts):
     root = folder({"ann.py": WORK, "bo.zip": zipped({"shapes.py": WORK}), "cy.pdf": "", "di.py.txt": WORK})
     assert read_class(root, parts)[1] == {
@@ -87,6 +115,8 @@ def test_a_date_in_every_name_is_not_a_canvas_id(folder, parts):
     [
         ["shapes.py", "tools.py", "tests.html", "shapes.pyz"],
         ["hw1.py"],
+        ["shapes/shapes.py", "shapes/a.py", "shapes/b.py", "shapes/old/shapes.py"],
+        ["shapes/__init__.py", "shapes/a.py", "shapes/b.py"],
         ["shapes.py", "first try/shapes.py"],
         ["coursework/shapes/shapes.py", "notebooks/shapes.ipynb"],
     ],
@@ -207,7 +237,26 @@ def test_a_bad_zip_is_flagged_and_the_rest_is_read(folder, zipped, make, reason)
     assert reason in flagged(found)
 
 
-def test_reading_stops_at_the_limit_for_a_submission(folder, monkeypatch):
-    monkeypatch.setattr(gathering, "MAX_BYTES", 1_000_000)
-    found = read_submission(folder({f"{n}.py": bytes(600_000) for n in range(5)}))
-    assert len(found.files) == 2 and "more than 1 MB" in flagged(found)
+def test_many_files_that_are_not_read_make_one_note_for_each_reason(folder, zipped):
+    files = {f"{number:03}.zip": b"damaged" for number in range(600)}
+    files["last.zip"] = zipped({"a.py": WORK}, zipfile.ZIP_BZIP2)
+    damaged, compressed = read_submission(folder(files)).notes
+    assert damaged.review and "000.zip" in damaged.text and "599 other files: 001.zip" in damaged.text
+    assert compressed.review and "usual way" in compressed.text
+
+
+def test_many_skipped_files_are_shown_as_a_count_for_each_reason(folder):
+    files = {f"{number:03}.png": "" for number in range(400)} | {"a.pdf": ""}
+    assert merged_skips(read_submission(folder(files)).skipped) == [
+        (
+            "each of 400 files (000.png, 001.png, 002.png, 003.png, 004.png and 395 more)",
+            "it is not Python source",
+        ),
+        ("a.pdf", "it is a PDF"),
+    ]
+
+
+def test_many_damaged_notebooks_make_one_flagged_note(folder, parts):
+    files = {f"{number}.ipynb": '{"cells": "def area' for number in range(40)} | {"shapes.py": WORK}
+    (note,) = [note for note in find_work(read_submission(folder(files)), parts[0]).notes if note.review]
+    assert "not a valid notebook" in note.text and "39 other files" in note.text

@@ -2,10 +2,6 @@
 
 import pytest
 
-from autograder.authoring.file_checks import check_files
-from autograder.authoring.new import new
-from autograder.course import given
-from autograder.course.layout import load_course
 from tests.examples import example, held, scores
 
 FULL = {"stops_between": 5, "ticket": 5}
@@ -69,14 +65,6 @@ def test_a_notebook_reads_given_data_too(tram):
 
     cells = [nbformat.v4.new_code_cell(text) for text in tram.right["lab.py"].split("\n\n\n")]
     assert scores(tram.mark({"lab.ipynb": nbformat.writes(nbformat.v4.new_notebook(cells=cells))})) == FULL
-
-
-def test_verify_names_a_file_that_is_over_the_limit(tmp_path, monkeypatch):
-    new("lab", course=tmp_path, kind="files")
-    (tmp_path / "coursework/lab/big.csv").write_text("x" * 2000)
-    monkeypatch.setattr(given, "MAX_BYTES", 1000)
-    (finding,) = check_files(load_course(tmp_path).part("lab"))
-    assert "big.csv" in finding and "over the limit" in finding
 
 
 def test_a_changed_file_that_only_the_tests_name_is_mentioned(tmp_path):
