@@ -57,7 +57,9 @@ def pack(name: str, path: Path | None, out: Path | None, course: Path | None) ->
     from autograder.student.pack import pack
 
     packed = pack(name, path, course=course, out=out)
-    print(pack_text(packed.result, str(packed.path), packed.files, packed.missing, this_screen()))
+    print(
+        pack_text(packed.result, str(packed.path), packed.files, packed.missing, this_screen(), packed.unused)
+    )
 
 
 @app.command()

@@ -1,8 +1,9 @@
 """Finding a student's own work, without straying into the solutions or the rest of their disk."""
 
+import dataclasses
+import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import cache
-from itertools import islice
 from os.path import commonpath
 from pathlib import Path
 
@@ -11,18 +12,21 @@ from msgspec.structs import replace
 from autograder.course.given import digest, is_the_kits
 from autograder.course.layout import SETTINGS, Course, Part, bundled_root
 from autograder.errors import UserError
-from autograder.files import stamp, text_of
+from autograder.files import text_of
 from autograder.intake.data import is_named
-from autograder.intake.gathering import MAX_FILES
+from autograder.intake.links import linked_files, markdown_in
 from autograder.intake.names import is_litter, plain
+from autograder.intake.own_disk import NOT_THEIRS, files_near, own_tree
 from autograder.intake.records import Student, Submission
-from autograder.intake.submissions import read_submission
+from autograder.intake.submissions import Entry, read_submission, single_entry
+from autograder.intake.trees import disk_node
 from autograder.intake.work import find_work
 from autograder.python.imports import imported_modules
+from autograder.python.notebook import read_notebook
 from autograder.python.source import Note
 
 _CODE = (".py", ".py.txt", ".ipynb")
-_NEVER_HELPERS = {"autograder", "coursework", "solutions", "public"}
+_RUN = re.compile(r"%run +(?:-i +)?(\w+\.(?:py|ipynb))")
 
 
 def own_submission(course: Course, name: str, path: Path | str | None = None) -> Submission:
@@ -34,18 +38,19 @@ def own_submission(course: Course, name: str, path: Path | str | None = None) ->
     for root in (given, *given.parents[:2]):
         ours = [root, root / "coursework", *(root / "coursework" / part.name for part in parts)]
         if (root / SETTINGS).is_file() and given in ours:
-            return _read(
-                root, [file for part in parts for file in _work_in(root / "coursework" / part.name, part)]
-            )
+            files = [file for part in parts for file in _work_in(root / "coursework" / part.name, part)]
+            return _read(root, files, parts)
     if given.is_file() and given.suffix.lower() in (".py", ".ipynb"):
         tests = [given.with_name(file) for file in ("conftest.py", *(part.test_stub.name for part in parts))]
         # The file that was named wins over one beside it that has the part's own name.
         rivals = {part.name for part in parts if part.test_stub.name != given.name}
         beside = [file for part in parts for file in _asked_for(given.parent, part)]
         base = course.root if given.is_relative_to(course.root) else given.parent
-        found = _read(base, [given, *filter(Path.is_file, tests), *beside], leave=rivals)
+        found = _read(base, [given, *filter(Path.is_file, tests), *beside], parts, leave=rivals)
         return replace(found, notes=(*found.notes, *_not_the_usual(course, parts, given)))
-    return _without_packs(read_submission(given), given)
+    if given.is_file() and given.suffix.lower() != ".zip" and not any(part.has_code for part in parts):
+        return _read(given.parent, [given], parts)
+    return _whole(given, parts)
 
 
 def _places(course: Course) -> list[Path]:
@@ -58,6 +63,9 @@ def _places(course: Course) -> list[Path]:
 
 def _located(course: Course, path: Path) -> Path:
     for place in _places(course):
+        if (place / path).is_file():
+            # What goes with a linked file lies beside the link.
+            return (place / path).parent.resolve() / path.name
         if (place / path).exists():
             return (place / path).resolve()
     raise UserError(f"{path} does not exist. Give the path of your file, folder or zip.")
@@ -96,19 +104,21 @@ def _not_the_usual(course: Course, parts: list[Part], given: Path) -> list[Note]
     ]
 
 
-def _without_packs(submission: Submission, folder: Path) -> Submission:
-    """An earlier pack that lies beside the work is out of date."""
-    zips = {file.partition(".zip/")[0] + ".zip" for file in submission.files if ".zip/" in file}
-    packs = tuple(f"{each}/" for each in zips if stamp(folder / each).startswith("Deckmark pack"))
-    loose = {file: data for file, data in submission.files.items() if not file.startswith(packs)}
-    return replace(submission, files=loose or submission.files)
+def _whole(path: Path, parts: list[Part]) -> Submission:
+    """A folder or zip. An earlier pack in a folder is out of date, unless there is no work beside it."""
+    if not path.is_dir():
+        return read_submission(path, parts)
+    found = single_entry(own_tree(path), parts).read()
+    if found.files or any(is_an_answer(file, part) for file in found.data for part in parts):
+        return replace(found, folder=str(path))
+    return read_submission(path, parts)
 
 
 def _nearby(course: Course, parts: list[Part]) -> Submission:
     here = Path.cwd().resolve()
     if not here.is_relative_to(course.root):
         away = [part for part in parts if not _is_in(here, part)]
-        found = _read(here, [file for part in parts for file in _work_in(here, part)])
+        found = _read(here, [file for part in parts for file in _work_in(here, part)], parts)
         if not away or any(find_work(found, part).main for part in parts):
             return found
         if course.root == bundled_root():
@@ -118,7 +128,7 @@ def _nearby(course: Course, parts: list[Part]) -> Submission:
             )
     copies = [(part, _copies(course, part) or [part.public]) for part in parts]
     files = [file for part, folders in copies for file in _work_in(folders[0], part)]
-    found = _read(Path(commonpath([course.root, *(file.parent for file in files)])), files)
+    found = _read(Path(commonpath([course.root, *(file.parent for file in files)])), files, parts)
     notes = [
         Note(text=f"{_shown(course, other, part)} has different work in it, and is not read. Keep one copy.")
         for part, (first, *others) in copies
@@ -143,29 +153,16 @@ def _work_in(folder: Path, part: Part) -> list[Path]:
 def _asked_for(folder: Path, part: Part) -> list[Path]:
     """The further modules, and the files that a person is to mark."""
     modules = [folder / file for file in part.modules.values() if file != part.stub.name or "/" in file]
-    patterns = [each.lower() for item in part.items for each in item.answer]
-    answers = [
-        file
-        for file in (_files_near(folder) if patterns else ())
-        if any(
-            fnmatchcase(f"/{file.relative_to(folder).as_posix().lower()}", f"*/{each}") for each in patterns
-        )
-        and not is_the_kits(file.relative_to(folder).as_posix())
-    ]
+    near = files_near(folder) if any(item.answer for item in part.items) else ()
+    paths = [file.relative_to(folder).as_posix() for file in near]
+    answers = [folder / path for path in paths if is_an_answer(path, part) and not is_the_kits(path)]
     return [*filter(Path.is_file, modules), *answers]
 
 
-def _files_near(folder: Path) -> list[Path]:
-    """In it and in its own folders, as far as the limit of a submission."""
-    found = (
-        file for pattern in ("*", "*/*", "*/*/*") for file in sorted(islice(folder.glob(pattern), MAX_FILES))
-    )
-    visible = (
-        file
-        for file in found
-        if not any(is_litter(step) or step in _NEVER_HELPERS for step in file.relative_to(folder).parts)
-    )
-    return [file for file in visible if file.is_file()]
+def is_an_answer(path: str, part: Part) -> bool:
+    """Whether an item that a person marks asks for this file."""
+    patterns = [pattern.lower() for item in part.items for pattern in item.answer]
+    return any(fnmatchcase(f"/{path.lower()}", f"*/{pattern}") for pattern in patterns)
 
 
 def _is_data(file: Path) -> bool:
@@ -177,40 +174,53 @@ def _code_in(folder: Path) -> list[Path]:
     return [file for file in files if file.name.lower().endswith(_CODE) and file.is_file()]
 
 
-def _read(base: Path, files: list[Path], leave: set[str] | None = None) -> Submission:
-    """`files`, the modules and packages beside them that they import, and the data that they name."""
+def _read(base: Path, files: list[Path], parts: list[Part], leave: set[str] | None = None) -> Submission:
+    """`files` and all that they bring along, read together so that the limits are those of `grade`."""
     queue = [(file, file.parent) for file in files if not is_litter(file.name)]
-    read: dict[Path, Submission] = {}
-    near = cache(_files_near)
+    found: dict[Path, None] = {}
     for file, folder in queue:
-        if file in read:
-            continue
-        read[file] = read_submission(file)
-        code = "\n".join(map(text_of, read[file].files.values()))
-        words = {name.rpartition(".")[2][:100] for name in imported_modules(code)}
-        for word in sorted(words - _NEVER_HELPERS - (leave or set())):
-            helpers = [folder / f"{word}.py", *sorted((folder / word).glob("**/*.py"))]
-            queue += [(helper, folder) for helper in helpers if helper.is_file()]
-        if file.suffix.lower() in (".py", ".ipynb", ".md"):
-            queue += [
-                (each, folder)
-                for each in near(folder)
-                if _is_data(each)
-                and is_named(
-                    each.relative_to(folder).as_posix(), code + text_of(b"".join(read[file].data.values()))
-                )
-            ]
+        if file not in found:
+            found[file] = None
+            queue += [(other, folder) for other in _brought_by(file, folder, leave or set())]
+    nodes = []
+    for file in found:
+        node = disk_node(file)
+        path = file.parent.relative_to(base) / node.name
+        nodes.append(dataclasses.replace(node, name=path.as_posix()))
+    return Entry(Submission(student=Student(id=base.name), folder=str(base)), nodes, parts).read()
 
-    def placed(kind: str) -> dict[str, bytes]:
-        return {
-            (file.parent.relative_to(base) / name).as_posix(): data
-            for file, each in read.items()
-            for name, data in getattr(each, kind).items()
-        }
 
-    return Submission(
-        student=Student(id=base.name),
-        files=placed("files"),
-        data=placed("data"),
-        notes=tuple(note for each in read.values() for note in each.notes),
-    )
+def _brought_by(file: Path, folder: Path, leave: set[str]) -> list[Path]:
+    """The modules in `folder` that it imports or runs, the data that it names, and what it links to."""
+    if not file.name.lower().endswith((*_CODE, ".md", ".markdown")):
+        return []
+    read = read_submission(file)
+    contents = b"".join((read.files | read.data).values())
+    markdown = markdown_in(file.name, contents)
+    code = _code_of(file, contents) if read.files else ""
+    words = {name.rpartition(".")[2][:100] for name in imported_modules(code)}
+    modules = [
+        module
+        for word in sorted(words - NOT_THEIRS - leave)
+        for module in (folder / f"{word}.py", *sorted((folder / word).glob("**/*.py")))
+        if module.is_file()
+    ]
+    near = {path.relative_to(folder).as_posix(): path for path in files_near(folder, code + markdown)}
+    data = [path for name, path in near.items() if code and _is_data(path) and is_named(name, code)]
+    rivals = {f"{name}.{kind}" for name in leave for kind in ("py", "ipynb")}
+    linked = [
+        near[name]
+        for name in linked_files(markdown, file.relative_to(folder).as_posix(), near)
+        if not (is_the_kits(name) or name in rivals or name.lower().endswith(".zip"))
+    ]
+    run = [near[name] for name in _RUN.findall(code) if name in near and name not in rivals]
+    return [*modules, *run, *data, *linked]
+
+
+def _code_of(file: Path, contents: bytes) -> str:
+    """Of a notebook only the code cells, since its outputs can be huge and name nothing that it needs."""
+    text = text_of(contents)
+    if file.suffix.lower() == ".ipynb":
+        with suppress(ValueError):
+            return "\n".join(cell.source for cell in read_notebook(text) if cell.kind == "code")
+    return text

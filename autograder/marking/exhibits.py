@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from autograder.files import text_of, tidy
 from autograder.intake import names
+from autograder.intake.links import linked_files
 from autograder.marking.results import Exhibit
 from autograder.python.notebook import Cell, read_notebook
 
@@ -18,7 +19,6 @@ MAX_BYTES = 5_000_000
 MAX_EXHIBITS = 60
 
 _PICTURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF87a": "gif", b"GIF89a": "gif"}
-_PICTURE_SUFFIXES = ("png", "jpg", "jpeg", "gif")
 # How Colab keeps a picture that was pasted into a cell.
 _EMBEDDED = re.compile(r"data:image/\w{1,10};base64,([A-Za-z0-9+/=]++)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*+m")
@@ -99,15 +99,13 @@ def _binary(title: str, data: bytes) -> Exhibit:
 
 
 def _markdown(title: str, text: str, handed_in: Mapping[str, bytes]) -> Iterator[Exhibit]:
-    """The text, then each picture that it holds or names. The text itself can load nothing."""
+    """The text, then each picture or file that it holds or links to. The text itself can load nothing."""
     prose = _EMBEDDED.sub("pasted", text)
     yield Exhibit(kind="markdown", title=title, content=prose)
     for found in _EMBEDDED.finditer(text):
         yield _binary(f"{title}, pasted picture", decoded(found[1]))
-    named = prose[:MAX_CHARACTERS].lower().replace("%20", " ")
-    for path, data in handed_in.items():
-        if names.suffix(path) in _PICTURE_SUFFIXES and names.base(path).lower() in named:
-            yield replace(_binary(path, data), file=path)
+    for path in linked_files(prose[:MAX_CHARACTERS], title, handed_in) if handed_in else ():
+        yield replace(_binary(path, handed_in[path]), file=path)
 
 
 def _cells_in(data: bytes) -> list[Cell]:

@@ -1,6 +1,6 @@
 """What a check or a pack tells the student. The terminal and the notebook's panel both draw this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from autograder.marking.results import ItemResult, Result, first_to_fix
@@ -8,6 +8,15 @@ from autograder.reports.cells import by_cell
 from autograder.reports.wording import STATUSES, all_passed, fix_first, lead, note_text, work_found
 
 MORE_TESTS = " Marks come from further, hidden tests, so try the edge cases too."
+# Work that lies in a downloads folder has thousands of files beside it.
+_MOST_UNUSED = 30
+
+
+def unused_text(files: Sequence[str]) -> str:
+    listed = ", ".join(files[:_MOST_UNUSED])
+    if len(files) > _MOST_UNUSED:
+        listed += f" and {len(files) - _MOST_UNUSED:,} more"
+    return f"Left out, because no use of them was found in your work: {listed}."
 
 
 @dataclass(frozen=True)

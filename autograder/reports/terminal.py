@@ -5,13 +5,13 @@ import shutil
 import sys
 import textwrap
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from autograder.marking.results import Failure, ItemResult, Result
 from autograder.python.source import Note
 from autograder.reports.cells import by_cell
-from autograder.reports.checkup import MORE_TESTS, Checkup, PartTable, all_pass
+from autograder.reports.checkup import MORE_TESTS, Checkup, PartTable, all_pass, unused_text
 from autograder.reports.difference import DiffLine, compare
 from autograder.reports.text import one_line, printable, visible
 from autograder.reports.wording import (
@@ -105,11 +105,19 @@ def question_text(result: Result, question: str, screen: Screen) -> str:
     return "\n".join([screen.safe(heading), *item_lines(item, screen, brief=True), *told])
 
 
-def pack_text(result: Result, path: str, files: Iterable[str], missing: Iterable[str], screen: Screen) -> str:
+def pack_text(
+    result: Result,
+    path: str,
+    files: Iterable[str],
+    missing: Iterable[str],
+    screen: Screen,
+    unused: Sequence[str] = (),
+) -> str:
     checkup = Checkup(result)
     warnings = checkup.pack_warnings(missing, f"Run `autograder check {result.assignment}`")
     blocks = [
         [screen.paint(f"Packed {path}", "bold"), *(f"  {screen.paint(file)}" for file in files)],
+        screen.wrap(unused_text(unused)) if unused else [],
         [line for warning in warnings for line in screen.wrap(warning, tone="warn")]
         or [checkup.verdict.removesuffix(MORE_TESTS)],
         ["Hand in the zip as it is. If you change your work, pack again."],

@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from autograder.course.given import digest
+from msgspec.structs import replace
+
 from autograder.course.layout import Course, Part, load_course
 from autograder.errors import UserError
-from autograder.files import refuse_to_replace, write_zip, zipped
+from autograder.files import refuse_to_replace, zipped
 from autograder.grading.pool import mark_in_worker
-from autograder.intake.names import TEST_DOCUMENT, base
+from autograder.intake.names import TEST_DOCUMENT
 from autograder.intake.own_folder import own_submission
 from autograder.intake.records import Submission, Work
-from autograder.intake.work import find_work, home_of
+from autograder.intake.submissions import read_submission
+from autograder.intake.work import find_work
 from autograder.marking.results import Result
-from autograder.python.source import CODING, Source
+from autograder.python.source import CODING, Note, Source
 from autograder.reports.feedback import document_page
-from autograder.words import same_start
+from autograder.student.contents import by_name_in_zip, contents_of, unused_files
+from autograder.student.earlier_zip import added_to, write_pack
 
 _LAUNCHER = """\
 import importlib
@@ -37,8 +40,10 @@ class Pack:
     files: tuple[str, ...]
     # Files that the assignment asks for and that were not found.
     missing: tuple[str, ...]
-    # What `check` says of the packed work.
+    # What `check` says of the packed work. Its notes name each file that is needed and could not be packed.
     result: Result
+    # Files in the work's folder that it neither uses nor links to, and that are not packed.
+    unused: tuple[str, ...] = ()
 
 
 def pack(
@@ -73,65 +78,40 @@ def pack_with(
             " ".join([f"There is no {missing[0]} to pack.", *reasons, "Give the path of your work."])
         )
     result = check(submission)
-    files = _sources(works, result)
+    contents = [contents_of(part, work, submission, result) for part, work in works]
+    result = _with_notes(result, [note for part_contents in contents for note in part_contents.notes])
+    files = by_name_in_zip(contents)
     files[TEST_DOCUMENT] = document_page(result, loaded.settings.title).encode()
     for part, work in works:
         if work.main and part.rubric.entry:
             files[f"{part.name}.pyz"] = _program(part, work.main, work.helpers)
-    write_zip(target, files, "pack", name)
-    return Pack(target, tuple(files), missing, result)
+    added = added_to(target, files)
+    write_pack(target, name, files, added)
+    if added:
+        text = f"Kept from the earlier zip: {', '.join(added)}. To pack without that, delete the zip first."
+        result = _with_notes(result, [Note(text=text)])
+    result = _with_notes(result, _past_limits(target, loaded.parts(name)))
+    unused = [file for file in unused_files(loaded, submission, contents) if file not in added]
+    return Pack(target, (*files, *added), missing, result, tuple(unused))
+
+
+def _with_notes(result: Result, notes: list[Note]) -> Result:
+    return replace(result, notes=tuple(dict.fromkeys([*result.notes, *notes])))
 
 
 def _missing(part: Part, work: Work) -> list[str]:
-    needs_tests = bool(part.items_of("tests"))
-    return [part.stub.name] * (part.has_code and not work.main) + [part.test_stub.name] * (
-        needs_tests and not work.tests
-    )
+    missing = []
+    if part.has_code and not work.main:
+        missing.append(part.stub.name)
+    if part.items_of("tests") and not work.tests:
+        missing.append(part.test_stub.name)
+    return missing
 
 
-def _sources(works: list[tuple[Part, Work]], result: Result) -> dict[str, bytes]:
-    """The files byte for byte, at the top level, unless two parts have different files of one name."""
-    placed = []
-    for part, work in works:
-        sources = [source for source in (work.main, work.tests, *work.helpers.values()) if source]
-        # A file that a notebook's cell writes has no bytes of its own.
-        files = {each.file: work.handed_in.get(each.file, each.text.encode()) for each in sources}
-        if part.is_notebook and work.main:
-            files = _without_written(files, work.main.file, work)
-        shown = [each.file for item in result.items if item.part == part.name for each in item.exhibits]
-        files |= {
-            path: work.handed_in[path]
-            for path in (*work.used, *shown)
-            if path in work.handed_in and not _is_given(path, part, work)
-        }
-        home = (
-            home_of(work.main.file, part.modules[part.name])
-            if work.main
-            else min(files, default="")[: same_start(*files)].rpartition("/")[0] + "/"
-        )
-        for path, data in files.items():
-            placed.append((part.name, path.removeprefix(home) if path.startswith(home) else base(path), data))
-    flat = {name: data for _, name, data in placed}
-    if all(flat[name] == data for _, name, data in placed):
-        return flat
-    return {f"{part}/{name}": data for part, name, data in placed}
-
-
-def _without_written(files: dict[str, bytes], notebook: str, work: Work) -> dict[str, bytes]:
-    """The notebook writes its modules again. It may add to a file beside it, so that one is handed in."""
-    kept = {}
-    for path, data in files.items():
-        beside = notebook.removesuffix(base(notebook)) + path.removeprefix(f"{notebook}/")
-        if not path.startswith(f"{notebook}/"):
-            kept[path] = data
-        elif beside in work.handed_in:
-            kept[beside] = work.handed_in[beside]
-    return kept
-
-
-def _is_given(path: str, part: Part, work: Work) -> bool:
-    """What the course has is not sent back. In a checkout, though, the student's files pass for given."""
-    return digest(work.handed_in[path]) in part.given_digests.values() and not part.secret.exists()
+def _past_limits(path: Path, parts: list[Part]) -> list[Note]:
+    """With what `pack` made and the student added, the zip may pass a limit that the work did not."""
+    notes = read_submission(path, parts).notes
+    return [replace(note, text=f"The grader will say: {note.text}") for note in notes]
 
 
 def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:

@@ -12,7 +12,7 @@ from autograder.course.layout import load_course
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, mark_once, pool_for_one
 from autograder.intake.own_folder import own_submission
-from autograder.reports.checkup import MORE_TESTS, Checkup
+from autograder.reports.checkup import MORE_TESTS, Checkup, unused_text
 from autograder.reports.exhibits import draw
 from autograder.reports.pages import render
 from autograder.student.pack import pack_with
@@ -84,7 +84,14 @@ class CheckPanel(anywidget.AnyWidget):
         checkup = Checkup(packed.result)
         warnings = checkup.pack_warnings(packed.missing, "Check your work")
         verdict = checkup.verdict.removesuffix(MORE_TESTS)
-        return render("packed.html", packed=packed, files=checkup.files, warnings=warnings, verdict=verdict)
+        return render(
+            "packed.html",
+            packed=packed,
+            files=checkup.files,
+            warnings=warnings,
+            verdict=verdict,
+            unused=unused_text(packed.unused),
+        )
 
 
 def check_panel(name: str, path: Path | str | None = None, *, course: Path | str | None = None) -> CheckPanel:

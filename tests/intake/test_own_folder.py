@@ -65,6 +65,12 @@ def test_a_named_file_brings_its_helpers_but_not_a_rival(tmp_path):
     assert found("sudoku", tmp_path / "draft.py") == ["draft.py", "rows.py", "test_sudoku.py"]
 
 
+def test_a_named_notebook_brings_what_it_runs_and_imports(tmp_path, notebook):
+    files = {"draft.ipynb": notebook("%run setup.ipynb\nimport rows"), "setup.ipynb": notebook("x = 1")}
+    write(tmp_path, files | {"rows.py": "", "other.py": ""})
+    assert found("sudoku", tmp_path / "draft.ipynb") == ["draft.ipynb", "rows.py", "setup.ipynb"]
+
+
 def test_an_earlier_pack_is_read_only_when_there_is_nothing_else(tmp_path):
     write_zip(tmp_path / "old.zip", {"trash.py": CODE.encode()}, "pack", "trash")
     assert found("trash", tmp_path) == ["old.zip/trash.py"]

@@ -110,3 +110,12 @@ def test_pack_offers_the_zip_of_the_file_that_it_names(tmp_path):
     assert "Check your work to see what to fix." in report
     assert panel.handin == (handout / "trash-handin.zip").read_bytes()
     assert zipfile.ZipFile(io.BytesIO(panel.handin)).read("trash.py") == file.read_bytes()
+
+
+def test_pack_names_what_it_leaves_out(tmp_path):
+    autograder.new("ex", course=tmp_path / "course", kind="essay")
+    (tmp_path / "work").mkdir()
+    for name, text in {"ex.py": "def fib(n): ...", "report.md": "![](gone.png)", "R&D.txt": ""}.items():
+        (tmp_path / "work" / name).write_text(text, encoding="utf-8")
+    report = press(autograder.check_panel("ex", course=tmp_path / "course"), "pack", tmp_path / "work")
+    assert "links to gone.png" in report and "found in your work: R&amp;D.txt." in report

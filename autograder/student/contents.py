@@ -1,0 +1,150 @@
+"""Which of a student's files go into their zip, under which names, and which are left out."""
+
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.course.given import digest, is_the_kits
+from autograder.course.layout import Course, Part
+from autograder.intake import names
+from autograder.intake.links import linked_files, links_in, markdown_in, targets_of
+from autograder.intake.own_disk import files_near, is_pack
+from autograder.intake.own_folder import is_an_answer
+from autograder.intake.records import Submission, Work
+from autograder.intake.work import home_of
+from autograder.marking.manual import is_from_pack
+from autograder.marking.results import Result
+from autograder.python.source import Note
+from autograder.words import same_start
+
+
+@dataclass(frozen=True)
+class PartContents:
+    part: Part
+    # By their paths in the submission.
+    files: dict[str, bytes]
+    # The folder that the work runs in, with its slash.
+    home: str
+    # One for each link that will lead nowhere in the zip.
+    notes: list[Note]
+
+
+def contents_of(part: Part, work: Work, submission: Submission, result: Result) -> PartContents:
+    """The source, the data that it names, the answers, and whatever those link to, byte for byte."""
+    files = _sources(part, work)
+    shown = [exhibit.file for item in result.items if item.part == part.name for exhibit in item.exhibits]
+    # An item shows only so many of its files, and each of the others is wanted all the same.
+    answers = [path for path in work.handed_in if is_an_answer(path, part) and not is_from_pack(path)]
+    wanted = [
+        path for path in dict.fromkeys([*files, *work.used, *shown, *answers]) if path in work.handed_in
+    ]
+    home = home_of(work.main.file, part.modules[part.name]) if work.main else _common_folder(wanted)
+    notes = []
+    # The list grows on the way, since a linked page can have pictures of its own.
+    for path in wanted:
+        if path not in files and _is_given(path, home, part, work):
+            continue
+        files[path] = work.handed_in[path]
+        if markdown := markdown_in(path, files[path]):
+            linked = linked_files(markdown, path, work.handed_in)
+            wanted += [file for file in linked if file not in wanted and not _is_the_kits(file, home, part)]
+            notes += _broken_links(markdown, path, part, work, submission)
+    return PartContents(part, files, home, notes)
+
+
+def by_name_in_zip(contents: list[PartContents]) -> dict[str, bytes]:
+    """At the top level, unless two parts have different files of one name."""
+    placed = [(one.part.name, name, data) for one in contents for name, data in _from_home(one).items()]
+    flat = {name: data for _, name, data in placed}
+    if all(flat[name] == data for _, name, data in placed):
+        return flat
+    return {f"{part}/{name}": data for part, name, data in placed}
+
+
+def unused_files(course: Course, submission: Submission, contents: list[PartContents]) -> list[str]:
+    """What lies in the work's folder and is not packed, apart from what came with the handout."""
+    if submission.folder is None:
+        return []
+    base = Path(submission.folder)
+    packed = {base / path for one in contents for path in one.files}
+    # A file that could not be read has its own note, with the reason.
+    unread = {base / path for path in submission.checksums if path not in submission.data}
+    unused = []
+    for one in contents:
+        home = base / one.home
+        for file in files_near(home):
+            name = file.relative_to(home).as_posix()
+            came_with_it = name in one.part.given_sizes or _is_the_kits(name, "", one.part)
+            if home in (course.root, course.root / "notebooks"):
+                came_with_it |= file.suffix in (".ipynb", ".whl") or "walkthrough" in file.parts
+            if not (file in packed or file in unread or came_with_it or is_pack(file)):
+                unused.append(name)
+    return list(dict.fromkeys(unused))
+
+
+def _sources(part: Part, work: Work) -> dict[str, bytes]:
+    sources = [source for source in (work.main, work.tests, *work.helpers.values()) if source]
+    # A file that a notebook's cell writes has no bytes of its own.
+    files = {source.file: work.handed_in.get(source.file, source.text.encode()) for source in sources}
+    return _without_written(files, work.main.file, work) if part.is_notebook and work.main else files
+
+
+def _without_written(files: dict[str, bytes], notebook: str, work: Work) -> dict[str, bytes]:
+    """The notebook writes its modules again. It may add to a file beside it, so that one is handed in."""
+    kept = {}
+    for path, data in files.items():
+        beside = notebook.removesuffix(names.base(notebook)) + path.removeprefix(f"{notebook}/")
+        if not path.startswith(f"{notebook}/"):
+            kept[path] = data
+        elif beside in work.handed_in:
+            kept[beside] = work.handed_in[beside]
+    return kept
+
+
+def _is_given(path: str, home: str, part: Part, work: Work) -> bool:
+    """What the course has is not sent back. In a checkout, though, the student's files pass for given."""
+    if part.secret.exists() or (name := path.removeprefix(home)) not in part.given_digests:
+        return False
+    return digest(work.handed_in[path]) == part.given_digests[name]
+
+
+def _is_the_kits(path: str, home: str, part: Part) -> bool:
+    """Such as the task's README.md. One in a folder of the student's own is theirs."""
+    name = path.removeprefix(home)
+    return is_the_kits(name) and (part.public / name).exists()
+
+
+def _broken_links(markdown: str, document: str, part: Part, work: Work, submission: Submission) -> list[Note]:
+    """The course's own links, as in the cells of its notebook, are not the student's to mend."""
+    cells = part.stub_cells if part.is_notebook else []
+    the_courses = links_in("\n\n".join(cell.source for cell in cells if cell.kind == "markdown"))
+    notes = []
+    for link in links_in(markdown):
+        # A file that is known and was not read has its own note, with the reason.
+        known = targets_of(link, document, [*work.handed_in, *submission.checksums])
+        if known or link in the_courses or is_the_kits(link):
+            continue
+        if names.suffix(link) == "zip" or not names.suffix(link):
+            advice = "Link to each file that you need from it."
+        else:
+            advice = f"Put it in the folder that holds {names.base(document)}, and pack again."
+        notes.append(
+            Note(text=f"{document} links to {link}, which is not in the zip. {advice}", file=document)
+        )
+    return notes
+
+
+def _from_home(contents: PartContents) -> dict[str, bytes]:
+    """Files from outside the work's folder join it as they lie, so that links among them still lead right."""
+    home, files = contents.home, contents.files
+    elsewhere = _common_folder(path for path in files if not path.startswith(home))
+    moved = {path.removeprefix(home if path.startswith(home) else elsewhere): files[path] for path in files}
+    return moved if len(moved) == len(files) else files
+
+
+def _common_folder(paths: Iterable[str]) -> str:
+    """With its slash, or empty."""
+    paths = list(paths)
+    folder = posixpath.dirname(min(paths, default="")[: same_start(*paths)])
+    return f"{folder}/" if folder else ""
