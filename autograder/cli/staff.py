@@ -63,12 +63,14 @@ def review(folder: Path, student: str | None, course: Path | None) -> None:
     """
     from autograder.cli.staff_text import print_queue, print_record
     from autograder.grading import review as reviewing
+    from autograder.grading.read_only import open_marks
 
     with _keeping_up(folder, course):
         if student is None:
             print_queue(reviewing.review(folder), folder)
         else:
             print_record(reviewing.record_of(folder, student), folder)
+            open_marks(folder).write_table()
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -157,6 +159,7 @@ def confirm(
 @click.argument("lms_file", type=PATH)
 @click.option("--out", type=PATH, required=True, metavar="FILE", help="The filled-in copy, to upload.")
 @click.option("--column", default="", help="All or part of the column's title.")
+@click.option("--out-of", metavar="POINTS", help="The column's maximum, if the file does not state it.")
 @roster_option
 @click.option("--provisional", is_flag=True, help="Export unconfirmed marks too.")
 @click.option("--before-penalty", is_flag=True, help="Take nothing off for lateness: the LMS does that.")
@@ -179,11 +182,13 @@ def export(folder: Path, lms_file: Path, out: Path, feedback_zip: Path | None, *
 @contextmanager
 def _keeping_up(folder: Path, course: Path | None) -> Iterator[None]:
     """After a command, bring the folder's tables and pages up to date, and end by naming any that are not."""
-    from autograder.grading.folder import MarksFolder
+    from autograder.grading.read_only import open_marks
     from autograder.grading.stale import OutOfDate
 
     with warnings.catch_warnings(action="ignore", category=OutOfDate):
         yield
-    book = MarksFolder(folder)
+    book = open_marks(folder)
     for problem in filter(None, (book.update_report(course), book.stale.message())):
         print(problem, file=sys.stderr)
+    if book.manifest().unfinished is not None:
+        print("The last `grade` has not finished, so some marks may be old or missing.", file=sys.stderr)

@@ -1,30 +1,39 @@
 """What `review`, `mark` and `export` print."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from autograder.gradebook.decisions import GRADER, PLAIN, comments, describe, standing
 from autograder.gradebook.record import Record, ReviewFlag, Row
 from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
 from autograder.grading.export import Exported
+from autograder.intake.notes import merged_skips
+from autograder.marking.feedback.values import clip
 from autograder.reports.cells import record_by_cell
-from autograder.reports.text import printable
+from autograder.reports.text import command_line, printable
 from autograder.reports.wording import criteria, exhibit_lines, out_of
 from autograder.words import count
+
+# In the list of the whole class, so that one student's many files do not bury the others.
+_LONGEST_REASON = 600
 
 
 def print_queue(rows: list[Row], folder: Path) -> None:
     for row in rows:
-        _block(f"{label(row.student, row.name)}: {standing(row)}", _needs(row.needs, row.student, folder))
+        needs = [replace(need, text=clip(need.text, _LONGEST_REASON)) for need in row.needs]
+        _block(f"{label(row.student, row.name)}: {standing(row)}", _needs(needs, row.student, folder))
     print(f"Waiting for a person: {count(len(rows), 'student')}." if rows else "Nothing needs a person.")
     if rows:
+        print("See one in full: autograder review DIR STUDENT")
         print("Go through them: autograder desk DIR")
         print("Let one stand:   autograder confirm DIR STUDENT --item ITEM")
         print("Set one:         autograder mark DIR STUDENT ITEM MARK --why TEXT  (for `late`, MARK is days)")
+    if any(need.kind == "late" for row in rows for need in row.needs):
+        print("Lateness, for everyone: grade again with --times or --extensions, or let it stand with")
+        print("                 autograder confirm DIR --all --item late")
 
 
 def print_record(record: Record, folder: Path) -> None:
@@ -48,7 +57,7 @@ def print_record(record: Record, folder: Path) -> None:
     _block(
         "Notes", [text for text in (record.late.text, *(note.text for note in record.result.notes)) if text]
     )
-    _block("Skipped", [f"{path}: {why}" for path, why in record.skipped])
+    _block("Skipped", [f"{path}: {why}" for path, why in merged_skips(record.skipped)])
     _block("Needs a person", _needs(record.needs, record.student, folder))
     _block("History", [describe(override) for override in record.history])
 
@@ -85,8 +94,9 @@ def print_export(done: Exported, files: list[Path], before_penalty: bool) -> Non
     if done.late and done.lms == "canvas" and not before_penalty:
         print("If the course has Canvas's own late policy too, late work will lose marks twice.")
         print("Turn that policy off, or export with --before-penalty.")
-    if not done.scaled:
-        print("The file states no maximum for that column, so check that it is the same in the LMS.")
+    if done.may_be_pass_fail:
+        print("Canvas's file does not show whether that column is Complete/Incomplete. If it is, Canvas")
+        print("turns every mark above 0 into Complete: set its Display Grade to Points before you upload.")
     if done.held_back:
         print(f"{len(done.held_back)} held back, as listed above. Settle those, then export with --replace.")
     if done.filled:
@@ -95,12 +105,11 @@ def print_export(done: Exported, files: list[Path], before_penalty: bool) -> Non
 
 def _needs(needs: Sequence[ReviewFlag], student: str, folder: Path) -> list[str]:
     """Where the two runs disagree, each one's mark has the command that takes it."""
-    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
     lines = []
     for need in needs:
         lines.append(f"{need.target}: {need.text}")
         if need.plain_score is not None:
-            command = quoted(["autograder", "mark", str(folder), student, need.target])
+            command = command_line("mark", folder, student, need.target)
             lines.append(f"    The grader gives {shown(need.score)}: {command} {GRADER}")
             lines.append(f"    The plain run gives {shown(need.plain_score)}: {command} {PLAIN}")
     return lines

@@ -17,8 +17,8 @@ from autograder.errors import UserError
 from autograder.files import PARTIAL_SUFFIX, patiently, write_atomically
 from autograder.gradebook import stored
 from autograder.gradebook.criteria import following
-from autograder.gradebook.late import lateness
-from autograder.gradebook.record import LATE, Override, Record, in_force, make_record
+from autograder.gradebook.late import Lateness, Timing, lateness
+from autograder.gradebook.record import LATE, Override, Record, in_force, make_record, sets_days_late
 from autograder.gradebook.stored import (
     Context,
     Criteria,
@@ -140,21 +140,23 @@ class Gradebook:
             return file
         raise UserError(f"{self.result_path(stem)} is missing. Run `autograder grade` again.")
 
-    def save_result(self, stem: str, record: Record, fingerprints: Fingerprints, context: Context) -> Summary:
-        summary = Summary(
-            fingerprints=fingerprints,
-            context=context,
-            row=record.row(),
-            fault=any(item.status == "fault" or item.doubts for item in record.result.items),
-            sandbox=record.result.sandbox,
-            decisions=len(record.history),
-            days_late=record.late.days,
-            scores={mark.key: stored.shown(mark.score) for mark in record.marks},
-            skipped=record.skipped,
-            rubrics=rubrics_of(record.result),
-        )
+    def save_result(self, stem: str, record: Record, summary: Summary) -> None:
         write_atomically(self.result_path(stem), stored.result_json(record, summary))
-        return summary
+
+
+def summarise(record: Record, fingerprints: Fingerprints, context: Context) -> Summary:
+    return Summary(
+        fingerprints=fingerprints,
+        context=context,
+        row=record.row(),
+        fault=any(item.status == "fault" or item.doubts for item in record.result.items),
+        sandbox=record.result.sandbox,
+        decisions=len(record.history),
+        days_late=record.late.days,
+        scores={mark.key: stored.shown(mark.score) for mark in record.marks},
+        skipped=record.skipped,
+        rubrics=rubrics_of(record.result),
+    )
 
 
 @lru_cache(maxsize=1)
@@ -166,11 +168,20 @@ def rubrics_of(result: Result) -> dict[str, Rubric]:
     return {f"{item.part}.{item.id}": item.criteria for item in result.items if item.criteria}
 
 
+def _decided_lateness(timing: Timing, history: tuple[Override, ...], submission: str) -> Lateness:
+    """A confirmation lapses when new work, times or extensions change what was confirmed."""
+    found, decision = lateness(timing), in_force(history).get(LATE)
+    if decision is None:
+        return found
+    if sets_days_late(history) or (decision.flagged, decision.submission) == (found.question, submission):
+        return lateness(timing, int(decision.mark or 0))
+    return found
+
+
 def assemble(
     result: Result, fingerprints: Fingerprints, context: Context, history: tuple[Override, ...]
 ) -> Record:
-    ruling = in_force(history).get(LATE)
-    late = lateness(context.timing, None if ruling is None else int(ruling.mark or 0))
+    late = _decided_lateness(context.timing, history, fingerprints.files)
     named = replace(result, name=context.person.name)
     formerly = None if context.changed else fingerprints.source
     record = make_record(named, history, late, fingerprints.files, context.outdated, formerly, context.remark)

@@ -4,7 +4,6 @@ The folder keeps a copy of each file, so that a regrade which leaves one out doe
 """
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,11 +11,12 @@ from msgspec.structs import replace
 from autograder.course.layout import Course
 from autograder.errors import UserError
 from autograder.files import write_atomically
+from autograder.gradebook.extensions import Extensions
 from autograder.gradebook.late import Timing, lateness, zone
 from autograder.gradebook.roster import label, match, read_roster, with_roster, without_work
 from autograder.gradebook.status import Status
 from autograder.gradebook.stored import Context, Origin
-from autograder.gradebook.times import Times, read_extensions, read_times
+from autograder.gradebook.times import Times, read_times
 from autograder.intake.records import Student
 from autograder.words import some_of
 
@@ -27,7 +27,8 @@ class Contexts:
     ) -> None:
         """`given` has any of "roster", "times" and "extensions"."""
         self._assignment, self._timezone = course.assignment(name), course.settings.timezone
-        self._kept = {kind: out / "inputs" / f"{kind}.csv" for kind in ("roster", "times", "extensions")}
+        self._inputs = out / "inputs"
+        self._kept = {kind: self._inputs / f"{kind}.csv" for kind in ("roster", "times")}
         self._given = given
         zone(self._timezone)
         self._files = files = {kind: path for kind, path in self._kept.items() if path.exists()} | given
@@ -53,13 +54,12 @@ class Contexts:
         self._lms_has_deadline = any(each.late for each in self._times.statuses.values())
         self._disputed: list[str] = []
         self._extended: list[str] = []
-        self._extensions: dict[str, datetime] = {}
-        if "extensions" in files:
-            deadline = self._assignment.deadline
-            self._extensions, unmatched = read_extensions(
-                files["extensions"], people, self._timezone, deadline
-            )
-            self.warnings += unmatched
+        self._extensions = self._extensions_of([*people, *self.missing])
+        self.warnings += self._extensions.warnings
+
+    def _extensions_of(self, people: Sequence[Student]) -> Extensions:
+        given = self._given.get("extensions")
+        return Extensions(self._inputs, given, people, self._timezone, self._assignment.deadline)
 
     def _warn_of_strangers(self, people: Sequence[Student]) -> None:
         listed = set(self._rows.values())
@@ -76,17 +76,17 @@ class Contexts:
 
     def without_work(self, people: Sequence[Student]) -> dict[str, Context]:
         """By id. Nothing here reads the clock, so only a person can say that an extension has run out."""
-        files, usual = self._files if people else {}, self._assignment.deadline
+        if not people:
+            return {}
+        files, usual = self._files, self._assignment.deadline
         times = read_times(files["times"], people, self._timezone) if "times" in files else Times()
-        extensions: dict[str, datetime] = {}
-        if "extensions" in files:
-            extensions, _ = read_extensions(files["extensions"], people, self._timezone, usual)
+        extensions = self._extensions_of(people)
         contexts = {}
         for person in people:
-            deadline = extensions.get(person.id, usual)
+            deadline = extensions.deadline(person.id) or usual
             timing = Timing(deadline=deadline, policy=self._assignment.late, timezone=self._timezone)
             timing = times.statuses.get(person.id, Status()).applied(timing, usual)
-            remark = ""
+            remark = self._extensions.unmatched_remark()
             if usual and timing.deadline and timing.deadline != usual:
                 remark = (
                     f"They have an extension until {timing.deadline:%Y-%m-%d %H:%M}, so work may yet come."
@@ -97,8 +97,10 @@ class Contexts:
         return contexts
 
     def keep(self) -> None:
-        for kind, path in self._given.items():
-            write_atomically(self._kept[kind], path.read_bytes(), durable=True)
+        for kind, copy in self._kept.items():
+            if kind in self._given:
+                write_atomically(copy, self._given[kind].read_bytes(), durable=True)
+        self._extensions.keep()
 
     def of(
         self, origin: Origin, *, empty: bool, earlier: Context | None = None, replaced: bool = False
@@ -108,33 +110,36 @@ class Contexts:
         given, old_time = self._times.submitted.get(student), None
         if earlier and (given == earlier.old_time or (replaced and given == earlier.timing.submitted)):
             given, old_time = None, given
+        # Canvas marks all late work, so what it leaves unmarked needs no time, unless staff gave the others'.
+        needs_time = self._times.given or origin.person.layout != "canvas"
         timing = Timing(
             submitted=given or origin.submitted,
-            deadline=self._extensions.get(student, usual),
+            deadline=self._extensions.deadline(student) or usual,
             policy=self._assignment.late,
             timezone=self._timezone,
             marked_late=origin.marked_late,
             resubmitted=origin.resubmitted,
-            time_expected=self._times.given and not empty and not old_time,
+            time_expected=needs_time and not empty and not old_time,
         )
         status = self._times.statuses.get(student, Status())
         extended = status.applied(timing, usual)
         self._extended += [student] * (extended.deadline != timing.deadline)
+        latest_only = replace(timing, deadline=self._extensions.latest_deadline(student) or usual)
         timing = self._checked(student, extended, status)
-        # Canvas marks all late work, so what it leaves unmarked needs no time.
         if old_time and not timing.submitted and (origin.marked_late or origin.person.layout != "canvas"):
             timing = replace(timing, doubt="The work has changed since its time was recorded.")
+        question = self._extensions.question(timing, status.applied(latest_only, usual))
         return Context(
             origin=origin,
             person=self._people[student],
-            timing=timing,
+            timing=replace(timing, question=question),
             old_time=old_time,
             remark=status.remark,
         )
 
     def _checked(self, student: str, timing: Timing, status: Status) -> Timing:
         """Whether work is late by our deadline, against what the LMS says."""
-        if status.late is None or not timing.policy or student in self._extensions:
+        if status.late is None or not timing.policy or self._extensions.deadline(student):
             return timing
         days = lateness(replace(timing, policy=None)).days
         if days and not status.late and self._lms_has_deadline:

@@ -11,6 +11,8 @@ from autograder.course.settings import LatePolicy
 from autograder.errors import UserError
 from autograder.marking.results import show_mark
 
+_NO_TIME = "It is not known when this was handed in."
+
 
 class Lateness(Struct, frozen=True, kw_only=True):
     submitted: datetime | None = None
@@ -23,6 +25,8 @@ class Lateness(Struct, frozen=True, kw_only=True):
     accepted: bool = True
     # A sentence for the student; empty if there is nothing to say.
     text: str = ""
+    # For staff: why this waits, if they can let it stand by confirming it.
+    question: str = ""
 
 
 class Timing(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -38,10 +42,12 @@ class Timing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     marked_late: bool = False
     # There is an earlier attempt, which was not graded.
     resubmitted: bool = False
-    # Staff gave a file of times, so a student who is not in it cannot be taken to be on time.
+    # Without a time, the work cannot be taken to be on time.
     time_expected: bool = False
     # Why the times, such as they are, cannot be trusted.
     doubt: str = ""
+    # For staff: why the deadline may not be the one that they meant.
+    question: str = ""
 
 
 def zone(name: str) -> ZoneInfo | None:
@@ -75,8 +81,17 @@ def lateness(timing: Timing, decided_days: int | None = None) -> Lateness:
         text = f"{late}: {show_mark(percent)}% of the available marks is deducted."
     if text and submitted and deadline:
         text += f" It came in at {_clock(submitted)}, and the deadline was {_clock(deadline)}."
+    question = timing.question if decided_days is None else ""
+    if policy and doubt == _NO_TIME:
+        question = f"{_NO_TIME} Grade again with --times. If you confirm, the work counts as on time."
     return Lateness(
-        submitted=submitted, deadline=deadline, days=days, percent=percent, accepted=accepted, text=text
+        submitted=submitted,
+        deadline=deadline,
+        days=days,
+        percent=percent,
+        accepted=accepted,
+        text=text,
+        question=question,
     )
 
 
@@ -121,5 +136,5 @@ def _days_late(
     if timing.marked_late:
         return None, "This was marked as late, but it is not known by how much."
     if deadline and timing.time_expected:
-        return None, "It is not known when this was handed in."
+        return None, _NO_TIME
     return 0, ""

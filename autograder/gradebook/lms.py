@@ -1,7 +1,7 @@
 """The gradebook files of Canvas, Moodle, Blackboard and Brightspace: where the marks go, and out of what."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -20,6 +20,9 @@ _BRIGHTSPACE_WORDS = r".* (?P<display>Grade Symbol|Text Grade)(?: *<.*)?"
 # Canvas's importer passes over any title with these words in it.
 _CANVAS_TOTALS = r".*\b(Current|Final|Override) (Score|Points|Grade)\b.*"
 _NEEDS_GRADING = re.compile(r"needs (grading|marking) ?(\(.*\))?", re.IGNORECASE)
+# Canvas writes points even for a column that it shows in another way. Only a GPA scale comes as letters,
+# but people type these too.
+_GRADE_IN_WORDS = re.compile(r"(in)?complete|pass|fail|[A-F][+-]?", re.IGNORECASE)
 _CANVAS_NOT_STUDENTS = ("points possible", "muted", "manual posting")
 
 
@@ -35,6 +38,31 @@ class Sheet:
     decimal: str
     # Blackboard reads what is put in such a column as a percentage, whatever it is out of.
     percentage: bool = False
+
+    def with_maximum(self, given: object) -> "Sheet":
+        """`given` is the maximum as staff state it, or None. Unscaled marks would be silently wrong."""
+        column = f"{self.table.path}: {self.table.header[self.column]!r}"
+        if given is None:
+            if self.maximum is None:
+                lost = " The file needs its Points Possible row." if self.lms == "canvas" else ""
+                raise UserError(
+                    f"{column} has no maximum, so marks cannot be scaled to it.{lost} "
+                    "Export it from the LMS again, or give the column's maximum, as in --out-of 20."
+                )
+            return self
+        maximum = given if isinstance(given, Fraction) else _number(str(given))
+        if maximum is None or maximum <= 0:
+            raise UserError(f"--out-of is {str(given)!r}. Give the column's maximum, such as 20 or 12.5.")
+        if self.maximum not in (None, maximum):
+            raise UserError(
+                f"{column} takes marks out of {show_mark(self.maximum)}, not {show_mark(maximum)}. "
+                "Leave out --out-of, or change the column in the LMS and export the file again."
+            )
+        return replace(self, maximum=maximum)
+
+    def has_part_marks(self) -> bool:
+        """Some cell is neither 0 nor the maximum, as none is in a Complete/Incomplete column."""
+        return any(_number(row[self.column]) not in (None, 0, self.maximum) for row in self.table.rows)
 
     def locked(self, row: CsvLine) -> str:
         """Why this row must be left alone, if it must."""
@@ -74,7 +102,7 @@ def read_sheet(path: Path, wanted: str, assignment: str, out_of_nothing: bool = 
     table = read_table(path, system, _WANTED)
     lms = system(table.header)
     column = _choose(table, _candidates(table, lms), wanted, assignment)
-    display = _display(table.header[column])
+    display = _canvas_display(table, column) if lms == "canvas" else _display(table.header[column])
     if display.lower() not in ("", "score", "percentage"):
         raise UserError(
             f"{path}: {table.header[column]!r} is shown as {display}, so it takes no points. "
@@ -123,6 +151,14 @@ def _candidates(table: Table, lms: str) -> list[int]:
 def _display(title: str) -> str:
     found = (re.fullmatch(each, title, re.IGNORECASE) for each in (_BLACKBOARD, _BRIGHTSPACE_WORDS))
     return next((each["display"].strip() for each in found if each), "")
+
+
+def _canvas_display(table: Table, column: int) -> str:
+    """Canvas's header does not say, so only the students' cells can."""
+    cells = [row[column] for row in table.rows if not is_canvas_setting(row)]
+    if any(_number(cell) is not None for cell in cells):
+        return ""
+    return next((f"words such as {cell!r}" for cell in cells if _GRADE_IN_WORDS.fullmatch(cell)), "")
 
 
 def _choose(table: Table, columns: list[int], wanted: str, assignment: str) -> int:

@@ -20,6 +20,7 @@ class Criterion(Struct, frozen=True, kw_only=True):
 
 class LineComment(Struct, frozen=True, kw_only=True):
     file: str
+    # 0 for a passage of a written answer. Then `file` is that answer's title, and `code` is the passage.
     line: int
     text: str
     # Such as "lab.ipynb, cell 4, line 2", and that line as it was. A new submission may have moved it.

@@ -37,7 +37,7 @@ class Override(Struct, frozen=True, kw_only=True):
     submission: str = ""
     automatic: Fraction | None = None
     max: Fraction | None = None
-    # For FILES, what the flag said.
+    # For a confirmation of FILES or LATE, what the flag said.
     flagged: str = ""
     lines: tuple[LineComment, ...] = ()
     # With a `start`, `mark` is that plus the criteria and the adjustment, kept from 0 to `max`.
@@ -228,9 +228,9 @@ def make_record(
     odd = [note.text for note in result.notes if note.review] + [remark] * bool(remark)
     if odd and not (FILES in current and remark in standing[FILES].flagged):
         needs.append(ReviewFlag(kind="files", target=FILES, text=" ".join(odd)))
-    if late.days is None:
-        needs.append(ReviewFlag(kind="late", target=LATE, text=late.text))
-    elif LATE in standing and LATE not in current:
+    if late.question or late.days is None:
+        needs.append(ReviewFlag(kind="late", target=LATE, text=late.question or late.text))
+    elif sets_days_late(history) and LATE not in current:
         needs.append(ReviewFlag(kind="stale", target=LATE, text=_CHANGED))
     if outdated and OUTDATED not in current:
         text = "The tests have changed, but this work was not in the last run. Grade it again."
@@ -248,6 +248,12 @@ def make_record(
 def in_force(history: tuple[Override, ...]) -> dict[str, Override]:
     latest = {override.target: override for override in history}
     return {target: override for target, override in latest.items() if override.mark is not None}
+
+
+def sets_days_late(history: tuple[Override, ...]) -> bool:
+    """Days that staff set beat any times. A confirmation only answers the question that was asked."""
+    decision = in_force(history).get(LATE)
+    return decision is not None and not decision.flagged
 
 
 _CHANGED = "The submission has changed since staff marked this."
@@ -270,8 +276,11 @@ def _mark(item: ItemResult, latest: Override | None, same: set[str]) -> Mark:
             stale = f"The grader now gives {show_mark(item.score)}, which is more than staff gave."
         elif override.criteria and item.score not in (None, override.automatic):
             stale = "The grader's mark has changed since staff applied criteria to it."
-        elif override.criteria and all(each.removed for each in override.criteria):
-            stale = "Every criterion that staff applied here has been removed."
+        elif removed := [
+            criterion for criterion in override.criteria if criterion.removed and criterion.marks
+        ]:
+            named = " and ".join(f"“{criterion.text}”" for criterion in removed)
+            stale = f"This mark rested on a criterion that has been removed: {named}."
     return Mark(result=item, override=override, stale=stale, latest=latest)
 
 

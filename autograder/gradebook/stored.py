@@ -70,6 +70,8 @@ class CriteriaChange(Struct, frozen=True, kw_only=True):
     criterion: Criterion | None = None
     # Whether the item's marks count up from 0, if that changes.
     upwards: bool | None = None
+    # Once rubric.toml has changed the item's criteria: one version of them, each with the id that it keeps.
+    rubric: tuple[Criterion, ...] | None = None
     who: str
     when: datetime
 
@@ -87,6 +89,8 @@ class Fingerprints(Struct, frozen=True, kw_only=True):
     notes: str
     tests: str
     engine: str
+    # Everything in coursework/ and solutions/, since a test may read any of it.
+    course: str = ""
     empty: bool = False
 
     @property

@@ -40,6 +40,17 @@ class Times:
     worksheet: bool = False
 
 
+@dataclass(frozen=True)
+class ExtensionFile:
+    # By student id.
+    deadlines: dict[str, datetime] = field(default_factory=dict)
+    # The rows that fit nobody: whom each names, and its deadline.
+    unmatched: list[tuple[str, datetime]] = field(default_factory=list)
+    # One for each row that has no effect.
+    warnings: list[str] = field(default_factory=list)
+    has_rows: bool = False
+
+
 def read_times(path: Path, people: Sequence[Student], timezone: str) -> Times:
     wanted = f"It needs {KEY_COLUMNS}, and a column called submitted."
     table = read_table(path, lambda row: names_people(row) and matching(row, "|".join(_SUBMITTED)), wanted)
@@ -54,8 +65,7 @@ def read_times(path: Path, people: Sequence[Student], timezone: str) -> Times:
 
 def read_extensions(
     path: Path, people: Sequence[Student], timezone: str, deadline: datetime | None
-) -> tuple[dict[str, datetime], list[str]]:
-    """Each student's own deadline, and a warning for each row that has no effect."""
+) -> ExtensionFile:
     wanted = f"It needs {KEY_COLUMNS}, and a column called deadline, days or hours."
     titles = f"{DEADLINE}|{_DAYS}|{_HOURS}"
     table = read_table(path, lambda row: names_people(row) and matching(row, titles), wanted)
@@ -74,9 +84,12 @@ def read_extensions(
             extended = placed(clock + timedelta(days=days), timezone, fold=1)
             assert extended
             deadlines[at] = extended + timedelta(hours=hours)
-    found, warnings = _by_student(table, deadlines, match(table, people), timezone)
+    owners, labels = match(table, people), row_labels(table)
+    found, warnings = _by_student(table, deadlines, owners, timezone)
+    unmatched = [(labels[at], time) for at, time in deadlines.items() if at not in owners]
     blank = [row.number for at, row in enumerate(table.rows) if at not in deadlines]
-    return found, warnings + [f"{path.name}, line {number} gives no extension." for number in blank]
+    warnings += [f"{path.name}, line {number} gives no extension." for number in blank]
+    return ExtensionFile(found, unmatched, warnings, bool(table.rows))
 
 
 def _by_student(

@@ -3,6 +3,7 @@
 import ast
 import shutil
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from functools import partial
 from itertools import chain, cycle, islice, repeat
 from pathlib import Path
@@ -64,7 +65,13 @@ def demo(
         for work in works:
             for file, data in work.items():
                 write_atomically(home / file, data)
-    return grade(name, submissions, folder / name, course=loaded.root, progress=progress)
+    times = None
+    if deadline := loaded.assignment(name).deadline:
+        # With no times, every mark would wait for its lateness.
+        times, early = folder / f"{name}-times.csv", deadline - timedelta(days=1)
+        rows = [f"student-{number:02},{early.isoformat()}\n" for number in range(1, _STUDENTS + 1)]
+        write_atomically(times, "".join(["student,submitted\n", *rows]))
+    return grade(name, submissions, folder / name, course=loaded.root, times=times, progress=progress)
 
 
 def _made_up_work(part: Part) -> Iterator[dict[str, bytes]]:

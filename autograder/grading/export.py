@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 
 from autograder.errors import UserError
 from autograder.files import write_atomically
 from autograder.gradebook.lms import Sheet, read_sheet
-from autograder.gradebook.record import LATE
+from autograder.gradebook.record import LATE, in_force
 from autograder.gradebook.roster import (
     label,
     match,
@@ -21,9 +22,13 @@ from autograder.gradebook.stored import Summary, shown
 from autograder.gradebook.table import Table
 from autograder.grading import moodle
 from autograder.grading.folder import MarksFolder
+from autograder.grading.read_only import open_marks
+from autograder.grading.review import CONFIRMED
 from autograder.intake.records import Student
 
 PathLike = Path | str
+# The reasons that `confirm` and the desk store when staff give none.
+_ONLY_CONFIRMED = (CONFIRMED, f"{CONFIRMED} in bulk")
 
 
 @dataclass
@@ -33,9 +38,9 @@ class Exported:
     lms: str
     column: str
     out_of: str
-    # False if the file states no maximum for the column.
-    scaled: bool
     percentage: bool = False
+    # Part marks went into a Canvas column that, for all that its file shows, is Complete/Incomplete.
+    may_be_pass_fail: bool = False
     filled: int = 0
     # Those whose cell held a different mark.
     replaced: list[str] = field(default_factory=list)
@@ -61,6 +66,7 @@ def export(
     out: PathLike,
     *,
     column: str = "",
+    out_of: Fraction | float | str | None = None,
     roster: PathLike | None = None,
     provisional: bool = False,
     before_penalty: bool = False,
@@ -70,29 +76,32 @@ def export(
 ) -> Exported:
     """Write a copy of `lms_file` with the final marks in it. `provisional` lets unconfirmed ones go too.
 
-    `before_penalty` leaves lateness to the LMS.
+    `before_penalty` leaves lateness to the LMS. `out_of` is the column's maximum, if the file states none.
     """
-    book = MarksFolder(folder)
+    book = open_marks(folder)
     manifest = book.manifest()
     first = next(book.summaries(), None)
-    sheet = read_sheet(Path(lms_file), column, manifest.assignment, bool(first and not first.row.max))
+    out_of_nothing = bool(first and not first.row.max)
+    sheet = read_sheet(Path(lms_file), column, manifest.assignment, out_of_nothing)
+    if not out_of_nothing:
+        sheet = sheet.with_maximum(out_of)
     if feedback_zip and sheet.lms != "moodle":
         raise UserError(
             f"--feedback-zip is for Moodle, but {lms_file} is from {sheet.lms.title()}. Leave it out."
         )
     with book.lock("grade", seconds=0):
-        if book.manifest().unfinished is not None:
-            raise UserError(f"The last `grade` into {folder} did not finish. Run it again, then export.")
-        summaries = {summary.row.student: summary for summary in book.summaries()}
+        _require_finished(book)
         summaries = {
-            student: each
-            for student, each in summaries.items()
-            if each.row.handed_in or each.row.final is not None
+            summary.row.student: summary
+            for summary in book.current_summaries()
+            if summary.row.handed_in or summary.row.final is not None
         }
+        # A read-only folder cannot be locked, so its owner may have started `grade` meanwhile.
+        _require_finished(book)
         found, held = _match(sheet, summaries, read_roster(Path(roster)) if roster else None)
         if sheet.lms == "moodle":
             held = moodle.objections(book, sheet.table, found, summaries) | held
-        report, filled = _fill(sheet, found, held, summaries, provisional, before_penalty)
+        report, filled = _fill(book, sheet, found, held, summaries, provisional, before_penalty)
         outputs = [(Path(out), sheet.table.encode())]
         if feedback_zip:
             _require_current_pages(book)
@@ -106,8 +115,12 @@ def export(
     return report
 
 
+def _require_finished(book: MarksFolder) -> None:
+    if book.manifest().unfinished is not None:
+        raise UserError(f"The last `grade` into {book.folder} did not finish. Run it again, then export.")
+
+
 def _require_current_pages(book: MarksFolder) -> None:
-    book.catch_up()
     if book.stale.pages():
         raise UserError(f"Nothing was exported, since the zip would hold an old page. {book.stale.message()}")
 
@@ -135,6 +148,7 @@ def _match(
 
 
 def _fill(
+    book: MarksFolder,
     sheet: Sheet,
     found: dict[int, Student],
     held: dict[int, str],
@@ -143,8 +157,8 @@ def _fill(
     before_penalty: bool,
 ) -> tuple[Exported, dict[int, Student]]:
     out_of = sheet.maximum or next(iter(summaries.values())).row.max
-    report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), sheet.maximum is not None)
-    report.percentage = sheet.percentage
+    report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), sheet.percentage)
+    had_part_marks = sheet.has_part_marks()
     filled, matched = {}, {person.id for person in found.values()}
     report.not_in_file = [
         label(each, summary.row.name) for each, summary in summaries.items() if each not in matched
@@ -167,9 +181,7 @@ def _fill(
             )
         elif at in held:
             report.held_back.append((who, held[at]))
-        elif summary is None or (
-            summary.row.handed_in and summary.fingerprints.empty and not summary.row.raw
-        ):
+        elif summary is None or _is_empty_and_unmarked(book, summary):
             report.no_submission.append(who)
         elif reason := _unsettled(summary, provisional, before_penalty) or sheet.locked(line):
             report.held_back.append((who, reason))
@@ -182,7 +194,19 @@ def _fill(
             report.provisional += [who] * bool(_unsettled(summary, False, before_penalty))
             report.late += [who] * bool(row.penalty)
     report.filled = len(filled)
+    report.may_be_pass_fail = sheet.lms == "canvas" and not had_part_marks and sheet.has_part_marks()
     return report, filled
+
+
+def _is_empty_and_unmarked(book: MarksFolder, summary: Summary) -> bool:
+    """The grader's 0 for an empty submission is no mark, even if it was confirmed with everyone else's.
+
+    A 0 that staff gave is one.
+    """
+    if not summary.fingerprints.empty or summary.row.raw:
+        return False
+    standing = in_force(book.history(summary.row.student))
+    return all(standing[item].why in _ONLY_CONFIRMED for item in summary.scores if item in standing)
 
 
 def _unsettled(summary: Summary, provisional: bool, before_penalty: bool) -> str:

@@ -1,7 +1,11 @@
 """Fingerprints of all that can change a result: the submission, the tests and the engine."""
 
+import hashlib
+import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -12,8 +16,12 @@ from autograder.intake.names import base, is_litter
 from autograder.intake.records import Submission
 from autograder.marking.manual import is_from_pack
 
+_COURSE_FOLDERS = ("coursework", "solutions")
+# What tools keep for themselves, and change as they run.
+_TOOLS_OWN = re.compile(r"__pycache__|\.git|\.venv|\.ipynb_checkpoints|\.\w+_cache|\.DS_Store|.*(~|\.swp)")
 
-def fingerprints_of(submission: Submission, tests: str) -> Fingerprints:
+
+def fingerprints_of(submission: Submission, tests: str, course: str) -> Fingerprints:
     remarks = [f"{note.text} {note.file} {note.line} {note.review}" for note in submission.notes]
     others = [path for path, _ in unread(submission.skipped)]
     notes = fingerprint([*remarks, *others])
@@ -22,7 +30,9 @@ def fingerprints_of(submission: Submission, tests: str) -> Fingerprints:
     data = {path: content for path, content in data.items() if not is_from_pack(path)}
     # The second half is there even without data, or an essay that came later would pass for no change.
     files = f"{_of(submission.files)}+{_of(data)}"
-    return Fingerprints(files=files, notes=notes, tests=tests, engine=engine_fingerprint(), empty=empty)
+    return Fingerprints(
+        files=files, notes=notes, tests=tests, course=course, engine=engine_fingerprint(), empty=empty
+    )
 
 
 def unread(skipped: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -42,6 +52,30 @@ def tests_fingerprint(course: Course, name: str) -> str:
     return _of(files | {SETTINGS.as_posix(): " ".join(settings).encode()})
 
 
+def course_fingerprint(course: Course) -> str:
+    """Of every file that a test could read, since it can work out a path as it runs.
+
+    Work at hand is marked again when this changes, which costs only time. Work that is not at hand would wait
+    for a person, so that is left to `tests_fingerprint`, which another assignment's files do not change.
+    """
+    digests, seen = {}, set()
+    for top in _COURSE_FOLDERS:
+        for folder, subfolders, names in os.walk(course.root / top, followlinks=True):
+            # A link may lead back to a folder that has been read already.
+            if (real := Path(folder).resolve()) in seen:
+                subfolders.clear()
+                continue
+            seen.add(real)
+            subfolders[:] = sorted(name for name in subfolders if not _TOOLS_OWN.fullmatch(name))
+            for path in (Path(folder, name) for name in names if not _TOOLS_OWN.fullmatch(name)):
+                relative = path.relative_to(course.root)
+                is_handout = top == "coursework" and path.name == "README.md"
+                if path.is_file() and relative != SETTINGS and not is_handout:
+                    with suppress(OSError), path.open("rb") as file:
+                        digests[relative.as_posix()] = hashlib.file_digest(file, "sha256").digest()
+    return _of(digests)
+
+
 @cache
 def engine_fingerprint() -> str:
     files = {path.relative_to(ENGINE).as_posix(): path.read_bytes() for path in _walk(ENGINE)}
@@ -51,12 +85,28 @@ def engine_fingerprint() -> str:
 
 
 def course_files(course: Course, name: str) -> dict[str, bytes]:
-    """What marking this assignment can read, by path within the course."""
+    """By path within the course: this assignment's files, and whatever beside them their code names."""
     paths = [course.root / SETTINGS]
     for part in course.parts(name):
         for folder in (part.public, part.secret):
             paths += [*_walk(folder), *folder.parent.glob("*.py")]
-    return {path.relative_to(course.root).as_posix(): path.read_bytes() for path in paths}
+    others = {entry for top in _COURSE_FOLDERS for entry in (course.root / top).glob("[!._]*")}
+    others -= {*paths, *(folder for part in course.parts(name) for folder in (part.public, part.secret))}
+    files: dict[str, bytes] = {}
+    while paths:
+        read = {path.relative_to(course.root).as_posix(): path.read_bytes() for path in paths}
+        files |= read
+        code = b"\n".join(data for path, data in read.items() if path.endswith((".py", ".ipynb")))
+        named = sorted(entry for entry in others if _is_named(entry.name, code))
+        others -= set(named)
+        paths = [path for entry in named for path in ([entry] if entry.is_file() else _walk(entry))]
+    return files
+
+
+def _is_named(name: str, code: bytes) -> bool:
+    """As a step of a path, or as a package that is imported."""
+    word = re.escape(os.fsencode(name))
+    return bool(re.search(rb"""["'/\\]%b["'/\\]|\b(from|import) %b\b""" % (word, word), code))
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from autograder.course.layout import Course, load_course
 from autograder.errors import UserError
 from autograder.files import PARTIAL_SUFFIX, in_words
 from autograder.gradebook import stored
-from autograder.gradebook.book import LOCKS, MANIFEST, Gradebook, assemble, rubrics_of
+from autograder.gradebook.book import LOCKS, MANIFEST, Gradebook, assemble, rubrics_of, summarise
 from autograder.gradebook.record import Override, Record
 from autograder.gradebook.recovery import holds_marks, last_manifest
 from autograder.gradebook.stored import Context, Fingerprints, Manifest, Summary, SummaryFile, fingerprint
@@ -57,17 +57,27 @@ class MarksFolder(Gradebook):
             return len(chosen)
 
     def write_table(self, each: Callable[[Summary], object] = id) -> None:
-        """Make grades.csv from the result files. `each` sees them on the way."""
+        """Make grades.csv from the result files. `each` sees them on the way.
+
+        Every command calls this, so the next one finishes whatever an interrupted one left undone.
+        """
 
         def rows(columns: tuple[str, ...]) -> Iterator[list[str]]:
             for summary in self.summaries():
                 each(summary)
                 yield self.grades_row(columns, summary)
 
+        self.manifest()  # A folder that holds no marks is refused before a lock is left in it.
         self._retry_pages()
         with self.lock("table"):
             columns = self.manifest().columns
             self.stale.write(self.folder / "grades.csv", stored.grades_csv(columns, rows(columns)))
+
+    def current_summaries(self) -> list[Summary]:
+        """Everyone's, with grades.csv and the feedback made to agree with them."""
+        summaries: list[Summary] = []
+        self.write_table(summaries.append)
+        return summaries
 
     def catch_up(self) -> None:
         """Try again with grades.csv and the feedback, if another program held any file."""
@@ -190,4 +200,6 @@ class MarksFolder(Gradebook):
         record = assemble(result, fingerprints, context, history)
         # The result goes last, so one that is up to date vouches for its page, or for a notice.
         self.stale.write(self.feedback_path(stem), feedback_page(record))
-        return self.save_result(stem, record, fingerprints, context)
+        summary = summarise(record, fingerprints, context)
+        self.save_result(stem, record, summary)
+        return summary

@@ -26,6 +26,7 @@ class _User(msgspec.Struct):
 
 class _Metadata(msgspec.Struct):
     created_at: datetime
+    id: int | None = None
     assignment: _Dates = _Dates()
     users: list[_User] = []
 
@@ -36,7 +37,7 @@ def run(root: Path, name: str, visibility: str) -> int:
     results.unlink(missing_ok=True)
     course = load_course(root / "source" / "course")
     metadata = msgspec.json.decode((root / "submission_metadata.json").read_bytes(), type=_Metadata)
-    submission = read_submission(root / "submission")
+    submission = read_submission(root / "submission", course.parts(name))
     hide = (root / "source", root / "results", root / "submission")
     # First, since nothing that student code says may be shown once it has run beside the hidden tests.
     public = mark_in_worker(course, name, submission, public=True, hide=hide)
@@ -46,9 +47,8 @@ def run(root: Path, name: str, visibility: str) -> int:
     if record.final is None:
         print("No mark was given, because the grader failed. Mend it, upload it and regrade.")
         return 1
-    write_atomically(
-        results, json.dumps(gradescope_results(record, record.final, public, visibility), indent=1)
-    )
+    output = gradescope_results(record, record.final, public, visibility, metadata.id)
+    write_atomically(results, json.dumps(output, indent=1))
     return 0
 
 

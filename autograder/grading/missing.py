@@ -31,7 +31,8 @@ class Missing:
             self._book.feedback_path(stems[student]).unlink(missing_ok=True)
             self._book.result_path(stems[student]).unlink(missing_ok=True)
 
-    def publish(self, manifest: Manifest, parts: Sequence[Part], tests: str) -> None:
+    def publish(self, manifest: Manifest, parts: Sequence[Part], tests: str, resumed: bool) -> None:
+        """`resumed` says that the last run was stopped, and so may have left a page ahead of its result."""
         nothing = partial(ItemResult, score=Fraction(), status="missing", feedback="Nothing was handed in.")
         items = tuple(
             nothing(part=part.name, id=item.id, max=item.max, bonus=item.bonus, criteria=item.exact_criteria)
@@ -48,7 +49,7 @@ class Missing:
             )
             old = self._earlier.get(student)
             same = old and (old.fingerprints, old.context) == (fingerprints, context)
-            if not (same and self._book.feedback_path(stem).exists()):
+            if resumed or not (same and self._book.feedback_path(stem).exists()):
                 notes = (Note(text=f"Work has come in since, and is graded as {other}."),) if other else ()
                 result = Result(
                     student=student, assignment=manifest.assignment, items=items, notes=notes, sandbox=""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from autograder.gradebook.dates import Dates
 from autograder.gradebook.late import lateness, moment
-from autograder.gradebook.record import LATE, in_force
+from autograder.gradebook.record import sets_days_late
 from autograder.gradebook.roster import bare, row_labels, row_names
 from autograder.gradebook.status import Status, read_statuses
 from autograder.gradebook.stored import Summary
@@ -32,7 +32,7 @@ def objections(
         summary, status = summaries[person.id], statuses[person.id]
         timing = summary.context.timing
         if summary.row.handed_in:
-            ruled = LATE in in_force(book.history(person.id))
+            ruled = sets_days_late(book.history(person.id))
             reasons[at] = _objection(summary, status, _submitted(table, table.rows[at], dates), ruled)
         elif timing.deadline and status.applied(timing, timing.deadline).deadline != timing.deadline:
             reasons[at] = f"they have a later deadline in Moodle, so work may yet come; {_AGAIN}"

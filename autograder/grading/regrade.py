@@ -10,11 +10,19 @@ from msgspec.structs import replace
 
 from autograder.course.layout import Course, bundled_root
 from autograder.gradebook.contexts import Contexts
+from autograder.gradebook.late import lateness
 from autograder.gradebook.record import Row
 from autograder.gradebook.recovery import last_manifest, unclaimed_overrides
+from autograder.gradebook.rewording import note_rubrics
 from autograder.gradebook.run import Move, Run
 from autograder.gradebook.stored import Context, Damaged, Fingerprints, Manifest, Origin, Summary, name_files
-from autograder.grading.fingerprints import engine_fingerprint, fingerprints_of, tests_fingerprint, unread
+from autograder.grading.fingerprints import (
+    course_fingerprint,
+    engine_fingerprint,
+    fingerprints_of,
+    tests_fingerprint,
+    unread,
+)
 from autograder.grading.folder import MarksFolder
 from autograder.grading.missing import Missing
 from autograder.grading.pool import Pool, mark_submission
@@ -24,8 +32,11 @@ from autograder.intake.submissions import Cohort
 from autograder.intake.work import HANDOUT
 from autograder.marking.results import Result, as_shown, fault
 from autograder.reports.progress import Bar
+from autograder.reports.text import command_line
+from autograder.words import count, some_of
 
 _NO_LMS = ("folders", "single")
+_MOST_FILES_NAMED = 4
 
 
 class Regrade:
@@ -36,9 +47,11 @@ class Regrade:
     ) -> None:
         self.book, self.course, self.name, self.students = book, course, name, students
         self.tests = tests_fingerprint(course, name)
+        self.whole_course = course_fingerprint(course)
         self.old, self.recovered = last_manifest(book, course, name)
         self.people = {each.about.student.id: each.about.student for each in students.entries}
         stored = dict(self._stored_summaries())
+        self.earlier_rubrics = [summary.rubrics for summary in stored.values()]
         self.summaries = {student: each for student, each in stored.items() if each.row.handed_in}
         # Work that staff put in a folder, to replace what the LMS gave, is still that same student's.
         self.known = {
@@ -68,7 +81,7 @@ class Regrade:
         self.manifest = Manifest(
             assignment=name,
             course=str(course.root),
-            grader=self.tests + engine_fingerprint(),
+            grader=self.tests + self.whole_course + engine_fingerprint(),
             columns=course.item_names(name),
             students=name_files(known, [*self.people, *self.missing.people]),
         )
@@ -82,6 +95,7 @@ class Regrade:
             # The report's libraries take a while to load, which is better done beside the workers than after.
             # Never waited for: Ctrl-C during another import can leave Python's import lock held for good.
             threading.Thread(target=import_module, args=["autograder.reports.overview"], daemon=True).start()
+        note_rubrics(self.book, self.course.parts(self.name), self.earlier_rubrics)
         self.missing.remove_others(self.old.students)
         self.book.save_manifest(replace(self.manifest, unfinished=self.before))
         self.contexts.keep()
@@ -97,14 +111,15 @@ class Regrade:
                 result = self._fault(student, str(result))
             self.book.publish(self.manifest.students[student], result, *self.in_progress.pop(student))
             bar.advance()
-        self.missing.publish(self.manifest, self.course.parts(self.name), self.tests)
+        resumed = self.old.unfinished is not None
+        self.missing.publish(self.manifest, self.course.parts(self.name), self.tests, resumed)
 
     def _changed(self, advance: Callable[[], None]) -> Iterator[Submission]:
         """The submissions whose tests must run. The others are brought up to date on the way."""
         for entry in self.students.entries:
             submission, student = entry.read(), entry.about.student.id
             summary = self.summaries.pop(student, None)
-            fingerprints = fingerprints_of(submission, self.tests)
+            fingerprints = fingerprints_of(submission, self.tests, self.whole_course)
             timed = self.known.get(student, submission)
             origin = Origin(
                 person=self.people[student],
@@ -144,7 +159,9 @@ class Regrade:
 
     def finish(self) -> Run:
         rows: list[Row] = []
-        sandboxes, untimed = set(), []
+        sandboxes = set()
+        untimed: list[str] = []
+        unsure_of_extensions: list[str] = []
 
         def note(summary: Summary) -> None:
             rows.append(summary.row)
@@ -152,18 +169,15 @@ class Regrade:
             for file in unread(summary.skipped) if summary.row.student in self.people else ():
                 self.unread[file].append(summary.row.student)
             timing = summary.context.timing
-            if timing.deadline and timing.policy and not timing.submitted and summary.days_late == 0:
-                untimed.append(summary.context.person.layout != "canvas" and not summary.fingerprints.empty)
+            if any(need.kind == "late" for need in summary.row.needs) and lateness(timing).question:
+                (unsure_of_extensions if timing.question else untimed).append(summary.row.student)
 
         self.book.write_table(note)
         self.book.update_report(self.course)
         self.book.save_manifest(self.manifest)
         warnings = [*self.recovered, *self.contexts.warnings, *self.contexts.deadline_warnings()]
         warnings += unclaimed_overrides(self.book, self.manifest)
-        if any(untimed):
-            warnings.append(
-                f"{sum(untimed)} of the submissions have no time, so count as on time. Give --times."
-            )
+        warnings += self._how_to_settle(untimed, unsure_of_extensions)
         before = self.before or {}
         return Run(
             assignment=self.name,
@@ -185,11 +199,35 @@ class Regrade:
             seconds=0,
         )
 
+    def _how_to_settle(self, untimed: list[str], unsure_of_extensions: list[str]) -> Iterator[str]:
+        confirm = f"`{command_line('confirm', self.book.folder, '--all', '--item', 'late')}`"
+        if untimed:
+            yield (
+                f"There is a deadline, but no time for {some_of(untimed)}, so their marks wait. "
+                f"Grade again with --times, or count them all as on time: {confirm}"
+            )
+        if unsure_of_extensions:
+            yield (
+                f"The marks of {some_of(unsure_of_extensions)} wait, because an extension fits nobody or "
+                "is only in an earlier file. Grade again with a corrected file, or set their days late, "
+                f"or let all these marks stand: {confirm}"
+            )
+
     def _unread_files(self) -> Iterator[tuple[str, str]]:
-        """A file that many hand in, such as the document that `pack` makes, is listed once."""
-        for (path, why), students in self.unread.items():
-            whose = ", ".join(students) if len(students) <= 3 else f"{len(students)} students"
-            yield f"{path} (from {whose})", why
+        """A file that many hand in, such as the document that `pack` makes, is listed once.
+
+        Of the files that come from the same student, or the same students, only the first few are named.
+        """
+        files_from = defaultdict(list)
+        for file, students in self.unread.items():
+            files_from[tuple(students)].append(file)
+        for owners, files in files_from.items():
+            whose = ", ".join(owners) if len(owners) <= 3 else f"{len(owners)} students"
+            for path, why in files[:_MOST_FILES_NAMED]:
+                yield f"{path} (from {whose})", why
+            if more := files[_MOST_FILES_NAMED:]:
+                review = command_line("review", self.book.folder, owners[0])
+                yield f"{count(len(more), 'more file')} (from {whose})", f"see `{review}`"
 
     def _stored_summaries(self) -> Iterator[tuple[str, Summary]]:
         for student, stem in self.old.students.items():

@@ -9,17 +9,19 @@ from typing import get_args
 
 from autograder.errors import UserError
 from autograder.gradebook import decisions
-from autograder.gradebook.record import FlagKind, Override, Record, Row
+from autograder.gradebook.record import LATE, FlagKind, Override, Record, Row
 from autograder.grading.folder import MarksFolder
+from autograder.grading.read_only import open_marks
 
 CONFIRMED = "confirmed"
 
 
 def review(folder: Path | str) -> list[Row]:
     """The students whose marks wait for a person, the most urgent first."""
-    return sorted(
-        (summary.row for summary in MarksFolder(folder).summaries() if summary.row.needs), key=urgency
-    )
+    book = open_marks(folder)
+    rows = [summary.row for summary in book.current_summaries() if summary.row.needs]
+    book.stale.warn()
+    return sorted(rows, key=urgency)
 
 
 def record_of(folder: Path | str, student: str) -> Record:
@@ -44,7 +46,7 @@ def mark(
     `why` is needed, except for those and for the first mark of an item that a person marks.
     Without `comment`, any earlier one is kept. With `seen`, it is refused if that record is out of date.
     """
-    book = MarksFolder(folder)
+    book = open_marks(folder)
     stem = _stems(book, [student])[student]
 
     def choose(record: Record) -> list[Override]:
@@ -54,8 +56,11 @@ def mark(
         text = decisions.comment_on(record, target) if comment is None else comment
         return [decisions.set_mark(record, target, value, comment=text, who=_who(who), why=why)]
 
-    book.decide(student, stem, choose)
-    book.write_table()
+    try:
+        book.decide(student, stem, choose)
+    finally:
+        # Ctrl-C may come after the mark is stored.
+        book.write_table()
     book.stale.warn()
     return book.record(student, stem)
 
@@ -73,13 +78,16 @@ def confirm(
 
     Anything else that needs a person is confirmed only if `item` names it.
     """
-    book = MarksFolder(folder)
+    book = open_marks(folder)
     stems = _stems(book, [students] if isinstance(students, str) else students)
 
     def choose(record: Record) -> list[Override]:
         target = item and decisions.find_target(record, item)
         if seen and target:
             decisions.check_unchanged(seen, record, target)
+        # Work that is known to be late, but not by how much, has nothing to confirm. It goes on waiting.
+        if students is None and target == LATE and record.late.days is None and not record.late.question:
+            return []
         return decisions.confirmations(record, target, who=_who(who), why=why or CONFIRMED)
 
     waiting = [

@@ -19,16 +19,24 @@ class OutOfDate(UserWarning):
     """The marks are stored, but a file that shows them is behind."""
 
 
+def holds(path: Path, content: str | bytes) -> bool:
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    with suppress(OSError):
+        return path.read_bytes() == data
+    return False
+
+
 class StaleFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def write(self, path: Path, content: str | bytes) -> None:
-        """Replace the file, or leave a notice."""
+        """Replace the file if it differs, or leave a notice."""
         notice = self._notice(path)
         known = notice.exists()
         try:
-            write_atomically(path, content, patience=0 if known else PATIENCE)
+            if not holds(path, content):
+                write_atomically(path, content, patience=0 if known else PATIENCE)
         except InUse:
             if not known:
                 write_atomically(notice, self._words([path]) + "\n", durable=True)

@@ -11,7 +11,9 @@ from autograder.reports.text import printable
 from autograder.reports.wording import out_of
 
 
-def gradescope_results(record: Record, final: Fraction, public: Result, visibility: str) -> dict[str, object]:
+def gradescope_results(
+    record: Record, final: Fraction, public: Result, visibility: str, submission_id: int | None = None
+) -> dict[str, object]:
     """The public tests and any late penalty show at once; marks and their feedback follow `visibility`."""
     tests = [_remark("Public tests (no marks)", check_text(public, Screen()), all_pass(public))]
     if record.late.text:
@@ -31,7 +33,21 @@ def gradescope_results(record: Record, final: Fraction, public: Result, visibili
         "test_name_format": "text",
         "stdout_visibility": "hidden",
         "tests": tests,
-    }
+    } | _for_staff_to_find(record, submission_id)
+
+
+def _for_staff_to_find(record: Record, submission_id: int | None) -> dict[str, object]:
+    """Besides the score, only a leaderboard's columns reach any of Gradescope's lists of submissions.
+
+    Students can see a leaderboard, so it says nothing of marks or items, and staff turn it on when they need
+    it. What waits in everyone's work, such as an item that a person marks, would bury the rest.
+    """
+    held = any(need.kind not in ("manual", "provisional") for need in record.needs)
+    columns = [{"name": "Staff to check", "value": 1 if held else 0}]
+    if held and submission_id is not None:
+        # A leaderboard shows pseudonyms, and this number leads to the submission.
+        columns.append({"name": "Submission", "value": submission_id})
+    return {"leaderboard": columns, "extra_data": {"staff_to_check": held}}
 
 
 def staff_text(record: Record) -> str:

@@ -1,15 +1,19 @@
 """What `grade` says when it has finished."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from autograder.gradebook.record import Row
 from autograder.gradebook.run import Move, Run, spread
 from autograder.intake.submissions import RECEIPT
+from autograder.marking.feedback.values import clip
 from autograder.reports.terminal import Screen, paragraphs, this_screen
 from autograder.reports.wording import NEEDS, mark
 from autograder.words import count, some_of
 
 _MOST_LISTED = 10
+_MOST_SKIPPED_ALIKE = 20
+_LONGEST_PATH = 300
 
 
 def print_summary(run: Run) -> None:
@@ -62,9 +66,15 @@ def _spread(run: Run) -> str:
 
 
 def _skipped(run: Run) -> list[str]:
-    """A receipt for each student would bury the files that matter."""
-    lines = [f"{path}: {reason}" for path, reason in run.skipped if reason != RECEIPT]
-    receipts = len(run.skipped) - len(lines)
+    """A receipt for each student, or hundreds of files of one kind, would bury the files that matter."""
+    by_reason = defaultdict(list)
+    for path, reason in run.skipped:
+        by_reason[reason].append(path)
+    receipts, lines = len(by_reason.pop(RECEIPT, [])), []
+    for reason, paths in by_reason.items():
+        lines += [f"{clip(path, _LONGEST_PATH)}: {reason}" for path in paths[:_MOST_SKIPPED_ALIKE]]
+        if more := paths[_MOST_SKIPPED_ALIKE:]:
+            lines.append(f"and {len(more):,} more: {reason}")
     return [*lines, f"{count(receipts, 'receipt')} from the LMS"] if receipts else lines
 
 

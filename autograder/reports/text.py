@@ -1,6 +1,9 @@
 """Keeping users' text as text."""
 
+import os
 import re
+import shlex
+import subprocess
 
 # Control codes, the overrides that reorder a line, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,6 +23,12 @@ def visible(text: str) -> str:
 
 def _is_invisible(letter: str) -> bool:
     return letter != "\n" and (not letter.isprintable() or bool(_BLANK.match(letter)))
+
+
+def command_line(*arguments: object) -> str:
+    """An `autograder` command, quoted so that it can be pasted into this system's shell."""
+    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return quoted(["autograder", *map(str, arguments)])
 
 
 def one_line(text: str) -> str:

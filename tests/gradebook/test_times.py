@@ -86,7 +86,7 @@ def test_the_latest_row_counts_and_strangers_are_listed(saved):
 
 def test_extra_days_keep_the_time_on_the_clock(saved):
     path = saved("name,days,hours,deadline\nOkafor Mira,2,,\nbo,,,2031-04-02 12:00\n")
-    found, _ = read_extensions(path, PEOPLE, ZONE, datetime(2031, 3, 29, 17))
+    found = read_extensions(path, PEOPLE, ZONE, datetime(2031, 3, 29, 17)).deadlines
     assert found == {
         "00417": datetime.fromisoformat("2031-03-31 17:00+01:00"),
         "bo": datetime(2031, 4, 2, 12),
@@ -95,7 +95,7 @@ def test_extra_days_keep_the_time_on_the_clock(saved):
 
 def test_a_row_that_extends_nothing_is_listed(saved):
     found = read_extensions(saved("student,days\nbo,\n"), PEOPLE, ZONE, datetime(2031, 3, 4))
-    assert found == ({}, ["file.csv, line 2 gives no extension."])
+    assert (found.deadlines, found.warnings) == ({}, ["file.csv, line 2 gives no extension."])
 
 
 @pytest.mark.parametrize(

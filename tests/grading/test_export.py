@@ -88,10 +88,10 @@ def test_brightspace_by_name_and_namesakes_by_roster(room):
         "#001,Ash,Ann,{},#\n#002,Li,Wei,{},#\n#003,Li,Wei,{},#\n"
     )
     blank = sheet.format("", "", "")
-    report, text = exported(room, blank)
+    report, text = exported(room, blank, out_of=10)
     assert (text, report.not_in_file) == (sheet.format(10, "", ""), ["52 (Li Wei)", "53 (Li Wei)"])
     roster = room.file("roster.csv", "User ID;Org Defined ID\n52;3\n53;2\n")
-    assert exported(room, blank, roster=roster)[1] == sheet.format(10, 6, 10)
+    assert exported(room, blank, out_of=10, roster=roster)[1] == sheet.format(10, 6, 10)
 
 
 def test_what_is_not_final_stays_out_until_staff_say_so(room):
@@ -202,3 +202,37 @@ def test_canvas_may_take_off_its_own_penalty(room):
     assert all(words in done.stdout for words in ("lose marks twice", "--before-penalty", "13 (Cy): N/A"))
     report, text = exported(room, sheet.format("", ""), before_penalty=True)
     assert (text, report.late, report.provisional) == (sheet.format(20, 20), ["11 (Ann)"], [])
+
+
+def test_a_zero_that_staff_give_to_an_empty_submission_is_exported(room):
+    room.mark_comments()
+    room.file("work/ann/sums.py", "")
+    room.grade()
+    confirm(room.out)
+    sheet = CANVAS + "A,ann,,"
+    assert exported(room, sheet)[0].no_submission == ["ann (A)"]
+    mark(room.out, "ann", "half", 0, why="the file is empty")
+    assert exported(room, sheet)[1] == f"{sheet}0"
+    mark(room.out, "ann", "half", None, why="wrong student")
+    assert exported(room, sheet)[1] == sheet
+
+
+def test_marks_go_only_into_a_column_whose_maximum_is_known(room):
+    room.hand_in(ann=BAD_HALF)
+    room.grade()
+    lost, whole = "Student,ID,Section,Sums (9)\nA,ann,,", CANVAS + "A,ann,,"
+    for sheet, out_of, cause in [
+        (lost, None, "no maximum.*Points Possible.*--out-of"),
+        ("Identifier,Grade\nann,", None, "--out-of"),
+        (lost, "0", "such as 20"),
+        (lost, "all", "such as 20"),
+        (whole, 50, "out of 20, not 50"),
+        (whole + "\nB,bo,,complete", None, "shown as words such as 'complete'"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            exported(room, sheet, out_of=out_of)
+    assert not (room.root / "upload.csv").exists()
+    assert exported(room, lost, out_of="12,5")[1] == f"{lost}7.5"
+    # Canvas writes a Complete/Incomplete column as full marks and zeros, just as it may any other.
+    assert exported(room, whole + "\nB,bo,,20.00")[0].may_be_pass_fail
+    assert not exported(room, whole + "\nB,bo,,7.00")[0].may_be_pass_fail

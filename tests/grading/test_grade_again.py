@@ -8,6 +8,8 @@ import autograder
 from autograder.errors import UserError
 from autograder.grading import pool, regrade
 from autograder.grading.review import confirm, mark, review
+from autograder.reports.summary import summary_text
+from autograder.reports.terminal import Screen
 from tests.gradebook.classroom import BAD_HALF, POLICY, RIGHT, Classroom, edit, finish, write
 
 
@@ -159,3 +161,28 @@ def test_check_has_the_hash_seed_of_grade(room):
         "10",
         10,
     )
+
+
+def test_a_change_to_a_file_that_a_test_reads_from_elsewhere_is_noticed(room):
+    named = write(room.course / "solutions/shared/half.txt", "2")
+    computed = write(room.course / "solutions/week1/double.txt", "8")
+    read = "int((__import__('pathlib').Path(__file__).parents[2] / {}).read_text())".format
+    edit(room.hidden, "== 2", "== " + read("'shared' / 'half.txt'"))
+    edit(room.hidden, "== 8", "in (8, 9) and sums.double(4) <= " + read("f'week{1}/double.txt'"))
+    room.grade()
+    assert room.totals() == {"ann": "10", "bo": "6"}
+    shutil.rmtree(room.work / "ann")
+    write(computed, "9")
+    # Nothing shows that this file is not another assignment's, so work that is not at hand does not wait.
+    assert (room.grade().marked, needs(room)) == (1, {})
+    write(named, "4")
+    assert (room.grade().marked, needs(room)["ann"]) == (1, [("stale", "outdated")])
+
+
+def test_one_students_many_files_take_a_few_lines_and_hide_nobody_elses(room):
+    for number in range(300):
+        write(room.work / f"ann/page{number}.{'pdf' if number % 2 else 'py'}", f"x = {number}")
+    write(room.work / "bo/notes.pdf", "%PDF-1.7")
+    printed = summary_text(room.grade(), Screen())
+    assert len(printed.splitlines()) < 25
+    assert "296 more files (from ann)" in printed and "notes.pdf (from bo)" in printed

@@ -81,7 +81,11 @@ def test_nothing_outlives_a_stopped_run(room, how):
     assert "Traceback" not in done.stderr and done.returncode == (-how if how == signal.SIGKILL else 130)
     assert not (room.out / "results/bo.json").exists()
     with pytest.raises(UserError, match="did not finish"):
-        export(room.out, room.file("lms.csv", "Student,ID,Section,Sums\nA,ann,,\n"), room.root / "up.csv")
+        export(
+            room.out,
+            room.file("lms.csv", "Student,ID,Section,Sums\nPoints Possible,,,10\nA,ann,,\n"),
+            room.root / "up.csv",
+        )
 
 
 def test_a_worker_that_dies_once_costs_nothing(room):

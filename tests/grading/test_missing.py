@@ -78,7 +78,7 @@ def test_work_that_comes_under_another_id_is_not_hidden_by_an_earlier_zero(room)
     room.grade()
     assert room.totals() == {"51": "10", "52": "6", "53": "6", "bo": "0"}
     assert [row.student for row in review(room.out)] == ["bo"] and "graded as 52" in room.feedback("bo")
-    sheet = "Username,Sums Points Grade,End-of-Line Indicator\n#bo,{},#\n"
+    sheet = "Username,Sums Points Grade <Numeric MaxPoints:10>,End-of-Line Indicator\n#bo,{},#\n"
     done, text = exported(room, sheet.format(""), provisional=True)
     assert text == sheet.format("") and "withdraw" in done.held_back[0][1]
     mark(room.out, "bo", "half", None, why="the work came")

@@ -101,6 +101,8 @@ def test_a_group_whose_members_have_different_deadlines_waits(room):
 def test_export_heeds_a_worksheet_that_grade_never_saw(room):
     hand_in(room, *(f"Participant_{number}" for number in range(1, 6)))
     room.grade()
+    # The worksheet still shows that one of them was late after all.
+    confirm(room.out, item="late")
     late = row(2, f"{SUBMITTED} - 1 day late", 6)
     done, held = exported(room, worksheet(room, row(1, "Draft (not submitted)"), late, row(3), row(9)))
     assert (done.filled, list(held)) == (1, ["1", "2", "9"])
@@ -117,6 +119,7 @@ def test_a_zero_for_no_work_waits_while_there_is_an_extension(room):
     hand_in(room, "Participant_1")
     sheet = worksheet(room, row(1), row(2, f"No submission - {EXTENDED}"), row(3, "No submission"))
     room.grade(roster=sheet)
+    confirm(room.out, item="late")
     for student in "23":
         mark(room.out, student, "half", 0, why="no work")
     assert list(exported(room, sheet)[1]) == ["2"]
@@ -143,6 +146,7 @@ def test_a_groups_page_is_never_filed_under_a_number_that_could_be_anothers(room
         with zipfile.ZipFile(room.root / "back.zip") as archive:
             return [name.partition("_assign")[0] for name in archive.namelist()], done.no_feedback
 
+    room.settings("")
     hand_in(room, "Heron_13", "Owl_7", "Default group")
     room.grade()
     groups = {11: "Heron", 12: "Heron", 13: "Owl", 14: "Default group"}

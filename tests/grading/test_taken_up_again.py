@@ -41,7 +41,7 @@ def test_blank_times_wait_and_a_bare_header_clears_them(room):
     assert standing(room.grade(times=blank)) == {"ann": (10, "late")}
     other = room.file("times.csv", "student,submitted,extension\nann,2031-03-05 09:00,2 days\n")
     assert standing(room.grade(times=other)) == {"ann": (9, "files")}
-    assert standing(room.grade(times=room.file("times.csv", "student,submitted\n"))) == {"ann": (10,)}
+    assert standing(room.grade(times=room.file("times.csv", "student,submitted\n"))) == {"ann": (10, "late")}
 
 
 def test_a_file_too_large_to_read_still_counts_as_changed(room, monkeypatch):

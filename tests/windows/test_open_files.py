@@ -90,7 +90,10 @@ def notices(room):
 
 @pytest.mark.filterwarnings("error::autograder.grading.stale.OutOfDate")
 def test_mark_saves_and_each_command_says_so_until_the_table_is_closed(room, command):
-    table, lms = room.out / "grades.csv", room.file("lms.csv", "Student,ID,Section,Sums\nB,bo,,\n")
+    table, lms = (
+        room.out / "grades.csv",
+        room.file("lms.csv", "Student,ID,Section,Sums\nPoints Possible,,,10\nB,bo,,\n"),
+    )
     upload = room.root / "up.csv"
     with held(table):
         for name, *more in [
@@ -163,7 +166,10 @@ def test_an_old_page_never_goes_into_the_feedback_zip(room, command):
 
 
 def test_a_file_that_is_the_commands_whole_purpose_is_an_error(room, command):
-    lms, upload = room.file("lms.csv", "Student,ID,Section,Sums\nB,bo,,\n"), room.file("up.csv", "old")
+    lms, upload = (
+        room.file("lms.csv", "Student,ID,Section,Sums\nPoints Possible,,,10\nB,bo,,\n"),
+        room.file("up.csv", "old"),
+    )
     with held(upload):
         code, said = command("export", room.out, lms, "--out", upload, "--replace")
     assert (code, upload.read_text(), list(room.root.glob(".*.partial"))) == (2, "old", [])
