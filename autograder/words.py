@@ -1,5 +1,6 @@
 """Counts and lists, as a sentence has them, and how far texts agree."""
 
+import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -19,6 +20,11 @@ def some_of(names: Sequence[str]) -> str:
     """The first few, and how many more there are."""
     more = len(names) - MOST_LISTED
     return ", ".join(names[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def folded(name: str) -> str:
+    """The same for any two file names that macOS or Windows takes for one."""
+    return unicodedata.normalize("NFC", name).lower()
 
 
 def same_start(*texts: Sequence[object]) -> int:

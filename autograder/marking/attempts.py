@@ -10,17 +10,20 @@ from typing import NamedTuple
 from msgspec import structs
 
 from autograder.course.rubric import Item
+from autograder.intake.names import base
 from autograder.marking import figures
 from autograder.marking.feedback.explain import Signatures
 from autograder.marking.outcomes import SLOW_STOPS, Attempt, Judge, Outcome
 from autograder.marking.pytest_adapter.suite import Case, Suite
 from autograder.marking.results import Exhibit
+from autograder.sandbox.child.refusals import MISPLACED
 from autograder.sandbox.handles import MANY_TABLE_BYTES
 from autograder.sandbox.limits import Doubt, Limits, SandboxError, Stopped
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.steps import Retouch
+from autograder.words import folded
 
 # Once the budget is spent, each further test gets this share of it, so that a loop on one edge case does not
 # cost the rest. After a few slow stops it gets the second share, unless the reference needed more.
@@ -229,11 +232,25 @@ class Runner:
             self.suite.run(case, session, seed, judge.hear)
         used = max(seconds - session.talk.seconds_left, 0)
         outcome = judge.outcome(known)
-        doubts = (*outcome.doubts, *(_table_doubts(session, outcome) if outcome.passed is False else ()))
+        doubts = outcome.doubts
+        if outcome.passed is False:
+            doubts += (*_table_doubts(session, outcome), *self._misnamed_files(session))
         # Where nothing may be explained, a picture could show what is secret.
-        if manner.explained and figures.could_plot(session.program) and figures.has_drawn(session):
+        may_show = manner.explained and outcome.withheld != "data"
+        if may_show and figures.could_plot(session.program) and figures.has_drawn(session):
             self._drawing.add(case)
         return structs.replace(outcome, seconds=used, used_work=self.suite.used_work, doubts=doubts)
+
+    def _misnamed_files(self, session: Session) -> Iterator[Doubt]:
+        """On macOS and Windows, a test that reads receipt.txt would find the Receipt.txt that was written."""
+        there = session.talk.child.folder.file_names()
+        if not (new := there - set(map(base, session.program.files))):
+            return
+        asked = set(map(base, self.suite.strings))
+        written = {folded(name): name for name in sorted(new - asked)}
+        for name in sorted(asked - there):
+            if folded(name) in written:
+                yield Doubt(f"{MISPLACED} {written[folded(name)]}, and a test asks for {name}.")
 
 
 def _table_doubts(session: Session, outcome: Outcome) -> Iterator[Doubt]:

@@ -14,6 +14,7 @@ from autograder.marking.programs import libraries_of
 from autograder.marking.results import Exhibit, ItemResult, Listing, OwnTest, Status, without_tests
 from autograder.python.source import Note
 from autograder.sandbox.limits import SandboxError
+from autograder.sandbox.notices import Notices
 from autograder.sandbox.processes import Sandbox
 
 _PYTEST = ("autograder.sandbox.child.pytests", "unittest")
@@ -42,6 +43,7 @@ class Conditions:
         parts, self._hidden = course.parts(name), [*secrets_of(course), *hide]
         self.replays, self.parts = replays and self.detail == "example", len(parts)
         self.libraries = sorted({library for part in parts for library in libraries_of(part)})
+        self.notices = Notices()
         self._sandboxes = contextlib.ExitStack()
         self.sandbox = self.pytest_sandbox = self.new_sandbox(*self.libraries)
         if any(part.items_of("tests") for part in parts):
@@ -49,7 +51,7 @@ class Conditions:
 
     def new_sandbox(self, *preload: str) -> Sandbox:
         """With a scratch folder of its own. It is closed with the others."""
-        return self._sandboxes.enter_context(Sandbox(self._hidden, preload))
+        return self._sandboxes.enter_context(Sandbox(self._hidden, preload, self.notices))
 
     def sandbox_level(self) -> str:
         try:

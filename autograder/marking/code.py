@@ -33,6 +33,7 @@ from autograder.sandbox.program import Program
 from autograder.sandbox.script import runnable
 from autograder.sandbox.session import Session
 from autograder.sandbox.toplevel import try_top_level
+from autograder.words import folded
 
 
 class _BrokenTests(Exception):
@@ -102,7 +103,7 @@ class CodeMarker(PartMarker):
         own = {
             name: data
             for name, data in work.files.items()
-            if name not in given and not any(name in text for text in self.suite.strings)
+            if name not in given and not any(folded(name) in folded(text) for text in self.suite.strings)
         }
         marked = self._mark_work(changed(work, files=given | own), items, causes)
         if own and not all(each.full for each in marked.items):
@@ -181,7 +182,8 @@ class CodeMarker(PartMarker):
         slow = any(each.own.slow for each in markings)
         for marking in markings:
             try:
-                self._reconsider(marking, program, failing, slow)
+                with self._sandbox.notices.beside_secrets():
+                    self._reconsider(marking, program, failing, slow)
                 if not marking.best.passed:
                     marking.slip = self.near_misses.slip_in(marking.helped or marking.best)
             except SandboxError as error:
@@ -206,7 +208,9 @@ class CodeMarker(PartMarker):
             unrun = Attempt(
                 item, [Outcome(case, False) for case in self.suite.cases[item.id]], set(), program
             )
-            if (marking := self.follow_through.in_advance(unrun, earlier)).best.passed:
+            with self._sandbox.notices.beside_secrets():
+                marking = self.follow_through.in_advance(unrun, earlier)
+            if marking.best.passed:
                 return marking
             # `check` gives no mark, and will only say that this item waits for the one that loops.
             manner = manner._replace(hurried=self.conditions.public and bool(marking.used))

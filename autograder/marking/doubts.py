@@ -11,9 +11,10 @@ from autograder.python.definitions import FUNCTIONS, definitions
 from autograder.python.newer import newer_syntax
 from autograder.python.outline import outline
 from autograder.python.source import Source
-from autograder.sandbox.child.refusals import REFUSED
+from autograder.sandbox.child.refusals import MISPLACED, REFUSED
 from autograder.sandbox.limits import Doubt
 from autograder.sandbox.program import Program
+from autograder.words import folded
 
 _MOST_DOUBTS = 5
 # Statements times characters. Following each statement through a larger program would take too long.
@@ -28,20 +29,22 @@ def doubts_about(attempt: Attempt, work: Work, others: Iterable[Attempt] = ()) -
         doubts.append(Doubt("Each call ended, but the tests make more than the item's `cpu_seconds` allow."))
     doubts += top_level_doubts(attempt, work.shadowed)
     doubts += [Doubt(text) for line, text in work.doubts if line < attempt.program.until]
-    texts = [doubt.text for doubt in doubts if not doubt.file or doubt.file in work.file_names]
+    file_names = set(map(folded, work.file_names))
+    texts = [doubt.text for doubt in doubts if not doubt.file or folded(doubt.file) in file_names]
     if not any(REFUSED in text for text in texts):
         texts = [*_refusals(attempt, others), *texts]
     return tuple(dict.fromkeys(texts))[:_MOST_DOUBTS]
 
 
 def _refusals(attempt: Attempt, others: Iterable[Attempt]) -> Iterator[str]:
-    """Any may be the cause: what was refused would have left its trace in a file, and not in a name."""
+    """Any may be the cause: what was refused or misplaced leaves its trace in a file, and not in a name."""
     program = attempt.program
     for where, doubts in program.unfinished.items():
         place = f"line {program.nodes[where].lineno} of {program.sources[where[0]].file}"
         for doubt in doubts:
-            if REFUSED in doubt.text:
-                yield f"{doubt.text[doubt.text.index(REFUSED) :]} That was on {place}."
+            for start in (REFUSED, MISPLACED):
+                if start in doubt.text:
+                    yield f"{doubt.text[doubt.text.index(start) :]} That was on {place}."
     for tried in (attempt, *others):
         # What a later cell of a notebook does cannot have caused this loss.
         if tried.program.until <= program.until:

@@ -147,6 +147,7 @@ class Marker:
                     self._conditions.progress(f"{part.name}.{own[0].id}")
                     with _flagging(marked, part, own):
                         marked.add(mark(work, own))
+            marked.notes += self._conditions.notices.take(work.main)
             return marked, work
         return marked, None
 
@@ -154,8 +155,10 @@ class Marker:
         tested = {item.id: item for item in items if item.kind == "code"}
         results = [result for result in marked.items if result.id in tested]
         marked.items = [result for result in marked.items if result.id not in tested]
-        with _flagging(marked, part, list(tested.values())):
+        notices = self._conditions.notices
+        with _flagging(marked, part, list(tested.values())), notices.beside_secrets():
             marked.items += self._witnesses[part.name].review(work, results)
+        marked.notes += notices.take(work.main)
         with _flagging(marked, part, items):
             self._apply_rules(marked, part, work, items)
             self._mistakes[part.name].tell(marked, work)

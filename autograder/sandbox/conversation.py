@@ -25,6 +25,7 @@ from autograder.sandbox.limits import (
     Unsupported,
     without_addresses,
 )
+from autograder.sandbox.notices import Notices
 from autograder.sandbox.processes import Child
 from autograder.sandbox.program import Program, Where
 from autograder.sandbox.script import ScriptRun
@@ -66,10 +67,16 @@ class Conversation:
     """What one test and one module say to each other."""
 
     def __init__(
-        self, program: Program, limits: Limits, child: Child, wire: TestWire, watchdog: Watchdog
+        self,
+        program: Program,
+        limits: Limits,
+        child: Child,
+        wire: TestWire,
+        watchdog: Watchdog,
+        notices: Notices,
     ) -> None:
         self.program, self.limits, self.wire = program, limits, wire
-        self.child, self.watchdog = child, watchdog
+        self.child, self.watchdog, self._notices = child, watchdog, notices
         self.copier = child.copier
         self.console, self.steps, self.retouch = Console(), Steps(), Retouch()
         self.run: ScriptRun | None = None
@@ -271,6 +278,8 @@ class Conversation:
                 return self.watchdog.start_import if starts is True else self.watchdog.end_import
             case ("doubts",):  # They came with the message.
                 return lambda: None
+            case ("notice", *notice):
+                return partial(self._notices.hear, self.program, notice)
             case ("stamp", str(path), None | int() as mode, None | (int(), int()) as times):
                 return partial(self.child.folder.stamp, path, mode, times and (times[0], times[1]))
             case ("warn", type() as category, str(text)) if issubclass(category, Warning):

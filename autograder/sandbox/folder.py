@@ -111,6 +111,10 @@ class Folder:
         if self._owner is not None:
             os.lchown(path, self._owner, self._owner)
 
+    def file_names(self) -> set[str]:
+        """Of all that it holds now, without their folders."""
+        return {entry.name for entry in self._entries()}
+
     def hand_over(self) -> None:
         """A child that runs as another user must be able to use the files that the test has made."""
         if self._owner is not None and not self._is_empty():

@@ -19,6 +19,7 @@ from autograder.sandbox.child.framing import frame, read_frame
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.forks import TICK, Copier, Forker, control_pair
 from autograder.sandbox.limits import SandboxError
+from autograder.sandbox.notices import Notices
 
 LEVELS = ("full", "limits", "portable")
 # The engine's folder is on the path only while it is imported: in a checkout, the secrets lie beside it.
@@ -51,7 +52,10 @@ class Child(Protocol):
 class Sandbox:
     """Gives one child at a time. `hidden` paths stay unreadable even where they lie among Python's files."""
 
-    def __init__(self, hidden: Iterable[Path] = (), preload: Iterable[str] = ()) -> None:
+    def __init__(
+        self, hidden: Iterable[Path] = (), preload: Iterable[str] = (), notices: Notices | None = None
+    ) -> None:
+        self.notices = notices or Notices()
         asked = os.environ.get("DECKMARK_SANDBOX") or "full"
         if asked not in LEVELS:
             raise UserError(f"DECKMARK_SANDBOX is {asked!r}. Unset it, or use one of {', '.join(LEVELS)}.")

@@ -75,7 +75,9 @@ class Session:
 
     def _begin(self, child: Child, operators: frozenset[str] | None) -> None:
         wire = TestWire(self.ask, operators, self.mix_in)
-        self.talk = Conversation(self.program, self.limits, child, wire, self._watchdog)
+        self.talk = Conversation(
+            self.program, self.limits, child, wire, self._watchdog, self._sandbox.notices
+        )
         self.talk.copier, self.talk.answered = self._original.copier, self._opened
         self._watchdog.watch(child.pid, self.limits)
         # While fixtures undo their patches, nothing that the child does may keep them from finishing.

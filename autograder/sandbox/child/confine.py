@@ -24,7 +24,7 @@ class Confinement:
     def __init__(self, scratch: Path, hidden: list[Path], use_landlock: bool) -> None:
         python = [Path(entry) for entry in sys.path if Path(entry).exists()]
         readable = [*python, *_library_folders(), *map(Path, _ALSO_READABLE.split())]
-        hidden = [*hidden, *_installed_courses(readable)]
+        self.hidden = hidden = [*hidden, *_installed_courses(readable)]
         self._filter = seccomp.make_filter()
         self._forking_filter = seccomp.make_filter(forks=True) if fork_gate.is_available() else None
         self._ruleset = None
@@ -33,6 +33,14 @@ class Confinement:
             _remember_listings([each for each in python if landlock.holds_hidden(each.resolve(), hidden)])
         needed = python if self._ruleset is None else [*python, scratch.parent]
         self._as_nobody = os.geteuid() == 0 and all(map(_open_to_all, needed)) and _give_to_nobody(scratch)
+
+    @property
+    def confines_files(self) -> bool:
+        return self._ruleset is not None
+
+    @property
+    def confines_processes(self) -> bool:
+        return bool(self._filter)
 
     @property
     def level(self) -> str:

@@ -12,6 +12,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from autograder.sandbox.child.mends import Mend, apply_mend
+from autograder.sandbox.child.spelling import spelling
 from autograder.sandbox.child.standins import StandIns
 
 # The number by which it is reported, its kind, its code, and perhaps a fallback for when that raises. The
@@ -36,6 +37,8 @@ class Loader:
         self.names = (*modules, *aliases, *given)
         self._folder, self._collected = Path.cwd(), _cpu_time()
         self.patch()
+        for file, statements in modules.values():
+            spelling.add(file, (statement[2] for statement in statements))
         sys.meta_path.insert(0, self)
         if given and os.fspath(self._folder) not in sys.path:
             sys.dont_write_bytecode = True  # Each test starts from the same folder.
@@ -76,6 +79,7 @@ class Loader:
 
     def go_on(self, module: ModuleType, statements: list[Statement]) -> None:
         """More of the main module, which has no stand-ins or mends."""
+        spelling.add(self._modules[self._main][0], (statement[2] for statement in statements))
         for statement in statements:
             self._run(self._main, statement, vars(module))
 

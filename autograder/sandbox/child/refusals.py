@@ -14,9 +14,12 @@ from typing import Any
 
 from autograder.sandbox.child.objects import error_text
 from autograder.sandbox.child.on_import import on_import
+from autograder.sandbox.child.spelling import steps_of
 
 # How each sentence about a refusal begins.
 REFUSED = "The sandbox refused"
+# And each about a file that the code meant to write, but which is not where a test will look for it.
+MISPLACED = "The code saves to"
 _MAX_CHAIN, _MAX_DOUBTS = 10, 5
 # The modules that list folders for their caller, and pass over one that is refused.
 _WALKERS = ("os", "glob", "pathlib")
@@ -34,14 +37,17 @@ class Doubts:
         if text.startswith(REFUSED):
             self._on_refusal()
 
+    def add_if_room(self, text: str, file: str = "") -> None:
+        """Other doubts never crowd out a refusal."""
+        if len(self._found) < _MAX_DOUBTS * (2 if text.startswith(REFUSED) else 1):
+            self.add(text, file)
+
     def note_refusals(self, error: BaseException | None) -> None:
         # What the test raised, as a mock's side effect, is no refusal.
         if self._from_test(error):
             return
         for text, file in _refusals_in(error):
-            # Other doubts never crowd out a refusal.
-            if len(self._found) < _MAX_DOUBTS * (2 if text.startswith(REFUSED) else 1):
-                self.add(text, file)
+            self.add_if_room(text, file)
 
     def watch_silent_refusals(self, student_files: Container[str]) -> None:
         """Those that no `except` of the student's meets. What a library tries for itself does not count."""
@@ -73,7 +79,11 @@ class Doubts:
 
     def _system(self, real: Callable[[str], int], command: str) -> int:
         """Unlike the other ways to start a process, `os.system` raises nothing when that is refused."""
-        if status := real(command):
+        try:
+            status = real(command)
+        except PermissionError:  # From the guard. The kernel's refusal only gives a status.
+            status = 127
+        if status:
             self.add(f"{REFUSED} os.system({command!r:.80}), or the command failed.")
         return status
 
@@ -101,11 +111,19 @@ def _refusals_in(error: BaseException | None) -> Iterator[tuple[str, str]]:
         kind = type(error)
         if issubclass(kind, ModuleNotFoundError):
             yield f"The module {getattr(error, 'name', '')} was not handed in, and is not installed here.", ""
-        elif kind is FileNotFoundError and isinstance(name := getattr(error, "filename", None), str):
-            yield f"The file {name} was not passed on to the code.", os.path.basename(name)  # noqa: PTH119
+        elif kind is FileNotFoundError and (steps := steps_of(name := _missing_file(error))):
+            yield f"The file {name} was not passed on to the code.", steps[-1]
         elif kind.__name__ == "gaierror" or _is_refusal(error):
             yield f"{REFUSED} something: {kind.__name__}: {error}.", ""
         error = error.__cause__ or error.__context__
+
+
+def _missing_file(error: BaseException) -> str:
+    if isinstance(name := getattr(error, "filename", None), str):
+        return name
+    # NumPy gives it only in its message.
+    message = error_text(error)
+    return message.removesuffix(" not found.") if message.endswith(" not found.") else ""
 
 
 def failed_spies(error: BaseException, student_files: Container[str]) -> Iterator[tuple[str, str]]:

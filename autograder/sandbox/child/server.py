@@ -10,7 +10,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, figures, ipython, stamps, surroundings, terminal
+from autograder.sandbox.child import (
+    environment,
+    figures,
+    file_functions,
+    ipython,
+    stamps,
+    surroundings,
+    terminal,
+)
 from autograder.sandbox.child.budget import (
     add_memory,
     set_timer,
@@ -20,10 +28,12 @@ from autograder.sandbox.child.budget import (
 )
 from autograder.sandbox.child.copies import Copies
 from autograder.sandbox.child.framing import frame, read_frame, read_message
+from autograder.sandbox.child.guard import Guard
 from autograder.sandbox.child.loops import LoopWatch
 from autograder.sandbox.child.objects import ChildWire
 from autograder.sandbox.child.operations import OPERATIONS
 from autograder.sandbox.child.overtime import Overtime
+from autograder.sandbox.child.paths import Paths
 from autograder.sandbox.child.places import Place, own_frames, raised_at, running_at
 from autograder.sandbox.child.recorder import Recorder, kind_of
 from autograder.sandbox.child.refusals import Doubts, failed_spies
@@ -91,8 +101,13 @@ class Server:
         vars(builtins)[BESIDE] = self._run_beside
         vars(builtins)[ipython.START] = ipython.start
         self._doubts.watch_silent_refusals(self._files)
+        file_functions.follow(Paths(self._doubts.add_if_room, partial(self._call_back, "notice", "path")))
         stamps.install(partial(self._call_back, "stamp"))
         stop_charging_imports(self._modules, partial(self._call_back, "import"))
+
+    def guard(self, hidden: list[str]) -> None:
+        """For a child whose files the kernel does not confine."""
+        Guard(hidden, partial(self._call_back, "notice", "hidden")).install()
 
     def serve(self) -> NoReturn:
         try:

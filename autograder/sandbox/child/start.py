@@ -13,7 +13,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from autograder.sandbox.child import environment, figures, libraries, scratch, screen, thread_pools
+from autograder.sandbox.child import (
+    environment,
+    figures,
+    file_functions,
+    guard,
+    libraries,
+    scratch,
+    screen,
+    thread_pools,
+)
 from autograder.sandbox.child.budget import IMPORT_MB, MEGABYTE, add_memory, stop_charging_stacks
 from autograder.sandbox.child.copies import MAX_FILES, Copies, fork_on_request
 from autograder.sandbox.child.framing import frame
@@ -28,6 +37,7 @@ _ORPHAN_SECONDS = 1800
 
 
 def main(settings: dict[str, Any]) -> None:
+    file_functions.install()
     figures.install()
     libraries.install()
     thread_pools.install()
@@ -70,7 +80,10 @@ def _be_only_child(settings: dict[str, Any]) -> NoReturn:
     gc.freeze()
     _prepare(settings["scratch"], settings["memory_mb"], _data_size())
     os.write(writes, frame(b""))  # The watchdog counts from here.
-    Server(reads, writes).serve()
+    server = Server(reads, writes)
+    server.guard(settings["hidden"])
+    guard.refuse_processes()
+    server.serve()
 
 
 def _be_parent(settings: dict[str, Any]) -> None:
@@ -113,7 +126,12 @@ def _be_forked_child(
         _prepare(str(folder), memory_mb, size)
         copies = socket.socket(fileno=channels[1]) if channels[1:] else None
         confinement.enter(parent, copies)
-        Server(channels[0], channels[0], Copies(copies) if copies else None).serve()
+        server = Server(channels[0], channels[0], Copies(copies) if copies else None)
+        if not confinement.confines_files:
+            server.guard([str(path) for path in confinement.hidden])
+        if not confinement.confines_processes:
+            guard.refuse_processes()
+        server.serve()
     finally:
         os._exit(1)
 

@@ -1,0 +1,117 @@
+"""Keeping student code from the hidden folders where the kernel does not, as on macOS and Windows.
+
+Python tells an audit hook of each file that it is about to use and each process that it is about to start,
+and a hook cannot be removed. Compiled code that opens a file by itself goes unseen.
+"""
+
+import errno
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from autograder.words import folded
+
+# The events whose first argument is a path, and those whose first two are.
+_ONE_PATH = {
+    *("open", "os.listdir", "os.scandir", "os.chdir", "os.mkdir", "os.rmdir", "os.remove", "os.truncate"),
+    *("os.chmod", "os.chown", "os.utime", "sqlite3.connect", "_winapi.CreateFile"),
+}
+_TWO_PATHS = {"os.link", "os.symlink", "os.rename", "_winapi.CopyFile2", "_winapi.CreateJunction"}
+_FILE_EVENTS = _ONE_PATH | _TWO_PATHS
+# These may be done to a folder that has a hidden one inside. The others would give that a second name.
+_HARMLESS_ABOVE = {"os.listdir", "os.scandir", "os.chdir", "os.mkdir"}
+_PROCESSES = {
+    *("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.fork", "os.forkpty"),
+    *("os.startfile", "_winapi.CreateProcess"),
+}
+# Taken now, since a test may patch them.
+_getcwd, _realpath = os.getcwd, os.path.realpath
+
+
+class Guard:
+    """`tried` hears when the code reaches for one of the `hidden` paths. It is made in the work folder."""
+
+    def __init__(self, hidden: Iterable[str], tried: Callable[[], None]) -> None:
+        self._tried, self._told = tried, False
+        self._hidden = [_comparable(path) for path in hidden]
+        # The submissions may be in a folder, such as the user's home, that has these inside it too.
+        scratch, engine = str(Path.cwd().parent), str(Path(__file__).parents[2])
+        self._needed = list(map(_comparable, [scratch, engine, sys.prefix, sys.base_prefix, *sys.path]))
+
+    def install(self) -> None:
+        check = self._check
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in _FILE_EVENTS:
+                check(event, arguments)
+
+        sys.addaudithook(hook)
+        if os.open in os.supports_dir_fd:
+            _keep_below_open_folders()
+
+    def _check(self, event: str, arguments: tuple[Any, ...]) -> None:
+        for path in arguments[: 2 if event in _TWO_PATHS else 1]:
+            if isinstance(path, str | bytes | os.PathLike):
+                name = os.fsdecode(path)
+                if event == "sqlite3.connect" and name.startswith("file:"):
+                    name = name.removeprefix("file:").partition("?")[0]
+                self._check_path(name, event)
+
+    def _check_path(self, name: str, event: str) -> None:
+        try:
+            path = _comparable(name)
+        except (OSError, ValueError):  # It names no file, and Python will say so.
+            return
+        if self._is_hidden(path):
+            if not self._told:
+                self._told = True
+                self._tried()
+        elif event in _HARMLESS_ABOVE or not any(hidden.startswith(path) for hidden in self._hidden):
+            return
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
+
+    def _is_hidden(self, path: str) -> bool:
+        """Where hidden and needed folders lie inside one another, the innermost decides."""
+        hidden = max((len(folder) for folder in self._hidden if path.startswith(folder)), default=0)
+        return bool(hidden) and all(
+            len(folder) <= hidden for folder in self._needed if path.startswith(folder)
+        )
+
+
+def _comparable(path: str) -> str:
+    """With no link in it, and a separator at its end. macOS and Windows ignore capitals."""
+    real = _realpath(os.path.join(_getcwd(), path)).removeprefix("\\\\?\\")  # noqa: PTH118
+    return folded(real).rstrip(os.sep) + os.sep
+
+
+def refuse_processes() -> None:
+    """Another program would have no hook, and could read anything."""
+
+    def refuse(*_: Any, **__: Any) -> NoReturn:
+        raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _PROCESSES:
+            refuse()
+
+    sys.addaudithook(hook)
+    if sys.platform != "win32":
+        import _posixsubprocess
+
+        # multiprocessing calls this directly, and no hook is told.
+        _posixsubprocess.fork_exec = refuse
+
+
+def _keep_below_open_folders() -> None:
+    """The hook is not told of the folder that `dir_fd` gives, so a path may not climb out of that."""
+    real_open = os.open
+
+    def open_below(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
+        if dir_fd is not None and ".." in os.fsdecode(path).split("/"):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+        return real_open(path, flags, mode, dir_fd=dir_fd)
+
+    os.open = open_below
+    os.supports_dir_fd.add(open_below)

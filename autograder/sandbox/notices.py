@@ -1,0 +1,54 @@
+"""What a child reports of the student's use of files, whether or not any test fails for it."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from autograder.python.source import Note, Source
+from autograder.sandbox.program import Program
+
+_MOST_PATHS = 3
+_ADVICE = "Start from the folder of your work, put / between folders, and spell names as the files do."
+_HIDDEN = Note(
+    text="The code tried to reach the course's solutions, the marks or a submitted file by its place on the "
+    "grader's computer. That was refused, and staff will look at it.",
+    review=True,
+)
+
+
+class Notices:
+    """A child's own words could hold a hidden test, so a note has only a line and a file that are known."""
+
+    def __init__(self) -> None:
+        # Each with the main file of the program that it is about, since the reference runs here too.
+        self._heard: list[tuple[Source | None, Note]] = []
+
+    def hear(self, program: Program, notice: list[Any]) -> None:
+        match notice:
+            case ["path", where, str(file)] if (place := program.place(where)).line:
+                used = file if file in program.files else "what fits it"
+                text = f"This line's path does not work on every computer, so {used} was used. {_ADVICE}"
+                self._add(program, Note(text=text, file=place.file, line=place.line))
+            case ["hidden"]:
+                self._add(program, _HIDDEN)
+
+    def take(self, main: Source | None) -> list[Note]:
+        """Those about the work with this main file. The rest are forgotten."""
+        notes = [note for source, note in self._heard if source in (main, None)]
+        self._heard = []
+        paths = {(note.file, note.line): note for note in reversed(notes) if not note.review}
+        first = [paths[place] for place in sorted(paths)[:_MOST_PATHS]]
+        return [*first, _HIDDEN] if _HIDDEN in notes else first
+
+    @contextlib.contextmanager
+    def beside_secrets(self) -> Iterator[None]:
+        """Where secret code or tests take part, even the number of a line could give something away."""
+        known = len(self._heard)
+        try:
+            yield
+        finally:
+            self._heard[known:] = [(source, note) for source, note in self._heard[known:] if note.review]
+
+    def _add(self, program: Program, note: Note) -> None:
+        if (heard := (program.sources.get(program.main), note)) not in self._heard:
+            self._heard.append(heard)
