@@ -96,7 +96,7 @@ def write_atomically(
     path: Path, content: str | bytes, *, durable: bool = False, patience: float = PATIENCE
 ) -> None:
     """Replace `path` in one step. `durable` also survives a power cut, at the cost of a disk flush."""
-    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    data = _as_bytes(content)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}")
     try:
@@ -110,16 +110,21 @@ def write_atomically(
         except OSError as error:
             if error.errno not in _REFUSALS:
                 raise
-            if not _holds(path, data):
+            if not holds(path, data):
                 raise InUse(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _holds(path: Path, data: bytes) -> bool:
+def holds(path: Path, content: str | bytes) -> bool:
+    """Whether the file is just as `write_atomically` would leave it."""
     with suppress(OSError):
-        return path.read_bytes() == data
+        return path.read_bytes() == _as_bytes(content)
     return False
+
+
+def _as_bytes(content: str | bytes) -> bytes:
+    return content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
 
 
 def zipped(files: Mapping[str, bytes], comment: bytes = b"") -> bytes:

@@ -8,8 +8,9 @@ from autograder.authoring.release import cut_settings, require_solutions
 from autograder.authoring.wheel import engine_wheel
 from autograder.course.layout import SETTINGS, load_course
 from autograder.errors import UserError
-from autograder.files import files_under, write_zip
+from autograder.files import write_zip
 from autograder.gradebook.late import zone
+from autograder.grading.fingerprints import course_files
 from autograder.reports.pages import render
 
 Visibility = Literal["visible", "after_due_date", "after_published"]
@@ -33,10 +34,8 @@ def gradescope(
     deadline = loaded.assignment(name).deadline
     if not zone(loaded.settings.timezone) and deadline and not deadline.tzinfo:
         raise UserError(f"{loaded.root / SETTINGS}: `deadline` has no time zone. Set `timezone` there.")
-    files = {f"course/{SETTINGS.as_posix()}": cut_settings(loaded, name)}
-    for part in loaded.parts(name):
-        for path in (*files_under(part.public), *files_under(part.secret)):
-            files[f"course/{path.relative_to(loaded.root).as_posix()}"] = path.read_bytes()
+    files = {f"course/{path}": data for path, data in course_files(loaded, name).items()}
+    files[f"course/{SETTINGS.as_posix()}"] = cut_settings(loaded, name)
     # The public tests are run there without the reference, so the rubric must state the limits.
     files |= {f"course/{path}": data for path, data in fitted_rubrics(loaded, name).items()}
     wheel, files[wheel] = engine_wheel(files, _LIBRARIES)

@@ -13,7 +13,7 @@ from autograder.course.layout import Part, load_course, notebook_rubric
 from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.course.toml import read_table
 from autograder.errors import UserError
-from autograder.files import read_text, text_of, write_atomically
+from autograder.files import holds, read_text, text_of, write_atomically
 
 
 def stubs(name: str | None = None, *, course: Path | str | None = None) -> dict[Path, Path | None]:
@@ -49,7 +49,7 @@ def _keep(old: bytes, beside: Path) -> Path:
     """Save it under the first name that holds nothing else, so that no earlier copy is lost."""
     names = (beside.name if number == 1 else f"{beside.name}.{number}" for number in count(1))
     backups = (beside.with_name(name + BACKUP_SUFFIX) for name in names)
-    backup = next(path for path in backups if not path.exists() or path.read_bytes() == old)
+    backup = next(path for path in backups if not path.exists() or holds(path, old))
     write_atomically(backup, old)
     return backup
 

@@ -16,7 +16,7 @@ from autograder.files import read_text
 
 # Ends the name of each earlier stub that is kept in solutions/.
 BACKUP_SUFFIX = ".old-stub"
-_MARKER = re.compile(r"(\s*)#\s*(BEGIN|END) (SOLUTION|HIDDEN)\b:?\s*(.*)", re.IGNORECASE)
+_MARKER = re.compile(r"(\s*)#\s*(BEGIN|END)\s+(SOLUTION|HIDDEN)\b:?\s*(.*)", re.IGNORECASE)
 # After code, a marker would hide nothing, and the solution would go out.
 _TRAILING = re.compile(r"#\s*(BEGIN|END) (SOLUTION|HIDDEN)\b")
 _STUB_LINE = re.compile(r"(\s*)# STUB: ?(.*)")

@@ -52,6 +52,14 @@ def results_in(root):
     return results | {"tests": {test["name"]: test for test in results["tests"]}}
 
 
+def test_the_zip_has_what_a_test_reads_from_elsewhere_in_solutions(course, tmp_path):
+    (course / "solutions/common").mkdir()
+    (course / "solutions/common/deals.txt").write_text("1 2 3")
+    (course / "solutions/trash/hidden/deals.py").write_text("DEALS = '../../common/deals.txt'")
+    with zipfile.ZipFile(gradescope("trash", tmp_path, course=course)) as archive:
+        assert archive.read("course/solutions/common/deals.txt") == b"1 2 3"
+
+
 def test_the_zip_has_executable_scripts_at_its_top_and_only_this_assignment(tmp_path):
     with zipfile.ZipFile(gradescope("trash", tmp_path)) as archive:
         for script in ("setup.sh", "run_autograder"):

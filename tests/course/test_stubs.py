@@ -28,7 +28,13 @@ def saved(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", [REFERENCE, REFERENCE.replace("\n", "\r\n"), REFERENCE.replace("# BEGIN", "#begin")]
+    "text",
+    [
+        REFERENCE,
+        REFERENCE.replace("\n", "\r\n"),
+        REFERENCE.replace("# BEGIN", "#begin"),
+        REFERENCE.replace("BEGIN ", "BEGIN\xa0"),
+    ],
 )
 def test_regions_become_tasks_or_vanish(saved, text):
     stub = "import given\ndef f(x):\n    kept = x\n    # TODO: add one.\n    raise NotImplementedError\n"

@@ -179,7 +179,8 @@ def _bodies(source: str, file: Path) -> dict[str, str]:
     try:
         found = functions_in(ast.parse(source))
     except SyntaxError as error:
-        raise UserError(f"{file}, line {error.lineno}: {error.msg}. Correct that syntax error.") from None
+        line = error.lineno or 1
+        raise UserError(f"{file}, line {line}: {error.msg}. Correct that syntax error.") from None
     lines, bodies = source.encode().split(b"\n"), {}
     for name, node in found.items():
         statements = node.body if ast.get_docstring(node) is None else node.body[1:]
