@@ -166,7 +166,11 @@ def _unread_data(submission: Submission, home: str, code: str) -> list[str]:
     """Code that lists a folder meets no error when a file is missing, so nothing else would hold its loss."""
     unread = [path for path in submission.checksums if path not in submission.data]
     named = [path for path in unread if is_named(path.removeprefix(home), code)]
-    return [f"The code may need what was handed in but not read: {some_of(named)}."] if named else []
+    # A zip is opened like a folder, so the code does not get the zip itself.
+    beside = [path.removeprefix(home) for path in submission.files | submission.data if path.startswith(home)]
+    zips = sorted({path.partition(".zip/")[0] + ".zip" for path in beside if ".zip/" in path})
+    named += [home + path for path in zips if is_named(names.base(path), code)]
+    return [f"The code may need what was handed in but not put beside it: {some_of(named)}."] if named else []
 
 
 def _test_work(part: Part) -> Measure:

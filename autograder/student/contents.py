@@ -8,6 +8,7 @@ from pathlib import Path
 from autograder.course.given import digest, is_the_kits
 from autograder.course.layout import Course, Part
 from autograder.intake import names
+from autograder.intake.data import is_named
 from autograder.intake.links import linked_files, links_in, markdown_in, targets_of
 from autograder.intake.own_disk import files_near, is_pack
 from autograder.intake.own_folder import is_an_answer
@@ -26,8 +27,8 @@ class PartContents:
     files: dict[str, bytes]
     # The folder that the work runs in, with its slash.
     home: str
-    # One for each link that will lead nowhere in the zip.
-    notes: list[Note]
+    # By the path that it names, each link that will lead nowhere in the zip.
+    broken_links: dict[str, Note]
 
 
 def contents_of(part: Part, work: Work, submission: Submission, result: Result) -> PartContents:
@@ -40,7 +41,7 @@ def contents_of(part: Part, work: Work, submission: Submission, result: Result) 
         path for path in dict.fromkeys([*files, *work.used, *shown, *answers]) if path in work.handed_in
     ]
     home = home_of(work.main.file, part.modules[part.name]) if work.main else _common_folder(wanted)
-    notes = []
+    broken_links: dict[str, Note] = {}
     # The list grows on the way, since a linked page can have pictures of its own.
     for path in wanted:
         if path not in files and _is_given(path, home, part, work):
@@ -49,8 +50,8 @@ def contents_of(part: Part, work: Work, submission: Submission, result: Result) 
         if markdown := markdown_in(path, files[path]):
             linked = linked_files(markdown, path, work.handed_in)
             wanted += [file for file in linked if file not in wanted and not _is_the_kits(file, home, part)]
-            notes += _broken_links(markdown, path, part, work, submission)
-    return PartContents(part, files, home, notes)
+            broken_links |= _broken_links(markdown, path, part, work, submission)
+    return PartContents(part, files, home, broken_links)
 
 
 def by_name_in_zip(contents: list[PartContents]) -> dict[str, bytes]:
@@ -68,8 +69,9 @@ def unused_files(course: Course, submission: Submission, contents: list[PartCont
         return []
     base = Path(submission.folder)
     packed = {base / path for one in contents for path in one.files}
-    # A file that could not be read has its own note, with the reason.
-    unread = {base / path for path in submission.checksums if path not in submission.data}
+    # These have notes of their own, with the reason.
+    explained = {base / path for path in submission.checksums if path not in submission.data}
+    explained |= {base / path for one in contents for path in one.broken_links}
     unused = []
     for one in contents:
         home = base / one.home
@@ -78,9 +80,21 @@ def unused_files(course: Course, submission: Submission, contents: list[PartCont
             came_with_it = name in one.part.given_sizes or _is_the_kits(name, "", one.part)
             if home in (course.root, course.root / "notebooks"):
                 came_with_it |= file.suffix in (".ipynb", ".whl") or "walkthrough" in file.parts
-            if not (file in packed or file in unread or came_with_it or is_pack(file)):
+            if not (file in packed or file in explained or came_with_it or is_pack(file)):
                 unused.append(name)
     return list(dict.fromkeys(unused))
+
+
+def named_zips(unused: list[str], works: Iterable[Work]) -> list[Note]:
+    """The grader opens a zip as it does a folder, so code would never find one."""
+    sources = [source for work in works for source in (work.main, *work.helpers.values()) if source]
+    return [
+        Note(
+            text=f"{file} is not packed: a zip cannot be data. Unpack it, and use the files in it.", file=file
+        )
+        for file in unused
+        if names.suffix(file) == "zip" and any(is_named(names.base(file), source.text) for source in sources)
+    ]
 
 
 def _sources(part: Part, work: Work) -> dict[str, bytes]:
@@ -115,11 +129,13 @@ def _is_the_kits(path: str, home: str, part: Part) -> bool:
     return is_the_kits(name) and (part.public / name).exists()
 
 
-def _broken_links(markdown: str, document: str, part: Part, work: Work, submission: Submission) -> list[Note]:
+def _broken_links(
+    markdown: str, document: str, part: Part, work: Work, submission: Submission
+) -> dict[str, Note]:
     """The course's own links, as in the cells of its notebook, are not the student's to mend."""
     cells = part.stub_cells if part.is_notebook else []
     the_courses = links_in("\n\n".join(cell.source for cell in cells if cell.kind == "markdown"))
-    notes = []
+    notes = {}
     for link in links_in(markdown):
         # A file that is known and was not read has its own note, with the reason.
         known = targets_of(link, document, [*work.handed_in, *submission.checksums])
@@ -129,9 +145,8 @@ def _broken_links(markdown: str, document: str, part: Part, work: Work, submissi
             advice = "Link to each file that you need from it."
         else:
             advice = f"Put it in the folder that holds {names.base(document)}, and pack again."
-        notes.append(
-            Note(text=f"{document} links to {link}, which is not in the zip. {advice}", file=document)
-        )
+        text = f"{document} links to {link}, which is not in the zip. {advice}"
+        notes[posixpath.join(posixpath.dirname(document), link)] = Note(text=text, file=document)
     return notes
 
 

@@ -20,7 +20,7 @@ from autograder.intake.work import find_work
 from autograder.marking.results import Result
 from autograder.python.source import CODING, Note, Source
 from autograder.reports.feedback import document_page
-from autograder.student.contents import by_name_in_zip, contents_of, unused_files
+from autograder.student.contents import by_name_in_zip, contents_of, named_zips, unused_files
 from autograder.student.earlier_zip import added_to, write_pack
 
 _LAUNCHER = """\
@@ -79,7 +79,9 @@ def pack_with(
         )
     result = check(submission)
     contents = [contents_of(part, work, submission, result) for part, work in works]
-    result = _with_notes(result, [note for part_contents in contents for note in part_contents.notes])
+    unused = unused_files(loaded, submission, contents)
+    zips = named_zips(unused, [work for _, work in works])
+    result = _with_notes(result, [*(note for one in contents for note in one.broken_links.values()), *zips])
     files = by_name_in_zip(contents)
     files[TEST_DOCUMENT] = document_page(result, loaded.settings.title).encode()
     for part, work in works:
@@ -91,7 +93,7 @@ def pack_with(
         text = f"Kept from the earlier zip: {', '.join(added)}. To pack without that, delete the zip first."
         result = _with_notes(result, [Note(text=text)])
     result = _with_notes(result, _past_limits(target, loaded.parts(name)))
-    unused = [file for file in unused_files(loaded, submission, contents) if file not in added]
+    unused = [file for file in unused if file not in added and all(file != note.file for note in zips)]
     return Pack(target, (*files, *added), missing, result, tuple(unused))
 
 

@@ -120,7 +120,7 @@ def fuzz_class(rng, scratch):
             submissions = [entry.read() for entry in found.entries]
     except UserError:
         return
-    ids = [submission.student for submission in submissions]
+    ids = [submission.student.id for submission in submissions]
     assert all(ids) and ids == sorted(set(ids)), "ids are empty or repeated"
     for submission in submissions:
         work = find_work(submission, PARTS[0])

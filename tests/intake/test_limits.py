@@ -9,7 +9,7 @@ import autograder
 from autograder.course import given
 from autograder.course.layout import load_course
 from autograder.errors import UserError
-from autograder.intake import gathering, submissions, trees
+from autograder.intake import candidates, gathering, submissions, trees
 from autograder.intake.submissions import open_class, read_submission
 from autograder.intake.work import find_work
 
@@ -131,6 +131,16 @@ def test_the_number_of_helper_modules(folder, parts, extra):
     assert len(work.helpers) == 50 and any(note.review for note in work.notes) == bool(extra)
 
 
+@under_and_over
+def test_the_source_that_helper_modules_must_lie_within(folder, parts, monkeypatch, extra):
+    monkeypatch.setattr(candidates, "MAX_TOTAL_CHARACTERS", 100)
+    main = "import z\ndef count(): return 1\n"
+    work = find_work(
+        read_submission(folder({"words.py": main, "z.py": "#" * (100 - len(main) + extra)})), parts[1]
+    )
+    assert len(work.helpers) == 1 - extra and any(note.review for note in work.notes) == bool(extra)
+
+
 @pytest.mark.parametrize("name", ["ex.txt", "big.csv"])
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 def test_given_data_that_is_handed_back_takes_no_room_and_holds_nobody(
@@ -164,6 +174,16 @@ def test_data_over_the_limit_holds_a_loss_if_the_code_names_it(folder, parts, sm
     work = find_work(read_submission(folder({"words.py": code + WORK, "a.csv": bytes(100_001)})), parts[1])
     assert not any(note.review for note in work.notes)
     assert any("a.csv" in reason for _, reason in work.doubts) == is_held
+
+
+def test_a_zip_that_the_code_names_holds_a_loss(folder, parts, zipped):
+    files = {
+        "words.py": b"FILE = 'a.zip'\n" + WORK,
+        "a.zip": zipped({"a.csv": ""}),
+        "b.zip": zipped({"b.csv": ""}),
+    }
+    ((_, reason),) = find_work(read_submission(folder(files)), parts[1]).doubts
+    assert reason.endswith(": a.zip.")
 
 
 def test_a_notebook_that_is_large_by_its_outputs_is_read(handed_in, parts, notebook, small_limits):

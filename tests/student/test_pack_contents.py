@@ -122,6 +122,13 @@ def test_each_file_that_is_left_out_is_named(tmp_path, work, pack):
     assert gone in text and "found in your work: draft.py." in text
 
 
+def test_a_zip_that_the_work_needs_is_named_with_the_reason(work, pack):
+    files = {"ex.py": f"{CODE}open('data.zip')", "report.md": "[plots](plots.zip)"}
+    packed = pack(write(work, files | dict.fromkeys(["data.zip", "plots.zip", "old.zip"], b"")) / "ex.py")
+    link, data = notes(packed)
+    assert "links to plots.zip" in link and "data.zip is not packed" in data and packed.unused == ("old.zip",)
+
+
 def test_large_data_is_packed_and_data_over_the_limit_is_named(course, work, monkeypatch):
     monkeypatch.setattr(gathering, "MAX_FILE_BYTES", 20_000)
     monkeypatch.setattr(gathering, "MAX_BYTES", 100_000)
