@@ -1,6 +1,6 @@
 """What a marker does at the desk, as overrides: criteria, a typed mark, comments, and taking it back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from autograder.errors import UserError
 from autograder.gradebook import decisions
 from autograder.gradebook.criteria import Scheme, total, within
 from autograder.gradebook.reasons import Criterion, LineComment
-from autograder.gradebook.record import Mark, Override, Record
+from autograder.gradebook.record import LATE, Mark, Override, Record, in_force
 from autograder.gradebook.stored import CriteriaChange, fingerprint
 from autograder.marking.results import ItemResult, show_mark
 
@@ -24,53 +24,74 @@ class Clash(UserError):
 class Choice(Struct, frozen=True, kw_only=True):
     """All that a marker wants of one item of one student."""
 
-    # Their ids.
-    criteria: tuple[str, ...] = ()
+    # Their ids. None leaves them as they are.
+    criteria: tuple[str, ...] | None = None
     # As typed, or "plain" for the plain run's. None keeps what was typed before, and "" takes it away.
     mark: str | None = None
     # No criterion applies, so the mark is the one that they start from.
     stands: bool = False
+    # Whether the marker saw the item count up from 0. The same criteria give another mark the other way.
+    upwards: bool | None = None
     comment: str = ""
     lines: tuple[LineComment, ...] = ()
     why: str = ""
 
 
 def version(record: Record, target: str) -> str:
-    """It changes when a person decides on the target, or the work or the grader's finding changes."""
-    decided = sum(each.target == target and not each.follows for each in record.history)
+    """It changes when a person decides on the target, the work or the grader's finding changes, or a
+    criterion that the mark rests on is removed."""
     found: object = record.late.days, [need.text for need in record.needs if need.target == target]
+    removed = 0
     if mark := record.mark_of(target):
         item = mark.result
         found = item.score, item.max, item.status, item.failed, item.doubts, item.plain_score
-    return f"{decided}:{fingerprint([record.submission, repr(found)])[:16]}"
+        removed = sum(criterion.removed for criterion in mark.override.criteria) if mark.override else 0
+    return f"{len(_decisions(record, target))}:{fingerprint([record.submission, repr(found)])[:16]}:{removed}"
 
 
 def check_version(record: Record, target: str, seen: str) -> None:
     if (now := version(record, target)) == seen:
         return
-    decided = [each for each in record.history if each.target == target and not each.follows]
+    decided = _decisions(record, target)
     if decided and now.partition(":")[0] != seen.partition(":")[0]:
         raise Clash(f"{decided[-1].who} has just marked this.")
-    raise Clash("This work has just been graded again.")
+    if _work_of(now) != _work_of(seen):
+        raise Clash("This work has just been graded again.")
+    raise Clash("A criterion of this mark has just been removed or brought back.")
+
+
+def overtaken(record: Record, target: str, seen: str, action: str) -> bool:
+    """Whether more has happened since the version `seen` than the marker's own `action`."""
+    if any(decision.action != action for decision in _decisions(record, target)[-1:]):
+        return True
+    # The days late are themselves part of their version, so only an item's work can be compared.
+    return bool(record.mark_of(target)) and _work_of(version(record, target)) != _work_of(seen)
 
 
 def chosen(record: Record, mark: Mark, scheme: Scheme, choice: Choice, who: str) -> Override:
-    """Comments alone give no mark, and leave the grader's as it is."""
+    """Comments alone give no mark, and leave the grader's or the last marker's as it is."""
     item, earlier = mark.result, mark.override
-    _check_length(choice.comment, choice.why, *(each.text for each in choice.lines))
-    criteria = () if choice.stands else _picked(choice.criteria, scheme, earlier)
+    _check_length(choice.comment, choice.why, *(line.text for line in choice.lines))
+    had = _ids(earlier.criteria) if earlier else set()
+    wanted = had if choice.criteria is None else set(choice.criteria)
     start = scheme.start(item.score, item.max)
+    if choice.mark is None and not choice.stands and wanted == had:
+        if earlier:
+            commented = _with_comments(earlier, choice, who)
+            _check_reason(commented, item, start)
+            return commented
+    elif item.score is None and choice.upwards not in (None, scheme.upwards):
+        raise Clash("The way that this item counts has just changed. Choose the mark again.")
+    criteria = () if choice.stands else _picked(wanted, scheme, earlier)
     value: Fraction | None
     if choice.stands:
         value = start
     elif choice.mark and choice.mark.strip():
         value = decisions.item_mark(mark.key, item, choice.mark)
-    elif choice.mark is None and earlier and _ids(earlier.criteria) == _ids(criteria):
-        value = mark.score
     else:
         kept = adjustment(mark, scheme) if choice.mark is None else Fraction()
         value = total(start, criteria) + kept if criteria or kept else None
-    reason = "; ".join(each.text for each in criteria) or choice.comment.strip()
+    reason = "; ".join(criterion.text for criterion in criteria) or choice.comment.strip()
     reason = decisions.REASONS.get((choice.mark or "").strip(), reason)
     why = choice.why.strip() or reason or ("cleared" if value is None else "marked at the desk")
     override = replace(
@@ -82,15 +103,40 @@ def chosen(record: Record, mark: Mark, scheme: Scheme, choice: Choice, who: str)
     return override
 
 
+def days_late(record: Record, choice: Choice, who: str) -> Override:
+    """A note alone rules on nothing."""
+    if choice.mark is not None:
+        why = choice.why or "set at the desk"
+        return decisions.set_mark(record, LATE, choice.mark or None, comment="", who=who, why=why)
+    if earlier := in_force(record.history).get(LATE):
+        return _with_comments(earlier, choice, who)
+    raise UserError("Type the days late that this note is about.")
+
+
+def _with_comments(earlier: Override, choice: Choice, who: str) -> Override:
+    """It keeps what the mark's own marker saw, so a mark that is stale stays stale."""
+    return replace(
+        earlier,
+        comment=choice.comment.strip(),
+        lines=choice.lines,
+        why=choice.why.strip() or "only the comments changed",
+        follows=False,
+        undoes="",
+        **decisions.signature(who),
+    )
+
+
 def added(mark: Mark, choice: Choice) -> Choice:
     """For a group: `choice` on top of what this member already has."""
     if not (earlier := mark.latest):
         return choice
-    comments = [earlier.comment, choice.comment.strip() * (choice.comment.strip() not in earlier.comment)]
+    comments = [earlier.comment]
+    if f"\n{choice.comment.strip()}\n" not in f"\n{earlier.comment}\n":
+        comments.append(choice.comment.strip())
     had = [each.id for each in earlier.criteria if not each.removed]
     return replace(
         choice,
-        criteria=(*had, *choice.criteria),
+        criteria=(*had, *(choice.criteria or ())),
         comment="\n".join(filter(None, comments)),
         lines=earlier.lines,
     )
@@ -138,11 +184,20 @@ def criterion_change(
     if abs(new.marks) > (most := mark.result.max) and not new.removed:
         raise UserError(f"A criterion of {mark.key} is worth at most {show_mark(most)} either way.")
     # The first one shows which way this marker counts.
-    upwards = new.marks > 0 if not scheme.criteria and not scheme.changes else None
+    upwards = None if scheme.criteria or scheme.changes else new.marks > 0
     return [CriteriaChange(target=mark.key, criterion=new, upwards=upwards, **decisions.signature(who))]
 
 
-def _picked(ids: Sequence[str], scheme: Scheme, earlier: Override | None) -> tuple[Criterion, ...]:
+def _decisions(record: Record, target: str) -> list[Override]:
+    """Those that a person made."""
+    return [decision for decision in record.history if decision.target == target and not decision.follows]
+
+
+def _work_of(version: str) -> list[str]:
+    return version.split(":")[1:2]
+
+
+def _picked(ids: Collection[str], scheme: Scheme, earlier: Override | None) -> tuple[Criterion, ...]:
     known = {each.id: each for each in (earlier.criteria if earlier else ())} | scheme.criteria
     if any(each not in known or known[each].removed for each in ids):
         raise UserError("A criterion that you chose has just been removed. Discard this, and choose again.")

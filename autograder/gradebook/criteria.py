@@ -29,6 +29,7 @@ class Scheme(Struct, frozen=True, kw_only=True):
     numbers: dict[str, int]
     # Where the grader gave no mark, criteria count up from 0, or else down from full marks.
     upwards: bool
+    # Oldest first. A version of the rubric is followed by an entry for each criterion that it changed.
     changes: tuple[CriteriaChange, ...]
 
     def start(self, automatic: Fraction | None, most: Fraction) -> Fraction:
@@ -42,20 +43,52 @@ class Scheme(Struct, frozen=True, kw_only=True):
         return tuple(each for each in self.criteria.values() if each.counts > 0 and each.id not in met)
 
 
+def with_ids(rubric: Rubric) -> tuple[Criterion, ...]:
+    """The criteria of a rubric that has not changed since the first `grade`."""
+    return tuple(Criterion(id=fingerprint([text])[:12], text=text, marks=marks) for text, marks in rubric)
+
+
 def scheme_of(target: str, rubric: Rubric, history: Iterable[CriteriaChange]) -> Scheme:
-    """The rubric's criteria, then what markers have added and changed."""
-    listed = [Criterion(id=fingerprint([text])[:12], text=text, marks=marks) for text, marks in rubric]
-    criteria, numbers = {each.id: each for each in listed}, {each.id: at for at, each in enumerate(listed, 1)}
-    changes, upwards = tuple(each for each in history if each.target == target), bool(rubric)
+    """The rubric's first criteria, then what markers and its later versions have added and changed."""
+    changes = [change for change in history if change.target == target]
+    versions = [change.rubric for change in changes if change.rubric is not None]
+    listed = versions[0] if versions else with_ids(rubric)
+    criteria = {criterion.id: criterion for criterion in listed}
+    numbers = {criterion.id: number for number, criterion in enumerate(listed, 1)}
+    upwards = bool(rubric) or any(versions)
+    applied = []
     for change in changes:
-        upwards = upwards if change.upwards is None else change.upwards
-        if criterion := change.criterion:
+        applied.append(change)
+        if change.upwards is not None:
+            upwards = change.upwards
+        changed = [change.criterion] if change.criterion else []
+        if change.rubric is not None:
+            changed, listed = list(_revised(criteria, listed, change.rubric)), change.rubric
+            applied += [replace(change, rubric=None, criterion=criterion) for criterion in changed]
+        for criterion in changed:
             criteria[criterion.id] = criterion
             if criterion.removed:
                 numbers.pop(criterion.id, None)
             elif criterion.id not in numbers:
-                numbers[criterion.id] = next(each for each in count(1) if each not in numbers.values())
-    return Scheme(criteria=criteria, numbers=numbers, upwards=upwards, changes=changes)
+                numbers[criterion.id] = next(number for number in count(1) if number not in numbers.values())
+    return Scheme(criteria=criteria, numbers=numbers, upwards=upwards, changes=tuple(applied))
+
+
+def _revised(
+    current: Mapping[str, Criterion], old: Sequence[Criterion], new: Sequence[Criterion]
+) -> Iterator[Criterion]:
+    """What a new version of the rubric changes. Whatever it leaves alone stays as markers have made it."""
+    before = {criterion.id: criterion for criterion in old}
+    kept = {criterion.id for criterion in new}
+    yield from (replace(current[dropped], removed=True) for dropped in before if dropped not in kept)
+    for criterion in new:
+        if not (earlier := before.get(criterion.id)):
+            yield criterion
+        elif criterion != earlier:
+            at_the_desk = current[criterion.id]
+            text = criterion.text if criterion.text != earlier.text else at_the_desk.text
+            marks = criterion.marks if criterion.marks != earlier.marks else at_the_desk.marks
+            yield replace(at_the_desk, text=text, marks=marks)
 
 
 def total(start: Fraction, criteria: Iterable[Criterion]) -> Fraction:
@@ -78,6 +111,11 @@ def following(
             yield _credited(new, old, scheme)
 
 
+def mark_under(decision: Override, scheme: Scheme) -> Fraction | None:
+    """What the decision's mark would be with these criteria."""
+    return decision.mark if decision.start is None else _follow(decision, scheme).mark
+
+
 def signed(marks: Fraction) -> str:
     return f"{'+' if marks > 0 else '−' if marks else ''}{show_mark(abs(marks))}"
 
@@ -92,7 +130,7 @@ def _follow(old: Override, scheme: Scheme) -> Override:
     assert old.start is not None and old.max is not None
     criteria = tuple(scheme.criteria.get(each.id, each) for each in old.criteria)
     start, unmet = old.start, old.unmet
-    # One that the rubric has reworded still counts, and must not be listed as unmet under its new words.
+    # One that the scheme does not know still counts, and must not be listed as unmet under other words.
     # A 0 for meeting no criterion stays a 0, whichever way the item counts later.
     if all(each.id in scheme.criteria for each in criteria) and (criteria or scheme.upwards):
         start, unmet = scheme.start(old.automatic, old.max), scheme.unmet(old.automatic, criteria)
@@ -104,9 +142,10 @@ def _credited(new: Override, old: Override, scheme: Scheme) -> Override:
     """In the name of whoever made the last change that bears on it."""
     differ = {each.id for each in {*new.criteria, *new.unmet} ^ {*old.criteria, *old.unmet}}
     causes = [
-        each
-        for each in scheme.changes
-        if (each.criterion.id in differ if each.criterion else new.start != old.start)
+        change
+        for change in scheme.changes
+        if (change.criterion and change.criterion.id in differ)
+        or (change.upwards is not None and new.start != old.start)
     ]
     if causes:
         who, when, why = causes[-1].who, causes[-1].when, f"now {describe_change(causes[-1])}"

@@ -110,6 +110,8 @@ def confirmations(record: Record, target: str | None, *, who: str, why: str) -> 
         earlier = current.get(need.target)
         if need.target in (FILES, OUTDATED):
             value: Fraction | None = Fraction()
+        elif need.kind == "late" and record.late.question:
+            value = Fraction(record.late.days or 0)
         elif need.kind == "stale":
             # An item that has left the rubric has no score, so this withdraws its override.
             value = earlier.mark if earlier and need.target == LATE else scores.get(need.target)
@@ -118,6 +120,8 @@ def confirmations(record: Record, target: str | None, *, who: str, why: str) -> 
                 raise UserError(f"{record.student} has no value for {target} to confirm. Give it one.")
             continue
         confirmed = override(record, need.target, value, comment_on(record, need.target), who, why)
+        if need.kind == "late":
+            confirmed = replace(confirmed, flagged=record.late.question)
         chosen.append(_with_reasons(confirmed, earlier))
     return chosen
 
@@ -128,9 +132,11 @@ def comment_on(record: Record, target: str) -> str:
 
 def _with_reasons(confirmed: Override, earlier: Override | None) -> Override:
     """A mark that stands keeps its criteria, and goes on following them."""
-    criteria = tuple(each for each in earlier.criteria if not each.removed) if earlier else ()
-    if not (earlier and criteria) or earlier.start is None or confirmed.mark is None or not confirmed.max:
+    if not (earlier and earlier.criteria) or earlier.start is None:
         return confirmed
+    if confirmed.mark is None or not confirmed.max:
+        return confirmed
+    criteria = tuple(criterion for criterion in earlier.criteria if not criterion.removed)
     # Marks that were counted down from full marks start from today's.
     start = confirmed.max if earlier.start == earlier.max else earlier.start
     start = start if confirmed.automatic is None else confirmed.automatic

@@ -22,6 +22,8 @@ class Place(Struct, frozen=True, kw_only=True):
     student: str
     # Empty for a marker who takes all of the student's items.
     item: str
+    # Their tab holds something that is not saved, on any student.
+    unsaved: bool = False
     when: float = msgspec.field(default_factory=time.time)
 
     def meets(self, student: str, item: str) -> bool:

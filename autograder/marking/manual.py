@@ -7,7 +7,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from autograder.course.notebook import grade_id, regions_of, role, solved_source
+from autograder.course.notebook import grade_id, mark_schemes, role, solved_source
 from autograder.course.rubric import Item
 from autograder.intake import names
 from autograder.intake.records import Work
@@ -58,7 +58,7 @@ class ManualMarker(PartMarker):
             return []
         model = [solved_source(cell)] * (role(cell) == "answer")
         return [
-            *(f"Mark scheme:\n{text}" for text in regions_of(cell, "MARK SCHEME")),
+            *(f"Mark scheme:\n{text}" for text in mark_schemes(cell)),
             *(f"{MODEL_ANSWER}:\n{text}" for text in model),
         ]
 

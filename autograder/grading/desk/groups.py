@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from autograder.gradebook.record import Record
 from autograder.gradebook.stored import fingerprint
-from autograder.marking.manual import rows_of
+from autograder.marking.manual import NOT_FOUND, rows_of
 from autograder.marking.results import Exhibit, ItemResult, Listing, Result
 from autograder.python.outline import outline
 from autograder.reports.wording import STATUSES
@@ -37,10 +37,7 @@ def likeness(result: Result, item: ItemResult) -> Likeness | None:
         return None
     if item.answered is not None:
         same = [*map(_content, item.exhibits), *item.details]
-        words = next((each.content for each in item.exhibits if each.kind not in ("image", "file")), "")
-        title = (
-            f"The same answer: {' '.join(words.split())[:70]}".rstrip(": ") if item.answered else "No answer"
-        )
+        title = _answer_title(item)
     elif item.failed:
         same = [item.failed]
         tests = "; ".join(each.test.rstrip(".") for each in item.failures[:2] if each.test)
@@ -70,6 +67,21 @@ def symptom(item: ItemResult) -> str:
     """What the first failing test saw. Where members differ in this, their mistakes may too."""
     first = next(iter(item.failures), None)
     return "" if not first else f"got {first.got}" if first.got else first.message
+
+
+def _answer_title(item: ItemResult) -> str:
+    """What is missing comes first. Code beside a written answer says nothing about that answer."""
+    missing = [detail for detail in item.details if detail.startswith(NOT_FOUND)]
+    prose = [exhibit.content for exhibit in item.exhibits if exhibit.kind in ("markdown", "text")]
+    if not item.answered:
+        return "No answer"
+    if prose:
+        same = f"The same answer: {' '.join(prose[0].split())[:70]}".rstrip(": ")
+    elif all(exhibit.kind == "code" for exhibit in item.exhibits):
+        same = "The same code"
+    else:
+        same = "The same answer"
+    return " ".join([*missing, same])
 
 
 def _code(item: ItemResult, listing: Listing) -> list[str]:

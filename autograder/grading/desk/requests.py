@@ -11,6 +11,8 @@ class Request(Struct, frozen=True, kw_only=True, tag_field="do", tag=str.lower):
     folder: str
     tab: str
     who: str
+    # Names the list of students and items that the tab has. A reply brings the list again if it has changed.
+    roster: str = ""
 
 
 class Seen(Struct, frozen=True, kw_only=True):
@@ -31,6 +33,8 @@ class Show(Request, frozen=True, kw_only=True):
     onward: bool = False
     # One item down those who wait for it, or down all whom staff have not marked; or one student across.
     order: Literal["waiting", "everyone", "across"] = "waiting"
+    # The tab holds something that is not saved.
+    unsaved: bool = False
 
 
 class Here(Show, frozen=True, kw_only=True):
@@ -75,6 +79,15 @@ class Criteria(Request, frozen=True, kw_only=True):
     new: Typed | None = None
     old: Typed | None = None
     upwards: bool | None = None
+    # From the question that the marker has said yes to, if the change moves other students' marks.
+    agreed: str = ""
+
+
+class Holders(Request, frozen=True, kw_only=True):
+    """Who has a criterion, by its id."""
+
+    item: str
+    criterion: str
 
 
 class Groups(Request, frozen=True, kw_only=True):
@@ -103,6 +116,7 @@ AnyRequest = (
     | Confirm
     | Undo
     | Criteria
+    | Holders
     | Groups
     | Example
     | Provisional

@@ -18,9 +18,9 @@ from autograder.gradebook.criteria import Scheme, scheme_of
 from autograder.gradebook.places import Place, first_free, places
 from autograder.gradebook.reasons import Criterion
 from autograder.gradebook.record import FILES, LATE, OUTDATED, Override, Record, Row
-from autograder.gradebook.stored import CriteriaChange
+from autograder.gradebook.stored import CriteriaChange, fingerprint
+from autograder.grading.desk import moves, views
 from autograder.grading.desk import requests as asks
-from autograder.grading.desk import views
 from autograder.grading.desk.folder import DeskFolder
 from autograder.words import count
 
@@ -35,6 +35,8 @@ def serve(message: object) -> Reply:
         return getattr(_Server(request), type(request).__name__.lower())(request)  # type: ignore[no-any-return]
     except (UserError, msgspec.ValidationError) as error:
         return {"error": str(error), "clash": isinstance(error, Clash)}
+    except moves.MustAsk as asking:
+        return {"question": asking.question}
     except OSError as error:
         return {"error": in_words(error)}
 
@@ -43,6 +45,7 @@ class _Server:
     def __init__(self, request: asks.Request) -> None:
         self.book = _folder(Path(request.folder.strip().strip("\"'")).expanduser().resolve())
         self.manifest, self.tab, self.who = self.book.manifest(), request.tab, request.who
+        self.roster = request.roster
 
     def open(self, _: asks.Open) -> Reply:
         rows = self._rows()
@@ -53,14 +56,12 @@ class _Server:
         return {
             "folder": str(self.book.folder),
             "assignment": self.manifest.assignment,
-            "students": [[row.student, views.name(row)] for row in rows],
-            "handedIn": sum(row.handed_in for row in rows),
-            "items": self.manifest.columns,
+            **self._class(rows),
             "warning": " ".join(filter(None, (not_copied, self.book.stale.message()))),
         }
 
     def show(self, request: asks.Show) -> Reply:
-        student, item, said = request.student, request.item, ""
+        student, item, said, ready = request.student, request.item, "", False
         rows = self._rows()
         with places(self.book) as known:
             known.pop(self.tab, None)
@@ -69,15 +70,21 @@ class _Server:
                 found, markers = first_free(
                     self._unmarked(rows, student, item, request.order), known.values()
                 )
-                said = "" if found else views.nobody_left(rows, student, item, request.order, markers)
+                if not found:
+                    said = views.nobody_left(rows, student, item, request.order, markers)
+                    # The tab holds that back while anything is not saved.
+                    ready = said == views.READY
                 student, item = found or (student or rows[0].student, item)
-            others = self._arrive(known, replace(request, student=student, item=item))
-        return self._view(student, item) | self._progress(rows) | {"others": others, "said": said}
+            company = self._arrive(known, replace(request, student=student, item=item))
+        return self._view(student, item) | self._progress(rows) | company | {"said": said, "ready": ready}
 
     def here(self, request: asks.Here) -> Reply:
         with places(self.book) as known:
             known.pop(self.tab, None)
-            return {"others": self._arrive(known, request) if request.student else []}
+            if not request.student:
+                return {}
+            company = self._arrive(known, request)
+        return company | self._progress(self._rows())
 
     def save(self, request: asks.Save) -> Reply:
         student, item = request.seen.student, request.seen.item
@@ -86,7 +93,11 @@ class _Server:
         except Clash as clash:
             return {"error": str(clash), "clash": True} | self._view(student, item)
         record = self._record(student)
-        return {"state": views.state(record, item, self._scheme(record, item))} | self._publish()
+        reply: Reply = {"state": views.state(record, item, self._scheme(record, item))}
+        if choices.overtaken(record, item, request.seen.version, request.action):
+            # The state's version stands for things that the marker has yet to see.
+            reply |= views.work(record, item) | {"overtaken": True}
+        return reply | self._publish()
 
     def markgroup(self, request: asks.MarkGroup) -> Reply:
         def choose(record: Record, item: str) -> list[Override]:
@@ -115,9 +126,16 @@ class _Server:
             scheme = scheme_of(mark.key, mark.result.criteria, history)
             if request.new:
                 old = _criterion(request.old) if request.old else None
-                return choices.criterion_change(mark, scheme, _criterion(request.new), old, self.who)
-            change = CriteriaChange(target=mark.key, upwards=request.upwards, **decisions.signature(self.who))
-            return [change] * (request.upwards != scheme.upwards)
+                changes = choices.criterion_change(mark, scheme, _criterion(request.new), old, self.who)
+            elif request.upwards != scheme.upwards:
+                signature = decisions.signature(self.who)
+                changes = [CriteriaChange(target=mark.key, upwards=request.upwards, **signature)]
+            else:
+                changes = []
+            changed = scheme_of(mark.key, mark.result.criteria, [*history, *changes])
+            moving = moves.moves_of(self.book, mark.key, scheme, changed)
+            moves.check_agreed(moving, request.student, request.agreed)
+            return changes
 
         before = self._scores(mark.key)
         self.book.change_criteria(choose)
@@ -126,7 +144,11 @@ class _Server:
             moved = len(self._scores(mark.key) - before)
         except (OSError, UserError) as error:
             return {"warning": f"That is saved, but has not reached every student's page yet: {error}"}
-        return {"said": f"That changed {count(moved, 'mark')}." * bool(moved)} | self._publish()
+        return {"said": f"That changed {count(moved, 'mark')}." if moved else ""} | self._publish()
+
+    def holders(self, request: asks.Holders) -> Reply:
+        marked = [row.student for row in self._rows() if request.item in self.book.decided(row.student)]
+        return {"members": views.holders(map(self._record, marked), request.item, request.criterion)}
 
     def groups(self, request: asks.Groups) -> Reply:
         return {"groups": views.groups((self._record(row.student) for row in self._rows()), request.item)}
@@ -163,11 +185,9 @@ class _Server:
         if mark := record.mark_of(item):
             placed = replace(choice, lines=tuple(views.placed(record, each) for each in choice.lines))
             return [choices.chosen(record, mark, self._scheme(record, item), placed, self.who)]
-        if choice.mark is None and item != LATE:
+        if item != LATE:
             raise UserError(f"{item} takes no mark. Confirm it instead.")
-        value = record.late.days if choice.mark is None else choice.mark or None
-        why = choice.why or "set at the desk"
-        return [decisions.set_mark(record, item, value, comment="", who=self.who, why=why)]
+        return [choices.days_late(record, choice, self.who)]
 
     def _for_each(self, members: Sequence[asks.Seen], act: Callable[[asks.Seen], None]) -> Reply:
         """One student's refusal leaves out that student alone."""
@@ -198,7 +218,20 @@ class _Server:
             for target in needs:
                 waiting[target].append(row.student)
             settled.update(self.book.decided(row.student) - needs if row.handed_in else ())
-        return {"waiting": waiting, "settled": settled}
+        return {"waiting": waiting, "settled": settled} | self._class(rows)
+
+    def _class(self, rows: list[Row]) -> Reply:
+        """The students and items, unless the tab has them as they are. A regrade can change them."""
+        people = [(row.student, row.name, row.handed_in) for row in rows]
+        roster = fingerprint([repr(people), *self.manifest.columns])
+        if roster == self.roster:
+            return {}
+        return {
+            "roster": roster,
+            "students": [[row.student, views.name(row)] for row in rows],
+            "handedIn": sum(row.handed_in for row in rows),
+            "items": self.manifest.columns,
+        }
 
     def _scores(self, item: str) -> set[tuple[str, str | None]]:
         return {(each.row.student, each.scores.get(item)) for each in self.book.summaries()}
@@ -219,12 +252,15 @@ class _Server:
                     passed.append((student, target))
         yield from passed
 
-    def _arrive(self, known: dict[str, Place], request: asks.Show) -> list[str]:
-        """Gives the other markers who are there too."""
-        others = [each.who for each in known.values() if each.meets(request.student, request.item)]
+    def _arrive(self, known: dict[str, Place], request: asks.Show) -> Reply:
+        """Gives the other markers who are there too, and those anywhere who have work that is not saved."""
+        company = {
+            "others": [place.who for place in known.values() if place.meets(request.student, request.item)],
+            "othersUnsaved": sorted({place.who for place in known.values() if place.unsaved}),
+        }
         item = "" if request.order == "across" else request.item
-        known[self.tab] = Place(who=self.who, student=request.student, item=item)
-        return others
+        known[self.tab] = Place(who=self.who, student=request.student, item=item, unsaved=request.unsaved)
+        return company
 
     def _view(self, student: str, item: str) -> Reply:
         record = self._record(student)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import takewhile
 from typing import Any
 
 from markupsafe import Markup
@@ -18,6 +19,7 @@ from autograder.gradebook.record import LATE, Mark, Record, Row, in_force
 from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
 from autograder.grading.desk.groups import Likeness, likeness_on, own_lines, symptom
+from autograder.intake.notes import merged_skips
 from autograder.marking.manual import MODEL_ANSWER
 from autograder.marking.results import Exhibit, ItemResult, Listing
 from autograder.python.source import in_cell
@@ -29,6 +31,10 @@ from autograder.reports.wording import out_of
 from autograder.words import count
 
 Data = dict[str, Any]
+READY = "Nothing waits for a person now. The marks are ready for `autograder export`."
+# The line of a comment that is on a passage of a written answer.
+PASSAGE = 0
+# The tab shortens a passage to the same length.
 _LONGEST_QUOTE = 300
 _LONGEST_SYMPTOM = 200
 
@@ -53,13 +59,14 @@ def state(record: Record, target: str, scheme: Scheme) -> Data:
     if record.late.deadline or record.late.days != 0 or LATE in in_force(record.history):
         values[LATE] = "?" if record.late.days is None else count(record.late.days, "day")
     waiting = {need.target: "" for need in record.needs}
+    unconfirmable = ("manual", "fault") if record.late.question else ("manual", "fault", "late")
     data = member(record, target) | {
         "standing": standing(record.row()),
         "handedIn": record.handed_in,
         "waits": bool(needs),
         "needs": [printable(need.text) for need in needs if need.kind != "manual"],
         # Confirming keeps a mark as it is, and so needs one.
-        "confirmable": any(each.kind not in ("manual", "fault", "late") for each in needs),
+        "confirmable": any(need.kind not in unconfirmable for need in needs),
         "targets": [[each, values.get(each, ""), each in waiting] for each in {**values, **waiting}],
         "history": [printable(describe(each)) for each in reversed(record.history) if each.target == target],
     }
@@ -81,7 +88,17 @@ def member(record: Record, target: str) -> Data:
         "plainScore": shown(mark.result.plain_score) if mark else "",
         "max": out_of(mark.result) if mark else "",
         "marked": bool(decision),
+        "automatic": bool(mark and mark.result.score is not None),
     }
+
+
+def holders(records: Iterable[Record], target: str, criterion_id: str) -> list[Data]:
+    return [
+        member(record, target)
+        for record in records
+        if (mark := record.mark_of(target)) and mark.override
+        if any(criterion.id == criterion_id for criterion in mark.override.criteria)
+    ]
 
 
 def groups(records: Iterable[Record], target: str) -> list[Data]:
@@ -123,9 +140,7 @@ def example(record: Record, target: str) -> str:
     item, html = mark.result, Markup()
     for listing in record.result.listings if item.answered is None else ():
         if own := own_lines(item, listing):
-            html += highlighted(
-                "\n".join(row for at, row in enumerate(listing.text.split("\n"), 1) if at in own)
-            )
+            html += _excerpts(listing, own)
     html += exhibits_html(item) if item.exhibits else ""
     return html + Markup("<details{}><summary>What the grader found</summary>{}</details>").format(
         "" if html else " open", _evidence(record, target)
@@ -133,9 +148,13 @@ def example(record: Record, target: str) -> str:
 
 
 def placed(record: Record, comment: LineComment) -> LineComment:
-    """A new comment, with its place in words and the line that it is about."""
+    """A new comment, with its place in words and the line or passage that it is about."""
     if comment.place:
         return comment
+    if comment.line == PASSAGE:
+        if not comment.code.strip():
+            raise UserError("Select the passage that this comment is about.")
+        return replace(comment, place=comment.file, code=comment.code[:_LONGEST_QUOTE])
     listing = next((each for each in record.result.listings if each.file == comment.file), None)
     if not listing or not 0 < comment.line <= len(rows := listing.text.split("\n")):
         raise UserError(f"{comment.file} has no line {comment.line} any more. Remove that comment.")
@@ -149,7 +168,7 @@ def nobody_left(rows: list[Row], student: str, item: str, order: str, markers: S
         return f"Nobody else is free: the rest are with {' and '.join(markers)}."
     waiting = {(row.student, need.target) for row in rows for need in row.needs}
     if not waiting:
-        return "Nothing waits for a person now. The marks are ready for `autograder export`."
+        return READY
     others = sorted({target for _, target in waiting} - {item})
     said = "Nobody else is left" + f" for {item}" * (order != "across")
     said += ", but this one still waits." if (student, item) in waiting else "."
@@ -167,7 +186,6 @@ def _marking(mark: Mark, scheme: Scheme) -> Data:
     adjustment = choices.adjustment(mark, scheme)
     return {
         "kind": "item",
-        "automatic": item.score is not None,
         "isPlain": mark.is_plain and not applied,
         "upwards": scheme.upwards,
         "start": shown(within(scheme.start(item.score, item.max), item.max)),
@@ -179,6 +197,7 @@ def _marking(mark: Mark, scheme: Scheme) -> Data:
         "changes": [
             printable(f"{describe_change(each)}, by {each.who}, {each.when.astimezone():%Y-%m-%d %H:%M}")
             for each in reversed(scheme.changes)
+            if each.rubric is None
         ],
     }
 
@@ -194,6 +213,15 @@ def _criterion(criterion: Criterion, number: int | None) -> Data:
 def _exact(marks: Fraction) -> str:
     """Not rounded, since it comes back as what the marker saw."""
     return f"{Decimal(marks.numerator) / marks.denominator:f}"
+
+
+def _excerpts(listing: Listing, lines: Collection[int]) -> Markup:
+    """Each run of these lines, numbered as the file or its cell has them."""
+    rows, html = listing.text.split("\n"), Markup()
+    for first in sorted(line for line in lines if line - 1 not in lines):
+        run = takewhile(lambda numbered: numbered[0] in lines, enumerate(rows[first - 1 :], first))
+        html += highlighted("\n".join(row for _, row in run), cells=listing.cells, first_line=first)
+    return html
 
 
 def _code(item: ItemResult | None, listing: Listing) -> Markup:
@@ -216,7 +244,7 @@ def _evidence(record: Record, target: str) -> Markup:
         html += _paragraphs("", [f"{title}: {time}" for title, time in times.items() if time])
     notes = [record.late.text, *(note.text for note in record.result.notes)]
     return html + _paragraphs(
-        "quiet", [*notes, *(f"Skipped: {path} ({why})." for path, why in record.skipped)]
+        "quiet", [*notes, *(f"Skipped: {path} ({why})." for path, why in merged_skips(record.skipped))]
     )
 
 

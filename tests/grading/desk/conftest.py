@@ -3,7 +3,9 @@ import shutil
 
 import pytest
 
+from tests.grading.desk.screens import Screen
 from tests.grading.desk.tabs import Tab, essay_class
+from tests.notebooks.conftest import PATIENCE, browser, chromium  # noqa: F401
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +30,20 @@ def tab(room):
 @pytest.fixture
 def other(room):
     return Tab(room.out, "Pat")
+
+
+@pytest.fixture
+def screens(browser):  # noqa: F811
+    """Gives a function that opens a marker's tab on a folder. The test fails if the desk's script does."""
+    errors = []
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        context.set_default_timeout(PATIENCE * 1000)
+        context.on("weberror", lambda failure: errors.append(failure.error))
+
+        def open_screen(folder, who="Mo"):
+            screen = Screen(context, folder, who)
+            screen.settle()
+            return screen
+
+        yield open_screen
+    assert errors == []

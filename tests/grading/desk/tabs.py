@@ -60,6 +60,9 @@ class Tab:
         request = {"action": self.last["action"], "seen": seen(self.state)}
         return self.ask("save", **request, choice={"criteria": ids, **choice})
 
+    def comment(self, text):
+        return self.save(criteria=None, comment=text)
+
     def mark(self, student, *numbers, item=ESSAY, **choice):
         self.show(student, item)
         return self.save(*numbers, **choice)
@@ -71,6 +74,12 @@ class Tab:
         """Change the one with that number, or add one."""
         old = next((each for each in self.state["criteria"] if each["number"] == number), None)
         here = {key: self.state[key] for key in ("student", "item")}
-        reply = self.ask("criteria", **here, old=old, new=(old or {"id": secrets.token_hex(4)}) | new)
+        reply = self.agree(**here, old=old, new=(old or {"id": secrets.token_hex(4)}) | new)
         self.show(**here)
         return reply
+
+    def agree(self, **change):
+        """Change the criteria, and say yes if asked."""
+        reply = self.ask("criteria", **change)
+        self.question = reply.get("question")
+        return self.ask("criteria", **change, agreed=self.question["agreed"]) if self.question else reply

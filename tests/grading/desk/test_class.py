@@ -83,7 +83,6 @@ def test_a_group_is_marked_together_without_what_changed_and_undone_together(roo
 def test_bulk_confirmation_settles_only_what_was_shown_as_it_was_shown(tmp_path):
     room = Classroom(tmp_path)
     room.mark_comments()
-    room.settings(POLICY)
     room.hand_in(ann=RIGHT, bo=RIGHT)
     room.grade()
     room.propose()
@@ -134,7 +133,9 @@ def test_a_released_folder_opens_whole_and_takes_more_marks(tmp_path, release):
     room.settings(POLICY)
     room.hand_in(ann=BAD_HALF, bo=BAD_DOUBLE)
     room.grade()
-    assert (room.totals(), autograder.review(room.out)) == ({"ann": "5.93", "bo": "4"}, [])
+    # There is a deadline, and nothing says when Bo handed in.
+    waiting = [(row.student, need.kind) for row in autograder.review(room.out) for need in row.needs]
+    assert (room.totals(), waiting) == ({"ann": "5.93", "bo": "4"}, [("bo", "late")])
     assert autograder.record_of(room.out, "ann").history[:-1] == before
     assert "Not meant for you." not in room.feedback("bo")
 

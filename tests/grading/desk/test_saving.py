@@ -129,6 +129,12 @@ def test_a_student_who_handed_in_nothing_can_be_marked(room, tab, other):
     assert (room.totals()["ed"], room.table()["ed"]["status"]) == ("", "no submission")
 
 
+def test_a_comment_alone_reaches_a_student_who_handed_in_nothing(room, tab):
+    tab.show("ed")
+    assert "error" not in tab.comment("Come and see me.")
+    assert "Come and see me." in room.feedback("ed") and room.totals()["ed"] == ""
+
+
 def test_a_save_is_told_from_a_table_that_a_spreadsheet_holds(room, tab, monkeypatch):
     def held(*_):
         raise PermissionError(13, "Permission denied")

@@ -1,12 +1,13 @@
-{% for each in ["replay.js", "desk/elements.js", "desk/link.js", "desk/session.js", "desk/panel.js", "desk/work.js", "desk/lists.js"] %}
-{% include each %}
+{% include "replay.js" %}
+{% for name in ["elements", "link", "comments", "session", "keys", "question", "panel", "passages", "work", "lists"] %}
+{% include "desk/" ~ name ~ ".js" %}
 {% endfor %}
 
-// The desk as a whole: getting about, the keys, and what is said of the kernel.
+// The desk as a whole: getting about, what each key does, and what is said of the kernel.
 
 const BEAT = 5000;
 const ORDERS = { waiting: "by item", everyone: "by item, graded too", across: "by student" };
-const KEYS = [["1–9", "criteria"], ["N", "next unmarked"], ["← →", "student"], [", .", "item"], ["M", "mark"], ["C", "comment"], ["L", "comment on a line"]];
+const KEYS = [["1–9", "criteria"], ["N", "next unmarked"], ["← →", "student"], [", .", "item"], ["M", "mark"], ["C", "comment"], ["L", "comment on a line or passage"]];
 const RUN_KEYS = [["K", "grader's mark"], ["P", "plain run's"]];
 
 function navigation(session, home) {
@@ -33,7 +34,7 @@ function navigation(session, home) {
     const targets = [...new Set([...session.items, ...Object.keys(waiting), state.item])];
     update(items, targets.map((each) => [each, waiting[each]?.length]), () =>
       targets.map((each) => new Option(session.title(each) + (waiting[each] ? ` (${waiting[each].length} waiting)` : ""), each)));
-    update(students, session.folder, () => [[...names].map(([student, name]) => new Option(name, student))]);
+    update(students, session.roster, () => [[...names].map(([student, name]) => new Option(name, student))]);
     for (const option of students.options) {
       const waits = here.has(option.value);
       if (option.waits !== waits) Object.assign(option, { waits, text: names.get(option.value) + (waits ? " •" : "") });
@@ -57,24 +58,33 @@ function navigation(session, home) {
 
 function warnings(session) {
   const [kernel, unsaved] = [h("div", { role: "alert" }), h("div")];
-  const rerun = () => globalThis.jupyterapp.commands.execute("notebook:run-cell");
+  const lab = globalThis.jupyterapp;
+  const rerun = () => lab.commands.execute("notebook:run-cell");
+  // The desk keeps nothing in the kernel, but other cells of the notebook may, so JupyterLab asks first.
+  const restart = async () => (await lab.commands.execute("notebook:restart-kernel")) && rerun();
 
-  function visit({ student, item, group }) {
+  function visit({ key, name, student, item, group }) {
     session.leave(async () => {
       session.list = null;
       await session.show({ student: student ?? session.state.student, item });
-      if (!group) return;
-      await listGroups(session);
-      if (session.list) session.list.group = session.list.groups.find((each) => each.key === group);
+      if (group) await listGroups(session);
+      if (session.list) session.list.group = session.list.groups.find((listed) => listed.key === group);
+      if (session.subject.key === key || session.link.health === "dead") return;
+      // A regrade has taken its student or group away, so this is the only place to read it and let it go.
+      const { comment, lines } = session.kept.drafts[key]?.choice ?? NOTHING;
+      const typed = [comment, ...lines.map((line) => line.text)].filter(Boolean).map((text) => `You had typed: ${text}`);
+      if (await session.agrees({ text: [`${name} is no longer there.`, ...typed].join("\n"), answer: "Discard it" })) session.discard(key);
     });
   }
 
   function draw() {
     const { health } = session.link, here = session.state && session.subject.key;
     update(kernel, health, () => [
-      health === "silent" && h("p.dk-note", {}, "Waiting for the kernel. Nothing more is saved until it answers. If it has stopped, run this cell again: what you typed is kept."),
+      health === "silent" && h("div.dk-note.dk-row", {}, h("b", {}, "Waiting for the kernel."),
+        "The desk keeps trying. If that does not end, run this cell again or restart the kernel: what you typed is kept.",
+        lab && [button("Run it again", rerun), button("Restart the kernel", restart)]),
       health === "dead" && h("div.dk-note.dk-alarm.dk-row", {}, h("b", {}, "The kernel has stopped, so nothing can be saved."),
-        "Run this cell again: what you typed is kept in this tab.", globalThis.jupyterapp && button("Run it again", rerun))]);
+        "Run this cell again: what you typed is kept in this tab.", lab && button("Run it again", rerun))]);
     const drafts = Object.values(session.kept?.drafts ?? {}).filter((each) => each.key !== here);
     update(unsaved, drafts.map((each) => each.key), () => [drafts.length && h("div.dk-note.dk-row.dk-unsaved", {}, h("b", {}, "Not saved:"),
       drafts.map((draft) => button(`${draft.name}, ${draft.item}`, () => visit(draft), "", ".dk-plain")))]);
@@ -87,9 +97,12 @@ function render({ model, el }) {
   const root = h("div.deckmark.deckmark-desk", { tabIndex: 0, ariaLabel: "Marking desk", role: "group" });
   const home = () => root.focus({ preventScroll: true }), session = new Session(model, draw);
   const [way, panel, work, list, warn] = [navigation(session, home), markingPanel(session), workPanes(session), listPane(session), warnings(session)];
+  // The marker has finished with a box, so keys are orders again.
+  const resume = () => (home(), keyboard.stopTyping());
+  const [spare, question] = [spareBox(session, resume), questionBox(session)];
   const folder = h("input", { value: model.get("folder") || session.marker.folder, placeholder: "The --out of autograder grade" });
   const who = h("input", { value: session.marker.who, oninput: () => ((session.marker.who = who.value), session.changed()) });
-  const open = () => session.open(folder.value).then(() => session.state && home());
+  const open = () => session.open(folder.value).then(() => session.state && document.activeElement !== who && resume());
   const opening = h("div.dk-row", {}, h("label", {}, "Folder", folder), button("Open", open, "", ".dk-main"));
   const groups = () => session.state.kind === "item" && session.leave(() => listGroups(session));
   const report = () => session.inTurn(async () => session.heard(await session.ask("report")));
@@ -99,10 +112,11 @@ function render({ model, el }) {
     button("Confirm all provisional…", () => session.leave(() => listProvisional(session))), button("Update class report", report), button("Full screen", screen, "F"));
   const keys = h("p.dk-keys");
   const body = h("div.dk-body", {}, work.element, list.element, work.evidence, panel.element);
-  fill(root, h("div.dk-row.dk-top", {}, opening, tools, h("label.dk-end", {}, "Marker", who)), warn.element, way.element, body, h("div.dk-foot", {}, message, keys));
+  fill(root, h("div.dk-row.dk-top", {}, opening, tools, h("label.dk-end", {}, "Marker", who)), warn.element, way.element, body,
+    spare.element, h("div.dk-foot", {}, message, keys), question.element);
   root.dataset.lmSuppressShortcuts = "true";
 
-  let drawn;
+  let drawn, drawnWork, wasMoving, drawnAt = 0;
   function draw() {
     const { state } = session, focused = root.contains(document.activeElement), subject = state && session.subject.key;
     opening.hidden = Boolean(state);
@@ -110,8 +124,8 @@ function render({ model, el }) {
     root.classList.toggle("dk-open", Boolean(state));
     root.ariaBusy = Boolean(session.moving);
     message.className = `dk-message ${session.message.bad ? "bad" : "quiet"}`;
-    message.textContent = session.message.text ?? "";
-    warn.draw();
+    message.textContent = session.said;
+    for (const part of [warn, spare, question]) part.draw();
     if (!state) return;
     Object.assign(title, { textContent: session.assignment, title: session.folder });
     Object.assign(undo, { ariaDisabled: !session.kept.undo.length, title: session.kept.undo.at(-1)?.title ?? "" });
@@ -120,37 +134,28 @@ function render({ model, el }) {
     work.element.hidden = work.evidence.hidden = Boolean(session.list);
     [list.element.hidden, panel.element.hidden] = [!session.list, Boolean(session.list && !session.list.group)];
     for (const part of [way, panel, session.list ? list : work]) part.draw();
+    if (wasMoving || session.work !== drawnWork) drawnAt = performance.now();
     // Keys must not fall through to the notebook, nor typing run on into the next student's comment.
-    if (focused && (subject !== drawn || !root.contains(document.activeElement) || !document.activeElement.checkVisibility())) home();
-    drawn = subject;
+    const active = document.activeElement, onSubject = body.contains(active);
+    if (focused && ((subject !== drawn && onSubject) || !root.contains(active) || !active.checkVisibility())) home();
+    [drawn, drawnWork, wasMoving] = [subject, session.work, session.moving];
   }
 
-  function act(key) {
-    const moves = { n: way.next, g: groups, f: screen, escape: list.back, arrowleft: () => way.step(-1), arrowright: () => way.step(1), ",": () => way.stepItem(-1), ".": () => way.stepItem(1) };
-    const marks = { "=": panel.full, 0: panel.none, a: () => panel.form.open(), m: () => panel.mark.focus(), c: () => panel.comment.focus(),
-      k: () => (session.list ? markGroup(session) : session.confirm()), p: panel.takePlain, l: work.chooseLine };
-    if (session.list?.groups && !session.list.group && /^[1-9]$/.test(key)) return () => list.choose(+key);
-    const marking = marks[key] ?? (/^[1-9]$/.test(key) && (() => panel.pick(+key)));
-    if (marking && session.moving) return () => (session.ignored = true);
-    return moves[key] ?? (!panel.element.hidden && marking);
+  function orders(key) {
+    const digit = /^[1-9]$/.test(key), marking = !panel.element.hidden;
+    const moves = { n: way.next, g: groups, f: screen, escape: () => (session.list ? list.back() : home()), arrowleft: () => way.step(-1),
+      arrowright: () => way.step(1), ",": () => way.stepItem(-1), ".": () => way.stepItem(1) };
+    const boxes = { a: () => panel.form.open(), m: () => focusOn(panel.mark), c: () => focusOn(panel.comment), l: work.chooseSpot };
+    const marks = { "=": panel.full, 0: panel.none, k: () => (session.list ? markGroup(session) : session.confirm()), p: panel.takePlain };
+    if (moves[key]) return { kind: "move", run: moves[key] };
+    if (boxes[key]) return { kind: "box", run: () => marking && boxes[key]() };
+    if (digit) return { kind: "mark", run: () => (marking ? panel.pick(+key) : list.choose(+key)) };
+    return marks[key] && { kind: "mark", run: () => marking && marks[key]() };
   }
 
-  root.onkeydown = (event) => {
-    const { target } = event, key = event.key.toLowerCase();
-    if (event.isComposing || event.altKey) return;
-    let action;
-    if ((event.ctrlKey || event.metaKey) && key === "s") action = () => session.state && session.save();
-    else if (target.matches("textarea, select, input:not([type=checkbox])")) {
-      if (key === "escape" || (key === "enter" && !event.shiftKey && !target.matches("select"))) action = target === folder ? open : home;
-    } else if (session.state) {
-      action = event.ctrlKey || event.metaKey ? key === "z" && !event.shiftKey && (() => session.undo()) : act(key);
-    }
-    if (!action) return;
-    event.preventDefault();
-    event.stopPropagation();
-    // A key that is held down would otherwise go on to students whom nobody has seen.
-    if (!event.repeat) action();
-  };
+  // A key can wait in the browser's queue while a student is drawn, so it counts from when it was pressed.
+  const isDrawn = (event) => !session.moving && !session.question && event.timeStamp >= drawnAt;
+  const keyboard = listenToKeys(root, session, { spare, orders, isDrawn, leaveField: (field) => (field === folder ? open() : home()) });
   // The second half of a double click would land on whatever the first has put there.
   root.addEventListener("click", (event) => {
     if (event.detail < 2 || !event.target.closest("button, summary, [type=checkbox]")) return;
@@ -160,7 +165,7 @@ function render({ model, el }) {
   // After a click, Enter or Space must not press that button again.
   root.addEventListener("click", ({ detail }) => detail && document.activeElement.matches("button:not(.replay *)") && home());
 
-  const unsaved = (event) => session.kept && (Object.keys(session.kept.drafts).length || session.kept.form?.new.text) && event.preventDefault();
+  const unsaved = (event) => session.unsaved && event.preventDefault();
   const depart = () => session.state && session.ask("here"), beat = setInterval(() => session.beat(), BEAT);
   addEventListener("beforeunload", unsaved);
   addEventListener("pagehide", depart);
@@ -172,6 +177,8 @@ function render({ model, el }) {
     removeEventListener("beforeunload", unsaved);
     removeEventListener("pagehide", depart);
     depart();
+    // Its requests must not go on being sent once another desk has taken its place.
+    session.link.die();
   };
 }
 

@@ -23,6 +23,12 @@ function update(element, shows, children) {
   element.signature = signature;
 }
 
+/** Gives whether it took the focus, which nothing that is hidden does. */
+function focusOn(element) {
+  element?.focus();
+  return document.activeElement === element;
+}
+
 function setValue(field, value) {
   if (field.value !== value) field.value = value;
 }

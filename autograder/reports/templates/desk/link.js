@@ -1,6 +1,7 @@
 // Asking the kernel, and knowing when it will not answer. Every request can safely be sent twice.
 
 const PATIENCE = 2500;
+const LONGEST_WAIT = 20000;
 const GONE = ["starting", "restarting", "autorestarting", "terminating", "dead"];
 
 function randomId() {
@@ -15,7 +16,7 @@ class Link {
     model.on("msg:custom", ({ id, reply }) => this.settle(id, reply));
     model.on("comm:close", () => this.die());
     // JupyterLab tells of its kernel at once. Elsewhere, silence does.
-    const kernel = model.widget_manager?.kernel;
+    const kernel = (this.kernel = model.widget_manager?.kernel);
     kernel?.statusChanged?.connect((_, status) => GONE.includes(status) && this.die());
     kernel?.disposed?.connect(() => this.die());
     kernel?.connectionStatusChanged?.connect((_, status) => {
@@ -27,11 +28,23 @@ class Link {
 
   ask(request) {
     return new Promise((resolve) => {
-      const id = randomId(), timer = setTimeout(() => this.become("silent"), PATIENCE);
-      this.pending.set(id, { request, resolve, timer });
-      if (this.health === "dead") this.die();
-      else this.model.send({ id, request });
+      const id = randomId();
+      this.pending.set(id, { request, resolve });
+      if (this.health === "dead") return this.die();
+      this.model.send({ id, request });
+      this.remind(id, PATIENCE);
     });
+  }
+
+  /** A request or its reply can be lost with no sign, as when a page has just been reloaded. So it is sent until it is answered. */
+  remind(id, wait) {
+    const asked = this.pending.get(id);
+    asked.timer = setTimeout(() => {
+      this.become("silent");
+      // A kernel that is busy is most likely at work on it.
+      if (this.kernel?.status !== "busy" || wait === LONGEST_WAIT) this.model.send({ id, request: asked.request });
+      this.remind(id, Math.min(2 * wait, LONGEST_WAIT));
+    }, wait);
   }
 
   settle(id, reply) {

@@ -1,26 +1,39 @@
-// Many students at once: groups with the same mistake, and confirmation in bulk. Both act on what is listed, as it was listed.
+// Many students at once: groups with the same mistake, confirmation in bulk, and who has a criterion.
+// The first two act on what is listed, as it was listed.
 
 const EXAMPLES = 3, MOST_EXAMPLES = 8;
+
+/** The tab remembers each tick that the marker changes. One that they took off stays off; one that they put on lasts until that mark changes. */
+function withTicks(session, listKey, members, tickedAtFirst) {
+  return members.map((member) => {
+    const tickKey = JSON.stringify([listKey, member.student, member.item]), kept = session.kept.ticks[tickKey];
+    return { ...member, tickKey, ticked: kept === undefined ? tickedAtFirst(member) : kept === member.version };
+  });
+}
 
 async function listGroups(session) {
   const reply = await session.ask("groups", { item: session.state.item });
   if (reply.error) return session.heard(reply);
-  for (const member of reply.groups.flatMap((group) => group.members)) member.ticked = !member.marked;
+  for (const group of reply.groups) group.members = withTicks(session, group.key, group.members, (member) => !member.marked);
   session.list = { groups: reply.groups };
 }
 
 async function listProvisional(session) {
   const reply = await session.ask("provisional");
-  if (session.heard(reply)) session.list = { provisional: reply.members.map((member) => ({ ...member, ticked: true })) };
+  if (session.heard(reply)) session.list = { provisional: withTicks(session, "provisional", reply.members, () => true) };
+}
+
+async function listHolders(session, criterion) {
+  const reply = await session.ask("holders", { item: session.state.item, criterion: criterion.id });
+  if (session.heard(reply)) session.list = { criterion, holders: reply.members };
 }
 
 function markGroup(session) {
-  const { list, draft } = session;
-  return session.inTurn(async () => {
-    if (session.list !== list) return;
-    const members = list.group.members.filter((each) => each.ticked), { criteria, mark, stands, comment } = draft?.choice ?? NOTHING;
+  const { list, draft } = session, members = list.group.members.filter((member) => member.ticked);
+  return session.leave(async () => {
+    const { criteria, mark, stands, comment } = draft?.choice ?? NOTHING;
     if (!members.length) return session.say("Tick the students who belong in the group.", true);
-    if (!(criteria.length || mark?.trim() || stands || comment.trim())) return session.say("Choose a criterion, or type a mark or a comment.", true);
+    if (!(criteria?.length || mark?.trim() || stands || comment.trim())) return session.say("Choose a criterion, or type a mark or a comment.", true);
     const choice = { ...draft.choice, mark: mark?.trim() || null };
     if (!(await session.forEach("markgroup", members, { action: draft.action, choice }))) return;
     if (session.kept.drafts[draft.key] === draft) delete session.kept.drafts[draft.key];
@@ -31,6 +44,7 @@ function markGroup(session) {
 function listPane(session) {
   const element = h("section.dk-list", { tabIndex: -1 });
   const turnTo = (list) => () => {
+    if (session.moving) return;
     session.list = list;
     session.changed();
   };
@@ -39,13 +53,16 @@ function listPane(session) {
 
   function tickBox(members, ariaLabel) {
     return h("input", { type: "checkbox", ariaLabel, members, onchange: ({ target }) => {
-      for (const member of members) member.ticked = target.checked;
-      session.draw();
+      for (const member of members) {
+        member.ticked = target.checked;
+        session.kept.ticks[member.tickKey] = member.ticked && member.version;
+      }
+      session.changed();
     } });
   }
 
   function memberRow(member, open, about) {
-    const { student, item, name } = member, example = h("div"), tick = tickBox([member], `${name}, ${item}`);
+    const { student, item, name } = member, example = h("div");
     const details = h("details", {}, h("summary", {}, h("b", {}, name), h("span.quiet", {}, about)), example);
     details.ontoggle = async () => {
       if (example.hasChildNodes()) return;
@@ -54,7 +71,8 @@ function listPane(session) {
       activateReplays(example);
     };
     details.open = open;
-    return h("div.dk-member", {}, tick, details);
+    const visit = Object.assign(button("Open", () => session.go({ student, item }), "", ".dk-plain"), { ariaLabel: `Open ${name}` });
+    return h("div.dk-member", {}, member.tickKey && tickBox([member], `${name}, ${item}`), details, visit);
   }
 
   function groupList({ groups }) {
@@ -82,15 +100,29 @@ function listPane(session) {
   }
 
   function provisionalList(list) {
-    confirm = button("", () => session.inTurn(async () => {
-      const members = list.provisional.filter((each) => each.ticked);
-      if (session.list !== list || !members.length) return;
-      await session.forEach("confirm", members, {});
-      session.list = null;
-    }), "", ".dk-main");
+    confirm = button("", () => {
+      const members = list.provisional.filter((member) => member.ticked);
+      if (!members.length) return;
+      session.leave(async () => {
+        await session.forEach("confirm", members, {});
+        session.list = null;
+      });
+    }, "", ".dk-main");
     const some = list.provisional.length;
     return [title("Provisional marks", back), h("p.quiet", {}, some ? "Any that changes before you confirm it is left out." : "There are none."),
       some && h("p", {}, confirm), list.provisional.map((each) => memberRow(each, false, `${each.item}: ${each.score} / ${each.max}`))];
+  }
+
+  function holderList({ criterion, holders }) {
+    return [title(`${criterion.shown} ${criterion.text}: ${plural(holders.length, "student")}`, back),
+      !holders.length && h("p.quiet", {}, "Nobody has this criterion."),
+      holders.map((member) => memberRow(member, false, `${member.score} / ${member.max}`))];
+  }
+
+  function viewOf(list) {
+    if (list.holders) return holderList(list);
+    if (list.provisional) return provisionalList(list);
+    return list.group ? groupMembers(list) : groupList(list);
   }
 
   function back() {
@@ -100,7 +132,7 @@ function listPane(session) {
   function draw() {
     const { list } = session;
     if (list !== shown) {
-      fill(element, ...(list.provisional ? provisionalList : list.group ? groupMembers : groupList)((shown = list)));
+      fill(element, ...viewOf((shown = list)));
       element.scrollTop = 0;
     }
     for (const box of element.querySelectorAll(".dk-kind > input, .dk-member > input")) {

@@ -12,13 +12,14 @@ function markingPanel(session) {
   typed.addEventListener("focusout", (event) => document.hasFocus() && !typed.contains(event.relatedTarget) && session.save());
   const element = h("section.dk-panel", { ariaLabel: "Marking" }, head, trouble, rows, form.element, typed, actions, history);
 
+  // The members of a group all have the same marks from the grader and the plain run, or none.
+  const graded = () => session.list?.group?.members[0] ?? session.state;
   // With no criterion the mark is 0 where they count up. The key 0 never gives any other mark.
-  const fromZero = () => !session.state.automatic && session.state.upwards;
+  const fromZero = () => !graded().automatic && session.state.upwards;
   const earning = () => session.state.criteria.filter((each) => each.number && each.marks > 0).map((each) => each.id);
   const stand = () => session.apply({ stands: true, criteria: [], mark: null });
   const none = () => fromZero() && stand();
-  // The members of a group all have the same mark from the plain run, or none.
-  const plainScore = () => (session.list?.group?.members[0] ?? session.state).plainScore;
+  const plainScore = () => graded().plainScore;
   const takePlain = () => plainScore() && session.apply({ stands: false, criteria: [], mark: "plain" });
 
   function full() {
@@ -39,17 +40,22 @@ function markingPanel(session) {
       ...more);
   }
 
+  const link = (text, ariaLabel, onclick) => Object.assign(button(text, onclick, "", ".dk-plain"), { ariaLabel });
+
   function criteriaRows(state, choice, group) {
-    const plain = !state.handedIn && !group ? "No marks" : state.automatic ? "The grader's mark stands" : state.upwards ? "None of these is met" : "Full marks";
+    const plain = !state.handedIn && !group ? "No marks" : graded().automatic ? "The grader's mark stands" : state.upwards ? "None of these is met" : "Full marks";
     const stands = choice.stands || (!group && !session.draft && state.marked && !state.applied.length && !state.adjustment);
-    const change = (upwards) => session.inTurn(() => session.changeCriteria(state.item, { upwards }, { upwards: !upwards }, "the way of counting"));
+    const change = (upwards) => session.moving
+      || session.inTurn(() => session.changeCriteria(state.item, { upwards }, { upwards: !upwards }, "the way of counting"));
     const isPlain = choice.mark === "plain" || (!group && !session.draft && state.isPlain);
     const undecided = !group && state.plainScore && !state.marked;
     return [
       undecided ? row("K", state.start, plain, stands, () => session.confirm()) : row(fromZero() ? 0 : "=", group ? "" : state.start, plain, stands, stand),
       plainScore() && row("P", plainScore(), "The plain run's mark", isPlain, takePlain),
-      state.criteria.map((each) => row(each.number, each.shown, each.text, choice.criteria.includes(each.id), () => session.toggle(each.id),
-        each.number && Object.assign(button("Edit", () => form.open(each), "", ".dk-plain"), { ariaLabel: `Edit ${each.text}` }))),
+      state.criteria.map((criterion) => row(criterion.number, criterion.shown, criterion.text, session.criteria.includes(criterion.id),
+        () => session.toggle(criterion.id),
+        criterion.number && link("Who", `Who has ${criterion.text}`, () => session.leave(() => listHolders(session, criterion))),
+        criterion.number && link("Edit", `Edit ${criterion.text}`, () => form.open(criterion)))),
       fromZero() && earning().length > 1 && row("=", "", "All are met", false, full),
       !group && state.adjustment && !state.isPlain && row(null, state.adjustment, "Typed adjustment", choice.mark !== "", () => session.apply({ mark: "" })),
       h("div.dk-row", {}, button("Add a criterion", () => form.open(), "A", ".dk-plain"),
@@ -57,14 +63,21 @@ function markingPanel(session) {
     ];
   }
 
+  /** All that is stored for the item, for a marker whose own save has clashed with it. */
+  function asStored(state) {
+    if (state.kind !== "item") return state.history.slice(0, 1);
+    const applied = state.criteria.filter((criterion) => state.applied.includes(criterion.id));
+    const comments = [state.comment && `Comment: ${state.comment}`, ...state.lines.map(({ place, text }) => `On ${place}: ${text}`)].filter(Boolean);
+    return [`It now has ${state.score || "no mark"}.`, ...applied.map(({ shown, text }) => `${shown} ${text}`), ...state.needs, ...comments,
+      comments.length && "If you save yours, these comments are kept too."].filter(Boolean);
+  }
+
   function troubleBox(state, draft) {
     if (!draft?.problem) return [!session.list && state.needs.map((text) => h("p.dk-note", {}, text))];
-    const theirs = state.kind === "item" ? `It now has ${state.score || "no mark"}. ${state.comment}` : state.history[0];
     const again = draft.clash ? button("Save mine instead", () => session.insist()) : !draft.group && button("Try again", () => session.save());
-    const applied = (state.criteria ?? []).filter((each) => state.applied.includes(each.id));
     return [h("div.dk-note.dk-alarm", { role: "alert" },
       h("p", {}, h("b", {}, "Not saved. "), draft.problem),
-      draft.clash && [h("p.lines", {}, theirs), applied.map((each) => h("p", {}, `${each.shown} ${each.text}`))].flat(),
+      draft.clash && asStored(state).map((text) => h("p.lines", {}, text)),
       h("div.dk-row", {}, again, button(draft.clash ? "Keep theirs" : "Discard", () => session.discard())))];
   }
 
@@ -77,7 +90,7 @@ function markingPanel(session) {
     const score = group ? plural(ticked, "student") : item ? `${state.score || "–"} / ${state.max}` : "";
     update(head, [state.item, score, status], () => [h("b", {}, session.title(state.item)), h(`span.dk-saved.${tone}`, {}, status), h("span.dk-score", {}, score)]);
     update(trouble, [state, draft?.problem, draft?.clash, Boolean(list)], () => troubleBox(state, draft));
-    update(rows, [state, choice.criteria, choice.stands, choice.mark === "", choice.mark === "plain", Boolean(draft), group?.key], () => (item ? criteriaRows(state, choice, group) : []));
+    update(rows, [state, session.criteria, choice.stands, choice.mark === "", choice.mark === "plain", Boolean(draft), group?.key], () => (item ? criteriaRows(state, choice, group) : []));
     [typed.hidden, comment.hidden] = [state.kind === "other", !item];
     markLabel.textContent = item ? "Mark" : "Days late";
     outOf.textContent = item ? `of ${state.max}` : "";
@@ -116,13 +129,13 @@ function criterionForm(session) {
 
   function open(criterion) {
     const { form } = session.kept, old = criterion && { id: criterion.id, text: criterion.text, marks: criterion.marks };
-    if (session.state.kind !== "item") return;
+    if (session.state.kind !== "item") return false;
     // What has been typed is first saved or cancelled.
     if (!form || form.new.text === (form.old?.text ?? "")) {
       session.kept.form = { item: session.state.item, old, new: { id: randomId(), text: "", marks: "", ...old } };
     }
     session.changed();
-    marks.focus();
+    return focusOn(marks);
   }
 
   function close() {
@@ -136,6 +149,7 @@ function criterionForm(session) {
       if (session.kept.form !== form) return;
       const now = { ...(removed ? form.old : form.new), removed }, back = { old: now, new: form.old ?? { ...now, removed: true } };
       const reply = await session.changeCriteria(form.item, { old: form.old, new: now }, back, `the criterion “${now.text}”`);
+      if (!reply) return;
       if (!reply.error) return (session.kept.form = null);
       form.problem = reply.error;
       if (!reply.clash || !form.old || session.state.item !== form.item) return;
