@@ -11,12 +11,12 @@ from pathlib import Path
 
 from autograder.course.layout import Course
 from autograder.errors import UserError
-from autograder.files import PARTIAL_SUFFIX
+from autograder.files import PARTIAL_SUFFIX, holds
 from autograder.gradebook.book import LOCKS
 from autograder.gradebook.record import Override, Record
 from autograder.gradebook.stored import Summary
 from autograder.grading.folder import MarksFolder
-from autograder.grading.stale import StaleFiles, holds
+from autograder.grading.stale import StaleFiles
 from autograder.words import some_of
 
 

@@ -8,7 +8,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.files import PATIENCE, InUse, write_atomically
+from autograder.files import PATIENCE, InUse, holds, write_atomically
 
 _PREFIX, _SUFFIX = "OUT OF DATE - ", ".txt"
 # What stands for "/" in a notice's name.
@@ -17,13 +17,6 @@ _SEPARATOR = " - "
 
 class OutOfDate(UserWarning):
     """The marks are stored, but a file that shows them is behind."""
-
-
-def holds(path: Path, content: str | bytes) -> bool:
-    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
-    with suppress(OSError):
-        return path.read_bytes() == data
-    return False
 
 
 class StaleFiles:
