@@ -6,18 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Literal
 
 import pytest
 from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.rubric import Item, exact
-from autograder.marking.feedback.explain import Signatures, explain
+from autograder.marking.feedback.answers import is_an_example
+from autograder.marking.feedback.explain import NOT_RIGHT, Signatures, explain
 from autograder.marking.feedback.runs import with_run
+from autograder.marking.feedback.withholding import without_data, without_the_answer
 from autograder.marking.notebooks.failures import PartialCredit, TestLine, in_a_cell, line_of
 from autograder.marking.programs import NOTEBOOK
 from autograder.marking.pytest_adapter.suite import Case
-from autograder.marking.replay.spans import Span, span_of
+from autograder.marking.replay.spans import Span, span_of, span_without_the_answer
 from autograder.marking.results import Failure
 from autograder.sandbox.conversation import Crossing
 from autograder.sandbox.limits import (
@@ -35,6 +38,8 @@ from autograder.sandbox.session import Session
 SLOW_STOPS = ("cpu", "stuck", "slow", "memory", "blocked", "output", "huge")
 # In a test's own code, no value of the student's can cause these.
 _TEST_BUGS = (NameError, ImportError, pytest.FixtureLookupError)
+
+Withheld = Literal["", "answer", "data"]
 
 
 class Outcome(Struct, frozen=True):
@@ -65,6 +70,10 @@ class Outcome(Struct, frozen=True):
     # Which of the test's calls `failure` is about.
     span: Span | None = None
     crossing: Crossing = Crossing()
+    # What the student may not be shown: the right "answer", or any "data" of the test's.
+    withheld: Withheld = ""
+    # For staff: the failure with nothing withheld.
+    in_full: Failure | None = None
 
 
 @dataclass(frozen=True)
@@ -134,6 +143,8 @@ class Judge:
             self._outcome = Outcome(
                 self._case, True, remarks=tuple(map(without_addresses, remarks)), doubts=tuple(talk.doubts)
             )
+            if self._uses_secret_data():  # A remark may quote what was printed.
+                self._outcome = replace(self._outcome, remarks=(), withheld="data")
 
     def outcome(self, on_reference: Outcome | None) -> Outcome:
         if self._fatal:
@@ -157,12 +168,18 @@ class Judge:
     def _failed(self, error: BaseException) -> Outcome:
         doubts = tuple(self._doubts(error))  # First, since explaining uses the student's objects too.
         views_differed = self._session.console._views_differed
+        withheld = self._what_to_withhold(error)
         span = None if self._signatures is None else span_of(self._session.talk, error)
         failure = (
             None if self._signatures is None else explain(error, self._case, self._session, self._signatures)
         )
         if failure and (run := self._session.talk.run):
             failure = with_run(failure, error, run)
+        in_full = failure
+        if span and withheld == "answer":
+            span = span_without_the_answer(span, self._session.talk)
+        if failure and withheld:
+            failure = self._without_secrets(failure, error, withheld)
         if failure and self._session.program.main == NOTEBOOK:
             failure = in_a_cell(failure, line_of(error))
         lacks_name = isinstance(error, ImportError) and error.name in self._session.program.sources
@@ -184,9 +201,29 @@ class Judge:
             broken=broken,
             doubts=doubts,
             credit=error.share if type(error) is PartialCredit else Fraction(),
-            span=span,
+            span=None if withheld == "data" else span,
             line=line_of(error),
+            withheld=withheld,
+            in_full=in_full,
         )
+
+    def _uses_secret_data(self) -> bool:
+        return bool(self._case.secrets and self._case.secrets.is_used())
+
+    def _what_to_withhold(self, error: BaseException) -> Withheld:
+        if self._uses_secret_data():
+            return "data"
+        line = line_of(error)
+        is_hidden = self._case.secrets and (not line or line.is_secret)
+        return "answer" if is_hidden and not is_an_example(error, self._session) else ""
+
+    def _without_secrets(self, failure: Failure, error: BaseException, withheld: Withheld) -> Failure:
+        assert self._case.secrets
+        with contextlib.suppress(*FROM_STUDENT_CODE):  # A value that cannot be shown is still a wrong one.
+            if withheld == "data":
+                return without_data(failure, error, self._session.talk, self._case.secrets.literals)
+            return without_the_answer(failure, error, self._session.talk)
+        return Failure(test=failure.test, message=NOT_RIGHT)
 
     def _doubts(self, error: BaseException) -> Iterator[Doubt]:
         talk = self._session.talk
@@ -218,7 +255,7 @@ def _account(error: BaseException) -> str:
 
 def how_it_failed(outcome: Outcome) -> list[str]:
     """For staff, a line for each thing that is known."""
-    failure = outcome.failure or Failure(test="", message=outcome.stop)
+    failure = outcome.in_full or outcome.failure or Failure(test="", message=outcome.stop)
     shown = {"call": failure.call, "expected": failure.expected, "got": failure.got, "at": failure.code}
     lines = [outcome.error or failure.message, *(f"{label}: {text}" for label, text in shown.items() if text)]
     lines += [f"line {outcome.line.number} of the cell: {outcome.line.text}"] if outcome.line else []

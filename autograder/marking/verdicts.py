@@ -85,6 +85,9 @@ def near_miss(result: ItemResult, attempt: Attempt, slip: str, kept: Fraction) -
     )
     score = max(result.score or Fraction(), result.max * kept)
     feedback = f"{result.id} is right, except that {slip}."
+    if any(outcome.withheld == "answer" for outcome in attempt.outcomes):
+        # With the student's own value beside it, the slip would tell them the right one.
+        feedback = f"{result.id} is not right, but is close enough to keep some of its marks."
     return replace(result, score=score, status="partial", feedback=feedback, failures=failures, uses=())
 
 

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 from autograder.sandbox.child.objects import TEST_FILE
@@ -31,18 +32,40 @@ class Steps:
         self.latest: deque[Step] = deque(maxlen=16)
         # The test's own functions that run inside. What led up to a call of one explains nothing.
         self.unlisted: list[Any] = []
+        # The rest covers the whole test, of which `latest` may hold only the end.
+        self.set_a_variable = self.ran_inside = False
+        # The labels of all that it has called with arguments.
+        self.given_arguments: set[str] = set()
+        # By name, its last look at each name of a module or class, and its last call of each function
+        # that it gave no arguments.
+        self.variables: dict[str, Step] = {}
+        self.bare_calls: dict[str, Step] = {}
 
     def add(self, kind: str, target: Any, *rest: Any) -> Step | None:
         args, keywords = rest if kind == "call" else (rest, ())
         if any(target is each for each in self.unlisted):
             self.latest.clear()
+            self.ran_inside = True
             return None
         if is_remote(target) and label_of(target) == TEST_FILE:
             return None  # A function that one of those returned.
         if kind == "getattr" and args[0].startswith("_") and args[0] != "__doc__":
             return None  # Most likely a library is probing.
         self.latest.append(step := Step(kind, target, args, snapshot(args), snapshot(keywords)))
+        self._note_input(step)
         return step
+
+    def _note_input(self, step: Step) -> None:
+        if step.kind == "setattr":
+            self.set_a_variable = True
+        elif step.kind == "getattr" and isinstance(step.target, ModuleType | type):
+            self.variables[step.args[0]] = step
+        elif step.kind == "call" and is_remote(step.target):
+            label = label_of(step.target)
+            if step.args or step.keywords:
+                self.given_arguments.add(label)
+            elif "." not in label and not isinstance(step.target, type):
+                self.bare_calls[label] = step
 
     def printed(self, text: str) -> None:
         if self.latest and len(self.latest[-1].printed) < 10_000:

@@ -111,19 +111,19 @@ def test_an_objects_history_is_shown(marker_for):
 
 
 def test_extra_lines_are_free_and_missing_ones_are_shown(marker_for):
-    tests = '@item("f")\ndef test_f(ex, console):\n    ex.f()\n    console.expect_lines("one", "two")'
-    mark = marker_for({"f": ""}, "def f(): print('one\\ntwo')", tests)
-    [chatty] = mark("def f(): print('one\\ndebug\\ntwo ')").items
+    tests = '@item("f")\ndef test_f(ex, console):\n    ex.f(2)\n    console.expect_lines("one", "two")'
+    mark = marker_for({"f": ""}, "def f(n): print('one\\ntwo')", tests)
+    [chatty] = mark("def f(n): print('one\\ndebug\\ntwo ')").items
     assert chatty.score == 10
     assert "'debug'" in chatty.details[0]
-    failure = failure_of(mark("def f(): print('two\\none')"))
+    failure = failure_of(mark("def f(n): print('two\\none')"))
     assert (failure.subject, failure.expected, failure.got) == ("printed", "one\ntwo", "two\none")
 
 
 def test_a_long_value_is_cut_around_the_difference(marker_for):
-    tests = '@item("f")\ndef test_f(ex): assert ex.f() == list(range(5000))'
-    mark = marker_for({"f": ""}, "def f(): return list(range(5000))", tests)
-    failure = failure_of(mark("def f(): return [-7 if n == 3000 else n for n in range(5000)]"))
+    tests = '@item("f")\ndef test_f(ex): assert ex.f(5000) == list(range(5000))'
+    mark = marker_for({"f": ""}, "def f(size): return list(range(size))", tests)
+    failure = failure_of(mark("def f(size): return [-7 if n == 3000 else n for n in range(size)]"))
     assert "2999, -7, 3001" in failure.got
     assert len(failure.got) < 1500
 

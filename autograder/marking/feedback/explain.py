@@ -47,6 +47,7 @@ _WANTED = {
 }
 _MIRRORED = {"Lt": "Gt", "LtE": "GtE", "Gt": "Lt", "GtE": "LtE", "In": "Holds", "NotIn": "Lacks"}
 _HISTORY = 6
+NOT_RIGHT = "The result is not right."
 _REACHED = "It reached a `raise NotImplementedError`, which stops it."
 
 
@@ -60,7 +61,7 @@ def explain(error: BaseException, case: Case, session: Session, signatures: Sign
     try:
         fields = _what_happened(error, steps, session, signatures) | {"call": _calls(steps)}
     except FROM_STUDENT_CODE:  # A value that cannot be shown is still a wrong one.
-        fields = {"message": "The result is not right."}
+        fields = {"message": NOT_RIGHT}
     fields = {
         name: without_addresses(each) if isinstance(each, str) else each for name, each in fields.items()
     }
@@ -99,10 +100,15 @@ def _what_happened(
         )
         return {"message": str(error), "subject": "printed", "expected": expected, "got": got, "hint": hint}
     if isinstance(error, AssertionError | pytest.fail.Exception):
-        if wanted := re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error)):
-            return {"message": f"It should have raised {wanted[1]}, but raised nothing."}
-        return {"message": clip(str(error).strip()) or "The result is not right."}
+        return {"message": missed_exception(error) or clip(str(error).strip()) or NOT_RIGHT}
     return _unusable(steps, session)
+
+
+def missed_exception(error: BaseException) -> str:
+    """A sentence, if this is pytest or unittest saying that an exception did not come."""
+    by_pytest = re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error))
+    wanted = by_pytest or re.fullmatch(r"(\w+) not raised(?: by \S+)?", str(error))
+    return f"It should have raised {wanted[1]}, but raised nothing." if wanted else ""
 
 
 def _unusable(steps: list[Step], session: Session) -> dict[str, Any]:
@@ -111,7 +117,7 @@ def _unusable(steps: list[Step], session: Session) -> dict[str, Any]:
         "message": "The test could not use the result: it is not of the form that the handout describes."
     }
     if steps and steps[-1].kind in ("call", "getattr"):
-        fields |= {"subject": _subject(steps[-1]), "got": clip(draw(steps[-1].result))}
+        fields |= {"subject": subject_of(steps[-1]), "got": clip(draw(steps[-1].result))}
         if steps[-1].kind == "call":
             fields["hint"] = hints.in_return(..., steps[-1].result, steps[-1], session.program)
     return fields
@@ -138,7 +144,7 @@ def _compared(error: Mismatch, steps: list[Step], session: Session, names: Signa
         relation, got, expected, form = _MIRRORED.get(relation, relation), expected, got, other_form
     origin = _origin(got, steps) if form == "plain" else None
     if relation == "Truth" and not origin:
-        return {"message": "The result is not right."}
+        return {"message": NOT_RIGHT}
     subject, hint = _source_and_hint(origin, expected, got, names, session.program)
     show: Callable[[Any], str] = partial(draw, detailed=True)
     if not origin and isinstance(got, str) and got and got in session.console.printed:
@@ -222,14 +228,14 @@ def _source_and_hint(
             if step.kind == "call"
             else hints.in_value(expected, got)
         )
-        return _subject(step), hints.fitting(hint, step, program)
+        return subject_of(step), hints.fitting(hint, step, program)
     parameters = names.get(write(step.target)) or []
     name = parameters[position].partition("=")[0] if position < len(parameters) else "the argument"
     hint = hints.in_argument(expected, got, step.before[position], step)
     return f"{name} afterwards", hints.fitting(hint, step, program)
 
 
-def _subject(step: Step) -> str:
+def subject_of(step: Step) -> str:
     if step.kind == "getattr":
         return f"{_owner(step)}.{step.args[0]}"
     return "returned" if step.kind == "call" else f"str({write(step.target)})"

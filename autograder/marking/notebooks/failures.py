@@ -21,6 +21,8 @@ class TestLine(NamedTuple):
     text: str
     # Whether students can see it.
     is_shown: bool
+    # Whether it is hidden or comes after hidden lines, which may have set what it compares with.
+    is_secret: bool
 
 
 class PartialCredit(AssertionError):

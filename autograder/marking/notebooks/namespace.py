@@ -52,9 +52,10 @@ class Namespace(MutableMapping[str, Any]):
             if name not in HISTORY:
                 raise KeyError(name) from None
             value = getattr(self._session.module_named("builtins"), name)
-        steps = self._session.talk.steps.latest
-        if name in self._outline.provided and steps and steps[-1].result is value:
-            steps.pop()  # Feedback would take it for the student's result.
+        steps = self._session.talk.steps
+        if name in self._outline.provided and steps.latest and steps.latest[-1].result is value:
+            steps.latest.pop()  # Feedback would take it for the student's result.
+            steps.variables.pop(name, None)
         return value
 
     def __setitem__(self, name: str, value: Any) -> None:

@@ -5,6 +5,7 @@ import contextlib
 import copy
 import functools
 import importlib
+import os
 import traceback
 from collections.abc import Callable
 from fractions import Fraction
@@ -83,6 +84,9 @@ class NotebookSuite(Suite):
     def line_of(self, case: Case, number: int) -> TestLine | None:
         return self._tests[case].line(number)
 
+    def _names_of(self, case: Case) -> set[str]:
+        return self.names_reached(case)
+
     def unclear_mark(self, case: Case) -> str:
         """The number that its last line gave when it was last run, if that could be read in two ways."""
         return self._tests[case].unclear
@@ -127,6 +131,7 @@ class NotebookSuite(Suite):
             next(iter(item.aspects), ""),
             Fraction(1),
             "",
+            secrets=self.secrets,
         )
         self.cases[item.id], self._tests[case] = [case], test
 
@@ -199,7 +204,9 @@ class _TestCell:
         cell, nodes = outline.cells[at], outline.statements[at]
         self._item, self._rows = item, cell.source.split("\n")
         self.names, self.unclear = names_in(nodes), ""
-        self._visible = set(student_source(cell).split("\n"))
+        visible = student_source(cell).split("\n")
+        self._visible = set(visible)
+        self._rows_before_hidden = len(os.path.commonprefix([self._rows, visible]))
         self._before = [
             (_compiled([step.node], "<above>") if step.own else None, step)
             for step in outline.steps_before(item.id)
@@ -255,7 +262,8 @@ class _TestCell:
         if not 0 < number <= len(self._rows):
             return None
         row = self._rows[number - 1]
-        return TestLine(number, row.strip()[:200], row in self._visible and row.lstrip().startswith("assert"))
+        is_shown = row in self._visible and row.lstrip().startswith("assert")
+        return TestLine(number, row.strip()[:200], is_shown, number > self._rows_before_hidden)
 
 
 def _has_run(step: Step, program: Program) -> bool:

@@ -20,6 +20,7 @@ from autograder.python.source import decode_source
 from autograder.sandbox.limits import Unsupported
 from autograder.sandbox.session import Session
 from autograder.sandbox.shipping import ASSERT
+from autograder.sandbox.steps import Step
 from autograder.sandbox.work_module import WorkImports, WorkModule
 
 # What `from part import name` becomes a call of.
@@ -138,7 +139,13 @@ class TestImports:
         return found
 
     def look_up(self, module: str, name: str) -> Any:
-        return self._session().imported(module, name)
+        session = self._session()
+        value, talk = session.imported(module, name), session.talk
+        # Only the first use of the name asks the child, but feedback must know of each.
+        talk.steps.variables[name] = Step(
+            "getattr", session.module, (name,), (name,), (), value, after=talk.calls
+        )
+        return value
 
     def _module(self, name: str) -> Any:
         return self._session().module_named(name)

@@ -7,7 +7,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from contextvars import Context
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -34,6 +34,7 @@ from autograder.marking.pytest_adapter.protocol import (
     uses_pytests_fixtures,
     watched,
 )
+from autograder.marking.pytest_adapter.secret_data import SecretData
 from autograder.python.calls import CallGraph
 from autograder.python.rescue import rescued_tree
 from autograder.python.state import PLOTTERS, Libraries, names_in
@@ -58,6 +59,8 @@ class Case:
     hint: str
     # It runs the student's file as a program, and asks for nothing else of theirs.
     only_script: bool = False
+    # Of its suite, if that is hidden. A public test has none.
+    secrets: SecretData | None = None
 
 
 class _Imported(Collected):
@@ -79,6 +82,7 @@ class Suite:
         self.problems: list[str] = []
         self.trees = self._read_trees()
         self.names = names_in(self.trees)
+        self.secrets = SecretData(part, self.trees) if folder == part.hidden_tests else None
         self._shared = shared_modules(part, folder, self.trees)
         self.own_modules = {
             *self._shared,
@@ -210,8 +214,17 @@ class Suite:
     def run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
         """Run one case on the module that `session` has just loaded."""
         self._open, self.used_work = lambda: session, False
-        in_a_copy_of(self._context, lambda: self._run(case, session, seed, hear))
+        with self.secrets.watching(self._names_of(case)) if self.secrets else nullcontext():
+            in_a_copy_of(self._context, lambda: self._run(case, session, seed, hear))
         session.talk.wire.restore()
+
+    def _names_of(self, case: Case) -> set[str]:
+        """Its function, any class, and the fixtures that it gets."""
+        test = self._collection.tests.get(case.key) if self._collection else None
+        if not test:
+            return set(case.key[0].split("::")[1:])
+        classes = [kind.__name__ for kind in test.cls.__mro__] if test.cls else []
+        return {test.originalname, *classes, *test.fixturenames}
 
     def _run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
         assert self._collection
@@ -259,7 +272,8 @@ class Suite:
         surroundings = Surroundings(0, self._patched)  # Every student gets the same generated cases.
         try:
             self._context = Context()
-            self._collection = self._context.run(self._import)
+            with self.secrets.watching() if self.secrets else nullcontext():
+                self._collection = self._context.run(self._import)
             changed = any(kind not in ("chance", "logger") for kind, *_ in surroundings.changes())
         finally:
             surroundings.restore()
@@ -299,7 +313,7 @@ class Suite:
         file, weight = self.folder / test.file, exact(settings["weight"]) / siblings
         case = Case(test.key, test.node, file, test.line, test.description, aspect, weight, settings["hint"])
         only_script = bool(self._collection and self._only_script(self._collection.tests[test.key]))
-        self.cases[item.id].append(replace(case, only_script=only_script))
+        self.cases[item.id].append(replace(case, only_script=only_script, secrets=self.secrets))
 
     def _only_script(self, test: pytest.Function) -> bool:
         if not _asks_for_script(test) or {self.part.name, "inside"} & set(test.fixturenames):

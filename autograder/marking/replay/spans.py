@@ -33,6 +33,17 @@ def span_of(talk: Conversation, error: BaseException) -> Span:
     return Span(talk.calls, tuple(step.after + 1 for step in calls), alone, path or ())
 
 
+def span_without_the_answer(span: Span, talk: Conversation) -> Span:
+    """It does not point to the part that is wrong, and has no call by which the right answer could show.
+
+    The test may have built that answer with the student's class, or offered it to their `__eq__`. Then only
+    the top level is replayed.
+    """
+    if talk.steps.given_arguments or talk.wire.operators:
+        return Span(0, (), False, ())
+    return span._replace(path=())
+
+
 def _difference(left: Any, right: Any, depth: int) -> tuple[str, ...] | None:
     """None if no difference can be seen in plain values."""
     kind = type(left)
