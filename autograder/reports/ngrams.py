@@ -35,23 +35,24 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Ngrams(NamedTuple):
-    """For each token of a file: the hash of the run that it ends, its line, and its place in its block."""
+    """For each token of a text: the hash of the run that it ends, where it is, and its place in its block."""
 
     hashes: Hashes
-    lines: NDArray[np.intp]
+    # The number of what is tinted if the token is shared: in code its line, and in prose the word itself.
+    positions: NDArray[np.intp]
     places: NDArray[np.intp]
+    # Whether it counts towards the size of the work.
+    counted: NDArray[np.bool_]
+    # Tokens in a run.
+    length: int
 
     def covered(self, wanted: Hashes) -> NDArray[np.bool_]:
         """Which tokens are in any of these runs."""
         ends = np.flatnonzero(np.isin(self.hashes, wanted))
         found = np.zeros(len(self.hashes), dtype=bool)
-        for back in range(LENGTH):
+        for back in range(self.length):
             found[ends[self.places[ends] >= back] - back] = True
         return found
-
-    def in_body(self) -> NDArray[np.bool_]:
-        """Which tokens are past the first line of their block, which the assignment usually dictates."""
-        return np.asarray(self.lines > self.lines[np.arange(len(self.lines)) - self.places])
 
 
 def ngrams(texts: Sequence[str]) -> list[Ngrams]:
@@ -64,10 +65,10 @@ def ngrams(texts: Sequence[str]) -> list[Ngrams]:
 def words(texts: Sequence[str]) -> Hashes:
     """What the runs leave out: the words of names, comments and strings."""
     found = {word for text in texts for word in _WORD.findall(text[:MOST_CHARACTERS].lower())}
-    return np.unique(np.array([_code(word) for word in found - _KEYWORDS - _BUILTINS], dtype=np.uint64))
+    return np.unique(np.array([token_code(word) for word in found - _KEYWORDS - _BUILTINS], dtype=np.uint64))
 
 
-def _code(token: str) -> int:
+def token_code(token: str) -> int:
     return zlib.crc32(token.encode(errors="replace"))
 
 
@@ -97,9 +98,9 @@ def _tokens(code: str, own: set[str]) -> Iterator[tuple[int, int, int, int]]:
         for found in _TOKEN.finditer(line.replace("\0", " ")):
             dot, word, called = found.groups()
             if not word or word in _KEYWORDS or word[0].isdigit():
-                yield _code(word or found[0]), 0, number, place
+                yield token_code(word or found[0]), 0, number, place
             elif word not in own and (dot or (called and word in _BUILTINS)):
-                yield _code(word), 0, number, place
+                yield token_code(word), 0, number, place
             else:
                 # A variable can be renamed without the attribute or function that shares its name.
                 name = dot + word + called
@@ -125,9 +126,18 @@ def _lines(code: str) -> Iterator[tuple[int, str, bool]]:
 
 def _hashed(tokens: list[tuple[int, int, int, int]]) -> Ngrams:
     codes, since, lines, places = np.array(tokens, dtype=np.intp).reshape(-1, 4).T
-    hashes = np.zeros(len(tokens), dtype=np.uint64)
-    for back in range(LENGTH):
+    # The first line of a block does not count, since the assignment usually dictates it.
+    in_body = lines > lines[np.arange(len(lines)) - places]
+    return Ngrams(run_hashes(codes, since, places, LENGTH), lines, places, in_body, LENGTH)
+
+
+def run_hashes(
+    codes: NDArray[np.intp], since: NDArray[np.intp], places: NDArray[np.intp], length: int
+) -> Hashes:
+    """Of the run that each token ends. See `_tokens` for the arguments."""
+    hashes = np.zeros(len(codes), dtype=np.uint64)
+    for back in range(length):
         # A use of the name before the run began is no part of the run.
-        value = codes + np.where(since < LENGTH - back, since, 0) + 1
+        value = codes + np.where(since < length - back, since, 0) + 1
         hashes = hashes * _MIX + np.where(places >= back, np.roll(value, back), 0).astype(np.uint64)
-    return Ngrams(hashes, lines, places)
+    return hashes

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -124,22 +125,22 @@ class _Tally:
 def class_report(
     records: Callable[[], Iterable[Record]],
     link: Callable[[str], str],
-    given: Mapping[str, str],
+    given: Mapping[str, similar_work.HandedOut],
     title: str,
     earlier: str = "",
 ) -> Report:
-    """`link` gives a student's feedback URL, and `given` the code that was handed out for each part.
+    """`link` gives a student's feedback URL, and `given` what was handed out for each part.
 
-    A new mark changes nobody's code, so the comparison is taken from the `earlier` page where it still holds.
+    A new mark changes nobody's work, so the comparison is taken from the `earlier` page where it still holds.
     """
-    tally, basis = _Tally(), [similar_work.method(), *given, *given.values()]
+    tally, basis = _Tally(), [similar_work.method(), *given, *chain(*given.values())]
     for record in records():
         tally.add(record_by_cell(record))
         basis += [similar_work.basis(record), link(record.student)]
     fence = f"<!-- similar {fingerprint(basis)} -->"
     pairs: str | None = None
-    if earlier.count(fence) == 2:
-        similar = earlier.split(fence)[1]
+    if earlier.count(fence) == 4:
+        similar = similar_work.Section(*earlier.split(fence)[1::2])
     else:
         similar, pairs = similar_work.section_and_table(records, link, given)
     marked = [(row.final, row.max) for row in tally.rows if row.final is not None]
@@ -155,7 +156,8 @@ def class_report(
         over=any(final > most for final, most in marked),
         routine=_ROUTINE,
         attention=_attention(tally),
-        similar=Markup(fence + similar + fence),
+        similar_lead=Markup(fence + similar.lead + fence),
+        similar=Markup(fence + similar.body + fence),
         made=datetime.now().astimezone(),
     )
     return Report(page, pairs)

@@ -6,20 +6,48 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from autograder.course.part import Part
 from autograder.files import files_under, read_text, text_of
 from autograder.gradebook.record import Record
 from autograder.gradebook.stored import as_text, fingerprint
-from autograder.marking.results import Listing
+from autograder.marking.results import ItemResult, Listing
 from autograder.python.source import in_cell
-from autograder.reports import ngrams, similarity
+from autograder.reports import ngrams, prose, similarity
 from autograder.reports.pages import TEMPLATES, render
-from autograder.reports.similarity import Findings, Group, SimilarityIndex
+from autograder.reports.similarity import CODE, PROSE, Findings, Group, SimilarityIndex
+from autograder.words import count
 
 # The different versions of one group's code that the page holds.
 _MOST_SHOWN = 100
 _MOST_LINES = 2_000
+# In the title of an exhibit that a cell printed or showed.
+_OUTPUT = ", saved output"
+
+
+class HandedOut(NamedTuple):
+    """What every student was given for one part, and so is no evidence."""
+
+    code: str
+    prose: str
+
+
+class Section(NamedTuple):
+    # HTML: a line for the top of the page, and the section that it links to.
+    lead: str
+    body: str
+
+
+class _Subject(NamedTuple):
+    """What is compared across the class: a part's code, or its written answer to one item or to all."""
+
+    part: str
+    is_prose: bool = False
+    item: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.part}.{self.item or '*'}" if self.is_prose else self.part
 
 
 @dataclass
@@ -42,10 +70,15 @@ class _Version:
             if len(lines) > _MOST_LINES:
                 yield f"{len(lines) - _MOST_LINES:,} more lines are not shown", []
 
+    def passages(self) -> Iterable[tuple[str, list[tuple[str, bool]]]]:
+        """Each piece of prose: its heading, and its stretches of text with whether they are shared."""
+        for file, marked in zip(self.files, self.marked, strict=True):
+            yield file.file, prose.stretches(file.text, marked)
+
 
 @dataclass
 class _Shown:
-    part: str
+    subject: _Subject
     group: Group
     versions: dict[str, _Version] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
@@ -55,7 +88,7 @@ class _Shown:
         if version := self.versions.get(key := fingerprint(texts)):
             version.students.append(student)
         elif len(self.versions) < _MOST_SHOWN:
-            self.versions[key] = _Version([student], files, index.shared_lines(self.group, texts))
+            self.versions[key] = _Version([student], files, index.shared_positions(self.group, texts))
         else:
             self.left_out.append(student)
 
@@ -74,13 +107,23 @@ class _Shown:
         return {student: pair.share for pair in reversed(self.group.pairs) for student in pair[:2]}
 
 
-def handed_out(part: Part) -> str:
-    """All the code that every student was given, and the handout, which may hold some too."""
+def handed_out(part: Part) -> HandedOut:
+    """The handout counts as both, since it may hold code."""
     cells = [cell.source for cell in part.stub_cells] if part.is_notebook else []
     modules = [text_of(data) for name, data in part.given_files.items() if name.endswith(".py")]
     others = [part.public / "README.md", *files_under(part.public_tests)]
     read = [read_text(path) for path in others if path.suffix in (".py", ".md") and path.is_file()]
-    return "\n".join([*part.stub_sources.values(), *modules, *cells, *read])
+    # The form of a report comes before a text to read, which may be too long to compare in full.
+    documents = [
+        text_of(data)
+        for suffix in (".md", ".txt")
+        for name, data in part.given_files.items()
+        if name.endswith(suffix)
+    ]
+    return HandedOut(
+        code="\n".join([*part.stub_sources.values(), *modules, *cells, *read]),
+        prose="\n".join([*cells, *read, *documents]),
+    )
 
 
 def basis(record: Record) -> str:
@@ -88,52 +131,110 @@ def basis(record: Record) -> str:
     files = (
         f"{each.part} {each.role} {each.file} {each.cells} {each.text}" for each in record.result.listings
     )
-    return fingerprint([record.student, record.name, *record.group, *files])
+    answers = (
+        f"{item.id} {_is_unread(item)} {_prose_of(item)}" for item in record.result.items if item.answered
+    )
+    return fingerprint([record.student, record.name, *record.group, *files, *answers])
 
 
 def method() -> str:
     """Changes with the way in which the section is made."""
-    files = (ngrams.__file__, similarity.__file__, __file__, TEMPLATES / "similar.html")
+    files = (ngrams.__file__, prose.__file__, similarity.__file__, __file__, TEMPLATES / "similar.html")
     return fingerprint(Path(file).read_bytes() for file in files)
 
 
 def section_and_table(
-    records: Callable[[], Iterable[Record]], link: Callable[[str], str], given: Mapping[str, str]
-) -> tuple[str, str]:
-    """The section's HTML, and the table. `records()` is read again for the code of those in a group."""
-    indexes = {part: SimilarityIndex(text) for part, text in given.items()}
-    names = {}
+    records: Callable[[], Iterable[Record]], link: Callable[[str], str], given: Mapping[str, HandedOut]
+) -> tuple[Section, str]:
+    """`records()` is read again for the work of those in a group."""
+    indexes: dict[_Subject, SimilarityIndex] = {}
+    names, unread = {}, []
     for record in records():
         names[record.student] = record.name
-        for part, index in indexes.items():
-            if files := _files(record, part):
-                index.add(record.student, [file.text for file in files], record.group)
-    found = {part: index.compare() for part, index in indexes.items()}
-    shown = [_Shown(part, group) for part, findings in found.items() for group in findings.groups]
+        if any(map(_is_unread, record.result.items)):
+            unread.append(record.student)
+        for subject, files in _work_of(record, given).items():
+            if subject not in indexes:
+                code, text = given[subject.part]
+                indexes[subject] = SimilarityIndex(text, PROSE) if subject.is_prose else SimilarityIndex(code)
+            indexes[subject].add(record.student, [file.text for file in files], record.group)
+    found = _without_repeats({subject: index.compare() for subject, index in indexes.items()})
+    shown = [_Shown(subject, group) for subject, findings in found.items() for group in findings.groups]
     shown.sort(key=lambda each: (-each.group.pairs[0].share, -len(each.group.students)))
     homes = defaultdict(list)
     for each in shown:
         for student in each.group.students:
             homes[student].append(each)
+    paired = len(homes)
     for record in records() if shown else ():
         for each in homes[record.student]:
-            each.add(record.student, _files(record, each.part), indexes[each.part])
-    html = render("similar.html", link=link, names=names, found=found, groups=shown, rules=similarity)
-    return html, _table(found)
+            each.add(record.student, _work_of(record, given)[each.subject], indexes[each.subject])
+    body = render(
+        "similar.html",
+        link=link,
+        names=names,
+        found=found,
+        groups=shown,
+        unread=unread,
+        code=CODE,
+        prose=PROSE,
+    )
+    lead = f"{count(len(shown), 'group')}, with {count(paired, 'student')}" if shown else "no pair stands out"
+    return Section(f'<a href="#similar">Similar submissions</a>: {lead}.', body), _table(found)
 
 
-def _files(record: Record, part: str) -> list[Listing]:
-    return [each for each in record.result.listings if each.part == part and each.role != "tests"]
+def _work_of(record: Record, parts: Iterable[str]) -> dict[_Subject, list[Listing]]:
+    work: dict[_Subject, list[Listing]] = {}
+    for part in parts:
+        work[_Subject(part)] = [
+            file for file in record.result.listings if file.part == part and file.role != "tests"
+        ]
+        answers: list[Listing] = []
+        for item in record.result.items:
+            # Several items may be marked on one report, which is compared under the first of them.
+            if item.part == part and (new := [text for text in _prose_of(item) if text not in answers]):
+                work[_Subject(part, True, item.id)] = new
+                answers += new
+        # Answers that are each too short to judge may be long enough together.
+        if sum(item.part == part and item.answered is not None for item in record.result.items) > 1:
+            work[_Subject(part, True)] = answers
+    return {subject: files for subject, files in work.items() if files}
 
 
-def _table(found: Mapping[str, Findings]) -> str:
+def _prose_of(item: ItemResult) -> list[Listing]:
+    """What the student wrote for a person to mark. A cell's output and a table of data are not."""
+    return [
+        Listing(part=item.part, role="main", file=exhibit.title, text=exhibit.content)
+        for exhibit in (item.exhibits if item.answered else ())
+        if _OUTPUT not in exhibit.title
+        and (exhibit.kind == "markdown" or (exhibit.kind == "text" and not exhibit.file.endswith(".csv")))
+    ]
+
+
+def _is_unread(item: ItemResult) -> bool:
+    """Its answer is in a file whose text the grader does not read, such as a PDF."""
+    return any(exhibit.kind == "file" and exhibit.file == exhibit.title for exhibit in item.exhibits)
+
+
+def _without_repeats(found: dict[_Subject, Findings]) -> dict[_Subject, Findings]:
+    """All of a part's answers together are worth listing only for a pair that no single answer gives."""
+    wholes = [subject for subject in found if subject.is_prose and not subject.item]
+    for whole in wholes:
+        singles = [subject for subject in found if subject.part == whole.part and subject.item]
+        listed = {pair[:2] for subject in singles for group in found[subject].groups for pair in group.pairs}
+        new = [group for group in found[whole].groups if any(pair[:2] not in listed for pair in group.pairs)]
+        found[whole] = found[whole]._replace(groups=new, unjudged=[])
+    return found
+
+
+def _table(found: Mapping[_Subject, Findings]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["first", "second", "part", "similarity"])
-    for part, findings in found.items():
+    for subject, findings in found.items():
         for pair in (pair for group in findings.groups for pair in group.pairs):
             # Rounded down, so that 1 means all of it.
             writer.writerow(
-                [as_text(pair.first), as_text(pair.second), part, int(pair.share * 100 + 1e-9) / 100]
+                [as_text(pair.first), as_text(pair.second), str(subject), int(pair.share * 100 + 1e-9) / 100]
             )
     return text.getvalue()

@@ -1,12 +1,13 @@
-"""Which students share unusual code, in one part. Nothing here changes a mark.
+"""Which students share unusual code in one part, or unusual prose in one answer. Nothing here changes a mark.
 
 Each run of tokens is weighed by how few different programs in the class have it. Copies count as one program,
 so a ring cannot make its own code look usual, while a usual solution, whose pieces turn up in many different
-programs, weighs little. docs/class-report.md gives the rules.
+programs, weighs little. A written answer is a "program" here too, with words for tokens.
+docs/class-report.md gives the rules.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations, combinations_with_replacement, product
 from math import log
@@ -17,23 +18,37 @@ from numpy.typing import NDArray
 
 from autograder.gradebook.stored import fingerprint
 from autograder.reports.ngrams import Hashes, Ngrams, ngrams, words
+from autograder.reports.prose import word_ngrams
 
 Numbers = NDArray[np.intp]
 Weights = NDArray[np.float64]
 
-LEAST_SHARE = 0.7
 # Among more students than this with the same code, each is paired with only one or two.
 MOST_PAIRED = 200
 # A run is left out if over half of the different programs have it, and more than this many.
 _LARGEST_SMALL_RING = 5
-# Programs that share this many runs are too long to be alike by chance, and count as one.
-_LONG = 150
-# Code with fewer tokens than this is short: a sort from a textbook is, however few in the class chose it.
-_SHORT = 80
-# Identical files can be paired from this many tokens.
-_SHORT_IF_IDENTICAL = 50
 # A word of a name, comment or string weighs as much as this many runs.
 _WORD = 3
+
+
+class Rules(NamedTuple):
+    """How one kind of text is read, and how much of it two students must share."""
+
+    ngrams: Callable[[Sequence[str]], list[Ngrams]]
+    least_share: float
+    # A pair must also be this far along the way from what unrelated work shares to all of it.
+    standing_out: float
+    # Programs that share this many runs are too long to be alike by chance, and count as one.
+    long: int
+    # Work with fewer tokens than this is short: a sort from a textbook is, however few in the class chose it.
+    short: int
+    # Identical texts can be paired from this many tokens.
+    short_if_identical: int
+
+
+CODE = Rules(ngrams, least_share=0.7, standing_out=0.5, long=150, short=80, short_if_identical=50)
+# Each word that is changed breaks several runs, and unrelated answers share far less than unrelated programs.
+PROSE = Rules(word_ngrams, least_share=0.4, standing_out=0.35, long=50, short=40, short_if_identical=25)
 
 
 class Pair(NamedTuple):
@@ -71,18 +86,19 @@ class _Work:
 class SimilarityIndex:
     """One part's submissions, kept as hashes only. Those with the same runs are one program."""
 
-    def __init__(self, given: str) -> None:
-        self._given, self._given_words = np.unique(ngrams([given])[0].hashes), words([given])
+    def __init__(self, given: str, rules: Rules = CODE) -> None:
+        self.rules = rules
+        self._given, self._given_words = np.unique(rules.ngrams([given])[0].hashes), words([given])
         self._programs: dict[bytes, int] = {}
         self._works: dict[str, _Work] = {}
 
     def add(self, student: str, texts: Sequence[str], team: Sequence[str] = ()) -> None:
         """`team` is everyone who handed this in together."""
-        files = [(each, self._own(each)) for each in ngrams(texts)]
+        files = [(each, self._own(each)) for each in self.rules.ngrams(texts)]
         runs = np.unique(np.concatenate([file.hashes[own] for file, own in files]))
         self._works[student] = _Work(
             program=self._programs.setdefault(runs.tobytes(), len(self._programs)),
-            tokens=sum(int((file.in_body() & own).sum()) for file, own in files),
+            tokens=sum(int((file.counted & own).sum()) for file, own in files),
             text=fingerprint(sorted(texts)),
             words=np.setdiff1d(words(texts), self._given_words, assume_unique=True),
             team=fingerprint(sorted(team or [student])),
@@ -92,12 +108,13 @@ class SimilarityIndex:
         if not self._works:
             return Findings([], [], 0)
         programs = [np.frombuffer(runs, dtype=np.uint64) for runs in self._programs]
-        return _Comparison(programs, dict(sorted(self._works.items()))).findings()
+        return _Comparison(programs, dict(sorted(self._works.items())), self.rules).findings()
 
-    def shared_lines(self, group: Group, texts: Sequence[str]) -> list[set[int]]:
-        """For each file of one member, the lines that another member has too."""
+    def shared_positions(self, group: Group, texts: Sequence[str]) -> list[set[int]]:
+        """For each text of one member, the lines of code or words of prose that another member has too."""
         return [
-            set(each.lines[each.covered(group.shared) & self._own(each)].tolist()) for each in ngrams(texts)
+            set(file.positions[file.covered(group.shared) & self._own(file)].tolist())
+            for file in self.rules.ngrams(texts)
         ]
 
     def _own(self, file: Ngrams) -> NDArray[np.bool_]:
@@ -126,18 +143,18 @@ class _Postings:
 
 
 class _Comparison:
-    def __init__(self, programs: list[Hashes], works: dict[str, _Work]) -> None:
-        self._works, self._postings = works, _Postings(programs)
+    def __init__(self, programs: list[Hashes], works: dict[str, _Work], rules: Rules) -> None:
+        self._works, self._postings, self._rules = works, _Postings(programs), rules
         self._writers: dict[int, list[str]] = defaultdict(list)
         for student, work in works.items():
             self._writers[work.program].append(student)
         self._tokens = {
             program: max(works[each].tokens for each in writers) for program, writers in self._writers.items()
         }
-        long = np.array([self._tokens[program] >= _SHORT for program in range(len(programs))])
-        close, families, background = _survey(self._postings, long)
+        long = np.array([self._tokens[program] >= rules.short for program in range(len(programs))])
+        close, families, background = _survey(self._postings, long, rules)
         # Where unrelated programs have much in common, a pair must stand out from that.
-        least = max(LEAST_SHARE, (1 + background) / 2)
+        least = max(rules.least_share, background + (1 - background) * rules.standing_out)
         self._close = [
             (first, second, share)
             for first, second, rare in close
@@ -171,7 +188,7 @@ class _Comparison:
         weak = {
             program
             for program, tokens in self._tokens.items()
-            if tokens < _SHORT or self._evidence(program, program) < self._needed
+            if tokens < self._rules.short or self._evidence(program, program) < self._needed
         }
         paired = {student for group in groups for student in group.students}
         unjudged = [each for each, work in self._works.items() if work.program in weak and each not in paired]
@@ -196,7 +213,7 @@ class _Comparison:
         for student in self._writers[program]:
             texts[self._works[student].text].append(student)
         rare = len(texts) == 1 and self._evidence(program, program) >= self._needed / 2
-        if tokens >= _SHORT or (rare and tokens >= _SHORT_IF_IDENTICAL):
+        if tokens >= self._rules.short or (rare and tokens >= self._rules.short_if_identical):
             yield from chain.from_iterable(_each_with_each(each, each) for each in texts.values())
 
     def _in_the_same_words(
@@ -225,7 +242,7 @@ class _Comparison:
 
 
 def _survey(
-    postings: _Postings, long: NDArray[np.bool_]
+    postings: _Postings, long: NDArray[np.bool_], rules: Rules
 ) -> tuple[list[tuple[int, int, float]], list[list[int]], float]:
     """Compare each program with all the others.
 
@@ -239,15 +256,15 @@ def _survey(
     for program in sorted(range(len(sizes)), key=lambda each: (-sizes[each], runs[each].tobytes())):
         overlaps = postings.overlaps(program)
         theirs, ours = overlaps / sizes.clip(min=1), overlaps / max(sizes[program], 1)
-        others = np.flatnonzero(waiting & long & long[program] & (theirs >= LEAST_SHARE))
+        others = np.flatnonzero(waiting & long & long[program] & (theirs >= rules.least_share))
         close += [(program, other, float(theirs[other])) for other in others.tolist()]
         waiting[program] = False
         if free[program]:
             free[program] = False
-            others = np.flatnonzero(free & (overlaps >= _LONG) & (ours >= LEAST_SHARE))
+            others = np.flatnonzero(free & (overlaps >= rules.long) & (ours >= rules.least_share))
             free[others] = False
             families.append([program, *others.tolist()])
-            nearest.append(ours[np.maximum(ours, theirs) < LEAST_SHARE].max(initial=0))
+            nearest.append(ours[np.maximum(ours, theirs) < rules.least_share].max(initial=0))
     return close, families, float(np.median(nearest))
 
 

@@ -79,3 +79,24 @@ def disguised(source, seed):
     return (
         re.sub(r"(?m)^( *)(?=def |for |return )", r"\1# Now for the next step.\n\1", ast.unparse(tree)) + "\n"
     )
+
+
+def essay(seed, words=120):
+    """Sentences of made-up words, of which some are common and most are rare."""
+    rng = random.Random(seed)
+    drawn = [f"w{int(rng.paretovariate(0.3)) % 5000}" for _ in range(words)]
+    return " ".join(" ".join(drawn[start : start + 12]) + "." for start in range(0, words, 12))
+
+
+def reworded(text, share, seed):
+    """With about this share of its words replaced, dropped or added to, and two sentences swapped."""
+    if not share:
+        return text
+    rng, sentences = random.Random(seed), text.split(". ")
+    first, second = (rng.randrange(len(sentences)) for _ in range(2))
+    sentences[first], sentences[second] = sentences[second], sentences[first]
+    words, changed = ". ".join(sentences).split(), []
+    for word in words:
+        other = rng.choice(words)
+        changed += rng.choice([[other], [], [word, other]]) if rng.random() < share else [word]
+    return " ".join(changed)

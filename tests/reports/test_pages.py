@@ -10,12 +10,14 @@ from autograder.python.source import Note
 from autograder.reports.code import highlighted
 from autograder.reports.feedback import document_page, feedback_page, item_html
 from autograder.reports.overview import class_report
+from autograder.reports.similar_work import HandedOut
 
 
 def report(*results):
     records = [make_record(result) for result in results]
+    given = {"shapes": HandedOut(code="", prose="")}
     return class_report(
-        lambda: iter(records), lambda student: f"feedback/{student}.html", {"shapes": ""}, "Shapes"
+        lambda: iter(records), lambda student: f"feedback/{student}.html", given, "Shapes"
     ).page
 
 
@@ -111,7 +113,8 @@ def test_the_class_report_counts_students_and_names_who_needs_attention(item, re
     assert "2 students in shapes.area: The last slot is used. Call area(3)" in shown.text
     attention = shown.text.partition("Who needs attention")[2].partition("Similar")[0]
     assert attention.index("unlucky") < attention.index("low") and "middle" not in attention
-    assert {f"feedback/{student}.html" for student in ("top", "middle", "low", "unlucky")} == set(shown.links)
+    pages = {f"feedback/{student}.html" for student in ("top", "middle", "low", "unlucky")}
+    assert set(shown.links) == {"#similar", *pages}
 
 
 def test_an_empty_class_has_a_report(page):

@@ -167,7 +167,7 @@ def test_the_copied_lines_are_the_ones_marked():
     index = indexed({"a": shared, "b": own + shared + own})
     (group,) = index.compare().groups
     lines = set(range(11, 11 + shared.count("\n"))) - {12}
-    assert index.shared_lines(group, [own + shared + own]) == [lines]
+    assert index.shared_positions(group, [own + shared + own]) == [lines]
 
 
 def test_empty_and_broken_files_match_nothing():
