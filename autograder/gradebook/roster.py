@@ -22,7 +22,7 @@ _HALF_NAMES = (r"(first|given|fore) ?names?", r"(last|family|sur) ?name")
 # The column of an LMS's own file that holds the id from its zip.
 _OWN_ID = {"canvas": "id", "moodle": "identifier", "blackboard": "username"}
 # Canvas's test student, and the sums that people add under a table.
-_NOBODY = re.compile(r"student, test|(totals?|average|mean):?", re.IGNORECASE)
+NOBODY = re.compile(r"student, test|(totals?|average|mean):?", re.IGNORECASE)
 KEY_COLUMNS = "a column such as student, id, username, email or name"
 
 
@@ -136,7 +136,7 @@ def without_work(people: Sequence[Student], roster: Table) -> list[Student]:
             at in found
             or called & unplaced
             or is_canvas_setting(row)
-            or any(map(_NOBODY.fullmatch, (row[0], names[at])))
+            or any(map(NOBODY.fullmatch, (row[0], names[at])))
         ):
             continue
         keys = {bare(row[each]): each for each in columns if row[each] not in ("", names[at])}

@@ -10,7 +10,7 @@ from autograder.errors import UserError
 from autograder.gradebook.dates import BLANK, Dates
 from autograder.gradebook.late import moment, placed, zone
 from autograder.gradebook.lms import system
-from autograder.gradebook.roster import KEY_COLUMNS, match, names_people, row_labels
+from autograder.gradebook.roster import KEY_COLUMNS, NOBODY, match, names_people, row_labels
 from autograder.gradebook.status import DEADLINE, Status, read_statuses
 from autograder.gradebook.table import CsvLine, Table, matching, read_table
 from autograder.intake.records import Student
@@ -86,7 +86,11 @@ def read_extensions(
             deadlines[at] = extended + timedelta(hours=hours)
     owners, labels = match(table, people), row_labels(table)
     found, warnings = _by_student(table, deadlines, owners, timezone)
-    unmatched = [(labels[at], time) for at, time in deadlines.items() if at not in owners]
+    unmatched = [
+        (labels[at], time)
+        for at, time in deadlines.items()
+        if at not in owners and not NOBODY.fullmatch(table.rows[at][0])
+    ]
     blank = [row.number for at, row in enumerate(table.rows) if at not in deadlines]
     warnings += [f"{path.name}, line {number} gives no extension." for number in blank]
     return ExtensionFile(found, unmatched, warnings, bool(table.rows))

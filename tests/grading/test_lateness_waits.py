@@ -67,7 +67,9 @@ def test_a_second_file_of_extensions_takes_nothing_back_unasked(room):
 
 def test_an_extension_that_fits_nobody_holds_those_whom_it_would_help(room):
     times, roster = room.file("times.csv", TIMES), room.file("roster.csv", "id\nann\nbob\ncy\ndi\n")
-    assert extend(room, "di,3\n", times=times, roster=roster)[:3] == [("8", FINAL)] * 2 + [("10", FINAL)]
+    assert extend(room, "di,3\nTotal,3\n", times=times, roster=roster)[:3] == [("8", FINAL)] * 2 + [
+        ("10", FINAL)
+    ]
     assert extend(room, "ann,3\nbbo,3\n")[:3] == [("10", FINAL), ("8", WAITS), ("10", FINAL)]
     assert "bbo" in review(room.out)[0].needs[0].text and "bbo" not in room.feedback("bob")
     assert extend(room, "cy,1\n")[1] == ("8", WAITS), "an unrelated file does not correct the id"
