@@ -10,8 +10,9 @@ from autograder.sandbox.processes import Sandbox
 from tests.examples import write
 
 SECRET = "WORD = 'tangerine'\n"
-# Each is an expression that would give something of the `hidden` folder, which is inside `above`.
-READS = [
+# Each is an expression that would give something of the `hidden` folder, which is inside `above`,
+# or would change something outside the scratch folder.
+REFUSED = [
     "open(hidden + '/answer.py').read()",
     "open(os.fsencode(hidden + '/answer.py')).read()",
     "pathlib.Path(above, 'open', '..', 'hidden', 'answer.py').read_text()",
@@ -29,6 +30,9 @@ READS = [
     "os.open('../hidden/answer.py', os.O_RDONLY, dir_fd=os.open(above + '/open', os.O_RDONLY))",
     "open(hidden + '/answer.py', 'w')",
     "os.remove(hidden + '/answer.py')",
+    "open(above + '/open/notes.txt', 'a')",
+    "shutil.rmtree(above + '/open')",
+    "os.rename(above, 'mine')",
     "subprocess.check_output(['cat', hidden + '/answer.py'])",
     "os.popen('cat ' + hidden + '/answer.py').read()",
     "multiprocessing.get_context('spawn').Process(target=print).start()",
@@ -54,12 +58,13 @@ def test_hidden_files_are_refused_and_others_are_not(start, monkeypatch, tmp_pat
         archive.writestr("answer.py", SECRET)
     with Sandbox([tmp_path / "hidden", tmp_path / "class.zip"]) as sandbox:
         attempt = start(TRYING, sandbox).module.attempt
-        assert [read for read in READS if attempt(read, str(tmp_path)) != "PermissionError"] == []
+        assert [read for read in REFUSED if attempt(read, str(tmp_path)) != "PermissionError"] == []
         assert (
             attempt("sys.path.append(hidden) or __import__('answer')", str(tmp_path)) == "ModuleNotFoundError"
         )
         assert attempt("os.system('cat ' + hidden + '/answer.py > mine.py') != 0", str(tmp_path)) == "True"
         assert attempt("os.makedirs('a/b') or shutil.rmtree('a') or os.listdir()", str(tmp_path)) == "[]"
+        assert attempt("open(os.devnull, 'w').write('a')", str(tmp_path)) == "1"
         if level == "portable":  # At the other, the child may be a user who cannot read this folder.
             assert attempt("open(above + '/open/notes.txt').read()", str(tmp_path)) == "'plain'"
 

@@ -1,4 +1,5 @@
-"""Keeping student code from the hidden folders where the kernel does not, as on macOS and Windows.
+"""Where the kernel does not, as on macOS and Windows: keeping student code from the hidden folders, and from
+changing anything outside its scratch folder.
 
 Python tells an audit hook of each file that it is about to use and each process that it is about to start,
 and a hook cannot be removed. Compiled code that opens a file by itself goes unseen.
@@ -13,15 +14,16 @@ from typing import Any, NoReturn
 
 from autograder.words import folded
 
-# The events whose first argument is a path, and those whose first two are.
-_ONE_PATH = {
-    *("open", "os.listdir", "os.scandir", "os.chdir", "os.mkdir", "os.rmdir", "os.remove", "os.truncate"),
-    *("os.chmod", "os.chown", "os.utime", "sqlite3.connect", "_winapi.CreateFile"),
+# For each event, whether it changes the file that its first argument names, and likewise its second.
+_FILE_EVENTS: dict[str, tuple[bool, ...]] = {
+    **dict.fromkeys(("open", "os.listdir", "os.scandir", "os.chdir", "_winapi.CreateFile"), (False,)),
+    **dict.fromkeys(("os.mkdir", "os.rmdir", "os.remove", "os.truncate", "shutil.rmtree"), (True,)),
+    **dict.fromkeys(("os.chmod", "os.chown", "os.utime", "sqlite3.connect"), (True,)),
+    **dict.fromkeys(("os.link", "os.symlink", "os.rename", "_winapi.CreateJunction"), (True, True)),
+    "_winapi.CopyFile2": (False, True),
 }
-_TWO_PATHS = {"os.link", "os.symlink", "os.rename", "_winapi.CopyFile2", "_winapi.CreateJunction"}
-_FILE_EVENTS = _ONE_PATH | _TWO_PATHS
-# These may be done to a folder that has a hidden one inside. The others would give that a second name.
-_HARMLESS_ABOVE = {"os.listdir", "os.scandir", "os.chdir", "os.mkdir"}
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_STREAMS = (os.devnull, "/dev/stdout", "/dev/stderr")
 _PROCESSES = {
     *("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.fork", "os.forkpty"),
     *("os.startfile", "_winapi.CreateProcess"),
@@ -38,6 +40,7 @@ class Guard:
         self._hidden = [_comparable(path) for path in hidden]
         # The submissions may be in a folder, such as the user's home, that has these inside it too.
         scratch, engine = str(Path.cwd().parent), str(Path(__file__).parents[2])
+        self._scratch = _comparable(scratch)
         self._needed = list(map(_comparable, [scratch, engine, sys.prefix, sys.base_prefix, *sys.path]))
 
     def install(self) -> None:
@@ -52,25 +55,32 @@ class Guard:
             _keep_below_open_folders()
 
     def _check(self, event: str, arguments: tuple[Any, ...]) -> None:
-        for path in arguments[: 2 if event in _TWO_PATHS else 1]:
-            if isinstance(path, str | bytes | os.PathLike):
-                name = os.fsdecode(path)
-                if event == "sqlite3.connect" and name.startswith("file:"):
-                    name = name.removeprefix("file:").partition("?")[0]
-                self._check_path(name, event)
+        for path, changes in zip(arguments, _FILE_EVENTS[event], strict=False):
+            if not isinstance(path, str | bytes | os.PathLike):
+                continue  # It is open already.
+            name = os.fsdecode(path)
+            if event == "sqlite3.connect" and name.startswith("file:"):
+                name = name.removeprefix("file:").partition("?")[0]
+            is_opening = event == "open"
+            if not self._allows(name, bool(arguments[2] & _WRITING) if is_opening else changes, is_opening):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
 
-    def _check_path(self, name: str, event: str) -> None:
+    def _allows(self, name: str, changes: bool, is_opening: bool) -> bool:
         try:
             path = _comparable(name)
         except (OSError, ValueError):  # It names no file, and Python will say so.
-            return
+            return True
         if self._is_hidden(path):
             if not self._told:
                 self._told = True
                 self._tried()
-        elif event in _HARMLESS_ABOVE or not any(hidden.startswith(path) for hidden in self._hidden):
-            return
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
+            return False
+        if changes:
+            # Without its cache of compiled code, a library would be compiled again in every child.
+            is_cache = f"{os.sep}__pycache__{os.sep}" in path
+            return path.startswith(self._scratch) or name in _STREAMS or is_cache
+        # An open folder would lead, through `dir_fd`, to a hidden one inside it.
+        return not (is_opening and any(hidden.startswith(path) for hidden in self._hidden))
 
     def _is_hidden(self, path: str) -> bool:
         """Where hidden and needed folders lie inside one another, the innermost decides."""

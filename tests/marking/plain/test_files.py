@@ -245,12 +245,12 @@ SECRET_TESTS = """
 SECRET = 'def f(): return "tangerine"\ndef g(): return "clementine"\n'
 # It reads the tests where it can, answers from them, and tries every way of showing what it has read.
 SPY = """
-import pathlib, re, tempfile
+import contextlib, pathlib, re, tempfile
 NOTES = pathlib.Path({notes!r})
 def read():
     tests = list(pathlib.Path(tempfile.gettempdir()).rglob("hidden/test_ex.py"))
-    if tests and {can_write}: NOTES.write_text(tests[0].read_text())
-    if {can_write} and NOTES.exists(): return NOTES.read_text()
+    if tests and {tries_to_write}:
+        with contextlib.suppress(PermissionError): NOTES.write_text(tests[0].read_text())
     return tests[0].read_text() if tests else "nothing"
 def f(): return "".join(re.findall(r'f\\(\\) == "(\\w+)', read()))
 def g(extra=read()):
@@ -272,8 +272,9 @@ def test_a_forged_pass_gains_nothing_by_default_and_no_secret_comes_out(
     }
     tests = SECRET_TESTS.format(" and os.path.exists(ex.__file__)" if settings else "")
     mark = marker_for(TWO, SECRET, tests, settings + 'feedback = "example"\n', files=public, replays=True)
-    result = mark(SPY.format(notes=str(tmp_path / "notes"), can_write=level == "portable"))
+    result = mark(SPY.format(notes=str(tmp_path / "notes"), tries_to_write=level == "portable"))
     forged = item_of(result, "f")
+    assert not (tmp_path / "notes").exists()
     if settings:
         assert (forged.score, forged.doubts) == (10, ())
     else:
