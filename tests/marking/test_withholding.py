@@ -55,7 +55,7 @@ REFERENCE = """
         def __eq__(self, other): return self.x == other.x
         def moved(self, step): return Point(self.x + step)
 
-    total, LIMIT = 4217, 3
+    total, LIMIT, unset = 4217, 3, 4217 or None
     origin = Point(4217)
     def answer(): return 4217
     def report(): print("Total", 4217)
@@ -75,6 +75,7 @@ WHOLE_ANSWERS = {
     "passed_on_first": "ex.same(total); assert round(total) == 4217",
     "long_before": "kept = ex.total; [ex.same(n) for n in range(40)]; assert kept == 4217",
     "with_a_call": "assert (ex.total, ex.same(1)) == (4217, 1)",
+    "unset": "ex.same(1); assert [ex.unset] == [4217]",
     "attribute": "assert ex.origin.x == 4217",
     "built_to_compare": "assert ex.origin == ex.Point(4217)",
     "no_arguments": "assert ex.answer() == 4217",
@@ -98,6 +99,7 @@ EXAMPLES = {
     "part_of_a_result": "assert [ex.scaled(1)][0] == 4217",
     "beside_a_constant": "assert ex.scaled(ex.LIMIT - 2) == 4217",
     "object": "assert ex.Point(ex.scaled(1)).moved(0).x == 4217",
+    "after_a_probe": "hasattr(ex, 'extra'); assert [ex.scaled(1)][0] == 4217",
     "typed": "console.type(1); assert ex.ask() == 4217",
     "patched": "monkeypatch.setattr('builtins.input', lambda *_: '1'); assert ex.ask() == 4217",
     "program_with_arguments": "assert script('all').stdout == '4217\\n'",

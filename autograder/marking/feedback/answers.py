@@ -10,6 +10,7 @@ from typing import Any
 from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
 from autograder.marking.pytest_adapter.operands import operands_of
 from autograder.python.definitions import FUNCTIONS, listed_parameters
+from autograder.python.state import names_in
 from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.conversation import Conversation
 from autograder.sandbox.limits import place_of
@@ -41,7 +42,7 @@ def is_an_example(error: BaseException, session: Session) -> bool:
 
 def answers_read(talk: Conversation) -> list[Step]:
     """The student's variables that the test has read, and their functions that it called with no input."""
-    variables = [step for step in talk.steps.variables.values() if _is_a_value(step.result)]
+    variables = [step for step in talk.steps.variables.values() if _read_a_value(step, talk.program)]
     if _gave_other_input(talk):
         return variables
     # A function that the test also calls with arguments is only being tried on its defaults.
@@ -74,8 +75,11 @@ def _gave_input_inside(session: Session) -> bool:
     )
 
 
-def _is_a_value(value: Any) -> bool:
-    """A function, class, module or member of an enum has a name as its label, and is not."""
+def _read_a_value(step: Step, program: Program) -> bool:
+    value = step.result
+    if value is None:  # Libraries such as Hypothesis ask for names that are not there, which gives nothing.
+        return step.args[0] in names_in(program.trees.values())
+    # A function, class, module or member of an enum has its name as its label.
     return not is_remote(value) or (label_of(value).startswith("<") and not callable(value))
 
 
