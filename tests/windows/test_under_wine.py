@@ -133,3 +133,24 @@ def test_the_tests_beside_this_one_pass_on_windows_itself(wine, python):
         shutil.copytree(ROOT / name, checkout / name, ignore=shutil.ignore_patterns("__pycache__"))
     files = "tests/windows/test_timer.py", "tests/windows/test_open_files.py"
     wine.run(python, "-m", "pytest", "-q", "--import-mode=importlib", *files, cwd=checkout)
+
+
+def test_paths_from_other_computers_work_and_hidden_files_are_refused(wine, command):
+    root = wine.drive / "paths"
+    autograder.new("lab", course=root, kind="files")
+    right = solved(load_course(root).part("lab"))["lab.py"].decode()
+    reference = "C:\\PATHS\\solutions\\lab\\lab.py"
+    work = {
+        "right": right,
+        "mac": right.replace('"stops.txt"', '"/Users/me/lab/Stops.txt"'),
+        "looks": right.replace('"stops.txt"', 'PATH if __import__("os").path.isfile(PATH) else ""').replace(
+            "PATH", repr("D:\\lab\\stops.txt")
+        ),
+        "reads": f"{right}\nopen({reference!r})\n",
+        "starts": "import subprocess\ndef stops_between(start, end):\n    subprocess.run('cmd /c dir')\n",
+    }
+    write(root / "class", {f"{student}/lab.py": code for student, code in work.items()})
+    command("grade", "lab", "class", "--out", "marks", "--jobs", "1", cwd=root)
+    records = {student: autograder.record_of(root / "marks", student) for student in work}
+    assert {student for student, record in records.items() if record.needs} == {"reads", "starts"}
+    assert [records[student].result.total for student in work] == [10, 10, 10, 10, 0]

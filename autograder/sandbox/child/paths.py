@@ -48,7 +48,7 @@ class Paths:
     def meant(self, path: str, use: Use) -> str | None:
         """The path to use in its place, if any."""
         is_personal = _PERSONAL.match(path) and not path.startswith(self._scratch)
-        if (not is_personal and _exists(path)) or not running_at(spelling.files):
+        if (not is_personal and _exists(path)) or not _student_is_running():
             return None
         # The code may have made it absolute, as `Path.resolve` does.
         path = path.removeprefix(_getcwd() + os.sep)
@@ -68,7 +68,7 @@ class Paths:
     def pattern_meant(self, pattern: str) -> str:
         """For `glob`, which has to see where the folders end."""
         is_for_windows = os.sep == "/" and "\\" in pattern
-        if is_for_windows and running_at(spelling.files) and spelling.has_backslashes_of(pattern):
+        if is_for_windows and _student_is_running() and spelling.has_backslashes_of(pattern):
             pattern = pattern.replace("\\", "/")
             self._tell(pattern)
         return pattern
@@ -157,6 +157,14 @@ def _ending_like(steps: list[str]) -> list[str]:
     best = [path for path, length in shared.items() if most and length == most]
     # For "C:/lab/a.txt", "a.txt" fits as a whole, and "old/a.txt" does not.
     return [path for path in best if len(steps_of(path)) == most] or best
+
+
+def _student_is_running() -> bool:
+    """Asked for each file that is not there, and quicker than finding their line."""
+    caller: FrameType | None = sys._getframe()
+    while caller and caller.f_code.co_filename not in spelling.files:
+        caller = caller.f_back
+    return caller is not None
 
 
 def _library_is_asking() -> bool:
