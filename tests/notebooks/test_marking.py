@@ -232,6 +232,7 @@ def test_a_second_click_does_nothing(tmp_path, desks):
     desk.says("Confirmed 2 of 3. Left out: di: Pat has just marked this.")
     assert [len(history(room, each)) for each in ("bo", "cy", "di")] == [1, 1, 1]
     click_twice("Undo")
+    desk.button("Undo 2 marks").click()
     desk.says("Undid")
     assert [row.student for row in review(room.out)] == ["bo", "cy"]
 

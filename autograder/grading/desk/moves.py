@@ -60,7 +60,10 @@ def _token(moves: Sequence[Move]) -> str:
 
 def _in_words(moves: Sequence[Move]) -> str:
     steps = Counter((move.before, move.after) for move in moves)
-    listed = [f"{number} from {old} to {new}" for (old, new), number in steps.most_common(_MOST_LISTED)]
+    listed = [
+        f"from {old} to {new} for {count(number, 'student')}"
+        for (old, new), number in steps.most_common(_MOST_LISTED)
+    ]
     if len(steps) > _MOST_LISTED:
         listed.append("and others")
     text = f"This changes {count(len(moves), 'mark')}: {', '.join(listed)}."

@@ -34,7 +34,7 @@ def test_a_change_that_moves_others_says_how_many_and_waits_for_a_yes(room, tab,
     tab.mark("cy", 2)
     change = {"student": "cy", "item": ESSAY, "upwards": False}
     question = tab.ask("criteria", **change)["question"]
-    assert question["text"] == "This changes 2 marks: 1 from 3 to 5, 1 from 2 to 5."
+    assert question["text"] == "This changes 2 marks: from 3 to 5 for 1 student, from 2 to 5 for 1 student."
     # A yes is for the marks that were counted, and not for one that has been given since.
     other.mark("di", 2)
     question = tab.ask("criteria", **change, agreed=question["agreed"])["question"]

@@ -85,6 +85,15 @@ def test_text_with_no_box_to_go_to_never_runs_as_keys(room, screens, keys):
     assert latest(room, student).mark == 3
 
 
+def test_a_sentence_begun_while_the_desk_opens_never_runs_as_keys(room, screens):
+    screen = screens(room.out)
+    screen.reload()
+    screen.type("cIn ")
+    screen.settle()
+    screen.type("2 words")
+    assert screen.settle()["keysOff"] and marks(room) == [""] * 5
+
+
 def test_those_who_were_unticked_stay_out_of_a_group(room, screens):
     screen = screens(room.out)
     screen.do("g", "1")
@@ -107,13 +116,15 @@ def test_a_change_of_criteria_asks_and_so_does_undoing_it(room, screens, other):
     for student in ("bo", "cy"):
         other.mark(student, 2)
     screen = screens(room.out)
-    assert "This changes 2 marks: 2 from 2 to 5." in screen.choose("Count down instead")["question"]
+    assert (
+        "This changes 2 marks: from 2 to 5 for 2 students." in screen.choose("Count down instead")["question"]
+    )
     screen.choose("Cancel")
     assert marks(room)[1:3] == ["2", "2"]
     screen.choose("Count down instead")
     screen.choose("Change 2 marks")
     assert marks(room)[1:3] == ["5", "5"]
-    assert "2 from 5 to 2" in screen.do("Control+z")["question"]
+    assert "from 5 to 2 for 2" in screen.do("Control+z")["question"]
     screen.choose("Change 2 marks")
     assert marks(room)[1:3] == ["2", "2"]
 

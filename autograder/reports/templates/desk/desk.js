@@ -102,7 +102,7 @@ function render({ model, el }) {
   const [spare, question] = [spareBox(session, resume), questionBox(session)];
   const folder = h("input", { value: model.get("folder") || session.marker.folder, placeholder: "The --out of autograder grade" });
   const who = h("input", { value: session.marker.who, oninput: () => ((session.marker.who = who.value), session.changed()) });
-  const open = () => session.open(folder.value).then(() => session.state && document.activeElement !== who && resume());
+  const open = () => session.open(folder.value).then(() => session.state && document.activeElement !== who && home());
   const opening = h("div.dk-row", {}, h("label", {}, "Folder", folder), button("Open", open, "", ".dk-main"));
   const groups = () => session.state.kind === "item" && session.leave(() => listGroups(session));
   const report = () => session.inTurn(async () => session.heard(await session.ask("report")));
@@ -174,6 +174,7 @@ function render({ model, el }) {
   if (folder.value) open();
   return () => {
     clearInterval(beat);
+    keyboard.close();
     removeEventListener("beforeunload", unsaved);
     removeEventListener("pagehide", depart);
     depart();

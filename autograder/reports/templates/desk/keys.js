@@ -107,13 +107,16 @@ function listenToKeys(root, session, { spare, orders, isDrawn, leaveField }) {
     if (!event.repeat) action();
   });
   // These listen on the way down, since a part of the desk may keep the event to itself.
-  root.addEventListener("keydown", ({ key, shiftKey, isComposing }) => {
+  const listening = new AbortController();
+  addEventListener("keydown", ({ key = "", shiftKey, ctrlKey, metaKey, isComposing }) => {
     if (!isComposing && (key === "Escape" || (key === "Enter" && !shiftKey))) typing = false;
-  }, true);
+    // A desk that is still opening has not got the focus, and may take it in the middle of a sentence.
+    else if (!session.state && [...key].length === 1 && !ctrlKey && !metaKey) typing = true;
+  }, { capture: true, signal: listening.signal });
   for (const name of ["pointerdown", "click"]) root.addEventListener(name, () => (typing = false), true);
   for (const name of ["focusin", "input"]) root.addEventListener(name, ({ target }) => {
     if (target.matches(TEXT_FIELD)) typing = true;
     else if (target.matches("select")) typing = false;
   }, true);
-  return { stopTyping: () => (typing = false) };
+  return { stopTyping: () => (typing = false), close: () => listening.abort() };
 }

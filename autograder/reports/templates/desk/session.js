@@ -285,7 +285,9 @@ class Session {
     const seen = members.map(({ student, item, version }) => ({ student, item, version }));
     this.undoable(title ?? `${seen.length} marks`, "undo", { action, seen });
     this.changed();
-    const reply = await this.ask(what, { action, seen, ...more }), done = seen.length - (reply.left?.length ?? 0);
+    const reply = await this.ask(what, { action, seen, ...more }), left = new Set((reply.left ?? []).map(keyOf));
+    const taken = seen.filter((member) => !left.has(keyOf(member))), done = taken.length;
+    this.undoable(title ?? plural(done, "mark"), "undo", { action, seen: taken });
     if (!reply.lost && (reply.error || !done)) this.kept.undo.pop();
     const verb = what === "confirm" ? "Confirmed" : "Saved";
     if (this.heard(reply, done ? `${verb} ${title ?? `${done} of ${seen.length}`}.` : "")) await this.refresh();
