@@ -303,7 +303,7 @@ def test_the_marking_notebook_opens_any_folder_and_shows_work_as_text(tmp_path, 
     desk.button("Says it rounds").click()
     desk.says("Saved ✓")
 
-    desk.button("late 0 days").click()
+    desk.root.locator(".dk-chips").get_by_role("button", name="late").click()
     desk.field("Days late").fill("1")
     desk.press("Enter")
     desk.says("Saved late for ann")
