@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from autograder.authoring.leaks.texts import Section
@@ -49,12 +50,11 @@ def markers_left_in(name: str, sections: Sequence[Section]) -> list[str]:
     """The first marker of each section that has something to hide."""
     leaks = []
     for section in sections:
-        for number, line, marker in _markers_over_something(section):
+        for number, line, marker in islice(_markers_over_something(section), 1):
             place = ", ".join(filter(None, [section.place, f"line {number}"]))
             leaks.append(
                 f"{name} holds `{line.strip()}` ({place}), and what that was to hide. {_fix(name, marker)}"
             )
-            break
     return leaks
 
 

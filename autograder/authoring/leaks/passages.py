@@ -78,22 +78,15 @@ def _out_of_place(part: Part, path: Path, sections: Sequence[Section], held: lis
 
 def _in_an_export(part: Part, sections: Sequence[Section], held: list[Passage]) -> list[Passage]:
     """A file with most of the notebook's given code was made from it, and may hold no more than the stub."""
-    shown = "\n".join(section.text for section in sections if not section.place.startswith("its "))
-    stub = "\n".join(cell.source for cell in part.stub_cells)
+    shown = as_code("\n".join(section.text for section in sections if section.is_shown))
     code_lines = [line for cell in part.stub_cells if cell.kind == "code" for line in cell.source.split("\n")]
     given = {as_code(line) for line in code_lines if "NotImplementedError" not in line}
     given = {line for line in given if len(line) >= _LEAST_LINE}
-    code = as_code(shown)
-    if 2 * sum(line in code for line in given) <= len(given):
+    if 2 * sum(line in shown for line in given) <= len(given):
         return []
-    return [
-        secret
-        for secret in held
-        if secret.file == part.reference
-        and secret.is_code
-        and secret.text in code
-        and secret.text not in as_code(stub)
-    ]
+    stub = as_code("\n".join(cell.source for cell in part.stub_cells))
+    answers = [secret for secret in held if secret.file == part.reference and secret.is_code]
+    return [secret for secret in answers if secret.text in shown and secret.text not in stub]
 
 
 def _code(file: Path, what: str, source: str) -> Passage:

@@ -26,6 +26,8 @@ class Section(NamedTuple):
     is_code: bool = False
     # Such as "cell 3". Empty if it is the whole file.
     place: str = ""
+    # Not if only the file's source holds it, as with a script in a page.
+    is_shown: bool = True
 
 
 def sections_of(name: str, data: bytes) -> list[Section]:
@@ -39,7 +41,7 @@ def sections_of(name: str, data: bytes) -> list[Section]:
             source = text_of(data)
             return [
                 Section(html.unescape(nh3.clean(source, tags=set()))),
-                Section(source, place="its source"),
+                Section(source, place="its source", is_shown=False),
             ]
         case ".pdf":
             return [Section(_pdf_text(data))]
@@ -64,7 +66,7 @@ def _notebook(notebook: dict[str, Any]) -> list[Section]:
     ]
     # Other graders keep their tests in the metadata.
     metadata = [notebook["metadata"], *(cell.get("metadata") for cell in cells)]
-    return [*sections, Section("\n".join(_strings_in(metadata)), place="its metadata")]
+    return [*sections, Section("\n".join(_strings_in(metadata)), place="its metadata", is_shown=False)]
 
 
 def _strings_in(value: Any) -> Iterator[str]:
