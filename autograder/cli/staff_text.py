@@ -14,7 +14,7 @@ from autograder.intake.notes import merged_skips
 from autograder.marking.feedback.values import clip
 from autograder.reports.cells import record_by_cell
 from autograder.reports.text import command_line, printable
-from autograder.reports.wording import criteria, exhibit_lines, out_of
+from autograder.reports.wording import criteria, exhibit_lines, note_text, out_of
 from autograder.words import count
 
 # In the list of the whole class, so that one student's many files do not bury the others.
@@ -54,9 +54,7 @@ def print_record(record: Record, folder: Path) -> None:
         notes = [*written, *said, *criteria(item), *notes, *exhibit_lines(item)]
         lines += [f"    {line}" for note in notes for line in note.splitlines()]
     _block(f"{label(record.student, record.name)}: {standing(record.row())}", lines)
-    _block(
-        "Notes", [text for text in (record.late.text, *(note.text for note in record.result.notes)) if text]
-    )
+    _block("Notes", [text for text in (record.late.text, *map(note_text, record.result.notes)) if text])
     _block("Skipped", [f"{path}: {why}" for path, why in merged_skips(record.skipped)])
     _block("Needs a person", _needs(record.needs, record.student, folder))
     _block("History", [describe(override) for override in record.history])

@@ -79,3 +79,12 @@ def test_a_read_only_folder_can_be_reviewed_and_exported_but_not_marked(room, mo
     refused = run("mark", room.out, "ann", "half", 0, "--why", "copied")
     assert refused.returncode == 2 and "read-only, so nothing was saved" in refused.stderr
     assert room.stored() == before
+
+
+def test_staff_see_the_line_that_a_note_is_about_as_the_student_does(tmp_path):
+    room = Classroom(tmp_path)
+    room.hand_in(ann=f"open('Data.TXT')\n{RIGHT}")
+    (room.course / "coursework/sums/data.txt").write_text("1")
+    room.grade()
+    assert "sums.py, line 1: This line" in room.feedback("ann")
+    assert "sums.py, line 1: This line" in room.run("review", room.out, "ann").stdout

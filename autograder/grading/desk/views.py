@@ -27,7 +27,7 @@ from autograder.reports.cells import record_by_cell
 from autograder.reports.code import highlighted
 from autograder.reports.feedback import exhibits_html, item_html
 from autograder.reports.text import one_line, printable
-from autograder.reports.wording import out_of
+from autograder.reports.wording import note_text, out_of
 from autograder.words import count
 
 Data = dict[str, Any]
@@ -242,7 +242,7 @@ def _evidence(record: Record, target: str) -> Markup:
     if target == LATE:
         times = {"Handed in": record.late.submitted, "Deadline": record.late.deadline}
         html += _paragraphs("", [f"{title}: {time}" for title, time in times.items() if time])
-    notes = [record.late.text, *(note.text for note in record.result.notes)]
+    notes = [record.late.text, *map(note_text, record.result.notes)]
     return html + _paragraphs(
         "quiet", [*notes, *(f"Skipped: {path} ({why})." for path, why in merged_skips(record.skipped))]
     )
