@@ -123,7 +123,7 @@ class Gathered:
 
     def _folder(self, children: list[Node], path: str, zips: int) -> None:
         held = {child.name for child in children}
-        if "pyvenv.cfg" in held or "conda-meta" in held:
+        if held & names.ENVIRONMENT_SIGNS:
             self.skipped.append((path, "it is a Python environment"))
         elif names.base(path) == "autograder" and {"intake", "sandbox"} <= held:
             self.skipped.append((path, "it is a copy of the autograder"))

@@ -3,6 +3,8 @@
 import re
 
 SOURCE_SUFFIXES = {"py", "pyw", "py3", "python", "ipynb", "txt", ""}
+# A folder that holds one of these is a Python environment.
+ENVIRONMENT_SIGNS = frozenset({"pyvenv.cfg", "conda-meta"})
 WHY_LITTER = "it is a hidden or system file"
 TEST_DOCUMENT = "test-document.html"
 # Work in a form that cannot be run.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.files import stamp
 from autograder.intake.gathering import MAX_FILES
-from autograder.intake.names import is_litter
+from autograder.intake.names import ENVIRONMENT_SIGNS, is_litter
 from autograder.intake.trees import MAX_FOLDER_DEPTH, Node, disk_node
 from autograder.words import folded
 
@@ -69,6 +69,6 @@ def _is_mentioned(folder: Path, text: str) -> bool:
 def _visible_in(folder: Path) -> list[Path]:
     with suppress(OSError):
         paths = sorted(folder.iterdir())
-        if not any(path.name in ("pyvenv.cfg", "conda-meta") for path in paths):
+        if not any(path.name in ENVIRONMENT_SIGNS for path in paths):
             return [path for path in paths if not is_litter(path.name) and path.name not in NOT_THEIRS]
     return []

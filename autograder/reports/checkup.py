@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from autograder.marking.results import ItemResult, Result, first_to_fix
 from autograder.reports.cells import by_cell
 from autograder.reports.wording import STATUSES, all_passed, fix_first, lead, note_text, work_found
+from autograder.words import some_of
 
 MORE_TESTS = " Marks come from further, hidden tests, so try the edge cases too."
 # Work that lies in a downloads folder has thousands of files beside it.
@@ -13,10 +14,7 @@ _MOST_UNUSED = 30
 
 
 def unused_text(files: Sequence[str]) -> str:
-    listed = ", ".join(files[:_MOST_UNUSED])
-    if len(files) > _MOST_UNUSED:
-        listed += f" and {len(files) - _MOST_UNUSED:,} more"
-    return f"Left out, because no use of them was found in your work: {listed}."
+    return f"Left out, because no use of them was found in your work: {some_of(files, _MOST_UNUSED)}."
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ what was copied or exported, whatever its layout and comments. A retelling needs
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from autograder.authoring.leaks.copies import copied_files, secret_pictures
 from autograder.authoring.leaks.markers import markers_left_in
@@ -19,12 +19,16 @@ _MOST_LISTED = 8
 
 def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
     """A sentence for each secret in `files`, with the fix. They are named by their path in the course."""
-    parts = [course.part(name) for name in course.part_names if _goes_out(name, files)]
+    going_out = [name for name in course.part_names if _goes_out(name, files)]
+    parts = [course.part(name) for name in going_out]
     passages = Passages(course.root)
+    for part in parts:
+        passages.add(part)
+    # One week's handout may hold the next week's answers. A draft that cannot be read yet stops nothing.
     for name in course.part_names:
-        # One week's handout may hold the next week's answers. A draft that cannot be read yet stops nothing.
-        with nullcontext() if _goes_out(name, files) else suppress(UserError):
-            passages.add(course.part(name))
+        if name not in going_out:
+            with suppress(UserError):
+                passages.add(course.part(name))
     leaks = [*copied_files(course.root, parts, files), *secret_pictures(course.root, parts, files)]
     for name, data in files.items():
         sections = sections_of(name, data)

@@ -12,6 +12,7 @@ from autograder.course.layout import Part
 from autograder.course.notebook import role, solved_source
 from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.files import files_under, read_text
+from autograder.intake.own_folder import is_an_answer
 from autograder.python.imports import imported_modules, without_prose
 
 # What stands before the target of a link or a picture, in Markdown or HTML.
@@ -71,9 +72,7 @@ def _is_for_students(part: Part, path: Path, original: Path) -> bool:
     # What a stub or a public test shares with the secrets is judged by its functions.
     if path in part.generated_stubs or file == "ruff.toml" or re.fullmatch(r"public/.*\.py", file):
         return True
-    if file == "README.md" or any(
-        path.match(pattern) for item in part.items for pattern in item.answer if pattern
-    ):
+    if file == "README.md" or is_an_answer(file, part):
         return False
     reference, students = _reference_code(part), _what_students_read(part)
     lines = [line for line in reference.split("\n") if _names(line, path.name)]

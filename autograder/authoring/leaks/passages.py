@@ -12,6 +12,7 @@ from autograder.course.layout import Part
 from autograder.course.notebook import role
 from autograder.errors import UserError
 from autograder.files import files_under, read_text
+from autograder.intake.own_folder import is_an_answer
 from autograder.python.definitions import functions_in
 from autograder.python.ipython import writes_in
 
@@ -145,8 +146,7 @@ def _in_modules(part: Part) -> Iterator[Passage]:
 def _in_prose(part: Part) -> Iterator[Passage]:
     """The model answers for the items that a person marks."""
     for file in files_under(part.secret):
-        is_an_answer = any(file.match(pattern) for item in part.items for pattern in item.answer if pattern)
-        if is_an_answer and file.suffix in (".md", ".txt"):
+        if file.suffix in (".md", ".txt") and is_an_answer(file.relative_to(part.secret).as_posix(), part):
             yield _prose(file, "the model answer", read_text(file))
 
 

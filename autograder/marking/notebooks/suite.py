@@ -5,7 +5,6 @@ import contextlib
 import copy
 import functools
 import importlib
-import os
 import traceback
 from collections.abc import Callable
 from fractions import Fraction
@@ -42,6 +41,7 @@ from autograder.sandbox.limits import Doubt, Place, place_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.statements import ends_in_semicolon
+from autograder.words import same_start
 
 _FILE = "<test cell>"
 
@@ -206,7 +206,7 @@ class _TestCell:
         self.names, self.unclear = names_in(nodes), ""
         visible = student_source(cell).split("\n")
         self._visible = set(visible)
-        self._rows_before_hidden = len(os.path.commonprefix([self._rows, visible]))
+        self._rows_before_hidden = same_start(self._rows, visible)
         self._before = [
             (_compiled([step.node], "<above>") if step.own else None, step)
             for step in outline.steps_before(item.id)

@@ -57,7 +57,7 @@ class SecretData:
     def __init__(self, part: Part, trees: Iterable[ast.Module]) -> None:
         self._part, self._trees = part, list(trees)
         self._solutions = part.secret.parent
-        self._files = [path for path in files_under(self._solutions) if self._is_data(path)]
+        self.files = [path for path in files_under(self._solutions) if self._is_data(path)]
         self._holds_a_secret = functools.cache(self._is_not_given)
         self._tree_of = functools.cache(self._add_tree)
         self._opened_names: set[str] = set()
@@ -70,14 +70,13 @@ class SecretData:
     def watching(self, test: Collection[str] = ()) -> Iterator[None]:
         """While the tests are imported, or one is run: `test` names its function, class and fixtures."""
         self._test, self._test_opened_one = test, False
-        if self._files:  # Otherwise the hook would slow every test for nothing.
-            _install_hook()
-        with _heard_by(self._hear if self._files else None):
+        _install_hook()
+        with _heard_by(self._hear):
             yield
 
     def is_used(self) -> bool:
         """By the test in hand, so far."""
-        if self._test_opened_one or not self._files:
+        if self._test_opened_one or not self.files:
             return self._test_opened_one
         # A compiled library, such as HDF5's, opens its files without telling Python. Then the name must do.
         unseen = [names for file, names in self._mentions.items() if file not in self._opened_names]
@@ -151,7 +150,7 @@ class SecretData:
     def _mentions(self) -> dict[str, set[str]]:
         """By the name of each secret file of the part's, the names in the tests whose code mentions it."""
         part = self._part
-        files = [path for path in self._files if part.secret in path.parents]
+        files = [path for path in self.files if part.secret in path.parents]
         found: dict[str, set[str]] = {}
         for code, names in (piece for tree in self._trees for piece in _pieces(tree.body)):
             strings = (node.value for node in ast.walk(code) if isinstance(node, ast.Constant))

@@ -7,7 +7,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from contextvars import Context
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -214,9 +214,15 @@ class Suite:
     def run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
         """Run one case on the module that `session` has just loaded."""
         self._open, self.used_work = lambda: session, False
-        with self.secrets.watching(self._names_of(case)) if self.secrets else nullcontext():
+        with self._watching_for_secrets(case):
             in_a_copy_of(self._context, lambda: self._run(case, session, seed, hear))
         session.talk.wire.restore()
+
+    def _watching_for_secrets(self, case: Case | None = None) -> AbstractContextManager[None]:
+        """Most courses have no secret data, and watching would slow each of their tests for nothing."""
+        if not (self.secrets and self.secrets.files):
+            return nullcontext()
+        return self.secrets.watching(self._names_of(case) if case else ())
 
     def _names_of(self, case: Case) -> set[str]:
         """Its function, any class, and the fixtures that it gets."""
@@ -272,7 +278,7 @@ class Suite:
         surroundings = Surroundings(0, self._patched)  # Every student gets the same generated cases.
         try:
             self._context = Context()
-            with self.secrets.watching() if self.secrets else nullcontext():
+            with self._watching_for_secrets():
                 self._collection = self._context.run(self._import)
             changed = any(kind not in ("chance", "logger") for kind, *_ in surroundings.changes())
         finally:
