@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of Pythons, and each would compile pytest again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo lab test lint test-exhaustive test-portable test-install test-windows mutate bench
+.PHONY: demo lab test lint test-exhaustive test-portable test-install test-windows mutate compare bench
 
 demo: .venv/installed
 	$(BIN)/autograder demo
@@ -43,6 +43,11 @@ test-windows: .venv/installed .venv-windows/installed
 
 mutate: .venv/installed
 	$(BIN)/autograder verify --mutate
+
+# Grades made-up classes with this checkout and with an earlier commit, and compares all that they store.
+BASE ?= HEAD
+compare: .venv/installed
+	$(BIN)/python tests/compare/compare.py $(BASE)
 
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python tests/benchmarks/bench.py

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from autograder.authoring.stubs import generated_files
 from autograder.course.faults import load_faults
-from autograder.course.layout import Part
 from autograder.course.notebook import grade_id
+from autograder.course.part import Part
 from autograder.course.pieces import as_python, read_solution
 from autograder.course.stubs import parse_source
 from autograder.course.unrun import why_not_run

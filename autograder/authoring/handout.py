@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from autograder.authoring.stubs import rubric_text
 from autograder.course import given
-from autograder.course.layout import Course, Part
+from autograder.course.layout import Course
+from autograder.course.part import Part
 from autograder.course.toml import read_table
 from autograder.errors import UserError
 from autograder.files import files_under, read_text

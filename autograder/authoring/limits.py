@@ -3,8 +3,9 @@
 from contextlib import closing, suppress
 
 from autograder.authoring.stubs import rubric_text
-from autograder.course.layout import Course, Part
+from autograder.course.layout import Course
 from autograder.course.limits import with_defaults
+from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.course.toml import read_table
 from autograder.errors import UserError

@@ -16,7 +16,8 @@ from autograder.authoring.leaks.answers import answers_in_stubs
 from autograder.authoring.limits import fitted_rubrics
 from autograder.authoring.wheel import engine_wheel
 from autograder.course import given
-from autograder.course.layout import SETTINGS, Course, Part, load_course
+from autograder.course.layout import SETTINGS, Course, load_course
+from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.files import PARTIAL_SUFFIX, refuse_to_replace, write_atomically, write_zip
 from autograder.reports.pages import render

@@ -9,7 +9,8 @@ import tomli_w
 from autograder.authoring.leaks import listed
 from autograder.authoring.leaks.markers import markers_left_in
 from autograder.authoring.leaks.texts import sections_of
-from autograder.course.layout import Part, load_course, notebook_rubric
+from autograder.course.layout import load_course, notebook_rubric
+from autograder.course.part import Part
 from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.course.toml import read_table
 from autograder.errors import UserError

@@ -9,7 +9,7 @@ from msgspec import Meta, field
 
 from autograder.authoring.mutants import Mutant
 from autograder.authoring.verifier import Verifier
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.pieces import place_of
 from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml

@@ -9,7 +9,7 @@ from pathlib import Path
 from autograder.authoring import edits
 from autograder.authoring.verifier import Verifier
 from autograder.course.faults import Fault, load_faults
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.pieces import Pieces, as_python, is_cell, read_solution, stub_pieces
 from autograder.course.rubric import Item
 from autograder.course.stubs import parse_source, without_markers

@@ -15,7 +15,8 @@ from autograder.authoring.mutants import mutants
 from autograder.authoring.survivors import Survivor, judge, load_allowed, survives
 from autograder.authoring.trials import check_tests, trials
 from autograder.authoring.verifier import Verifier
-from autograder.course.layout import Part, load_course
+from autograder.course.layout import load_course
+from autograder.course.part import Part
 from autograder.course.pieces import as_python, read_solution, stub_pieces
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, cores, timeout_for

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import field
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.pieces import Pieces, as_python, read_solution
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError

@@ -9,7 +9,8 @@ from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 
 from autograder.course.faults import load_faults
-from autograder.course.layout import Part, load_course
+from autograder.course.layout import load_course
+from autograder.course.part import Part
 from autograder.course.pieces import Pieces, as_handed_in, as_python, read_solution, stub_pieces
 from autograder.course.stubs import without_markers
 from autograder.errors import UserError

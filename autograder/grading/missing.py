@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from functools import partial
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.gradebook.contexts import Contexts
 from autograder.gradebook.record import NOTHING
 from autograder.gradebook.stored import Fingerprints, Manifest, Summary

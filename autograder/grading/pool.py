@@ -11,8 +11,9 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar, cast
 
-from autograder.course.layout import Course, Part
+from autograder.course.layout import Course
 from autograder.course.limits import with_defaults
+from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.grading.worker import Setup, Worker, WorkerDied, tell
 from autograder.intake.records import Submission

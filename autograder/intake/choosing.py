@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
 from autograder.python.source import Note

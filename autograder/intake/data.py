@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from autograder.course import given
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.records import Submission
 from autograder.python.source import Note

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.lms import Upload
 from autograder.intake.records import Student, Submission

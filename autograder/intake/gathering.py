@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from autograder.course import given
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.notes import merged_notes
 from autograder.intake.trees import MAX_FOLDER_DEPTH, Node, Unreadable, open_zip, read_whole, zip_nodes

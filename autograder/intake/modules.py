@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, mentioning
 from autograder.intake.choosing import is_for_another_part, rank

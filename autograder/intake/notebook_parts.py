@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from autograder.course.given import module_name
-from autograder.course.layout import Part
 from autograder.course.notebook import grade_id, role
+from autograder.course.part import Part
 from autograder.files import text_of
 from autograder.intake import names
 from autograder.intake.candidates import Candidate

@@ -10,7 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.course.given import digest, is_the_kits
-from autograder.course.layout import SETTINGS, Course, Part, bundled_root
+from autograder.course.layout import SETTINGS, Course, bundled_root
+from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.files import text_of
 from autograder.intake.data import is_named

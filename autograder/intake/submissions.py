@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.intake import folders, lms, names
 from autograder.intake.gathering import MAX_ZIP_BYTES, Gathered

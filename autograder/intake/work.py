@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 
 from msgspec.structs import replace
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, find_candidates, mentioning
 from autograder.intake.choosing import Measure, choice_notes, is_for_another_part, rank

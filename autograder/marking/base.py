@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.course.layout import INSTALLED_COURSE, Course, Part
+from autograder.course.layout import INSTALLED_COURSE, Course
+from autograder.course.part import Part
 from autograder.course.rubric import Detail, Item
 from autograder.intake.names import base
 from autograder.intake.records import Work

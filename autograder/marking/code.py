@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec.structs import asdict
 from msgspec.structs import replace as changed
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.pieces import Pieces, as_handed_in, read_solution, stub_pieces
 from autograder.course.rubric import Item
 from autograder.intake.records import Submission, Work

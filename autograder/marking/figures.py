@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake.records import Work
 from autograder.marking.base import Conditions
 from autograder.marking.programs import program_of, widest_limits

@@ -15,8 +15,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from autograder.course.layout import Part
 from autograder.course.limits import with_items
+from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.marking.attempts import Manner, Runner
 from autograder.marking.outcomes import Attempt

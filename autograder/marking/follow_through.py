@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.pieces import as_handed_in
 from autograder.course.rubric import Item
 from autograder.intake.records import Submission

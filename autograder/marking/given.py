@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake.records import Work
 from autograder.python.imports import imported_modules
 from autograder.python.rescue import read_python

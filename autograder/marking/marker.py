@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, cast
 
-from autograder.course.layout import Course, Part
+from autograder.course.layout import Course
 from autograder.course.limits import with_defaults
+from autograder.course.part import Part
 from autograder.course.rubric import Item, Kind
 from autograder.errors import UserError
 from autograder.intake.records import Submission, Work

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake.records import Work
 from autograder.marking.notebooks.program import with_visible_tests
 from autograder.python.imports import imported_libraries

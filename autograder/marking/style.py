@@ -8,7 +8,7 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.pieces import as_python, read_solution, stub_pieces
 from autograder.course.rubric import Item, exact
 from autograder.intake.records import Work

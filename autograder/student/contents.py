@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.course.given import digest, is_the_kits
-from autograder.course.layout import Course, Part
+from autograder.course.layout import Course
+from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.data import is_named
 from autograder.intake.links import linked_files, links_in, markdown_in, targets_of

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
-from autograder.course.layout import Course, Part, load_course
+from autograder.course.layout import Course, load_course
+from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.files import refuse_to_replace, zipped
 from autograder.grading.pool import mark_in_worker

@@ -3,7 +3,8 @@
 import sys
 from pathlib import Path
 
-from autograder.course.layout import Course, Part, load_course
+from autograder.course.layout import Course, load_course
+from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.grading.pool import mark_in_worker
 from autograder.intake.own_folder import own_submission

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.rubric import Item, Rubric
 
 STUB = '''\

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.rubric import Item, Rubric
 from autograder.intake.records import Work
 from autograder.marking.exhibits import MAX_BYTES, MAX_CHARACTERS, MAX_EXHIBITS

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.rubric import Item, Rubric
 from autograder.intake.records import Work
 from autograder.marking import rules

@@ -6,7 +6,8 @@ from contextlib import closing, suppress
 from functools import partial
 
 from autograder.authoring.verifier import Verifier
-from autograder.course.layout import Course, Part
+from autograder.course.layout import Course
+from autograder.course.part import Part
 from autograder.course.pieces import stub_pieces
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, timeout_for

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from autograder.authoring.leaks.markers import marked_regions
 from autograder.authoring.leaks.texts import Section
 from autograder.course import given
-from autograder.course.layout import Part
 from autograder.course.notebook import role, solved_source
+from autograder.course.part import Part
 from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.files import files_under, read_text
 from autograder.intake.own_folder import is_an_answer

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from autograder.authoring.leaks.markers import marked_regions
 from autograder.authoring.leaks.texts import Section, as_code, as_prose
-from autograder.course.layout import Part
 from autograder.course.notebook import role
+from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.files import files_under, read_text
 from autograder.intake.own_folder import is_an_answer

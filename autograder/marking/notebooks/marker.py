@@ -9,8 +9,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from autograder.course.layout import Part
 from autograder.course.notebook import grade_id
+from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.intake.records import Work
 from autograder.marking.attempts import Manner

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from autograder.course.given import module_name
-from autograder.course.layout import Part
 from autograder.course.notebook import grade_id, role
+from autograder.course.part import Part
 from autograder.files import read_text
 from autograder.python.ipython import writes_in
 from autograder.python.names import bound_by

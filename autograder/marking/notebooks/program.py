@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.marking.notebooks.modules import modules_of
 from autograder.marking.notebooks.outline import Outline
 from autograder.python.definitions import put_on_line

@@ -11,8 +11,8 @@ from fractions import Fraction
 from types import CodeType
 from typing import Any
 
-from autograder.course.layout import Part
 from autograder.course.notebook import grade_id, role, student_source
+from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.course.unrun import why_not_run
 from autograder.files import files_under

@@ -9,7 +9,7 @@ from importlib.machinery import PathFinder
 from msgspec.structs import replace
 
 from autograder.course.faults import Fault, load_faults
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.intake.records import Work
 from autograder.marking.base import Conditions, Marked, PartMarker

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.marking.pytest_adapter import asserts
 from autograder.marking.pytest_adapter.collect import modules_in
 from autograder.python.definitions import FUNCTIONS

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course.given import digest
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.files import files_under, read_text
 from autograder.python.calls import CallGraph, changed_names, local_names
 from autograder.python.definitions import DEFINITIONS, FUNCTIONS, Function, last_word

@@ -17,7 +17,7 @@ from typing import Any
 
 import pytest
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.course.rubric import Item, exact
 from autograder.files import files_under, read_text
 from autograder.marking.pytest_adapter.collect import Collected, Key, Listed

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.files import files_under, read_text
 from autograder.python.definitions import FUNCTIONS, definitions, is_placeholder
 from autograder.python.imports import without_prose

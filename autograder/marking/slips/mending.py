@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake.records import Work
 from autograder.marking.programs import program_of
 from autograder.marking.slips.contract import Contract, Slip

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from autograder.course.layout import Part
+from autograder.course.part import Part
 from autograder.intake.records import Work
 from autograder.marking.base import Marked
 from autograder.marking.results import ItemResult
