@@ -19,12 +19,10 @@ from autograder.python.names import bound_by
 from autograder.python.notebook import Cell
 
 
-def is_notebook(name: str, *folders: Path) -> bool:
+def is_notebook(name: str, folder: Path) -> bool:
     """Beside a module of the same name, a notebook is only one more file."""
-    modules = [folder / file for folder in folders for file in (f"{name}.py", f"{name}/__init__.py")]
-    return any((folder / f"{name}.ipynb").is_file() for folder in folders) and not any(
-        map(Path.exists, modules)
-    )
+    modules = [folder / f"{name}.py", folder / name / "__init__.py"]
+    return (folder / f"{name}.ipynb").is_file() and not any(map(Path.exists, modules))
 
 
 def _gives_a_stub(solution: Path) -> bool:
@@ -65,7 +63,7 @@ class Part:
     def is_notebook(self) -> bool:
         if self._list.modules:
             return self._list.modules[self.name].endswith(".ipynb")
-        return is_notebook(self.name, self.secret if self._staff else self.public)
+        return is_notebook(self.name, self.secret)
 
     @cached_property
     def modules(self) -> dict[str, str]:
@@ -83,8 +81,6 @@ class Part:
     def _beside_the_notebook(self) -> dict[str, str]:
         """Those that the rubric lists, and those in `secret` that the course's own cells import."""
         found = self._files_of(self.rubric.modules)
-        if not self._staff:
-            return {name: file for name, file in found.items() if (self.public / file).is_file()}
         cells = [cell for cell in self.reference_cells if cell.kind == "code"]
         ours = "\n".join(cell.source for cell in cells if role(cell) != "answer")
         for name, file in self._files_of(imported_modules(ours)).items():
@@ -105,7 +101,7 @@ class Part:
         }
 
     def _files_of(self, modules: Iterable[str]) -> dict[str, str]:
-        folder, found = self.secret if self._staff else self.public, dict[str, str]()
+        folder, found = self.secret, dict[str, str]()
         for name in modules:
             package = folder / name.replace(".", "/")
             if (package / "__init__.py").is_file() or (name != self.name and package.is_dir()):
@@ -152,8 +148,8 @@ class Part:
     def given(self, stub: Path) -> str:
         """What students were given as one of the stubs.
 
-        The markers come first, since someone may have worked in the file. An older handout has only the
-        file, with the student's work and perhaps syntax errors in it.
+        The markers and a handout's list come first, since someone may have worked in the file. The file
+        itself is read only for a stub that the author wrote by hand.
         """
         known = self.generated_stubs | {self.public / file: text for file, text in self._list.stubs.items()}
         return known.get(stub) or (read_text(stub) if stub.is_file() else "")

@@ -14,9 +14,6 @@ from walkthrough.run import Chapter, Run
 from walkthrough.stepper import Panel, Stepper, button, note, reveal, row
 from walkthrough.steps import Step, counted, listed
 
-# The name by which saved lessons know the panel.
-CheckMyWork = autograder.check_panel
-
 
 def file_box(part: str, path: str | Path | None) -> widgets.Text:
     box = widgets.Text(str(path or ""), description="File", placeholder=f"coursework/{part}/{part}.py")

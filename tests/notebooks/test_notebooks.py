@@ -10,7 +10,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from ipywidgets import Widget
 from walkthrough.trash.rules import game
 
 ROOT = Path(__file__).parents[2]
@@ -102,16 +101,3 @@ def test_the_cells_above_the_trash_quiz_do_not_print_its_answers():
     answers = [step.says for step in eval(cells[quiz].source, {"Trash": game}) if step.kind != "deal"]
     assert "picks up" in printed
     assert [says for says in answers[:20] if says in printed] == []
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/notebooks/saved").glob("*.txt")), ids=name)
-def test_a_notebook_saved_from_an_earlier_release_still_runs(path, monkeypatch):
-    """Each file holds the code cells of a lesson as it was released."""
-    monkeypatch.chdir(ROOT / "notebooks")
-    names, shown = {}, []
-    for cell in path.read_text(encoding="utf-8").split("# %%\n")[1:]:
-        *before, last = ast.parse(cell).body
-        is_value = isinstance(last, ast.Expr)
-        exec(ast.unparse(ast.Module(before if is_value else [*before, last], [])), names)
-        shown += [eval(ast.unparse(last), names)] if is_value else []
-    assert [isinstance(each, Widget) for each in shown[-2:]] == [True, True]
