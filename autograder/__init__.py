@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from autograder.authoring.release import release as release
     from autograder.authoring.stubs import stubs as stubs
     from autograder.authoring.verify import verify as verify
+    from autograder.desk.widget import desk as desk
+    from autograder.desk.widget import marking_desk as marking_desk
     from autograder.errors import UserError as UserError
     from autograder.grading.demo import demo as demo
-    from autograder.grading.desk.widget import desk as desk
-    from autograder.grading.desk.widget import marking_desk as marking_desk
     from autograder.grading.export import export as export
     from autograder.grading.grade import grade as grade
     from autograder.grading.review import confirm as confirm
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from autograder.grading.review import record_of as record_of
     from autograder.grading.review import review as review
     from autograder.marking.pytest_adapter.fixtures import item as item
+    from autograder.replay.view import replay_view as replay_view
     from autograder.sandbox.limits import SandboxError as SandboxError
     from autograder.sandbox.limits import Stopped as Stopped
     from autograder.sandbox.limits import StudentError as StudentError
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from autograder.student.pack import pack as pack
     from autograder.student.panel import check_panel as check_panel
     from autograder.student.question import check_question as check_question
-    from autograder.student.replay_view import replay_view as replay_view
 
 # Each is imported on first use, so that the command and the sandbox start quickly.
 _HOMES = {
@@ -45,15 +45,15 @@ _HOMES = {
     "mark": "grading.review",
     "confirm": "grading.review",
     "export": "grading.export",
-    "desk": "grading.desk.widget",
-    "marking_desk": "grading.desk.widget",
+    "desk": "desk.widget",
+    "marking_desk": "desk.widget",
     "release": "authoring.release",
     "gradescope": "authoring.gradescope",
     "new": "authoring.new",
     "stubs": "authoring.stubs",
     "verify": "authoring.verify",
     "open_work": "student.open_work",
-    "replay_view": "student.replay_view",
+    "replay_view": "replay.view",
     "item": "marking.pytest_adapter.fixtures",
     "UserError": "errors",
     "StudentError": "sandbox.limits",

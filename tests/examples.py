@@ -5,7 +5,6 @@ from textwrap import dedent
 
 from autograder.authoring.new import new
 from autograder.course.layout import load_course
-from autograder.course.pieces import as_handed_in, read_solution
 from autograder.intake.records import Submission
 from autograder.intake.submissions import read_submission
 from autograder.marking.marker import Marker
@@ -19,7 +18,7 @@ def write(folder, files):
 
 
 def solved(part):
-    return as_handed_in(part, read_solution(part, part.reference, markers=False))
+    return part.as_handed_in(part.read_solution(part.reference, markers=False))
 
 
 def scores(result):

@@ -35,5 +35,5 @@ def test_help_imports_nothing_heavy():
 
 
 def test_the_childs_half_needs_only_the_standard_library():
-    code = "import sys; sys.path.append('.'); import autograder.sandbox.child.start"
+    code = "import sys; sys.path.append('.'); import autograder.child.start"
     assert subprocess.run([sys.executable, "-S", "-c", code], cwd=Path(__file__).parents[1]).returncode == 0

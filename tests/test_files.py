@@ -3,7 +3,7 @@ import random
 import pytest
 
 from autograder.files import decode, encode_as, text_of
-from autograder.python.source import decode_source
+from autograder.source.file import decode_source
 
 TEXT = '# Zoë’s\ndef f():\n    return "café €"\n'
 MARKED = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from autograder.course.rubric import Item
-from autograder.python.definitions import FUNCTIONS, named_statements
+from autograder.source.definitions import FUNCTIONS, named_statements
 
 FIRST_ARGUMENT = "its first argument"
 CONSTANTS = ("None", "True", "False", "0", "1", "''", "[]", "{}", "set()", FIRST_ARGUMENT)

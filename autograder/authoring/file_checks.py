@@ -6,22 +6,19 @@ from pathlib import Path
 
 from autograder.authoring.stubs import generated_files
 from autograder.course.faults import load_faults
-from autograder.course.notebook import grade_id
 from autograder.course.part import Part
-from autograder.course.pieces import as_python, read_solution
 from autograder.course.stubs import parse_source
-from autograder.course.unrun import why_not_run
 from autograder.files import read_text
-from autograder.marking import rules
-from autograder.python.definitions import (
+from autograder.marking.seams import reviewers_of
+from autograder.source.definitions import (
     FUNCTIONS,
     Function,
     definitions,
     listed_parameters,
     named_statements,
 )
-from autograder.python.ipython import translate
-from autograder.python.source import find_problem, parse
+from autograder.source.file import find_problem, parse
+from autograder.source.ipython.translation import translate
 
 
 def check_files(part: Part) -> list[str]:
@@ -30,22 +27,16 @@ def check_files(part: Part) -> list[str]:
         return []
     part.check_given_sizes()
     if missing := list(_missing(part)):
-        return [*unrun_cells(part), *missing]
+        return [*part.unrun_checks(), *missing]
     for path in part.correct_solutions:
-        read_solution(part, path)
+        part.read_solution(path)
     return [
-        *unrun_cells(part),
+        *part.unrun_checks(),
         *(list(stale_stubs(part)) or _signatures(part)),
         *_rubric(part),
-        *rules.mistakes(part),
+        *(mistake for reviewer in reviewers_of(part, public=False) for mistake in reviewer.rubric_mistakes()),
         *_faults(part),
     ]
-
-
-def unrun_cells(part: Part) -> Iterator[str]:
-    for cell in part.fullest_cells:
-        if why := why_not_run(cell):
-            yield f"{part.reference}, cell {grade_id(cell)}, {why}"
 
 
 def _missing(part: Part) -> Iterator[str]:
@@ -99,8 +90,8 @@ def _spelled(name: str, node: ast.stmt) -> str:
 
 def _rubric(part: Part) -> Iterator[str]:
     path, defined = part.public / "rubric.toml", dict[str, ast.stmt]()
-    for piece, text in read_solution(part, part.reference).items():
-        found = named_statements(parse(as_python(part, text)))
+    for piece, text in part.read_solution(part.reference).items():
+        found = named_statements(parse(part.as_python(text)))
         elsewhere = {name for module in part.modules if module != piece for name in part.owned_in(module)}
         defined |= {name: node for name, node in found.items() if part.is_notebook or name not in elsewhere}
     named = [("`entry`", part.rubric.entry)] if part.rubric.entry else []

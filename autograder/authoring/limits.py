@@ -4,7 +4,6 @@ from contextlib import closing, suppress
 
 from autograder.authoring.stubs import rubric_text
 from autograder.course.layout import Course
-from autograder.course.limits import with_defaults
 from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.course.toml import read_table
@@ -38,4 +37,4 @@ def _fitted(course: Course, part: Part) -> Part:
     # A handout may go out before its hidden tests work. `verify` says what is wrong with them.
     with closing(pool_for_one(course, part.name)) as pool, suppress(UserError, WorkerDied):
         return pool.call(Marker.fitted_part, part.name)
-    return with_defaults(part)
+    return part.with_default_limits()

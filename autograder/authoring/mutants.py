@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.python.definitions import FUNCTIONS, heading
-from autograder.python.source import find_problem
+from autograder.source.definitions import FUNCTIONS, heading
+from autograder.source.file import find_problem
 
 _COMPARISONS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.GtE),

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import tomli_w
 
-from autograder.authoring.file_checks import stale_stubs, unrun_cells
+from autograder.authoring.file_checks import stale_stubs
 from autograder.authoring.handout import public_files
 from autograder.authoring.leaks import find_leaks, listed
 from autograder.authoring.leaks.answers import answers_in_stubs
@@ -26,7 +26,7 @@ from autograder.reports.start import START, start_notebook
 MANIFEST = ".deckmark-release.json"
 
 
-class _Manifest(msgspec.Struct):
+class _HandoutManifest(msgspec.Struct):
     format: int
     name: str
     # The fingerprint of each file as it was last written, which tells an edited file from an old one.
@@ -54,7 +54,7 @@ def release(name: str, out: Path | str, *, course: Path | str | None = None) -> 
     parts = loaded.parts(name)
     for part in parts:
         part.check_given_sizes()
-    if unrun := [finding for part in parts for finding in unrun_cells(part)]:
+    if unrun := [finding for part in parts for finding in part.unrun_checks()]:
         raise UserError(
             f"Nothing was released, because a test cell would give its points to everybody:{listed(unrun)}"
         )
@@ -125,7 +125,7 @@ def _earlier_release(folder: Path, name: str, course: Course) -> dict[str, str]:
     ):
         return {}
     try:
-        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Manifest)
+        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_HandoutManifest)
     except (OSError, msgspec.MsgspecError):
         raise UserError(f"{folder} holds something that is not a handout. Give --out a new folder.") from None
     if manifest.format != 1:
@@ -146,7 +146,7 @@ def _update(folder: Path, name: str, files: dict[str, bytes], before: dict[str, 
     """Write what is new, remove what is no longer released, and touch nothing that was edited."""
     after = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
     # Written first, so that a release that is cut short can be run again.
-    write_atomically(folder / MANIFEST, msgspec.json.encode(_Manifest(1, name, before, coming=after)))
+    write_atomically(folder / MANIFEST, msgspec.json.encode(_HandoutManifest(1, name, before, coming=after)))
     kept = []
     for file in sorted(before.keys() | after.keys()):
         path = folder / file
@@ -158,5 +158,5 @@ def _update(folder: Path, name: str, files: dict[str, bytes], before: dict[str, 
                 path.unlink(missing_ok=True)
         elif now != after[file]:
             write_atomically(path, files[file])
-    write_atomically(folder / MANIFEST, msgspec.json.encode(_Manifest(1, name, after)))
+    write_atomically(folder / MANIFEST, msgspec.json.encode(_HandoutManifest(1, name, after)))
     return tuple(kept)

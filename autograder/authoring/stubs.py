@@ -9,7 +9,7 @@ import tomli_w
 from autograder.authoring.leaks import listed
 from autograder.authoring.leaks.markers import markers_left_in
 from autograder.authoring.leaks.texts import sections_of
-from autograder.course.layout import load_course, notebook_rubric
+from autograder.course.layout import load_course
 from autograder.course.part import Part
 from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.course.toml import read_table
@@ -57,10 +57,8 @@ def _keep(old: bytes, beside: Path) -> Path:
 
 def generated_files(part: Part) -> dict[Path, str]:
     """The stubs. A notebook's rubric too, unless it is right as it stands, with whatever comments it has."""
-    if not (part.is_notebook and part.reference.is_file()):
-        return part.generated_stubs
-    path, table = part.public / "rubric.toml", notebook_rubric(part.public, part.reference)
-    if path.exists() and read_table(path) == table:
+    path, table = part.public / "rubric.toml", part.generated_rubric()
+    if table is None or (path.exists() and read_table(path) == table):
         return part.generated_stubs
     return part.generated_stubs | {path: rubric_text(table)}
 

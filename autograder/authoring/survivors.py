@@ -10,13 +10,12 @@ from msgspec import Meta, field
 from autograder.authoring.mutants import Mutant
 from autograder.authoring.verifier import Verifier
 from autograder.course.part import Part
-from autograder.course.pieces import place_of
 from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
-from autograder.python.calls import CallGraph
-from autograder.python.source import parse
 from autograder.sandbox.limits import SandboxError
+from autograder.source.calls import CallGraph
+from autograder.source.file import parse
 
 LEAST_PERCENT = 95
 
@@ -64,7 +63,7 @@ def survives(mutant: Mutant, verifier: Verifier) -> bool:
             )
         )
     except SandboxError as error:  # No kill: a student who made this mistake would get no mark.
-        place = f"{place_of(verifier.part, mutant.piece)}:{mutant.line}"
+        place = f"{verifier.part.place_of(mutant.piece)}:{mutant.line}"
         raise UserError(
             f"{place}: as `{mutant.new}`, it cannot be marked. {error} Bound that test."
         ) from None
@@ -77,7 +76,7 @@ def judge(
     reasons = {_key(each): each.reason.strip() for each in allowed}
     survivors = [Survivor(each.line, each.old, each.new, reasons.get(_key(each), "")) for each in alive]
     findings = [
-        f"{place_of(part, each.piece)}:{each.line}: no hidden test notices this change. Add one or, if "
+        f"{part.place_of(each.piece)}:{each.line}: no hidden test notices this change. Add one or, if "
         f"the handout allows it, add this to {part.survivors.name} with the reason:\n{_entry(each)}"
         for each in alive
         if not reasons.get(_key(each))

@@ -1,7 +1,7 @@
 """The checks that mark made-up submissions. Each trial stands alone, so any process can run it."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,17 +9,16 @@ from pathlib import Path
 from autograder.authoring import edits
 from autograder.authoring.verifier import Verifier
 from autograder.course.faults import Fault, load_faults
-from autograder.course.part import Part
-from autograder.course.pieces import Pieces, as_python, is_cell, read_solution, stub_pieces
+from autograder.course.part import Part, Pieces
 from autograder.course.rubric import Item
 from autograder.course.stubs import parse_source, without_markers
 from autograder.files import files_under, read_text
-from autograder.marking.notebooks.suite import NotebookSuite
+from autograder.marking.cases import Case, Tests
+from autograder.marking.module_tests import ModuleTests
 from autograder.marking.outcomes import Outcome, how_it_failed
 from autograder.marking.plain.reference import ADVICE
-from autograder.marking.pytest_adapter.suite import Case, Suite
 from autograder.marking.results import ItemResult, show_mark
-from autograder.python.definitions import FUNCTIONS, Function, is_fixture, last_word
+from autograder.source.definitions import FUNCTIONS, Function, is_fixture, last_word
 
 Trial = Callable[[Verifier], list[str]]
 # The first is the one that `grade` uses.
@@ -35,16 +34,16 @@ def check_tests(verifier: Verifier) -> list[str]:
     if not verifier.part.has_code:
         return []
     findings, runners = [], (verifier.public, verifier.hidden)
-    if verifier.need_plain and verifier.code.conditions.judge != "plain":
+    if verifier.need_plain and verifier.harness.conditions.judge != "plain":
         places = "".join(f"\n{place}" for place in dict.fromkeys(map(_place, verifier.need_plain)))
         return [
             f"{verifier.part.secret}: these tests need one process with the student's code.{places}\n{ADVICE}"
         ]
     for runner in runners:
-        folder = runner.suite.folder
-        findings += runner.suite.problems or _not_collected(runner.suite)
-        for item in [] if runner.suite.problems else verifier.items:
-            tested = {case.aspect for case in runner.suite.cases[item.id]}
+        folder = runner.tests.folder
+        findings += runner.tests.problems or _not_collected(runner.tests)
+        for item in [] if runner.tests.problems else verifier.items:
+            tested = {case.aspect for case in runner.tests.cases[item.id]}
             if not tested and not verifier.part.is_notebook:
                 findings.append(f'{folder}: {item.id} has no test here. Add one with @item("{item.id}").')
             elif tested and runner is verifier.hidden:
@@ -55,26 +54,18 @@ def check_tests(verifier: Verifier) -> list[str]:
     return (
         findings
         or _correct(verifier.part.reference, verifier)
-        or verifier.code.check_tests()
-        or list(_unclear_marks(verifier))
+        or verifier.harness.check_tests()
+        or verifier.hidden.tests.advice()
     )
 
 
-def _unclear_marks(verifier: Verifier) -> Iterator[str]:
-    suite = verifier.hidden.suite
-    for case in [case for cases in suite.cases.values() for case in cases]:
-        if isinstance(suite, NotebookSuite) and (number := suite.unclear_mark(case)):
-            yield (
-                f"{verifier.part.reference}: the test cell {case.name} ends in {number}, which nbgrader does "
-                "not read as a mark. If it is one, make it a `float` from 0; if not, end the line with `;`."
-            )
-
-
-def _not_collected(suite: Suite) -> list[str]:
+def _not_collected(suite: Tests) -> list[str]:
     """What is written as a test, but would never run."""
+    if not (isinstance(suite, ModuleTests) and suite.is_imported):
+        return []
     collected = suite.definitions()
     findings = []
-    for file in (file for file in files_under(suite.folder) if file.suffix == ".py" and suite.is_imported):
+    for file in (file for file in files_under(suite.folder) if file.suffix == ".py"):
         tree = parse_source(file)
         scopes: list[ast.Module | ast.ClassDef] = [
             tree,
@@ -115,7 +106,7 @@ def trials(part: Part) -> dict[str, list[Trial]]:
 
 
 def _correct(path: Path, verifier: Verifier) -> list[str]:
-    source = read_solution(verifier.part, path)
+    source = verifier.part.read_solution(path)
     for runner in (*(replace(verifier.hidden, seed=seed) for seed in SEEDS), verifier.public):
         if failed := list(verifier.failures(runner, source, verifier.items, explained=True)):
             luck = (
@@ -129,7 +120,7 @@ def _correct(path: Path, verifier: Verifier) -> list[str]:
 
 
 def _obeys(path: Path, item: Item, verifier: Verifier) -> list[str]:
-    result = verifier.mark_alone(item, read_solution(verifier.part, path))
+    result = verifier.mark_alone(item, verifier.part.read_solution(path))
     return [] if result.full else [f"{path}: it {_earns(result)}. {result.feedback}"]
 
 
@@ -144,7 +135,7 @@ def _why(outcome: Outcome) -> str:
 
 
 def _whole_stub(verifier: Verifier) -> list[str]:
-    results = verifier.mark_code(stub_pieces(verifier.part))
+    results = verifier.mark_code(verifier.part.stub_pieces())
     fix = "Make each of its tests fail on the stub."
     return [f"{verifier.part.stub}: the stub {_earns(each)}. {fix}" for each in results if each.score != 0]
 
@@ -159,7 +150,7 @@ def _constant(item: Item, verifier: Verifier) -> list[str]:
             continue
         seen.append(solution)
         attempt = verifier.attempt(item, solution)
-        if verifier.code.near_misses.slip_in(attempt):
+        if verifier.is_near_miss(attempt):
             return [
                 f"{verifier.part.hidden_tests}: always returning {constant} is a near miss of {item.id}. "
                 "Add a case with another answer, or give the item `near_miss = 0`."
@@ -185,9 +176,7 @@ def _edited(
 ) -> Pieces:
     """`edit` gets each piece that the item is about: its name, its code and what the item owns there."""
     pieces = verifier.pieces_of(item).items()
-    return solution | {
-        name: edit(name, as_python(verifier.part, solution[name]), own) for name, own in pieces
-    }
+    return solution | {name: edit(name, verifier.part.as_python(solution[name]), own) for name, own in pieces}
 
 
 def _tests_of(part: Part) -> Path:
@@ -211,11 +200,11 @@ def _fault(fault: Fault, verifier: Verifier) -> list[str]:
 
 def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
     """With one item undone, it earns nothing, and follow-through saves all the others."""
-    part, stubs = verifier.part, stub_pieces(verifier.part)
+    part, stubs = verifier.part, verifier.part.stub_pieces()
     is_reference, findings = path == part.reference, []
 
     def undone(piece: str, source: str, own: Item) -> str:
-        if is_cell(part, piece):
+        if part.is_cell(piece):
             return stubs[piece]
         # A module beside a notebook need have no stub.
         stub = stubs[piece] or "\n".join(f"{name} = None" for name in own.owns)
@@ -224,7 +213,7 @@ def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
     # A whole program has nothing of its own to leave undone, and a mistake must be charged somewhere.
     if not verifier.pieces_of(item) or (part.is_notebook and not item.max):
         return []
-    for result in verifier.mark_code(_edited(verifier, read_solution(part, path), item, undone)):
+    for result in verifier.mark_code(_edited(verifier, part.read_solution(path), item, undone)):
         if result.score != result.max and not verifier.pays_for(result.id, item.id):
             findings.append(
                 f"{path}: with only {item.id} broken, it {_earns(result)}. The reference's stands in "
@@ -242,7 +231,7 @@ def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
 def _own_work(item: Item, verifier: Verifier) -> list[str]:
     """An item that is marked from the student's own tests, comments or style."""
     part, findings = verifier.part, []
-    reference, stub = read_solution(part, part.reference, markers=False), stub_pieces(part)
+    reference, stub = part.read_solution(part.reference, markers=False), part.stub_pieces()
     model_tests, test_stub = (
         without_markers(read_text(path)) if path.exists() else ""
         for path in (part.model_tests, part.test_stub)

@@ -17,12 +17,11 @@ from autograder.authoring.trials import check_tests, trials
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import load_course
 from autograder.course.part import Part
-from autograder.course.pieces import as_python, read_solution, stub_pieces
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, cores, timeout_for
 from autograder.grading.worker import WorkerDied
-from autograder.python.source import parse
 from autograder.reports.progress import progress_bar
+from autograder.source.file import parse
 
 T = TypeVar("T")
 
@@ -82,9 +81,9 @@ def _run_trials(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
 
 
 def _run_mutants(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
-    reference, stubs = read_solution(part, part.reference), stub_pieces(part)
+    reference, stubs = part.read_solution(part.reference), part.stub_pieces()
     trees = {
-        piece: [parse(as_python(part, each)) for each in (text, stubs[piece])]
+        piece: [parse(part.as_python(each)) for each in (text, stubs[piece])]
         for piece, text in reference.items()
     }
     made = [mutant for piece, (solved, stub) in trees.items() for mutant in mutants(solved, stub, piece)]

@@ -9,8 +9,8 @@ from importlib import metadata
 
 from autograder.course.layout import ENGINE
 from autograder.files import files_under, text_of, zipped
-from autograder.python.imports import imported_libraries
-from autograder.python.notebook import read_notebook
+from autograder.source.imports import imported_libraries
+from autograder.source.notebook import read_notebook
 
 _NAME = "deckmark"
 _WHEEL = b"Wheel-Version: 1.0\nGenerator: deckmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"

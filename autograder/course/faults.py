@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from msgspec import field
 
-from autograder.course.part import Part
-from autograder.course.pieces import Pieces, as_python, read_solution
+from autograder.course.part import Part, Pieces
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
-from autograder.python.definitions import definitions
-from autograder.python.source import parse
+from autograder.source.definitions import definitions
+from autograder.source.file import parse
 
 
 class _Edit(Settings, frozen=True, kw_only=True):
@@ -42,8 +41,8 @@ def load_faults(part: Part) -> list[Fault]:
     path = part.faults
     if not path.exists():
         return []
-    reference = read_solution(part, part.reference, markers=False)
-    found = {piece: definitions(parse(as_python(part, text))) for piece, text in reference.items()}
+    reference = part.read_solution(part.reference, markers=False)
+    found = {piece: definitions(parse(part.as_python(text))) for piece, text in reference.items()}
     faults = []
     for edit in read_toml(path, _Edits).edits:
         try:

@@ -2,18 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.course.notebook import course_cells, rubric_table
-from autograder.course.part import Part as Part
-from autograder.course.part import is_notebook
-from autograder.course.rubric import Rubric
+from autograder.course.part import Part
 from autograder.course.settings import Assignment, CourseSettings
-from autograder.course.toml import as_record, read_table, read_toml
+from autograder.course.toml import read_toml
 from autograder.errors import UserError
-from autograder.files import read_text
+from autograder.features import installed, load
 
 SETTINGS = Path("coursework", "course.toml")
 ENGINE = Path(__file__).resolve().parents[1]
@@ -58,28 +54,19 @@ class Course:
 
 def part_in(root: Path, name: str) -> Part:
     public, secret = root / "coursework" / name, root / "solutions" / name
-    if is_notebook(name, secret):
-        rubric = as_record(notebook_rubric(public, secret / f"{name}.ipynb"), Rubric, public / "rubric.toml")
-    elif public.is_dir():
-        rubric = read_toml(public / "rubric.toml", Rubric)
-    else:
+    forms: list[type[Part]] = [*(load(feature.part) for feature in installed() if feature.part), Part]
+    part = next(filter(None, (form.found_in(name, public, secret) for form in forms)), None)
+    if not part:
         raise UserError(
             f"{root / SETTINGS}: `parts` lists {name!r}, but {public} is missing. "
             "Add that folder or correct the name."
         )
-    part = Part(name, rubric, public, secret)
     homes = {module for item in part.items for module in item.homes.values()}
-    for module in homes - {*rubric.modules, *part.modules}:
+    for module in homes - {*part.rubric.modules, *part.modules}:
         raise UserError(
             f"{public / 'rubric.toml'}: `functions` names the module {module}. Add it to `modules`."
         )
     return part
-
-
-def notebook_rubric(public: Path, reference: Path) -> dict[str, Any]:
-    """The cells' points count, whether or not `stubs` has written them to rubric.toml yet."""
-    written = read_table(public / "rubric.toml") if (public / "rubric.toml").exists() else {}
-    return rubric_table(reference, course_cells(read_text(reference), reference), written)
 
 
 def load_course(folder: Path | str | None = None) -> Course:

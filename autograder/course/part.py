@@ -1,28 +1,34 @@
 """One part of an assignment, and where each of its files lives."""
 
 import ast
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec.structs import replace
 
 from autograder.course import given
 from autograder.course.given import GivenList
-from autograder.course.notebook import course_cells, role, student_notebook
-from autograder.course.rubric import Item, Kind, Rubric
-from autograder.course.stubs import has_markers, make_stub, parse_source
+from autograder.course.rubric import Item, Rubric
+from autograder.course.stubs import has_markers, make_stub, parse_source, without_markers
+from autograder.course.toml import read_toml
+from autograder.errors import UserError
+from autograder.features import Feature
 from autograder.files import files_under, read_text
-from autograder.python.definitions import is_placeholder
-from autograder.python.imports import imported_modules, without_prose
-from autograder.python.ipython import writes_in
-from autograder.python.names import bound_by
-from autograder.python.notebook import Cell
+from autograder.source.definitions import is_placeholder
+from autograder.source.imports import without_prose
+from autograder.source.names import bound_by
+from autograder.source.notebook import Cell
 
-
-def is_notebook(name: str, folder: Path) -> bool:
-    """Beside a module of the same name, a notebook is only one more file."""
-    modules = [folder / f"{name}.py", folder / name / "__init__.py"]
-    return (folder / f"{name}.ipynb").is_file() and not any(map(Path.exists, modules))
+# The text of `Part.guidance_for` that holds the model answer begins with this.
+MODEL_ANSWER = "Model answer"
+# A solution in pieces that can be edited, and then handed in as a student would. A piece is the code of a
+# module, by its name. In a notebook it is an answer cell by its `grade_id`, or a module by the name of its
+# file.
+Pieces = dict[str, str]
 
 
 def _gives_a_stub(solution: Path) -> bool:
@@ -39,7 +45,14 @@ def _gives_a_stub(solution: Path) -> bool:
 
 @dataclass(frozen=True)
 class Part:
-    """Modules or a notebook that students write. `public` is all they get; `secret` never leaves staff."""
+    """The modules that students write. `public` is all that they get, and `secret` never leaves staff.
+
+    A feature may have a subclass for coursework of another form, such as a notebook.
+    """
+
+    # The feature that the subclass belongs to. It names what intake and marking use for such a part.
+    FEATURE: ClassVar[Feature] = Feature()
+    is_notebook: ClassVar[bool] = False
 
     name: str
     rubric: Rubric
@@ -50,7 +63,7 @@ class Part:
     def items(self) -> tuple[Item, ...]:
         return self.rubric.items
 
-    def items_of(self, kind: Kind) -> list[Item]:
+    def items_of(self, kind: str) -> list[Item]:
         return [item for item in self.items if item.kind == kind]
 
     @property
@@ -59,46 +72,36 @@ class Part:
         by_hand = all(item.kind == "manual" for item in self.items)
         return not by_hand or self.stub.exists() or self.reference.exists()
 
-    @cached_property
-    def is_notebook(self) -> bool:
-        if self._list.modules:
-            return self._list.modules[self.name].endswith(".ipynb")
-        return is_notebook(self.name, self.secret)
+    @classmethod
+    def found_in(cls, name: str, public: Path, secret: Path) -> "Part | None":
+        """Give the part that these folders hold, or None if they hold none of this form."""
+        return (
+            cls(name, read_toml(public / "rubric.toml", Rubric), public, secret) if public.is_dir() else None
+        )
+
+    def with_items(self, items: Iterable[Item]) -> "Part":
+        return dataclasses.replace(self, rubric=replace(self.rubric, items=tuple(items)))
+
+    def with_default_limits(self) -> "Part":
+        """Give it with the limits that its items have where the rubric states none."""
+        return self
+
+    @property
+    def main_module(self) -> str:
+        """The name under which the student's main file is run."""
+        return self.name
 
     @cached_property
     def modules(self) -> dict[str, str]:
         """The file of each module that students fill in, the main one first. A package means all in it."""
-        if self._list.modules:
-            return self._list.modules
-        if self.is_notebook:
-            return {self.name: self._main_file} | self._beside_the_notebook()
+        return self._list.modules or self._staff_modules()
+
+    def _staff_modules(self) -> dict[str, str]:
         return self._files_of([self.name, *self.rubric.modules])
 
     @property
     def further_modules(self) -> dict[str, str]:
         return {name: file for name, file in self.modules.items() if name != self.name}
-
-    def _beside_the_notebook(self) -> dict[str, str]:
-        """Those that the rubric lists, and those in `secret` that the course's own cells import."""
-        found = self._files_of(self.rubric.modules)
-        cells = [cell for cell in self.reference_cells if cell.kind == "code"]
-        ours = "\n".join(cell.source for cell in cells if role(cell) != "answer")
-        for name, file in self._files_of(imported_modules(ours)).items():
-            # Without markers, a module that is in both folders is a given one.
-            is_given = (self.public / file).exists() and not has_markers(self.secret / file)
-            if (self.secret / file).is_file() and not is_given and not file.startswith("hidden/"):
-                found[name] = file
-        # Such a file is only left over from a run of the notebook.
-        written = {write.file for write in writes_in(cell.source for cell in cells) if not write.appends}
-        return {name: file for name, file in found.items() if file not in written and name != self.name}
-
-    @cached_property
-    def written_by_answers(self) -> set[str]:
-        """The files of the modules that a notebook's answer cells make with `%%writefile`."""
-        answers = [cell.source for cell in self.fullest_cells if role(cell) == "answer"]
-        return {
-            write.file for write in writes_in(answers) if given.module_name(write.file) and not write.appends
-        }
 
     def _files_of(self, modules: Iterable[str]) -> dict[str, str]:
         folder, found = self.secret, dict[str, str]()
@@ -131,15 +134,10 @@ class Part:
     @cached_property
     def generated_stubs(self) -> dict[Path, str]:
         """What each stub should hold. One whose solution has no markers is the author's to write."""
-        stubs = {}
-        if self.is_notebook and self.reference.is_file():
-            stubs[self.stub] = student_notebook(self.reference)
-        files = (
-            self.further_modules.values()
-            if self.is_notebook
-            else [*self.modules.values(), self.test_stub.name]
-        )
-        return stubs | {
+        return self._stubs_from_markers([*self.modules.values(), self.test_stub.name])
+
+    def _stubs_from_markers(self, files: Iterable[str]) -> dict[Path, str]:
+        return {
             self.public / file: make_stub(self.secret / file)
             for file in files
             if _gives_a_stub(self.secret / file)
@@ -156,12 +154,8 @@ class Part:
 
     @cached_property
     def stub_source(self) -> str:
-        """The main module, or a notebook's code without its test cells."""
-        if not self.is_notebook:
-            return self.given(self.stub)
-        return "\n".join(
-            cell.source for cell in self.stub_cells if cell.kind == "code" and role(cell) != "test"
-        )
+        """The code of the main file, as students were given it."""
+        return self.given(self.stub)
 
     @cached_property
     def stub_sources(self) -> dict[str, str]:
@@ -170,20 +164,78 @@ class Part:
             for name, file in self.modules.items()
         }
 
-    @cached_property
-    def stub_cells(self) -> list[Cell]:
-        return course_cells(self.given(self.stub), self.stub)
+    def read_solution(self, path: Path, markers: bool = True) -> Pieces:
+        """Read one of `correct_solutions`. What it lacks is as in the reference.
+
+        A module keeps its `markers`, so that its lines keep their numbers.
+        """
+        if not self.reference.is_file():
+            raise UserError(
+                f"{self.reference} is missing. Grading needs the staff copy of the course, with solutions/."
+            )
+        pieces: Pieces = {}
+        for module, file in self.modules.items():
+            own = path / file if path.is_dir() else path if module == self.name else None
+            pieces |= self._read_pieces(module, own if own and own.is_file() else self.secret / file, markers)
+        return pieces
+
+    def _read_pieces(self, piece: str, path: Path, markers: bool) -> Pieces:
+        parse_source(path)  # A syntax error is the author's to correct, and is not rescued.
+        return {piece: read_text(path) if markers else without_markers(read_text(path))}
+
+    def stub_pieces(self) -> Pieces:
+        return self.stub_sources
+
+    def as_handed_in(self, pieces: Pieces) -> dict[str, bytes]:
+        return {self.modules[module]: text.encode() for module, text in pieces.items()}
+
+    def as_python(self, text: str) -> str:
+        """Give the text of a piece as plain Python."""
+        return text
+
+    def place_of(self, piece: str) -> str:
+        """Say where a piece of the reference is, in a message to the author."""
+        return str(self.secret / self.modules[piece])
+
+    # Only a part that has cells has anything to say to the next few questions.
+
+    def is_cell(self, piece: str) -> bool:
+        return False
 
     @cached_property
-    def reference_cells(self) -> list[Cell]:
-        return course_cells(read_text(self.reference), self.reference)
+    def stub_cells(self) -> list[Cell]:
+        return []
 
     @property
     def fullest_cells(self) -> list[Cell]:
-        """The course's cells: with their secrets for staff, and without in a handout. A module has none."""
-        if not self.is_notebook:
-            return []
-        return self.reference_cells if self._staff else self.stub_cells
+        """The course's cells: with their secrets for staff, and without them in a handout."""
+        return []
+
+    @property
+    def solved_cells(self) -> list[str]:
+        """The source of each code cell, as a student with full marks might have left it."""
+        return []
+
+    @cached_property
+    def written_by_answers(self) -> set[str]:
+        """The files of the modules that answer cells make with `%%writefile`."""
+        return set()
+
+    def cells_tested_by(self, item: Item, public: bool) -> list[str]:
+        """Give the `grade_id` of each answer cell that the item's test is about."""
+        return []
+
+    def guidance_for(self, item: Item) -> list[str]:
+        """Give what only the person who marks the item sees beside the answer, such as a mark scheme."""
+        return []
+
+    def unrun_checks(self) -> list[str]:
+        """Give the author a message for each test cell whose checks would not be run."""
+        return []
+
+    def generated_rubric(self) -> dict[str, Any] | None:
+        """Give what rubric.toml should hold, if the cells decide that."""
+        return None
 
     def releases(self, path: Path) -> bool:
         return given.is_released(path, "") or given.is_released(path, self.course_code)
@@ -231,14 +283,8 @@ class Part:
         return frozenset(file.name for file in files_under(self.public))
 
     @property
-    def _main_file(self) -> str:
-        return (
-            f"{self.name}.ipynb" if self.is_notebook and not self._list.modules else self.modules[self.name]
-        )
-
-    @property
     def stub(self) -> Path:
-        return self.public / self._main_file
+        return self.public / self.modules[self.name]
 
     @property
     def test_stub(self) -> Path:
@@ -250,7 +296,7 @@ class Part:
 
     @property
     def reference(self) -> Path:
-        return self.secret / self._main_file
+        return self.secret / self.modules[self.name]
 
     @property
     def model_tests(self) -> Path:

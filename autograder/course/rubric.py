@@ -8,13 +8,12 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta, field
 
 from autograder.course.toml import Settings
-from autograder.python.definitions import listed_parameters
+from autograder.features import item_kinds
+from autograder.source.definitions import listed_parameters
 
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
 Marks = Annotated[float, Meta(ge=0, le=1_000_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-# What an item is marked by: hidden tests, the student's own tests, their comments, a person, or ruff.
-Kind = Literal["code", "tests", "comments", "manual", "style"]
 # What `forbidden` can name besides functions, methods and "import numpy".
 CONSTRUCTS = ("for", "while", "comprehension", "lambda", "import")
 Detail = Literal["example", "description", "mark"]
@@ -30,7 +29,8 @@ class Item(Settings, frozen=True, kw_only=True):
     marks: Marks
     # Its marks come on top of the total.
     bonus: bool = False
-    kind: Kind = "code"
+    # What the item is marked by. This is one of `features.item_kinds`.
+    kind: str = "code"
     # What the item owns, such as "area(w, h=1)" or "Stack.push(value)" (without self). Default: its id.
     # A name in one of the rubric's `modules` is written "geometry:area(w, h)".
     functions: tuple[str, ...] | None = None
@@ -61,6 +61,9 @@ class Item(Settings, frozen=True, kw_only=True):
     DEFAULT_MB: ClassVar[float] = 256
 
     def __post_init__(self) -> None:
+        if self.kind not in item_kinds():
+            choices = ", ".join(map(repr, item_kinds()))
+            raise ValueError(f"key `kind`: {self.kind!r} is not allowed. Use one of {choices}")
         for function in self.functions or ():
             parameters(_split(function)[1])
         if (self.criteria or self.answer) and self.kind != "manual":
@@ -115,13 +118,6 @@ class Item(Settings, frozen=True, kw_only=True):
     def _listed(self) -> list[tuple[str, str]]:
         default = (self.id,) if self.kind == "code" else ()
         return list(map(_split, default if self.functions is None else self.functions))
-
-
-class CellItem(Item, frozen=True, kw_only=True):
-    """A notebook's test cell. It often loads data, which a function's test does not."""
-
-    DEFAULT_SECONDS: ClassVar[float] = 10
-    DEFAULT_MB: ClassVar[float] = 512
 
 
 class Rubric(Settings, frozen=True, kw_only=True):

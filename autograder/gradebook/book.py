@@ -21,13 +21,13 @@ from autograder.gradebook.late import Lateness, Timing, lateness
 from autograder.gradebook.record import LATE, Override, Record, in_force, make_record, sets_days_late
 from autograder.gradebook.stored import (
     Context,
-    Criteria,
     CriteriaChange,
     Decisions,
     Fingerprints,
     Manifest,
     ResultFile,
     Rubric,
+    StoredCriteria,
     Summary,
 )
 from autograder.marking.results import Result
@@ -92,7 +92,7 @@ class Gradebook:
         with self.lock("criteria"):
             history = self.criteria()
             if chosen := choose(history):
-                data = stored.encode(Criteria(history=(*history, *chosen)))
+                data = stored.encode(StoredCriteria(history=(*history, *chosen)))
                 write_atomically(self.folder / CRITERIA, data, durable=True)
 
     def save_history(self, student: str, history: tuple[Override, ...]) -> None:
@@ -161,7 +161,7 @@ def summarise(record: Record, fingerprints: Fingerprints, context: Context) -> S
 
 @lru_cache(maxsize=1)
 def _criteria(data: bytes, path: Path) -> tuple[CriteriaChange, ...]:
-    return stored.decode(data, Criteria, path).history
+    return stored.decode(data, StoredCriteria, path).history
 
 
 def rubrics_of(result: Result) -> dict[str, Rubric]:

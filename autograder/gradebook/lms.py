@@ -27,7 +27,7 @@ _CANVAS_NOT_STUDENTS = ("points possible", "muted", "manual posting")
 
 
 @dataclass(frozen=True)
-class Sheet:
+class MarkColumn:
     """One column of an LMS's gradebook. The table's rows are its students alone."""
 
     lms: str
@@ -39,7 +39,7 @@ class Sheet:
     # Blackboard reads what is put in such a column as a percentage, whatever it is out of.
     percentage: bool = False
 
-    def with_maximum(self, given: object) -> "Sheet":
+    def with_maximum(self, given: object) -> "MarkColumn":
         """`given` is the maximum as staff state it, or None. Unscaled marks would be silently wrong."""
         column = f"{self.table.path}: {self.table.header[self.column]!r}"
         if given is None:
@@ -94,7 +94,7 @@ class Sheet:
         return before not in (None, Fraction(text))
 
 
-def read_sheet(path: Path, wanted: str, assignment: str, out_of_nothing: bool = False) -> Sheet:
+def read_sheet(path: Path, wanted: str, assignment: str, out_of_nothing: bool = False) -> MarkColumn:
     """`wanted` is all or part of the column's title. Without it, the assignment's name is tried.
 
     An assignment that is `out_of_nothing` has only bonus marks, if any, and needs a column like itself.
@@ -120,8 +120,8 @@ def read_sheet(path: Path, wanted: str, assignment: str, out_of_nothing: bool = 
     if lms == "canvas":
         table.rows = [row for row in table.rows if not is_canvas_setting(row)]
     if display.lower() == "percentage" and maximum:
-        return Sheet(lms, table, column, Fraction(100), decimal, percentage=True)
-    return Sheet(lms, table, column, maximum, decimal)
+        return MarkColumn(lms, table, column, Fraction(100), decimal, percentage=True)
+    return MarkColumn(lms, table, column, maximum, decimal)
 
 
 def system(header: list[str]) -> str:

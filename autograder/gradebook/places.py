@@ -17,7 +17,7 @@ from autograder.gradebook.book import LOCKS, Gradebook
 SECONDS = 150
 
 
-class Place(Struct, frozen=True, kw_only=True):
+class Whereabouts(Struct, frozen=True, kw_only=True):
     who: str
     student: str
     # Empty for a marker who takes all of the student's items.
@@ -31,15 +31,15 @@ class Place(Struct, frozen=True, kw_only=True):
 
 
 @contextmanager
-def places(book: Gradebook) -> Iterator[dict[str, Place]]:
+def places(book: Gradebook) -> Iterator[dict[str, Whereabouts]]:
     """By tab. Nobody else reads them until the caller's changes are stored."""
     path = book.folder / LOCKS / "places.json"
-    known: dict[str, Place] = {}
+    known: dict[str, Whereabouts] = {}
     with ExitStack() as held:
         # A folder that cannot be written can still be looked at.
         with suppress(OSError, msgspec.DecodeError):
             held.enter_context(book.lock("places"))
-            known = msgspec.json.decode(path.read_bytes(), type=dict[str, Place])
+            known = msgspec.json.decode(path.read_bytes(), type=dict[str, Whereabouts])
         current = {tab: each for tab, each in known.items() if abs(time.time() - each.when) < SECONDS}
         yield current
         with suppress(OSError):
@@ -47,7 +47,7 @@ def places(book: Gradebook) -> Iterator[dict[str, Place]]:
 
 
 def first_free(
-    waiting: Iterable[tuple[str, str]], others: Collection[Place]
+    waiting: Iterable[tuple[str, str]], others: Collection[Whereabouts]
 ) -> tuple[tuple[str, str] | None, list[str]]:
     """The first student and item that nobody else is on, and the markers who are on the ones before it."""
     markers: list[str] = []

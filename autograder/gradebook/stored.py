@@ -76,7 +76,7 @@ class CriteriaChange(Struct, frozen=True, kw_only=True):
     when: datetime
 
 
-class Criteria(Stored, frozen=True, kw_only=True):
+class StoredCriteria(Stored, frozen=True, kw_only=True):
     """criteria.json."""
 
     history: tuple[CriteriaChange, ...]

@@ -10,14 +10,13 @@ from pathlib import Path
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import load_course
-from autograder.course.part import Part
-from autograder.course.pieces import Pieces, as_handed_in, as_python, read_solution, stub_pieces
+from autograder.course.part import Part, Pieces
 from autograder.course.stubs import without_markers
 from autograder.errors import UserError
 from autograder.files import read_text, write_atomically
 from autograder.gradebook.run import Run
 from autograder.grading.grade import grade
-from autograder.python.definitions import definitions
+from autograder.source.definitions import definitions
 
 MARK = ".deckmark-demo"
 _STUDENTS = 24
@@ -80,7 +79,7 @@ def _made_up_work(part: Part) -> Iterator[dict[str, bytes]]:
     if not part.has_code:
         yield from repeat({}, _STUDENTS)
         return
-    correct = [read_solution(part, path, markers=False) for path in part.correct_solutions]
+    correct = [part.read_solution(path, markers=False) for path in part.correct_solutions]
     reference, other = correct[0], correct[-1]
     by_item = {fault.item: reference | {fault.piece: fault.source} for fault in reversed(load_faults(part))}
     faulty = [
@@ -90,7 +89,7 @@ def _made_up_work(part: Part) -> Iterator[dict[str, bytes]]:
     first = next((piece for piece, text in reference.items() if "def " in text), next(iter(reference), ""))
 
     def edited(solution: Pieces, edit: Callable[[str], str]) -> Pieces:
-        return {piece: edit(as_python(part, text)) for piece, text in solution.items()}
+        return {piece: edit(part.as_python(text)) for piece, text in solution.items()}
 
     solutions = [
         *islice(cycle(correct), 3),
@@ -100,17 +99,17 @@ def _made_up_work(part: Part) -> Iterator[dict[str, bytes]]:
             edited(faulty[fault % len(faulty)], partial(_unfinished, part, percent=percent))
             for fault, percent in _MISTAKES
         ),
-        *(reference | {first: text} for text in _accidents(part, as_python(part, reference.get(first, "")))),
+        *(reference | {first: text} for text in _accidents(part, part.as_python(reference.get(first, "")))),
         reference | {first: reference.get(first, "") + '\ninput("Press Enter to finish")\n'},
     ]
     # Tests of their own are what takes longest to mark, so only the first few students wrote any.
     tests = chain([_as_handed_in(part.model_tests)] * 3, [_as_handed_in(part.test_stub)] * 3, repeat({}))
-    yield from (as_handed_in(part, solution) | next(tests) for solution in solutions)
-    odd = as_handed_in(part, reference)
+    yield from (part.as_handed_in(solution) | next(tests) for solution in solutions)
+    odd = part.as_handed_in(reference)
     if data := odd.pop(f"{part.name}.py", b""):
         odd[f"{part.name.title()} (1).PY"] = data.decode().replace("\n", "\r\n").encode("utf-16")
     yield odd
-    yield as_handed_in(part, stub_pieces(part)) | _as_handed_in(part.test_stub)
+    yield part.as_handed_in(part.stub_pieces()) | _as_handed_in(part.test_stub)
     yield {f"{part.name}.pdf": b"%PDF-1.4\n%%EOF\n"}
     yield {}
 

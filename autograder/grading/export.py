@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.errors import UserError
 from autograder.files import write_atomically
-from autograder.gradebook.lms import Sheet, read_sheet
+from autograder.gradebook.lms import MarkColumn, read_sheet
 from autograder.gradebook.record import LATE, in_force
 from autograder.gradebook.roster import (
     label,
@@ -126,7 +126,7 @@ def _require_current_pages(book: MarksFolder) -> None:
 
 
 def _match(
-    sheet: Sheet, summaries: dict[str, Summary], roster: Table | None
+    sheet: MarkColumn, summaries: dict[str, Summary], roster: Table | None
 ) -> tuple[dict[int, Student], dict[int, str]]:
     """Whose mark goes in each row, and why not where a row has both work and a mark for having none."""
 
@@ -149,7 +149,7 @@ def _match(
 
 def _fill(
     book: MarksFolder,
-    sheet: Sheet,
+    sheet: MarkColumn,
     found: dict[int, Student],
     held: dict[int, str],
     summaries: dict[str, Summary],

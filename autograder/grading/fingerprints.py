@@ -12,9 +12,8 @@ from pathlib import Path
 from autograder.course.layout import ENGINE, SETTINGS, Course
 from autograder.files import files_under
 from autograder.gradebook.stored import Fingerprints, fingerprint
-from autograder.intake.names import base, is_litter
+from autograder.intake.names import base, is_from_pack, is_litter
 from autograder.intake.records import Submission
-from autograder.marking.manual import is_from_pack
 
 _COURSE_FOLDERS = ("coursework", "solutions")
 # What tools keep for themselves, and change as they run.

@@ -16,18 +16,18 @@ from autograder.intake.submissions import read_submission
 from autograder.reports.gradescope import gradescope_results, staff_text
 
 
-class _Dates(msgspec.Struct, frozen=True):
+class _DueDates(msgspec.Struct, frozen=True):
     due_date: datetime | None = None
 
 
 class _User(msgspec.Struct):
-    assignment: _Dates | None = None
+    assignment: _DueDates | None = None
 
 
 class _Metadata(msgspec.Struct):
     created_at: datetime
     id: int | None = None
-    assignment: _Dates = _Dates()
+    assignment: _DueDates = _DueDates()
     users: list[_User] = []
 
 

@@ -11,7 +11,7 @@ from autograder.gradebook.stored import Fingerprints, Manifest, Summary
 from autograder.grading.fingerprints import engine_fingerprint
 from autograder.grading.folder import MarksFolder
 from autograder.marking.results import ItemResult, Result
-from autograder.python.source import Note
+from autograder.source.file import Note
 
 
 class Missing:

@@ -12,7 +12,6 @@ from itertools import islice
 from typing import Any, TypeVar, cast
 
 from autograder.course.layout import Course
-from autograder.course.limits import with_defaults
 from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.grading.worker import Setup, Worker, WorkerDied, tell
@@ -31,7 +30,7 @@ def cores() -> int:
 
 def timeout_for(parts: Iterable[Part]) -> float:
     """Seconds for one job. Only a hidden test that never ends should come near it."""
-    items = [item for part in parts for item in with_defaults(part).items]
+    items = [item for part in parts for item in part.with_default_limits().items]
     # A limit that is not stated may grow with the reference.
     may_grow = any(item.kind == "code" and not item.states_limits for item in items)
     return (3600 if may_grow else 600) + 100 * sum(item.cpu_seconds for item in items)

@@ -10,15 +10,15 @@ from functools import cached_property, lru_cache
 from autograder.files import tidy
 from autograder.intake import names
 from autograder.intake.notebooks import read_translated, written_files
-from autograder.python.definitions import is_placeholder
-from autograder.python.exports import cells_of, is_export
-from autograder.python.ipython import Translated, translate_cells
-from autograder.python.notebook import Cell, read_notebook
-from autograder.python.outline import outline
-from autograder.python.rescue import read_cells
-from autograder.python.size import MAX_CHARACTERS, limit_passed
-from autograder.python.source import Note, Source, decode_source, find_problem, parse
-from autograder.python.variables import assignments
+from autograder.source.definitions import is_placeholder
+from autograder.source.file import Note, Source, decode_source, find_problem, parse
+from autograder.source.ipython.exports import cells_of, is_export
+from autograder.source.ipython.translation import Translated, translate_cells
+from autograder.source.notebook import Cell, read_notebook
+from autograder.source.outline import outline
+from autograder.source.rescue import read_cells
+from autograder.source.size import MAX_CHARACTERS, limit_passed
+from autograder.source.variables import assignments
 
 # Beyond this much source, files are told apart by name alone, and none is a helper.
 MAX_TOTAL_CHARACTERS = 2_000_000

@@ -7,7 +7,7 @@ from pathlib import Path
 from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
-from autograder.python.source import Note
+from autograder.source.file import Note
 from autograder.words import some_of
 
 RULE = (

@@ -10,7 +10,7 @@ from autograder.course import given
 from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.records import Submission
-from autograder.python.source import Note
+from autograder.source.file import Note
 from autograder.words import all_of, folded
 
 # The same code is searched for each file in turn.

@@ -7,7 +7,7 @@ from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.notes import merged_notes
 from autograder.intake.trees import MAX_FOLDER_DEPTH, Node, Unreadable, open_zip, read_whole, zip_nodes
-from autograder.python.source import Note
+from autograder.source.file import Note
 
 # A larger text file is taken for data, and larger data is told from other versions by its checksum.
 MAX_FILE_BYTES = 20_000_000

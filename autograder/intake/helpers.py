@@ -5,8 +5,8 @@ from collections.abc import Callable, Container, Iterable
 
 from autograder.intake import names
 from autograder.intake.candidates import Candidate
-from autograder.python.imports import imported_modules
-from autograder.python.source import Note
+from autograder.source.file import Note
+from autograder.source.imports import imported_modules
 
 MAX_HELPERS = 50
 

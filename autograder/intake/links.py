@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from autograder.files import text_of
 from autograder.intake import names
-from autograder.python.notebook import read_notebook
+from autograder.source.notebook import read_notebook
 from autograder.words import folded
 
 # An address such as "https://...", "mailto:..." or "attachment:a.png". One letter is a Windows drive.

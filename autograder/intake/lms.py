@@ -12,7 +12,7 @@ from autograder.errors import UserError
 from autograder.files import text_of
 from autograder.intake.records import Student, Submission
 from autograder.intake.trees import Node, Unreadable, read_whole
-from autograder.python.source import Note
+from autograder.source.file import Note
 
 GRADESCOPE_METADATA = "submission_metadata.yml"
 MAX_METADATA_BYTES = 200_000_000

@@ -7,8 +7,8 @@ from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, mentioning
 from autograder.intake.choosing import is_for_another_part, rank
-from autograder.python.imports import imported_modules
-from autograder.python.source import Note
+from autograder.source.file import Note
+from autograder.source.imports import imported_modules
 
 
 @lru_cache(maxsize=64)

@@ -66,3 +66,8 @@ def foreign_kind(path: str, data: bytes = b"") -> str:
     if _C_SHARP.search(data[:2000]):
         return "C# source"
     return _KIND_OF.get(suffix(path), "")
+
+
+def is_from_pack(path: str) -> bool:
+    """`pack` makes these anew each time, out of the work itself."""
+    return base(path) == TEST_DOCUMENT or suffix(path) == "pyz"

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import structs
 
-from autograder.python.ipython import LeftOut, Translated, writes_in
-from autograder.python.magics import RUNS
-from autograder.python.rescue import MAX_NOTES, read_cells
-from autograder.python.source import Note, Source, first_lines
+from autograder.source.file import Note, Source, first_lines
+from autograder.source.ipython.magics import RUNS
+from autograder.source.ipython.translation import LeftOut, Translated, writes_in
+from autograder.source.rescue import MAX_NOTES, read_cells
 from autograder.words import some_of
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from autograder.python.source import Note
+from autograder.source.file import Note
 from autograder.words import MOST_LISTED, count, some_of
 
 

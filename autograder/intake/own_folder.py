@@ -22,9 +22,9 @@ from autograder.intake.records import Student, Submission
 from autograder.intake.submissions import Entry, read_submission, single_entry
 from autograder.intake.trees import disk_node
 from autograder.intake.work import find_work
-from autograder.python.imports import imported_modules
-from autograder.python.notebook import read_notebook
-from autograder.python.source import Note
+from autograder.source.file import Note
+from autograder.source.imports import imported_modules
+from autograder.source.notebook import read_notebook
 
 _CODE = (".py", ".py.txt", ".ipynb")
 _RUN = re.compile(r"%run +(?:-i +)?(\w+\.(?:py|ipynb))")

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
-from autograder.python.notebook import Cell
-from autograder.python.source import Note, Source
+from autograder.source.file import Note, Source
+from autograder.source.notebook import Cell
 
 
 class Student(Struct, frozen=True, kw_only=True, omit_defaults=True):

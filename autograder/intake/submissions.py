@@ -16,7 +16,7 @@ from autograder.intake.gathering import MAX_ZIP_BYTES, Gathered
 from autograder.intake.lms import Upload
 from autograder.intake.records import Student, Submission
 from autograder.intake.trees import Node, Unreadable, disk_node, open_zip, read_whole, zip_nodes
-from autograder.python.source import Note
+from autograder.source.file import Note
 from autograder.words import all_of
 
 MAX_CLASS_ENTRIES = 500_000

@@ -1,33 +1,61 @@
 """Choosing, from all that a student handed in, the files that answer one part."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from autograder.course.part import Part
+from autograder.features import load
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, find_candidates, mentioning
 from autograder.intake.choosing import Measure, choice_notes, is_for_another_part, rank
 from autograder.intake.data import find_data, is_named
 from autograder.intake.helpers import Helpers
 from autograder.intake.modules import Wanted, as_candidate
-from autograder.intake.notebook_parts import (
-    WantedNotebook,
-    code_of_tests,
-    modules_for_tests,
-    modules_written,
-    rewritten_modules,
-)
 from autograder.intake.notes import merged_notes
 from autograder.intake.records import Submission, Work
-from autograder.python.imports import without_prose
-from autograder.python.source import Note
+from autograder.source.file import Note
+from autograder.source.imports import without_prose
 from autograder.words import some_of
 
 # Folders of the handout whose files are the course's, not the student's.
 HANDOUT = re.compile(r"(?:^|/)(?:public/(?:test_[^/]*|conftest\.py)$|notebooks/walkthrough/)")
 _USES_ENGINE = re.compile(r"^(?:from|import) autograder\b", re.MULTILINE)
+
+
+class Sought(Protocol):
+    """One file that a part asks for, and the candidates that could be it, the best first."""
+
+    module: str
+    file: str
+    ranked: list[Candidate]
+
+    def work(self, file: Candidate) -> int:
+        """Count how much of the part is answered in that file."""
+
+
+@dataclass
+class Search:
+    """What was found of the files that a part asks for."""
+
+    wanted: Sequence[Sought]
+    work: Work
+    notes: Sequence[Note] = ()
+    # These are the modules that the main file itself writes, by name.
+    written: dict[str, Candidate] = field(default_factory=dict)
+    # The tests may import these modules of the student's, although the main file does not.
+    for_tests: Sequence[str] = ()
+
+
+def search_for_modules(
+    part: Part, work: Work, files: dict[str, bytes], candidates: list[Candidate]
+) -> Search:
+    """A part of another form has its own such function. See `Feature.search`."""
+    return Search([Wanted(part, module, candidates) for module in part.modules], work)
 
 
 def find_work(submission: Submission, part: Part) -> Work:
@@ -52,18 +80,10 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
     candidates, notes = find_candidates(
         files, {*words, "test"} if wants_tests else words, as_candidate(part.stub_source)
     )
-    wanted: list[Wanted | WantedNotebook]
-    written: dict[str, Candidate] = {}
-    if part.is_notebook:
-        wanted = [notebook := WantedNotebook(part, files, candidates)]
-        notes += notebook.notes
-        work = _with_cells(work, notebook)
-        written = modules_written(notebook.ranked[0], candidates) if notebook.ranked else {}
-        wanted += [
-            Wanted(part, module, candidates) for module in part.further_modules if module not in written
-        ]
-    else:
-        wanted = [Wanted(part, module, candidates) for module in part.modules]
+    search = load(part.FEATURE.search) if part.FEATURE.search else search_for_modules
+    found: Search = search(part, work, files, candidates)
+    wanted, work, written = found.wanted, found.work, found.written
+    notes += found.notes
     unread = {note.file for note in notes}
     chosen = _chosen(wanted) | {
         module: written[module] for module in part.further_modules if module in written
@@ -74,8 +94,8 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
     helpers = Helpers(candidates, part.name, {*part.modules, *part.given_modules})
     helpers.written = written
     helpers.start_with(chosen)
-    if main and part.is_notebook:
-        helpers.look_for(modules_for_tests(part), main)
+    if main and found.for_tests:
+        helpers.look_for(found.for_tests, main)
     for each in (each for each in wanted if each.ranked):
         notes += choice_notes(each.ranked, each.file, each.work, list(helpers.found.values()))
     if tests:
@@ -115,7 +135,7 @@ def _is_given_text(path: str, part: Part) -> bool:
     return names.plain(path) in map(names.plain, given)
 
 
-def _chosen(wanted: list[Wanted | WantedNotebook]) -> dict[str, Candidate]:
+def _chosen(wanted: Sequence[Sought]) -> dict[str, Candidate]:
     """By module. If any is there, the others are too."""
     found = {each.module: each.ranked[0] for each in wanted if each.ranked}
     home = next((home_of(each.ranked[0].path, each.file) for each in wanted if each.ranked), None)
@@ -130,29 +150,14 @@ def home_of(path: str, expected: str) -> str:
     return "".join(f"{step}/" for step in path.split("/")[: -1 - expected.count("/")])
 
 
-def _with_cells(work: Work, notebook: WantedNotebook) -> Work:
-    if not notebook.ranked:
-        return work
-    found = notebook.arranged[notebook.ranked[0]]
-    lines = found.lines
-    rewritten = [
-        (0, f"Several cells write {file}. Every test was given the last version.")
-        for file in rewritten_modules(notebook.ranked[0])
-    ]
-    return replace(
-        work,
-        answers=found.answers,
-        lines={name: range(lines[at.start], lines[at.stop]) for name, at in found.places.items()},
-        doubts=(*((lines[at], text) for at, text in found.repairs), *rewritten),
-    )
-
-
 def _with_data(work: Work, submission: Submission, part: Part) -> Work:
     if not work.main:
         return work
     sources = [work.main, *work.helpers.values(), *filter(None, [work.tests])]
     cells = [cell.source for cell in work.cells if cell.kind == "code"]
-    code = "\n".join([*(source.text for source in sources), *cells, code_of_tests(part)])
+    # These are the course's cells, since a student's copy lacks the hidden tests and may lack the others.
+    tests = [cell.source for cell in part.fullest_cells if cell.role == "test"]
+    code = "\n".join([*(source.text for source in sources), *cells, "\n".join(tests)])
     home = home_of(work.main.file, part.modules[part.name])
     data = find_data(submission, part, home, code, {each.file for each in sources})
     reasons = [*data.doubts, *_unread_data(submission, home, code)]

@@ -4,24 +4,21 @@ import contextlib
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
 
+from autograder.bridge.constants import MISPLACED
 from autograder.course.rubric import Item
 from autograder.intake.names import base
-from autograder.marking import figures
+from autograder.marking.cases import Case, Tests
 from autograder.marking.feedback.explain import Signatures
-from autograder.marking.outcomes import SLOW_STOPS, Attempt, Judge, Outcome
-from autograder.marking.pytest_adapter.suite import Case, Suite
-from autograder.marking.results import Exhibit
-from autograder.sandbox.child.refusals import MISPLACED
+from autograder.marking.outcomes import SLOW_STOPS, Attempt, Judge, Observer, Outcome
 from autograder.sandbox.handles import MANY_TABLE_BYTES
 from autograder.sandbox.limits import Doubt, Limits, SandboxError, Stopped
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import Session, start_session
 from autograder.sandbox.steps import Retouch
 from autograder.words import folded
 
@@ -33,25 +30,18 @@ _SLOWER_THAN_REFERENCE = 10
 _LEAST_SECONDS = 0.02  # The system's timer ticks a few hundred times a second.
 # After this many slow stops the rest of an item's tests are not run, and staff must look.
 _MOST_SLOW_STOPS = 200
-_MOST_FIGURES = 3
 
 
-class Manner(NamedTuple):
+class RunOptions(NamedTuple):
     # If not, only pass or fail is kept, as it must be where secret code took part.
     explained: bool = True
     # `console` gives standard output as it was written, and not what a terminal would show.
     raw: bool = False
     retouch: Callable[[Case], Retouch] | None = None
-    keeps_figures: bool = False
+    # This is called between loading the module and running each test.
+    before_test: Callable[[Session], None] | None = None
     # Its budget counts as spent already.
     hurried: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class Illustrated(Attempt):
-    """Some of its tests drew figures. `pictures` runs those again, so that keeping them alters no verdict."""
-
-    pictures: Callable[[], tuple[Exhibit, ...]]
 
 
 def limits_of(item: Item) -> Limits:
@@ -65,9 +55,10 @@ Elsewhere = Callable[["Runner", Item, Case, Program, float], Outcome]
 @dataclass
 class Runner:
     sandbox: Sandbox
-    suite: Suite
+    tests: Tests
     signatures: Signatures
     seed: int
+    observers: Sequence[Observer] = ()
     # How each test ended on the reference, once that is known.
     on_reference: dict[Case, Outcome] = field(default_factory=dict)
     # The tests that are not run in this process.
@@ -75,8 +66,6 @@ class Runner:
     # The child that the last item left. Using it again saves starting one. Unless each test gets a fork of
     # it, it is trusted only with a pass: an item that fails there is run again in a child of its own.
     _spare: Session | None = field(default=None, init=False)
-    # The tests of the attempt in hand that drew a figure.
-    _drawing: set[Case] = field(default_factory=set, init=False)
 
     @contextlib.contextmanager
     def running(self, cases: Iterable[Case], elsewhere: Elsewhere) -> Iterator[None]:
@@ -94,7 +83,7 @@ class Runner:
         if self._spare and self._spare.program is not program and self._spare.fits(limits):
             self._spare.go_on(program)
         if not (self._spare and self._suits(program, limits)):
-            self._spare = Session(self.sandbox, program, limits, self.suite.mix_in)
+            self._spare = start_session(self.sandbox, program, limits, self.tests.mix_in)
         self._spare.renew(limits, wanted)
         return self._spare
 
@@ -104,97 +93,86 @@ class Runner:
             with contextlib.suppress(SandboxError):  # If its parent has gone, so has it.
                 spare.close()
 
-    def attempt(self, item: Item, program: Program, manner: Manner) -> Attempt:
-        self._drawing.clear()
-        best = self._surely(item, program, manner)
-        if any(outcome.views_differed for outcome in best.outcomes):
-            # The tests may be about colour codes, or about standard output alone.
-            raw = self._surely(item, program, manner._replace(raw=True))
-            best = raw if raw.share > best.share else best
-        if not self._drawing:
-            return best
-        failed_first = sorted(best.outcomes, key=lambda outcome: bool(outcome.passed))
-        cases = [outcome.case for outcome in failed_first if outcome.case in self._drawing]
-        return Illustrated(**vars(replace(best)), pictures=partial(self._pictures, item, program, cases))
-
-    def _pictures(self, item: Item, program: Program, cases: list[Case]) -> tuple[Exhibit, ...]:
-        found: dict[str, Exhibit] = {}
-        with contextlib.suppress(SandboxError, Stopped):
-            self.suite.refresh()
-            for case in cases[:_MOST_FIGURES]:
-                if room := _MOST_FIGURES - len(found):
-                    session = self.session_for(program, limits_of(item), _functions(item))
-                    self._run(case, session, item.cpu_seconds, Manner(explained=False, keeps_figures=True))
-                    for _, each in figures.drawn(session, by_test=True, most=room):
-                        found.setdefault(each.content, structs.replace(each, title=case.description))
+    def release_unless_it_forks(self) -> None:
+        """A child that does not fork keeps whatever earlier tests have left in it."""
         if self._spare and not self._spare.forks:
             self.release()
-        return tuple(found.values())
 
-    def passes(self, item: Item, program: Program, manner: Manner, doubtful: Case) -> bool:
+    def attempt(self, item: Item, program: Program, options: RunOptions) -> Attempt:
+        """Run the item's tests.
+
+        A test may read the output as a terminal shows it, or be about colour codes or standard output alone.
+        Where that makes a difference, the tests are run both ways. That holds for the reference too.
+        """
+        attempt = self._attempt_with_retry(item, program, options)
+        if not any(outcome.views_differed for outcome in attempt.outcomes):
+            return attempt
+        raw = self._attempt_with_retry(item, program, options._replace(raw=True))
+        return raw if raw.share > attempt.share else attempt
+
+    def passes(self, item: Item, program: Program, options: RunOptions, doubtful: Case) -> bool:
         """Quick if it does not pass the `doubtful` test."""
-        (first,) = self.outcomes(item, program, manner, set(), [doubtful])
-        return bool(first.passed or first.views_differed) and self.attempt(item, program, manner).passed
+        (first,) = self.outcomes(item, program, options, set(), [doubtful])
+        return bool(first.passed or first.views_differed) and self.attempt(item, program, options).passed
 
-    def _surely(self, item: Item, program: Program, manner: Manner) -> Attempt:
+    def _attempt_with_retry(self, item: Item, program: Program, options: RunOptions) -> Attempt:
         with contextlib.suppress(SandboxError):
-            first = self._pass_in_spare(item, program, manner) or self._attempt(item, program, manner)
+            first = self._pass_in_spare(item, program, options) or self._attempt(item, program, options)
             if not any(outcome.stop == "killed" for outcome in first.outcomes):
                 return first
         # Something outside may have killed the child or its parent. If it happens again, it was no accident.
         self.release()
-        return self._attempt(item, program, manner)
+        return self._attempt(item, program, options)
 
     def _suits(self, program: Program, limits: Limits) -> bool:
         spare = self._spare
         return bool(spare and spare.running and spare.program is program and spare.fits(limits))
 
-    def _pass_in_spare(self, item: Item, program: Program, manner: Manner) -> Attempt | None:
+    def _pass_in_spare(self, item: Item, program: Program, options: RunOptions) -> Attempt | None:
         brief = replace(limits_of(item), cpu_seconds=item.cpu_seconds * _GRACE)
         if not (self._spare and self._suits(program, brief)) or self._spare.forks:
             return None
-        if not self.elsewhere.keys().isdisjoint(self.suite.cases[item.id]):
+        if not self.elsewhere.keys().isdisjoint(self.tests.cases[item.id]):
             return None
-        session = self.session_for(program, brief, _functions(item))
-        self.suite.refresh()
+        session = self.session_for(program, brief, functions_of(item))
+        self.tests.refresh()
         outcomes = []
-        for case in self.suite.cases[item.id]:
-            outcomes.append(self._run(case, session, session.talk.seconds_left, manner))
+        for case in self.tests.cases[item.id]:
+            outcomes.append(self.run_case(case, session, session.conversation.seconds_left, options))
             if outcomes[-1].passed is False or not session.running:
                 return None
         return Attempt(item, outcomes, session.touched, program)
 
-    def _attempt(self, item: Item, program: Program, manner: Manner) -> Attempt:
+    def _attempt(self, item: Item, program: Program, options: RunOptions) -> Attempt:
         touched: set[str] = set()
-        outcomes = list(self.outcomes(item, program, manner, touched))
+        outcomes = list(self.outcomes(item, program, options, touched))
         doubt = Doubt(f"After {_MOST_SLOW_STOPS} slow stops, the rest of its tests were not run.")
         doubts = () if any(outcome.stop == "forbidden" for outcome in outcomes) else (doubt,)
         rest = [
             Outcome(case, False, stop="not run", doubts=doubts)
-            for case in self.suite.cases[item.id][len(outcomes) :]
+            for case in self.tests.cases[item.id][len(outcomes) :]
         ]
         return Attempt(item, outcomes + rest, touched, program)
 
     def outcomes(
-        self, item: Item, program: Program, manner: Manner, touched: set[str], only: Sequence[Case] = ()
+        self, item: Item, program: Program, options: RunOptions, touched: set[str], only: Sequence[Case] = ()
     ) -> Iterator[Outcome]:
         """In a child that no other item has used, and in another after each stop."""
-        if self._spare and not self._spare.forks:
-            self.release()
-        self.suite.refresh()
-        session, left, slow, promising = None, 0 if manner.hurried else item.cpu_seconds, 0, False
-        for case in only or self.suite.cases[item.id]:
+        self.release_unless_it_forks()
+        self.tests.refresh()
+        session, left, slow, promising = None, 0 if options.hurried else item.cpu_seconds, 0, False
+        for case in only or self.tests.cases[item.id]:
             seconds, known = max(left, self._grace(item, case, slow)), self.on_reference.get(case)
             if known and known.passed is None:
                 outcome = known
             elif case in self.elsewhere:
-                touched |= self.suite.names_reached(case)
+                touched |= self.tests.names_reached(case)
                 outcome = self.elsewhere[case](self, item, case, program, seconds)
             else:
                 if session is None or not session.running:
-                    session = self.session_for(program, limits_of(item), _functions(item))
+                    session = self.session_for(program, limits_of(item), functions_of(item))
                     session.touched = touched
-                outcome = self._run(case, session, seconds, manner)
+                outcome = self.run_case(case, session, seconds, options)
             yield outcome
             left = 0 if outcome.stop == "cpu" else left - outcome.seconds
             slow += outcome.stop in SLOW_STOPS
@@ -213,40 +191,44 @@ class Runner:
         needed = _SLOWER_THAN_REFERENCE * self.on_reference[case].seconds if case in self.on_reference else 0
         return min(max(item.cpu_seconds * _LAST_GRACE, needed, _LEAST_SECONDS), item.cpu_seconds * _GRACE)
 
-    def _run(self, case: Case, session: Session, seconds: float, manner: Manner) -> Outcome:
+    def run_case(self, case: Case, session: Session, seconds: float, options: RunOptions) -> Outcome:
         known = self.on_reference.get(case)
         if known and known.passed is None:
             return known
         seed = self.seed_of(case)
-        judge = Judge(case, session, self.signatures if manner.explained else None)
+        # Where nothing may be explained, a picture or a replay could show what is secret.
+        observers = self.observers if options.explained else ()
+        judge = Judge(self.tests, case, session, self.signatures if options.explained else None, observers)
         try:
             session.load(seed + 1, self.seed, seconds, known.operators if known else None)
-            if manner.keeps_figures:
-                figures.keep_drawings(session)
+            if options.before_test:
+                options.before_test(session)
         except Stopped as stop:
             judge.hear("failed", stop)
         else:
-            session.console._raw = manner.raw
-            if manner.retouch:
-                session.talk.retouch = manner.retouch(case)
-            self.suite.run(case, session, seed, judge.hear)
-        used = max(seconds - session.talk.seconds_left, 0)
+            session.console._raw = options.raw
+            if options.retouch:
+                session.conversation.retouch = options.retouch(case)
+            self.tests.run(case, session, seed, judge.hear)
+        used = max(seconds - session.conversation.seconds_left, 0)
         outcome = judge.outcome(known)
         doubts = outcome.doubts
         if outcome.passed is False:
             doubts += (*_table_doubts(session, outcome), *self._misnamed_files(session))
-        # Where nothing may be explained, a picture could show what is secret.
-        may_show = manner.explained and outcome.withheld != "data"
-        if may_show and figures.could_plot(session.program) and figures.has_drawn(session):
-            self._drawing.add(case)
-        return structs.replace(outcome, seconds=used, used_work=self.suite.used_work, doubts=doubts)
+        observed = dict(outcome.observed)
+        for observer in observers:
+            if seen := observer.after_test(session, outcome.withheld):
+                observed[observer] = seen
+        return structs.replace(
+            outcome, seconds=used, used_work=self.tests.used_work, doubts=doubts, observed=observed
+        )
 
     def _misnamed_files(self, session: Session) -> Iterator[Doubt]:
         """On macOS and Windows, a test that reads receipt.txt would find the Receipt.txt that was written."""
-        there = session.talk.child.folder.file_names()
+        there = session.conversation.child.folder.file_names()
         if not (new := there - set(map(base, session.program.files))):
             return
-        asked = set(map(base, self.suite.strings))
+        asked = set(map(base, self.tests.strings))
         written = {folded(name): name for name in sorted(new - asked)}
         for name in sorted(asked - there):
             if folded(name) in written:
@@ -254,7 +236,7 @@ class Runner:
 
 
 def _table_doubts(session: Session, outcome: Outcome) -> Iterator[Doubt]:
-    wire = session.talk.wire
+    wire = session.conversation.wire
     if outcome.stop in ("memory", "ended") and wire.table_bytes > MANY_TABLE_BYTES:
         yield Doubt("The grader's copies of large tables took some of the item's `memory_mb`.")
     for name in sorted(wire.uncopied)[:1]:
@@ -264,5 +246,5 @@ def _table_doubts(session: Session, outcome: Outcome) -> Iterator[Doubt]:
         )
 
 
-def _functions(item: Item) -> list[str]:
+def functions_of(item: Item) -> list[str]:
     return [name for name in item.owns if "." not in name]

@@ -4,16 +4,14 @@ import ast
 import sys
 from collections.abc import Collection, Iterable, Iterator
 
+from autograder.bridge.constants import MISPLACED, REFUSED
 from autograder.intake.records import Work
 from autograder.marking.outcomes import SLOW_STOPS, Attempt
-from autograder.python.calls import CallGraph, changed_names, local_names
-from autograder.python.definitions import FUNCTIONS, definitions
-from autograder.python.newer import newer_syntax
-from autograder.python.outline import outline
-from autograder.python.source import Source
-from autograder.sandbox.child.refusals import MISPLACED, REFUSED
 from autograder.sandbox.limits import Doubt
 from autograder.sandbox.program import Program
+from autograder.source.calls import CallGraph, changed_names, local_names
+from autograder.source.definitions import FUNCTIONS, definitions
+from autograder.source.newer import newer_python
 from autograder.words import folded
 
 _MOST_DOUBTS = 5
@@ -69,21 +67,9 @@ def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterat
     needed = calls.reach(touched.union(*map(calls.members, attempt.item.owns)))
     yield from _unfinished_lines(program, calls, needed)
     for source in rescued:
-        yield from newer_python(source, needed)
+        yield from map(Doubt, newer_python(source, needed))
     for name in sorted(needed.intersection(shadowed)):
         yield Doubt(f"The library's {name} was used in place of the student's {name}.py.")
-
-
-def newer_python(source: Source, needed: Collection[str] | None = None) -> Iterator[Doubt]:
-    """Syntax errors that are none in a later Python, unless they are in a function that is not `needed`."""
-    functions = [each for each in outline(source.python) if each.head.kind == "def"]
-    names = {
-        at + 1: each.name for each in functions for at in range(each.lines[0].start, each.lines[-1].stop)
-    }
-    for line, why in newer_syntax(source.python).items():
-        name = names.get(line, "")
-        if needed is None or not name or name in needed:
-            yield Doubt(f"Line {line} of {source.file} needs a newer Python than the grader's: {why}.")
 
 
 def _unfinished_lines(program: Program, calls: CallGraph, needed: set[str]) -> Iterator[Doubt]:

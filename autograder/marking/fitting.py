@@ -15,16 +15,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from autograder.course.limits import with_items
 from autograder.course.part import Part
 from autograder.course.rubric import Item
-from autograder.marking.attempts import Manner, Runner
+from autograder.marking.attempts import Runner, RunOptions
 from autograder.marking.outcomes import Attempt
 from autograder.marking.programs import widest_limits
-from autograder.python.source import Note
 from autograder.sandbox.limits import Doubt, Limits, SandboxError, Stopped
 from autograder.sandbox.program import Program
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import start_session
+from autograder.source.file import Note
 
 _HEADROOM = 4
 # The last step is the first that reaches these.
@@ -68,19 +67,19 @@ class Fitter:
                 self._allow(item_id, megabytes=megabytes)
         return tried_under(widest_limits(self._fitted()))
 
-    def attempt(self, item: Item, reference: Program, manner: Manner) -> Attempt:
+    def attempt(self, item: Item, reference: Program, options: RunOptions) -> Attempt:
         """The item's tests on the reference."""
         if not self._measuring or item.id not in (*self._open_time, *self._open_memory):
-            return self._runner.attempt(item, reference, manner)
+            return self._runner.attempt(item, reference, options)
         item = self._items[item.id]
         sizes = _steps(item.memory_mb, CEILING_MB) if item.id in self._open_memory else [item.memory_mb]
-        attempt = self._runner.attempt(replace(item, stated_memory_mb=sizes[0]), reference, manner)
+        attempt = self._runner.attempt(replace(item, stated_memory_mb=sizes[0]), reference, options)
         if any(outcome.stop in (*_OUT_OF_TIME, *_OUT_OF_MEMORY) for outcome in attempt.outcomes):
-            return self._after_a_stop(item, reference, manner, sizes)
+            return self._after_a_stop(item, reference, options, sizes)
         if any(outcome.passed is False for outcome in attempt.outcomes):
             # The want of memory may have shown as some other error, such as a thread that cannot start.
             self._runner.release()
-            attempt = self._runner.attempt(item, reference, manner)
+            attempt = self._runner.attempt(item, reference, options)
         self._allow(item.id, seconds=sum(outcome.seconds for outcome in attempt.outcomes))
         return attempt
 
@@ -99,9 +98,11 @@ class Fitter:
             replace(item, stated_cpu_seconds=item.cpu_seconds, stated_memory_mb=item.memory_mb)
             for item in self._items.values()
         ]
-        return with_items(self._part, stated)
+        return self._part.with_items(stated)
 
-    def _after_a_stop(self, item: Item, reference: Program, manner: Manner, sizes: list[float]) -> Attempt:
+    def _after_a_stop(
+        self, item: Item, reference: Program, options: RunOptions, sizes: list[float]
+    ) -> Attempt:
         most = item.cpu_seconds
         if item.id in self._open_time:
             most = _steps(most, CEILING_SECONDS)[-1]
@@ -113,7 +114,7 @@ class Fitter:
             roomy = replace(item, stated_cpu_seconds=seconds, stated_memory_mb=megabytes)
             # A child that started with more memory would already hold what the top level made.
             self._runner.release()
-            for outcome in self._runner.outcomes(roomy, reference, Manner(explained=False), set()):
+            for outcome in self._runner.outcomes(roomy, reference, RunOptions(explained=False), set()):
                 used += outcome.seconds
                 if outcome.stop in (*_OUT_OF_TIME, *_OUT_OF_MEMORY):
                     return outcome.stop
@@ -123,7 +124,7 @@ class Fitter:
         if not stop:
             self._allow(item.id, min(used, most), megabytes)
         self._runner.release()
-        attempt = self._runner.attempt(self._items[item.id], reference, manner)
+        attempt = self._runner.attempt(self._items[item.id], reference, options)
         if stop not in (*_OUT_OF_TIME, "memory"):
             return attempt
         tried, key = (
@@ -136,7 +137,7 @@ class Fitter:
     def _top_level_stop(self, reference: Program, seconds: float, megabytes: float) -> str:
         limits = Limits(seconds, megabytes, widest_limits(self._part).output_mb)
         program = dataclasses.replace(reference, load_seconds=seconds)
-        with contextlib.closing(Session(self._runner.sandbox, program, limits)) as session:
+        with contextlib.closing(start_session(self._runner.sandbox, program, limits)) as session:
             try:
                 session.try_out(self._runner.seed, lambda _: seconds)
             except Stopped as stop:
@@ -153,7 +154,7 @@ class Fitter:
         self._items[item_id] = item
 
     def _fitted(self) -> Part:
-        return with_items(self._part, list(self._items.values()))
+        return self._part.with_items(list(self._items.values()))
 
 
 def _steps(limit: float, ceiling: float) -> list[float]:

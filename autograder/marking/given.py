@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from autograder.course.part import Part
 from autograder.intake.records import Work
-from autograder.python.imports import imported_modules
-from autograder.python.rescue import read_python
-from autograder.python.source import Source
+from autograder.source.file import Source
+from autograder.source.imports import imported_modules
+from autograder.source.rescue import read_python
 
 
 class Module(NamedTuple):

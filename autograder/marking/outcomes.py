@@ -2,27 +2,24 @@
 
 import contextlib
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import pytest
 from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.rubric import Item, exact
+from autograder.marking.cases import Case, TestLine, Tests
 from autograder.marking.feedback.answers import is_an_example
 from autograder.marking.feedback.explain import NOT_RIGHT, Signatures, explain
 from autograder.marking.feedback.runs import with_run
 from autograder.marking.feedback.withholding import without_data, without_the_answer
-from autograder.marking.notebooks.failures import PartialCredit, TestLine, in_a_cell, line_of
-from autograder.marking.programs import NOTEBOOK
-from autograder.marking.pytest_adapter.suite import Case
-from autograder.marking.replay.spans import Span, span_of, span_without_the_answer
 from autograder.marking.results import Failure
-from autograder.sandbox.conversation import Crossing
+from autograder.sandbox.conversation import Conversation, Crossing
 from autograder.sandbox.limits import (
     FROM_STUDENT_CODE,
     Doubt,
@@ -40,6 +37,17 @@ SLOW_STOPS = ("cpu", "stuck", "slow", "memory", "blocked", "output", "huge")
 _TEST_BUGS = (NameError, ImportError, pytest.FixtureLookupError)
 
 Withheld = Literal["", "answer", "data"]
+
+
+class Observer:
+    """It watches each test whose failure may be explained, and notes what an illustration will need."""
+
+    def on_failure(self, conversation: Conversation, error: BaseException, withheld: Withheld) -> object:
+        """The test has just failed, and nothing has used the student's objects since."""
+        return None
+
+    def after_test(self, session: Session, withheld: Withheld) -> object:
+        return None
 
 
 class Outcome(Struct, frozen=True):
@@ -67,8 +75,8 @@ class Outcome(Struct, frozen=True):
     credit: Fraction = Fraction()
     # For staff: where a test cell failed.
     line: TestLine | None = None
-    # Which of the test's calls `failure` is about.
-    span: Span | None = None
+    # This is what each `Observer` noted of the test.
+    observed: dict["Observer", Any] = {}
     crossing: Crossing = Crossing()
     # What the student may not be shown: the right "answer", or any "data" of the test's.
     withheld: Withheld = ""
@@ -116,22 +124,31 @@ class Attempt:
 class Judge:
     """Hears how each part of one test ends. The first failure decides."""
 
-    def __init__(self, case: Case, session: Session, signatures: Signatures | None) -> None:
+    def __init__(
+        self,
+        tests: Tests,
+        case: Case,
+        session: Session,
+        signatures: Signatures | None,
+        observers: Sequence[Observer] = (),
+    ) -> None:
         """Without `signatures` nothing is explained, as it must not be where secret code took part."""
         self._case, self._session, self._signatures = case, session, signatures
+        self._tests, self._observers = tests, observers
         self._outcome = Outcome(case, None)
         self._skips = 0
         self._fatal: SandboxError | None = None
 
     def hear(self, state: str, error: BaseException | None) -> None:
-        talk = self._session.talk
+        conversation = self._session.conversation
         self._skips += state == "skipped"
         # pytest and unittest catch everything, and so may the test.
         self._fatal = next(
-            (each for each in (self._fatal, error, talk.stopped) if isinstance(each, SandboxError)), None
+            (each for each in (self._fatal, error, conversation.stopped) if isinstance(each, SandboxError)),
+            None,
         )
-        if isinstance(stop := talk.failed or talk.stopped, Stopped | Unsupported) and not (
-            talk.stopped and isinstance(error, AssertionError) and not isinstance(stop, Unsupported)
+        if isinstance(stop := conversation.failed or conversation.stopped, Stopped | Unsupported) and not (
+            conversation.stopped and isinstance(error, AssertionError) and not isinstance(stop, Unsupported)
         ):
             state, error = "failed", stop
         if self._outcome.passed is False or self._fatal:
@@ -139,9 +156,12 @@ class Judge:
         if error and state == "failed":
             self._outcome = self._failed(error)
         elif state == "passed":
-            remarks = talk.console.remarks if self._signatures is not None else ()
+            remarks = conversation.console.remarks if self._signatures is not None else ()
             self._outcome = Outcome(
-                self._case, True, remarks=tuple(map(without_addresses, remarks)), doubts=tuple(talk.doubts)
+                self._case,
+                True,
+                remarks=tuple(map(without_addresses, remarks)),
+                doubts=tuple(conversation.doubts),
             )
             if self._uses_secret_data():  # A remark may quote what was printed.
                 self._outcome = replace(self._outcome, remarks=(), withheld="data")
@@ -149,9 +169,12 @@ class Judge:
     def outcome(self, on_reference: Outcome | None) -> Outcome:
         if self._fatal:
             raise self._fatal
-        talk = self._session.talk
+        conversation = self._session.conversation
         found = replace(
-            self._outcome, skips=self._skips, operators=frozenset(talk.wire.operators), crossing=talk.crossing
+            self._outcome,
+            skips=self._skips,
+            operators=frozenset(conversation.wire.operators),
+            crossing=conversation.crossing,
         )
         if not on_reference:
             return found
@@ -168,41 +191,47 @@ class Judge:
     def _failed(self, error: BaseException) -> Outcome:
         doubts = tuple(self._doubts(error))  # First, since explaining uses the student's objects too.
         views_differed = self._session.console._views_differed
-        withheld = self._what_to_withhold(error)
-        span = None if self._signatures is None else span_of(self._session.talk, error)
+        line = self._tests.line_of(error)
+        withheld = self._what_to_withhold(error, line)
+        observed = {
+            observer: seen
+            for observer in self._observers
+            if (seen := observer.on_failure(self._session.conversation, error, withheld))
+        }
         failure = (
             None if self._signatures is None else explain(error, self._case, self._session, self._signatures)
         )
-        if failure and (run := self._session.talk.run):
+        if failure and (run := self._session.conversation.run):
             failure = with_run(failure, error, run)
         in_full = failure
-        if span and withheld == "answer":
-            span = span_without_the_answer(span, self._session.talk)
         if failure and withheld:
             failure = self._without_secrets(failure, error, withheld)
-        if failure and self._session.program.main == NOTEBOOK:
-            failure = in_a_cell(failure, line_of(error))
+        if failure:
+            failure = self._tests.reworded(failure, line)
         lacks_name = isinstance(error, ImportError) and error.name in self._session.program.sources
         own = not place_of(error) and not lacks_name
         unexpected = own and not isinstance(error, AssertionError | pytest.fail.Exception)
         broken = own and isinstance(error, _TEST_BUGS) and not _in_eval(error)
         if broken:
             doubts += (Doubt(f"{self._case.name} raised {_account(error)}"),)
+        stop = ""
+        if isinstance(error, Stopped):
+            stop = error.reason
+        elif isinstance(error, SystemExit) and not own:
+            stop = "exit"
         return Outcome(
             self._case,
             False,
             failure,
-            stop=error.reason
-            if isinstance(error, Stopped)
-            else "exit" * (not own and isinstance(error, SystemExit)),
+            stop=stop,
             raised="" if own else type(error).__name__,
             views_differed=views_differed,
             error=_account(error) if unexpected else "",
             broken=broken,
             doubts=doubts,
-            credit=error.share if type(error) is PartialCredit else Fraction(),
-            span=None if withheld == "data" else span,
-            line=line_of(error),
+            credit=self._tests.credit_for(error),
+            observed=observed,
+            line=line,
             withheld=withheld,
             in_full=in_full,
         )
@@ -210,10 +239,9 @@ class Judge:
     def _uses_secret_data(self) -> bool:
         return bool(self._case.secrets and self._case.secrets.is_used())
 
-    def _what_to_withhold(self, error: BaseException) -> Withheld:
+    def _what_to_withhold(self, error: BaseException, line: TestLine | None) -> Withheld:
         if self._uses_secret_data():
             return "data"
-        line = line_of(error)
         is_hidden = self._case.secrets and (not line or line.is_secret)
         return "answer" if is_hidden and not is_an_example(error, self._session) else ""
 
@@ -221,20 +249,21 @@ class Judge:
         assert self._case.secrets
         with contextlib.suppress(*FROM_STUDENT_CODE):  # A value that cannot be shown is still a wrong one.
             if withheld == "data":
-                return without_data(failure, error, self._session.talk, self._case.secrets.literals)
-            return without_the_answer(failure, error, self._session.talk)
+                return without_data(failure, error, self._session.conversation, self._case.secrets.literals)
+            return without_the_answer(failure, error, self._session.conversation)
         return Failure(test=failure.test, message=NOT_RIGHT)
 
     def _doubts(self, error: BaseException) -> Iterator[Doubt]:
-        talk = self._session.talk
-        yield from talk.doubts
-        if talk.wire.declined:
-            asked = ", ".join(sorted(talk.wire.declined))
+        conversation = self._session.conversation
+        yield from conversation.doubts
+        if conversation.wire.declined:
+            asked = ", ".join(sorted(conversation.wire.declined))
             yield Doubt(f"Python would have asked {asked}, but the grader did not.", apart=True)
-        if talk.console._read_past_limit or (talk.console._dropped and talk.surroundings):
-            yield Doubt(
-                f"The test was not shown all that was printed, which is over {talk.limits.output_mb:g} MB."
-            )
+        if conversation.console._read_past_limit or (
+            conversation.console._dropped and conversation.surroundings
+        ):
+            limit = conversation.limits.output_mb
+            yield Doubt(f"The test was not shown all that was printed, which is over {limit:g} MB.")
         if isinstance(error, Unsupported):
             yield Doubt(f"{self._case.name} could not be run. {error}", apart=True)
         elif isinstance(error, Stopped) and error.reason in ("huge", "circular"):

@@ -4,20 +4,17 @@ import ast
 from collections.abc import Callable
 
 from autograder.course.part import Part
+from autograder.features import load
 from autograder.intake.records import Work
-from autograder.marking.notebooks.program import with_visible_tests
-from autograder.python.imports import imported_libraries
 from autograder.sandbox.limits import Limits
 from autograder.sandbox.program import Program, compile_program
-
-# What a notebook's own names live in.
-NOTEBOOK = "__main__"
+from autograder.source.imports import imported_libraries
 
 
 def program_of(part: Part, work: Work, edit: Callable[[ast.Module], None] | None = None) -> Program:
     assert work.main
     program = compile_program(
-        NOTEBOOK if part.is_notebook else part.name,
+        part.main_module,
         work.main,
         work.helpers,
         owned={module: {name.partition(".")[0] for name in part.owned_in(module)} for module in part.modules},
@@ -32,7 +29,9 @@ def program_of(part: Part, work: Work, edit: Callable[[ast.Module], None] | None
             module for module in part.modules if module != part.name and not module.endswith(".__main__")
         ),
     )
-    return with_visible_tests(program, part) if part.is_notebook and not work.main.refused else program
+    if part.FEATURE.complete_program and not work.main.refused:
+        program = load(part.FEATURE.complete_program)(program, part)
+    return program
 
 
 def libraries_of(part: Part) -> set[str]:

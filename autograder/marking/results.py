@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.rubric import Item
-from autograder.python.source import Note
+from autograder.source.file import Note
 
 Status = Literal[
     "passed",
@@ -24,6 +24,8 @@ Status = Literal[
 ]
 
 
+# A line of an item's `details` begins with this where an answer was looked for in vain.
+NOT_FOUND = "Nothing was found for"
 _MOST_EXAMPLES = 3
 _HELD = "Staff will look at this mark before it is final."
 _HELD_LOSS = "The grader itself may have caused this loss, so staff will look at it."
@@ -70,7 +72,7 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     code: str = ""
     # A common slip that this looks like, then the author's hint.
     hints: tuple[str, ...] = ()
-    # The call, line by line in the student's own code, packed as `marking.replay.packing` describes.
+    # The call, line by line in the student's own code, packed as `replay.packing` describes.
     replay: str = ""
 
 
@@ -176,6 +178,12 @@ def without_tests(part: str, item: Item, status: Status, feedback: str, *for_sta
         feedback=feedback,
         for_staff=for_staff,
     )
+
+
+def scored(part: str, item: Item, score: Fraction, feedback: str) -> ItemResult:
+    """Make the result of an item that earns this much, and that no test decides."""
+    status: Status = "passed" if score == item.max else "partial" if score else "failed"
+    return replace(without_tests(part, item, status, feedback), score=score)
 
 
 def fault(part: str, item: Item, *causes: str) -> ItemResult:

@@ -5,13 +5,14 @@ import contextlib
 import difflib
 from dataclasses import dataclass, field
 
+from autograder.bridge.messages import Description
 from autograder.course.rubric import Item
 from autograder.marking.results import Status
-from autograder.python.definitions import is_placeholder
-from autograder.python.placeholders import Stub
 from autograder.sandbox.limits import FROM_STUDENT_CODE, Place, without_addresses
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
+from autograder.source.definitions import is_placeholder
+from autograder.source.placeholders import Stub
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,10 @@ def read_definitions(session: Session, items: list[Item], seed: int) -> Definiti
         session.load(seed, seed)
         for module in dict.fromkeys(homes.get(name, program.main) for name in owned):
             names = tuple(name for name in owned if homes.get(name, program.main) == module)
-            match session.ask("describe", session.module_named(module), names):
-                case (tuple(parameters), tuple(listed)) if len(parameters) == len(names):
-                    found |= zip(names, parameters, strict=True)
-                    defined += [each[:80] for each in listed[:1000] if isinstance(each, str)]
+            answer = session.ask("describe", session.module_named(module), names)
+            description = session.conversation.checked(answer, Description)
+            found |= zip(names, description.parameters, strict=True)
+            defined += [name[:80] for name in description.defined[:1000]]
     return Definitions(program, found, tuple(defined), homes)
 
 

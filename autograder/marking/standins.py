@@ -3,15 +3,43 @@
 import ast
 import copy
 from collections import Counter
+from functools import cached_property
 from types import CodeType
 
-from autograder.python.calls import CallGraph, changed_names, local_names
-from autograder.python.definitions import FUNCTIONS, definitions, last_word
-from autograder.python.introspection import STAND_IN_PREFIX
-from autograder.sandbox.child.standins import FILE, PRIVATE, STUDENT
+from autograder.bridge.constants import PRIVATE_HELPER, STAND_IN_FILE, STUDENT_MODULE
+from autograder.bridge.messages import StandInCode
+from autograder.course.part import Part
+from autograder.sandbox.program import Program
 from autograder.sandbox.statements import compile_statement
+from autograder.source.calls import CallGraph, changed_names, local_names
+from autograder.source.definitions import FUNCTIONS, definitions, last_word
+from autograder.source.introspection import STAND_IN_PREFIX
+from autograder.source.rescue import rescued_tree
 
 _ENUMS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"}
+
+
+class StandInSupply:
+    """It has the stand-ins of one part. Without a reference it has none."""
+
+    def __init__(self, part: Part, reference: Program | None) -> None:
+        self._part, self.trees = part, reference.trees if reference else {}
+        self._makers: dict[str, StandInMaker] = {}
+
+    @cached_property
+    def calls(self) -> CallGraph:
+        """What the reference's functions call, and so what their stand-ins will."""
+        calls = CallGraph(self.trees.values())
+        for name in self._part.owners:
+            calls.declare(name)
+        return calls
+
+    def code_for(self, module: str, names: set[str], owned: set[str], keeps_init: bool = True) -> StandInCode:
+        """Cut out stand-ins for these names. `owned` has all that any item is about in the module."""
+        if module not in self._makers:
+            stub = rescued_tree(self._part.stub_sources.get(module, ""))
+            self._makers[module] = StandInMaker(self.trees[module], stub, owned)
+        return StandInCode(*self._makers[module].make(names), keeps_init)
 
 
 class StandInMaker:
@@ -56,7 +84,7 @@ class StandInMaker:
         rewriter = _Rewriter(self._contract - variables, renamed, self._private)
         codes = [
             compile_statement(
-                ast.fix_missing_locations(rewriter.visit(copy.deepcopy(node))), FILE, optimize=2
+                ast.fix_missing_locations(rewriter.visit(copy.deepcopy(node))), STAND_IN_FILE, optimize=2
             )
             for node in kept
             if node
@@ -126,13 +154,15 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         self._locals = outer
         if node.lineno in self._private:
-            check = ast.Expr(ast.Call(ast.Name(PRIVATE, ast.Load()), [], []))
+            check = ast.Expr(ast.Call(ast.Name(PRIVATE_HELPER, ast.Load()), [], []))
             node.body.insert(ast.get_docstring(node) is not None, ast.copy_location(check, node))
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id in self._contract - self._locals and isinstance(node.ctx, ast.Load):
-            return ast.copy_location(ast.Attribute(ast.Name(STUDENT, ast.Load()), node.id, ast.Load()), node)
+            return ast.copy_location(
+                ast.Attribute(ast.Name(STUDENT_MODULE, ast.Load()), node.id, ast.Load()), node
+            )
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:

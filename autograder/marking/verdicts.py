@@ -1,18 +1,20 @@
 """From the outcomes of an item's tests to its mark and the words that go with it."""
 
+import ast
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from autograder.course.rubric import Detail
-from autograder.marking.attempts import Illustrated
-from autograder.marking.feedback.examples import examples, ranked_failures
-from autograder.marking.follow_through import Marking
+from autograder.course.rubric import Detail, Item
+from autograder.marking.doubts import doubts_about
+from autograder.marking.examples import examples, ranked_failures
+from autograder.marking.markings import Allowance, Marking
 from autograder.marking.outcomes import Attempt, Outcome
-from autograder.marking.results import Failure, ItemResult, Status
+from autograder.marking.results import Failure, ItemResult, Status, fault, held
 from autograder.marking.signatures import SignatureProblem
+from autograder.sandbox.program import Program
 from autograder.words import all_of
 
 
@@ -26,16 +28,60 @@ def bare(result: ItemResult) -> ItemResult:
     return ItemResult(**{name: getattr(result, name) for name in ItemResult.__struct_fields__})
 
 
-def verdict(
-    part: str,
-    own: Attempt,
-    best: Attempt,
-    problems: list[SignatureProblem],
-    uses: Sequence[str],
-    detail: Detail,
-) -> ItemResult:
-    """`best` is `own`, or a better attempt with stand-ins, of which only pass and fail are known."""
-    item, share = own.item, best.share
+def result_of(marking: Marking) -> ItemResult:
+    """Give the item's mark as it stands, with its feedback and any reasons for a person to look."""
+    harness, item = marking.sheet.harness, marking.item
+    if marking.result:
+        return marking.result
+    if marking.faults:
+        result = fault(harness.part.name, item, *marking.faults)
+    else:
+        result = _verdict(marking)
+        if marking.allowance:
+            result = _with_allowance(result, marking.own, marking.allowance)
+        result = Reasoned(**asdict(_with_doubts(result, marking)), marking=marking)
+    if harness.reference:
+        result = replace(result, for_staff=(*result.for_staff, *_docstrings(item, marking.own.program)))
+    return result
+
+
+def _with_doubts(result: ItemResult, marking: Marking) -> ItemResult:
+    sheet, best, word = marking.sheet, marking.best, marking.own.program.introspection
+    doubts: list[str] = []
+    if word and sheet.harness.reference and not best.passed:
+        if sheet.harness.could_quote_tests(marking.own.program):
+            told = f"Your code uses {word}, which could read the hidden tests, so no values are shown."
+            result = replace(result, details=(*result.details, told))
+        if used := ", ".join(item.id for item in marking.used):
+            doubts.append(f"The code uses {word}, so it was given no stand-in for {used}.")
+    if not (best.passed or marking.allowance):
+        doubts += doubts_about(best, sheet.answers.work, [other.own for other in sheet.markings])
+    doubts = [] if result.full else [*doubts, *marking.doubts]
+    doubts += [doubt.text for outcome in best.outcomes for doubt in outcome.doubts if doubt.always]
+    return held(result, dict.fromkeys(doubts), sheet.harness.conditions.public)
+
+
+def _docstrings(item: Item, program: Program) -> Iterator[str]:
+    for name in item.show_docstrings:
+        node = program.definitions.get(name)
+        text = ast.get_docstring(node) if isinstance(node, ast.FunctionDef | ast.ClassDef) else None
+        yield f"Docstring of {name}:\n{text[:4000]}" if text else f"{name} has no docstring."
+
+
+def _blamed(marking: Marking) -> list[str]:
+    """Give the ids of the other items whose mistakes this one has met."""
+    # Where stand-ins did not help, the mistake is this item's own, and the helpers are not to blame.
+    if marking.sheet.harness.reference and marking.best is marking.own:
+        return []
+    used = [item.id for item in marking.used]
+    cleared = {other.item.id for other in marking.sheet.markings if other.best.passed}
+    return [id for id in used if id not in cleared] or used
+
+
+def _verdict(marking: Marking) -> ItemResult:
+    own, best, harness = marking.own, marking.best, marking.sheet.harness
+    item, share, detail, uses = marking.item, best.share, harness.conditions.detail, _blamed(marking)
+    problems = marking.sheet.answers.problems(item, best.passed)
     # What went wrong the first time may have been the helper's doing, so only `best` is shown.
     grave = [each for each in problems if each.status != "signature"]
     ranked = ranked_failures(best, incomplete=bool(grave))
@@ -56,7 +102,7 @@ def verdict(
         each.text + " That cost nothing." * (share == 1) for each in problems if each.status == "signature"
     ]
     return ItemResult(
-        part=part,
+        part=harness.part.name,
         id=item.id,
         score=item.max * share,
         max=item.max,
@@ -72,19 +118,18 @@ def verdict(
         ),
         uses=tuple(uses) if share < 1 and best is own else (),
         given=() if best is own else tuple(uses),
-        exhibits=own.pictures() if isinstance(own, Illustrated) and detail == "example" else (),
     )
 
 
-def near_miss(result: ItemResult, attempt: Attempt, slip: str, kept: Fraction) -> ItemResult:
+def _with_allowance(result: ItemResult, attempt: Attempt, allowance: Allowance) -> ItemResult:
     # The author's hints are about other mistakes.
     unfit = {outcome.case.hint for outcome in attempt.outcomes}
     failures = tuple(
         replace(each, hints=tuple(hint for hint in each.hints if hint not in unfit))
         for each in result.failures
     )
-    score = max(result.score or Fraction(), result.max * kept)
-    feedback = f"{result.id} is right, except that {slip}."
+    score = max(result.score or Fraction(), result.max * allowance.share)
+    feedback = f"{result.id} is right, except that {allowance.slip}."
     if any(outcome.withheld == "answer" for outcome in attempt.outcomes):
         # With the student's own value beside it, the slip would tell them the right one.
         feedback = f"{result.id} is not right, but is close enough to keep some of its marks."

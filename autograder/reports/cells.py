@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from autograder.gradebook.record import Record
 from autograder.marking.results import Failure, ItemResult, Listing, Result
-from autograder.python.source import Cells, Note, in_cell
+from autograder.source.file import Cells, Note, in_cell
 
 Placed = TypeVar("Placed", Failure, Note)
 _WORDS = {"on line": "in cell", "line": "cell", "Line": "Cell"}

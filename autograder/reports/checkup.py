@@ -18,7 +18,7 @@ def unused_text(files: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Row:
+class CheckRow:
     item: ItemResult
     tests: str
     word: str
@@ -30,7 +30,7 @@ class Row:
 class PartTable:
     part: str
     file: str
-    rows: list[Row]
+    rows: list[CheckRow]
 
 
 class Checkup:
@@ -102,12 +102,12 @@ class Checkup:
         rows = [self._row(item) for item in self.result.items if item.part == part]
         return PartTable(part, ", ".join(files), rows)
 
-    def _row(self, item: ItemResult) -> Row:
+    def _row(self, item: ItemResult) -> CheckRow:
         # Its own code may well be right: the tests cannot tell until what it uses is.
         waits = item.uses and item.status in ("failed", "partial") and item is not self.first
         word, tone = ("waiting", "quiet") if waits else STATUSES[item.status]
         remarks = "; ".join(filter(None, ["bonus" * item.bonus, work_found(item), fix_first(item)]))
-        return Row(item, f"{item.passed}/{item.tests}" if item.tests else "", word, tone, remarks)
+        return CheckRow(item, f"{item.passed}/{item.tests}" if item.tests else "", word, tone, remarks)
 
 
 def all_pass(result: Result) -> bool:

@@ -8,8 +8,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text
 
-from autograder.python.source import Cells, in_cell
 from autograder.reports.text import printable
+from autograder.source.file import Cells, in_cell
 
 # Only what code.css colours gets an element, since a browser takes its time over each.
 _COLOURED = {Comment, Keyword, Name.Class, Name.Function, Number, Operator.Word, String}

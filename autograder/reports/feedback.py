@@ -12,7 +12,7 @@ from autograder.marking.results import ItemResult, Result, costliest_to_fix
 from autograder.reports.cells import by_cell, record_by_cell
 from autograder.reports.code import highlighted
 from autograder.reports.exhibits import draw
-from autograder.reports.pages import TEMPLATES, render
+from autograder.reports.pages import render, text_of_template
 
 
 class _Script(NamedTuple):
@@ -32,7 +32,7 @@ def feedback_page(record: Record) -> str:
 
 @cache
 def _viewer() -> _Script:
-    text = (TEMPLATES / "replay.js").read_text(encoding="utf-8") + "activateReplays(document.body);\n"
+    text = text_of_template("replay.js") + "activateReplays(document.body);\n"
     return _Script(
         Markup(text), "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
     )

@@ -28,7 +28,7 @@ _ROUTINE = ("manual", "provisional")
 _UNDONE = ("unwritten", "missing", "syntax", "signature")
 
 
-class Report(NamedTuple):
+class ClassReport(NamedTuple):
     page: str
     # similar.csv, or None if it is as it was for the earlier page.
     pairs: str | None
@@ -44,7 +44,7 @@ class _Common(NamedTuple):
 
 
 @dataclass
-class _Item:
+class _ItemTally:
     max: Fraction
     bonus: bool
     total: Fraction = Fraction()
@@ -60,7 +60,7 @@ class _Item:
 @dataclass
 class _Tally:
     rows: list[Row] = field(default_factory=list)
-    items: dict[str, _Item] = field(default_factory=dict)
+    items: dict[str, _ItemTally] = field(default_factory=dict)
     struggling: set[str] = field(default_factory=set)
     # By item and test description.
     failed: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -95,7 +95,7 @@ class _Tally:
 
     def _add_score(self, mark: Mark) -> None:
         if mark.key not in self.items:
-            self.items[mark.key] = _Item(mark.result.max, mark.result.bonus)
+            self.items[mark.key] = _ItemTally(mark.result.max, mark.result.bonus)
         item, score = self.items[mark.key], mark.score
         item.provisional |= mark.provisional
         if score is not None:
@@ -128,7 +128,7 @@ def class_report(
     given: Mapping[str, similar_work.HandedOut],
     title: str,
     earlier: str = "",
-) -> Report:
+) -> ClassReport:
     """`link` gives a student's feedback URL, and `given` what was handed out for each part.
 
     A new mark changes nobody's work, so the comparison is taken from the `earlier` page where it still holds.
@@ -140,7 +140,7 @@ def class_report(
     fence = f"<!-- similar {fingerprint(basis)} -->"
     pairs: str | None = None
     if earlier.count(fence) == 4:
-        similar = similar_work.Section(*earlier.split(fence)[1::2])
+        similar = similar_work.SimilarSection(*earlier.split(fence)[1::2])
     else:
         similar, pairs = similar_work.section_and_table(records, link, given)
     marked = [(row.final, row.max) for row in tally.rows if row.final is not None]
@@ -160,7 +160,7 @@ def class_report(
         similar=Markup(fence + similar.body + fence),
         made=datetime.now().astimezone(),
     )
-    return Report(page, pairs)
+    return ClassReport(page, pairs)
 
 
 def _attention(tally: _Tally) -> list[tuple[Row, bool]]:

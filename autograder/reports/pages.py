@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
 
+from autograder.features import installed
 from autograder.gradebook.criteria import signed
 from autograder.reports import difference, wording
 from autograder.reports.text import printable
@@ -18,10 +19,19 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
+def text_of_template(template: str) -> str:
+    """Give a file of the templates as it is, without filling it in."""
+    return _loader().get_source(_environment(), template)[0]
+
+
+def _loader() -> FileSystemLoader:
+    return FileSystemLoader([*(feature.templates for feature in installed() if feature.templates), TEMPLATES])
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
+        loader=_loader(),
         autoescape=select_autoescape(),
         finalize=_as_text,
         undefined=StrictUndefined,

@@ -13,10 +13,10 @@ from autograder.files import files_under, read_text, text_of
 from autograder.gradebook.record import Record
 from autograder.gradebook.stored import as_text, fingerprint
 from autograder.marking.results import ItemResult, Listing
-from autograder.python.source import in_cell
 from autograder.reports import ngrams, prose, similarity
 from autograder.reports.pages import TEMPLATES, render
 from autograder.reports.similarity import CODE, PROSE, Findings, Group, SimilarityIndex
+from autograder.source.file import in_cell
 from autograder.words import count
 
 # The different versions of one group's code that the page holds.
@@ -33,7 +33,7 @@ class HandedOut(NamedTuple):
     prose: str
 
 
-class Section(NamedTuple):
+class SimilarSection(NamedTuple):
     # HTML: a line for the top of the page, and the section that it links to.
     lead: str
     body: str
@@ -51,7 +51,7 @@ class _Subject(NamedTuple):
 
 
 @dataclass
-class _Version:
+class _SameText:
     """The files of those members of a group who handed in the same text."""
 
     students: list[str]
@@ -80,7 +80,7 @@ class _Version:
 class _Shown:
     subject: _Subject
     group: Group
-    versions: dict[str, _Version] = field(default_factory=dict)
+    versions: dict[str, _SameText] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
 
     def add(self, student: str, files: list[Listing], index: SimilarityIndex) -> None:
@@ -88,11 +88,11 @@ class _Shown:
         if version := self.versions.get(key := fingerprint(texts)):
             version.students.append(student)
         elif len(self.versions) < _MOST_SHOWN:
-            self.versions[key] = _Version([student], files, index.shared_positions(self.group, texts))
+            self.versions[key] = _SameText([student], files, index.shared_positions(self.group, texts))
         else:
             self.left_out.append(student)
 
-    def sides(self) -> list[_Version]:
+    def sides(self) -> list[_SameText]:
         """The closest pair first. There are at least two, even if all are the same."""
         ranked = dict.fromkeys(student for pair in self.group.pairs for student in pair[:2])
         places = {student: place for place, student in enumerate(ranked)}
@@ -100,7 +100,7 @@ class _Shown:
         if others:
             return [first, *others]
         return [
-            _Version(each, first.files, first.marked) for each in (first.students[:1], first.students[1:])
+            _SameText(each, first.files, first.marked) for each in (first.students[:1], first.students[1:])
         ]
 
     def closest(self) -> dict[str, float]:
@@ -109,7 +109,7 @@ class _Shown:
 
 def handed_out(part: Part) -> HandedOut:
     """The handout counts as both, since it may hold code."""
-    cells = [cell.source for cell in part.stub_cells] if part.is_notebook else []
+    cells = [cell.source for cell in part.stub_cells]
     modules = [text_of(data) for name, data in part.given_files.items() if name.endswith(".py")]
     others = [part.public / "README.md", *files_under(part.public_tests)]
     read = [read_text(path) for path in others if path.suffix in (".py", ".md") and path.is_file()]
@@ -145,7 +145,7 @@ def method() -> str:
 
 def section_and_table(
     records: Callable[[], Iterable[Record]], link: Callable[[str], str], given: Mapping[str, HandedOut]
-) -> tuple[Section, str]:
+) -> tuple[SimilarSection, str]:
     """`records()` is read again for the work of those in a group."""
     indexes: dict[_Subject, SimilarityIndex] = {}
     names, unread = {}, []
@@ -180,7 +180,7 @@ def section_and_table(
         prose=PROSE,
     )
     lead = f"{count(len(shown), 'group')}, with {count(paired, 'student')}" if shown else "no pair stands out"
-    return Section(f'<a href="#similar">Similar submissions</a>: {lead}.', body), _table(found)
+    return SimilarSection(f'<a href="#similar">Similar submissions</a>: {lead}.', body), _table(found)
 
 
 def _work_of(record: Record, parts: Iterable[str]) -> dict[_Subject, list[Listing]]:

@@ -74,7 +74,7 @@ class Findings(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class _Work:
+class _Fingerprinted:
     program: int
     tokens: int
     text: str
@@ -90,13 +90,13 @@ class SimilarityIndex:
         self.rules = rules
         self._given, self._given_words = np.unique(rules.ngrams([given])[0].hashes), words([given])
         self._programs: dict[bytes, int] = {}
-        self._works: dict[str, _Work] = {}
+        self._works: dict[str, _Fingerprinted] = {}
 
     def add(self, student: str, texts: Sequence[str], team: Sequence[str] = ()) -> None:
         """`team` is everyone who handed this in together."""
         files = [(each, self._own(each)) for each in self.rules.ngrams(texts)]
         runs = np.unique(np.concatenate([file.hashes[own] for file, own in files]))
-        self._works[student] = _Work(
+        self._works[student] = _Fingerprinted(
             program=self._programs.setdefault(runs.tobytes(), len(self._programs)),
             tokens=sum(int((file.counted & own).sum()) for file, own in files),
             text=fingerprint(sorted(texts)),
@@ -108,7 +108,7 @@ class SimilarityIndex:
         if not self._works:
             return Findings([], [], 0)
         programs = [np.frombuffer(runs, dtype=np.uint64) for runs in self._programs]
-        return _Comparison(programs, dict(sorted(self._works.items())), self.rules).findings()
+        return _ClassComparison(programs, dict(sorted(self._works.items())), self.rules).findings()
 
     def shared_positions(self, group: Group, texts: Sequence[str]) -> list[set[int]]:
         """For each text of one member, the lines of code or words of prose that another member has too."""
@@ -142,8 +142,8 @@ class _Postings:
         return np.bincount(self._owners[places], minlength=len(self.runs))
 
 
-class _Comparison:
-    def __init__(self, programs: list[Hashes], works: dict[str, _Work], rules: Rules) -> None:
+class _ClassComparison:
+    def __init__(self, programs: list[Hashes], works: dict[str, _Fingerprinted], rules: Rules) -> None:
         self._works, self._postings, self._rules = works, _Postings(programs), rules
         self._writers: dict[int, list[str]] = defaultdict(list)
         for student, work in works.items():

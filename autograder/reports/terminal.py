@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from autograder.marking.results import Failure, ItemResult, Result
-from autograder.python.source import Note
 from autograder.reports.cells import by_cell
 from autograder.reports.checkup import MORE_TESTS, Checkup, PartTable, all_pass, unused_text
 from autograder.reports.difference import DiffLine, compare
@@ -27,6 +26,7 @@ from autograder.reports.wording import (
     place,
     typed,
 )
+from autograder.source.file import Note
 from autograder.words import count
 
 _CODES = {"good": "32", "warn": "33", "bad": "31", "quiet": "2", "bold": "1"}

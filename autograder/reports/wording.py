@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import groupby
 
 from autograder.marking.results import Failure, ItemResult, Result, Status, drawn_failures, show_mark
-from autograder.python.source import Note
 from autograder.reports.text import visible
+from autograder.source.file import Note
 from autograder.words import all_of, count
 
 # Each status in a word or two, and its tone: good, warn, bad or quiet.

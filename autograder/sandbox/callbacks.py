@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
 
-from autograder.sandbox.child.objects import is_library
-from autograder.sandbox.child.operations import ON_OBJECTS
-from autograder.sandbox.child.refusals import was_raised_on_purpose
+from autograder.bridge.objects import is_library
+from autograder.bridge.operations import ON_OBJECTS
+from autograder.bridge.shared import was_raised_on_purpose
 from autograder.sandbox.limits import Dismissed, Doubt, Stopped, place_of, without_addresses
 
 

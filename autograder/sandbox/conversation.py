@@ -6,12 +6,31 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
+from autograder.bridge.constants import FLOOD_BYTES, MANY_VALUES
+from autograder.bridge.framing import read_message
+from autograder.bridge.messages import (
+    AskInput,
+    Callback,
+    HiddenPathRefused,
+    ImportLibrary,
+    Line,
+    Log,
+    PathGuessed,
+    Raised,
+    ReachStatement,
+    Reply,
+    Request,
+    SendDoubts,
+    StampFile,
+    Stop,
+    TestStart,
+    UseLent,
+    Warn,
+)
+from autograder.bridge.shared import spare_frames
+from autograder.bridge.values import TooBig
 from autograder.sandbox import callbacks
-from autograder.sandbox.child.budget import spare_frames
-from autograder.sandbox.child.framing import read_message
-from autograder.sandbox.child.server import MANY_VALUES
-from autograder.sandbox.child.terminal import FLOOD_BYTES
-from autograder.sandbox.child.values import TooBig
+from autograder.sandbox.checking import Message, read_as, read_callback
 from autograder.sandbox.console import Console
 from autograder.sandbox.handles import Circular, TestWire, check_size
 from autograder.sandbox.limits import (
@@ -28,8 +47,7 @@ from autograder.sandbox.limits import (
 from autograder.sandbox.notices import Notices
 from autograder.sandbox.processes import Child
 from autograder.sandbox.program import Program, Where
-from autograder.sandbox.script import ScriptRun
-from autograder.sandbox.steps import Retouch, Steps
+from autograder.sandbox.steps import Retouch, ScriptRun, Steps
 from autograder.sandbox.surroundings import Surroundings
 from autograder.sandbox.watchdog import Watchdog
 
@@ -49,6 +67,10 @@ _MALFORMED = (
 )
 
 
+# In a trial, this hears of each top-level statement, and says how many CPU seconds that may have.
+OnProgress = Callable[[Where], float]
+
+
 class Crossing(NamedTuple):
     """What passed between a test and the student's code, by which a plain run of that test is planned."""
 
@@ -58,9 +80,17 @@ class Crossing(NamedTuple):
     copied: bool = False
     # The grader did on purpose what plain pytest would not.
     departed: bool = False
-    shared_chance: bool = False
+    shared_randomness: bool = False
     # As in `Console`.
     raw: bool = False
+
+
+class Scheduled(NamedTuple):
+    """A request that is sent just before the test's call of this number, counting from 1."""
+
+    call: int
+    operation: str
+    arguments: tuple[Any, ...]
 
 
 class Conversation:
@@ -87,52 +117,59 @@ class Conversation:
         self.seconds_left = limits.cpu_seconds
         # Set while a test runs, whose patches and streams the student's code then shares.
         self.surroundings: Surroundings | None = None
-        # If set, it hears of each top-level statement, and says how many CPU seconds that may have.
-        self.on_progress: Callable[[Where], float] | None = None
-        # An order to load a fresh module, which travels with the first request.
-        self.due: tuple[Any, ...] | None = None
+        self.on_progress: OnProgress | None = None
+        # An order to load a fresh module travels with the first request. See `Request.load_first`.
+        self.load_first: tuple[int, TestStart] | None = None
         self.last_reply: tuple[list[Any], int] = ([], 0)
         self.answered = False
         self.depth = self._printed = 0
         # How many calls and runs of the program the test has made.
         self.calls = 0
-        # The call with which a recording begins, and its `Order`. Then what a child left as it stopped.
-        self.to_record: tuple[int, tuple[Any, ...]] | None = None
-        self.last_recording: list[object] = []
+        self.scheduled: Scheduled | None = None
+        # See `Stop.trace`.
+        self.last_trace = ""
         self._gave_prompt = False
         # The test drew from a generator that the student's code draws from too.
-        self.shared_chance = False
+        self.shared_randomness = False
 
     @property
     def crossing(self) -> Crossing:
         kinds = {*self.wire.crossed, *(["library"] if self.wire.declined else [])}
         copied = any(type(step.result) in (str, tuple, frozenset) for step in self.steps.latest)
         departed = self.wire.withheld or self._gave_prompt
-        return Crossing(frozenset(kinds), copied, departed, self.shared_chance, self.console._raw)
+        return Crossing(frozenset(kinds), copied, departed, self.shared_randomness, self.console._raw)
 
     def request(self, kind: str, arguments: Any) -> Any:
         """Have the child do something, in the surroundings that the test has now."""
         shared = None if self.wire.unpacking else self.surroundings
         if shared and (changes := shared.changes()):
-            self.shared_chance = shared.shares_chance
+            self.shared_randomness = shared.shares_randomness
             self._converse("adopt", (changes,))
-        self.calls += kind in ("call", "script") and not self.depth
-        if self.to_record and self.calls >= self.to_record[0]:
-            (_, order), self.to_record = self.to_record, None
-            self._converse("record", tuple(order))
+        if kind in ("call", "script") and not self.depth:
+            self.calls += 1
+        if self.scheduled and self.calls >= self.scheduled.call:
+            scheduled, self.scheduled = self.scheduled, None
+            self._converse(scheduled.operation, scheduled.arguments)
         if kind == "call" and shared:
             self.child.folder.hand_over()
         try:
             return self._converse(kind, arguments)
         finally:
-            if kind == "call" and shared and shared.shares_chance and not self.stopped:
-                self.take_chance()
+            if kind == "call" and shared and shared.shares_randomness and not self.stopped:
+                self.share_randomness()
 
-    def take_chance(self) -> None:
+    def checked(self, answer: Any, kind: type[Message]) -> Message:
+        """Read the child's answer as a message of this type, or end the child."""
+        try:
+            return read_as(answer, kind)
+        except _MALFORMED as error:
+            self._distrust(error)
+
+    def share_randomness(self) -> None:
         """From now on the test draws from the student's generators, as it would in one process."""
         assert self.surroundings
         try:
-            self.surroundings.adopt_chance(self._converse("chance", ()))
+            self.surroundings.adopt_random_state(self._converse("random_state", ()))
         except _MALFORMED as error:
             self._distrust(error)
 
@@ -162,7 +199,7 @@ class Conversation:
         if verdict:
             raise verdict
         if kind != "return":
-            raise self._raised(kind, value)
+            raise self._raised(self.checked(value, Raised))
         return value
 
     def _exchange(self, kind: str, value: Any) -> tuple[str, Any]:
@@ -194,14 +231,14 @@ class Conversation:
             [] if self.depth or kind in ("return", "raise") or self.wire.unpacking else self.wire.tidy()
         )
         try:
-            data = self.wire.pack([kind, forgotten, self.due], value)
+            data = self.wire.pack(Request(kind, forgotten, self.load_first), value)
         except (TooBig, RecursionError):
             self.stop(
                 Unsupported("The test passes a value that is too large or too deep. Build it with `inside`.")
             )
         except BaseException as error:  # The two sides no longer agree on what has crossed.
             self.stop(error)
-        self.due = None
+        self.load_first = None
         if self.wire.test_values > MANY_VALUES:
             self.watchdog.extend(self.wire.test_values * _SECONDS_PER_VALUE)
         return data
@@ -218,26 +255,30 @@ class Conversation:
         if self.watchdog.tick() and self.copier:
             self.copier.refuse_forks()  # The child reports it, unless a library can do without.
 
-    def _read(self, reply: bytes) -> tuple[str, list[str], Any]:
-        message = read_message(reply)
-        self.last_reply = message, len(reply)
-        kind, printed, more, seconds_left, doubts, *dropped = message[0]
-        for text, file in doubts[:10]:
-            self.doubts[Doubt(without_addresses(text[:500]), str(file))] = None
-        value, changed = self.wire.unpack(message, len(reply))
+    def _read(self, data: bytes) -> tuple[str, list[str], Any]:
+        message = read_message(data)
+        self.last_reply = message, len(data)
+        reply = read_as(message[0], Reply)
+        for text, file in reply.doubts[:10]:
+            self.doubts[Doubt(without_addresses(text[:500]), file)] = None
+        value, changed = self.wire.unpack(message, len(data))
         if changed or type(value) not in (int, str, bool, type(None)):
             check_size([value, *changed], self.wire.child_values)
-        if kind == "stop":
-            reason, where, detail, *self.last_recording = value
-            detail = detail if detail in self.limits.forbidden else ""
-            raise Stopped(
-                reason if reason in REASONS else "garbled", self.limits, self.program.place(where), detail
-            )
-        if not seconds_left >= 0:
+        if reply.kind == "stop":
+            raise self._stopped_itself(read_as(value, Stop))
+        if not reply.seconds_left >= 0:  # That is also true of NaN.
             raise ValueError("a malformed header")
-        if kind != "call" and seconds_left:
-            self.seconds_left = min(self.seconds_left, seconds_left)
-        return kind, self._hear([printed, *more], bool(dropped)) if printed or more != [] else [], value
+        if reply.kind == "call":
+            value = read_callback(value)
+        elif reply.seconds_left:
+            self.seconds_left = min(self.seconds_left, reply.seconds_left)
+        return reply.kind, self._hear(reply.output, reply.output_dropped) if reply.output else [], value
+
+    def _stopped_itself(self, stop: Stop) -> Stopped:
+        self.last_trace = stop.trace
+        reason = stop.reason if stop.reason in REASONS else "garbled"
+        detail = stop.detail if stop.detail in self.limits.forbidden else ""
+        return Stopped(reason, self.limits, self.program.place(stop.line), detail)
 
     def _hear(self, pieces: list[str], dropped: bool) -> list[str]:
         """The pieces are from standard output and standard error in turn."""
@@ -249,8 +290,8 @@ class Conversation:
         self.steps.printed("".join(pieces[::2]))
         return pieces
 
-    def _call_back(self, request: Any) -> tuple[str, Any]:
-        if not (action := self._action(request)):
+    def _call_back(self, callback: Callback) -> tuple[str, Any]:
+        if not (action := self._action(callback)):
             self.stop(Stopped("garbled", self.limits))
         if self.depth > _MAX_NESTING:
             return "raise", RecursionError("maximum recursion depth exceeded")
@@ -266,28 +307,28 @@ class Conversation:
         finally:
             self.depth -= 1
 
-    def _action(self, request: Any) -> Callable[[], Any] | None:
-        """What student code asks of the test."""
-        match request if type(request) is tuple and request and type(request[0]) is str else None:
-            case ("input", str(prompt), may_end, where):
-                return lambda: self._input(prompt, may_end, where)
-            case ("progress", str(module), int(number)) if self.on_progress:
+    def _action(self, callback: Callback) -> Callable[[], Any] | None:
+        """Give what the test must do for the student's code, or None if that may not be asked."""
+        match callback:
+            case AskInput(prompt, may_end, line):
+                return partial(self._input, prompt, may_end, line)
+            case ReachStatement(module, number) if self.on_progress:
                 self.watchdog.allow(seconds := self.on_progress((module, number)))
                 return lambda: seconds
-            case ("import", starts):
-                return self.watchdog.start_import if starts is True else self.watchdog.end_import
-            case ("doubts",):  # They came with the message.
+            case ImportLibrary(begins):
+                return self.watchdog.start_import if begins else self.watchdog.end_import
+            case SendDoubts():
                 return lambda: None
-            case ("notice", *notice):
-                return partial(self._notices.hear, self.program, notice)
-            case ("stamp", str(path), None | int() as mode, None | (int(), int()) as times):
-                return partial(self.child.folder.stamp, path, mode, times and (times[0], times[1]))
-            case ("warn", type() as category, str(text)) if issubclass(category, Warning):
+            case PathGuessed() | HiddenPathRefused():
+                return partial(self._notices.hear, self.program, callback)
+            case StampFile(path, mode, times):
+                return partial(self.child.folder.stamp, path, mode, times)
+            case Warn(type() as category, text) if issubclass(category, Warning):
                 return lambda: self.surroundings and warnings.warn(text, category, stacklevel=1)
-            case ("log", str(listener), str(name), int(level), str(text)):
-                return lambda: callbacks.log(listener, name, level, text)
-            case ("lent", str(caller), str(operation), target, *rest) if self.wire.number_of(target) > 0:
-                return partial(self._use_lent, caller[:80], operation, target, rest)
+            case Log():
+                return partial(callbacks.log, *callback)
+            case UseLent(caller, operation, target, arguments) if self.wire.number_of(target) > 0:
+                return partial(self._use_lent, caller[:80], operation, target, list(arguments))
         return None
 
     def _use_lent(self, caller: str, operation: str, target: Any, arguments: list[Any]) -> Any:
@@ -297,26 +338,25 @@ class Conversation:
             arguments, self._gave_prompt = [("",), ()], True
         return callbacks.called_from(self.program.main, caller)(operation, target, arguments)
 
-    def _input(self, prompt: str, may_end: object, where: Any) -> str:
+    def _input(self, prompt: str, may_end: bool, line: Line) -> str:
         if (answer := self.console._next_answer(prompt)) is not None:
             return answer
-        raise EOFError if may_end is True else Stopped("input", self.limits, self.program.place(where))
+        raise EOFError if may_end else Stopped("input", self.limits, self.program.place(line))
 
-    def _raised(self, kind: str, value: Any) -> BaseException:
-        """The student's exception, for the test to catch."""
-        match kind, value:
-            case "raise", (error, where) if issubclass(type(error), BaseException):
-                place = self.program.place(where)
-            case _:
-                self.stop(Stopped("garbled", self.limits))
+    def _raised(self, raised: Raised) -> BaseException:
+        """Give the student's exception, for the test to catch."""
+        if not issubclass(type(raised.error), BaseException):
+            self.stop(Stopped("garbled", self.limits))
+        error, place = raised.error, self.program.place(raised.line)
         if not isinstance(error, Exception | SystemExit):
             return Stopped("interrupt", self.limits, place)
         if isinstance(error, SystemExit) and self.wire.mix_in:
             exited = Exited("exit", self.limits, place)
             exited.code = error.code
             return exited
-        for name in ("_place_", *["place"] * isinstance(error, StudentError)):
-            object.__setattr__(error, name, place)
+        object.__setattr__(error, "_place_", place)
+        if isinstance(error, StudentError):
+            object.__setattr__(error, "place", place)
         return error
 
     def _ended(self) -> NoReturn:

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from autograder.sandbox.child import scratch
+from autograder.bridge import scratch
 
 # Beyond these, what top-level code made is kept as tests leave it.
 _MAX_ENTRIES, _MAX_BYTES = 3000, 150_000_000

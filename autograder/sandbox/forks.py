@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from autograder.sandbox.child.framing import frame, read_frame
+from autograder.bridge.framing import frame, read_frame
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.limits import SandboxError
 
@@ -125,7 +125,7 @@ class Copier(Forker):
         self._answer(True, _ANSWER_SECONDS)
 
     def _answer(self, allow: bool, seconds: float) -> bool:
-        from autograder.sandbox.child import fork_gate
+        from autograder.sandbox import fork_gate
 
         return fork_gate.answer(self._gate, allow, seconds)
 

@@ -18,12 +18,12 @@ from types import (
 )
 from typing import Any
 
-from autograder.sandbox.child.objects import ObjectWire, is_library, label
-from autograder.sandbox.child.proxies import OPERATORS, Remote, find_class, is_remote, label_of
-from autograder.sandbox.child.table_parts import NotCopied
-from autograder.sandbox.child.tables import can_change
-from autograder.sandbox.child.values import CONTAINERS, PARTS, UNDERLYING, Shared, TooBig, contents, storage
-from autograder.sandbox.child.wire import MAX_DEPTH
+from autograder.bridge.objects import ObjectWire, is_library, label
+from autograder.bridge.proxies import OPERATORS, Remote, find_class, is_remote, label_of
+from autograder.bridge.table_parts import NotCopied
+from autograder.bridge.tables import can_change
+from autograder.bridge.values import CONTAINERS, PARTS, UNDERLYING, Shared, TooBig, contents, storage
+from autograder.bridge.wire import MAX_DEPTH
 from autograder.sandbox.lending import FUNCTION_TYPES, can_lend, may_do
 from autograder.sandbox.limits import StudentError, Unsupported
 from autograder.sandbox.namespaces import namespace

@@ -4,7 +4,7 @@ import ast
 import builtins
 from collections.abc import Collection, Iterable
 
-from autograder.sandbox.child.server import CAUGHT, WATCHED
+from autograder.bridge.constants import CAUGHT, WATCHED
 from autograder.sandbox.repeats import make_repeatable
 from autograder.sandbox.statements import call_of, deep_recursion
 

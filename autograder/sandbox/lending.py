@@ -17,9 +17,9 @@ from enum import Enum
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, SimpleNamespace
 from typing import Any
 
-from autograder.sandbox.child.objects import is_library
-from autograder.sandbox.child.proxies import SPECIALS
-from autograder.sandbox.child.values import CONTAINERS, UNDERLYING
+from autograder.bridge.objects import is_library
+from autograder.bridge.proxies import SPECIALS
+from autograder.bridge.values import CONTAINERS, UNDERLYING
 
 _HARMLESS = (object, abc.ABC, typing.Generic, SimpleNamespace, array.array, *UNDERLYING, *CONTAINERS.values())
 _HARMLESS_FAMILIES = (BaseException, Enum, io.IOBase, Iterator, queue.Queue, random.Random)

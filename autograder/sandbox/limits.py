@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from autograder.sandbox.child.wire import MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from autograder.bridge.wire import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 
 
 @dataclass(frozen=True)

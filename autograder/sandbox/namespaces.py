@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from autograder.sandbox.child.objects import is_library
+from autograder.bridge.objects import is_library
 from autograder.sandbox.limits import Unsupported
 
 PATCHERS = ("unittest.mock", "_pytest.monkeypatch")
@@ -17,10 +17,10 @@ def namespace(proxy: Callable[[], Any], local: Mapping[str, Any], depth: int) ->
         raise Unsupported("doctest cannot read the student's module from here. Call it with `inside`.")
     if asker.startswith("autograder.") or (is_library(asker) and asker not in PATCHERS):
         return local
-    return _Names(proxy())
+    return _RemoteNames(proxy())
 
 
-class _Names(Mapping[str, Any]):
+class _RemoteNames(Mapping[str, Any]):
     """A value crosses only when it is asked for."""
 
     def __init__(self, owner: Any) -> None:

@@ -2,10 +2,10 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
-from autograder.python.source import Note, Source
+from autograder.bridge.messages import HiddenPathRefused, PathGuessed
 from autograder.sandbox.program import Program
+from autograder.source.file import Note, Source
 
 _MOST_PATHS = 3
 _ADVICE = "Start from the folder of your work, put / between folders, and spell names as the files do."
@@ -23,14 +23,13 @@ class Notices:
         # Each with the main file of the program that it is about, since the reference runs here too.
         self._heard: list[tuple[Source | None, Note]] = []
 
-    def hear(self, program: Program, notice: list[Any]) -> None:
-        match notice:
-            case ["path", where, str(file)] if (place := program.place(where)).line:
-                used = file if file in program.files else "what fits it"
-                text = f"This line's path does not work on every computer, so {used} was used. {_ADVICE}"
-                self._add(program, Note(text=text, file=place.file, line=place.line))
-            case ["hidden"]:
-                self._add(program, _HIDDEN)
+    def hear(self, program: Program, notice: PathGuessed | HiddenPathRefused) -> None:
+        if isinstance(notice, HiddenPathRefused):
+            self._add(program, _HIDDEN)
+        elif (place := program.place(notice.line)).line:
+            used = notice.file if notice.file in program.files else "what fits it"
+            text = f"This line's path does not work on every computer, so {used} was used. {_ADVICE}"
+            self._add(program, Note(text=text, file=place.file, line=place.line))
 
     def take(self, main: Source | None) -> list[Note]:
         """Those about the work with this main file. The rest are forgotten."""

@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+from autograder.bridge import scratch
+from autograder.bridge.constants import IMPORT_SECONDS
+from autograder.bridge.framing import frame, read_frame
 from autograder.course.layout import ENGINE
 from autograder.errors import UserError
-from autograder.sandbox.child import scratch
-from autograder.sandbox.child.budget import IMPORT_SECONDS
-from autograder.sandbox.child.framing import frame, read_frame
+from autograder.features import installed
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.forks import TICK, Copier, Forker, control_pair
 from autograder.sandbox.limits import SandboxError
@@ -27,7 +28,7 @@ _BOOT = """
 import json, sys
 settings = json.loads(sys.argv.pop())
 sys.path.append(settings["engine"])
-from autograder.sandbox.child import start
+from autograder.child import start
 sys.path[-1:] = settings["packages"]
 start.main(settings)
 """
@@ -64,6 +65,7 @@ class Sandbox:
             "engine": str(ENGINE.parent),
             "packages": _package_folders(),
             "preload": list(preload),
+            "extensions": [feature.extension for feature in installed() if feature.extension],
             "hidden": [str(Path(path).resolve()) for path in hidden],
             "landlock": asked == "full",
             # On macOS it is reached through a link, and `tmp_path` must be a real path, as pytest's is.

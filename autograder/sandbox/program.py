@@ -1,33 +1,31 @@
 """A student's files, compiled one top-level statement at a time."""
 
 import ast
-import marshal
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from types import CodeType, MappingProxyType
+from types import MappingProxyType
 from typing import Any
 
-from autograder.python.definitions import definitions
-from autograder.python.imports import without_prose
-from autograder.python.introspection import introspection_in
-from autograder.python.source import Source, parse
-from autograder.python.state import Libraries
-from autograder.sandbox.cells import mark_cells
-from autograder.sandbox.child import ipython
-from autograder.sandbox.child.loader import Statement
-from autograder.sandbox.child.mends import Mend
+from autograder.bridge.constants import START_IPYTHON
+from autograder.bridge.messages import CompiledModule, Mend, PackedProgram, StandInCode, Statement, dump_code
 from autograder.sandbox.instrument import instrument
 from autograder.sandbox.limits import Doubt, Place
 from autograder.sandbox.statements import (
     call_of,
     compile_statements,
     deep_recursion,
+    mark_cells,
     open_cell_guards,
     open_guards,
 )
+from autograder.source.definitions import definitions
+from autograder.source.file import Source, parse
+from autograder.source.imports import without_prose
+from autograder.source.introspection import introspection_in
+from autograder.source.state import Libraries
 
 # A top-level statement: its module, and its number there. A line may hold several.
 Where = tuple[str, int]
@@ -44,8 +42,8 @@ class Program:
     load_seconds: float = 2
     # What any item forbids. Top-level code must find these watched already.
     watched: tuple[str, ...] = ()
-    # By module, compiled statements and the names that they replace. Then whether their __init__ runs first.
-    stand_ins: tuple[dict[str, tuple[list[CodeType], list[str]]], bool] | None = None
+    # These are by module too.
+    stand_ins: dict[str, StandInCode] = field(default_factory=dict)
     mends: tuple[Mend, ...] = ()
     # Other names under which the student's files import the main module.
     aliases: tuple[str, ...] = ()
@@ -74,7 +72,7 @@ class Program:
     @cached_property
     def needs_forks(self) -> bool:
         """Not if it only defines things and can leave no state behind. Loading it again then does as well."""
-        kinds = (each[1] for listed in self.statements.values() for each in listed)
+        kinds = (statement.kind for listed in self.statements.values() for statement in listed)
         return bool(self.script) or "action" in kinds or not self.libraries.are_stateless
 
     @cached_property
@@ -94,24 +92,34 @@ class Program:
     def introspection(self) -> str:
         return introspection_in("\n".join(source.code for source in self.sources.values()))
 
-    def place(self, where: Any) -> Place:
-        """The line that a child names, if it is really one of the student's."""
+    def place(self, where: tuple[str, int | None] | None) -> Place:
+        """Give the line that a child names, if it is really one of the student's."""
+        file, line = where or ("", None)
         for source in self.sources.values():
-            lines = source.text.split("\n")
-            match where:
-                case (source.file, int(line)) if 0 < line <= len(lines):
-                    return Place(source.file, line, lines[line - 1].strip(" \t")[:200])
+            rows = source.text.split("\n")
+            if source.file == file and line and 0 < line <= len(rows):
+                return Place(file, line, rows[line - 1].strip(" \t")[:200])
         return Place()
 
     def packed(self, output_bytes: int) -> bytes:
-        """What a child needs in order to load it."""
-        modules, script = (
-            {name: (self.sources[name].file, each) for name, each in statements.items()}
-            for statements in (self.statements, self.script)
+        def with_files(modules: dict[str, list[Statement]]) -> dict[str, CompiledModule]:
+            return {name: CompiledModule(self.sources[name].file, listed) for name, listed in modules.items()}
+
+        program = PackedProgram(
+            self.main,
+            list(self.aliases),
+            with_files(self.statements),
+            further=self.further,
+            given=self.given,
+            stand_ins=self.stand_ins,
+            mends=self.mends,
+            load_seconds=self.load_seconds,
+            output_bytes=output_bytes,
+            watched=self.watched,
+            script=with_files(self.script),
+            texts={self.sources[name].file: self.sources[name].text for name in self.script},
         )
-        texts = {self.sources[name].file: self.sources[name].text for name in script}
-        more = (self.stand_ins, self.mends), self.further, self.given, (script, texts), output_bytes
-        return marshal.dumps(([self.main, *self.aliases], modules, self.load_seconds, self.watched, *more))
+        return dump_code(program)
 
     def before(self, line: float) -> "Program":
         """With only what its main module does above that line."""
@@ -134,19 +142,23 @@ class Program:
 
     def without(self, places: Collection[Where]) -> "Program":
         kept = {
-            name: [each for each in listed if (name, each[0]) not in places]
+            name: [statement for statement in listed if (name, statement.number) not in places]
             for name, listed in self.statements.items()
         }
         return replace(self, statements=kept)
 
     def restored(self, original: "Program", places: set[Where]) -> "Program":
         """With the statements at these places as they are in `original`."""
-        now = {(name, each[0]): each for name, listed in self.statements.items() for each in listed}
+        now = {
+            (name, statement.number): statement
+            for name, listed in self.statements.items()
+            for statement in listed
+        }
         statements = {
             name: [
-                each if (name, each[0]) in places else now[name, each[0]]
-                for each in listed
-                if (name, each[0]) in places or (name, each[0]) in now
+                statement if (name, statement.number) in places else now[name, statement.number]
+                for statement in listed
+                if (name, statement.number) in places or (name, statement.number) in now
             ]
             for name, listed in original.statements.items()
         }
@@ -190,7 +202,7 @@ def compile_program(
         if source.ipython:
             starts = [lines.start for lines in settings.get("cells", {}).values() if module == name and lines]
             mark_cells(tree, source, bool(source.cells) and mentions_plots(source.code), starts)
-            tree.body.insert(0, call_of(ipython.START, 0, module == name))
+            tree.body.insert(0, call_of(START_IPYTHON, 0, module == name))
         numbered = list(enumerate(tree.body))
         statements[module] = compile_statements(numbered, source.file, {*preloaded, *sources, *aliases})
         nodes |= {(module, number): node for number, node in numbered}

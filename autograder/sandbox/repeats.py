@@ -7,9 +7,9 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from autograder.python.definitions import DEFINITIONS, last_word
-from autograder.python.source import parse
-from autograder.sandbox.child.repeatable import CLASS, CLOCKS, FUNCTION
+from autograder.bridge.constants import CLOCKS, REPEATABLE_CLASS, REPEATABLE_FUNCTION
+from autograder.source.definitions import DEFINITIONS, last_word
+from autograder.source.file import parse
 
 _SEEDERS = {"seed", "Random", "RandomState", "default_rng", "SeedSequence"}
 _SEED_KEYWORDS = {"seed", "random_state"}
@@ -30,7 +30,7 @@ def make_repeatable(tree: ast.Module, code: str, other_modules: Iterable[str] = 
     if classes and (any(map(_shows_hashes, nodes)) or any(map(_shows_hashes, others))):
         for kind in classes:
             start = kind.decorator_list[0] if kind.decorator_list else kind
-            kind.decorator_list.insert(0, ast.copy_location(ast.Name(CLASS, ast.Load()), start))
+            kind.decorator_list.insert(0, ast.copy_location(ast.Name(REPEATABLE_CLASS, ast.Load()), start))
     for node in nodes:
         if isinstance(node, ast.keyword) and node.arg == "key" and last_word(node.value) == "id":
             node.value = _repeatable(node.value)
@@ -39,7 +39,7 @@ def make_repeatable(tree: ast.Module, code: str, other_modules: Iterable[str] = 
 
 
 def _repeatable(function: ast.expr) -> ast.expr:
-    call = ast.Call(ast.Name(FUNCTION, ast.Load()), [function], [])
+    call = ast.Call(ast.Name(REPEATABLE_FUNCTION, ast.Load()), [function], [])
     return ast.fix_missing_locations(ast.copy_location(call, function))
 
 

@@ -1,35 +1,20 @@
 """The `script` fixture: the student's file, run as a program."""
 
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from subprocess import CompletedProcess
-from typing import TYPE_CHECKING
 
-from autograder.python.outline import outline
-from autograder.python.source import Source, find_problem, parse
-from autograder.sandbox.cells import mark_cells
-from autograder.sandbox.child import ipython
-from autograder.sandbox.child.loader import Statement
-from autograder.sandbox.child.script import command_line
+from autograder.bridge.constants import START_IPYTHON
+from autograder.bridge.messages import ScriptEnd, Statement
+from autograder.bridge.shared import command_line
 from autograder.sandbox.instrument import instrument
-from autograder.sandbox.limits import Place, Stopped, Unsupported
+from autograder.sandbox.limits import Unsupported
 from autograder.sandbox.program import Program
-from autograder.sandbox.statements import call_of, compile_statements, deep_recursion
-
-if TYPE_CHECKING:
-    from autograder.sandbox.session import Session
-
-
-@dataclass
-class ScriptRun:
-    """For feedback. One that was stopped has only its command and input."""
-
-    command: str
-    typed: str
-    done: "CompletedProcess[str] | None" = None
-    screen: str = ""
-    # The student's line, if an exception ended it.
-    raised_at: Place | None = None
+from autograder.sandbox.session import Session
+from autograder.sandbox.statements import call_of, compile_statements, deep_recursion, mark_cells
+from autograder.sandbox.steps import ScriptRun
+from autograder.source.file import Source, find_problem, parse
+from autograder.source.outline import outline
 
 
 def runnable(program: Program) -> Program:
@@ -50,7 +35,7 @@ def _as_written(source: Source, program: Program) -> list[Statement]:
     instrument(tree, code, program.watched, others)
     if source.ipython:
         mark_cells(tree, source, plots=False)
-        tree.body.insert(0, call_of(ipython.START, 1))
+        tree.body.insert(0, call_of(START_IPYTHON, 1))
     return compile_statements(list(enumerate(tree.body)), source.file)
 
 
@@ -62,25 +47,22 @@ def _lacks_a_statement(source: Source) -> bool:
 
 
 def run_script(
-    session: "Session", *arguments: object, input: str = "", module: str = ""
+    session: Session, *arguments: object, input: str = "", module: str = ""
 ) -> "CompletedProcess[str]":
     """As `subprocess.run([python, file, *arguments], input=input, capture_output=True, text=True)`."""
-    program, talk = session.program, session.talk
+    program, conversation = session.program, session.conversation
     name, argv = command_line(program.script, module or program.main, arguments)
     if name not in program.script:
         raise Unsupported(f"`script` cannot run {name}, which is not one of the part's modules.")
     if not isinstance(input, str):
         raise Unsupported("The `input` of `script` is text, such as '200\\n'.")
     start = ["-m", name.removesuffix(".__main__")] if "." in name else argv[:1]
-    talk.steps.latest.clear()
-    talk.run = run = ScriptRun(shlex.join(["python", *start, *argv[1:]]), input)
+    conversation.steps.latest.clear()
+    conversation.run = run = ScriptRun(shlex.join(["python", *start, *argv[1:]]), input)
     # A program may use any of its functions.
     session.touched.update(program.definitions)
-    talk.child.folder.hand_over()
-    match talk.request("script", (name, tuple(argv), input)):
-        case (str(stdout), str(stderr), int(code), str(screen), where):
-            run.done, run.screen = CompletedProcess(argv, code, stdout, stderr), screen
-            run.raised_at = program.place(where) if where else None
-        case _:
-            talk.stop(Stopped("garbled", session.limits))
+    conversation.child.folder.hand_over()
+    ended = conversation.checked(conversation.request("script", (name, tuple(argv), input)), ScriptEnd)
+    run.done, run.screen = CompletedProcess(argv, ended.exit_code, ended.stdout, ended.stderr), ended.screen
+    run.raised_at = program.place(ended.raised_at) if ended.raised_at else None
     return run.done

@@ -6,8 +6,8 @@ import marshal
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from autograder.sandbox.child.objects import TEST_FILE
-from autograder.sandbox.child.proxies import is_remote
+from autograder.bridge.objects import TEST_FILE
+from autograder.bridge.proxies import is_remote
 from autograder.sandbox.handles import import_path, snapshot
 from autograder.sandbox.work_module import WorkImports
 

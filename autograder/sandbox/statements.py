@@ -7,13 +7,17 @@ import contextlib
 import copy
 import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from types import CodeType
-from typing import Any
+from typing import Any, Literal
 
-from autograder.python.calls import changed_names
-from autograder.python.definitions import FUNCTIONS, put_on_line
-from autograder.sandbox.child.loader import Statement
+from autograder.bridge.constants import NEXT_CELL, SHOW_FIGURES
+from autograder.bridge.messages import Statement
+from autograder.source.calls import changed_names
+from autograder.source.definitions import FUNCTIONS, put_on_line
+from autograder.source.file import Source
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -36,7 +40,7 @@ def compile_statements(
                 case ast.ImportFrom("__future__", names) if any(each.name == "annotations" for each in names):
                     flags = _UNEVALUATED_ANNOTATIONS
             code = compile_statement(node, file, flags)
-            statements.append((number, _kind(node, quick_imports), code, *_fallback(node, file)))
+            statements.append(Statement(number, _kind(node, quick_imports), code, _fallback(node, file)))
     return statements
 
 
@@ -80,7 +84,7 @@ def deep_recursion() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def _fallback(node: ast.stmt, file: str) -> Iterator[CodeType]:
+def _fallback(node: ast.stmt, file: str) -> CodeType | None:
     """If a definition raises: a bad annotation costs no function, and a bad line in a class no method.
 
     Nor does a name that cannot be imported cost the names beside it.
@@ -88,16 +92,17 @@ def _fallback(node: ast.stmt, file: str) -> Iterator[CodeType]:
     if isinstance(node, ast.ClassDef):
         node = copy.copy(node)
         node.body = list(map(_ignoring_errors, node.body))
-        yield compile_statement(node, file)
-    elif isinstance(node, ast.ImportFrom) and len(node.names) > 1 and node.module != "__future__":
+        return compile_statement(node, file)
+    if isinstance(node, ast.ImportFrom) and len(node.names) > 1 and node.module != "__future__":
         singly = [
             ast.copy_location(ast.ImportFrom(node.module, [each], node.level), node) for each in node.names
         ]
-        yield compile(ast.Module(list(map(_ignoring_errors, singly)), []), file, "exec", dont_inherit=True)
-    elif isinstance(node, FUNCTIONS) and (
+        return compile(ast.Module(list(map(_ignoring_errors, singly)), []), file, "exec", dont_inherit=True)
+    if isinstance(node, FUNCTIONS) and (
         node.returns or any(getattr(each, "annotation", None) for each in ast.iter_child_nodes(node.args))
     ):
-        yield compile_statement(node, file)
+        return compile_statement(node, file)
+    return None
 
 
 def _ignoring_errors(node: ast.stmt) -> ast.stmt:
@@ -105,7 +110,7 @@ def _ignoring_errors(node: ast.stmt) -> ast.stmt:
     return ast.copy_location(ast.Try([node], [ignore], [], []), node)
 
 
-def _kind(node: ast.stmt, quick_imports: Collection[str]) -> str:
+def _kind(node: ast.stmt, quick_imports: Collection[str]) -> Literal["def", "setup", "action"]:
     """See `Statement`."""
     match node:
         case ast.Import(names) | ast.ImportFrom(names=names):
@@ -181,3 +186,27 @@ def _bound(node: ast.AST) -> set[str]:
     if isinstance(node, _IMPORTS):
         return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
     return {node.name} if isinstance(node, _DEFINITIONS) else set()
+
+
+def mark_cells(tree: ast.Module, source: Source, plots: bool, tests: Container[int] = ()) -> None:
+    """`tests` are the lines of the test cells, which are blank in the source but count in the history.
+
+    If it `plots`, a cell's figures are shown and closed when the cell ends, as in Jupyter.
+    """
+    written, run = source.text.split("\n"), source.code.split("\n")
+    starts = [line for line, _ in source.cells] or [1]
+    statements = defaultdict(list)
+    for node in tree.body:
+        statements[max(bisect_right(starts, node.lineno) - 1, 0)].append(node)
+    tree.body = [call_of(SHOW_FIGURES, 0, 0)] if plots else []
+    for cell, (start, end) in enumerate(zip(starts, [*starts[1:], len(written) + 1], strict=True)):
+        text, body = "\n".join(written[start - 1 : end - 1]), statements[cell]
+        if text.strip() or start in tests:
+            # On the line above, so that a program which is cut off at this cell has still begun it.
+            tree.body.append(call_of(NEXT_CELL, start - 1, text))
+        tree.body += body
+        if body:
+            show_value(body[-1], run)
+        if body and plots:
+            tree.body.append(call_of(SHOW_FIGURES, body[-1].lineno, body[-1].lineno))
+    tree.body.append(call_of(NEXT_CELL, len(written), None))

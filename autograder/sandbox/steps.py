@@ -3,12 +3,14 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from subprocess import CompletedProcess
 from types import ModuleType
 from typing import Any
 
-from autograder.sandbox.child.objects import TEST_FILE
-from autograder.sandbox.child.proxies import is_remote, label_of
+from autograder.bridge.objects import TEST_FILE
+from autograder.bridge.proxies import is_remote, label_of
 from autograder.sandbox.handles import snapshot
+from autograder.sandbox.limits import Place
 
 
 @dataclass
@@ -81,3 +83,15 @@ class Retouch:
     def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
         """What the test gets from a step, which `ask` takes."""
         return ask()
+
+
+@dataclass
+class ScriptRun:
+    """For feedback. One that was stopped has only its command and input."""
+
+    command: str
+    typed: str
+    done: "CompletedProcess[str] | None" = None
+    screen: str = ""
+    # The student's line, if an exception ended it.
+    raised_at: Place | None = None

@@ -4,7 +4,6 @@ import builtins
 import contextlib
 import datetime
 import getpass
-import importlib
 import os
 import pkgutil
 import random
@@ -14,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
-from autograder.sandbox.child.surroundings import chance, set_chance
+from autograder.bridge.shared import random_state, seed_global_generators, set_random_state
 from autograder.sandbox.handles import TEST_RUNNERS, import_path
 from autograder.sandbox.namespaces import PATCHERS
 
@@ -47,17 +46,15 @@ class Surroundings:
 
     def __init__(self, seed: int, assigned: Iterable[tuple[Any, str]] = ()) -> None:
         """`assigned` are further attributes that the test may replace without a patcher."""
-        random.seed(seed)
-        if "numpy" in sys.modules:
-            importlib.import_module("numpy.random").seed(seed)
+        seed_global_generators(seed)
         _seed_new_generators(random.Random(f"new generators {seed}"))
         # Each attribute that may be patched, by its owner and name, with its real value.
         self._real = {(owner, name): vars(owner).get(name, _ABSENT) for owner, name in (*_WATCHED, *assigned)}
         self._variables, self._folder, self._argv = _variables(), _getcwd(), sys.argv[:]
-        self._loggers, self._chance = _listening_loggers(), chance()
+        self._loggers, self._random_state = _listening_loggers(), random_state()
         self._told: dict[tuple[str, Any], Any] = {}
         self.patched: list[tuple[Any, str]] = []
-        self.shares_chance = False
+        self.shares_randomness = False
         for patcher in filter(None, map(sys.modules.get, PATCHERS)):
             vars(patcher)["setattr"] = _noting_setattr
         _active.append(self)
@@ -79,17 +76,18 @@ class Surroundings:
                 (*key, value) for key, value in now.items() if not _same(self._told.get(key, _ABSENT), value)
             ]
             self._told = now
-            if (states := chance()) != self._chance:
+            if (states := random_state()) != self._random_state:
                 drawn = tuple(
-                    state if state != old else None for state, old in zip(states, self._chance, strict=True)
+                    state if state != old else None
+                    for state, old in zip(states, self._random_state, strict=True)
                 )
-                new.append(("chance", None, drawn))
-                self._chance, self.shares_chance = states, True
+                new.append(("random_state", None, drawn))
+                self._random_state, self.shares_randomness = states, True
         return (*taken_back, *new)
 
-    def adopt_chance(self, states: tuple[Any, Any]) -> None:
-        set_chance(states[0], self._chance[1] and states[1])
-        self._chance, self.shares_chance = chance(), True
+    def adopt_random_state(self, states: tuple[Any, Any]) -> None:
+        set_random_state(states[0], self._random_state[1] and states[1])
+        self._random_state, self.shares_randomness = random_state(), True
 
     @contextlib.contextmanager
     def unpatched(self) -> Iterator[dict[tuple[Any, str], Any]]:

@@ -3,11 +3,12 @@
 import math
 from dataclasses import replace
 
-from autograder.python.source import Note
+from autograder.bridge.messages import TopLevelEvent
 from autograder.sandbox.limits import Doubt, Limits, Stopped, without_addresses
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program, Where
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import Session, start_session
+from autograder.source.file import Note
 
 # Each stop can take a whole time limit. After this many, a statement that has not been tried gets a tenth of
 # its time; after the second number, it is dropped unless it is an import or a definition.
@@ -69,7 +70,7 @@ class Trial:
                 return session
             going_on = session and session.go_on(self.program.before(line))
             if not (session and going_on):
-                session = Session(self._sandbox, self.program, limits, self._mix_in)
+                session = start_session(self._sandbox, self.program, limits, self._mix_in)
                 line = line if session.forks else math.inf
             session.program, self._session = self.program.before(line), None
             session.renew(limits)
@@ -92,7 +93,7 @@ class Trial:
     def _keep_doubts(self, session: Session) -> None:
         """A statement that had to be stopped may have been trying again what the sandbox refused."""
         if self._last is not None and self._last in self.program.nodes:
-            for doubt in list(session.talk.doubts)[:10]:
+            for doubt in list(session.conversation.doubts)[:10]:
                 self._doubt(self._last, f"did not run in full. {doubt.text}", doubt.file)
 
     def _set_aside(self, stop: Stopped) -> bool:
@@ -119,25 +120,19 @@ class Trial:
         self.program = self.program.without({where, *untried})
         return True
 
-    def _read(self, events: tuple[object, ...]) -> None:
+    def _read(self, events: tuple[TopLevelEvent, ...]) -> None:
         """Note what the child saw."""
         for event in events:
-            match event:
-                case (str(module), int(number), str(what), str(text), tuple(doubts)) if (
-                    where := (module, number)
-                ) in self.program.nodes:
-                    wording = _IN_CELLS if self._in_a_cell(where) else _EVENTS
-                    # A placeholder that is still there shows in its own item.
-                    if what in wording and not text.startswith("NotImplementedError"):
-                        self._note(where, wording[what].format(without_addresses(text[:200])))
-                    if what in _CUT_SHORT:
-                        self._doubt(where, f"was cut short, because it {_CUT_SHORT[what]}.")
-                    for doubt in doubts[:10]:
-                        match doubt:
-                            case (str(why), str(file)):
-                                self._doubt(
-                                    where, f"did not run in full. {without_addresses(why[:500])}", file
-                                )
+            if (where := (event.module, event.number)) not in self.program.nodes:
+                continue
+            wording = _IN_CELLS if self._in_a_cell(where) else _EVENTS
+            # A placeholder that is still there shows in its own item.
+            if event.what in wording and not event.error.startswith("NotImplementedError"):
+                self._note(where, wording[event.what].format(without_addresses(event.error[:200])))
+            if event.what in _CUT_SHORT:
+                self._doubt(where, f"was cut short, because it {_CUT_SHORT[event.what]}.")
+            for why, file in event.doubts[:10]:
+                self._doubt(where, f"did not run in full. {without_addresses(why[:500])}", file)
 
     def _in_a_cell(self, where: Where) -> bool:
         return self.program.sources[where[0]].ipython

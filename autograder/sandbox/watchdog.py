@@ -5,7 +5,7 @@ from functools import cache
 from time import monotonic, thread_time
 from typing import Any, NamedTuple
 
-from autograder.sandbox.child.budget import IMPORT_MB, IMPORT_SECONDS
+from autograder.bridge.constants import IMPORT_MB, IMPORT_SECONDS
 from autograder.sandbox.forks import TICK
 from autograder.sandbox.limits import Limits, SandboxError, Stopped
 
@@ -22,7 +22,7 @@ _MEMORY_SLACK_MB = 128
 _BUSY_SECONDS = 120
 
 
-class _Look(NamedTuple):
+class _Usage(NamedTuple):
     seconds: float
     resident_mb: float
     data_mb: float
@@ -38,7 +38,7 @@ class Watchdog:
         self._process: Any = None
         # What is left for importing libraries, what they have taken, and the look before the one in hand.
         self._import_seconds, self._import_mb = float(IMPORT_SECONDS), 0.0
-        self._before_import: _Look | None = None
+        self._before_import: _Usage | None = None
         # What Python and the course's libraries took before the child was sent any of the student's code.
         self._start_mb: float | None = None
 
@@ -120,7 +120,7 @@ class Watchdog:
             self._rival += _compete()
         return False
 
-    def _look(self) -> _Look:
+    def _look(self) -> _Usage:
         import psutil
 
         waiting = (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
@@ -130,8 +130,8 @@ class Watchdog:
                 seconds, memory = _cpu_seconds(self._process), self._process.memory_info()
                 asleep = self._process.status() in waiting if sys.platform == "linux" else None
         except psutil.Error:  # It has just ended, which the next read will show.
-            return _Look(self._last, 0, 0, False)
-        return _Look(seconds, memory.rss / 2**20, getattr(memory, "data", 0) / 2**20, asleep)
+            return _Usage(self._last, 0, 0, False)
+        return _Usage(seconds, memory.rss / 2**20, getattr(memory, "data", 0) / 2**20, asleep)
 
 
 def _cpu_seconds(process: Any) -> float:

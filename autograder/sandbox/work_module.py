@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from autograder.sandbox.child.proxies import READABLE
+from autograder.bridge.proxies import READABLE
 from autograder.sandbox.namespaces import namespace
 
 # pytest and the import system ask every module for these, which is no use of the student's.

@@ -11,13 +11,13 @@ from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.data import is_named
 from autograder.intake.links import linked_files, links_in, markdown_in, targets_of
+from autograder.intake.names import is_from_pack
 from autograder.intake.own_disk import files_near, is_pack
 from autograder.intake.own_folder import is_an_answer
 from autograder.intake.records import Submission, Work
 from autograder.intake.work import home_of
-from autograder.marking.manual import is_from_pack
 from autograder.marking.results import Result
-from autograder.python.source import Note
+from autograder.source.file import Note
 from autograder.words import same_start
 
 
@@ -134,8 +134,7 @@ def _broken_links(
     markdown: str, document: str, part: Part, work: Work, submission: Submission
 ) -> dict[str, Note]:
     """The course's own links, as in the cells of its notebook, are not the student's to mend."""
-    cells = part.stub_cells if part.is_notebook else []
-    the_courses = links_in("\n\n".join(cell.source for cell in cells if cell.kind == "markdown"))
+    the_courses = links_in("\n\n".join(cell.source for cell in part.stub_cells if cell.kind == "markdown"))
     notes = {}
     for link in links_in(markdown):
         # A file that is known and was not read has its own note, with the reason.

@@ -7,24 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course.layout import load_course
-from autograder.course.limits import with_defaults
 from autograder.errors import UserError
+from autograder.features import installed, load
 from autograder.intake.own_folder import own_submission
 from autograder.intake.work import find_work
-from autograder.marking.base import secrets_of
+from autograder.marking.mistakes import Mistakes
 from autograder.marking.programs import program_of, widest_limits
-from autograder.marking.replay.packing import pack
-from autograder.marking.slips.mistakes import Mistakes
-from autograder.python.source import Note
-from autograder.sandbox import recording
+from autograder.marking.seams import secrets_of
 from autograder.sandbox.console import Console
 from autograder.sandbox.processes import Sandbox
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import Session, start_session
 from autograder.sandbox.toplevel import try_top_level
+from autograder.source.file import Note
 
 # One run is a whole game, where an item's tests are a few calls.
 CPU_SECONDS, OUTPUT_MB = 5, 10
-_ORDER = recording.Order(first=600, most=200_000, halts=True)
 
 
 @dataclass
@@ -48,14 +45,16 @@ class OpenWork:
     @contextlib.contextmanager
     def recording(self) -> Iterator[Recorded]:
         """Record the calls in the block for `replay_view`, even if one raises or is stopped."""
-        recorded, talk = Recorded(), self._session.talk
-        talk.to_record, talk.last_recording = (0, _ORDER), []
-        try:
+        recorded = Recorded()
+
+        def keep(replay: str) -> None:
+            recorded.replay = replay or None
+
+        with contextlib.ExitStack() as recorders:
+            for feature in installed():
+                if feature.recorder:
+                    recorders.enter_context(load(feature.recorder)(self._session, keep))
             yield recorded
-        finally:
-            if found := recording.finish(talk):
-                with contextlib.suppress(LookupError):  # It names a file or line that is not theirs.
-                    recorded.replay = pack(found, self._session.program) or None
 
 
 @contextlib.contextmanager
@@ -67,7 +66,7 @@ def open_work(
     [chosen, *others] = found.parts(part)
     if others:
         raise UserError(f"{part} has several parts. Name one of them, such as {chosen.name}.")
-    chosen = with_defaults(chosen)
+    chosen = chosen.with_default_limits()
     work = find_work(own_submission(found, part, None if path is None else Path(path)), chosen)
     if work.main is None:
         raise UserError(f"No {chosen.stub.name} was found. Give the path of your file.")
@@ -76,7 +75,7 @@ def open_work(
     with Sandbox(secrets_of(found)) as sandbox:
         session, notes = try_top_level(sandbox, program_of(chosen, work), limits, seed)
         if not session.running:
-            session = Session(sandbox, session.program, limits)
+            session = start_session(sandbox, session.program, limits)
         with contextlib.closing(session):
             session.renew(limits)
             module = session.load(seed, seed)

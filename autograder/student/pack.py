@@ -19,8 +19,8 @@ from autograder.intake.records import Submission, Work
 from autograder.intake.submissions import read_submission
 from autograder.intake.work import find_work
 from autograder.marking.results import Result
-from autograder.python.source import CODING, Note, Source
 from autograder.reports.feedback import document_page
+from autograder.source.file import CODING, Note, Source
 from autograder.student.contents import by_name_in_zip, contents_of, named_zips, unused_files
 from autograder.student.earlier_zip import added_to, write_pack
 

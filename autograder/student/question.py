@@ -9,8 +9,8 @@ from autograder.errors import UserError
 from autograder.grading.pool import mark_in_worker
 from autograder.intake.own_folder import own_submission
 from autograder.intake.work import find_work
-from autograder.python.notebook import Cell
 from autograder.reports.terminal import Screen, question_text
+from autograder.source.notebook import Cell
 
 
 def check_question(question: str, part: str | None = None, *, course: Path | str | None = None) -> None:

@@ -14,9 +14,9 @@ from autograder.authoring.leaks import find_leaks
 from autograder.authoring.new import new
 from autograder.authoring.release import release
 from autograder.authoring.verify import verify
-from autograder.course import notebook
 from autograder.course.layout import load_course
 from autograder.errors import UserError
+from autograder.notebook import cells as notebook
 from tests.examples import write
 from tests.notebook_courses import answer, course_of, graded, locked
 

@@ -8,10 +8,9 @@ from time import perf_counter
 from timing import ROOT, report
 
 from autograder.course.faults import load_faults
-from autograder.course.pieces import as_handed_in, read_solution
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
-from autograder.marking.replay.replayer import Replayer
+from autograder.replay.illustrator import Replayer
 
 sys.path.insert(0, str(ROOT))
 from tests.replay.scenes import COURSE, EDITS, page_for, work_of
@@ -40,9 +39,9 @@ IN_THE_BROWSER = """async button => {
 
 def faulty_work(name):
     part = COURSE.part(name)
-    reference = read_solution(part, part.reference, markers=False)
+    reference = part.read_solution(part.reference, markers=False)
     for fault in load_faults(part):
-        yield Submission(files=as_handed_in(part, reference | {fault.piece: fault.source})), name, fault.item
+        yield Submission(files=part.as_handed_in(reference | {fault.piece: fault.source})), name, fault.item
     yield from (each for each in map(work_of, EDITS) if each[1] == name)
 
 
@@ -88,7 +87,7 @@ def viewed(results, folder):
 def cost_to_correct_work():
     """In turns, since a shared machine's speed drifts."""
     part = COURSE.part("trash")
-    work = Submission(files=as_handed_in(part, read_solution(part, part.reference, markers=False)))
+    work = Submission(files=part.as_handed_in(part.read_solution(part.reference, markers=False)))
 
     def seconds(marker):
         began = perf_counter()

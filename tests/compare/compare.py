@@ -19,12 +19,11 @@ from pathlib import Path
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import load_course
-from autograder.course.pieces import as_handed_in, read_solution
 
 ROOT = Path(__file__).resolve().parents[2]
 TEMPLATES = ROOT / "autograder" / "authoring" / "template"
-# The checksum of the engine's own files, which any change alters, and the time and checksum of a report.
-ALWAYS_DIFFERS = re.compile(r'"engine": "\w+"|Made <time .*</time>|<!-- [0-9a-f]{32} -->')
+# These are the checksums that cover the engine's own files, and the time at which a report was made.
+ALWAYS_DIFFERS = re.compile(r'"(engine|grader)": "\w+"|<!-- (similar )?[0-9a-f]{32} -->|Made <time .*</time>')
 MOST_LINES_SHOWN = 12
 
 
@@ -37,11 +36,11 @@ def autograder(engine, *arguments):
 
 
 def write_class_of_faults(part, folder):
-    reference = read_solution(part, part.reference, markers=False)
+    reference = part.read_solution(part.reference, markers=False)
     for number, fault in enumerate(load_faults(part), 1):
         student = folder / f"fault-{number:03}"
         student.mkdir(parents=True)
-        for name, data in as_handed_in(part, reference | {fault.piece: fault.source}).items():
+        for name, data in part.as_handed_in(reference | {fault.piece: fault.source}).items():
             (student / name).write_bytes(data)
 
 

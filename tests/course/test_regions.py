@@ -2,8 +2,8 @@
 
 import pytest
 
-from autograder.course.notebook import CODE_STUB, mark_schemes, solved_source, student_source
-from autograder.python.notebook import Cell
+from autograder.notebook.cells import CODE_STUB, mark_schemes, solved_source, student_source
+from autograder.source.notebook import Cell
 
 STUB = "\n".join(CODE_STUB)
 

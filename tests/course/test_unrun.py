@@ -4,12 +4,12 @@ import pytest
 
 from autograder.authoring.release import release
 from autograder.authoring.verify import verify
-from autograder.course.unrun import why_not_run
 from autograder.errors import UserError
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
-from autograder.python.ipython import translate_test
-from autograder.python.notebook import Cell
+from autograder.notebook.unrun import why_not_run
+from autograder.source.ipython.translation import translate_test
+from autograder.source.notebook import Cell
 from tests.examples import item_of, scores
 from tests.notebook_courses import answer, course_of, graded, notebook_with
 

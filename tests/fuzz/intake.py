@@ -25,7 +25,7 @@ from autograder.course.layout import load_course
 from autograder.errors import UserError
 from autograder.intake.submissions import open_class
 from autograder.intake.work import find_work
-from autograder.python.rescue import MAX_ROUNDS, read_python
+from autograder.source.rescue import MAX_ROUNDS, read_python
 
 ROOT = Path(__file__).parents[2]
 MEMORY_BYTES = 1_000_000_000

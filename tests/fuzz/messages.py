@@ -11,12 +11,12 @@ import sys
 import time
 
 from autograder.marking.feedback.values import draw
-from autograder.python.source import Source
 from autograder.sandbox.handles import snapshot
 from autograder.sandbox.limits import FROM_STUDENT_CODE, Limits
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import start_session
+from autograder.source.file import Source
 
 CODE = """
 import collections, datetime, decimal, enum, fractions, json, numpy, warnings
@@ -81,7 +81,7 @@ def damage(node, chance):
 
 
 def try_once(sandbox, program, seed):
-    chance, session = random.Random(seed), Session(sandbox, program, Limits())
+    chance, session = random.Random(seed), start_session(sandbox, program, Limits())
     function, exchange = session.load(0).f, sandbox.child.exchange
     session.console.type("yes")
 
@@ -99,7 +99,7 @@ def try_once(sandbox, program, seed):
         draw(snapshot([result, given]))
     except FROM_STUDENT_CODE as error:
         str(error)
-    session.talk.wire.restore()
+    session.conversation.wire.restore()
     assert given == [1]
 
 

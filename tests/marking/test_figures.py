@@ -7,14 +7,15 @@ import io
 import pytest
 from PIL import Image
 
-from autograder.marking.figures import drawn
-from autograder.python.source import Source
-from autograder.sandbox.child.figures import MAX_FIGURES, SHOWN
+from autograder.bridge.constants import SHOW_FIGURES
+from autograder.pictures import MAX_FIGURES
+from autograder.pictures.illustrator import drawn
 from autograder.sandbox.limits import Limits
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import start_session
 from autograder.sandbox.statements import call_of
+from autograder.source.file import Source
 
 PYPLOT = "from matplotlib import pyplot as plt\n"
 ITEMS = {"f": 'functions = ["f(n)"]'}
@@ -39,13 +40,13 @@ def load():
 
     def end_cells(tree):
         tree.body = [
-            call_of(SHOWN, each.lineno, each.lineno) if ast.unparse(each) == "..." else each
+            call_of(SHOW_FIGURES, each.lineno, each.lineno) if ast.unparse(each) == "..." else each
             for each in tree.body
         ]
 
     def session_of(text):
         program = compile_program("ex", Source(file="ex.py", text=text, code=text), {}, edit=end_cells)
-        session = Session(sandbox, program, Limits())
+        session = start_session(sandbox, program, Limits())
         session.load(1)
         return session
 

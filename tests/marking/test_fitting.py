@@ -6,12 +6,13 @@ import pytest
 
 import autograder
 from autograder.course.layout import load_course
-from autograder.course.rubric import CellItem, Item
+from autograder.course.rubric import Item
 from autograder.course.toml import read_table
 from autograder.intake.records import Submission
 from autograder.marking import fitting
 from autograder.marking.attempts import Runner
 from autograder.marking.marker import Marker
+from autograder.notebook.part import CellItem
 from tests.conftest import COURSE
 from tests.examples import scores, write
 

@@ -11,7 +11,7 @@ import pytest
 from autograder.course.faults import load_faults
 from autograder.course.layout import load_course
 from autograder.marking.standins import StandInMaker
-from autograder.python.definitions import definitions
+from autograder.source.definitions import definitions
 
 PARITY = "def even(n):\n    return n % 2 == 0\n\ndef odd(n):\n    return n % 2 == 1\n"
 PARITY_TESTS = """

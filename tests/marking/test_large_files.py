@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from autograder.course.layout import ENGINE
+from autograder.kinds.rules import scopes
 from autograder.marking import doubts
-from autograder.python import scopes
-from autograder.python import source as python_source
+from autograder.source import file as python_source
 from tests.examples import example, held, item_of, scores
 
 # Both are wrong and one calls the other, so that follow-through and doubts read the file too.

@@ -9,10 +9,10 @@ import pytest
 from autograder.course.part import Part
 from autograder.course.rubric import Item, Rubric
 from autograder.intake.records import Work
+from autograder.kinds.manual.marker import ManualMarker
 from autograder.marking.exhibits import MAX_BYTES, MAX_CHARACTERS, MAX_EXHIBITS
-from autograder.marking.manual import ManualMarker
-from autograder.python.notebook import Cell
-from autograder.python.rescue import read_python
+from autograder.source.notebook import Cell
+from autograder.source.rescue import read_python
 
 PNG = b"\x89PNG\r\n\x1a\n and so on"
 ENCODED = base64.b64encode(PNG).decode()

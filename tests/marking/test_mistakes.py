@@ -9,16 +9,15 @@ import pytest
 
 import autograder
 from autograder.course.layout import load_course
-from autograder.course.pieces import as_handed_in, read_solution
 from autograder.course.stubs import without_markers
 from autograder.files import read_text
 from autograder.intake.records import Submission, Work
 from autograder.intake.work import find_work
 from autograder.marking.marker import Marker
-from autograder.marking.slips.mistakes import Mistakes
-from autograder.python.rescue import read_python
+from autograder.marking.mistakes import Mistakes
 from autograder.reports.checkup import all_pass
 from autograder.reports.terminal import Screen, check_text, question_text
+from autograder.source.rescue import read_python
 
 COURSE = load_course()
 PATJACK, TRASH = COURSE.part("patjack"), COURSE.part("trash")
@@ -136,8 +135,7 @@ def test_no_solution_or_stub_has_a_mistake(tmp_path):
     courses = [COURSE, load_course(tmp_path), load_course(Path(__file__).parents[1] / "courses/geography")]
     for part in (course.part(name) for course in courses for name in course.part_names):
         handed_in = [
-            as_handed_in(part, read_solution(part, each))
-            for each in (part.reference, *part.correct_solutions)
+            part.as_handed_in(part.read_solution(each)) for each in (part.reference, *part.correct_solutions)
         ]
         for files in (*handed_in, {part.stub.name: part.given(part.stub).encode()}):
             work = find_work(Submission(files=files), part)

@@ -14,7 +14,7 @@ import pytest
 
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import load_course
-from autograder.marking.attempts import Manner
+from autograder.marking.attempts import RunOptions
 
 SUITES = Path(__file__).with_name("suites")
 RUBRIC = 'title = "Ex"\ntotal = 1\n[[item]]\nid = "all"\nmarks = 1\ncpu_seconds = 20\nmemory_mb = 512\n'
@@ -52,7 +52,7 @@ class Trial:
 
     def ours(self, source):
         runner = self.verifier.hidden
-        attempt = runner.attempt(self.verifier.items[0], self.verifier.program({"ex": source}), Manner())
+        attempt = runner.attempt(self.verifier.items[0], self.verifier.program({"ex": source}), RunOptions())
         runner.release()
         assert [each.doubts for each in attempt.outcomes if each.doubts and not each.passed] == []
         return {each.case.name: each.passed for each in attempt.outcomes}
@@ -73,7 +73,7 @@ class Trial:
 def trial(request, tmp_path):
     made = Trial(SUITES / request.param, tmp_path)
     with contextlib.closing(made.verifier):
-        assert made.verifier.code.check_tests() == []
+        assert made.verifier.harness.check_tests() == []
         yield made
 
 

@@ -335,7 +335,7 @@ def test_an_unlucky_statistical_test_is_drawn_again(grade):
 
 
 def test_a_file_that_spends_its_budget_ends_and_is_shown_to_staff(grade, monkeypatch):
-    monkeypatch.setattr("autograder.marking.own_tests.runner._BUDGET", 0.5)
+    monkeypatch.setattr("autograder.kinds.own_tests.runner._BUDGET", 0.5)
     result = grade("def test_a():\n    for _ in iter(int, 1): pass\n" + SOUND)
     assert "ran out of time" in result.items[0].feedback
     assert any(note.review for note in result.notes)

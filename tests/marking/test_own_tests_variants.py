@@ -1,7 +1,7 @@
 import pytest
 
 from autograder.course.faults import Fault
-from autograder.marking.own_tests.variants import SWITCH, fault_and_twin
+from autograder.kinds.own_tests.variants import SWITCH, fault_and_twin
 
 REFERENCE = """
 total = 1

@@ -7,8 +7,8 @@ import pytest
 from autograder.course.part import Part
 from autograder.course.rubric import Item, Rubric
 from autograder.intake.records import Work
-from autograder.marking import rules
-from autograder.python.rescue import read_python
+from autograder.kinds.rules import reviewer as rules
+from autograder.source.rescue import read_python
 
 LOOP = "for _ in []: pass"
 

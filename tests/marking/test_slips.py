@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from autograder.python.names import alike
+from autograder.source.names import alike
 
 GIVEN = """
 import enum

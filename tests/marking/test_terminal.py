@@ -2,7 +2,7 @@
 
 import pytest
 
-from autograder.sandbox.child.screen import output_of
+from autograder.child.screen import output_of
 from autograder.sandbox.console import as_seen
 
 REFERENCE = "def f(n):\n    print('one')\n    print(n)\n"

@@ -11,7 +11,7 @@ from autograder.course.layout import load_course
 from autograder.intake.records import Submission
 from autograder.marking.feedback.withholding import ANSWER_WITHHELD, DATA_WITHHELD
 from autograder.marking.marker import Marker
-from autograder.marking.replay import replayer
+from autograder.replay import illustrator as replayer
 from tests.conftest import COURSE
 from tests.examples import write
 from tests.notebook_courses import answer, course_of, graded, locked, notebook_with

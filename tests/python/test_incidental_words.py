@@ -2,9 +2,9 @@
 
 import pytest
 
-from autograder.python.imports import imported_libraries
-from autograder.python.introspection import introspection_in
-from autograder.python.kit_calls import kit_names
+from autograder.source.imports import imported_libraries
+from autograder.source.introspection import introspection_in
+from autograder.source.ipython.kit_calls import kit_names
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.intake.candidates import Candidate
-from autograder.python.exports import cells_of, is_export
-from autograder.python.ipython import LeftOut, translate
+from autograder.source.ipython.exports import cells_of, is_export
+from autograder.source.ipython.translation import LeftOut, translate
 
 NOTEBOOKS = {
     "time": ["%time a = 1", "b = %time a + 1", "c, d = %time divmod(7, 2)", "%time e = 'so'  # or not?"],
@@ -63,7 +63,7 @@ def run(cells):
     return shell.user_ns
 """
 IN_PYTHON = """
-from autograder.sandbox.child.ipython import start
+from autograder.child.ipython import start
 def run(code):
     start()
     exec(code, names := {})

@@ -2,9 +2,9 @@ import warnings
 
 import pytest
 
-from autograder.python import rescue
-from autograder.python import source as python_source
-from autograder.python.rescue import read_python
+from autograder.source import file as python_source
+from autograder.source import rescue
+from autograder.source.rescue import read_python
 
 GOOD = "def good():\n    return 1\n"
 

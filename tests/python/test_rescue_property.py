@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.python.rescue import read_python
+from autograder.source.rescue import read_python
 
 SOLUTIONS = Path(__file__).parents[2] / "solutions"
 AWKWARD = '''\

@@ -5,7 +5,7 @@ import zlib
 
 import msgspec
 
-from autograder.marking.replay.packing import Replay
+from autograder.replay.packing import Replay
 
 
 class Shown:

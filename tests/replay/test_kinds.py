@@ -4,7 +4,6 @@ import pytest
 
 from autograder.authoring.new import new
 from autograder.course.layout import load_course
-from autograder.course.pieces import as_handed_in, read_solution
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
 from tests.replay.shown import Shown
@@ -18,8 +17,8 @@ def shown(tmp_path):
         new("lab", course=tmp_path, kind=kind)
         course = load_course(tmp_path)
         part = course.part("lab")
-        pieces = read_solution(part, part.reference, markers=False)
-        files = as_handed_in(part, {name: text.replace(old, wrong) for name, text in pieces.items()})
+        pieces = part.read_solution(part.reference, markers=False)
+        files = part.as_handed_in({name: text.replace(old, wrong) for name, text in pieces.items()})
         with Marker(course, "lab", replays=True) as marker:
             return Shown(marker.mark_item(Submission(files=files), "lab", item).failures[0].replay)
 

@@ -7,9 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from autograder.gradebook.record import make_record
-from autograder.marking.replay import replayer
+from autograder.replay import illustrator as replayer
+from autograder.replay import recording
 from autograder.reports.feedback import feedback_page
-from autograder.sandbox import recording
 from tests.replay.shown import Shown
 
 ALL_WRONG = """

@@ -2,7 +2,7 @@
 
 import pytest
 
-from autograder.marking.replay.packing import MOST_LETTERS
+from autograder.replay.packing import MOST_LETTERS
 from tests.replay.shown import Shown
 
 

@@ -6,7 +6,6 @@ import difflib
 import pytest
 
 from autograder.course.faults import load_faults
-from autograder.course.pieces import as_handed_in, read_solution
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
 from tests.replay.scenes import COURSE
@@ -47,10 +46,10 @@ def faulty_lines(right, wrong):
 @pytest.mark.parametrize("name", ["trash", "sudoku", "patjack"])
 def test_each_fault_of_a_bundled_part(name):
     part, caught, missed = COURSE.part(name), 0, []
-    reference = read_solution(part, part.reference, markers=False)
+    reference = part.read_solution(part.reference, markers=False)
     with Marker(COURSE, name, public=True, replays=True) as marker:
         for fault in load_faults(part):
-            work = Submission(files=as_handed_in(part, reference | {fault.piece: fault.source}))
+            work = Submission(files=part.as_handed_in(reference | {fault.piece: fault.source}))
             failures = marker.mark_item(work, name, fault.item).failures or [
                 each for item in marker.mark(work).items for each in item.failures
             ]

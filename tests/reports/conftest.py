@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import pytest
 
 from autograder.marking.results import Failure, ItemResult, Listing, OwnTest, Result
-from autograder.python.source import Note
+from autograder.source.file import Note
 
 HOSTILE = "<script>alert(1)</script>\x1b[2J\x1b]0;title\x07\u202e[bold red]♠[/]"
 

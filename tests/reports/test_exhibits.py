@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from autograder.gradebook.late import Lateness
 from autograder.gradebook.record import make_record
 from autograder.marking.results import Exhibit, Failure, Listing, costliest_to_fix, first_to_fix, with_doubts
-from autograder.python.source import Note
 from autograder.reports.checkup import all_pass
 from autograder.reports.exhibits import draw
 from autograder.reports.feedback import document_page, feedback_page
 from autograder.reports.gradescope import gradescope_results
 from autograder.reports.overview import class_report
 from autograder.reports.terminal import Screen, check_text
+from autograder.source.file import Note
 
 PICTURE = Exhibit(kind="image", content=base64.b64encode(b"GIF89a").decode())
 

@@ -6,11 +6,11 @@ import pytest
 from autograder.gradebook.late import Lateness
 from autograder.gradebook.record import Override, make_record
 from autograder.marking.results import Failure
-from autograder.python.source import Note
 from autograder.reports.code import highlighted
 from autograder.reports.feedback import document_page, feedback_page, item_html
 from autograder.reports.overview import class_report
 from autograder.reports.similar_work import HandedOut
+from autograder.source.file import Note
 
 
 def report(*results):

@@ -5,10 +5,10 @@ import pytest
 from autograder.gradebook.record import make_record
 from autograder.gradebook.run import Move, Run
 from autograder.marking.results import Failure, OwnTest
-from autograder.python.source import Note
 from autograder.reports.checkup import all_pass
 from autograder.reports.summary import summary_text
 from autograder.reports.terminal import Screen, check_text, pack_text
+from autograder.source.file import Note
 
 
 def run_of(*results, **more):

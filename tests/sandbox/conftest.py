@@ -2,11 +2,11 @@ from textwrap import dedent
 
 import pytest
 
-from autograder.python.source import Source
 from autograder.sandbox.limits import Limits
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import start_session
+from autograder.source.file import Source
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def start(sandbox):
     def load(text, within=None, seed=1, operators=(), **limits):
         source = Source(file="ex.py", text=dedent(text), code=dedent(text))
         program = compile_program("ex", source, {})
-        session = Session(within or sandbox, program, Limits(**limits))
+        session = start_session(within or sandbox, program, Limits(**limits))
         session.load(seed, operators=frozenset(operators))
         return session
 

@@ -166,12 +166,12 @@ GRADER = """
 from autograder.intake.records import Source
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import Session, start_session
 from autograder.sandbox.limits import Limits
 code = "def f(tell):\\n open('x', 'w')\\n tell()\\n for _ in iter(int, 1): pass"
 with Sandbox() as sandbox:
     program = compile_program("ex", Source(file="ex.py", text=code, code=code), {})
-    Session(sandbox, program, Limits(cpu_seconds=30)).load(0).f(lambda: print("running", flush=True))
+    start_session(sandbox, program, Limits(cpu_seconds=30)).load(0).f(lambda: print("running", flush=True))
 """
 
 

@@ -36,10 +36,10 @@ def test_tests_write_utf8_as_students_code_reads_it_whatever_the_locale(monkeypa
 
 
 def test_musl_is_not_taken_for_glibc(monkeypatch):
-    from autograder.sandbox.child import fork_gate
+    from autograder.child import confine
 
     def as_on_musl(name):
         raise OSError(errno.EINVAL, "Invalid argument")
 
     monkeypatch.setattr(os, "confstr", as_on_musl)
-    assert not fork_gate.is_available()
+    assert not confine.has_fork_gate()

@@ -216,7 +216,7 @@ def test_a_part_of_a_library_that_is_loaded_late_is_not_charged(start, large_lib
 def test_a_students_file_of_tests_does_not_pass_for_a_library(start):
     source = """
         import importlib
-        from autograder.sandbox.child.loader import Loader
+        from autograder.child.loader import Loader
         def f():
             slow = compile("for _ in range(10**8): pass", "test_it.py", "exec")
             modules = {"test_it": ("test_it.py", [(0, "action", slow)])}

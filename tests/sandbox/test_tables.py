@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from autograder.sandbox.child import tables
-from autograder.sandbox.child.proxies import is_remote
+from autograder.bridge import tables
+from autograder.bridge.proxies import is_remote
 from autograder.sandbox.limits import Stopped, Unsupported
 from autograder.sandbox.processes import Sandbox
 
@@ -151,7 +151,7 @@ def test_a_change_to_an_argument_is_seen_and_then_undone(start, change):
     assert session.module.f(given["df"]) is given["df"]
     assert_same(given["df"], changed["df"])
     assert given["df"].attrs == changed["df"].attrs
-    session.talk.wire.restore()
+    session.conversation.wire.restore()
     assert_same(given["df"], untouched["df"])
     assert given["df"].attrs == {}
 
@@ -196,7 +196,7 @@ def test_a_table_that_cannot_be_copied_is_a_proxy(start, table):
     result = session.module.f()
     assert is_remote(result)
     assert result["x"].head(2).tolist() == [0, 1]
-    assert session.talk.wire.uncopied
+    assert session.conversation.wire.uncopied
 
 
 def test_a_large_table_that_the_test_sent_can_come_back(start):

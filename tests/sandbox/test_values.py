@@ -96,7 +96,7 @@ def test_a_long_test_does_not_track_what_it_has_dropped(start):
     session = start("def f(T): return [[0], [1]]")
     for _ in range(500):
         session.module.f([[1], [2]])
-    assert len(session.talk.wire.shared) < 400
+    assert len(session.conversation.wire.shared) < 400
 
 
 def test_a_ring_can_be_walked(start):

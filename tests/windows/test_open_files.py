@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from autograder import cli, files
+from autograder.bridge import scratch
 from autograder.errors import UserError
 from autograder.grading.export import export
 from autograder.grading.review import confirm, mark
 from autograder.grading.stale import OutOfDate
-from autograder.sandbox.child import scratch
 from tests.gradebook.classroom import BAD_HALF, RIGHT, Classroom
 from tests.grading.desk.tabs import HALF, Tab
 

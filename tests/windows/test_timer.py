@@ -13,7 +13,7 @@ NO_ITIMER = "import signal\nfor name in ('setitimer', 'getitimer'): vars(signal)
 START = """
 import sys, threading, time
 from time import process_time
-from autograder.sandbox.child.budget import every, is_alone, set_timer, when_time_is_up
+from autograder.child.budget import every, is_alone, set_timer, when_time_is_up
 
 heard = []
 when_time_is_up(lambda: heard.append(process_time()))

@@ -8,12 +8,11 @@ from functools import partial
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import Course
 from autograder.course.part import Part
-from autograder.course.pieces import stub_pieces
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, timeout_for
 from autograder.grading.worker import WorkerDied
-from autograder.python.definitions import DEFINITIONS, is_placeholder
-from autograder.python.source import parse
+from autograder.source.definitions import DEFINITIONS, is_placeholder
+from autograder.source.file import parse
 
 
 def answers_in_stubs(course: Course, part: Part) -> Iterator[str]:
@@ -45,5 +44,5 @@ def _is_empty(statement: ast.stmt) -> bool:
 
 
 def _answered(verifier: Verifier) -> list[str]:
-    results = verifier.mark_code(stub_pieces(verifier.part))
+    results = verifier.mark_code(verifier.part.stub_pieces())
     return [result.id for result in results if result.max and result.score == result.max]

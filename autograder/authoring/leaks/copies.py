@@ -8,12 +8,11 @@ from urllib.parse import unquote
 from autograder.authoring.leaks.markers import marked_regions
 from autograder.authoring.leaks.texts import Section
 from autograder.course import given
-from autograder.course.notebook import role, solved_source
 from autograder.course.part import Part
 from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.files import files_under, read_text
 from autograder.intake.own_folder import is_an_answer
-from autograder.python.imports import imported_modules, without_prose
+from autograder.source.imports import imported_modules, without_prose
 
 # What stands before the target of a link or a picture, in Markdown or HTML.
 _LINK = r"""(\]\(<?|\]: *|(src|href)=["']?)(\./)?"""
@@ -58,7 +57,7 @@ def secret_pictures(root: Path, parts: Sequence[Part], files: Mapping[str, bytes
 
 def _secret_prose(part: Part) -> Iterator[tuple[int, str]]:
     for cell in part.fullest_cells:
-        if cell.kind != "code" and role(cell) == "answer":
+        if cell.kind != "code" and cell.role == "answer":
             yield cell.number, cell.source
         else:
             for _, _, text in marked_regions(Section(cell.source, cell.kind == "code")):
@@ -100,7 +99,7 @@ def _names(text: str, file: str) -> bool:
 def _reference_code(part: Part) -> str:
     modules = [part.secret / file for file in part.modules.values() if file.endswith(".py")]
     sources = [read_text(module) for module in modules if module.is_file()]
-    sources += [solved_source(cell) for cell in part.fullest_cells if cell.kind == "code"]
+    sources += part.solved_cells
     return without_prose("\n".join(sources)) + "\n"
 
 
@@ -111,6 +110,5 @@ def _what_students_read(part: Part) -> str:
         for file in files_under(part.public)
         if file.suffix == ".py" or file.name == "README.md"
     ]
-    if part.is_notebook:
-        sources += [cell.source for cell in part.stub_cells]
+    sources += [cell.source for cell in part.stub_cells]
     return "\n".join(sources)

@@ -38,7 +38,7 @@ _PLACEHOLDER = re.compile(
 _COMMENTED_OUT = re.compile(r"\s*#")
 
 
-class Marker(NamedTuple):
+class MarkerLine(NamedTuple):
     # "begin" or "end". It is empty in otter's `# SOLUTION` and `# HIDDEN`.
     edge: str
     kind: str
@@ -73,7 +73,7 @@ def marked_regions(section: Section) -> Iterator[tuple[int, str, str]]:
             yield at + 1, marker.kind, "\n".join(lines[row] for row in inside if not markers[row])
 
 
-def _markers_over_something(section: Section) -> Iterator[tuple[int, str, Marker]]:
+def _markers_over_something(section: Section) -> Iterator[tuple[int, str, MarkerLine]]:
     """A marker with only a placeholder under it shows students where to write, and hides nothing."""
     if not _TELLTALE.search(section.text):
         return
@@ -84,7 +84,7 @@ def _markers_over_something(section: Section) -> Iterator[tuple[int, str, Marker
             yield at + 1, line, marker
 
 
-def _under(marker: Marker, lines: list[str], at: int, section: Section) -> str:
+def _under(marker: MarkerLine, lines: list[str], at: int, section: Section) -> str:
     """The first line that the marker would hide."""
     if marker.code.strip() and not marker.edge:
         return marker.code.rpartition("=")[2]
@@ -98,7 +98,7 @@ def _under(marker: Marker, lines: list[str], at: int, section: Section) -> str:
     return ""
 
 
-def _marker(line: str, is_code: bool) -> Marker | None:
+def _marker(line: str, is_code: bool) -> MarkerLine | None:
     """A comment, or a line of prose, that says nothing but what a marker says."""
     if len(line) > _LONGEST_LINE:
         return None
@@ -118,7 +118,7 @@ def _marker(line: str, is_code: bool) -> Marker | None:
     is_otters = is_code and bool(hash_sign) and said.isupper() and not task
     if not kind or len(edges) > 1 or not (edges or is_otters):
         return None
-    return Marker("".join(edges), kind, code.rstrip("#"))
+    return MarkerLine("".join(edges), kind, code.rstrip("#"))
 
 
 def _words(text: str) -> list[str]:
@@ -138,7 +138,7 @@ def _meaning(word: str) -> str | None:
     return next(iter(get_close_matches(word, spellings, 1, 0.8)), None)
 
 
-def _fix(name: str, marker: Marker) -> str:
+def _fix(name: str, marker: MarkerLine) -> str:
     kind = "HIDDEN" if name.endswith(".py") and marker.kind != "SOLUTION" else marker.kind
     if name.endswith((".py", ".ipynb")):
         return (

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from autograder.authoring.leaks.markers import marked_regions
 from autograder.authoring.leaks.texts import Section, as_code, as_prose
-from autograder.course.notebook import role
 from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.files import files_under, read_text
 from autograder.intake.own_folder import is_an_answer
-from autograder.python.definitions import functions_in
-from autograder.python.ipython import writes_in
+from autograder.source.definitions import functions_in
+from autograder.source.ipython.translation import writes_in
 
 # Shorter code, such as `return self.items.pop()`, turns up by chance, and so does a shorter sentence.
 _LEAST_TOKENS, _LEAST_WORDS = 16, 10
@@ -103,11 +102,11 @@ def _prose(file: Path, what: str, source: str) -> Passage:
 def _in_cells(part: Part) -> Iterator[Passage]:
     """A notebook may teach some code and then ask for it, so what it shows above a question is no secret."""
     shown = ""
-    for cell in part.reference_cells if part.is_notebook and part.reference.is_file() else ():
+    for cell in part.fullest_cells:
         regions = [
             (kind, text) for _, kind, text in marked_regions(Section(cell.source, cell.kind == "code"))
         ]
-        if role(cell) == "answer" and "BEGIN SOLUTION" not in cell.source:
+        if cell.role == "answer" and "BEGIN SOLUTION" not in cell.source:
             regions.append(("SOLUTION", cell.source))
         for kind, text in regions:
             what = f"the {kind.lower()} of cell {cell.number}"

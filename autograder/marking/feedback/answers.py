@@ -7,30 +7,32 @@ does not write `double`. A value that depends on no input, such as a variable's,
 from collections.abc import Iterator
 from typing import Any
 
+from autograder.bridge.proxies import is_remote, label_of
 from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
 from autograder.marking.pytest_adapter.operands import operands_of
-from autograder.python.definitions import FUNCTIONS, listed_parameters
-from autograder.python.state import names_in
-from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.conversation import Conversation
 from autograder.sandbox.limits import place_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.steps import Step
+from autograder.source.definitions import FUNCTIONS, listed_parameters
+from autograder.source.state import names_in
 
 
 def is_an_example(error: BaseException, session: Session) -> bool:
     """Whether the test that raised `error` failed on one."""
-    talk = session.talk
-    if not (talk.steps.given_arguments or _gave_other_input(talk) or _gave_input_inside(session)):
+    conversation = session.conversation
+    if not (
+        conversation.steps.given_arguments or _gave_other_input(conversation) or _gave_input_inside(session)
+    ):
         return False
-    if not (answers := answers_read(talk)):
+    if not (answers := answers_read(conversation)):
         return True
-    call = next((step for step in reversed(talk.steps.latest) if step.kind == "call"), None)
-    if not (call and _is_the_students(call, talk.program)):
+    call = next((step for step in reversed(conversation.steps.latest) if step.kind == "call"), None)
+    if not (call and _is_the_students(call, conversation.program)):
         return False
     if place_of(error):
-        return call is talk.steps.latest[-1] and call.result is None
+        return call is conversation.steps.latest[-1] and call.result is None
     for value in compared_values(error):
         if any(answer.kind == "getattr" and answer.result is value for answer in answers):
             return False
@@ -40,13 +42,19 @@ def is_an_example(error: BaseException, session: Session) -> bool:
     return all(_is_only_input(answer, call) for answer in answers)
 
 
-def answers_read(talk: Conversation) -> list[Step]:
+def answers_read(conversation: Conversation) -> list[Step]:
     """The student's variables that the test has read, and their functions that it called with no input."""
-    variables = [step for step in talk.steps.variables.values() if _read_a_value(step, talk.program)]
-    if _gave_other_input(talk):
+    variables = [
+        step for step in conversation.steps.variables.values() if _read_a_value(step, conversation.program)
+    ]
+    if _gave_other_input(conversation):
         return variables
     # A function that the test also calls with arguments is only being tried on its defaults.
-    calls = [step for name, step in talk.steps.bare_calls.items() if name not in talk.steps.given_arguments]
+    calls = [
+        step
+        for name, step in conversation.steps.bare_calls.items()
+        if name not in conversation.steps.given_arguments
+    ]
     return [*(step for step in calls if step.result is not None or step.printed), *variables]
 
 
@@ -59,18 +67,18 @@ def compared_values(error: BaseException) -> Iterator[Any]:
         yield from (value for value, form in sides if form == "plain")
 
 
-def _gave_other_input(talk: Conversation) -> bool:
+def _gave_other_input(conversation: Conversation) -> bool:
     """Typed lines, a command line, a variable that the test set, or a patch such as of `input`."""
-    if run := talk.run:  # An earlier run may have left a file for this one.
-        return bool(run.typed or (run.done and run.done.args[1:]) or talk.calls > 1)
-    patched = {name for _, name in talk.surroundings.patched} if talk.surroundings else set()
-    return bool(talk.console.typed or talk.steps.set_a_variable or patched - {"print"})
+    if run := conversation.run:  # An earlier run may have left a file for this one.
+        return bool(run.typed or (run.done and run.done.args[1:]) or conversation.calls > 1)
+    patched = {name for _, name in conversation.surroundings.patched} if conversation.surroundings else set()
+    return bool(conversation.console.typed or conversation.steps.set_a_variable or patched - {"print"})
 
 
 def _gave_input_inside(session: Session) -> bool:
     """What a test's function does in the child cannot be seen, so this goes by the names that it uses."""
     used = [node for name, node in session.program.definitions.items() if name in session.touched]
-    return session.talk.steps.ran_inside and any(
+    return session.conversation.steps.ran_inside and any(
         not isinstance(node, FUNCTIONS) or listed_parameters(node) for node in used
     )
 

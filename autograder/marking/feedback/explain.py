@@ -8,13 +8,13 @@ from typing import Any
 
 import pytest
 
+from autograder.bridge.proxies import is_remote, label_of
+from autograder.marking.cases import Case
 from autograder.marking.feedback import hints, tables
 from autograder.marking.feedback.values import clip, clip_pair, draw, is_table, write
 from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
 from autograder.marking.pytest_adapter.operands import Operands, operands_of
-from autograder.marking.pytest_adapter.suite import Case
 from autograder.marking.results import Failure
-from autograder.sandbox.child.proxies import is_remote, label_of
 from autograder.sandbox.console import LinesMissing
 from autograder.sandbox.limits import (
     FROM_STUDENT_CODE,
@@ -54,7 +54,7 @@ _REACHED = "It reached a `raise NotImplementedError`, which stops it."
 def explain(error: BaseException, case: Case, session: Session, signatures: Signatures) -> Failure:
     steps = [
         step
-        for step in session.talk.steps.latest
+        for step in session.conversation.steps.latest
         if not (step.kind == "getattr" and _is_function(step.result))
     ]
     fields: dict[str, Any]
@@ -182,7 +182,7 @@ def _tables_compared(
     if not is_table(got):
         message = (
             "It could not be compared."
-            if session.talk.wire.uncopied
+            if session.conversation.wire.uncopied
             else f"It should be {tables.a_kind_of(expected)}."
         )
         return fields | {"message": message, "expected": clip(write(expected)), "got": clip(draw(got))}

@@ -4,8 +4,12 @@ import ast
 import re
 from typing import Any
 
+from autograder.bridge.proxies import is_remote, label_of
 from autograder.marking.feedback.values import is_table
-from autograder.python.definitions import (
+from autograder.sandbox.limits import Place, message_of
+from autograder.sandbox.program import Program
+from autograder.sandbox.steps import Step
+from autograder.source.definitions import (
     FUNCTIONS,
     Function,
     functions_in,
@@ -13,11 +17,7 @@ from autograder.python.definitions import (
     last_word,
     lines_of,
 )
-from autograder.python.effects import lacks_a_return, returns_a_value
-from autograder.sandbox.child.proxies import is_remote, label_of
-from autograder.sandbox.limits import Place, message_of
-from autograder.sandbox.program import Program
-from autograder.sandbox.steps import Step
+from autograder.source.effects import lacks_a_return, returns_a_value
 
 _SEQUENCES = (list, tuple)
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "sort", "shuffle", "update", "add")

@@ -8,7 +8,7 @@ from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatc
 from autograder.marking.results import Failure
 from autograder.sandbox.console import as_seen
 from autograder.sandbox.limits import without_addresses
-from autograder.sandbox.script import ScriptRun
+from autograder.sandbox.steps import ScriptRun
 
 _FIRST_LINES, _LAST_LINES = 25, 15
 

@@ -20,14 +20,14 @@ Pairs = list[tuple[int | None, int | None]]
 
 def difference(expected: Any, got: Any, options: dict[str, Any]) -> dict[str, Any]:
     """Fields of a `Failure`. What pandas' assertion overlooks, by its `options`, is not blamed."""
-    compared = _Comparison(expected, got, options)
+    compared = _TableComparison(expected, got, options)
     message, row, column = next(compared.differences(), ("", 0, 0))
     tables = compared.corner(row, column)
     wanted, came = _as_text(tables)
     return {"message": message, "tables": tables, "expected": wanted, "got": came}
 
 
-class _Comparison:
+class _TableComparison:
     def __init__(self, expected: Any, got: Any, options: dict[str, Any]) -> None:
         self._given, self._options = (expected, got), options
         self._frames = ours, theirs = _as_frame(expected), _as_frame(got)

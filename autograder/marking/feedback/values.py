@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from autograder.sandbox.child.proxies import is_remote, label_of
-from autograder.sandbox.child.values import UNDERLYING, contents, storage
+from autograder.bridge.proxies import is_remote, label_of
+from autograder.bridge.values import UNDERLYING, contents, storage
 from autograder.words import same_start
 
 MAX_SHOWN = 1200

@@ -10,30 +10,33 @@ from typing import Any
 import msgspec
 
 from autograder.marking.attempts import limits_of
+from autograder.marking.module_tests import ModuleTests
 from autograder.marking.plain import runs
+from autograder.marking.plain.messages import TestEnding
 from autograder.marking.plain.runs import PlainRun, Question, Verdict
 from autograder.marking.programs import widest_limits
 from autograder.marking.pytest_adapter.asserts import rewrite_asserts
 from autograder.marking.pytest_adapter.collect import Listed
-from autograder.python.rescue import rescued_tree
-from autograder.python.source import decode_source
 from autograder.sandbox.limits import FROM_STUDENT_CODE, Limits
 from autograder.sandbox.program import Program
 from autograder.sandbox.script import runnable
-from autograder.sandbox.session import Session
+from autograder.sandbox.session import Session, start_session
+from autograder.source.file import decode_source
+from autograder.source.rescue import rescued_tree
 
 _COLLECTING_SECONDS = 20
 
 
 class PlainFiles(PlainRun):
     CHILD = "autograder.marking.plain.child.files"
+    tests: ModuleTests
     # The program in hand, and its child if each test can be given a fork of that.
     _forking: tuple[Program, Session] | None = None
 
     def find_cases(self, program: Program) -> bool:
-        limits = widest_limits(self.suite.part)
+        limits = widest_limits(self.tests.part)
         with contextlib.suppress(*FROM_STUDENT_CODE), self._loaded(program, limits, 0, 0) as session:
-            self.suite.collected_elsewhere(msgspec.convert(self._collect(session, ""), list[Listed]))
+            self.tests.collected_elsewhere(msgspec.convert(self._collect(session, ""), list[Listed]))
             return True
         return False
 
@@ -73,7 +76,7 @@ class PlainFiles(PlainRun):
     def _loaded(self, program: Program, limits: Limits, seed: int, test_seed: int) -> Iterator[Session]:
         known, session = self._forking or (None, None)
         if not (session and known is program and session.running and session.fits(limits)):
-            session = Session(self._sandbox(), self._among_the_tests(program), limits)
+            session = start_session(self._sandbox(), self._among_the_tests(program), limits)
         self._forking = program, session
         try:
             session.renew(limits)
@@ -85,47 +88,47 @@ class PlainFiles(PlainRun):
 
     def _among_the_tests(self, program: Program) -> Program:
         """The student's modules are files too, where they would be and in the reference's place."""
-        part, sources = self.suite.part, program.sources
+        part, sources = self.tests.part, program.sources
         modules = {
             file: sources[name].code.encode() for name, file in part.modules.items() if name in sources
         }
         home = self.folder.rpartition("/")[0]
         tests = self._test_files | {f"{home}/{file}": code for file, code in modules.items()}
-        if self.suite.runs_script and not program.script:
+        if self.tests.runs_script and not program.script:
             program = runnable(program)
         return replace(program, files=program.files | modules, temp_files=tests)
 
     def _collect(self, session: Session, only: str) -> Any:
         sources = {source.file: source.code for source in session.program.sources.values()}
         session.allow(_COLLECTING_SECONDS)
-        wanted = sorted(self.suite.names), self._imported, only
+        wanted = sorted(self.tests.names), self._imported, only
         return self._ask(session, "collect", self.folder, sources, _COLLECTING_SECONDS, *wanted)
 
     def _run(self, session: Session, question: Question) -> Verdict:
         seconds = question.seconds + self.spare_seconds.get(question.case, 0)
         session.allow(seconds)
-        session.talk.doubts.clear()
-        settings = question.crossing.shared_chance, question.crossing.raw, question.explains
-        match self._ask(session, "run", question.case.key, question.test_seed, seconds, *settings):
-            case (("passed" | "failed" | "skipped") as state, used, account):
-                doubts, failure = (
-                    runs.refusals(list(session.talk.doubts)),
-                    runs.failure_from(account, question),
-                )
-                return Verdict(state, runs.seconds_of(used), doubts=doubts, failure=failure)
-        return Verdict("unknown")
+        session.conversation.doubts.clear()
+        settings = question.crossing.shared_randomness, question.crossing.raw, question.explains
+        answer = self._ask(session, "run", question.case.key, question.test_seed, seconds, *settings)
+        ending = session.conversation.checked(answer, TestEnding)
+        return Verdict(
+            ending.state,
+            runs.seconds_of(ending.seconds),
+            doubts=runs.refusals(list(session.conversation.doubts)),
+            failure=runs.failure_from(ending.account, question),
+        )
 
     def _ask(self, session: Session, function: str, *arguments: Any) -> Any:
-        return session.talk.request("run beside", (self.CHILD, function, *arguments))
+        return session.conversation.request("run beside", (self.CHILD, function, *arguments))
 
     @cached_property
     def _imported(self) -> list[tuple[str, str]]:
         """The module and name of all that the tests take from the student's modules with `from`."""
         return [
             (node.module, alias.name)
-            for tree in self.suite.trees
+            for tree in self.tests.trees
             for node in ast.walk(tree)
-            if isinstance(node, ast.ImportFrom) and node.module in self.suite.part.modules
+            if isinstance(node, ast.ImportFrom) and node.module in self.tests.part.modules
             for alias in node.names
         ]
 
@@ -133,7 +136,7 @@ class PlainFiles(PlainRun):
     def _test_files(self) -> dict[str, bytes]:
         """A public test's `assert` hands over its values, for feedback."""
         files = dict(self.course_files)
-        for name in files if self.suite.folder == self.suite.part.public_tests else ():
+        for name in files if self.tests.folder == self.tests.part.public_tests else ():
             if name.startswith(self.folder) and name.endswith(".py"):
                 rewrite_asserts(tree := rescued_tree(decode_source(files[name])[0]), keeps_operands=False)
                 files[name] = ast.unparse(tree).encode()

@@ -6,11 +6,11 @@ Skipping leaves the secure verdict, so these conditions need only be sound for h
 import ast
 from functools import cache, cached_property, lru_cache
 
+from autograder.marking.cases import Tests
 from autograder.marking.outcomes import Outcome
-from autograder.marking.pytest_adapter.suite import Suite
-from autograder.python.definitions import FUNCTIONS
-from autograder.python.state import Libraries, compares_identity
 from autograder.sandbox.program import Program
+from autograder.source.definitions import FUNCTIONS
+from autograder.source.state import Libraries, compares_identity
 
 # These are the grader's own rules, which are no disagreement with pytest.
 _DELIBERATE_STOPS = ("stuck", "output", "blocked", "forbidden", "agrees", "not run")
@@ -26,11 +26,11 @@ _TELLING = {
 
 
 class Needless:
-    def __init__(self, suite: Suite) -> None:
-        self._suite = suite
+    def __init__(self, tests: Tests) -> None:
+        self._tests = tests
         # These are asked about each test for each student.
-        self._stands_alone = cache(lambda case: suite.is_stateless and suite.needs_no_surroundings(case))
-        self._asks_identity = cache(lambda case: bool(suite.names_reached(case) & self._compare_identity))
+        self._stands_alone = cache(lambda case: tests.is_stateless and tests.needs_no_surroundings(case))
+        self._asks_identity = cache(lambda case: bool(tests.names_reached(case) & self._compare_identity))
 
     def for_outcome(self, outcome: Outcome, program: Program) -> bool:
         crossing = outcome.crossing
@@ -50,13 +50,13 @@ class Needless:
     @cached_property
     def _compare_identity(self) -> set[str]:
         functions = [
-            node for tree in self._suite.trees for node in ast.walk(tree) if isinstance(node, FUNCTIONS)
+            node for tree in self._tests.trees for node in ast.walk(tree) if isinstance(node, FUNCTIONS)
         ]
         return {function.name for function in functions if compares_identity(function)}
 
     @cached_property
     def _tests_are_simple(self) -> bool:
-        return all(_is_simple(tree, frozenset(self._suite.own_modules)) for tree in self._suite.trees)
+        return all(_is_simple(tree, frozenset(self._tests.own_modules)) for tree in self._tests.trees)
 
 
 @lru_cache(maxsize=8)

@@ -10,8 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from autograder.course.rubric import Item
 from autograder.files import files_under
+from autograder.marking.cases import Case, Tests
 from autograder.marking.feedback.values import clip
-from autograder.marking.pytest_adapter.suite import Case, Suite
+from autograder.marking.plain.messages import Account
 from autograder.marking.results import Failure
 from autograder.sandbox.conversation import Crossing
 from autograder.sandbox.limits import Doubt, Stopped, without_addresses
@@ -65,9 +66,11 @@ class PlainRun(ABC):
 
     # The module that the warm parent must load.
     CHILD: str
+    # Whether every submission needs it, and one run gives the verdicts of all the tests.
+    RUNS_ALL_AT_ONCE = False
 
-    def __init__(self, suite: Suite, sandbox: Callable[[], Sandbox]) -> None:
-        self.suite, self._sandbox = suite, sandbox
+    def __init__(self, tests: Tests, sandbox: Callable[[], Sandbox]) -> None:
+        self.tests, self._sandbox = tests, sandbox
         # CPU time for each test's own work, which is now done in the child too.
         self.spare_seconds: dict[Case, float] = {}
 
@@ -89,12 +92,12 @@ class PlainRun(ABC):
     @property
     def folder(self) -> str:
         """Where the tests are, within the child's folder for temporary files."""
-        return self._in_the_child(self.suite.folder)
+        return self._in_the_child(self.tests.folder)
 
     @cached_property
     def course_files(self) -> dict[str, bytes]:
         """The tests and the given files, laid out as in the course. No solution is among them."""
-        part, folder = self.suite.part, self.suite.folder
+        part, folder = self.tests.part, self.tests.folder
         # Several parts' tests may share a module at the top of `solutions/` or `coursework/`.
         paths = [*files_under(folder), *folder.parents[1].glob("*.py")]
         files = {self._in_the_child(path): path.read_bytes() for path in paths if path.is_file()}
@@ -103,11 +106,11 @@ class PlainRun(ABC):
         }
 
     def _in_the_child(self, path: Path) -> str:
-        return "course/" + path.relative_to(self.suite.part.public.parents[1]).as_posix()
+        return "course/" + path.relative_to(self.tests.part.public.parents[1]).as_posix()
 
 
-def seconds_of(claimed: object) -> float:
-    return max(claimed, 0) if type(claimed) is float and math.isfinite(claimed) else 0
+def seconds_of(claimed: float) -> float:
+    return max(claimed, 0) if math.isfinite(claimed) else 0
 
 
 def stopped(question: Question, stop: BaseException, seconds: float) -> Verdict:
@@ -126,19 +129,17 @@ def refusals(doubts: list[Doubt]) -> tuple[Doubt, ...]:
     return tuple(dict.fromkeys(Doubt(text, doubt.file) for doubt in doubts))
 
 
-def failure_from(account: Any, question: Question) -> Failure | None:
-    """See `child.endings.account`."""
-    match account if question.explains else None:
-        case (str(kind), str(text), where, tuple(compared)):
-            message = clip(without_addresses(f"{kind}: {text}" if kind else text.strip()))
-            fields: dict[str, Any] = {
-                "message": f"It raised {message}" if kind else message or "The result is not right."
-            }
-        case _:
-            return None
-    match [clip(without_addresses(str(part))) for part in compared]:
+def failure_from(account: Account | None, question: Question) -> Failure | None:
+    if not (account and question.explains):
+        return None
+    if account.kind:
+        message = f"It raised {clip(without_addresses(f'{account.kind}: {account.text}'))}"
+    else:
+        message = clip(without_addresses(account.text.strip())) or "The result is not right."
+    fields: dict[str, Any] = {"message": message}
+    match [clip(without_addresses(part)) for part in account.compared]:
         case ["Eq" | "Is", got, expected]:
             fields = {"subject": "the result", "expected": expected, "got": got}
         case [relation, left, right] if relation in _SYMBOLS:
             fields = {"message": f"This should be true, but is not: {left} {_SYMBOLS[relation]} {right}"}
-    return Failure(test=question.case.description, **fields, **vars(question.program.place(where)))
+    return Failure(test=question.case.description, **fields, **vars(question.program.place(account.line)))

@@ -8,19 +8,16 @@ from msgspec.structs import replace
 
 from autograder.course.rubric import Item
 from autograder.intake.records import Work
-from autograder.marking.attempts import Manner, Runner
-from autograder.marking.base import Marked
+from autograder.marking.attempts import Runner, RunOptions
+from autograder.marking.cases import Case, Tests
 from autograder.marking.code import CodeMarker
-from autograder.marking.notebooks.suite import NotebookSuite
 from autograder.marking.outcomes import Attempt, Outcome
-from autograder.marking.plain.cells import PlainCells
 from autograder.marking.plain.comparison import Comparison, agree, attempts_behind
-from autograder.marking.plain.files import PlainFiles
 from autograder.marking.plain.needless import Needless
 from autograder.marking.plain.reference import ADVICE, OnReference
 from autograder.marking.plain.runs import PlainRun, Question, Verdict
-from autograder.marking.pytest_adapter.suite import Case, Suite
 from autograder.marking.results import Failure, ItemResult
+from autograder.marking.seams import Marked
 from autograder.marking.verdicts import Reasoned, bare
 from autograder.sandbox.limits import Doubt
 from autograder.sandbox.program import Program
@@ -30,48 +27,51 @@ from autograder.words import some_of
 class Witness:
     """For one part. It speaks last, so nothing that student code learns here can come out in feedback."""
 
-    def __init__(self, code: CodeMarker) -> None:
-        self._code, self._conditions = code, code.conditions
+    def __init__(self, code: CodeMarker, kind_of_run: type[PlainRun]) -> None:
+        self.code, self.part, self._conditions, self._kind_of_run = (
+            code,
+            code.part,
+            code.conditions,
+            kind_of_run,
+        )
+        self._harness = harness = code.harness
         self._judges, self._public = code.conditions.judge == "plain", code.conditions.public
-        kind = PlainCells if code.part.is_notebook else PlainFiles
-        libraries = sorted({*code.conditions.libraries, *code.suite.libraries.packages})
-        self._sandbox = cache(partial(code.conditions.new_sandbox, *libraries, kind.CHILD))
-        if code.part.is_notebook and code.items:  # It will be needed, so it warms up meanwhile.
+        libraries = sorted({*code.conditions.libraries, *harness.tests.libraries.packages})
+        self._sandbox = cache(partial(code.conditions.new_sandbox, *libraries, kind_of_run.CHILD))
+        if kind_of_run.RUNS_ALL_AT_ONCE and harness.items:  # It will be needed, so it warms up meanwhile.
             self._sandbox()
-        self._plain, self._needless = self._plain_run(code.suite), Needless(code.suite)
-        self._on_reference = OnReference(code, code.runner, self._plain)
+        self._plain, self._needless = self._plain_run(harness.tests), Needless(harness.tests)
+        self._on_reference = OnReference(harness, harness.runner, self._plain)
         # By item, what its public tests say of the work in hand.
         self._examples: dict[str, Failure] = {}
         # Whether an earlier submission's tests may have spoilt this worker for the one in hand.
         self.suspects_worker = False
 
-    def _plain_run(self, suite: Suite) -> PlainRun:
-        if isinstance(suite, NotebookSuite):
-            return PlainCells(suite, self._sandbox)
-        return PlainFiles(suite, self._sandbox)
+    def _plain_run(self, tests: Tests) -> PlainRun:
+        return self._kind_of_run(tests, self._sandbox)
 
     @cached_property
     def only_plain(self) -> dict[str, list[Case]]:
         """By item, the hidden tests that cannot be run apart. Asking settles the faults of those items."""
-        if not self._code.reference:
+        if not self._harness.reference:
             return {}
-        self._code.check_tests()
+        self._harness.check_tests()
         found = self._on_reference.only_plain()
-        self._code.runner.release()
+        self._harness.runner.release()
         for item_id, cases in found.items():
             tests = some_of([case.name for case in cases])
             advice = f"{tests} can pass only in one process with the student's code. {ADVICE}"
-            causes = [*self._code.faults.get(item_id, ()), advice]
-            self._code.faults[item_id] = [] if self._judges else causes
+            causes = [*self._harness.faults.get(item_id, ()), advice]
+            self._harness.faults[item_id] = [] if self._judges else causes
         return found
 
     def take_over(self, runner: Runner) -> list[Case]:
         """For `verify`: the tests that need one process. If the course allows, `runner` runs them plain."""
-        if runner is self._code.runner:
+        if runner is self._harness.runner:
             plain, cases = self._plain, [*self._plain_cases, *self._blind_apart()]
         else:
-            plain = self._plain_run(runner.suite)
-            cases = [*chain(*OnReference(self._code, runner, plain).only_plain().values())]
+            plain = self._plain_run(runner.tests)
+            cases = [*chain(*OnReference(self._harness, runner, plain).only_plain().values())]
         runner.elsewhere |= dict.fromkeys(cases if self._judges else (), partial(_run_plain, plain, True))
         return cases
 
@@ -81,22 +81,22 @@ class Witness:
 
     def _blind_apart(self) -> list[Case]:
         """The tests that the stub passes only when they are run apart, such as a call of `unittest.main`."""
-        code, passes = self._code, []
-        for item in code.items if code.reference and not code.suite.problems else ():
-            if not (code.faults.get(item.id) or item.id in self.only_plain):
-                attempt = code.runner.attempt(
-                    item, code.as_met_by(item, code.stub, code.suite), Manner(False)
+        harness, passes = self._harness, []
+        for item in harness.items if harness.reference and not harness.tests.problems else ():
+            if not (harness.faults.get(item.id) or item.id in self.only_plain):
+                attempt = harness.runner.attempt(
+                    item, harness.tests.program_for(item, harness.stub), RunOptions(explained=False)
                 )
                 passes += [self._question(attempt, outcome) for outcome in attempt.outcomes if outcome.passed]
-        code.runner.release()
+        harness.runner.release()
         failed = [question for question in passes if self._plain.alone(question).state == "failed"]
         return [question.case for question in failed if self._can_speak(question)]
 
     def mark_apart(self, work: Work, items: list[Item]) -> Marked:
         """The tests that only the plain run can judge count as passed, until `review`."""
         cases = self._plain_cases
-        with self._code.runner.running(cases if self._judges else (), _assumed_to_pass):
-            marked = self._code.mark(work, items)
+        with self._harness.runner.running(cases if self._judges else (), _assumed_to_pass):
+            marked = self.code.mark(work, items)
         self._examples = dict(self._public_examples(marked.items)) if self._judges else {}
         return marked
 
@@ -109,15 +109,15 @@ class Witness:
 
     def _review(self, work: Work, results: list[ItemResult]) -> list[ItemResult]:
         if self._judges and self._public and self._collect_plain(work):
-            cases = [case for listed in self._code.suite.cases.values() for case in listed]
+            cases = [case for listed in self._harness.tests.cases.values() for case in listed]
             return self._marked_again(work, results, cases)
         reasoned = [result for result in results if isinstance(result, Reasoned)]
         verdicts = self._verdicts([attempt for result in reasoned for attempt in attempts_behind(result)])
         comparisons = [Comparison(result, verdicts) for result in reasoned]
         differing = [comparison for comparison in comparisons if comparison.differs]
         faults = [result.id for result in results if result.status == "fault"]
-        unexpected = bool(differing) or not all(map(self._code.faults.get, faults))
-        self.suspects_worker = unexpected and not self._code.suite.is_stateless
+        unexpected = bool(differing) or not all(map(self._harness.faults.get, faults))
+        self.suspects_worker = unexpected and not self._harness.tests.is_stateless
 
         reviewed = {result.id: result for result in results}
         reviewed |= {comparison.result.id: comparison.confirmed() for comparison in comparisons}
@@ -150,10 +150,12 @@ class Witness:
 
     def _can_speak(self, question: Question) -> bool:
         """Not about a test that fails on the reference in the plain run."""
-        return not self._code.reference or self._on_reference.verdict(question.item, question.case).share == 1
+        return (
+            not self._harness.reference or self._on_reference.verdict(question.item, question.case).share == 1
+        )
 
     def _question(self, attempt: Attempt, outcome: Outcome) -> Question:
-        runner, item = self._code.runner, attempt.item
+        runner, item = self._harness.runner, attempt.item
         seeds = runner.seed, runner.seed_of(outcome.case)
         return Question(
             item, outcome.case, attempt.program, item.cpu_seconds, *seeds, outcome.crossing, self._public
@@ -168,14 +170,14 @@ class Witness:
 
     def _marked_again(self, work: Work, first: list[ItemResult], differing: list[Case]) -> list[ItemResult]:
         """With every remedy, and the plain run as the judge of these tests and of those that need it."""
-        code, ids = self._code, {result.id for result in first}
+        harness, ids = self._harness, {result.id for result in first}
         cases = [*differing, *self._plain_cases]
-        code.explains = self._public
+        harness.explains = self._public
         try:
-            with code.runner.running(cases, partial(_run_plain, self._plain, self._public)):
-                again = code.mark(work, [item for item in code.items if item.id in ids]).items
+            with harness.runner.running(cases, partial(_run_plain, self._plain, self._public)):
+                again = self.code.mark(work, [item for item in harness.items if item.id in ids]).items
         finally:
-            code.explains = True
+            harness.explains = True
         earlier = {result.id: result for result in first}
         return again if self._public else [self._retold(result, earlier[result.id]) for result in again]
 
@@ -192,10 +194,10 @@ class Witness:
 
     def _collect_plain(self, work: Work) -> bool:
         """For `check`: whether the tests, which the worker could not import, have now been found."""
-        if not (work.main and self._code.suite.import_failed):
+        if not (work.main and self._harness.tests.import_failed):
             return False
-        program = self._code.prepare(work)[0]
-        self._code.faults.clear()
+        program = self._harness.prepare(work)
+        self._harness.faults.clear()
         return self._plain.find_cases(program)
 
     def _public_examples(self, results: list[ItemResult]) -> Iterator[tuple[str, Failure]]:
@@ -206,7 +208,7 @@ class Witness:
             if isinstance(result, Reasoned) and result.id in self.only_plain:
                 own, plain = result.marking.own, self._public_run
                 questions = [
-                    self._question(own, Outcome(case, None)) for case in plain.suite.cases[result.id]
+                    self._question(own, Outcome(case, None)) for case in plain.tests.cases[result.id]
                 ]
                 verdicts = plain.together([question._replace(explains=True) for question in questions])
                 if failure := next((verdict.failure for verdict in verdicts if verdict.failure), None):
@@ -216,9 +218,9 @@ class Witness:
 
     @cached_property
     def _public_run(self) -> PlainRun:
-        assert self._code.reference
-        plain = self._plain_run(self._code.make_suite(public=True))
-        plain.find_cases(self._code.reference)
+        assert self._harness.reference
+        plain = self._plain_run(self._harness.public_tests())
+        plain.find_cases(self._harness.reference)
         return plain
 
 

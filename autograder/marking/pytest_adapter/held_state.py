@@ -13,7 +13,7 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import Any
 
-from autograder.sandbox.child.proxies import is_remote
+from autograder.bridge.proxies import is_remote
 
 _MAX_OBJECTS = 200_000
 _UNCHANGING = (

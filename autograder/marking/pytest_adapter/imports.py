@@ -14,14 +14,14 @@ from typing import Any
 from autograder.course.part import Part
 from autograder.marking.pytest_adapter import asserts
 from autograder.marking.pytest_adapter.collect import modules_in
-from autograder.python.definitions import FUNCTIONS
-from autograder.python.rescue import rescued_tree
-from autograder.python.source import decode_source
 from autograder.sandbox.limits import Unsupported
 from autograder.sandbox.session import Session
 from autograder.sandbox.shipping import ASSERT
 from autograder.sandbox.steps import Step
 from autograder.sandbox.work_module import WorkImports, WorkModule
+from autograder.source.definitions import FUNCTIONS
+from autograder.source.file import decode_source
+from autograder.source.rescue import rescued_tree
 
 # What `from part import name` becomes a call of.
 _IMPORT_WORK = "_import_work_"
@@ -105,7 +105,7 @@ class TestImports:
         if Path(origin) in self._course_files():
             raise Unsupported(f"{name} is the course's own file. Import the student's as `{self.part.name}`.")
         self._found.append(name)
-        spec.loader = _Loader(name, origin, self)
+        spec.loader = _UncachedLoader(name, origin, self)
         return spec
 
     def import_work(self, module: ModuleType, origin: str, listed: dict[str, str]) -> None:
@@ -140,10 +140,10 @@ class TestImports:
 
     def look_up(self, module: str, name: str) -> Any:
         session = self._session()
-        value, talk = session.imported(module, name), session.talk
+        value, conversation = session.imported(module, name), session.conversation
         # Only the first use of the name asks the child, but feedback must know of each.
-        talk.steps.variables[name] = Step(
-            "getattr", session.module, (name,), (name,), (), value, after=talk.calls
+        conversation.steps.variables[name] = Step(
+            "getattr", session.module, (name,), (name,), (), value, after=conversation.calls
         )
         return value
 
@@ -158,7 +158,7 @@ class TestImports:
         ]
 
 
-class _Loader(SourceFileLoader):
+class _UncachedLoader(SourceFileLoader):
     """It leaves no compiled copy of a secret on disk."""
 
     def __init__(self, name: str, path: str, imports: TestImports) -> None:

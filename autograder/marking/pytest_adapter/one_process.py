@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from contextvars import Context
 from typing import Any
 
-from autograder.python.state import STATELESS, Libraries
 from autograder.sandbox.session import Session
 from autograder.sandbox.surroundings import Surroundings
+from autograder.source.state import STATELESS, Libraries
 
 # Code that imports only these, and uses none of these names, cannot change or see its surroundings.
 _INWARD_LIBRARIES = {*STATELESS - {"random", "statistics"}, "autograder", "decimal", "pytest"}
@@ -43,17 +43,17 @@ def in_a_copy_of(context: Context, run: Callable[[], None]) -> None:
 @contextlib.contextmanager
 def as_one_process(session: Session, file: str, seed: int, patched: list[tuple[Any, str]]) -> Iterator[None]:
     """The test works in the child's folder, gets its output, and shares its surroundings with it."""
-    talk, folder = session.talk, os.getcwd()  # noqa: PTH109
+    conversation, folder = session.conversation, os.getcwd()  # noqa: PTH109
     before = sys.stdout, sys.stderr, sys.argv, tempfile.tempdir
-    os.chdir(talk.child.folder.work)
+    os.chdir(conversation.child.folder.work)
     sys.stdout, sys.stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace") for _ in range(2))
-    sys.argv, tempfile.tempdir = [file], str(talk.child.folder.temp)
-    talk.surroundings = surroundings = Surroundings(seed, patched)
+    sys.argv, tempfile.tempdir = [file], str(conversation.child.folder.temp)
+    conversation.surroundings = surroundings = Surroundings(seed, patched)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
-        talk.surroundings = None
+        conversation.surroundings = None
         surroundings.restore()
         sys.stdout, sys.stderr, sys.argv, tempfile.tempdir = before
         os.chdir(folder)

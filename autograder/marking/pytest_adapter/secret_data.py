@@ -19,10 +19,10 @@ from typing import Any
 from autograder.course.given import digest
 from autograder.course.part import Part
 from autograder.files import files_under, read_text
-from autograder.python.calls import CallGraph, changed_names, local_names
-from autograder.python.definitions import DEFINITIONS, FUNCTIONS, Function, last_word
-from autograder.python.names import bound_by
-from autograder.python.rescue import rescued_tree
+from autograder.source.calls import CallGraph, changed_names, local_names
+from autograder.source.definitions import DEFINITIONS, FUNCTIONS, Function, last_word
+from autograder.source.names import bound_by
+from autograder.source.rescue import rescued_tree
 
 _OPENING = ("open", "sqlite3.connect")
 # Through these, pytest gives values to tests that do not name them.

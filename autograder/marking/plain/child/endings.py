@@ -9,11 +9,12 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
+from autograder.bridge.objects import error_text, is_library
+from autograder.child.equality import agrees_with_everything
+from autograder.child.places import raised_at
+from autograder.child.work import ChildWork
+from autograder.marking.plain.messages import Account
 from autograder.marking.pytest_adapter import asserts
-from autograder.sandbox.child.equality import agrees_with_everything
-from autograder.sandbox.child.objects import error_text, is_library
-from autograder.sandbox.child.places import raised_at
-from autograder.sandbox.child.work import ChildWork
 from autograder.sandbox.shipping import ASSERT
 
 _build_class = builtins.__build_class__
@@ -37,14 +38,14 @@ def failure_of(work: ChildWork, error: BaseException | None) -> BaseException | 
     return error
 
 
-def account(work: ChildWork, error: BaseException) -> tuple[Any, ...]:
-    """Its class and text, the student's line, and any relation that did not hold with its two values."""
+def account(work: ChildWork, error: BaseException) -> Any:
+    """Give an `Account` as the plain tuple that can be sent."""
     compared: tuple[str, ...] = ()
     with contextlib.suppress(Exception):
         if isinstance(found := asserts.unittest_mismatch(error) or error, asserts.Mismatch):
             compared = found.relation, _short.repr(found.left), _short.repr(found.right)
     kind = "" if isinstance(error, AssertionError) else type(error).__name__
-    return kind, error_text(error), raised_at(error, work.files), compared
+    return tuple(Account(kind, error_text(error), raised_at(error, work.files), compared))
 
 
 def _build_guarded_class(body: FunctionType, *arguments: Any, **keywords: Any) -> Any:

@@ -1,26 +1,24 @@
 """Running a folder of tests with pytest itself, on the student's module. The worker imports none of this."""
 
-import importlib
-import random
 import sys
 import tempfile
 import warnings
 from pathlib import Path
 from subprocess import CompletedProcess
 from time import process_time
-from typing import Any
+from typing import Any, Literal
 
+from autograder.bridge.shared import command_line, random_state, seed_global_generators, set_random_state
+from autograder.child import environment
+from autograder.child.budget import set_timer
+from autograder.child.ipython import remember_source
+from autograder.child.terminal import Terminal
+from autograder.child.work import ChildWork
 from autograder.marking.plain.child import endings
+from autograder.marking.plain.messages import TestEnding
 from autograder.marking.pytest_adapter.collect import Collected, Key, modules_in
 from autograder.marking.pytest_adapter.fixtures import Fixtures, make_plugin
 from autograder.marking.pytest_adapter.protocol import TestProtocol, adapt_hypothesis
-from autograder.sandbox.child import environment
-from autograder.sandbox.child.budget import set_timer
-from autograder.sandbox.child.cells import remember_source
-from autograder.sandbox.child.script import command_line
-from autograder.sandbox.child.surroundings import chance, set_chance
-from autograder.sandbox.child.terminal import Terminal
-from autograder.sandbox.child.work import ChildWork
 from autograder.sandbox.console import Console
 
 # What the tests get for a name that the student has not defined, until they have been imported.
@@ -31,7 +29,7 @@ class _NoAnswer(BaseException):
     """It passes through the student's `except Exception`."""
 
 
-class _Console(Console):
+class _TerminalConsole(Console):
     """It reads the child's own terminal."""
 
     def __init__(self, terminal: Terminal, raw: bool) -> None:
@@ -49,8 +47,7 @@ class _Console(Console):
         return super()._since(start)
 
     def _catch_up(self) -> None:
-        printed, more = self._terminal.take()
-        self._write([printed, *more], self._terminal.dropped)
+        self._write(self._terminal.take(), self._terminal.dropped)
 
     def _ask(self, prompt: str, may_end: bool) -> str:
         if (answer := self._next_answer(prompt)) is not None:
@@ -61,12 +58,12 @@ class _Console(Console):
         raise _NoAnswer
 
 
-class _Tests:
+class _TestsInChild:
     def __init__(self, work: ChildWork) -> None:
         assert work.terminal
         # The server must not take what is printed, as it does with each message.
         self._work, self._terminal, work.terminal = work, work.terminal, None
-        self._console = _Console(self._terminal, raw=False)
+        self._console = _TerminalConsole(self._terminal, raw=False)
         self._temp = Path(tempfile.gettempdir())
         fixtures: Fixtures = {
             "console": lambda: self._console,
@@ -87,10 +84,10 @@ class _Tests:
         ]
         for module, name in lacking:
             setattr(module, name, _MISSING)
-        states = chance()
-        _seed_as_the_worker_does(0)
+        states = random_state()
+        seed_global_generators(0)
         self.collected = Collected(folder, names, self._plugins, only)
-        set_chance(*states)
+        set_random_state(*states)
         for module in list(sys.modules.values()) if lacking else ():
             for name in [
                 name for name, value in getattr(module, "__dict__", {}).items() if value is _MISSING
@@ -99,10 +96,10 @@ class _Tests:
         for test in self.collected.tests.values():
             adapt_hypothesis(test, lambda: None)
 
-    def run(self, key: Key, raw: bool) -> tuple[str, BaseException | None]:
+    def run(self, key: Key, raw: bool) -> tuple[Literal["passed", "failed", "skipped"], BaseException | None]:
         heard: list[tuple[str, BaseException | None]] = []
         self._terminal.reconnect(self._work.room)
-        self._console = _Console(self._terminal, raw)
+        self._console = _TerminalConsole(self._terminal, raw)
         endings.begin_test()
         with warnings.catch_warnings(action="ignore"):
             test = self.collected.tests[key]
@@ -113,47 +110,42 @@ class _Tests:
         return "passed" if ("passed", None) in heard else "skipped", None
 
     def _script(self, *arguments: object, input: str = "", module: str = "") -> "CompletedProcess[str]":
-        name, argv = command_line(self._work.scripts, module or self._work.module.__name__, arguments)
-        (stdout, stderr, code, _), error = self._work.run_script(name, list(argv), input)
+        name, argv = command_line(self._work.program.script, module or self._work.module.__name__, arguments)
+        ended, error = self._work.run_script(name, list(argv), input)
         self._work.top.doubts.note_refusals(error)
-        return CompletedProcess(argv, code, stdout, stderr)
+        return CompletedProcess(argv, ended.exit_code, ended.stdout, ended.stderr)
 
 
-_tests: _Tests
+_tests: _TestsInChild
 
 
 def collect(
     work: ChildWork, folder: str, sources: dict[str, str], seconds: float, *arguments: Any
 ) -> list[tuple[Any, ...]] | None:
-    """Each test as `Listed` has it, or None if they cannot be imported. See `_Tests.collect`."""
+    """Each test as `Listed` has it, or None if they cannot be imported. See `_TestsInChild.collect`."""
     global _tests
     set_timer(seconds)
     sys.dont_write_bytecode = True
     for file, text in sources.items():
         remember_source(file, text)
-    _tests = _Tests(work)
+    _tests = _TestsInChild(work)
     _tests.collect(Path(tempfile.gettempdir(), folder), *arguments)
     return None if _tests.collected.problems else [tuple(test) for test in _tests.collected.listed()]
 
 
 def run(
-    work: ChildWork, key: Key, seed: int, seconds: float, shares_chance: bool, raw: bool, explains: bool
+    work: ChildWork, key: Key, seed: int, seconds: float, shares_randomness: bool, raw: bool, explains: bool
 ) -> tuple[Any, ...]:
-    """How it ended, its CPU time, and an account of a failure if that is wanted."""
+    """Give a `TestEnding`, which has an account of a failure only if the run `explains`."""
     # The same random numbers are drawn as in the run apart, as far as one process allows.
     environment.reseed(seed + 1, loading=False)
-    if shares_chance:
-        _seed_as_the_worker_does(seed)
+    if shares_randomness:
+        seed_global_generators(seed)
     start = process_time()
     set_timer(seconds)
     state, error = _tests.run(key, raw)
-    return state, process_time() - start, endings.account(work, error) if error and explains else None
-
-
-def _seed_as_the_worker_does(seed: int) -> None:
-    random.seed(seed)
-    if "numpy" in sys.modules:
-        importlib.import_module("numpy.random").seed(seed)
+    seconds = process_time() - start
+    return tuple(TestEnding(state, seconds, endings.account(work, error) if error and explains else None))
 
 
 endings.install()

@@ -1,0 +1,80 @@
+"""Forking at the grader's request: the warm parent does it for children, and a child for each test."""
+
+import contextlib
+import errno
+import gc
+import os
+import random
+import signal
+import socket
+from collections.abc import Callable
+
+from autograder.child import thread_pools
+from autograder.child.budget import is_alone
+
+MAX_FILES = 128
+
+
+def fork_on_request(control: socket.socket, tidy: Callable[[], None], kills: bool) -> tuple[bytes, list[int]]:
+    """One child at a time. It returns in each child, with its channels, and here once a request has none."""
+    while True:
+        request, channels, _, _ = socket.recv_fds(control, 64, 2)
+        if not channels or not (child := os.fork()):
+            return request, channels
+        for channel in channels:
+            os.close(channel)
+        try:
+            control.send(b"%d" % child)
+            control.recv(64)
+        finally:
+            if kills:
+                os.kill(child, signal.SIGKILL)
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(child, signal.SIGKILL)  # Its copies.
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        tidy()
+        control.send(b"%d" % status)
+
+
+class Copies:
+    """Of a child that has run top-level code. The grader kills them, since a child may not."""
+
+    def __init__(self, control: socket.socket) -> None:
+        self._control, self._own_files = control, _open_files().keys()
+
+    def leave_it_undisturbed(self) -> bool:
+        """Whether it can go on afterwards as if there had been none. They would share its files and time."""
+        return is_alone() and _open_files().keys() <= self._own_files
+
+    def serve(self) -> int:
+        """Returns in each copy with its channel, and with 0 once this process is to go on."""
+        # A copy shares its place in each open file with this process, and `random` draws a new seed in it.
+        places, chance = _open_files(), random._inst.getstate()
+
+        def rewind() -> None:
+            for descriptor, place in places.items():
+                if place is not None:
+                    os.lseek(descriptor, place, os.SEEK_SET)
+
+        request, channels = fork_on_request(self._control, rewind, kills=False)
+        if not request:
+            os._exit(0)
+        if not channels:
+            return 0
+        gc.freeze()
+        self._control.close()
+        thread_pools.restart()
+        random._inst.setstate(chance)
+        return channels[0]
+
+
+def _open_files() -> dict[int, int | None]:
+    """The place in each, by its descriptor. A pipe has none."""
+    places: dict[int, int | None] = {}
+    for descriptor in range(MAX_FILES):
+        try:
+            places[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
+        except OSError as error:
+            if error.errno != errno.EBADF:
+                places[descriptor] = None
+    return places

@@ -1,0 +1,105 @@
+"""Making a fresh module from compiled statements, one at a time, so that one bad statement costs no other."""
+
+import builtins
+import gc
+import os
+import sys
+import time
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from autograder.bridge.messages import PackedProgram, Statement
+from autograder.child.mends import apply_mend
+from autograder.child.spelling import spelling
+from autograder.child.standins import StandIns
+
+RunStatement = Callable[[str, Statement, dict[str, Any]], None]
+
+# In less CPU time than this, earlier modules cannot have taken much memory.
+_COLLECT_SECONDS = 0.01
+_cpu_time = time.process_time
+
+
+class Loader:
+    """It is also the import hook for the student's other modules. The course's given modules lie on disk."""
+
+    def __init__(self, program: PackedProgram, run: RunStatement) -> None:
+        self._program, self._run = program, run
+        self._main, self._modules = program.main, program.modules
+        self.names = (*program.modules, *program.aliases, *program.given)
+        self._folder, self._collected = Path.cwd(), _cpu_time()
+        for file, statements in program.modules.values():
+            spelling.add(file, (statement.code for statement in statements))
+        sys.meta_path.insert(0, self)
+        if program.given and os.fspath(self._folder) not in sys.path:
+            sys.dont_write_bytecode = True  # Each test starts from the same folder.
+            sys.path.insert(0, os.fspath(self._folder))
+
+    def unload(self) -> None:
+        """Free the last module, whose memory would count against the next."""
+        for name in self.names:
+            sys.modules.pop(name, None)
+        if logging := sys.modules.get("logging"):  # Its handlers write to the last test's streams.
+            for logger in (logging.root, *logging.root.manager.loggerDict.values()):
+                vars(logger).update(handlers=[], level=logging.WARNING if logger is logging.root else 0)
+            logging.disable(logging.NOTSET)
+        if _cpu_time() - self._collected > _COLLECT_SECONDS:
+            gc.collect()
+            self._collected = _cpu_time()
+
+    def load(self) -> ModuleType:
+        for name in self._modules:
+            sys.modules.pop(name, None)
+        module = sys.modules[self._main] = ModuleType(self._main)
+        sys.modules.update(dict.fromkeys(self._program.aliases, module))
+        self.fill(module, self._main)
+        for name in self._program.further:
+            __import__(name)
+        return module
+
+    def give_up(self, name: str) -> None:
+        """Leave that name to another module. Those that have imported the student's keep it."""
+        self._modules.pop(name, None)
+        sys.modules.pop(name, None)
+
+    def go_on(self, module: ModuleType, statements: list[Statement]) -> None:
+        """More of the main module, which has no stand-ins or mends."""
+        spelling.add(self._modules[self._main].file, (statement.code for statement in statements))
+        for statement in statements:
+            self._run(self._main, statement, vars(module))
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name not in self._modules:
+            return None
+        return ModuleSpec(name, self, is_package=self._is_package(name))  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Python's own kind of module will do."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        self.fill(module, module.__name__)
+
+    def fill(self, module: ModuleType, name: str) -> None:
+        vars(module)["__builtins__"] = vars(builtins)
+        # Where it would lie among its data, whichever folder it was handed in in.
+        path = self._folder.joinpath(*name.split("."))
+        module.__file__, module.__package__ = f"{path}.py", name.rpartition(".")[0]
+        if self._is_package(name):
+            module.__file__, module.__package__ = str(path / "__init__.py"), name
+            module.__path__ = [str(path)]
+        code = self._program.stand_ins.get(name)
+        stand_ins = StandIns(module, self._modules, code) if code else None
+        for statement in self._modules[name].statements:
+            self._run(name, statement, vars(module))
+            for mend in self._program.mends:
+                apply_mend(module, *mend)
+            if stand_ins:
+                stand_ins.install(statement.code.co_names)
+        if stand_ins:
+            stand_ins.install((), last=True)
+
+    def _is_package(self, name: str) -> bool:
+        return self._modules[name].file.endswith("__init__.py")

@@ -1,0 +1,170 @@
+"""The first code of a sandbox process: a warm parent that forks children, or one child on its own."""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from autograder.bridge import scratch
+from autograder.bridge.constants import IMPORT_MB
+from autograder.bridge.framing import frame
+from autograder.child import environment, file_functions, guard, libraries, plotting, screen, thread_pools
+from autograder.child.budget import MEGABYTE, add_memory, stop_charging_stacks
+from autograder.child.copies import MAX_FILES, Copies, fork_on_request
+from autograder.child.server import Extension, Server
+from autograder.features import load
+
+# What coursework often imports, so that no child has to.
+_COMMON = ("collections", "copy", "dataclasses", "itertools", "math", "string", "typing", "__future__")
+_PLOTTING = ("matplotlib.pyplot", "matplotlib.backends.backend_agg")
+FILE_BYTES = 10_000_000
+# Only for a child whose grader has gone; an item's own limits come long before.
+_ORPHAN_SECONDS = 1800
+
+
+def main(settings: dict[str, Any]) -> None:
+    file_functions.install()
+    plotting.install()
+    extensions: list[Extension] = [load(reference)() for reference in settings["extensions"]]
+    for extension in extensions:
+        extension.install()
+    libraries.install()
+    thread_pools.install()
+    _preload(_COMMON)
+    if settings["preload"]:
+        # So that matplotlib neither reads this user's settings nor writes over their list of fonts.
+        with tempfile.TemporaryDirectory(prefix="deckmark-", dir=settings["temp"]) as folder:
+            os.environ["MPLCONFIGDIR"] = folder
+            _preload(settings["preload"])
+            _preload(_PLOTTING if "matplotlib" in sys.modules else ())
+            del os.environ["MPLCONFIGDIR"]
+    if "control" in settings:
+        _be_parent(settings, extensions)
+    else:
+        _be_only_child(settings, extensions)
+
+
+def _preload(names: Iterable[str]) -> None:
+    for name in names:
+        with contextlib.suppress(Exception):  # The child that needs it will say what is wrong.
+            importlib.import_module(name)
+
+
+def _install() -> None:
+    """Once, for all children. Chance is seeded from here on, so a folder's name must be drawn before."""
+    _preload(["resource"])
+    environment.install()
+    screen.install()
+    stop_charging_stacks()
+
+
+def _be_only_child(settings: dict[str, Any], extensions: list[Extension]) -> NoReturn:
+    reads, writes = os.dup(0), os.dup(1)
+    if sys.platform == "win32":
+        import msvcrt
+
+        for each in (reads, writes):
+            msvcrt.setmode(each, os.O_BINARY)
+    _install()
+    gc.freeze()
+    _prepare(settings["scratch"], settings["memory_mb"], _data_size())
+    os.write(writes, frame(b""))  # The watchdog counts from here.
+    server = Server(reads, writes, extensions)
+    server.guard(settings["hidden"])
+    guard.refuse_processes()
+    server.serve()
+
+
+def _be_parent(settings: dict[str, Any], extensions: list[Extension]) -> None:
+    """Serve one child at a time. When the grader goes, however it goes, so do the child and the folder."""
+    from autograder.child.confine import Confinement
+
+    control = socket.socket(fileno=settings["control"])
+    folder = Path(tempfile.mkdtemp(prefix="deckmark-", dir=settings["temp"]))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    try:
+        confinement = Confinement(folder, [Path(each) for each in settings["hidden"]], settings["landlock"])
+        control.send(json.dumps([confinement.level, str(folder)]).encode())
+        _install()
+        gc.freeze()
+        size, parent = _data_size(), os.getpid()
+        scratch.prepare(folder)
+        request, channels = fork_on_request(control, lambda: scratch.prepare(folder), kills=True)
+        if request:
+            _be_forked_child(control, channels, folder, float(request), size, confinement, parent, extensions)
+    except ConnectionError:
+        pass
+    finally:
+        scratch.remove(folder)
+
+
+def _be_forked_child(
+    control: socket.socket,
+    channels: list[int],
+    folder: Path,
+    memory_mb: float,
+    size: int,
+    confinement: Any,
+    parent: int,
+    extensions: list[Extension],
+) -> NoReturn:
+    """A second channel is for requests to copy this child."""
+    try:
+        control.close()
+        os.setpgid(0, 0)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        _prepare(str(folder), memory_mb, size)
+        copies = socket.socket(fileno=channels[1]) if channels[1:] else None
+        confinement.enter(parent, copies)
+        server = Server(channels[0], channels[0], extensions, Copies(copies) if copies else None)
+        if not confinement.confines_files:
+            server.guard([str(path) for path in confinement.hidden])
+        if not confinement.confines_processes:
+            guard.refuse_processes()
+        server.serve()
+    finally:
+        os._exit(1)
+
+
+def _prepare(folder: str, memory_mb: float, size: int) -> None:
+    os.chdir(Path(folder, scratch.WORK))
+    tempfile.tempdir = home = str(Path(folder, scratch.TEMP))
+    os.environ.update(HOME=home, USERPROFILE=home, LOGNAME="student")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(nowhere, standard)
+    os.close(nowhere)
+    if sys.platform == "win32":
+        return
+    import resource
+
+    limits = {
+        resource.RLIMIT_DATA: size + int((memory_mb + IMPORT_MB) * MEGABYTE),
+        # Wider, since libraries and thread stacks reserve addresses that they never use.
+        resource.RLIMIT_AS: size + int((memory_mb + 2 * IMPORT_MB) * MEGABYTE),
+        resource.RLIMIT_FSIZE: FILE_BYTES,
+        resource.RLIMIT_CPU: _ORPHAN_SECONDS,
+        resource.RLIMIT_NOFILE: MAX_FILES,
+        resource.RLIMIT_CORE: 0,
+    }
+    if sys.platform != "linux":  # macOS does not enforce these two; the test's side watches memory.
+        del limits[resource.RLIMIT_DATA], limits[resource.RLIMIT_AS]
+    for kind, limit in limits.items():
+        with contextlib.suppress(ValueError):  # It is lower already.
+            resource.setrlimit(kind, (limit, limit))
+    add_memory(-IMPORT_MB)
+
+
+def _data_size() -> int:
+    """The memory that Python itself has taken, which is not the student's."""
+    with contextlib.suppress(OSError):
+        return int(Path("/proc/self/statm").read_text().split()[5]) * os.sysconf("SC_PAGE_SIZE")
+    return 64 * MEGABYTE

@@ -1,0 +1,88 @@
+"""Running the student's top level. Each statement has its own time, which no item pays for."""
+
+import builtins
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from autograder.bridge.messages import Mishap, Statement, TopLevelEvent
+from autograder.bridge.objects import error_text
+from autograder.child.budget import set_timer
+from autograder.child.refusals import Doubts
+
+globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+
+
+class Unwind(BaseException):
+    """Takes the student's code back to the test, or to the next top-level statement."""
+
+
+@dataclass
+class TopLevel:
+    doubts: Doubts
+    # Tells the grader which statement is next in a trial, and gives its CPU time.
+    reach: Callable[[str, int], float]
+    # Forgets what was printed, and says whether anything was.
+    discard: Callable[[], bool]
+    # Hears when an action begins, and when it ends.
+    around_action: Callable[[bool], None]
+    out_of_memory: Callable[[], NoReturn]
+    seconds: float = 0
+    running: bool = False
+    # What is forbidden just now. Nothing is, unless the statement in hand is a test.
+    banned: tuple[str, ...] = ()
+    # The statement in hand has asked for input.
+    asked: bool = False
+    # In a trial: what happened to each statement that misbehaved.
+    events: list[TopLevelEvent] | None = None
+
+    def begin(self, trial: bool) -> None:
+        self.running, self.events = True, [] if trial else None
+        set_timer(2 * self.seconds)
+
+    def end(self) -> list[TopLevelEvent]:
+        events, self.events, self.running = self.events, None, False
+        return events or []
+
+    def run(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
+        if told := statement.kind == "action" and self.running:
+            self.around_action(True)
+        self._run(module, statement, names)
+        if told:
+            self.around_action(False)
+
+    def _run(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
+        number, kind = statement.number, statement.kind
+        if (kind != "action" and self.events is None) or not self.running:
+            # Or in a helper module that a function imports: its time and its output are that function's.
+            self._attempt(statement, names)
+        elif self.events is None:
+            # Twice the trial's allowance, so that what passed there passes in every test.
+            set_timer(2 * self.seconds)
+            self._attempt(statement, names)
+            self.discard()
+            set_timer(2 * self.seconds)
+        else:
+            set_timer(self.reach(module, number) if kind != "def" else self.seconds)
+            problem = self._attempt(statement, names)
+            printed = kind != "def" and self.discard()
+            if (doubts := self.doubts.take()) or problem or printed:
+                what, text = problem or ("printed" if printed else "", "")
+                self.events.append(TopLevelEvent(module, number, what, text, tuple(doubts)))
+
+    def _attempt(self, statement: Statement, names: dict[str, Any]) -> tuple[Mishap, str] | None:
+        """What went wrong with the statement as it was written. Then its fallback has been run."""
+        problem: tuple[Mishap, str] | None = None
+        for code in statement.codes:
+            self.asked = False
+            try:
+                exec(code, names)
+                break
+            except MemoryError:
+                self.out_of_memory()
+            except (Unwind, SystemExit) as error:
+                problem = problem or ("exit" if isinstance(error, SystemExit) else "input", "")
+            except BaseException as error:
+                self.doubts.note_refusals(error)
+                problem = problem or ("raised", f"{type(error).__name__}: {error_text(error)}")
+        return problem

@@ -1,0 +1,264 @@
+"""What the desk shows. In HTML all that a student or a marker wrote is escaped; the rest is plain data."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import takewhile
+from typing import Any
+
+from markupsafe import Markup
+from msgspec.structs import asdict, replace
+
+from autograder.course.part import MODEL_ANSWER
+from autograder.desk.groups import Likeness, likeness_on, own_lines, symptom
+from autograder.errors import UserError
+from autograder.gradebook import choices
+from autograder.gradebook.criteria import Scheme, describe_change, signed, within
+from autograder.gradebook.decisions import describe, standing
+from autograder.gradebook.reasons import Criterion, LineComment
+from autograder.gradebook.record import LATE, Mark, Record, Row, in_force
+from autograder.gradebook.roster import label
+from autograder.gradebook.stored import shown
+from autograder.intake.notes import merged_skips
+from autograder.marking.results import Exhibit, ItemResult, Listing
+from autograder.reports.cells import record_by_cell
+from autograder.reports.code import highlighted
+from autograder.reports.feedback import exhibits_html, item_html
+from autograder.reports.text import one_line, printable
+from autograder.reports.wording import note_text, out_of
+from autograder.source.file import in_cell
+from autograder.words import count
+
+Data = dict[str, Any]
+READY = "Nothing waits for a person now. The marks are ready for `autograder export`."
+# The line of a comment that is on a passage of a written answer.
+PASSAGE = 0
+# The tab shortens a passage to the same length.
+_LONGEST_QUOTE = 300
+_LONGEST_SYMPTOM = 200
+
+
+def name(who: Row | Record) -> str:
+    return one_line(label(who.student, who.name)) + ("" if who.handed_in else ", nothing handed in")
+
+
+def not_copied(students: Collection[str]) -> str:
+    if not students:
+        return ""
+    return (
+        f"This folder has no result for {count(len(students), 'student')}, such as {min(students)}. "
+        "Copy the whole folder, or grade again."
+    )
+
+
+def state(record: Record, target: str, scheme: Scheme) -> Data:
+    """All that can change when the marker saves."""
+    needs = [need for need in record_by_cell(record).needs if need.target == target]
+    values = {mark.key: f"{shown(mark.score) or '?'}/{shown(mark.result.max)}" for mark in record.marks}
+    if record.late.deadline or record.late.days != 0 or LATE in in_force(record.history):
+        values[LATE] = "?" if record.late.days is None else count(record.late.days, "day")
+    waiting = {need.target: "" for need in record.needs}
+    unconfirmable = ("manual", "fault") if record.late.question else ("manual", "fault", "late")
+    data = member(record, target) | {
+        "standing": standing(record.row()),
+        "handedIn": record.handed_in,
+        "waits": bool(needs),
+        "needs": [printable(need.text) for need in needs if need.kind != "manual"],
+        # Confirming keeps a mark as it is, and so needs one.
+        "confirmable": any(need.kind not in unconfirmable for need in needs),
+        "targets": [[each, values.get(each, ""), each in waiting] for each in {**values, **waiting}],
+        "history": [printable(describe(each)) for each in reversed(record.history) if each.target == target],
+    }
+    if mark := record.mark_of(target):
+        return data | _marking(mark, scheme)
+    days = "" if record.late.days is None else str(record.late.days)
+    return data | ({"kind": "late", "score": days} if target == LATE else {"kind": "other"})
+
+
+def member(record: Record, target: str) -> Data:
+    """One student's item in a list. The version goes back with whatever is decided about it."""
+    mark, decision = record.mark_of(target), in_force(record.history).get(target)
+    return {
+        "student": record.student,
+        "item": target,
+        "version": choices.version(record, target),
+        "name": name(record),
+        "score": shown(mark.score) if mark else "",
+        "plainScore": shown(mark.result.plain_score) if mark else "",
+        "max": out_of(mark.result) if mark else "",
+        "marked": bool(decision),
+        "automatic": bool(mark and mark.result.score is not None),
+    }
+
+
+def holders(records: Iterable[Record], target: str, criterion_id: str) -> list[Data]:
+    return [
+        member(record, target)
+        for record in records
+        if (mark := record.mark_of(target)) and mark.override
+        if any(criterion.id == criterion_id for criterion in mark.override.criteria)
+    ]
+
+
+def groups(records: Iterable[Record], target: str) -> list[Data]:
+    """The largest first, and in each the members with the commonest symptom."""
+    likenesses: dict[str, Likeness] = {}
+    members: defaultdict[str, list[Data]] = defaultdict(list)
+    for record in records:
+        if (likeness := likeness_on(record, target)) and (mark := record.mark_of(target)):
+            likenesses.setdefault(likeness.key, likeness)
+            seen = one_line(symptom(mark.result))[:_LONGEST_SYMPTOM]
+            members[likeness.key].append(member(record, target) | {"symptom": seen})
+    for group in members.values():
+        ranks = [seen for seen, _ in Counter(each["symptom"] for each in group).most_common()]
+        group.sort(key=lambda each: ranks.index(each["symptom"]))
+    return [
+        {"key": f"{target} {key}", "title": one_line(likenesses[key].title), "members": group}
+        for key, group in sorted(members.items(), key=lambda each: -len(each[1]))
+        if len(group) > 1
+    ]
+
+
+def work(record: Record, target: str) -> Data:
+    """The item's answer or figures and the student's files, and what the grader made of them."""
+    item = mark.result if (mark := record.mark_of(target)) else None
+    listings = sorted(record.result.listings, key=lambda each: each.part != target.partition(".")[0])
+    files = [
+        {"file": each.file, "name": one_line(each.file), "own": own, "html": _code(item, each)}
+        for each in {each.file: each for each in listings}.values()
+        for own in [sorted(own_lines(item, each)) if item else []]
+    ]
+    answer = exhibits_html(item) if item and item.exhibits else ""
+    return {"answer": answer, "files": files, "evidence": _evidence(record, target)}
+
+
+def example(record: Record, target: str) -> str:
+    """Only the item's own answer or code, to tell whether the student belongs in a group."""
+    if not (mark := record.mark_of(target)):
+        return ""
+    item, html = mark.result, Markup()
+    for listing in record.result.listings if item.answered is None else ():
+        if own := own_lines(item, listing):
+            html += _excerpts(listing, own)
+    html += exhibits_html(item) if item.exhibits else ""
+    return html + Markup("<details{}><summary>What the grader found</summary>{}</details>").format(
+        "" if html else " open", _evidence(record, target)
+    )
+
+
+def placed(record: Record, comment: LineComment) -> LineComment:
+    """A new comment, with its place in words and the line or passage that it is about."""
+    if comment.place:
+        return comment
+    if comment.line == PASSAGE:
+        if not comment.code.strip():
+            raise UserError("Select the passage that this comment is about.")
+        return replace(comment, place=comment.file, code=comment.code[:_LONGEST_QUOTE])
+    listing = next((each for each in record.result.listings if each.file == comment.file), None)
+    if not listing or not 0 < comment.line <= len(rows := listing.text.split("\n")):
+        raise UserError(f"{comment.file} has no line {comment.line} any more. Remove that comment.")
+    cell, line = in_cell(listing.cells, comment.line)
+    place = f"{comment.file}, {f'cell {cell}, ' * bool(cell)}line {line}"
+    return replace(comment, place=place, code=rows[comment.line - 1][:_LONGEST_QUOTE])
+
+
+def nobody_left(rows: list[Row], student: str, item: str, order: str, markers: Sequence[str]) -> str:
+    if markers:
+        return f"Nobody else is free: the rest are with {' and '.join(markers)}."
+    waiting = {(row.student, need.target) for row in rows for need in row.needs}
+    if not waiting:
+        return READY
+    others = sorted({target for _, target in waiting} - {item})
+    said = "Nobody else is left" + f" for {item}" * (order != "across")
+    said += ", but this one still waits." if (student, item) in waiting else "."
+    return said + f" Still waiting: {', '.join(others)}." * bool(others)
+
+
+def _marking(mark: Mark, scheme: Scheme) -> Data:
+    item, latest = mark.result, mark.latest
+    applied = [each for each in (mark.override.criteria if mark.override else ()) if not each.removed]
+    listed = sorted(scheme.numbers, key=scheme.numbers.__getitem__)
+    criteria = [
+        *map(scheme.criteria.__getitem__, listed),
+        *(each for each in applied if each.id not in listed),
+    ]
+    adjustment = choices.adjustment(mark, scheme)
+    return {
+        "kind": "item",
+        "isPlain": mark.is_plain and not applied,
+        "upwards": scheme.upwards,
+        "start": shown(within(scheme.start(item.score, item.max), item.max)),
+        "criteria": [_criterion(each, scheme.numbers.get(each.id)) for each in criteria],
+        "applied": [each.id for each in applied],
+        "adjustment": signed(adjustment) if adjustment else "",
+        "comment": latest.comment if latest else "",
+        "lines": [asdict(each) for each in (latest.lines if latest else ())],
+        "changes": [
+            printable(f"{describe_change(each)}, by {each.who}, {each.when.astimezone():%Y-%m-%d %H:%M}")
+            for each in reversed(scheme.changes)
+            if each.rubric is None
+        ],
+    }
+
+
+def _criterion(criterion: Criterion, number: int | None) -> Data:
+    return asdict(criterion) | {
+        "marks": _exact(criterion.marks),
+        "shown": signed(criterion.marks),
+        "number": number,
+    }
+
+
+def _exact(marks: Fraction) -> str:
+    """Not rounded, since it comes back as what the marker saw."""
+    return f"{Decimal(marks.numerator) / marks.denominator:f}"
+
+
+def _excerpts(listing: Listing, lines: Collection[int]) -> Markup:
+    """Each run of these lines, numbered as the file or its cell has them."""
+    rows, html = listing.text.split("\n"), Markup()
+    for first in sorted(line for line in lines if line - 1 not in lines):
+        run = takewhile(lambda numbered: numbered[0] in lines, enumerate(rows[first - 1 :], first))
+        html += highlighted("\n".join(row for _, row in run), cells=listing.cells, first_line=first)
+    return html
+
+
+def _code(item: ItemResult | None, listing: Listing) -> Markup:
+    """The lines that raised are tinted."""
+    failures = item.failures if item else ()
+    raised = {each.line for each in failures if each.line and each.file == listing.file}
+    return highlighted(listing.text, raised, listing.cells)
+
+
+def _evidence(record: Record, target: str) -> Markup:
+    record, html = record_by_cell(record), Markup()
+    if mark := record.mark_of(target):
+        item = mark.result
+        if not item.answered or item.details:
+            # The desk lists the criteria itself.
+            html += item_html(replace(item, criteria=()), exhibits=False)
+        html += _paragraphs("panel lines", item.for_staff) if item.answered is None else _guide(item)
+    if target == LATE:
+        times = {"Handed in": record.late.submitted, "Deadline": record.late.deadline}
+        html += _paragraphs("", [f"{title}: {time}" for title, time in times.items() if time])
+    notes = [record.late.text, *map(note_text, record.result.notes)]
+    return html + _paragraphs(
+        "quiet", [*notes, *(f"Skipped: {path} ({why})." for path, why in merged_skips(record.skipped))]
+    )
+
+
+def _guide(item: ItemResult) -> Markup:
+    """The mark scheme, and the model answer drawn as the student's is."""
+    guide, code = [], any(each.kind == "code" for each in item.exhibits)
+    for title, _, text in (each.partition(":\n") for each in item.for_staff):
+        guide.append(
+            Exhibit(kind="code" if code and title == MODEL_ANSWER else "markdown", title=title, content=text)
+        )
+    return exhibits_html(replace(item, exhibits=tuple(guide))) if guide else Markup()
+
+
+def _paragraphs(kind: str, texts: Sequence[str]) -> Markup:
+    return Markup().join(
+        Markup('<p class="{}">{}</p>').format(kind, printable(text)) for text in texts if text
+    )

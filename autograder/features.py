@@ -1,0 +1,65 @@
+"""The features, and the seams through which the core finds them. The core imports none of them itself.
+
+To add a feature, write a module or folder with a `FEATURE` in it, and name that in `FEATURES`. To take one
+away, delete its folder and its line.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+# Kinds of item are marked, and illustrations are added, in this order.
+FEATURES = (
+    "autograder.kinds.own_tests",
+    "autograder.kinds.comments",
+    "autograder.kinds.manual",
+    "autograder.kinds.style",
+    "autograder.kinds.rules",
+    "autograder.notebook",
+    "autograder.pictures",
+    "autograder.replay",
+)
+
+
+class Feature(NamedTuple):
+    """What one feature provides. It leaves the other fields empty.
+
+    Code is named as "module:name" and imported only when it is needed, so that every command starts quickly.
+    """
+
+    # The word for `kind` in a rubric, and the `marking.seams.PartMarker` that marks such items.
+    kind: str = ""
+    marker: str = ""
+    # A `marking.seams.Reviewer`, which reads the source once every item has its mark.
+    reviewer: str = ""
+    # A `marking.seams.Illustrator`, which adds to the feedback and changes no mark.
+    illustrator: str = ""
+    # A `child.server.Extension`, which is the feature's half in every child.
+    extension: str = ""
+    # A folder of templates, which take the place of those of the same name in `reports/templates/`.
+    templates: str = ""
+    # What records the calls of a lesson, for `student.open_work`.
+    recorder: str = ""
+    # A subclass of `course.part.Part`, for coursework of another form than modules.
+    part: str = ""
+    # For such a part: what stands in for `intake.work.search_for_modules`, what completes its `Program`,
+    # and its `marking.suite.Suite`.
+    search: str = ""
+    complete_program: str = ""
+    suite: str = ""
+
+
+@cache
+def installed() -> list[Feature]:
+    return [import_module(name).FEATURE for name in FEATURES]
+
+
+def item_kinds() -> list[str]:
+    """Give the words that `kind` may be in a rubric. The core itself marks "code", by its tests."""
+    return ["code", *(feature.kind for feature in installed() if feature.kind)]
+
+
+def load(reference: str) -> Any:
+    """Import what a field of a `Feature` names."""
+    module, _, name = reference.partition(":")
+    return getattr(import_module(module), name)

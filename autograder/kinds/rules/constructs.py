@@ -1,0 +1,101 @@
+"""The loops, comprehensions, lambdas and uses of libraries in some code, and which of them a stub lacks."""
+
+import ast
+import builtins
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple, TypeGuard
+
+from autograder.kinds.rules.scopes import COMPREHENSIONS, Scopes, contents
+from autograder.source.definitions import DEFINITIONS, FUNCTIONS, Function
+
+_KINDS = {ast.For: "for", ast.AsyncFor: "for", ast.While: "while", ast.Lambda: "lambda"}
+_KINDS |= dict.fromkeys(COMPREHENSIONS, "comprehension")
+
+
+class Construct(NamedTuple):
+    node: ast.stmt | ast.expr | ast.alias
+    kind: str
+    # For the kind "import": the full name of what is used, or several if it could be any of them.
+    libraries: tuple[str, ...] = ()
+
+
+def constructs_in(unit: ast.AST, scopes: Scopes) -> Iterator[Construct]:
+    """Not those in the functions that it defines. An import shows where it is used."""
+    for node in contents(unit):
+        if isinstance(node, ast.stmt | ast.expr) and (construct := _construct(node, scopes)):
+            yield construct
+
+
+def new_constructs(module: str, theirs: Scopes, stubs: Scopes) -> Iterator[ast.AST]:
+    """Those that are not in that place in the stub. One that was only edited is not new."""
+    given, own = _placed(module, stubs), _placed(module, theirs)
+    spellings = set(given.values())
+    room = Counter(key[:2] for key in given.values())
+    wanted = Counter(key[:2] for key in own.values())
+    for node, (place, kind, text) in own.items():
+        edited = place and kind != "import" and wanted[place, kind] <= room[place, kind]
+        if not edited and (place, kind, text) not in spellings:
+            yield node
+
+
+def libraries_of(scopes: Scopes) -> set[str]:
+    return {scopes.imported(node).partition(".")[0] for node in scopes.parents if isinstance(node, ast.alias)}
+
+
+def is_unfinished(node: ast.AST) -> TypeGuard[Function]:
+    """A function as the stub has it, or what stands in for one with a syntax error."""
+    last = node.body[-1] if isinstance(node, FUNCTIONS) else None
+    return isinstance(last, ast.Raise) and ast.unparse(last).startswith(
+        ("raise NotImplementedError", "raise SyntaxError('line ")
+    )
+
+
+def _placed(module: str, scopes: Scopes) -> dict[ast.AST, tuple[str, str, str]]:
+    """Each construct's function, kind and first line."""
+    found: dict[ast.AST, tuple[str, str, str]] = {}
+    for node in ast.walk(scopes.modules[module]):
+        if isinstance(node, ast.stmt | ast.expr) and (construct := _construct(node, scopes)):
+            names = [each.name for each in scopes.around(node) if isinstance(each, DEFINITIONS)]
+            heads = [getattr(node, field) for field in ("target", "iter", "test") if hasattr(node, field)]
+            text = " ".join(construct.libraries or map(ast.dump, heads or [node]))
+            found[node] = (".".join(names), construct.kind, text)
+    return found
+
+
+def _construct(node: ast.stmt | ast.expr, scopes: Scopes) -> Construct | None:
+    if type(node) in _KINDS:
+        return Construct(node, _KINDS[type(node)])
+    libraries = _libraries(node, scopes)
+    return Construct(node, "import", libraries) if libraries else None
+
+
+def _libraries(node: ast.AST, scopes: Scopes) -> tuple[str, ...]:
+    match node:
+        case ast.Call(
+            ast.Name("__import__" | "import_module") | ast.Attribute(_, "import_module"),
+            [ast.Constant(str(name))],
+        ):
+            return () if name in scopes.modules else (name,)
+        case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
+            return _full_names(node, scopes)
+    return ()
+
+
+def _full_names(node: ast.expr, scopes: Scopes) -> tuple[str, ...]:
+    """Such as "numpy.linalg.inv", for `np.linalg.inv`."""
+    meanings = scopes.meanings(node)
+    if isinstance(node, ast.Attribute) and (owners := _full_names(node.value, scopes)):
+        return tuple(f"{each}.{node.attr}" for each in owners)
+    if aliases := [each for each in meanings if isinstance(each, ast.alias)]:
+        # `import os.path` gives the name `os` to all of os.
+        return tuple(
+            scopes.imported(each) if each.asname or "." not in each.name else each.name.partition(".")[0]
+            for each in aliases
+        )
+    if not isinstance(node, ast.Name) or meanings or hasattr(builtins, node.id):
+        return ()
+    if node.id.startswith("_") or node.id in ("display", "get_ipython", "exit", "quit"):
+        return ()
+    starred = scopes.starred(scopes.module_of(node))
+    return tuple(f"{each}.{node.id}" for each in starred if each not in scopes.modules)

@@ -1,0 +1,258 @@
+"""What a name in a program means, by Python's rules of scope and across the program's own modules."""
+
+import ast
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from autograder.source.definitions import FUNCTIONS
+
+CALLABLES = (*FUNCTIONS, ast.Lambda)
+SCOPES = (*CALLABLES, ast.ClassDef)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_FILLING = {"append", "extend", "insert", "add", "update", "setdefault"}
+
+
+# What a name means can depend on every line that sets it, so the work is counted. A program of 2,000 lines
+# takes under a tenth of this.
+MAX_STEPS = 2_000_000
+
+
+class TooTangled(Exception):
+    """Following the program's names would take too long."""
+
+
+class _ScopedBinding(NamedTuple):
+    node: ast.AST
+    # Nothing that was bound before it is left.
+    replaces: bool
+    guarded: bool
+
+
+class Scopes:
+    """A meaning is a definition, a parameter, a statement that sets it, a module or a library's alias."""
+
+    def __init__(self, modules: dict[str, ast.Module], packages: Collection[str] = ()) -> None:
+        self.modules = modules
+        trees = {tree: name for name, tree in modules.items()}
+        self.parents = {
+            child: node for tree in trees for node in ast.walk(tree) for child in ast.iter_child_nodes(node)
+        }
+        self._packages = {
+            tree: name if name in packages else name.rpartition(".")[0] for tree, name in trees.items()
+        }
+        self._tables: dict[ast.AST, dict[str, list[_ScopedBinding]]] = {}
+        self._following: set[ast.AST] = set()
+        self._meanings: dict[ast.AST, list[ast.AST]] = {}
+        self._steps = 0
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise TooTangled
+
+    def around(self, node: ast.AST) -> Iterator[ast.AST]:
+        """From its parent out to its module."""
+        while node in self.parents:
+            self.spend(1)
+            yield (node := self.parents[node])
+
+    def module_of(self, node: ast.AST) -> ast.AST:
+        return [node, *self.around(node)][-1]
+
+    def meanings(self, node: ast.AST) -> list[ast.AST]:
+        """Of a name, or of an attribute of a module or a class. What is in a library stays its alias."""
+        if node not in self._meanings:
+            self._meanings[node] = self._look_up(node)
+        self.spend(1 + len(self._meanings[node]))
+        return self._meanings[node]
+
+    def _look_up(self, node: ast.AST) -> list[ast.AST]:
+        if isinstance(node, ast.Attribute):
+            return [each for owner in self.meanings(node.value) for each in self.member(owner, node.attr)]
+        if not isinstance(node, ast.Name):
+            return []
+        inner: ast.AST = node
+        in_function = False
+        for scope in self.around(node):
+            # Decorators, defaults and bases are outside the scope that they head.
+            heads = isinstance(scope, SCOPES) and not isinstance(inner, ast.stmt) and inner is not scope.body
+            inner = scope
+            if heads or not isinstance(scope, (*SCOPES, *COMPREHENSIONS, ast.Module)):
+                continue
+            if not (in_function and isinstance(scope, ast.ClassDef)):
+                in_order = not in_function and isinstance(scope, ast.Module)
+                if found := self._bound(scope, node.id, node if in_order else None):
+                    return found
+            in_function = in_function or isinstance(scope, CALLABLES)
+        return []
+
+    def member(self, owner: ast.AST, name: str) -> list[ast.AST]:
+        if isinstance(owner, ast.ClassDef):
+            return next(filter(None, (self._bound(each, name) for each in self.lineage(owner))), [])
+        if isinstance(owner, ast.Module):
+            inner = self.modules.get(f"{self._packages[owner]}.{name}")
+            return self._bound(owner, name) or ([inner] if inner else [])
+        return [owner] if isinstance(owner, ast.alias) else []
+
+    def lineage(self, kind: ast.ClassDef) -> list[ast.ClassDef]:
+        """The class, and those of the program's that it is derived from."""
+        found = [kind]
+        for each in found:
+            self.spend(len(found))
+            bases = [base for node in each.bases for base in self.meanings(node)]
+            found += [base for base in bases if isinstance(base, ast.ClassDef) and base not in found]
+        return found
+
+    def names(self, scope: ast.AST) -> set[str]:
+        return set(self._table(scope))
+
+    def imported(self, alias: ast.alias) -> str:
+        """The full name of what it imports, such as "os.path.join" or "math.*"."""
+        statement = self.parents[alias]
+        if not isinstance(statement, ast.ImportFrom):
+            return alias.name
+        package = self._packages[self.module_of(alias)] if statement.level else ""  # type: ignore[index]
+        steps = [package.rsplit(".", max(statement.level - 1, 0))[0], statement.module, alias.name]
+        return ".".join(filter(None, steps))
+
+    def starred(self, module: ast.AST) -> list[str]:
+        """The modules that it imports everything from."""
+        aliases = [each.node for each in self._table(module).get("*", [])]
+        self.spend(len(aliases))
+        return [self.imported(each)[:-2] for each in aliases if isinstance(each, ast.alias)]
+
+    def _bound(self, scope: ast.AST, name: str, reader: ast.expr | None = None) -> list[ast.AST]:
+        """A `reader` at the top level sees only what is bound above it."""
+        bindings = self._table(scope).get(name, [])
+        self.spend(len(bindings) or len(self._table(scope).get("*", [])))
+        if reader:
+            bindings = bindings[: bisect_left(bindings, _ends(reader), key=lambda each: _ends(each.node))]
+        # Of what is under a main guard, the tests get only the definitions and imports that they would lack.
+        bindings = [each for each in bindings if not each.guarded] or [
+            each for each in bindings if isinstance(each.node, (*SCOPES, ast.alias))
+        ]
+        if not isinstance(scope, CALLABLES):
+            bindings = bindings[max((at for at, each in enumerate(bindings) if each.replaces), default=0) :]
+        nodes = [each.node for each in bindings or self._table(scope).get("*", [])]
+        return [meaning for node in nodes for meaning in self._follow(node, name)]
+
+    def _follow(self, node: ast.AST, name: str) -> list[ast.AST]:
+        """Through an import of one of the program's own modules."""
+        if not isinstance(node, ast.alias):
+            return [node]
+        if node in self._following:
+            return []
+        path = self.imported(node)
+        if isinstance(self.parents[node], ast.Import):
+            module = self.modules.get(path if node.asname else name)
+            return [module or node]
+        home, _, last = path.rpartition(".")
+        if path in self.modules or home not in self.modules:
+            return [] if last == "*" else [self.modules.get(path, node)]
+        self._following.add(node)
+        try:
+            return self._bound(self.modules[home], name if last == "*" else last)
+        finally:
+            self._following.remove(node)
+
+    def _table(self, scope: ast.AST) -> dict[str, list[_ScopedBinding]]:
+        if scope not in self._tables:
+            table, shared = defaultdict(list), set()
+            for node in _parts(scope):
+                shared |= set(node.names) if isinstance(node, ast.Global | ast.Nonlocal) else set()
+                plain = self.parents[self.parents[node] if isinstance(node, ast.alias) else node] is scope
+                guarded = isinstance(scope, ast.Module) and any(map(is_main_guard, self.around(node)))
+                for name, replaces in _bound_by(node, isinstance(scope, ast.Module)).items():
+                    table[name].append(_ScopedBinding(node, plain and replaces, guarded))
+            shared = set() if isinstance(scope, ast.Module) else shared
+            self._tables[scope] = {name: found for name, found in table.items() if name not in shared}
+        return self._tables[scope]
+
+
+def is_main_guard(node: ast.AST) -> bool:
+    match node:
+        case ast.If(ast.Compare(left, [ast.Eq()], [right])):
+            return "__name__" in (getattr(left, "id", ""), getattr(right, "id", ""))
+    return False
+
+
+def contents(node: ast.AST) -> Iterator[ast.AST]:
+    """Like ast.walk, without annotations, a class's body, and the insides of what is defined there."""
+    waiting = [node]
+    while waiting:
+        yield (each := waiting.pop())
+        if each is node or not isinstance(each, SCOPES):
+            for field, value in ast.iter_fields(each):
+                if field not in ("annotation", "returns", "body" * isinstance(each, ast.ClassDef)):
+                    values = value if isinstance(value, list) else [value]
+                    waiting += [inner for inner in values if isinstance(inner, ast.AST)]
+
+
+def _parts(scope: ast.AST) -> Iterator[ast.AST]:
+    """What may bind a name in it, in order."""
+    if isinstance(scope, COMPREHENSIONS):
+        yield from scope.generators
+    if isinstance(scope, CALLABLES):
+        yield from (each for each in ast.iter_child_nodes(scope.args) if isinstance(each, ast.arg))
+    if isinstance(scope, (*FUNCTIONS, ast.ClassDef, ast.Module)):
+        yield from _statements(scope, whole_loops=isinstance(scope, ast.Module))
+
+
+def _statements(block: ast.AST, whole_loops: bool) -> Iterator[ast.AST]:
+    """A top-level loop that sets a variable is, all of it, the making of that variable."""
+    for node in ast.iter_child_nodes(block):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from node.names
+        elif isinstance(node, ast.stmt | ast.withitem | ast.ExceptHandler | ast.match_case):
+            yield node
+            if not isinstance(node, (*SCOPES, ast.For, ast.While) if whole_loops else SCOPES):
+                yield from _statements(node, whole_loops)
+
+
+def _bound_by(node: ast.AST, top_level: bool) -> dict[str, bool]:
+    """Each name that it sets, or at the top level fills, and whether it is set afresh."""
+    if isinstance(node, ast.alias):
+        return {(node.asname or node.name).partition(".")[0]: node.name != "*"}
+    if isinstance(node, ast.arg):
+        return {node.arg: True}
+    if isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.ExceptHandler)):
+        return {node.name or "": True}
+    if not (top_level and isinstance(node, ast.For | ast.While)):
+        # The statements in a block are parts by themselves.
+        heads = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr | ast.pattern)]
+        inner = [each for head in heads if not isinstance(head, SCOPES) for each in contents(head)]
+    else:
+        inner = list(contents(node))
+    private = {
+        name for each in inner if isinstance(each, ast.comprehension) for name in ast.walk(each.target)
+    }
+    filled = {name: False for each in inner if top_level and (name := _filled_by(each))}
+    names = [_set_by(each) for each in inner if each not in private]
+    return filled | dict.fromkeys(filter(None, names), isinstance(node, ast.Assign))
+
+
+def _set_by(node: ast.AST) -> str:
+    match node:
+        case ast.Name(name, ast.Store()) | ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+            return name
+    return ""
+
+
+def _filled_by(node: ast.AST) -> str:
+    match node:
+        case ast.Call(ast.Attribute(owner, method)) if method in _FILLING:
+            pass
+        case ast.Subscript(owner, _, ast.Store()):
+            pass
+        case _:
+            return ""
+    while isinstance(owner, ast.Subscript | ast.Attribute):
+        owner = owner.value
+    return getattr(owner, "id", "")
+
+
+def _ends(node: ast.AST) -> tuple[int, int]:
+    node = node.context_expr if isinstance(node, ast.withitem) else node
+    return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)

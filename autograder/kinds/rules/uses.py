@@ -1,0 +1,233 @@
+"""Which code uses which, for rules that take marks away.
+
+`CallGraph` goes by names alone, and so reaches too much. Here a use that is sure is kept apart from a call
+that is only possible, so that a rule can take whichever reading is kinder to the student.
+"""
+
+import ast
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from autograder.kinds.rules.scopes import CALLABLES, COMPREHENSIONS, Scopes, contents
+from autograder.source.definitions import FUNCTIONS, Function, is_placeholder, last_word
+
+_COLLECTIONS = (ast.List, ast.Dict, ast.Set, *COMPREHENSIONS)
+_LITERALS = (*_COLLECTIONS, ast.Tuple, ast.JoinedStr, ast.Constant)
+_CONTAINERS = {"list", "dict", "set", "str", "tuple", "sorted", "deque", "defaultdict", "counter"}
+_BUILT_IN_METHODS = {name for kind in (list, dict, set, str, deque) for name in dir(kind)}
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+# They look at a function that they are given, and do not call it.
+_LOOKING = {"print", "str", "repr", "type", "id", "isinstance", "callable", "hasattr", "getattr", "setattr"}
+_OPERATORS = {"NotEq": "eq", "LtE": "le", "GtE": "ge", "Mult": "mul", "Div": "truediv"}
+# Through so many assignments, an object's class is looked for.
+_STEPS = 3
+
+
+class Use(NamedTuple):
+    target: ast.AST
+    # It is that very code, and not a namesake.
+    sure: bool
+    # It may be called, and is not just mentioned.
+    called: bool
+
+
+class Uses:
+    """`tested` are the names of the classes whose objects the tests may pass to any function."""
+
+    def __init__(self, scopes: Scopes, tested: Container[str]) -> None:
+        self._scopes, self._tested = scopes, tested
+        self._uses: dict[ast.AST, list[Use]] = {}
+
+    def reach(
+        self, roots: Iterable[ast.AST], by: Callable[[Use], bool], without: Container[ast.AST] = ()
+    ) -> list[ast.AST]:
+        found = list(dict.fromkeys(roots))
+        seen = set(found)
+        for node in found:
+            for use in filter(by, self.of(node)):
+                if use.target not in seen and use.target not in without:
+                    seen.add(use.target)
+                    found.append(use.target)
+        return found
+
+    def is_recursive(self, node: ast.AST) -> bool:
+        """As far as can be told, a call of it may lead to another."""
+        called = [use.target for use in self.of(node) if use.called] if isinstance(node, CALLABLES) else []
+        return node in self.reach(called, lambda use: use.called) or any(map(_passes_itself, contents(node)))
+
+    def of(self, node: ast.AST) -> list[Use]:
+        if node not in self._uses:
+            found = (use for each in contents(node) for use in self._used_at(each, node))
+            self._uses[node] = [
+                use for use in dict.fromkeys(found) if not isinstance(use.target, ast.Module | ast.arg)
+            ]
+        self._scopes.spend(len(self._uses[node]))
+        return self._uses[node]
+
+    def _used_at(self, node: ast.AST, user: ast.AST) -> Iterator[Use]:
+        if isinstance(node, ast.Lambda) and node is not user:
+            yield Use(node, True, True)
+        for owner, method in _special_calls(node):
+            yield from (Use(each, sure, True) for each, sure in self._methods(owner, method, user))
+        if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
+            return
+        found = [(each, True) for each in self._scopes.meanings(node)]
+        if not found and isinstance(node, ast.Attribute):
+            found = self._methods(node.value, node.attr, user)
+        mentioned = self._is_only_mentioned(node, user)
+        for target, sure in found:
+            if isinstance(target, FUNCTIONS):
+                yield Use(target, sure, not mentioned or _is_property(target))
+            elif not isinstance(target, ast.ClassDef):
+                yield Use(target, sure, True)
+            elif not mentioned:
+                made = [each for name in _CONSTRUCTORS for each in self._scopes.member(target, name)]
+                yield from (Use(each, sure, True) for each in [target, *made])
+
+    def _is_only_mentioned(self, node: ast.AST, user: ast.AST) -> bool:
+        match parent := self._scopes.parents[node]:
+            case ast.Call(ast.Name(function) as callee):
+                return node is not callee and function in _LOOKING
+            case ast.Assign():  # The variable leads to it, if that is ever used.
+                return parent is not user and all(isinstance(each, ast.Name) for each in parent.targets)
+            case ast.Tuple():
+                return self._is_only_mentioned(parent, user)
+        looks = ast.Attribute | ast.Expr | ast.Return | ast.Compare | ast.FormattedValue | ast.ClassDef
+        return isinstance(parent, looks)
+
+    def _methods(self, owner: ast.expr, name: str, user: ast.AST) -> list[tuple[ast.AST, bool]]:
+        """What `owner.name` may be, and whether that is sure."""
+        if not (namesakes := self._members.get(name)):
+            return []
+        self._scopes.spend(len(namesakes))
+        if (kinds := self._classes_of(owner, _STEPS)) is not None:
+            found = [each for kind in kinds for each in self._scopes.member(kind, name)]
+            # `super()` never leads back down to a subclass.
+            above = () if _callee(owner) == "super" else kinds
+            below = [each for each, kind in namesakes if set(above) & set(self._scopes.lineage(kind))]
+            return [(each, each in found) for each in [*found, *below]]
+        (only, kind), *others = namesakes
+        if others:
+            return [(each, False) for each, _ in namesakes]
+        if only is user and _only_passes_on(user, owner):
+            return []
+        at_hand = kind.name in self._tested or kind is self._class_around(owner)
+        return [(only, at_hand and name not in _BUILT_IN_METHODS)]
+
+    def _classes_of(self, node: ast.AST, steps: int) -> list[ast.ClassDef] | None:
+        """The program's classes that it is an object of: none for a list, and None if there is no telling."""
+        match node:
+            case ast.Call(ast.Name("super")) if kind := self._class_around(node):
+                return self._scopes.lineage(kind)[1:]
+            case ast.Call(function):
+                made = [each for each in self._scopes.meanings(function) if isinstance(each, ast.ClassDef)]
+                return made or ([] if _is_container(function) else None)
+            case ast.BoolOp(values=[one, other]) | ast.IfExp(_, one, other) if any(
+                isinstance(each, _COLLECTIONS) for each in (one, other)
+            ):
+                return [kind for each in (one, other) for kind in self._classes_of(each, steps) or ()]
+            case ast.Name() | ast.Attribute() if steps:
+                return self._classes_held_by(node, steps - 1)
+        return [] if isinstance(node, _LITERALS) else None
+
+    def _classes_held_by(self, node: ast.Name | ast.Attribute, steps: int) -> list[ast.ClassDef] | None:
+        setters = self._scopes.meanings(node)
+        if not setters and isinstance(node, ast.Attribute):
+            setters = self._setters[node.attr] + [each for each, _ in self._members.get(node.attr, ())]
+        elif not setters:
+            return []  # A built-in, as in `list.pop(self)`.
+        self._scopes.spend(len(setters))
+        setters = [each for each in setters if not _sets_none(each)]
+        found = [self._classes_set_by(each, steps) for each in setters]
+        return None if not found or None in found else [kind for each in found for kind in each or ()]
+
+    def _classes_set_by(self, node: ast.AST, steps: int) -> list[ast.ClassDef] | None:
+        if isinstance(node, ast.alias) or _is_container(getattr(node, "annotation", None)):
+            return []
+        match node:
+            case ast.arg("self" | "cls") if kind := self._class_around(node):
+                return [kind]
+            case ast.Assign([ast.Name() | ast.Attribute()], value) | ast.AnnAssign(value=ast.expr() as value):
+                return self._classes_of(value, steps)
+        return None
+
+    def _class_around(self, node: ast.AST) -> ast.ClassDef | None:
+        return next((each for each in self._scopes.around(node) if isinstance(each, ast.ClassDef)), None)
+
+    @cached_property
+    def _members(self) -> dict[str, list[tuple[ast.AST, ast.ClassDef]]]:
+        """By name, what any class defines, with that class."""
+        found: dict[str, list[tuple[ast.AST, ast.ClassDef]]] = defaultdict(list)
+        for kind in (node for node in self._scopes.parents if isinstance(node, ast.ClassDef)):
+            for name in sorted(self._scopes.names(kind)):
+                found[name] += [(each, kind) for each in self._scopes.member(kind, name)]
+        return found
+
+    @cached_property
+    def _setters(self) -> dict[str, list[ast.AST]]:
+        """By name, the statements that set an attribute of any object."""
+        found: dict[str, list[ast.AST]] = defaultdict(list)
+        for node, parent in self._scopes.parents.items():
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                found[node.attr] += [] if isinstance(parent, ast.AugAssign) else [parent]
+        return found
+
+
+def _special_calls(node: ast.AST) -> Collection[tuple[ast.expr, str]]:
+    """The special methods that an operator or a built-in function calls, each with its object."""
+    match node:
+        case ast.Call(ast.Name(function), [owner, *_]):
+            words = [function, "repr" if function == "str" else "iter"]
+        case ast.Subscript(owner, _, context):
+            words = [{ast.Load: "getitem", ast.Store: "setitem"}.get(type(context), "delitem")]
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [owner]):
+            words = ["contains"]
+        case ast.Compare(owner, [operator]) | ast.BinOp(owner, operator):
+            words = [_OPERATORS.get(name := type(operator).__name__, name.lower())]
+        case ast.For(iter=owner) | ast.comprehension(iter=owner) | ast.YieldFrom(owner) | ast.Starred(owner):
+            words = ["iter"]
+        case ast.FormattedValue(owner):
+            words = ["str", "repr"]
+        case ast.Call(ast.Attribute(_, "format"), owners):
+            return [(owner, method) for owner in owners for method in ("__str__", "__repr__")]
+        case _:
+            return ()
+    return [(owner, f"__{word}__") for word in words]
+
+
+def _only_passes_on(function: ast.AST, owner: ast.expr) -> bool:
+    """It is all like `return self.items.pop()`, which could never end if it were a call of itself."""
+    body = function.body if isinstance(function, FUNCTIONS) else []
+    match [each for each in body if not is_placeholder(each)]:
+        case [ast.Return(ast.Call() as call) | ast.Expr(ast.Call() as call)]:
+            return owner is getattr(call.func, "value", None) or (
+                call.args == [owner] and _callee(call) == "len"
+            )
+    return False
+
+
+def _passes_itself(node: ast.AST) -> bool:
+    """`f(f, n - 1)` is how a function without a name recurs."""
+    match node:
+        case ast.Call(ast.Name(function), arguments):
+            return any(getattr(each, "id", "") == function for each in arguments)
+    return False
+
+
+def _callee(node: ast.AST) -> str:
+    return last_word(node.func) if isinstance(node, ast.Call) else ""
+
+
+def _is_container(kind: ast.AST | None) -> bool:
+    return last_word(kind.value if isinstance(kind, ast.Subscript) else kind).lower() in _CONTAINERS
+
+
+def _is_property(function: Function) -> bool:
+    return any(last_word(each).endswith(("property", "setter")) for each in function.decorator_list)
+
+
+def _sets_none(node: ast.AST) -> bool:
+    value = getattr(node, "value", None)
+    return isinstance(value, ast.Constant) and value.value is None

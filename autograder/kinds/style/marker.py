@@ -1,0 +1,116 @@
+"""A mark for style, from the problems that ruff finds in what the student wrote."""
+
+import ast
+from collections import Counter
+from fractions import Fraction
+from functools import cached_property
+from math import ceil
+
+from msgspec.structs import replace
+
+from autograder.course.part import Part
+from autograder.course.rubric import Item, exact
+from autograder.intake.records import Work
+from autograder.kinds.style.linter import Linter
+from autograder.marking.given import Module, modules_of
+from autograder.marking.results import Failure, ItemResult, show_mark, without_tests
+from autograder.marking.seams import Conditions, Marked, PartMarker
+from autograder.sandbox.statements import deep_recursion
+from autograder.source.definitions import FUNCTIONS, is_placeholder, named_statements
+from autograder.source.effects import does_nothing
+from autograder.source.file import parse
+from autograder.source.rescue import read_python
+
+_MAX_LISTED = 10
+# Style needs code to show in. The mark is whole from this share of the rubric's functions; for a whole
+# program, from this share of the size of the reference, or from so many names and values.
+_WORK_SHARE, _SIZE_SHARE, _ENOUGH = Fraction(1, 2), Fraction(1, 4), 20
+
+
+class StyleMarker(PartMarker):
+    def __init__(self, part: Part, conditions: Conditions) -> None:
+        super().__init__(part, conditions)
+        self._linter = Linter(part.public / "ruff.toml")
+        self._linter.try_settings()
+
+    def mark(self, work: Work, items: list[Item]) -> Marked:
+        if not work.main:
+            return self.missing(work, items, self.part.stub)
+        modules = list(modules_of(self.part, work).values())
+        with deep_recursion():
+            share = self._work_share(modules)
+        if not share:
+            return self.untested(items, "unwritten", "There is no code of yours to mark for style yet.")
+        problems, details = self._linter.problems(modules), []
+        if share < 1:
+            details.append(f"Only a little is written, so style can earn {float(share):.0%} of its marks.")
+        return Marked([self._result(item, share, problems, details) for item in items])
+
+    def _result(self, item: Item, share: Fraction, problems: list[Failure], details: list[str]) -> ItemResult:
+        cost = exact(item.deduction)
+        score = max(item.max * share - cost * len(problems), Fraction())
+        said = f"Style problems that ruff finds: {len(problems)}, at {show_mark(cost)} each."
+        listed = [f"Line {each.line} of {each.file}: {each.message}" for each in problems[1:_MAX_LISTED]]
+        more = [f"And {len(problems) - _MAX_LISTED} more."] * (len(problems) > _MAX_LISTED)
+        return replace(
+            without_tests(
+                self.part.name, item, "failed", said if problems else "Ruff finds no style problems."
+            ),
+            score=score,
+            status="passed" if share == 1 and not problems else "partial" if score else "failed",
+            failures=tuple(problems[:1]),
+            details=(*listed, *more, *details),
+        )
+
+    def _work_share(self, modules: list[Module]) -> Fraction:
+        """`check` is for work in progress, and asks only that there is some."""
+        owned = set(self.part.owners)
+        written = sum(_written(each, owned) for each in modules)
+        share = Fraction(written, max(ceil(len(owned) * _WORK_SHARE), 1))
+        if not owned or not all(item.owns for item in self.part.items_of("code")):
+            size = sum(_size(each.source.code, each.stub.code) for each in modules)
+            # What was left out for a syntax error cannot be measured.
+            whole = all(each.source.code == each.source.python for each in modules)
+            share = max(share, Fraction(size, self._wanted_size if whole else 1))
+        return Fraction(bool(share)) if self.conditions.public else min(share, Fraction(1))
+
+    @cached_property
+    def _wanted_size(self) -> int:
+        if self.conditions.public or not self.part.reference.is_file():
+            return 1
+        codes = (
+            "\n".join(read_python("", self.part.as_python(text))[0].code for text in pieces.values())
+            for pieces in (self.part.read_solution(self.part.reference), self.part.stub_pieces())
+        )
+        return min(max(ceil(_size(*codes) * _SIZE_SHARE), 1), _ENOUGH)
+
+
+def _written(module: Module, owned: set[str]) -> int:
+    """How many functions and owned variables hold work of the student's, also with a syntax error."""
+    given = {name: _gist(node) for name, node in named_statements(parse(module.stub.code)).items()}
+    return sum(
+        name in module.source.broken
+        or (not does_nothing(node) if isinstance(node, FUNCTIONS) else name in owned)
+        for name, node in named_statements(parse(module.source.code)).items()
+        if _gist(node) != given.get(name)
+    )
+
+
+def _gist(node: ast.stmt) -> list[str]:
+    """A class's methods count by themselves."""
+    body = getattr(node, "body", [node])
+    methods = FUNCTIONS if isinstance(node, ast.ClassDef) else ()
+    return [ast.dump(each) for each in body if not (is_placeholder(each) or isinstance(each, methods))]
+
+
+def _size(code: str, stub: str) -> int:
+    """How many names and values it has beyond those of the stub."""
+
+    def words(text: str) -> Counter[str]:
+        nodes = list(ast.walk(parse(text)))
+        idle = {each for node in nodes if is_placeholder(node) for each in ast.walk(node)}
+        return Counter(
+            ast.dump(each) for each in nodes if isinstance(each, ast.Name | ast.Constant) and each not in idle
+        )
+
+    return (words(code) - words(stub)).total()

@@ -1,0 +1,194 @@
+"""The names that a part fixes and the code that its stub gives, and where a student has strayed from them."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from autograder.course.part import Part
+from autograder.files import files_under, read_text
+from autograder.source.definitions import FUNCTIONS, definitions, is_placeholder
+from autograder.source.file import Source, changed_rows, parse
+from autograder.source.imports import without_prose
+from autograder.source.names import Binding, alike, bindings, bound_by
+from autograder.source.placeholders import Stub
+from autograder.source.rescue import rescued_tree
+
+
+class Slip(NamedTuple):
+    # "Deck", or "Deck.DealCard".
+    name: str
+    # The student's spelling of its last word. Empty if it is given code that they changed or deleted.
+    spelt: str
+    line: int | None
+    # The id of the item that owns the name, if one does.
+    owner: str = ""
+
+    @property
+    def word(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def text(self) -> str:
+        place = f" on line {self.line}" if self.line else ""
+        if self.spelt:
+            return f"{self.word} is spelt {self.spelt}{place}"
+        return f"{self.name}, which came with the stub, is {'changed' if self.line else 'missing'}{place}"
+
+
+class Contract:
+    """With `public`, it is read from what students have."""
+
+    def __init__(self, part: Part, public: bool) -> None:
+        self._part, self._public = part, public
+        self._owners = part.owners
+        # In a notebook a test is about cells, so no name and no given line is the rubric's to insist on.
+        self.fixes_names = not part.is_notebook
+
+    @cached_property
+    def stub(self) -> ast.Module:
+        return rescued_tree(self._part.stub_source)
+
+    @cached_property
+    def stubs(self) -> dict[str, Stub]:
+        """By module."""
+        sources = self._part.stub_sources.items()
+        return {module: Stub(rescued_tree(text)) for module, text in sources}
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        """Those that the tests and the stubs use."""
+        return set(re.findall(r"\.(\w+)", "\n".join([self._tests, *self._part.stub_sources.values()])))
+
+    def misspellings(self, tree: ast.Module) -> list[Slip]:
+        """Where the right name is absent, and just one of theirs is like it."""
+        if not self.fixes_names:
+            return []
+        slips = list(self._misspelt("", bindings(tree)))
+        right = {slip.spelt: slip.name for slip in slips}
+        classes = {name: node for name, node in definitions(tree).items() if isinstance(node, ast.ClassDef)}
+        for name, node in classes.items():
+            if right.get(name, name) not in self._names:
+                continue
+            inherited = {
+                member: found
+                for base in map(ast.unparse, node.bases)
+                if base in classes
+                for member, found in bindings(classes[base]).items()
+            }
+            slips += self._misspelt(right.get(name, name), inherited | bindings(node))
+        return slips
+
+    def changes(self, tree: ast.Module, source: Source) -> list[Slip]:
+        """To the given code that their file or the tests use. `tree` has its names spelt right."""
+        words = self._test_words | set(re.findall(r"\w+", without_prose(source.text)))
+        theirs, slips = _statements(tree), []
+        # The last first, since what is put back needs the imports above it.
+        for name, given in reversed(self.given.items()):
+            scope, _, word = name.rpartition(".")
+            if name in theirs and isinstance(given, ast.ClassDef | ast.Import | ast.ImportFrom):
+                continue
+            if scope and not isinstance(theirs.get(scope), ast.ClassDef):
+                continue
+            if (scope or word) in words and (name not in theirs or _gist(theirs[name]) != _gist(given)):
+                words |= set(re.findall(r"\w+", _gist(given)))
+                line = theirs[name].lineno if name in theirs else _unread_line(source, word)
+                slips.append(Slip(name, "", line))
+        return slips[::-1]
+
+    @cached_property
+    def given(self) -> dict[str, ast.stmt]:
+        """The stub's finished statements that no item owns."""
+        return {
+            name: node
+            for name, node in _statements(self.stub).items()
+            if not {name, name.partition(".")[0]} & self._owners.keys() and not _is_unfinished(node)
+        }
+
+    def _misspelt(self, scope: str, theirs: dict[str, Binding]) -> Iterator[Slip]:
+        wanted = self._names.get(scope, {})
+        for name, kind in wanted.items():
+            others = () if name in theirs else theirs.keys() - wanted.keys()
+            if len(fits := [each for each in others if theirs[each].kind == kind and alike(name, each)]) == 1:
+                full, found = f"{scope}.{name}".lstrip("."), theirs[fits[0]]
+                yield Slip(full, fits[0], found.line, self._owner(full, found.within))
+
+    def _owner(self, name: str, within: str) -> str:
+        """An attribute or a class goes with the method that sets it up."""
+        scope = name.partition(".")[0]
+        candidates = (name, scope, f"{scope}.{within}", f"{scope}.__init__")
+        return next((self._owners[each] for each in candidates if each in self._owners), "")
+
+    @cached_property
+    def _names(self) -> dict[str, dict[str, str]]:
+        """For the module, as "", and for each class: each name that the tests may use, and its kind."""
+        model = self.stub if self._public else parse(read_text(self._part.reference))
+        fixed = {word for name in self._owners for word in name.split(".")} | self._test_words
+        names: dict[str, dict[str, str]] = {}
+        for tree in (model, self.stub):
+            classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+            scopes: dict[str, ast.Module | ast.ClassDef] = {"": tree} | {node.name: node for node in classes}
+            for scope, node in scopes.items():
+                # Of the reference's own, only attributes count: a helper is nobody's business.
+                names.setdefault(scope, {}).update(
+                    (name, found.kind)
+                    for name, found in bindings(node).items()
+                    if (name in fixed or f"{scope}.{name}" in self.given)
+                    and (tree is self.stub or (scope and found.kind == "data") or self._is_owned(scope, name))
+                )
+        for each in self.stub.body if self._public else ():
+            if isinstance(each, ast.ClassDef):  # Its docstrings name the attributes that it is to have.
+                mentioned = set(re.findall(r"\w+", ast.unparse(each))) & self._test_attributes
+                names[each.name] = dict.fromkeys(sorted(mentioned), "data") | names[each.name]
+        return names
+
+    def _is_owned(self, scope: str, name: str) -> bool:
+        return f"{scope}.{name}".lstrip(".") in self._owners or (scope in self._owners and name[0] != "_")
+
+    @cached_property
+    def _tests(self) -> str:
+        folder = self._part.public_tests if self._public else self._part.hidden_tests
+        return "\n".join(read_text(file) for file in files_under(folder) if file.suffix == ".py")
+
+    @cached_property
+    def _test_words(self) -> set[str]:
+        return set(re.findall(r"\w+", self._tests))
+
+    @cached_property
+    def _test_attributes(self) -> set[str]:
+        return set(re.findall(r"\.(\w+)\b(?!\()", self._tests))
+
+
+def _statements(tree: ast.Module) -> dict[str, ast.stmt]:
+    """By the name that each binds, with `Class.member` after its class."""
+    found: dict[str, ast.stmt] = {}
+    for node in tree.body:
+        found |= dict.fromkeys(bound_by(node), node)
+        if isinstance(node, ast.ClassDef):
+            found |= {f"{node.name}.{name}": each for each in node.body for name in bound_by(each)}
+    return found
+
+
+def _is_unfinished(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.AnnAssign):
+        return not statement.value
+    return any(
+        all(map(is_placeholder, node.body)) if isinstance(node, FUNCTIONS) else is_placeholder(node)
+        for node in ast.walk(statement)
+        if isinstance(node, (*FUNCTIONS, ast.Raise))
+    )
+
+
+def _gist(statement: ast.stmt) -> str:
+    """Without a function's docstring and annotations."""
+    if isinstance(statement, FUNCTIONS):
+        body = [each for each in statement.body if not is_placeholder(each)]
+        return "\n".join(map(ast.unparse, [*statement.decorator_list, *body]))
+    return ast.unparse(statement)
+
+
+def _unread_line(source: Source, word: str) -> int | None:
+    """The line with this name that was left out for its syntax error, if there is one."""
+    rows = changed_rows(source.python, source.code).items()
+    return next((line for line, row in rows if word in re.findall(r"\w+", row)), None)

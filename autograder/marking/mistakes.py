@@ -1,0 +1,169 @@
+"""Beginners' mistakes that the source alone shows, each as a note with its line. They change no mark."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from autograder.course.part import Part
+from autograder.intake.records import Work
+from autograder.marking.contract import Contract, Slip
+from autograder.marking.results import ItemResult
+from autograder.marking.seams import Marked, Reviewer
+from autograder.source import spelling
+from autograder.source.attributes import Attributes
+from autograder.source.definitions import definitions, lines_of
+from autograder.source.file import Note, Source, changed_rows, parse
+
+# Several of the searches take quadratic time.
+_MOST_CHARACTERS = 100_000
+_MOST_NOTES = 10
+_MOST_IN_FEEDBACK = 3
+
+
+class _Mistake(NamedTuple):
+    note: Note
+    # The functions, classes and methods that hold it, or that need the name which it fails to import.
+    within: frozenset[str]
+
+
+class Mistakes(Reviewer):
+    """For one part. It reads only what students have, so they are told the same before and after marking."""
+
+    def __init__(self, part: Part) -> None:
+        super().__init__(part, public=True)
+        self._contract = Contract(part, public=True)
+
+    def notes(self, work: Work, others: Iterable[Note]) -> tuple[Note, ...]:
+        """The work's notes and `others`, with its mistakes."""
+        return tuple(_merged([*work.notes, *others], self._find(work)))
+
+    def review(self, work: Work, marked: Marked) -> None:
+        """Add the notes, and begin the feedback of each failing item with those that are about it."""
+        found = self._find(work)
+        marked.notes = _merged(marked.notes, found)
+        owned = {item.id: set(item.owns) for item in self.part.items_of("code")}
+        marked.items = [
+            _told(each, owned[each.id], found) if each.id in owned else each for each in marked.items
+        ]
+
+    def _find(self, work: Work) -> list[_Mistake]:
+        if (
+            not work.main
+            or sum(len(each.code) for each in (work.main, *work.helpers.values())) > _MOST_CHARACTERS
+        ):
+            return []
+        sources = {name: each for name, each in work.helpers.items() if each.file != work.main.file}
+        try:
+            return list(islice(self._in_program(work, {self.part.name: work.main} | sources), _MOST_NOTES))
+        except RecursionError:  # Python compiles longer chains of `elif` or `+` than can be walked here.
+            return []
+
+    def _in_program(self, work: Work, sources: dict[str, Source]) -> Iterator[_Mistake]:
+        trees = {module: parse(source.code) for module, source in sources.items()}
+        nodes = {module: list(ast.walk(tree)) for module, tree in trees.items()}
+        files = {PurePosixPath(name).stem for name in work.file_names if name.endswith(".py")}
+        own = {*work.helpers, *self.part.modules, *self.part.given_modules, *files}
+        own |= {name.partition(".")[0] for name in own}
+        slips = self._contract.misspellings(trees[self.part.name])
+        # What the handout spells so is right, even where the student's definition is not.
+        right = {slip.word for slip in slips} | set().union(*map(_unread_words, sources.values()))
+        attributes = Attributes(
+            [node for each in nodes.values() for node in each],
+            own - self.part.given_modules,
+            self._contract.attributes | right,
+        )
+        for module, source in sources.items():
+            imports = list(spelling.in_imports(nodes[module], own))
+            defined = slips if module == self.part.name else []
+            defined = [each for each in defined if each.name not in _imported(self._contract.stub)]
+            defined += [
+                Slip(each.meant, each.written, each.line)
+                for each in spelling.in_special_methods(nodes[module], attributes.mentioned)
+                if each.line not in {slip.line for slip in slips}
+            ]
+            used = list(attributes.misspellings(nodes[module]))
+            if not source.left_out:  # A magic may define anything.
+                meant = right | {each.meant for each in imports}
+                variables = spelling.in_variables(source.code, nodes[module], own)
+                used += [each for each in variables if each.written not in meant]
+            texts = [(slip.line or 1, _misspelt(slip), "") for slip in defined]
+            texts += [(each.line, _wrong_case(each), each.meant) for each in imports]
+            texts += [(each.line, _wrong_case(each), "") for each in _first_of_each(used)]
+            texts += [(line, text, "") for line, text in self._left_over(module, source, trees[module])]
+            for line, text, imported in sorted(set(texts)):
+                note = Note(text=text, file=source.file, line=line, mistake=True)
+                yield _Mistake(note, _within(trees[module], line, imported))
+
+    def _left_over(self, module: str, source: Source, tree: ast.Module) -> Iterator[tuple[int, str]]:
+        stub = self._contract.stubs.get(module) if "NotImplementedError" in source.code else None
+        for line, scope, state in stub.placeholders(tree, [at for at, _ in source.cells]) if stub else ():
+            if state != "untouched":
+                code = f"your code in {scope}" if scope else "your code"
+                yield line, f"`raise NotImplementedError` is left {state} {code}, on line {line}. Delete it."
+
+
+def _misspelt(slip: Slip) -> str:
+    """`_init_` and `__init__` are hard to tell apart by eye."""
+    short = slip.word.startswith("__") and not re.fullmatch(r"__[^_].*[^_]__", slip.spelt)
+    return f"{slip.text}." + " It needs two underscores on each side." * short
+
+
+def _wrong_case(found: spelling.Misspelling) -> str:
+    line, written, meant = found
+    what = "Capital letters" if written.lower() == meant.lower() else "Capital letters and underscores"
+    return f"{what} matter: `{written}` on line {line} is not `{meant}`."
+
+
+def _first_of_each(found: list[spelling.Misspelling]) -> Iterable[spelling.Misspelling]:
+    return {each.written: each for each in sorted(found, reverse=True)}.values()
+
+
+def _imported(tree: ast.Module) -> set[str]:
+    return {node.asname or node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
+
+
+def _unread_words(source: Source) -> set[str]:
+    """On the lines that were left out for a syntax error, and which may have defined them."""
+    return set(re.findall(r"\w+", "\n".join(changed_rows(source.python, source.code).values())))
+
+
+def _within(tree: ast.Module, line: int, imported: str) -> frozenset[str]:
+    return frozenset(
+        name
+        for name, node in definitions(tree).items()
+        if line in lines_of(node)
+        or (imported and any(getattr(each, "id", "") == imported for each in ast.walk(node)))
+    )
+
+
+def _merged(notes: list[Note], found: list[_Mistake]) -> list[Note]:
+    """A remark that a line raised adds nothing to the reason why it did."""
+    places = {(each.note.file, each.note.line) for each in found}
+    kept = [each for each in notes if each.mistake or each.review or (each.file, each.line) not in places]
+    return [*kept, *(each.note for each in found)]
+
+
+def _told(result: ItemResult, owned: set[str], found: list[_Mistake]) -> ItemResult:
+    if result.full or result.score is None:
+        return result
+    begun = result.status != "unwritten"
+    raised = {(each.file, each.line) for each in result.failures if begun}
+    notes = [
+        note
+        for note, within in found
+        if within & owned or (note.file, note.line) in raised
+        # The marker names a misspelt definition itself.
+        if note.text.partition(". ")[0].rstrip(".") not in result.feedback
+    ]
+    if not notes:
+        return result
+    return replace(
+        result,
+        status=result.status if begun else "failed",
+        feedback=" ".join([*(note.text for note in notes[:_MOST_IN_FEEDBACK]), result.feedback]),
+    )

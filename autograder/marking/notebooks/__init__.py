@@ -1,1 +1,0 @@
-"""Marking a part that is a notebook, by its test cells."""

@@ -1,1 +1,0 @@
-"""Marking the tests that a student wrote."""

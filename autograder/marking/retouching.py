@@ -1,0 +1,137 @@
+"""Showing a test what a student's code would give but for one slip, with the reference's run as the model."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from operator import is_
+from typing import Any
+
+from autograder.bridge.proxies import is_remote, label_of
+from autograder.sandbox.console import as_seen
+from autograder.sandbox.handles import snapshot
+from autograder.sandbox.steps import Retouch
+
+_NUMBER = re.compile(r"\d+")
+_MOST_STEPS = 1000
+_SEQUENCES = (list, tuple)
+
+
+@dataclass
+class Model:
+    """What the reference did in one test."""
+
+    # For each thing that was called or read: each time, the result and then the arguments as they were left.
+    answers: dict[str, list[tuple[Any, ...]]] = field(default_factory=lambda: defaultdict(list))
+    # What it printed, whole and line by line, by `_gist`.
+    texts: dict[str, str] = field(default_factory=dict)
+
+
+class ModelTaker(Retouch):
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def printed(self, text: str) -> str:
+        seen = as_seen(text)
+        for each in (*seen.splitlines(keepends=True), seen):
+            self._model.texts.setdefault(_gist(each), each)
+        return text
+
+    def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
+        result = ask()
+        if len(earlier := self._model.answers[_subject(kind, arguments)]) < _MOST_STEPS:
+            earlier.append(snapshot((result, *_passed(kind, arguments))))
+        return result
+
+
+class _Mender(Retouch):
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._times: Counter[str] = Counter()
+
+    def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
+        subject, result = _subject(kind, arguments), ask()
+        if not (answers := self._model.answers.get(subject)):
+            return result
+        self._times[subject] += 1
+        models = answers[min(self._times[subject], len(answers)) - 1]
+        result, *_ = map(self._like, (result, *_passed(kind, arguments)), models)
+        return result
+
+    def _like(self, value: Any, model: Any) -> Any:
+        """Lists and dicts are mended in place."""
+        if type(value) is type(model) is dict:
+            keys = {_gist(key): key for key in model if type(key) is str}
+            pairs = [
+                (self._own(key, keys.get(_gist(key))) if type(key) is str and key not in model else key, each)
+                for key, each in value.items()
+            ]
+            value.clear()
+            value.update((key, self._like(each, model.get(key))) for key, each in pairs)
+        elif type(value) in _SEQUENCES and type(model) in _SEQUENCES and model:
+            items = [self._like(each, model[min(at, len(model) - 1)]) for at, each in enumerate(value)]
+            if type(value) is list:
+                value[:] = items
+            elif not all(map(is_, items, value)):
+                value = tuple(items)
+        return self._own(value, model)
+
+    def _own(self, value: Any, model: Any) -> Any:
+        """With this kind of slip mended in the value itself, and not in its items."""
+        raise NotImplementedError
+
+
+class SequenceMender(_Mender):
+    def _own(self, value: Any, model: Any) -> Any:
+        swapped = {type(value), type(model)} == {list, tuple}
+        return type(model)(value) if swapped else value
+
+
+class TextMender(_Mender):
+    """`texts` are what the reference printed in any test of the item, since chance may bring other lines."""
+
+    def __init__(self, model: Model, texts: dict[str, str]) -> None:
+        super().__init__(model)
+        self._texts = texts | model.texts
+        # What the test passed in is never mended: code that only hands that back has not done the task.
+        self._given: set[str] = set()
+
+    def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
+        self._given.update(_texts_in(_passed(kind, arguments)))
+        return super().answer(kind, arguments, ask)
+
+    def printed(self, text: str) -> str:
+        seen = as_seen(text)
+        lines = [seen] if _gist(seen) in self._texts else seen.splitlines(keepends=True)
+        mended = "".join(self._own(line, self._texts.get(_gist(line))) for line in lines)
+        return text if mended == seen else mended
+
+    def _own(self, value: Any, model: Any) -> Any:
+        if not (type(value) is type(model) is str and _gist(value) == _gist(model) != ""):
+            return value
+        numbers = iter(_NUMBER.findall(value))
+        is_given = value in self._given or value.removesuffix("\n") in self._given
+        return value if is_given else _NUMBER.sub(lambda _: next(numbers), model)
+
+
+def _gist(text: str) -> str:
+    """Without spaces, blank lines and capitals, and with numbers, which stay the student's, left open."""
+    lines = ("".join(line.split()) for line in _NUMBER.sub("0", text).lower().splitlines())
+    return "\n".join(filter(None, lines))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if type(value) is str:
+        yield value
+    elif type(value) in (list, tuple, dict):
+        for each in value.items() if type(value) is dict else value:
+            yield from _texts_in(each)
+
+
+def _subject(kind: str, arguments: tuple[Any, ...]) -> str:
+    target = label_of(arguments[0]) if is_remote(arguments[0]) else ""
+    return f"{kind} {target} {arguments[1] if kind == 'getattr' else ''}"
+
+
+def _passed(kind: str, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    return (*arguments[1], *dict(arguments[2]).values()) if kind == "call" else arguments[2:]

@@ -1,1 +1,0 @@
-"""Small slips, which cost one item, and not all of it."""

@@ -1,0 +1,166 @@
+"""A notebook as an assignment, in nbgrader's cell format: what each cell is for, and what students get."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from autograder.course.rubric import exact
+from autograder.errors import UserError
+from autograder.files import read_text
+from autograder.notebook import regions
+from autograder.source.notebook import Cell, read_notebook
+
+CODE_STUB, TEXT_STUB = ("# YOUR CODE HERE", "raise NotImplementedError()"), ("YOUR ANSWER HERE",)
+# What `stubs` writes for an item by itself, or once wrote. Any other key is the author's.
+_GENERATED = {"kind": "manual", "functions": [], "cpu_seconds": 10, "memory_mb": 512}
+
+
+def is_item(cell: Cell) -> bool:
+    return bool(cell.nbgrader.get("grade") or cell.nbgrader.get("task"))
+
+
+def course_cells(text: str, path: Path) -> list[Cell]:
+    try:
+        return read_notebook(text)
+    except ValueError:
+        raise UserError(f"{path} is not a readable notebook. Open it in Jupyter and save it again.") from None
+
+
+def student_notebook(reference: Path) -> str:
+    """Without solutions, hidden tests, mark schemes or outputs, and with the course's cells read-only."""
+    text = read_text(reference)
+    cells, notebook = course_cells(text, reference), json.loads(text)
+    if notebook["nbformat"] < 4:
+        raise UserError(f"{reference} is in an old format. Open it in Jupyter and save it again.")
+    notebook["metadata"].pop("widgets", None)
+    for cell, saved in zip(cells, notebook["cells"], strict=True):
+        try:
+            _hand_out(cell, saved)
+        except ValueError as mistake:
+            raise UserError(f"{reference}, cell {cell.number}: {mistake}.") from None
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
+
+
+def _hand_out(cell: Cell, saved: dict[str, Any]) -> None:
+    source = student_source(cell)
+    saved["source"] = source.splitlines(keepends=True)
+    if cell.kind == "code":
+        saved.update(outputs=[], execution_count=None)
+    if "attachments" in saved:  # A picture may be part of the solution.
+        saved["attachments"] = {
+            name: picture for name, picture in cell.attachments.items() if _shows(source, name)
+        }
+    if cell.role != "plain":
+        saved["metadata"].update(deletable=False, editable=cell.role == "answer")
+
+
+def _shows(source: str, attachment: str) -> bool:
+    return bool(re.search(rf"attachment:{re.escape(unquote(attachment))}(?![\w.-])", unquote(source)))
+
+
+def student_source(cell: Cell) -> str:
+    """Raises ValueError."""
+    lines, stub = cell.source.split("\n"), CODE_STUB if cell.kind == "code" else TEXT_STUB
+    has_solution = bool(regions.regions_in(lines, regions.SOLUTION))
+    if has_solution and cell.role != "answer":
+        raise ValueError('it has a solution region, but is no answer cell. Set "solution": true on it')
+    if cell.role == "answer" and not has_solution:
+        return "\n".join(stub)
+
+    def placeholder(region: list[str]) -> list[str]:
+        indent = region[0].removesuffix(region[0].lstrip())
+        return [indent + line for line in stub]
+
+    lines = regions.replace_regions(lines, regions.SOLUTION, placeholder)
+    lines = regions.without_regions(lines, regions.HIDDEN_TESTS)
+    return "\n".join(regions.without_regions(lines, regions.MARK_SCHEME))
+
+
+def solved_source(cell: Cell) -> str:
+    """As a student with full marks might have left it."""
+    if cell.role != "answer":
+        return student_source(cell)
+
+    def helpers(region: list[str]) -> list[str]:
+        # As in a module, a plain BEGIN HIDDEN holds what the solution needs.
+        return [] if "HIDDEN TEST" in region[0] else regions.unmarked(region)
+
+    lines = _with_solutions(cell)
+    # A cell that is all solution is removed whole, so nothing has checked that its other markers pair.
+    with suppress(ValueError):
+        lines = regions.replace_regions(lines, regions.HIDDEN_TESTS, helpers)
+        lines = regions.without_regions(lines, regions.MARK_SCHEME)
+    return "\n".join(regions.unmarked(lines))
+
+
+def mark_schemes(cell: Cell) -> list[str]:
+    try:
+        return regions.regions_in(_with_solutions(cell), regions.MARK_SCHEME)
+    except ValueError:  # It is in a cell that is all solution, and so is shown with the model answer.
+        return []
+
+
+def _with_solutions(cell: Cell) -> list[str]:
+    """Its lines. All that is inside a solution region belongs to it, whatever other markers stand there."""
+    return regions.replace_regions(cell.source.split("\n"), regions.SOLUTION, regions.unmarked)
+
+
+def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]) -> dict[str, Any]:
+    """The rubric that is `written`, with the ids, marks and kinds that the cells give."""
+    listed = written.get("item", [])
+    if not (isinstance(listed, list) and all(isinstance(each, dict) for each in listed)):
+        return written  # Reading it will say what is wrong.
+    settings, items = {str(each.get("id")): each for each in listed}, []
+    _check_cells(reference, cells)
+    for cell in filter(is_item, cells):
+        fixed = {"id": cell.grade_id, "marks": cell.nbgrader["points"]}
+        defaults: dict[str, Any] = {"functions": []} if cell.role == "test" else {}
+        item = fixed | defaults | settings.pop(cell.grade_id, {}) | fixed
+        item.pop("kind", None)
+        items.append(item if cell.role == "test" else item | {"kind": "manual"})
+    # What is left was either a cell that has gone, or is about the notebook as a whole.
+    items += filter(_is_about_the_whole, settings.values())
+    gone = [item for item in settings.values() if not _is_about_the_whole(item)]
+    listed_ids = {str(item.get("id")) for item in listed}
+    _refuse_to_drop_settings(
+        reference, gone, [item["id"] for item in items if item.get("id") not in listed_ids]
+    )
+    counted = [each.get("marks") for each in items if not each.get("bonus")]
+    total = sum(exact(marks) for marks in counted if isinstance(marks, int | float))
+    whole = int(total) if total == int(total) else float(total)
+    return {"format": 1, "title": reference.stem, **written, "total": whole, "item": items}
+
+
+def _is_about_the_whole(item: dict[str, Any]) -> bool:
+    return item.get("kind") in ("style", "comments") or "answer" in item
+
+
+def _refuse_to_drop_settings(reference: Path, gone: list[dict[str, Any]], new_ids: list[str]) -> None:
+    """A cell that has gone while another has come may have been renamed. Only its author can say."""
+    for item in gone if new_ids else ():
+        keys = [key for key in item if key not in ("id", "marks") and item[key] != _GENERATED.get(key)]
+        if keys:
+            raise UserError(
+                f"{reference} has no cell {item.get('id')}, but rubric.toml sets its `{'`, `'.join(keys)}`. "
+                f"If that cell is now {' or '.join(new_ids)}, change the item's `id` to match. "
+                "If it has gone, delete the item."
+            )
+
+
+def _check_cells(reference: Path, cells: Sequence[Cell]) -> None:
+    if not any(map(is_item, cells)):
+        raise UserError(f"{reference} has no graded cell. Give one nbgrader's metadata, with points.")
+    seen: set[str] = set()
+    for cell in cells:
+        place, points = f"{reference}, cell {cell.number}", cell.nbgrader.get("points")
+        if (is_item(cell) or cell.role == "answer") and not re.fullmatch(r"[\w-]+", cell.grade_id):
+            raise UserError(f"{place}: it needs a `grade_id` of letters, digits, _ and -. Give it one.")
+        if is_item(cell) and not (isinstance(points, int | float) and 0 <= points <= 1_000_000):
+            raise UserError(f"{place}: `points` is {points!r}. Give it a number, from 0.")
+        if cell.grade_id in seen and cell.role != "plain":
+            raise UserError(f"{place}: an earlier cell has the `grade_id` {cell.grade_id!r}. Rename one.")
+        seen.update(filter(None, [cell.grade_id] * (cell.role != "plain")))

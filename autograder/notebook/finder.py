@@ -1,0 +1,151 @@
+"""Finding the student's notebook, for a part that is one."""
+
+import re
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from autograder.course.given import module_name
+from autograder.course.part import Part
+from autograder.files import text_of
+from autograder.intake import names
+from autograder.intake.candidates import Candidate
+from autograder.intake.choosing import is_for_another_part, rank
+from autograder.intake.modules import Wanted
+from autograder.intake.notebooks import written_files
+from autograder.intake.records import Work
+from autograder.intake.work import Search
+from autograder.notebook.matching import Arranged, arrange
+from autograder.source.file import Note
+from autograder.source.imports import imported_modules
+from autograder.source.ipython.exports import CELL_MARK
+from autograder.source.ipython.translation import writes_in
+from autograder.source.notebook import Cell, read_notebook
+
+MAX_CELLS = 2_000
+
+
+def search_for_notebook(
+    part: Part, work: Work, files: dict[str, bytes], candidates: list[Candidate]
+) -> Search:
+    notebook = WantedNotebook(part, files, candidates)
+    written = modules_written(notebook.ranked[0], candidates) if notebook.ranked else {}
+    beside = [Wanted(part, module, candidates) for module in part.further_modules if module not in written]
+    tests = "\n".join(cell.source for cell in part.fullest_cells if cell.role == "test")
+    for_tests = [*imported_modules(tests), *map(module_name, sorted(part.written_by_answers))]
+    return Search([notebook, *beside], _with_cells(work, notebook), notebook.notes, written, for_tests)
+
+
+class WantedNotebook:
+    """The files that could be it, the best first, each as the code that would be run."""
+
+    def __init__(self, part: Part, files: dict[str, bytes], candidates: list[Candidate]) -> None:
+        self.part, self.module, self.file = part, part.name, part.stub.name
+        self.notes: list[Note] = []
+        self.arranged: dict[Candidate, Arranged] = {}
+        for path in sorted(files, key=lambda path: (path.count("/"), path)):
+            if not is_for_another_part(path, part) and (
+                cells := self._cells_in(path, files[path], candidates)
+            ):
+                self._consider(path, cells, candidates[0].guarded if candidates else ())
+        self.ranked = rank(list(self.arranged), self.file, self._fit, self.work)
+
+    def work(self, file: Candidate) -> int:
+        given = {cell.source.strip() for cell in self.part.stub_cells}
+        answers = self.arranged[file].answers.values()
+        return sum(any(cell.source.strip() not in given for cell in cells) for cells in answers)
+
+    def _fit(self, file: Candidate) -> int:
+        name = names.plain(file.path)
+        exact = name == self.part.name.lower()
+        return 2 * exact + (self.part.name.lower() in name) + (names.suffix(file.path) == "ipynb")
+
+    def _cells_in(self, path: str, data: bytes, candidates: list[Candidate]) -> list[Cell]:
+        is_notebook = ".ipynb" in path.lower() or data.lstrip().startswith(b"{") and b'"cells"' in data
+        try:
+            cells = read_notebook(text_of(data)) if is_notebook else self._exported(path, candidates)
+            if len(cells) > MAX_CELLS:
+                raise ValueError(f"it has more than {MAX_CELLS:,} cells")
+            return cells
+        except ValueError as why:
+            self.notes.append(Note(text=f"{path} was not read, because {why}.", file=path, review=True))
+            return []
+
+    def _exported(self, path: str, candidates: list[Candidate]) -> list[Cell]:
+        """An export has lost its metadata, but not its order."""
+        if names.suffix(path) != "py" or self.part.name.lower() not in names.plain(path):
+            return []
+        modules = [*self.part.further_modules.values(), *self.part.written_by_answers]
+        if names.plain(path) in map(names.plain, modules):  # Such as lab_tools.py, beside lab.ipynb.
+            return []
+        texts = [text for each in candidates if each.path == path for text in each.cells]
+        pieces = filter(None, (_unmarked(piece) for text in texts for piece in self._cut(text)))
+        return [Cell(kind="code", source=piece, number=at) for at, piece in enumerate(pieces, 1)]
+
+    def _cut(self, export: str) -> list[str]:
+        """At its marks. Colab writes none, so also round each of the course's own cells."""
+        ours = {each.source.strip() for each in self.part.stub_cells if each.kind == "code"}
+        ours -= {"", *(each.source.strip() for each in self.part.stub_cells if each.role == "answer")}
+        cells = "".join(f"|{re.escape(text)}$" for text in sorted(ours, key=len, reverse=True))
+        return re.split(rf"(?m)^((?={CELL_MARK.pattern}).*{cells})", export)
+
+    def _consider(self, path: str, cells: list[Cell], guarded: Collection[str]) -> None:
+        ours = {
+            (cell.grade_id if cell.role != "plain" else "") or cell.source.strip()
+            for cell in self.part.stub_cells
+        }
+        shared = (ours - {""}) & {key for cell in cells for key in (cell.grade_id, cell.source.strip())}
+        if self.part.name.lower() in names.plain(path) or 2 * len(shared) >= len(ours):
+            found = arrange(self.part.stub_cells, cells)
+            sources, numbers = [cell.source for cell in found.code], [cell.number for cell in found.code]
+            file = Candidate(path, sources, from_notebook=True, numbers=numbers, notebook=tuple(cells))
+            file.guarded = guarded
+            file.notes = tuple(Note(text=text, file=path) for _, text in found.repairs[:10])
+            self.arranged[file] = found
+
+
+def _with_cells(work: Work, notebook: WantedNotebook) -> Work:
+    if not notebook.ranked:
+        return work
+    found = notebook.arranged[notebook.ranked[0]]
+    lines = found.lines
+    rewritten = [
+        (0, f"Several cells write {file}. Every test was given the last version.")
+        for file in rewritten_modules(notebook.ranked[0])
+    ]
+    return replace(
+        work,
+        answers=found.answers,
+        lines={name: range(lines[at.start], lines[at.stop]) for name, at in found.places.items()},
+        doubts=(*((lines[at], text) for at, text in found.repairs), *rewritten),
+    )
+
+
+def modules_written(notebook: Candidate, candidates: list[Candidate]) -> dict[str, Candidate]:
+    """By name, as they are once every cell has run. `%%writefile -a` may add to a file beside it."""
+    home = notebook.path.removesuffix(names.base(notebook.path))
+    replaced = {write.file for write in writes_in(notebook.cells) if not write.appends}
+    found = {}
+    for file, pieces in written_files(notebook.cells).items():
+        if module := module_name(file):
+            start = [other.text for other in candidates if other.path == home + file and file not in replaced]
+            path = f"{notebook.path}/{file}"
+            found[module] = Candidate(path, [*start, *pieces], from_notebook=True, ipython=False)
+    return found
+
+
+def rewritten_modules(notebook: Candidate) -> list[str]:
+    """The files that one cell writes and a later one replaces. Only the last version is ever imported."""
+    versions: dict[str, set[str]] = {}
+    for write in writes_in(notebook.cells):
+        if module_name(write.file) and not write.appends:
+            versions.setdefault(write.file, set()).add(write.text)
+    return [file for file, texts in versions.items() if len(texts) > 1]
+
+
+def _unmarked(piece: str) -> str:
+    """Without the marks and the Markdown that follow a cell as comments."""
+    rows = piece.split("\n")
+    while rows and rows[-1].strip()[:1] in ("", "#"):
+        rows.pop()
+    return "\n".join(rows).strip("\n")

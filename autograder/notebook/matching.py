@@ -1,0 +1,166 @@
+"""A student's copy of a notebook assignment, put back in the course's order with the course's own cells."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from autograder.source.file import find_problem, first_lines
+from autograder.source.notebook import Cell
+
+_BINDS = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=)|(?:import|from) +([\w.]+))", re.MULTILINE)
+
+
+@dataclass
+class Arranged:
+    # What is run, in order.
+    code: list[Cell] = field(default_factory=list)
+    # By `grade_id`: the student's cells, and which of `code` they or a test cell are.
+    answers: dict[str, tuple[Cell, ...]] = field(default_factory=dict)
+    places: dict[str, slice] = field(default_factory=dict)
+    # What was put right. Each is a reason to doubt a loss from that place in `code` on.
+    repairs: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def lines(self) -> list[int]:
+        """The first of each of `code`, and the one after the last."""
+        return first_lines(cell.source for cell in self.code)
+
+
+def arrange(course: Sequence[Cell], theirs: Sequence[Cell]) -> Arranged:
+    matched = match(course, theirs)
+    added = _added_cells(matched, theirs)
+    found = Arranged()
+    found.code += [cell for cell in added.get(-1, ()) if cell.kind == "code"]
+    moved = _moved(matched)
+    for at, model in enumerate(course):
+        start, own, after = len(found.code), matched[at], added.get(at, [])
+        found.repairs += [(start, text) for text in _repairs(model, own, moved)]
+        if model.kind == "code":
+            found.code += own if model.role in ("answer", "plain") else [_in_place_of(own, model)]
+        end = len(found.code)
+        found.code += [cell for cell in after if cell.kind == "code"]
+        if model.role == "answer" or model.nbgrader.get("task"):
+            found.answers[model.grade_id] = (*own, *after) if model.role == "answer" else tuple(after)
+            end = len(found.code)
+        found.places[model.grade_id] = slice(start, end)
+    return found
+
+
+def match(course: Sequence[Cell], theirs: Sequence[Cell]) -> list[list[Cell]]:
+    """For each of the course's cells, the student's that are copies of it."""
+    matched: list[list[Cell]] = [[] for _ in course]
+    left = list(theirs)
+
+    def by(key: Callable[[Cell], object], several: bool = False) -> None:
+        waiting: dict[object, list[Cell]] = {}
+        for cell in left:
+            waiting.setdefault(key(cell), []).append(cell)
+        for model, own in zip(course, matched, strict=True):
+            if not own and key(model) and (alike := waiting.get(key(model))):
+                own += alike if several else alike[:1]
+                del alike[: len(own)]
+        taken = {cell.number for own in matched for cell in own}
+        left[:] = [cell for cell in left if cell.number not in taken]
+
+    by(lambda cell: cell.role != "plain" and cell.grade_id, several=True)
+    by(lambda cell: cell.id)
+    # Placeholders are all alike, so an answer is known by what it defines, or else by its neighbours.
+    placeholders = {cell.source.strip() for cell in course if cell.role == "answer"}
+    by(lambda cell: cell.source.strip() not in placeholders and cell.source.strip())
+    for at, model in enumerate(course):
+        if not matched[at] and model.role == "answer" and (names := _binds(model.source, imports=False)):
+            matched[at] = [cell for cell in left if names & _binds(cell.source) and _is_code(cell)]
+            left[:] = [cell for cell in left if cell not in matched[at]]
+    for at, model in enumerate(course):
+        if not matched[at] and (model.kind == "code" or model.role == "answer"):
+            matched[at] = _in_its_gap(model, at, matched, left)
+            left[:] = [cell for cell in left if cell not in matched[at]]
+    return matched
+
+
+def _in_its_gap(model: Cell, at: int, matched: list[list[Cell]], left: list[Cell]) -> list[Cell]:
+    """The first cell that can be it, between the student's copies of the cells on either side."""
+    above = next((own[-1].number for own in reversed(matched[:at]) if own), 0)
+    below = min((own[0].number for own in matched[at:] if own and own[0].number > above), default=None)
+    gap = [cell for cell in left if above < cell.number and (below is None or cell.number < below)]
+    if model.role != "answer":  # It was edited, but much of it is still there.
+        rows = set(filter(None, map(str.strip, model.source.split("\n"))))
+        return [
+            cell for cell in gap if 2 * len(rows & set(map(str.strip, cell.source.split("\n")))) > len(rows)
+        ][:1]
+    fitting = [cell for cell in gap if cell.kind == model.kind]
+    return (fitting or [cell for cell in gap if model.kind == "code" and _is_code(cell)])[:1]
+
+
+def _added_cells(matched: list[list[Cell]], theirs: Sequence[Cell]) -> dict[int, list[Cell]]:
+    """The student's other cells, by the place of the course's cell that each follows."""
+    places = {cell.number: at for at, own in enumerate(matched) for cell in own}
+    added: dict[int, list[Cell]] = {}
+    last = -1
+    for cell in theirs:
+        if cell.number in places:
+            last = places[cell.number]
+        elif cell.source.strip():
+            added.setdefault(last, []).append(cell)
+    return added
+
+
+def _moved(matched: list[list[Cell]]) -> set[int]:
+    """The numbers of the student's code cells that stand below one that the course has after them."""
+    numbers = [cell.number for own in matched for cell in own if cell.kind == "code"]
+    lowest = [*accumulate(reversed(numbers), min)][::-1]
+    return {number for number, least in zip(numbers, lowest, strict=True) if number > least}
+
+
+def _repairs(model: Cell, own: list[Cell], moved: set[int]) -> list[str]:
+    if model.kind != "code":
+        return []
+    name = f"The cell {model.grade_id}" if model.grade_id else f"The course's cell {model.number}"
+    texts = [
+        f"Cell {cell.number} was run at its place in the course's order."
+        for cell in own
+        if cell.number in moved
+    ]
+    if model.role == "answer":
+        texts += [f"{name} was not found."] * (not own)
+        if len({cell.source for cell in own}) > 1:
+            texts.append(f"{name} is there {len(own)} times. They were run in turn.")
+    if model.role in ("answer", "plain"):
+        return texts + [
+            f"Cell {cell.number} is not a code cell, but was run as one."
+            for cell in own
+            if cell.kind != "code"
+        ]
+    changed = [
+        cell
+        for cell in own
+        if (
+            _binds(cell.source) - _binds(model.source)
+            if model.role == "test"
+            else _gist(cell) != _gist(model)
+        )
+    ]
+    return texts + [
+        f"Cell {cell.number} was changed, and the course's copy was run instead." for cell in changed
+    ]
+
+
+def _in_place_of(own: list[Cell], model: Cell) -> Cell:
+    """A test cell is left blank, since it is no work of the student's. Marking fills it in."""
+    source = "" if model.role == "test" else model.source
+    return replace(model, source=source, number=own[0].number if own else model.number)
+
+
+def _binds(source: str, imports: bool = True) -> set[str]:
+    return {name for found in _BINDS.findall(source) for name in found[: 2 + imports] if name}
+
+
+def _is_code(cell: Cell) -> bool:
+    return cell.kind == "code" or bool(_binds(cell.source) and not find_problem(cell.source))
+
+
+def _gist(cell: Cell) -> list[str]:
+    return [row.strip() for row in cell.source.split("\n") if row.strip()[:1] not in ("", "#")]

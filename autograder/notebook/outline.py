@@ -1,0 +1,279 @@
+"""What the course's own notebook says: which names a test cell brings along, and which cells it is about."""
+
+import ast
+import builtins
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from autograder.notebook.cells import student_source
+from autograder.notebook.modules import Member, Modules
+from autograder.source.calls import CallGraph, changed_names, local_names, passed_to
+from autograder.source.definitions import FUNCTIONS
+from autograder.source.ipython.translation import translate, translate_test
+from autograder.source.names import bound_by
+from autograder.source.notebook import Cell
+from autograder.source.rescue import rescued_tree
+
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+def statements_of(cell: Cell) -> list[ast.stmt]:
+    """None of a cell that is not code, and what can be read of one that has a syntax error."""
+    translated = translate_test(cell.source) if cell.role == "test" else translate(cell.source)
+    return rescued_tree(translated.code).body if cell.kind == "code" else []
+
+
+def names_read(nodes: Sequence[ast.AST]) -> set[str]:
+    """At the top level, or as a function's globals."""
+    found = set()
+    for node in nodes:
+        loaded = {
+            each.id
+            for each in ast.walk(node)
+            if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Store)
+        }
+        loaded |= {
+            each.target.id
+            for each in ast.walk(node)
+            if isinstance(each, ast.AugAssign) and isinstance(each.target, ast.Name)
+        }
+        found |= loaded - (local_names(node) if isinstance(node, FUNCTIONS) else set())
+    return found
+
+
+def names_set(nodes: Sequence[ast.stmt]) -> set[str]:
+    """What top-level statements bind or change."""
+    is_plain = (*FUNCTIONS, ast.ClassDef, *_IMPORTS)
+    return {
+        name
+        for node in nodes
+        for name in (bound_by(node) if isinstance(node, is_plain) else changed_names(node))
+    }
+
+
+def globals_of(nodes: Sequence[ast.stmt]) -> tuple[set[str], set[str]]:
+    """The names that the functions among these read, and those that they declare `global`."""
+    functions = [
+        each for node in nodes for each in ast.walk(node) if isinstance(each, (*FUNCTIONS, ast.Lambda))
+    ]
+    declared = {
+        name
+        for node in nodes
+        for each in ast.walk(node)
+        if isinstance(each, ast.Global)
+        for name in each.names
+    }
+    return names_read(functions) | declared, declared
+
+
+@dataclass(frozen=True)
+class EarlierStatement:
+    """A statement above a test cell. The test runs it for itself, or leaves its names to the student."""
+
+    node: ast.stmt
+    own: bool
+    names: set[str]
+    # The test cell that it is in, if it changes one of the student's names.
+    changes_in: str = ""
+
+
+class Outline:
+    """`given` are the modules that the course hands out."""
+
+    def __init__(self, cells: Sequence[Cell], given: Collection[str], modules: Modules | None = None) -> None:
+        self.modules = modules or Modules()
+        self.cells, self._given = cells, {name.partition(".")[0] for name in given}
+        self.statements = [statements_of(cell) for cell in cells]
+        self._everything = [node for nodes in self.statements for node in nodes]
+        self.tests = {cell.grade_id: at for at, cell in enumerate(cells) if cell.role == "test"}
+        self._answers = [at for at, cell in enumerate(cells) if cell.role == "answer" and cell.kind == "code"]
+        self.answer_ids = [cells[at].grade_id for at in self._answers]
+        self.program = [
+            node
+            for cell, nodes in zip(cells, self.statements, strict=True)
+            if cell.role != "test"
+            for node in nodes
+        ]
+        self.answered = names_set([node for at in self._answers for node in self.statements[at]])
+
+    def steps_before(self, test: str) -> list[EarlierStatement]:
+        """What the test needs of the cells above it, in their order."""
+        wanted, steps = names_read(self.statements[self.tests[test]]), []
+        for cell, node in reversed(list(self._above(self.tests[test]))):
+            names = self._touched_by(node, cell)
+            own = cell.role == "test" or self._is_trusted(node, cell)
+            if own and (names & wanted or "*" in names):
+                wanted |= names_read([node])
+                steps.append(
+                    EarlierStatement(
+                        node,
+                        True,
+                        names,
+                        cell.grade_id * bool(cell.role == "test" and names & self._in_program),
+                    )
+                )
+            elif not own:
+                # Calling a library's function does not make that library the student's.
+                names -= self.imported - set(bound_by(node))
+                wanted -= names
+                steps.append(EarlierStatement(node, False, names))
+        return steps[::-1]
+
+    def tested_by(self, test: str) -> list[str]:
+        """The answer cells that it is about: those just above it, unless it names what others define."""
+        at = self.tests[test]
+        above = [each for each in self._answers if each < at]
+        last_test = max((each for each in self.tests.values() if above and each < above[-1]), default=-1)
+        nearest = [each for each in above if each > last_test]
+        read = names_read(
+            [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
+        )
+        named = [each for each in above if (names_set(self.statements[each]) - self.imported) & read]
+        members, written = self._members_named[test], self.modules.written
+        named = [at for at in above if at in named or members & written.get(self.cells[at].grade_id, set())]
+        chosen = [each for each in named if each in nearest] or named or nearest
+        if members & self.modules.beside and (not named or self._first_named_by(test)):
+            chosen = [at for at in named if at in nearest]
+        return [self.cells[each].grade_id for each in chosen]
+
+    def members_tested_by(self, test: str) -> set[Member]:
+        """What it is about in the student's modules. Names that an earlier test is about come second."""
+        cells = self.tested_by(test)
+        beside = self._first_named_by(test)
+        if not beside and not cells:
+            beside = self._members_named[test] & self.modules.beside
+        return beside.union(*(self.modules.written.get(cell, ()) for cell in cells))
+
+    def _first_named_by(self, test: str) -> set[Member]:
+        earlier = [self._members_named[other] for other in self.tests_above(test)]
+        first = (self._members_named[test] & self.modules.beside).difference(*earlier)
+        return self.modules.stated.get(test) or first
+
+    @cached_property
+    def _members_named(self) -> dict[str, set[Member]]:
+        """By test cell. One without points charges for nothing."""
+        named: dict[str, set[Member]] = {test: set() for test in self.tests}
+        for test, at in self.tests.items():
+            if self.modules.names and self.cells[at].nbgrader.get("points"):
+                code = [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
+                named[test] = self.modules.stated.get(test) or self.modules.named_in(code, self._everything)
+        return named
+
+    def tests_above(self, test: str) -> list[str]:
+        return [other for other, at in self.tests.items() if at < self.tests[test]]
+
+    def hidden_in(self, test: str) -> list[ast.stmt]:
+        """The statements of a test cell that students cannot see."""
+        cell = self.cells[self.tests[test]]
+        rows, visible = cell.source.split("\n"), set(student_source(cell).split("\n"))
+        return [node for node in self.statements[self.tests[test]] if rows[node.lineno - 1] not in visible]
+
+    def without_checks(self, test: str) -> list[ast.stmt]:
+        """A test cell's statements, but for those that call anything of the answers'."""
+        statements = self.statements[self.tests[test]]
+        calling = [
+            statement
+            for statement in statements
+            if not isinstance(statement, (*FUNCTIONS, ast.ClassDef))
+            and any(isinstance(node, ast.Call) for node in ast.walk(statement))
+        ]
+        # The students' copy may not show what an answer defines, but then no cell does.
+        undefined = names_read(self._everything) - names_set(self._everything) - vars(builtins).keys()
+        theirs = (self.answered - self.imported) | undefined | {name for _, name in self.modules.members}
+        checks = self._calls.reaching(theirs, calling)
+        return [statement for statement in statements if statement not in checks]
+
+    @cached_property
+    def _calls(self) -> CallGraph:
+        return CallGraph([ast.Module(self._everything, [])])
+
+    def answer(self, name: str) -> list[ast.stmt]:
+        return next(self.statements[at] for at in self._answers if self.cells[at].grade_id == name)
+
+    @cached_property
+    def provided(self) -> set[str]:
+        """The course's own names, on which no answer has a bearing."""
+        theirs = names_set([node for at in self._answers for node in self._to_write(at)])
+        uses = [(names_read([each]), names_set([each])) for each in self.program]
+        while more := {name for read, bound in uses if read & theirs for name in bound} - theirs:
+            theirs |= more
+        return self._in_program - theirs
+
+    @cached_property
+    def bound(self) -> set[str]:
+        """The names that it assigns or defines. A loop's variable is anybody's, and so is a library."""
+        return {name for node in self.program for name in bound_by(node)} - self.imported
+
+    def has(self, statement: ast.stmt) -> bool:
+        return ast.dump(statement) in self._dumps
+
+    @cached_property
+    def _dumps(self) -> set[str]:
+        return {ast.dump(node) for nodes in self.statements for node in nodes}
+
+    def _to_write(self, at: int) -> list[ast.stmt]:
+        """An answer's statements, but for those that students are given with it."""
+        stub = replace(self.cells[at], source=student_source(self.cells[at]))
+        given = set(map(ast.dump, statements_of(stub)))
+        return [node for node in self.statements[at] if ast.dump(node) not in given]
+
+    def _above(self, at: int) -> Iterator[tuple[Cell, ast.stmt]]:
+        for cell, nodes in zip(self.cells[:at], self.statements, strict=False):
+            yield from ((cell, node) for node in nodes)
+
+    def _touched_by(self, node: ast.stmt, cell: Cell) -> set[str]:
+        names = names_set([node])
+        if cell.role != "test" or isinstance(node, (*FUNCTIONS, ast.ClassDef, *_IMPORTS)):
+            return names
+        # `assert stack.pop() == 3` changes the test's own stack. The student's names are left to plain
+        # statements, since running another test's checks again would charge this one for them.
+        called = {
+            each.value.id
+            for each in ast.walk(node)
+            if isinstance(each, ast.Attribute) and isinstance(each.value, ast.Name)
+        }
+        called |= (passed := passed_to(self.answered - self.imported, node))
+        plain = isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr)
+        if (
+            isinstance(node, ast.Expr)
+            and getattr(getattr(node.value, "func", None), "id", "") in self.answered
+        ):
+            names |= passed
+        return ((names | called) - self._in_program - self.imported) | (
+            names - self.imported if plain else set()
+        )
+
+    def _is_trusted(self, node: ast.stmt, cell: Cell) -> bool:
+        """The test has its own copy of libraries, and of the course's helpers that answers do not use."""
+        if self.modules.is_imported_by(node):
+            return False
+        if isinstance(node, _IMPORTS):
+            modules = (
+                re.findall(r"\w+", node.module or "")[:1]
+                if isinstance(node, ast.ImportFrom)
+                else [each.name.partition(".")[0] for each in node.names]
+            )
+            if self._given.isdisjoint(modules):
+                # Where the import is the whole answer, it is for the student to write.
+                return cell.role != "answer" or not all(
+                    isinstance(each, _IMPORTS) for each in statements_of(cell)
+                )
+        elif cell.role != "locked" or not isinstance(node, FUNCTIONS) or globals_of([node])[1]:
+            return False
+        return cell.role != "answer" and self._used_by_answers.isdisjoint(bound_by(node))
+
+    @cached_property
+    def _used_by_answers(self) -> set[str]:
+        return names_read([node for at in self._answers for node in self.statements[at]]) | self.answered
+
+    @cached_property
+    def _in_program(self) -> set[str]:
+        return names_set(self.program)
+
+    @cached_property
+    def imported(self) -> set[str]:
+        return names_set([node for nodes in self.statements for node in nodes if isinstance(node, _IMPORTS)])

@@ -1,0 +1,71 @@
+"""Putting the course's test cells among a student's, so that what they set or change reaches later cells."""
+
+import ast
+import copy
+import marshal
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from autograder.bridge.messages import Statement
+from autograder.notebook.messages import RUN_TEST, file_of
+from autograder.notebook.outline import Outline
+from autograder.notebook.part import NotebookPart
+from autograder.sandbox.program import Program, Where
+from autograder.sandbox.statements import call_of, compile_statement, show_value
+from autograder.source.definitions import put_on_line
+
+
+class CellRun(NamedTuple):
+    """A statement that runs a test cell, and its CPU time."""
+
+    call: ast.stmt
+    seconds: float
+
+
+def with_visible_tests(program: Program, part: NotebookPart) -> Program:
+    """What students can see of each test cell runs whole, as it did when they worked."""
+    outline = part.outline(public=True)
+    tree = program.trees[program.main]
+    runs = {}
+    for test, at in outline.tests.items():
+        line, statements = program.cells[test].start, outline.statements[at]
+        forms = (packed(outline, test, statements), packed(outline, test, outline.without_checks(test)))
+        runs[test] = [CellRun(call_of(RUN_TEST, line, test, form), program.load_seconds) for form in forms]
+        # The tree gets them too, so that call graphs see what they define and use.
+        for statement in copy.deepcopy(statements):
+            put_on_line(statement, line)
+            tree.body.append(statement)
+    tree.body.sort(key=lambda statement: statement.lineno)
+    return with_test_cells(program, runs)
+
+
+def with_test_cells(program: Program, runs: Mapping[str, Sequence[CellRun]]) -> Program:
+    """In place of any that it has. Each cell has its whole form, then one for when that is set aside."""
+    statements = program.without(program.test_cells).statements
+    nodes = {where: node for where, node in program.nodes.items() if where not in program.test_cells}
+    seconds, added = {}, []
+    for test, forms in runs.items():
+        module, first = place_of_test(program, test)
+        for number, run in enumerate(forms, first):
+            nodes[module, number], seconds[module, number] = run.call, run.seconds
+            added.append(Statement(number, "action", compile_statement(run.call, "<test cells>")))
+    in_order = sorted(
+        [*added, *statements[program.main]],
+        key=lambda statement: nodes[program.main, statement.number].lineno,
+    )
+    return replace(program, statements=statements | {program.main: in_order}, nodes=nodes, test_cells=seconds)
+
+
+def place_of_test(program: Program, test: str) -> Where:
+    """Of its whole form. The numbers are negative, so that none is one of the student's."""
+    return program.main, -2 * program.cells[test].start
+
+
+def packed(outline: Outline, test: str, statements: Sequence[ast.stmt]) -> bytes:
+    """Some statements of a test cell, as `child.cells.run_test` takes them."""
+    text, file = outline.cells[outline.tests[test]].source, file_of(test)
+    statements = [copy.copy(statement) for statement in statements]
+    if statements:
+        show_value(statements[-1], text.split("\n"))
+    return marshal.dumps((file, text, [compile_statement(statement, file, 0) for statement in statements]))

@@ -1,0 +1,326 @@
+"""A notebook's test cells, each run outside the student's process on the names that are there."""
+
+import ast
+import contextlib
+import copy
+import functools
+import importlib
+import traceback
+from collections.abc import Callable
+from fractions import Fraction
+from types import CodeType
+from typing import Any
+
+from msgspec.structs import replace
+
+from autograder.course.part import Part
+from autograder.course.rubric import Item
+from autograder.files import files_under
+from autograder.marking.cases import Case, TestLine, Tests
+from autograder.marking.pytest_adapter.asserts import rewrite_asserts
+from autograder.marking.pytest_adapter.imports import TestImports
+from autograder.marking.pytest_adapter.one_process import as_one_process
+from autograder.marking.pytest_adapter.protocol import Listener, watched
+from autograder.marking.results import Failure
+from autograder.notebook.cells import student_source
+from autograder.notebook.messages import CELLS_FILE, as_mark
+from autograder.notebook.namespace import Namespace
+from autograder.notebook.outline import EarlierStatement, Outline, globals_of, names_read, names_set
+from autograder.notebook.part import NotebookPart
+from autograder.notebook.unrun import why_not_run
+from autograder.sandbox.limits import Doubt, Place, place_of
+from autograder.sandbox.program import Program
+from autograder.sandbox.session import Session
+from autograder.sandbox.statements import ends_in_semicolon
+from autograder.source.calls import passed_to
+from autograder.source.file import NOTEBOOK, find_problem
+from autograder.source.ipython.translation import translate_test
+from autograder.source.state import names_in
+from autograder.words import same_start
+
+# The attribute of an exception that holds its `TestLine`.
+TEST_LINE = "_test_line_"
+
+_FILE = "<test cell>"
+
+
+class PartialCredit(AssertionError):
+    """The cell ended in a number, which is its mark."""
+
+    def __init__(self, share: Fraction, item: Item) -> None:
+        super().__init__(f"The test gave it {float(share * item.max):g} of {float(item.max):g}.")
+        self.share = share
+
+
+def last_line_mark(number: float, is_numpy: bool, item: Item) -> tuple[Fraction, tuple[Doubt, ...]]:
+    """The share that a cell earns by ending in this number, and any reason for a person to look."""
+    mark = Fraction(str(number))
+    if mark >= item.max or not item.max:
+        return Fraction(1), ()
+    if mark >= 0 and not is_numpy:
+        return mark / item.max, ()
+    # nbgrader reads the text that is shown, and gives all the points unless that is a number from 0.
+    text = (
+        f"The test cell {item.id} ends in {unclear_number(number, is_numpy)}, which may be meant as its mark."
+    )
+    return Fraction(1), (Doubt(text, always=True),)
+
+
+def unclear_number(number: float, is_numpy: bool) -> str:
+    return f"the {'NumPy' if is_numpy else 'negative'} number {number:g}"
+
+
+class CellTests(Tests):
+    part: NotebookPart
+
+    def __init__(self, part: Part, public: bool) -> None:
+        assert isinstance(part, NotebookPart)
+        self.outline = outline = part.outline(public)
+        super().__init__(part, public)
+        # This says, by `grade_id`, why a test cell's checks would not be run.
+        self._unrun = {cell.grade_id: why for cell in outline.cells if (why := why_not_run(cell, public))}
+        # These give, by item, the answer cells that its test is about, and what it is about in the modules.
+        self.tested = {
+            item.id: outline.tested_by(item.id) for item in part.items_of("code") if item.id in outline.tests
+        }
+        self.members = {test: outline.members_tested_by(test) for test in self.tested}
+        if "numpy" in self.libraries.packages and "random" in self.names:
+            # Its generator is shared only if it is there from the start.
+            with contextlib.suppress(ImportError):
+                importlib.import_module("numpy.random")
+        self._tests: dict[Case, _TestCell] = {}
+
+    def _read_trees(self) -> list[ast.Module]:
+        """What a test cell may run for itself: any import, and all but the students' cells."""
+        outline = self.outline
+        statements = [
+            node
+            for cell, nodes in zip(outline.cells, outline.statements, strict=True)
+            for node in nodes
+            if cell.role in ("test", "locked") or isinstance(node, ast.Import | ast.ImportFrom)
+        ]
+        return [ast.Module(statements, []), *super()._read_trees()]
+
+    def problems_of(self, item: Item) -> list[str]:
+        if why := self._unrun.get(item.id):
+            return [f"{self.part.stub.name}, cell {item.id}, {why}"]
+        return super().problems_of(item)
+
+    def advice(self) -> list[str]:
+        return [
+            f"{self.part.reference}: the test cell {case.name} ends in {number}, which nbgrader does "
+            "not read as a mark. If it is one, make it a `float` from 0; if not, end the line with `;`."
+            for cases in self.cases.values()
+            for case in cases
+            if (number := self._tests[case].unclear)
+        ]
+
+    def program_for(self, item: Item, program: Program) -> Program:
+        return program.before(program.cells[item.id].start)
+
+    def names_reached(self, case: Case) -> set[str]:
+        steps = [step.node for step in self.outline.steps_before(case.name) if step.own]
+        return names_read([*self.outline.statements[self.outline.tests[case.name]], *steps])
+
+    def line_at(self, case: Case, number: int) -> TestLine | None:
+        return self._tests[case].line(number)
+
+    def line_of(self, error: BaseException) -> TestLine | None:
+        try:
+            line = object.__getattribute__(error, TEST_LINE)
+        except AttributeError:
+            return None
+        return line if type(line) is TestLine else None
+
+    def credit_for(self, error: BaseException) -> Fraction:
+        return error.share if type(error) is PartialCredit else Fraction()
+
+    def reworded(self, failure: Failure, line: TestLine | None) -> Failure:
+        test = f"{failure.test.removesuffix('.')}: {line.text}" if line and line.is_shown else failure.test
+        return replace(failure, test=test, subject=failure.subject.removeprefix(f"{NOTEBOOK}."))
+
+    def collect(self, open_session: Callable[[], Session] | None = None) -> None:
+        self.cases, self.problems = {item.id: [] for item in self.part.items}, []
+        if any(file.match("test_*.py") or file.match("*_test.py") for file in files_under(self.folder)):
+            self.problems.append(f"{self.folder} has tests, but a notebook's are its cells. Move them there.")
+        for item in self.part.items_of("code"):
+            if item.id not in self.outline.tests:
+                self.problems.append(f"{self.part.stub} has no test cell {item.id}.")
+            elif self.has_test(item) and item.id not in self._unrun:
+                self._add_cell(item)
+
+    def has_test(self, item: Item) -> bool:
+        if item.id in self._unrun:
+            return True
+        nodes = self.outline.statements[self.outline.tests[item.id]] if item.id in self.outline.tests else []
+        return not (
+            self.public
+            and all(
+                isinstance(getattr(node, "value", None), ast.Constant) and isinstance(node, ast.Expr)
+                for node in nodes
+            )
+        )
+
+    def _add_cell(self, item: Item) -> None:
+        cell = self.outline.cells[self.outline.tests[item.id]]
+        if problem := find_problem(translate_test(cell.source).code):
+            self.problems.append(
+                f"{self.part.reference}, cell {item.id}, line {problem.line}: {problem.message}."
+            )
+            return
+        test = _TestCell(self.outline, item)
+        case = Case(
+            (item.id, 0),
+            item.id,
+            self.part.reference,
+            cell.number,
+            test.description,
+            next(iter(item.aspects), ""),
+            Fraction(1),
+            "",
+            secrets=self.secrets,
+        )
+        self.cases[item.id], self._tests[case] = [case], test
+
+    def _run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
+        self.used_work = True
+        shared = self._their_modules(session) | {NOTEBOOK}
+        imports = TestImports(self.part, self.part.public, lambda: session, shared, self.folder)
+        imports.scratch = session.conversation.child.folder.root
+        test, names = self._tests[case], self._namespace(session, case.name)
+        names.own["__file__"] = str(self.folder / CELLS_FILE)
+        with (
+            as_one_process(session, self.part.stub.name, seed, self._patched),
+            imports.active(),
+            watched(session.limits.cpu_seconds),
+        ):
+            try:
+                test.catch_up(names, session.program)
+                if test.names & {"random", *self.libraries.names_from("random")}:
+                    session.conversation.share_randomness()
+                doubts = test.run(names)
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                hear("failed", error)
+            else:
+                session.conversation.doubts |= dict.fromkeys(doubts)
+                hear("passed", None)
+
+    def _namespace(self, session: Session, test: str) -> Namespace:
+        read, declared = _globals_in(session.program.trees[NOTEBOOK])
+        if not self.public:  # The student's code must not get at a test's variable by naming it.
+            ours, declared, defined = self._in_reference
+            read = ours | (read & (defined | self._arguments(session.program, test)))
+        return Namespace(session, read, declared, self.outline, self._their_modules(session))
+
+    def _arguments(self, program: Program, test: str) -> set[str]:
+        """The variables that a test hands to the answers are no secret, and an answer may read one by a slip.
+
+        Hidden code must not overwrite a variable of the student's own.
+        """
+        statements = self.outline.statements[self.outline.tests[test]]
+        passed = {name for node in statements for name in passed_to(self.outline.answered, node)}
+        hidden = self.outline.hidden_in(test)
+        visible = names_set([node for node in statements if node not in hidden])
+        line = program.cells[test].start
+        theirs = [
+            node for where, node in program.nodes.items() if where[0] == NOTEBOOK and node.lineno < line
+        ]
+        return passed - (names_set(theirs) - visible)
+
+    def _their_modules(self, session: Session) -> frozenset[str]:
+        """A handout may not tell what an answer cell is to write, so there any module of theirs will do."""
+        found = session.program.sources.keys() - {NOTEBOOK} if self.public else set()
+        return self.outline.modules.names | found
+
+    @functools.cached_property
+    def _in_reference(self) -> tuple[set[str], set[str], set[str]]:
+        return *globals_of(self.outline.program), names_set(self.outline.program)
+
+
+@functools.lru_cache(maxsize=2)
+def _globals_in(tree: ast.Module) -> tuple[set[str], set[str]]:
+    """Each of a notebook's test cells asks."""
+    return globals_of(tree.body)
+
+
+class _TestCell:
+    def __init__(self, outline: Outline, item: Item) -> None:
+        at = outline.tests[item.id]
+        cell, nodes = outline.cells[at], outline.statements[at]
+        self._item, self._rows = item, cell.source.split("\n")
+        self.names, self.unclear = names_in(nodes), ""
+        visible = student_source(cell).split("\n")
+        self._visible = set(visible)
+        self._rows_before_hidden = same_start(self._rows, visible)
+        self._before = [
+            (_compiled([step.node], "<above>") if step.own else None, step)
+            for step in outline.steps_before(item.id)
+        ]
+        # Jupyter shows the value of a last line, unless it ends in a semicolon.
+        last = nodes[-1] if nodes and not ends_in_semicolon(nodes[-1], self._rows) else None
+        self._value = (
+            compile(ast.Expression(last.value), _FILE, "eval") if isinstance(last, ast.Expr) else None
+        )
+        self._code = _compiled(nodes[:-1] if self._value else nodes, _FILE)
+        said = (
+            ast.get_docstring(ast.Module(nodes, []))
+            if nodes and self._rows[nodes[0].lineno - 1] in self._visible
+            else ""
+        )
+        self.description = " ".join((said or f"The test cell {item.id}").partition("\n\n")[0].split())
+
+    def catch_up(self, names: Namespace, program: Program) -> None:
+        """Make again what it needs of the cells above it."""
+        for code, step in self._before:
+            if code and not _has_run(step, program):
+                with contextlib.suppress(Exception):  # That is the other cell's failure.
+                    exec(code, names.own, names)
+            else:
+                for name in step.names:
+                    names.own.pop(name, None)
+
+    def run(self, names: Namespace) -> tuple[Doubt, ...]:
+        try:
+            exec(self._code, names.own, names)
+            return self._judge(eval(self._value, names.own, names) if self._value else None)
+        except BaseException as error:
+            self._annotate(error)
+            raise
+
+    def _judge(self, value: Any) -> tuple[Doubt, ...]:
+        number = as_mark(value)
+        self.unclear = unclear_number(*number) if number and (number[0] < 0 or number[1]) else ""
+        share, doubts = last_line_mark(*number, self._item) if number else (Fraction(1), ())
+        if share < 1:
+            raise PartialCredit(share, self._item)
+        return doubts
+
+    def _annotate(self, error: BaseException) -> None:
+        if isinstance(error, NameError) and not place_of(error):  # The reference has that name.
+            object.__setattr__(error, "_place_", Place())
+        frames = traceback.walk_tb(error.__traceback__)
+        number = next((line for frame, line in frames if frame.f_code.co_filename == _FILE), 0)
+        if line := self.line(number):
+            object.__setattr__(error, TEST_LINE, line)
+
+    def line(self, number: int) -> TestLine | None:
+        if not 0 < number <= len(self._rows):
+            return None
+        row = self._rows[number - 1]
+        is_shown = row in self._visible and row.lstrip().startswith("assert")
+        return TestLine(number, row.strip()[:200], is_shown, number > self._rows_before_hidden)
+
+
+def _has_run(step: EarlierStatement, program: Program) -> bool:
+    """Among the student's cells, as all that is visible has. It must not change their names twice."""
+    lines = program.cells.get(step.changes_in, range(0))
+    kept = (node for node in program.trees[NOTEBOOK].body if node.lineno in lines)
+    return bool(lines) and ast.dump(step.node) in map(ast.dump, kept)
+
+
+def _compiled(nodes: list[ast.stmt], file: str) -> CodeType:
+    tree = ast.Module(copy.deepcopy(nodes), [])
+    rewrite_asserts(tree)
+    return compile(tree, file, "exec", dont_inherit=True, optimize=0)

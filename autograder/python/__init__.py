@@ -1,1 +1,0 @@
-"""Reading Python source, with no grading policy."""

@@ -1,0 +1,94 @@
+"""The student's calls at one moment, each with its variables, for a replay."""
+
+import builtins
+from collections.abc import Iterator
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from autograder.bridge.objects import TEST_FILE
+from autograder.replay.child.sketch import Sketcher, Thing, is_data
+
+globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+
+TOP_LEVEL = "<module>"
+# Of a deep stack, the outermost call and this many of the innermost are drawn.
+_INNER_FRAMES = 7
+
+
+class Running(NamedTuple):
+    frame: FrameType
+    number: int
+    # The step at which each line last ran, or -1 if that was its first time.
+    repeats: dict[int, int]
+
+
+class Frames:
+    def __init__(self, sketcher: Sketcher) -> None:
+        self.stack: list[Running] = []
+        self._sketcher = sketcher
+        self._globals: dict[int, int] = {}
+        # A function is drawn with the global variables that the code so far mentions, and not with all.
+        self.mentioned: set[str] = set()
+
+    def push(self, frame: FrameType) -> None:
+        is_top = frame.f_code.co_name == TOP_LEVEL
+        self.stack.append(
+            Running(frame, self._of_globals(frame) if is_top else self._sketcher.new_number(), {})
+        )
+
+    def sketch(self) -> dict[int, Thing]:
+        """The global variables, and then each call's own."""
+        shown, things = self.stack[:1] + self.stack[1:][-_INNER_FRAMES:], {}
+        outermost, innermost = shown[0].frame, shown[-1].frame
+        self.mentioned.update(_names(innermost.f_code))
+        is_program = outermost.f_code.co_name == TOP_LEVEL
+        for frame in [outermost, innermost][: 1 + (outermost.f_globals is not innermost.f_globals)]:
+            everything = is_program and frame is outermost
+            variables = [
+                (name, each)
+                for name, each in list(frame.f_globals.items())
+                if type(name) is str and (everything or name in self.mentioned)
+                if not name.startswith("__") and is_data(each)
+            ]
+            if variables or everything:
+                things[self._of_globals(frame)] = self._sketcher.frame("", variables)
+        for frame, number, _ in shown[is_program:]:
+            things[number] = self._sketcher.frame(title_of(frame.f_code), _variables(frame))
+        return things
+
+    def _of_globals(self, frame: FrameType) -> int:
+        if id(frame.f_globals) not in self._globals:
+            self._globals[id(frame.f_globals)] = self._sketcher.new_number()
+        return self._globals[id(frame.f_globals)]
+
+
+def in_words(error: BaseException, sketcher: Sketcher, from_test: bool) -> str:
+    """Its `__str__` may be the student's, and its words the test's. Empty if the test stops the call."""
+    name = str(sketcher.text(error)).strip("<>")
+    trace, args = (vars(BaseException)[each].__get__(error) for each in ("__traceback__", "args"))
+    while trace and trace.tb_frame.f_code.co_filename != TEST_FILE:
+        trace = trace.tb_next
+    if name == "_Unwind":
+        return ""
+    if from_test or trace:
+        return name if name.isidentifier() else "an exception"
+    words = [each if type(each) is str and name != "KeyError" else sketcher.text(each) for each in args]
+    return f"{name}: {said[:300]}" if (said := ", ".join(filter(None, words))) else name
+
+
+def title_of(code: CodeType) -> str:
+    return "" if code.co_name == TOP_LEVEL else code.co_qualname.rpartition("<locals>.")[2][:80]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for each in code.co_consts:
+        if type(each) is CodeType:
+            yield from _names(each)
+
+
+def _variables(frame: FrameType) -> list[tuple[str, Any]]:
+    """Parameters first, then in the order of the source."""
+    code, values = frame.f_code, frame.f_locals
+    names = dict.fromkeys((*code.co_varnames, *code.co_cellvars, *code.co_freevars))
+    return [(name, values[name]) for name in names if name in values and name != "__class__"]

@@ -1,0 +1,186 @@
+"""The step that a student most wants to see: the exception, or the write of the wrong value."""
+
+import difflib
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from autograder.marking.results import Failure
+from autograder.replay.recording import RecordedStep, Recording, Value
+from autograder.replay.values import Slot, cells_of, global_frames, likeness, value_at
+
+_WRONG, _UNEXPECTED = "the wrong value", "This is the value that the test did not expect."
+
+
+class Wrong(NamedTuple):
+    """What the test objected to. `path` is as in `Span`, and `owned` are the names that its item owns."""
+
+    failure: Failure = Failure(test="")
+    path: tuple[str, ...] = ()
+    owned: tuple[str, ...] = ()
+
+
+class Jump(Struct, frozen=True):
+    """What a button says after "Jump to", its step, what is said there, and the value to point out."""
+
+    label: str
+    step: int
+    note: str
+    cell: Slot | None = None
+    # The variables that an endless loop never changes.
+    stuck: tuple[Slot, ...] = ()
+    # Something is known to be wrong there.
+    alarm: bool = True
+
+
+def focus_of(found: Recording, failure: Failure) -> int:
+    """The call that the failure is about. A test may go on to build what it expects, and compare."""
+    last = found.calls[-1]
+    if last.ending != "done" or last.steps[-1].event == "raise" or failure.subject.startswith("str("):
+        return len(found.calls) - 1
+    names = [found.functions[call.steps[0].function].name for call in found.calls]
+    return max(range(len(names)), key=lambda at: (not names[at].endswith("__"), "__init__" in names[at], at))
+
+
+def exception(steps: list[RecordedStep]) -> Jump | None:
+    """Where the one that ended the last call was first raised."""
+    at = len(steps) - 1
+    raised = [number for number, step in enumerate(steps) if step.event == "raise"]
+    # On its way out it may run a `finally`, or leave a `with`.
+    if not raised or steps[at].event not in ("raise", "line") or steps[raised[-1]].depth > 1:
+        return None
+    at = raised.pop()
+    while raised and steps[raised[-1]].value == steps[at].value and steps[raised[-1]].depth > steps[at].depth:
+        at = raised.pop()
+    return Jump("the exception" if steps[at].value else "where it was stopped", at, "")
+
+
+def wrong_value(
+    steps: list[RecordedStep], call: range, wrong: Wrong, line_of: Callable[[RecordedStep], str]
+) -> Jump | None:
+    """`call` has the steps of the call that the failure is about."""
+    subject, first, last = wrong.failure.subject, call[0], call[-1]
+    if subject == "printed":
+        return _wrong_line(steps, wrong.failure)
+    if (subject == "returned" or subject.startswith("str(")) and steps[last].event == "return":
+        value, name = steps[last].value, re.fullmatch(r"\s*return (\w+)\s*(#.*)?", line_of(steps[last]))
+        if type(value) is str and value.startswith("<") and not wrong.failure.got.startswith("<"):
+            return None  # The test went on to ask this object of a library's, and objects to the answer.
+        found = _last_write(steps[: last + 1], value, None, wrong.path, first)
+        if name and type(value) is str:
+            found = _last_assignment(steps, call, name[1], line_of)
+        return found or Jump(_WRONG, last, _UNEXPECTED)
+    if subject.endswith(" afterwards"):
+        argument = value_at(steps[first], (steps[first].stack[-1], subject.split()[0]))
+        note = f"The call ends, and no line has changed the part of `{subject.split()[0]}` that is wrong."
+        unwritten = Jump(_WRONG, last, note, _descend(steps[last], argument, wrong.path))
+        return _last_write(steps[: last + 1], argument, None, wrong.path, first) or (
+            unwritten if argument else None
+        )
+    owner, _, attribute = subject.rpartition(".")
+    if cell := _attribute(steps[-1], owner, attribute, wrong.failure.got):
+        return _last_write(steps, value_at(steps[-1], cell), cell, wrong.path, 0)
+    if steps[-1].event == "return" and steps[-1].value == wrong.failure.got:  # Such as a property's.
+        return Jump(_WRONG, len(steps) - 1, _UNEXPECTED)
+    return None
+
+
+def last_change(steps: list[RecordedStep], call: range) -> Jump | None:
+    """For when the test does not say which value is wrong."""
+    for at in reversed(call[1:]):
+        before = steps[at - 1].things
+        if any(
+            each and each.kind != "frame" and before.get(key, each) != each
+            for key, each in steps[at].things.items()
+        ):
+            note = "This is the last change that the call makes to a list or an object."
+            return Jump("the last change", at, note, alarm=False)
+    return None
+
+
+def last_setting(steps: list[RecordedStep], wrong: Wrong) -> Jump | None:
+    """Of a global variable that the item owns, or else that the line of a notebook's test names."""
+    frame = steps[-1].stack[-1]
+    for names in (wrong.owned, re.findall(r"\w+", wrong.failure.test.partition(": assert ")[2])):
+        cells = [(frame, name) for name in names if name in cells_of(steps[-1], frame)]
+        writes = (_last_write(steps, None, cell, (), 0) for cell in cells)
+        if last := max(filter(None, writes), key=lambda jump: jump.step, default=None):
+            name = last.cell and last.cell[1]
+            return Jump(f"where {name} is set", last.step, f"The test looks at `{name}`.", alarm=False)
+    return None
+
+
+def _wrong_line(steps: list[RecordedStep], failure: Failure) -> Jump | None:
+    """The printed line that is most like the first of those that are missing."""
+    # Feedback writes short output as Python would, and has no line break where the test typed an answer.
+    expected, got = (re.split(r"\n|\\n", text) for text in (failure.expected, failure.got))
+    missing = [line for line in expected if line not in got]
+    printed = "".join(step.printed for step in steps).split("\n")
+    extra = [line for line in printed if line.strip() and line in failure.got and line not in expected]
+    for line in difflib.get_close_matches(missing[0], extra, 1, 0.4) if missing else extra[:1]:
+        end = sum(len(each) + 1 for each in printed[: printed.index(line)]) + len(line)
+        at = bisect_left([*accumulate(len(step.printed) for step in steps)], end)
+        return Jump("the wrong line", at, "This printed the line that the test did not expect.")
+    return None
+
+
+def _last_write(
+    steps: list[RecordedStep], value: Value | None, cell: Slot | None, path: tuple[str, ...], start: int
+) -> Jump | None:
+    """Of what `path` leads to in `value`, which is in `cell` if that is given."""
+    cell = _descend(steps[-1], value, path) or cell
+
+    def seen(step: RecordedStep) -> str:
+        return likeness(step, value_at(step, cell) if cell else value)
+
+    final = seen(steps[-1])
+    at = next((at for at in range(len(steps) - 1, start, -1) if seen(steps[at - 1]) != final), None)
+    return _written(steps, at, cell) if at else None
+
+
+def _last_assignment(
+    steps: list[RecordedStep], call: range, name: str, line_of: Callable[[RecordedStep], str]
+) -> Jump | None:
+    """Of the variable that is returned, even if that left it as it was. `a = b` leads on to `b`."""
+    frame, found = steps[call[-1]].stack[-1], None
+    own = [at for at in call if steps[at].stack[-1] == frame]
+    for before, at in reversed(list(pairwise(own))):
+        assigned = re.match(rf"\s*{name}\s*(?:=\s*(\w+)\s*(?:#.*)?$|=[^=]|[-+*/%]+=)", line_of(steps[before]))
+        if assigned:
+            found = _written(steps, at, (frame, name))
+            if assigned[1] not in cells_of(steps[at], frame):
+                return found
+            name = assigned[1]
+        elif value_at(steps[before], (frame, name)) != value_at(steps[at], (frame, name)):
+            return found or _written(steps, at, (frame, name))
+    return found
+
+
+def _written(steps: list[RecordedStep], at: int, cell: Slot | None) -> Jump:
+    if steps[at].number:
+        return Jump(_WRONG, at, "The wrong value was written in the steps that are left out.", cell)
+    return Jump(_WRONG, at, "The line that just ran is the last to write the wrong value.", cell)
+
+
+def _descend(step: RecordedStep, value: Value | None, path: tuple[str, ...]) -> Slot | None:
+    cell = None
+    for label in path:
+        if type(value) is not int or label not in cells_of(step, value):
+            break
+        cell = value, label
+        value = value_at(step, cell)
+    return cell
+
+
+def _attribute(step: RecordedStep, owner: str, name: str, got: str) -> Slot | None:
+    """An object's attribute, or else a global variable. Of several objects, the one that holds `got`."""
+    owners = [
+        key for key, each in step.things.items() if each and each.kind == "object" and each.title == owner
+    ]
+    cells = [(key, name) for key in owners or global_frames(step) if name in cells_of(step, key)]
+    fitting = cells if len(cells) == 1 else [cell for cell in cells if value_at(step, cell) == got]
+    return fitting[0] if len(fitting) == 1 else None

@@ -1,0 +1,180 @@
+"""From a recording to the text that a result holds and `replay.js` shows: JSON, compressed, in base64."""
+
+import base64
+import contextlib
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autograder.replay import jumps
+from autograder.replay.jumps import Jump, Wrong
+from autograder.replay.listing import View, view_of
+from autograder.replay.loops import endless_loop
+from autograder.replay.messages import Order
+from autograder.replay.recording import Call, RecordedStep, Recording, Thing, finish, starting_at
+from autograder.sandbox.limits import without_addresses
+from autograder.sandbox.program import Program
+from autograder.sandbox.session import Session
+from autograder.source.file import Source
+
+MOST_LETTERS = 30_000
+_ENDINGS = {
+    "endless": "The recording stops here, with the call still running.",
+    "open": "The call was stopped before it ended.",
+    "lost": "The call goes on from here, until it is too deep for Python to follow.",
+}
+
+
+class Replay(Struct, frozen=True, kw_only=True):
+    format: int = 1
+    views: list[View]
+    # A step's `number` is how many were left out before it, its `function` is a view, and its `things` are
+    # what differs from the step before.
+    steps: list[RecordedStep]
+    # The first step of each call, and the step at which the viewer opens.
+    calls: list[int]
+    opening: int
+    jump: Jump | None
+    # What to say at the last step, if the last call did not end there.
+    ending: str
+
+
+_FOR_A_LESSON = Order(first=600, most=200_000, halts=True)
+
+
+def pack(found: Recording, program: Program, wrong: Wrong = Wrong()) -> str:  # noqa: B008
+    """Empty if it cannot be made small enough."""
+    for most in (None, 200, 60, 16):
+        calls = [replace(call, steps=_ends(call.steps, most)) for call in found.calls]
+        text = msgspec.json.encode(_replay(replace(found, calls=calls), program, wrong)).decode()
+        if len(packed := base64.b64encode(zlib.compress(text.encode())).decode()) <= MOST_LETTERS:
+            return packed
+    return ""
+
+
+def _replay(found: Recording, program: Program, wrong: Wrong) -> Replay:
+    sources = {source.file: source for source in program.sources.values()}
+    rows = {file: source.text.split("\n") for file, source in sources.items()}
+
+    def line_of(step: RecordedStep) -> str:
+        return "".join(rows[found.functions[step.function].file][step.line - 1 : step.line])
+
+    steps: list[RecordedStep] = []
+    spans: list[range] = []
+    for call in found.calls:
+        steps += (shown := _shown(call))
+        spans.append(range(len(steps) - len(shown), len(steps)))
+    focus, last = spans[jumps.focus_of(found, wrong.failure)], found.calls[-1]
+    opening, jump = focus[0], None
+    if last.ending == "done":
+        jump = _jump(steps, focus, wrong, line_of)
+        if not jump and last.kind != "program":
+            jump = jumps.exception(steps)  # The test caught it, and objects to its words.
+        elif not jump and not wrong.failure.transcript:
+            jump = jumps.last_setting(steps, wrong)
+        jump = jump or jumps.last_change(steps, focus)
+    elif last.ending == "open" and found.refused:
+        jump = Jump("where it was stopped", len(steps) - 1, wrong.failure.message)
+    elif last.ending != "lost":
+        watched = sum(step.number >= last.watched and step.event != "end" for step in last.steps)
+        steps, jump = endless_loop(steps, len(steps) - watched, line_of) or (steps, None)
+    views, numbers = _views(found, steps, sources)
+    if jump and not found.functions[steps[jump.step].function].name:
+        opening = _start_of_cell(steps, jump.step, views[numbers[steps[jump.step].function]]) or opening
+    return Replay(
+        views=views,
+        steps=_differences([replace(step, function=numbers[step.function]) for step in steps]),
+        calls=[span[0] for span in spans],
+        opening=opening,
+        jump=jump,
+        ending=_ENDINGS.get(last.ending, ""),
+    )
+
+
+def _jump(
+    steps: list[RecordedStep], focus: range, wrong: Wrong, line_of: Callable[[RecordedStep], str]
+) -> Jump | None:
+    failure = wrong.failure
+    if failure.line or not failure.test:
+        return jumps.exception(steps)
+    raised = [at for at, step in enumerate(steps) if step.event == "raise" and step.depth == 1]
+    if raised and "NameError" in failure.message:  # The top-level line that should have set it raised.
+        return jumps.exception(steps[: raised[-1] + 1])
+    return jumps.wrong_value(steps, focus, wrong, line_of)
+
+
+def _ends(steps: list[RecordedStep], most: int | None) -> list[RecordedStep]:
+    return steps if most is None or len(steps) <= most else steps[: most // 2] + steps[-most // 2 :]
+
+
+def _shown(call: Call) -> list[RecordedStep]:
+    """Each with the number that were left out before it. Only the last "end" of a program is one."""
+    steps: list[RecordedStep] = []
+    expected, left_out, printed = call.start, 0, ""
+    for step in call.steps:
+        left_out, printed, expected = (
+            left_out + max(step.number - expected, 0),
+            printed + step.printed,
+            step.number + 1,
+        )
+        if step.event != "end" or step is call.steps[-1]:
+            steps.append(replace(step, number=left_out, printed=without_addresses(printed[-5000:])))
+            left_out, printed = 0, ""
+    return steps
+
+
+def _views(
+    found: Recording, steps: list[RecordedStep], sources: dict[str, Source]
+) -> tuple[list[View], dict[int, int]]:
+    """And the view that each function has. All the statements of a top level share one."""
+    keys = [each if each.name else replace(each, line=0) for each in found.functions]
+    ran = defaultdict(set)
+    for step in steps:
+        ran[keys[step.function]].add(step.line)
+    places = {function: at for at, function in enumerate(ran)}
+    views = [view_of(function, sources[function.file], lines) for function, lines in ran.items()]
+    return views, {number: places[key] for number, key in enumerate(keys) if key in places}
+
+
+def _start_of_cell(steps: list[RecordedStep], after: int, view: View) -> int:
+    """The first step of the notebook's cell that ran just before that step, or 0 if it is no notebook."""
+    cells = {line: cell for line, _, cell, _ in view.lines}
+    top = [(at, cells.get(step.line)) for at, step in enumerate(steps[:after]) if step.depth == 1]
+    return next(at for at, cell in top if cell == top[-1][1]) if top and top[-1][1] else 0
+
+
+def _differences(steps: list[RecordedStep]) -> list[RecordedStep]:
+    shown, before = [], dict[int, Thing | None]()
+    for step in steps:
+        changes = {key: _plain(each) for key, each in step.things.items() if before.get(key) != each}
+        gone = dict.fromkeys(sorted(before.keys() - step.things.keys()))
+        value = without_addresses(step.value) if isinstance(step.value, str) else step.value
+        shown.append(replace(step, value=value, things=changes | gone))
+        before = step.things
+    return shown
+
+
+def _plain(thing: Thing | None) -> Thing | None:
+    if thing and any(type(each) is str and ("0x" in each or "deckmark-" in each) for each in thing.values):
+        return replace(
+            thing,
+            values=tuple(without_addresses(each) if type(each) is str else each for each in thing.values),
+        )
+    return thing
+
+
+@contextlib.contextmanager
+def record_block(session: Session, keep: Callable[[str], None]) -> Iterator[None]:
+    """Record a lesson's calls in the block, even if one raises or is stopped, and give `keep` the replay."""
+    conversation = session.conversation
+    conversation.scheduled, conversation.last_trace = starting_at(0, _FOR_A_LESSON), ""
+    try:
+        yield
+    finally:
+        if found := finish(conversation):
+            with contextlib.suppress(LookupError):  # It names a file or line that is not theirs.
+                keep(pack(found, session.program))

@@ -1,1 +1,0 @@
-"""Code that runs in the warm parent and its children. It imports the standard library only."""

@@ -1,0 +1,138 @@
+"""One Python file as it was read, and whether Python can compile it."""
+
+import ast
+import re
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from autograder.files import decode, tidy
+from autograder.source.size import limit_passed
+
+# The compiler copies a `finally` block for each way out of its `try`, so nesting them is exponential.
+MAX_FINALLY_DEPTH = 5
+TOO_DEEP = "this is nested too deeply for Python to read"
+
+_TRY_OR_FINALLY = re.compile(r"^([ \t\f]*+)(try|finally)\b", re.MULTILINE)
+# A `coding` line, up to the name of its encoding.
+CODING = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)([-\w.]+)")
+
+# A notebook's own names live in this module.
+NOTEBOOK = "__main__"
+
+# For a notebook: the first line of each cell, and that cell's place in the file.
+Cells = tuple[tuple[int, int], ...]
+
+
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Something that the student and staff are both told, such as a rescue. It costs no marks itself."""
+
+    text: str
+    file: str = ""
+    line: int | None = None
+    # A person should look before the mark is released.
+    review: bool = False
+    # It names a mistake in the code, with its line, and is not merely about how the file was read.
+    mistake: bool = False
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """One Python file."""
+
+    file: str
+    # As the student wrote it, decoded, with "\n" line ends.
+    text: str
+    # What is run. It always compiles, and each line keeps its number. A function or method with a syntax
+    # error is replaced by one that raises SyntaxError; any other statement with one is left out.
+    code: str
+    # The syntax error in each such function, `Class.method` or class.
+    broken: dict[str, Note] = {}
+    # It was written for IPython, and so finds `display` and `get_ipython` there.
+    ipython: bool = False
+    # By line: each magic that was left out, where code that ran after it may have needed it.
+    left_out: dict[int, str] = {}
+    cells: Cells = ()
+    # `text` with IPython's syntax made plain, if it was written for IPython.
+    translated: str | None = None
+    # Why none of it is run, as a sentence. `code` is then empty.
+    refused: str = ""
+
+    @property
+    def python(self) -> str:
+        """As plain Python, with its syntax errors. It differs from `code` only after a rescue."""
+        return self.text if self.translated is None else self.translated
+
+
+class SyntaxProblem(NamedTuple):
+    message: str
+    line: int
+
+
+def decode_source(data: bytes) -> tuple[str, str]:
+    """A Python file's text, and the name of its encoding for a note."""
+    declared = CODING.match(data[:500].decode("latin-1"))
+    found = decode(data, declared[2]) if declared else decode(data)
+    return tidy(str(found)), found.encoding.upper().replace("_", "-").replace("CP125", "Windows-125")
+
+
+def in_cell(cells: Cells, line: int) -> tuple[int, int]:
+    """The cell's number, or 0 for none, and the line within it."""
+    at = bisect_right(cells, line, key=lambda cell: cell[0])
+    return (cells[at - 1][1], line - cells[at - 1][0] + 1) if at else (0, line)
+
+
+def first_lines(cells: Iterable[str]) -> list[int]:
+    """Of each cell once they are joined, and the line after the last."""
+    return list(accumulate((cell.count("\n") + 1 for cell in cells), initial=1))
+
+
+def changed_rows(written: str, run: str) -> dict[int, str]:
+    """By line, the rows of `written` that were left out or replaced."""
+    rows = enumerate(zip(written.split("\n"), run.split("\n"), strict=False), 1)
+    return {line: row for line, (row, kept) in rows if row != kept}
+
+
+def parse(code: str) -> ast.Module:
+    """Without the warnings that Python gives about a student's code."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code)
+
+
+def find_problem(code: str, first_line: int = 1) -> SyntaxProblem | None:
+    """The first syntax error in code that starts at `first_line` of its file."""
+    if "\0" in code:
+        return SyntaxProblem("it holds a NUL character", first_line + code.count("\n", 0, code.index("\0")))
+    if limit := limit_passed(code):
+        return SyntaxProblem(f"it is over the limit of {limit}", first_line)
+    if code.count("finally") > MAX_FINALLY_DEPTH and _finally_depth(code) > MAX_FINALLY_DEPTH:
+        return SyntaxProblem(TOO_DEEP, first_line)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # The name must be no real file's, or Python opens that file to quote the line.
+            compile(code, "", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        message = re.sub(r"(?<=line )\d{1,9}", lambda line: str(int(line[0]) + first_line - 1), error.msg)
+        line = min(max(error.lineno or 1, 1), code.count("\n") + 1)
+        return SyntaxProblem(message[:200], first_line + line - 1)
+    except (RecursionError, MemoryError):
+        return SyntaxProblem(TOO_DEEP, first_line)
+    except (ValueError, OverflowError, SystemError) as error:
+        return SyntaxProblem(str(error)[:200], first_line)
+    return None
+
+
+def _finally_depth(code: str) -> int:
+    widths: list[int] = []
+    deepest = 0
+    for indent, word in _TRY_OR_FINALLY.findall(code):
+        widths = [width for width in widths if width < len(indent)]
+        if word == "finally":
+            widths.append(len(indent))
+        deepest = max(deepest, len(widths))
+        if deepest > MAX_FINALLY_DEPTH:
+            break
+    return deepest

@@ -1,0 +1,173 @@
+"""Names that cannot work as they are written, beside one that would: `true`, `import Random`, `_init_`."""
+
+import ast
+import builtins
+import importlib
+import keyword
+import symtable
+import sys
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from importlib.machinery import PathFinder
+from types import ModuleType
+from typing import NamedTuple
+
+from autograder.source.calls import local_names
+from autograder.source.definitions import FUNCTIONS, Function, lines_of
+from autograder.source.effects import returns_a_value
+from autograder.source.names import alike, bindings
+
+# Modules that are imported here to see what they hold. A student's word must not import any other.
+_HARMLESS = frozenset(
+    """__future__ abc bisect collections contextlib copy csv dataclasses datetime decimal enum fractions
+    functools heapq itertools json math operator os pathlib random re statistics string sys textwrap time
+    typing""".split()  # noqa: SIM905
+)
+# Some exist only on Windows, in IPython or where `site` has run.
+_ALWAYS_THERE = {*dir(builtins), *keyword.kwlist, "WindowsError", "In", "Out", "exit", "quit", "__file__"}
+_SPECIAL = ("init", "str", "repr", "eq", "lt", "len", "iter", "next", "hash", "add", "contains", "getitem")
+# No other special method is within one letter of these, but for `__int__`.
+_DISTINCT = _SPECIAL[:3]
+# Each is compared with every name in reach.
+_MOST_UNKNOWN = 50
+
+
+class Misspelling(NamedTuple):
+    line: int
+    written: str
+    meant: str
+
+
+def twin(name: str, names: Iterable[str]) -> str:
+    """One of `names` that differs from it in capitals alone, or else in those and underscores."""
+    letters = _letters(name)
+    fits = [each for each in names if each != name and letters and _letters(each) == letters]
+    # An undefined `name` is no attempt at `__name__`.
+    fits = [each for each in fits if each.startswith("_") == name.startswith("_")]
+    return min(fits, key=lambda each: (each.lower() != name.lower(), each), default="")
+
+
+def library(name: str, own: Collection[str]) -> ModuleType | None:
+    return importlib.import_module(name) if name in _HARMLESS and name not in own else None
+
+
+def in_imports(nodes: list[ast.AST], own: Collection[str]) -> Iterator[Misspelling]:
+    """`own` are the modules beside it. An import under `if` or `try` may be meant for another Python."""
+    found = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    optional = {line for node in nodes if isinstance(node, ast.If | ast.Try) for line in lines_of(node)}
+    for node in found:
+        if getattr(node, "level", 0) or node.lineno in optional:
+            continue
+        origin = getattr(node, "module", "")
+        for name in [origin] if origin else [each.name for each in node.names]:
+            top = name.partition(".")[0]
+            if top not in own and not _is_installed(top):
+                meant = top.lower() if _is_installed(top.lower()) else twin(top, own)
+                yield from [Misspelling(node.lineno, top, meant)] * bool(meant)
+        module = library(origin, own)
+        for each in node.names if module else ():
+            if meant := member_meant(module, each.name):
+                yield Misspelling(each.lineno, each.name, meant)
+
+
+def member_meant(module: object, name: str) -> str:
+    public = [each for each in dir(module) if not each.startswith("_")]
+    return "" if name.startswith("_") or name in public else twin(name, public)
+
+
+def in_variables(code: str, nodes: list[ast.AST], own: Collection[str]) -> Iterator[Misspelling]:
+    """Names that are read, and that nothing in reach defines."""
+    with warnings.catch_warnings(action="ignore"):
+        tables = list(_tables(symtable.symtable(code, "", "exec"), ()))
+    symbols = [(table, around, each) for table, around in tables for each in table.get_symbols()]
+    defined = _ALWAYS_THERE | {
+        each.get_name()
+        for table, around, each in symbols
+        if (each.is_assigned() or each.is_imported()) and (not around or each.is_declared_global())
+    }
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+            if not (module := library(node.module or "", own)):
+                return
+            defined |= set(dir(module))
+    unknown = [
+        (table, around, each.get_name())
+        for table, around, each in symbols
+        if each.is_referenced() and each.is_global() and not each.is_assigned() and not each.is_parameter()
+        if each.get_name() not in defined
+    ]
+    if not unknown or {"exec", "globals", "vars", "builtins"} & {each.get_name() for *_, each in symbols}:
+        return
+    read = _names_read(nodes)
+    functions = [
+        (range(node.body[0].lineno, (node.end_lineno or 0) + 1), local_names(node))
+        for node in nodes
+        if isinstance(node, FUNCTIONS)
+    ]
+    for table, around, name in unknown[:_MOST_UNKNOWN]:
+        scopes = [each for each in (*around, table) if each is table or isinstance(each, symtable.Function)]
+        near = {each.get_name() for scope in scopes for each in scope.get_symbols() if each.is_local()}
+        if not name.startswith("__") and (meant := twin(name, near) or twin(name, defined)):
+            lines = [at for each, at in read if each == name and at >= table.get_lineno()]
+            # A function that has a variable of this name is right to read it.
+            bodies = [body for body, names in functions if name in names]
+            for line in sorted(at for at in lines if not any(at in body for body in bodies))[:1]:
+                yield Misspelling(line, name, meant)
+
+
+def in_special_methods(nodes: list[ast.AST], mentioned: Collection[str]) -> Iterator[Misspelling]:
+    """Methods that nothing calls, in a class that lacks the special method which they resemble."""
+    classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+    known = {"object", "Exception", *(node.name for node in classes)}
+    for node in classes:
+        # A library's class may call what it likes.
+        if all(ast.unparse(base) in known for base in node.bases):
+            for method in node.body:
+                if isinstance(method, FUNCTIONS) and method.name not in mentioned:
+                    meant = _special_meant(method)
+                    if meant and meant not in bindings(node):
+                        yield Misspelling(method.lineno, method.name, meant)
+
+
+def _special_meant(method: Function) -> str:
+    name = method.name
+    marked = name.startswith("_") and name.endswith("_")
+    for word in _SPECIAL:
+        if name != f"__{word}__" and (
+            _letters(name) == word or (marked and word in _DISTINCT and alike(name, word))
+        ):
+            if word == "init" and (name == "__int__" or not marked):
+                return "__init__" if _sets_up(method) else ""
+            return f"__{word}__" if marked else ""
+    return ""
+
+
+def _sets_up(method: Function) -> bool:
+    stores = any(isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store for each in ast.walk(method))
+    return stores and not returns_a_value(method) and not method.decorator_list
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _is_installed(name: str) -> bool:
+    return name in sys.stdlib_module_names or name in sys.modules or bool(PathFinder.find_spec(name))
+
+
+def _names_read(nodes: list[ast.AST]) -> list[tuple[str, int]]:
+    """With their lines. Not in a variable's annotation, or where the code expects a NameError."""
+    probes: list[ast.AST] = [node.annotation for node in nodes if isinstance(node, ast.AnnAssign)]
+    for node in nodes:
+        if isinstance(node, ast.Try) and any("NameError" in ast.dump(each) for each in node.handlers):
+            probes.append(node)
+    unread = {each for probe in probes for each in ast.walk(probe)}
+    return [(node.id, node.lineno) for node in nodes if isinstance(node, ast.Name) and node not in unread]
+
+
+def _tables(
+    table: symtable.SymbolTable, around: tuple[symtable.SymbolTable, ...]
+) -> Iterator[tuple[symtable.SymbolTable, tuple[symtable.SymbolTable, ...]]]:
+    yield table, around
+    for child in table.get_children():
+        yield from _tables(child, (*around, table))
