@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.source.definitions import FUNCTIONS, heading
+from autograder.source.definitions import FUNCTIONS, heading, is_main_guard
 from autograder.source.file import find_problem
 
 _COMPARISONS: dict[type, tuple[type, ...]] = {
@@ -97,7 +97,7 @@ def _outside_functions(scope: ast.Module | ast.ClassDef, prefix: str = "") -> It
     for node in scope.body:
         if isinstance(node, ast.ClassDef):
             yield from _outside_functions(node, f"{prefix}{node.name}.")
-        elif not (isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)):
+        elif not is_main_guard(node):
             yield prefix + node.name if isinstance(node, FUNCTIONS) else prefix[:-1], node
 
 

@@ -18,10 +18,10 @@ from autograder.course.toml import read_toml
 from autograder.errors import UserError
 from autograder.features import Feature
 from autograder.files import files_under, read_text
-from autograder.source.definitions import is_placeholder
+from autograder.source.bindings import bound_by
 from autograder.source.imports import without_prose
-from autograder.source.names import bound_by
 from autograder.source.notebook import Cell
+from autograder.source.written import is_placeholder
 
 # The text of `Part.guidance_for` that holds the model answer begins with this.
 MODEL_ANSWER = "Model answer"

@@ -5,12 +5,12 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from autograder.files import tidy
 from autograder.intake import names
 from autograder.intake.notebooks import read_translated, written_files
-from autograder.source.definitions import is_placeholder
+from autograder.source.bindings import assignments
 from autograder.source.file import Note, Source, decode_source, find_problem, parse
 from autograder.source.ipython.exports import cells_of, is_export
 from autograder.source.ipython.translation import Translated, translate_cells
@@ -18,7 +18,7 @@ from autograder.source.notebook import Cell, read_notebook
 from autograder.source.outline import outline
 from autograder.source.rescue import read_cells
 from autograder.source.size import MAX_CHARACTERS, limit_passed
-from autograder.source.variables import assignments
+from autograder.source.written import is_placeholder_line
 
 # Beyond this much source, files are told apart by name alone, and none is a helper.
 MAX_TOTAL_CHARACTERS = 2_000_000
@@ -93,7 +93,7 @@ class Candidate:
             # A header that does not end in a colon has its body on the same line.
             if not block.head.code.endswith(":"):
                 body.append(block.head.code.rpartition(":")[2].strip())
-            found[block.name] = [code for code in body if not _is_placeholder(code)]
+            found[block.name] = [code for code in body if not is_placeholder_line(code)]
         return found
 
     @cached_property
@@ -123,13 +123,6 @@ class Candidate:
         return {
             name for name in self.defined(stub) if self.functions[name] not in ([], stub.functions.get(name))
         }
-
-
-@lru_cache(maxsize=256)
-def _is_placeholder(code: str) -> bool:
-    """For one logical line of a file that may not compile."""
-    short = code.startswith(('"', 'r"', 'R"', "pass", "...", "raise")) and not find_problem(code)
-    return short and all(map(is_placeholder, parse(code).body))
 
 
 def find_candidates(

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from autograder.course.part import Part
 from autograder.files import files_under, read_text
-from autograder.source.definitions import FUNCTIONS, definitions, is_placeholder
+from autograder.source.bindings import Binding, bindings, bound_by
+from autograder.source.definitions import FUNCTIONS, definitions
 from autograder.source.file import Source, changed_rows, parse
 from autograder.source.imports import without_prose
-from autograder.source.names import Binding, alike, bindings, bound_by
-from autograder.source.placeholders import Stub
 from autograder.source.rescue import rescued_tree
+from autograder.source.spelling import alike
+from autograder.source.written import Stub, has_a_gap, without_placeholders
 
 
 class Slip(NamedTuple):
@@ -103,7 +104,7 @@ class Contract:
         return {
             name: node
             for name, node in _statements(self.stub).items()
-            if not {name, name.partition(".")[0]} & self._owners.keys() and not _is_unfinished(node)
+            if not {name, name.partition(".")[0]} & self._owners.keys() and not has_a_gap(node)
         }
 
     def _misspelt(self, scope: str, theirs: dict[str, Binding]) -> Iterator[Slip]:
@@ -170,20 +171,10 @@ def _statements(tree: ast.Module) -> dict[str, ast.stmt]:
     return found
 
 
-def _is_unfinished(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.AnnAssign):
-        return not statement.value
-    return any(
-        all(map(is_placeholder, node.body)) if isinstance(node, FUNCTIONS) else is_placeholder(node)
-        for node in ast.walk(statement)
-        if isinstance(node, (*FUNCTIONS, ast.Raise))
-    )
-
-
 def _gist(statement: ast.stmt) -> str:
     """Without a function's docstring and annotations."""
     if isinstance(statement, FUNCTIONS):
-        body = [each for each in statement.body if not is_placeholder(each)]
+        body = without_placeholders(statement.body)
         return "\n".join(map(ast.unparse, [*statement.decorator_list, *body]))
     return ast.unparse(statement)
 

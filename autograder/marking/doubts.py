@@ -9,8 +9,9 @@ from autograder.intake.records import Work
 from autograder.marking.outcomes import SLOW_STOPS, Attempt
 from autograder.sandbox.limits import Doubt
 from autograder.sandbox.program import Program
-from autograder.source.calls import CallGraph, changed_names, local_names
-from autograder.source.definitions import FUNCTIONS, definitions
+from autograder.source.bindings import changed_names, imported_as, local_names
+from autograder.source.calls import CallGraph
+from autograder.source.definitions import DEFINITIONS, FUNCTIONS, definitions
 from autograder.source.newer import newer_python
 from autograder.words import folded
 
@@ -91,14 +92,14 @@ def _unfinished_lines(program: Program, calls: CallGraph, needed: set[str]) -> I
             changed = {
                 name for each in called for name in changed_names(each) - local_names(each)
             } - functions.keys()
-            for name in _bound_by(node) | (changed - sys.stdlib_module_names):
+            for name in _names_at_stake(node) | (changed - sys.stdlib_module_names):
                 spoilt[name] = list(dict.fromkeys([*spoilt.get(name, ()), *doubts]))
     yield from (doubt for name in sorted(spoilt.keys() & {*needed, "*"}) for doubt in spoilt[name])
 
 
-def _bound_by(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+def _names_at_stake(statement: ast.stmt) -> set[str]:
+    """Give the names that may be missing or wrong if the statement does not run in full."""
+    if isinstance(statement, DEFINITIONS):
         return {statement.name}
-    imports = [node for node in ast.walk(statement) if isinstance(node, ast.alias)]
-    imported = {(each.asname or each.name).partition(".")[0] for each in imports}
+    imported = {imported_as(node) for node in ast.walk(statement) if isinstance(node, ast.alias)}
     return imported | (changed_names(statement) - sys.stdlib_module_names)

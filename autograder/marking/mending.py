@@ -11,9 +11,8 @@ from autograder.intake.records import Work
 from autograder.marking.contract import Contract, Slip
 from autograder.marking.programs import program_of
 from autograder.sandbox.program import Program
-from autograder.source.calls import local_names
+from autograder.source.bindings import bound_by, local_names
 from autograder.source.definitions import FUNCTIONS, definitions, put_on_line
-from autograder.source.names import bound_by
 
 
 def mended_program(part: Part, work: Work, contract: Contract, slips: Sequence[Slip]) -> Program:

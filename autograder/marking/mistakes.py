@@ -17,7 +17,7 @@ from autograder.marking.seams import Marked, Reviewer
 from autograder.source import spelling
 from autograder.source.attributes import Attributes
 from autograder.source.definitions import definitions, lines_of
-from autograder.source.file import Note, Source, changed_rows, parse
+from autograder.source.file import Note, Source, changed_rows
 
 # Several of the searches take quadratic time.
 _MOST_CHARACTERS = 100_000
@@ -64,7 +64,7 @@ class Mistakes(Reviewer):
             return []
 
     def _in_program(self, work: Work, sources: dict[str, Source]) -> Iterator[_Mistake]:
-        trees = {module: parse(source.code) for module, source in sources.items()}
+        trees = {module: source.tree for module, source in sources.items()}
         nodes = {module: list(ast.walk(tree)) for module, tree in trees.items()}
         files = {PurePosixPath(name).stem for name in work.file_names if name.endswith(".py")}
         own = {*work.helpers, *self.part.modules, *self.part.given_modules, *files}

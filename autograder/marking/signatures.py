@@ -11,8 +11,7 @@ from autograder.marking.results import Status
 from autograder.sandbox.limits import FROM_STUDENT_CODE, Place, without_addresses
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
-from autograder.source.definitions import is_placeholder
-from autograder.source.placeholders import Stub
+from autograder.source.written import Stub, is_blank
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class Definitions:
             return False
         left = stubs[home].placeholders(self.program.trees[home]) if home in stubs else ()
         with contextlib.suppress(RecursionError):  # A chain of a thousand `elif`s is written.
-            return all(map(is_placeholder, body)) or any(
+            return is_blank(body) or any(
                 each.state == "untouched" and f"{each.scope}.".startswith(f"{name}.") for each in left
             )
         return False

@@ -11,8 +11,9 @@ from autograder.bridge.messages import StandInCode
 from autograder.course.part import Part
 from autograder.sandbox.program import Program
 from autograder.sandbox.statements import compile_statement
-from autograder.source.calls import CallGraph, changed_names, local_names
-from autograder.source.definitions import FUNCTIONS, definitions, last_word
+from autograder.source.bindings import bound_by, changed_names, defined_by, local_names
+from autograder.source.calls import CallGraph
+from autograder.source.definitions import FUNCTIONS, definitions, is_main_guard, last_word
 from autograder.source.introspection import STAND_IN_PREFIX
 from autograder.source.rescue import rescued_tree
 
@@ -127,10 +128,8 @@ class StandInMaker:
         if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             return node if node.name in needed else None
         if isinstance(node, ast.Import | ast.ImportFrom):
-            bound = {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
-            return node if bound & (needed | {"*"}) else None
-        main_guard = isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
-        return node if changed_names(node) & needed and not main_guard else None
+            return node if defined_by(node) & (needed | {"*"}) else None
+        return node if changed_names(node) & needed and not is_main_guard(node) else None
 
 
 class _Rewriter(ast.NodeTransformer):
@@ -141,13 +140,18 @@ class _Rewriter(ast.NodeTransformer):
         self._locals: set[str] = set()
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        for each in node.body if node.name in self._contract else ():
-            if isinstance(each, FUNCTIONS) and each.name in self._renamed:
-                each.name = STAND_IN_PREFIX + each.name
-            for target in getattr(each, "targets", ()):
-                if isinstance(target, ast.Name) and target.id in self._renamed:
-                    target.id = STAND_IN_PREFIX + target.id
+        if node.name in self._contract:
+            for member in node.body:
+                self._rename_helper(member)
         return self.generic_visit(node)
+
+    def _rename_helper(self, member: ast.stmt) -> None:
+        if isinstance(member, FUNCTIONS) and member.name in self._renamed:
+            member.name = STAND_IN_PREFIX + member.name
+        elif isinstance(member, ast.Assign):
+            for node in (node for target in member.targets for node in ast.walk(target)):
+                if isinstance(node, ast.Name) and node.id in self._renamed:
+                    node.id = STAND_IN_PREFIX + node.id
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         outer, self._locals = self._locals, self._locals | local_names(node)
@@ -187,6 +191,9 @@ def _is_only_called(function: ast.FunctionDef | ast.AsyncFunctionDef, tree: ast.
 
 def _members(node: ast.ClassDef) -> list[str]:
     """Its methods and constants."""
-    targets = [target for each in node.body for target in getattr(each, "targets", ())]
-    methods = [each.name for each in node.body if isinstance(each, FUNCTIONS)]
-    return methods + [target.id for target in targets if isinstance(target, ast.Name)]
+    return [
+        name
+        for member in node.body
+        if isinstance(member, (*FUNCTIONS, ast.Assign))
+        for name in bound_by(member)
+    ]

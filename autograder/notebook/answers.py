@@ -14,12 +14,13 @@ from autograder.marking.outcomes import Attempt
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.signatures import SignatureProblem
 from autograder.notebook.modules import Member
-from autograder.notebook.outline import names_read, names_set
+from autograder.notebook.outline import names_read
 from autograder.notebook.overwrites import answer_below, overwrites
 from autograder.notebook.program import place_of_test
 from autograder.notebook.tests import CellTests
 from autograder.sandbox.program import Program
 from autograder.sandbox.toplevel import Trial
+from autograder.source.bindings import set_by
 from autograder.source.calls import CallGraph
 from autograder.source.definitions import definitions, put_on_line
 from autograder.source.file import parse
@@ -93,7 +94,7 @@ class CellAnswers(Answers):
                 f"{some_of(sorted(names))} on line {line} of {work.main.file}" for line, names, _ in found
             ]
             yield program, f"An earlier cell changes {some_of(places)}. Without that, this answer earns more."
-        if below := answer_below(parse(work.main.code), work, self._outline, item.id, own):
+        if below := answer_below(work.main.tree, work, self._outline, item.id, own):
             program = self._changed_program(item, used, moved_up=below)
             place = f"line {below[-1].lineno} of {work.main.file}"
             yield (
@@ -170,7 +171,7 @@ class CellAnswers(Answers):
             if other.max
             and set(own).isdisjoint(cells := self._tested[other.id])
             and all(lines[cell].start <= lines[item.id].start for cell in cells)
-            and any(reached & names_set([*self._in(cell), *self._outline.answer(cell)]) for cell in cells)
+            and any(reached & set_by([*self._in(cell), *self._outline.answer(cell)]) for cell in cells)
         ]
 
     def _in(self, cell: str) -> list[ast.stmt]:
@@ -186,12 +187,11 @@ class CellAnswers(Answers):
             lines, correct = self.work.lines[cell], copy.deepcopy(self._outline.answer(cell))
             for statement in correct:
                 put_on_line(statement, lines[-1] if lines else lines.start - 1)
-            theirs = [node for node in tree.body if node.lineno in lines and names_set([node])]
+            theirs = [node for node in tree.body if node.lineno in lines and set_by([node])]
             kept = [
                 node
                 for node in theirs
-                if isinstance(node, ast.Import | ast.ImportFrom)
-                or names_set([node]).isdisjoint(names_set(correct))
+                if isinstance(node, ast.Import | ast.ImportFrom) or set_by([node]).isdisjoint(set_by(correct))
             ]
             above = [node for node in tree.body if node.lineno < lines.start]
             tree.body = [*above, *kept, *correct, *(node for node in tree.body if node.lineno >= lines.stop)]

@@ -1,16 +1,14 @@
 """A student's copy of a notebook assignment, put back in the course's order with the course's own cells."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from msgspec.structs import replace
 
+from autograder.source.bindings import names_bound_in_text
 from autograder.source.file import find_problem, first_lines
 from autograder.source.notebook import Cell
-
-_BINDS = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=)|(?:import|from) +([\w.]+))", re.MULTILINE)
 
 
 @dataclass
@@ -71,8 +69,14 @@ def match(course: Sequence[Cell], theirs: Sequence[Cell]) -> list[list[Cell]]:
     placeholders = {cell.source.strip() for cell in course if cell.role == "answer"}
     by(lambda cell: cell.source.strip() not in placeholders and cell.source.strip())
     for at, model in enumerate(course):
-        if not matched[at] and model.role == "answer" and (names := _binds(model.source, imports=False)):
-            matched[at] = [cell for cell in left if names & _binds(cell.source) and _is_code(cell)]
+        if (
+            not matched[at]
+            and model.role == "answer"
+            and (names := names_bound_in_text(model.source, imports=False))
+        ):
+            matched[at] = [
+                cell for cell in left if names & names_bound_in_text(cell.source) and _is_code(cell)
+            ]
             left[:] = [cell for cell in left if cell not in matched[at]]
     for at, model in enumerate(course):
         if not matched[at] and (model.kind == "code" or model.role == "answer"):
@@ -138,7 +142,7 @@ def _repairs(model: Cell, own: list[Cell], moved: set[int]) -> list[str]:
         cell
         for cell in own
         if (
-            _binds(cell.source) - _binds(model.source)
+            names_bound_in_text(cell.source) - names_bound_in_text(model.source)
             if model.role == "test"
             else _gist(cell) != _gist(model)
         )
@@ -154,12 +158,8 @@ def _in_place_of(own: list[Cell], model: Cell) -> Cell:
     return replace(model, source=source, number=own[0].number if own else model.number)
 
 
-def _binds(source: str, imports: bool = True) -> set[str]:
-    return {name for found in _BINDS.findall(source) for name in found[: 2 + imports] if name}
-
-
 def _is_code(cell: Cell) -> bool:
-    return cell.kind == "code" or bool(_binds(cell.source) and not find_problem(cell.source))
+    return cell.kind == "code" or bool(names_bound_in_text(cell.source) and not find_problem(cell.source))
 
 
 def _gist(cell: Cell) -> list[str]:

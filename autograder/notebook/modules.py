@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from autograder.course.given import module_name
 from autograder.course.part import Part
 from autograder.files import read_text
+from autograder.source.bindings import bound_by, imported_as
 from autograder.source.ipython.translation import writes_in
-from autograder.source.names import bound_by
 from autograder.source.notebook import Cell
 from autograder.source.rescue import rescued_tree
 
@@ -40,7 +40,7 @@ class Modules:
     def named_in(self, code: Sequence[ast.stmt], notebook: Iterable[ast.stmt]) -> set[Member]:
         """The members that `code` names, by way of any import in the `notebook`."""
         imported = {
-            alias.asname or alias.name.partition(".")[0]: alias.name
+            imported_as(alias): alias.name
             for statement in notebook
             for node in ast.walk(statement)
             if isinstance(node, ast.Import | ast.ImportFrom) and self.is_imported_by(node)

@@ -11,14 +11,12 @@ from msgspec.structs import replace
 
 from autograder.notebook.cells import student_source
 from autograder.notebook.modules import Member, Modules
-from autograder.source.calls import CallGraph, changed_names, local_names, passed_to
-from autograder.source.definitions import FUNCTIONS
+from autograder.source.bindings import bound_by, local_names, set_by
+from autograder.source.calls import CallGraph, passed_to
+from autograder.source.definitions import FUNCTIONS, IMPORTS
 from autograder.source.ipython.translation import translate, translate_test
-from autograder.source.names import bound_by
 from autograder.source.notebook import Cell
 from autograder.source.rescue import rescued_tree
-
-_IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 def statements_of(cell: Cell) -> list[ast.stmt]:
@@ -43,16 +41,6 @@ def names_read(nodes: Sequence[ast.AST]) -> set[str]:
         }
         found |= loaded - (local_names(node) if isinstance(node, FUNCTIONS) else set())
     return found
-
-
-def names_set(nodes: Sequence[ast.stmt]) -> set[str]:
-    """What top-level statements bind or change."""
-    is_plain = (*FUNCTIONS, ast.ClassDef, *_IMPORTS)
-    return {
-        name
-        for node in nodes
-        for name in (bound_by(node) if isinstance(node, is_plain) else changed_names(node))
-    }
 
 
 def globals_of(nodes: Sequence[ast.stmt]) -> tuple[set[str], set[str]]:
@@ -98,7 +86,7 @@ class Outline:
             if cell.role != "test"
             for node in nodes
         ]
-        self.answered = names_set([node for at in self._answers for node in self.statements[at]])
+        self.answered = set_by([node for at in self._answers for node in self.statements[at]])
 
     def steps_before(self, test: str) -> list[EarlierStatement]:
         """What the test needs of the cells above it, in their order."""
@@ -132,7 +120,7 @@ class Outline:
         read = names_read(
             [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
         )
-        named = [each for each in above if (names_set(self.statements[each]) - self.imported) & read]
+        named = [each for each in above if (set_by(self.statements[each]) - self.imported) & read]
         members, written = self._members_named[test], self.modules.written
         named = [at for at in above if at in named or members & written.get(self.cells[at].grade_id, set())]
         chosen = [each for each in named if each in nearest] or named or nearest
@@ -182,7 +170,7 @@ class Outline:
             and any(isinstance(node, ast.Call) for node in ast.walk(statement))
         ]
         # The students' copy may not show what an answer defines, but then no cell does.
-        undefined = names_read(self._everything) - names_set(self._everything) - vars(builtins).keys()
+        undefined = names_read(self._everything) - set_by(self._everything) - vars(builtins).keys()
         theirs = (self.answered - self.imported) | undefined | {name for _, name in self.modules.members}
         checks = self._calls.reaching(theirs, calling)
         return [statement for statement in statements if statement not in checks]
@@ -197,8 +185,8 @@ class Outline:
     @cached_property
     def provided(self) -> set[str]:
         """The course's own names, on which no answer has a bearing."""
-        theirs = names_set([node for at in self._answers for node in self._to_write(at)])
-        uses = [(names_read([each]), names_set([each])) for each in self.program]
+        theirs = set_by([node for at in self._answers for node in self._to_write(at)])
+        uses = [(names_read([each]), set_by([each])) for each in self.program]
         while more := {name for read, bound in uses if read & theirs for name in bound} - theirs:
             theirs |= more
         return self._in_program - theirs
@@ -226,8 +214,8 @@ class Outline:
             yield from ((cell, node) for node in nodes)
 
     def _touched_by(self, node: ast.stmt, cell: Cell) -> set[str]:
-        names = names_set([node])
-        if cell.role != "test" or isinstance(node, (*FUNCTIONS, ast.ClassDef, *_IMPORTS)):
+        names = set_by([node])
+        if cell.role != "test" or isinstance(node, (*FUNCTIONS, ast.ClassDef, *IMPORTS)):
             return names
         # `assert stack.pop() == 3` changes the test's own stack. The student's names are left to plain
         # statements, since running another test's checks again would charge this one for them.
@@ -251,7 +239,7 @@ class Outline:
         """The test has its own copy of libraries, and of the course's helpers that answers do not use."""
         if self.modules.is_imported_by(node):
             return False
-        if isinstance(node, _IMPORTS):
+        if isinstance(node, IMPORTS):
             modules = (
                 re.findall(r"\w+", node.module or "")[:1]
                 if isinstance(node, ast.ImportFrom)
@@ -260,7 +248,7 @@ class Outline:
             if self._given.isdisjoint(modules):
                 # Where the import is the whole answer, it is for the student to write.
                 return cell.role != "answer" or not all(
-                    isinstance(each, _IMPORTS) for each in statements_of(cell)
+                    isinstance(each, IMPORTS) for each in statements_of(cell)
                 )
         elif cell.role != "locked" or not isinstance(node, FUNCTIONS) or globals_of([node])[1]:
             return False
@@ -272,8 +260,8 @@ class Outline:
 
     @cached_property
     def _in_program(self) -> set[str]:
-        return names_set(self.program)
+        return set_by(self.program)
 
     @cached_property
     def imported(self) -> set[str]:
-        return names_set([node for nodes in self.statements for node in nodes if isinstance(node, _IMPORTS)])
+        return set_by([node for nodes in self.statements for node in nodes if isinstance(node, IMPORTS)])

@@ -17,7 +17,7 @@ from autograder.marking.plain.runs import PlainRun, Question, Verdict
 from autograder.marking.programs import widest_limits
 from autograder.marking.pytest_adapter.asserts import rewrite_asserts
 from autograder.notebook.messages import RUN_TEST, CellEnding
-from autograder.notebook.outline import globals_of, names_set
+from autograder.notebook.outline import globals_of
 from autograder.notebook.program import CellRun, packed, place_of_test, with_test_cells
 from autograder.notebook.tests import CellTests, last_line_mark
 from autograder.sandbox.limits import FROM_STUDENT_CODE
@@ -25,7 +25,8 @@ from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.statements import call_of
 from autograder.sandbox.toplevel import Trial
-from autograder.source.names import bound_by
+from autograder.source.bindings import assigned_in, defined_by, set_by
+from autograder.source.definitions import DEFINITIONS
 
 Verdicts = dict[str, Verdict]
 
@@ -167,7 +168,7 @@ class PlainCells(PlainRun):
         """The student's names that hidden code binds by chance, as `for n in` does."""
         program, tests = question.program, [*self._outline.tests_above(question.item.id), question.item.id]
         own = [node for where, node in program.nodes.items() if where[0] == program.main]
-        theirs = names_set([node for node in own if node.lineno < self._line(question)])
+        theirs = set_by([node for node in own if node.lineno < self._line(question)])
         hidden = {
             name for test in tests for node in self._outline.hidden_in(test) for name in _assigned(node)
         }
@@ -199,8 +200,4 @@ def _assigned(statement: ast.stmt) -> set[str]:
     match statement:
         case ast.Assign(value=ast.Constant(None)):
             return set()
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return set(bound_by(statement))
-    return {
-        node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and type(node.ctx) is ast.Store
-    }
+    return defined_by(statement) if isinstance(statement, DEFINITIONS) else set(assigned_in(statement))

@@ -25,13 +25,14 @@ from autograder.marking.results import Failure
 from autograder.notebook.cells import student_source
 from autograder.notebook.messages import CELLS_FILE, as_mark
 from autograder.notebook.namespace import Namespace
-from autograder.notebook.outline import EarlierStatement, Outline, globals_of, names_read, names_set
+from autograder.notebook.outline import EarlierStatement, Outline, globals_of, names_read
 from autograder.notebook.part import NotebookPart
 from autograder.notebook.unrun import why_not_run
 from autograder.sandbox.limits import Doubt, Place, place_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.statements import ends_in_semicolon
+from autograder.source.bindings import set_by
 from autograder.source.calls import passed_to
 from autograder.source.file import NOTEBOOK, find_problem
 from autograder.source.ipython.translation import translate_test
@@ -222,12 +223,12 @@ class CellTests(Tests):
         statements = self.outline.statements[self.outline.tests[test]]
         passed = {name for node in statements for name in passed_to(self.outline.answered, node)}
         hidden = self.outline.hidden_in(test)
-        visible = names_set([node for node in statements if node not in hidden])
+        visible = set_by([node for node in statements if node not in hidden])
         line = program.cells[test].start
         theirs = [
             node for where, node in program.nodes.items() if where[0] == NOTEBOOK and node.lineno < line
         ]
-        return passed - (names_set(theirs) - visible)
+        return passed - (set_by(theirs) - visible)
 
     def _their_modules(self, session: Session) -> frozenset[str]:
         """A handout may not tell what an answer cell is to write, so there any module of theirs will do."""
@@ -236,7 +237,7 @@ class CellTests(Tests):
 
     @functools.cached_property
     def _in_reference(self) -> tuple[set[str], set[str], set[str]]:
-        return *globals_of(self.outline.program), names_set(self.outline.program)
+        return *globals_of(self.outline.program), set_by(self.outline.program)
 
 
 @functools.lru_cache(maxsize=2)

@@ -15,12 +15,10 @@ from typing import Any, Literal
 
 from autograder.bridge.constants import NEXT_CELL, SHOW_FIGURES
 from autograder.bridge.messages import Statement
-from autograder.source.calls import changed_names
-from autograder.source.definitions import FUNCTIONS, put_on_line
+from autograder.source.bindings import assigned_in, changed_names, defined_by
+from autograder.source.definitions import DEFINITIONS, FUNCTIONS, put_on_line, runs_only_as_program
 from autograder.source.file import Source
 
-_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
-_IMPORTS = (ast.Import, ast.ImportFrom)
 # The attribute of a statement whose value goes to `sys.displayhook`.
 _SHOWN = "is_shown"
 _UNEVALUATED_ANNOTATIONS = __future__.annotations.compiler_flag
@@ -142,7 +140,7 @@ def _calls(node: ast.AST) -> bool:
 
 def open_cell_guards(tree: ast.Module, wanted: Iterable[str]) -> None:
     """A notebook runs such a block, so one that gives an answer its value is kept."""
-    guards = [node for node in tree.body if isinstance(node, ast.If) and _is_guard(node)]
+    guards = [node for node in tree.body if runs_only_as_program(node)]
     _unwrap(tree, {each: each.body for each in guards if changed_names(each).intersection(wanted)})
 
 
@@ -151,17 +149,17 @@ def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
 
     Gives the lines of what was kept.
     """
-    guards = {node: node.body for node in tree.body if isinstance(node, ast.If) and _is_guard(node)}
+    guards = {node: node.body for node in tree.body if runs_only_as_program(node)}
     lacking: set[str] = set()
-    if any(_bound(each) for guard in guards for each in guard.body):
-        rest = [each for node in tree.body if node not in guards for each in ast.walk(node)]
-        lacking = {*wanted, *(each.id for each in rest if isinstance(each, ast.Name))}
-        lacking -= {name for each in rest for name in _bound(each)}
-        lacking -= {each.id for each in rest if isinstance(each, ast.Name) and type(each.ctx) is ast.Store}
+    if any(defined_by(each) for guard in guards for each in guard.body):
+        rest = ast.Module([node for node in tree.body if node not in guards], [])
+        nodes = list(ast.walk(rest))
+        lacking = {*wanted, *(node.id for node in nodes if isinstance(node, ast.Name))}
+        lacking -= {name for node in nodes for name in defined_by(node)} | set(assigned_in(rest))
     lines = []
     for guard in guards:
-        kept = [each for each in guard.body if _bound(each) & lacking]
-        if any(isinstance(each, _DEFINITIONS) for each in kept):  # They may need the constants there too.
+        kept = [each for each in guard.body if defined_by(each) & lacking]
+        if any(isinstance(each, DEFINITIONS) for each in kept):  # They may need the constants there too.
             kept = guard.body
         lines += [guard.lineno if kept is guard.body else each.lineno for each in kept[:1]]
         guards[guard] = kept
@@ -171,21 +169,6 @@ def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
 
 def _unwrap(tree: ast.Module, kept: Mapping[Any, list[ast.stmt]]) -> None:
     tree.body = [each for node in tree.body for each in kept.get(node, [node])]
-
-
-def _is_guard(node: ast.If) -> bool:
-    match node.test:
-        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]) | ast.Compare(
-            ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")]
-        ):
-            return not node.orelse
-    return False
-
-
-def _bound(node: ast.AST) -> set[str]:
-    if isinstance(node, _IMPORTS):
-        return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
-    return {node.name} if isinstance(node, _DEFINITIONS) else set()
 
 
 def mark_cells(tree: ast.Module, source: Source, plots: bool, tests: Container[int] = ()) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from types import GeneratorType, ModuleType
 
+from autograder.source.bindings import Binding, bindings
 from autograder.source.definitions import FUNCTIONS, lines_of
-from autograder.source.names import Binding, bindings
 from autograder.source.spelling import Misspelling, library, member_meant
 
 _EVERYDAY = (str, list, dict, set, tuple)

@@ -6,8 +6,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
-from autograder.source.definitions import FUNCTIONS, last_word
-from autograder.source.names import bound_by
+from autograder.source.bindings import changed_names, local_names, set_by
+from autograder.source.definitions import FUNCTIONS, IMPORTS, last_word
 
 # Starts the name of a node that leads from `self.name` in a class to that method in its subclasses.
 _OVERRIDES = "<overrides> "
@@ -55,12 +55,7 @@ class CallGraph:
                 for each in node.names
             }
             # `cart.total()` after `from shop import cart` may mean a function or a method.
-            self._imported = {
-                name
-                for node in tree.body
-                if isinstance(node, ast.Import | ast.ImportFrom)
-                for name in bound_by(node)
-            }
+            self._imported = set_by(node for node in tree.body if isinstance(node, IMPORTS))
             for node in tree.body:
                 self._add(node)
 
@@ -179,29 +174,6 @@ def _reach(edges: dict[str, set[str]], roots: Iterable[str], avoiding: Container
             found.add(name)
             waiting += edges.get(name, ())
     return found
-
-
-def local_names(function: ast.AST) -> set[str]:
-    nodes = list(ast.walk(function))
-    stored = {each.id for each in nodes if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Load)}
-    shared = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
-    return (stored | {each.arg for each in nodes if isinstance(each, ast.arg)}) - shared
-
-
-def changed_names(statement: ast.stmt) -> set[str]:
-    """What a top-level statement assigns, or may change through an item, attribute or method."""
-    names = set()
-    for node in ast.walk(statement):
-        match node:
-            case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
-                names.add(name)
-            case ast.Subscript(ast.Name(name), _, ast.Store()) | ast.Attribute(
-                ast.Name(name), _, ast.Store()
-            ):
-                names.add(name)
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
-                names.add(name)
-    return names
 
 
 def passed_to(functions: Container[str], statement: ast.stmt) -> set[str]:

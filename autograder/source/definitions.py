@@ -1,9 +1,13 @@
-"""What a module defines: its functions, classes, methods and their parameters."""
+"""What a module defines: its functions, classes and methods, their parameters, and its main guard."""
 
 import ast
+from typing import TypeGuard
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+# A main guard begins with this, in source that need not compile.
+MAIN_GUARD = "if __name__"
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -51,14 +55,22 @@ def listed_parameters(definition: ast.stmt) -> list[str]:
     ]
 
 
-def is_placeholder(statement: ast.AST) -> bool:
-    """What a stub has in place of work: a docstring, `pass`, `...` or `raise NotImplementedError`."""
-    match statement:
-        case ast.Pass() | ast.Expr(ast.Constant()):
-            return True
-        case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
-            return True
-    return False
+def is_main_guard(node: ast.AST) -> bool:
+    """Say whether it is an `if` that depends on `__name__`, however that is spelt out."""
+    return isinstance(node, ast.If) and any(
+        getattr(inner, "id", "") == "__name__" for inner in ast.walk(node.test)
+    )
+
+
+def runs_only_as_program(node: ast.AST) -> TypeGuard[ast.If]:
+    """Say whether it is a main guard in the usual form, which surely does nothing when the file is imported."""
+    usual = ("__name__ == '__main__'", "'__main__' == __name__")
+    return (
+        isinstance(node, ast.If)
+        and is_main_guard(node)
+        and not node.orelse
+        and ast.unparse(node.test) in usual
+    )
 
 
 def lines_of(node: ast.stmt | ast.expr) -> range:

@@ -5,6 +5,7 @@ import re
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -40,8 +41,8 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     mistake: bool = False
 
 
-class Source(Struct, frozen=True, kw_only=True):
-    """One Python file."""
+class Source(Struct, frozen=True, kw_only=True, dict=True):
+    """One Python file. Ask `bindings.py`, `written.py`, `definitions.py` and `calls.py` about its `tree`."""
 
     file: str
     # As the student wrote it, decoded, with "\n" line ends.
@@ -60,6 +61,11 @@ class Source(Struct, frozen=True, kw_only=True):
     translated: str | None = None
     # Why none of it is run, as a sentence. `code` is then empty.
     refused: str = ""
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        """The syntax tree of `code`. All readers share it, so one that will change it must `parse` its own."""
+        return parse(self.code)
 
     @property
     def python(self) -> str:

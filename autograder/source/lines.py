@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from autograder.source.definitions import MAIN_GUARD
 from autograder.source.tokens import SHORT_STRING
 
 # Coarser than tokens: only what decides where a logical line ends.
@@ -21,7 +22,7 @@ _SPACE = r"(?:[^\S\n]|[\u200b\ufeff\0])"
 _INDENT = re.compile(f"{_SPACE}*+")
 _DEFINITION = re.compile(rf"^{_SPACE}*+(?:async +)?(?:def|class)\b", re.MULTILINE)
 # A stray backslash at the end of a function must not take one of these with it.
-_TOP_LEVEL = re.compile(r"\w++ *+=(?!=)|@\w|from \w++ import|if __name__")
+_TOP_LEVEL = re.compile(rf"\w++ *+=(?!=)|@\w|from \w++ import|{MAIN_GUARD}")
 _HEADER = re.compile(
     r"(?:async\s+)?(?P<def>def\b|(?i:def|de|df|dfe|deff|define|func|function)(?=\s+\w+\s*\())"
     r"|(?P<class>class\b|(?i:class|clas|calss|classs)(?=\s+\w+\s*(?:[(:]|$)))"

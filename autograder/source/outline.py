@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+from autograder.source.definitions import MAIN_GUARD
 from autograder.source.lines import LogicalLine, logical_lines
 
 MAX_CLASS_DEPTH = 10
@@ -184,7 +185,7 @@ def _end_of_strays(lines: list[LogicalLine], head: int, end: int, indent: str, b
     # No statement can stand further left than the method that follows it.
     least = min(_width(indent), lines[limit].width // 2 * 2) if limit < len(lines) else 0
     index = stop = end
-    while index < limit and not lines[index].code.startswith("if __name__"):
+    while index < limit and not lines[index].code.startswith(MAIN_GUARD):
         line, after = lines[index], _statement_end(lines, index)
         misplaced = line.indent != indent and (not least <= line.width < _width(indent) or line.width % 2)
         # Left in a class, these would run there and bring it down.

@@ -12,10 +12,10 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import NamedTuple
 
-from autograder.source.calls import local_names
+from autograder.source.bindings import bindings, local_names
 from autograder.source.definitions import FUNCTIONS, Function, lines_of
-from autograder.source.effects import returns_a_value
-from autograder.source.names import alike, bindings
+from autograder.source.returns import returns_a_value
+from autograder.words import same_start
 
 # Modules that are imported here to see what they hold. A student's word must not import any other.
 _HARMLESS = frozenset(
@@ -30,6 +30,8 @@ _SPECIAL = ("init", "str", "repr", "eq", "lt", "len", "iter", "next", "hash", "a
 _DISTINCT = _SPECIAL[:3]
 # Each is compared with every name in reach.
 _MOST_UNKNOWN = 50
+# Shorter names that differ by a letter are other names.
+_LEAST_LETTERS = 3
 
 
 class Misspelling(NamedTuple):
@@ -171,3 +173,14 @@ def _tables(
     yield table, around
     for child in table.get_children():
         yield from _tables(child, (*around, table))
+
+
+def alike(one: str, other: str) -> bool:
+    """They differ in case and underscores, and by at most one letter: added, changed or swapped."""
+    one, other = (each.replace("_", "").lower() for each in (one, other))
+    if min(len(one), len(other)) < _LEAST_LETTERS:
+        return one == other
+    for _ in range(2):
+        shared = same_start(one, other)
+        one, other = one[shared:][::-1], other[shared:][::-1]
+    return max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from autograder.source.names import alike
+from autograder.source.spelling import alike
 
 GIVEN = """
 import enum

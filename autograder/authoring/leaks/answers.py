@@ -11,8 +11,9 @@ from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, timeout_for
 from autograder.grading.worker import WorkerDied
-from autograder.source.definitions import DEFINITIONS, is_placeholder
+from autograder.source.definitions import DEFINITIONS
 from autograder.source.file import parse
+from autograder.source.written import is_placeholder
 
 
 def answers_in_stubs(course: Course, part: Part) -> Iterator[str]:

@@ -15,11 +15,11 @@ from autograder.intake.records import Work
 from autograder.kinds.comments.remarks import Remark, Sifter, remarks_in
 from autograder.marking.results import ItemResult, without_tests
 from autograder.marking.seams import Marked, PartMarker
-from autograder.source.definitions import Function, first_line, functions_in, is_placeholder
-from autograder.source.effects import does_nothing
-from autograder.source.file import Source, parse
+from autograder.source.definitions import Function, first_line, functions_in
+from autograder.source.file import Source
 from autograder.source.imports import imported_modules
 from autograder.source.rescue import rescued_tree
+from autograder.source.written import is_idle, is_written
 
 # Full marks need a comment in this share of the functions written, and one for so many statements.
 _FUNCTION_SHARE = Fraction(3, 5)
@@ -49,7 +49,7 @@ class CommentsMarker(PartMarker):
 
 def mark_comments(part: Part, item: Item, sources: list[Source]) -> ItemResult:
     sifter = Sifter(part.stub_source)
-    given = {name: _body(node) for name, node in functions_in(rescued_tree(part.stub_source)).items()}
+    given = functions_in(rescued_tree(part.stub_source))
     counts: dict[tuple[str, _WrittenFunction], int] = {}
     kept: list[Remark] = []
     for source in sources:
@@ -106,27 +106,10 @@ def _ratio(have: int, wanted: int) -> Fraction:
     return min(Fraction(have, wanted), Fraction(1)) if wanted else Fraction()
 
 
-def _body(function: Function) -> list[str]:
-    """What it does, as far as that is more than a placeholder."""
-    return [
-        type(node).__name__ + "".join(str(getattr(node, field, "")) for field in ("id", "attr"))
-        for statement in function.body
-        if not _is_idle(statement)
-        for node in ast.walk(statement)
-    ]
-
-
-def _is_idle(statement: ast.AST) -> bool:
-    match statement:
-        case ast.Return(None | ast.Constant(None)):
-            return True
-    return is_placeholder(statement)
-
-
-def _written(source: Source, given: dict[str, list[str]]) -> Iterator[_WrittenFunction]:
+def _written(source: Source, given: dict[str, Function]) -> Iterator[_WrittenFunction]:
     """The functions that hold work of the student's, also where it has a syntax error."""
     rows = source.text.split("\n")
-    for name, node in functions_in(parse(source.code)).items():
+    for name, node in functions_in(source.tree).items():
         first = first_line(node)
         while first > 1 and re.match(rf"\s{{0,{node.col_offset}}}#|\s*$", rows[first - 2]):
             first -= 1
@@ -136,6 +119,6 @@ def _written(source: Source, given: dict[str, list[str]]) -> Iterator[_WrittenFu
         if name in source.broken:
             code = [row for row in rows[node.lineno : last] if re.match(r"\s*[^#\s]", row)]
             yield _WrittenFunction(name, range(first, last + 1), max(1, len(code) // 2))
-        elif _body(node) != given.get(name) and not does_nothing(node):
-            inner = [each for each in ast.walk(node) if isinstance(each, ast.stmt) and not _is_idle(each)]
+        elif is_written(node, given.get(name), values_count=False):
+            inner = [each for each in ast.walk(node) if isinstance(each, ast.stmt) and not is_idle(each)]
             yield _WrittenFunction(name, range(first, last + 1), len(inner) - 1)

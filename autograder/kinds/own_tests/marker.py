@@ -20,7 +20,7 @@ from autograder.marking.contract import Contract
 from autograder.marking.results import ItemResult, OwnTest, Status, fault, with_doubts, without_tests
 from autograder.marking.seams import Conditions, Marked, PartMarker
 from autograder.sandbox.limits import REASONS, Limits
-from autograder.source.file import Note, Source, parse
+from autograder.source.file import Note, Source
 from autograder.source.imports import imported_libraries
 from autograder.source.newer import newer_python
 from autograder.source.outline import outline
@@ -69,7 +69,7 @@ class OwnTestsMarker(PartMarker):
     def _respelt(self, work: Work) -> Work | None:
         if not (work.main and work.tests):
             return None
-        tests = respelt_tests(work.tests, self._contract.misspellings(parse(work.main.code)), self.part.name)
+        tests = respelt_tests(work.tests, self._contract.misspellings(work.main.tree), self.part.name)
         return None if tests == work.tests else replace(work, tests=tests)
 
     def _try_out(self, work: Work, item: Item) -> tuple[list[OwnTest], list[Note]]:

@@ -29,7 +29,7 @@ class TestFile:
         self._sources = {name: each for name, each in helpers.items() if name not in self.aliases}
         self._sources[self.module] = tests
         self._main = main
-        self._tree = parse(tests.code)
+        self._tree = tests.tree
         self.defined = definitions(self._tree)
 
     def compile(self, own_code: bool) -> dict[str, CompiledModule]:
@@ -49,11 +49,11 @@ class TestFile:
         from there must get the one under test. These statements, run at the end of that module, see to it."""
         if not self._main:
             return {}
-        moved = contract - definitions(parse(self._main.code)).keys()
+        moved = contract - definitions(self._main.tree).keys()
         return {
             module: [
                 Statement(0, "def", compile(f"from {self.part} import {name}", "", "exec"))
-                for name in sorted(moved & definitions(parse(source.code)).keys())
+                for name in sorted(moved & definitions(source.tree).keys())
             ]
             for module, source in self._sources.items()
             if moved and module in self._main.code and source is not self.source
@@ -93,7 +93,7 @@ class TestFile:
 
     def private_names(self, name: str, given: set[str]) -> list[str]:
         """What a test uses of the student's module, beyond the names that everyone is `given`."""
-        theirs = set(definitions(parse(self._main.code))) if self._main else set()
+        theirs = set(definitions(self._main.tree)) if self._main else set()
         for node in ast.walk(self._tree):
             match node:
                 case ast.ImportFrom(module, names) if module in (self.part, *self.aliases):

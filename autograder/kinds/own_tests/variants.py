@@ -17,7 +17,7 @@ from autograder.course.faults import Fault
 from autograder.course.stubs import without_markers
 from autograder.errors import UserError
 from autograder.files import read_text
-from autograder.source.calls import local_names
+from autograder.source.bindings import local_names
 from autograder.source.definitions import definitions
 
 # A built-in name that no Python source can spell.

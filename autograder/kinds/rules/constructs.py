@@ -4,10 +4,10 @@ import ast
 import builtins
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 from autograder.kinds.rules.scopes import COMPREHENSIONS, Scopes, contents
-from autograder.source.definitions import DEFINITIONS, FUNCTIONS, Function
+from autograder.source.definitions import DEFINITIONS
 
 _KINDS = {ast.For: "for", ast.AsyncFor: "for", ast.While: "while", ast.Lambda: "lambda"}
 _KINDS |= dict.fromkeys(COMPREHENSIONS, "comprehension")
@@ -41,14 +41,6 @@ def new_constructs(module: str, theirs: Scopes, stubs: Scopes) -> Iterator[ast.A
 
 def libraries_of(scopes: Scopes) -> set[str]:
     return {scopes.imported(node).partition(".")[0] for node in scopes.parents if isinstance(node, ast.alias)}
-
-
-def is_unfinished(node: ast.AST) -> TypeGuard[Function]:
-    """A function as the stub has it, or what stands in for one with a syntax error."""
-    last = node.body[-1] if isinstance(node, FUNCTIONS) else None
-    return isinstance(last, ast.Raise) and ast.unparse(last).startswith(
-        ("raise NotImplementedError", "raise SyntaxError('line ")
-    )
 
 
 def _placed(module: str, scopes: Scopes) -> dict[ast.AST, tuple[str, str, str]]:

@@ -15,22 +15,17 @@ from autograder.bridge.shared import find_callable
 from autograder.course.part import Part
 from autograder.course.rubric import CONSTRUCTS, Item
 from autograder.intake.records import Work
-from autograder.kinds.rules.constructs import (
-    Construct,
-    constructs_in,
-    is_unfinished,
-    libraries_of,
-    new_constructs,
-)
-from autograder.kinds.rules.scopes import SCOPES, Scopes, TooTangled, is_main_guard
+from autograder.kinds.rules.constructs import Construct, constructs_in, libraries_of, new_constructs
+from autograder.kinds.rules.scopes import SCOPES, Scopes, TooTangled
 from autograder.kinds.rules.uses import Uses
 from autograder.marking.given import Module, modules_of
 from autograder.marking.results import Failure, ItemResult, with_doubts
 from autograder.marking.seams import Marked, Reviewer, flagging
 from autograder.sandbox.statements import deep_recursion
-from autograder.source.definitions import FUNCTIONS
+from autograder.source.definitions import FUNCTIONS, is_main_guard
 from autograder.source.file import Note, parse
-from autograder.source.names import alike
+from autograder.source.spelling import alike
+from autograder.source.written import is_unfinished
 
 _NOUNS = {
     "for": "a for loop",

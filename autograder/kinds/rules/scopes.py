@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from autograder.source.definitions import FUNCTIONS
+from autograder.source.bindings import imported_as
+from autograder.source.definitions import FUNCTIONS, is_main_guard
 
 CALLABLES = (*FUNCTIONS, ast.Lambda)
 SCOPES = (*CALLABLES, ast.ClassDef)
@@ -171,13 +172,6 @@ class Scopes:
         return self._tables[scope]
 
 
-def is_main_guard(node: ast.AST) -> bool:
-    match node:
-        case ast.If(ast.Compare(left, [ast.Eq()], [right])):
-            return "__name__" in (getattr(left, "id", ""), getattr(right, "id", ""))
-    return False
-
-
 def contents(node: ast.AST) -> Iterator[ast.AST]:
     """Like ast.walk, without annotations, a class's body, and the insides of what is defined there."""
     waiting = [node]
@@ -214,7 +208,7 @@ def _statements(block: ast.AST, whole_loops: bool) -> Iterator[ast.AST]:
 def _bound_by(node: ast.AST, top_level: bool) -> dict[str, bool]:
     """Each name that it sets, or at the top level fills, and whether it is set afresh."""
     if isinstance(node, ast.alias):
-        return {(node.asname or node.name).partition(".")[0]: node.name != "*"}
+        return {imported_as(node): node.name != "*"}
     if isinstance(node, ast.arg):
         return {node.arg: True}
     if isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.ExceptHandler)):

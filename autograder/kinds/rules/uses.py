@@ -11,7 +11,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from autograder.kinds.rules.scopes import CALLABLES, COMPREHENSIONS, Scopes, contents
-from autograder.source.definitions import FUNCTIONS, Function, is_placeholder, last_word
+from autograder.source.definitions import FUNCTIONS, Function, last_word
+from autograder.source.written import without_placeholders
 
 _COLLECTIONS = (ast.List, ast.Dict, ast.Set, *COMPREHENSIONS)
 _LITERALS = (*_COLLECTIONS, ast.Tuple, ast.JoinedStr, ast.Constant)
@@ -200,7 +201,7 @@ def _special_calls(node: ast.AST) -> Collection[tuple[ast.expr, str]]:
 def _only_passes_on(function: ast.AST, owner: ast.expr) -> bool:
     """It is all like `return self.items.pop()`, which could never end if it were a call of itself."""
     body = function.body if isinstance(function, FUNCTIONS) else []
-    match [each for each in body if not is_placeholder(each)]:
+    match without_placeholders(body):
         case [ast.Return(ast.Call() as call) | ast.Expr(ast.Call() as call)]:
             return owner is getattr(call.func, "value", None) or (
                 call.args == [owner] and _callee(call) == "len"

@@ -16,10 +16,10 @@ from autograder.marking.given import Module, modules_of
 from autograder.marking.results import Failure, ItemResult, show_mark, without_tests
 from autograder.marking.seams import Conditions, Marked, PartMarker
 from autograder.sandbox.statements import deep_recursion
-from autograder.source.definitions import FUNCTIONS, is_placeholder, named_statements
-from autograder.source.effects import does_nothing
+from autograder.source.definitions import FUNCTIONS, named_statements
 from autograder.source.file import parse
 from autograder.source.rescue import read_python
+from autograder.source.written import differs_from, is_placeholder, is_written
 
 _MAX_LISTED = 10
 # Style needs code to show in. The mark is whole from this share of the rubric's functions; for a whole
@@ -87,20 +87,15 @@ class StyleMarker(PartMarker):
 
 def _written(module: Module, owned: set[str]) -> int:
     """How many functions and owned variables hold work of the student's, also with a syntax error."""
-    given = {name: _gist(node) for name, node in named_statements(parse(module.stub.code)).items()}
-    return sum(
-        name in module.source.broken
-        or (not does_nothing(node) if isinstance(node, FUNCTIONS) else name in owned)
-        for name, node in named_statements(parse(module.source.code)).items()
-        if _gist(node) != given.get(name)
-    )
-
-
-def _gist(node: ast.stmt) -> list[str]:
-    """A class's methods count by themselves."""
-    body = getattr(node, "body", [node])
-    methods = FUNCTIONS if isinstance(node, ast.ClassDef) else ()
-    return [ast.dump(each) for each in body if not (is_placeholder(each) or isinstance(each, methods))]
+    given, count = named_statements(module.stub.tree), 0
+    for name, node in named_statements(module.source.tree).items():
+        if isinstance(node, FUNCTIONS) and name not in module.source.broken:
+            is_work = is_written(node, given.get(name))
+        else:
+            is_work = differs_from(node, given.get(name)) and (name in module.source.broken or name in owned)
+        if is_work:
+            count += 1
+    return count
 
 
 def _size(code: str, stub: str) -> int:

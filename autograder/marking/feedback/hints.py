@@ -9,15 +9,9 @@ from autograder.marking.feedback.values import is_table
 from autograder.sandbox.limits import Place, message_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.steps import Step
-from autograder.source.definitions import (
-    FUNCTIONS,
-    Function,
-    functions_in,
-    is_placeholder,
-    last_word,
-    lines_of,
-)
-from autograder.source.effects import lacks_a_return, returns_a_value
+from autograder.source.definitions import FUNCTIONS, Function, functions_in, last_word, lines_of
+from autograder.source.returns import lacks_a_return, returns_a_value
+from autograder.source.written import is_blank
 
 _SEQUENCES = (list, tuple)
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "sort", "shuffle", "update", "add")
@@ -123,7 +117,7 @@ def is_begun(place: Place, program: Program) -> bool:
     """The function around this line holds more than placeholders."""
     trees = [tree for name, tree in program.trees.items() if program.sources[name].file == place.file]
     return any(
-        place.line in lines_of(node) and not all(map(is_placeholder, node.body))
+        place.line in lines_of(node) and not is_blank(node.body)
         for tree in trees
         for node in functions_in(tree).values()
     )

@@ -19,9 +19,9 @@ from typing import Any
 from autograder.course.given import digest
 from autograder.course.part import Part
 from autograder.files import files_under, read_text
-from autograder.source.calls import CallGraph, changed_names, local_names
+from autograder.source.bindings import bound_by, changed_names, local_names
+from autograder.source.calls import CallGraph
 from autograder.source.definitions import DEFINITIONS, FUNCTIONS, Function, last_word
-from autograder.source.names import bound_by
 from autograder.source.rescue import rescued_tree
 
 _OPENING = ("open", "sqlite3.connect")

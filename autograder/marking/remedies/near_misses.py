@@ -14,7 +14,8 @@ from autograder.marking.remedies.remedy import ForAllowance, Remedy, Retry
 from autograder.marking.retouching import Model, SequenceMender, TextMender
 from autograder.sandbox.program import Program
 from autograder.source.definitions import FUNCTIONS, Function
-from autograder.source.effects import does_nothing, returns_a_value
+from autograder.source.returns import returns_a_value
+from autograder.source.written import does_nothing
 
 _NEVER_SLIPS = ("NotImplementedError", "SyntaxError", "NameError")
 

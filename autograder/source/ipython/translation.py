@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from autograder.source.bindings import assignments
 from autograder.source.file import find_problem, parse
 from autograder.source.ipython import magics
 from autograder.source.ipython.awaits import without_top_level_await
 from autograder.source.ipython.kit_calls import kit_names, without_kit
 from autograder.source.ipython.magics import Magic
 from autograder.source.lines import LogicalLine, logical_lines
-from autograder.source.variables import assignments
 
 # IPython wants it on the first line. A comment above it is forgiven.
 CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*+)?\n)*+[ \t]*+%%(\w++)(?!\?)(.*+)\n?")
