@@ -15,8 +15,7 @@ from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 from autograder.child.budget import every, is_alone, set_timer
-from autograder.child.bytecode import MAY_JUMP_BACK, bytecode_of
-from autograder.child.state import ATOMS, Names, State, Unknown
+from autograder.child.state import ATOMS, MAY_JUMP_BACK, Names, State, Unknown, bytecode_of
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 

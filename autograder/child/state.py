@@ -7,18 +7,23 @@ else, such as chance, the clock, a file or an iterator, may change unseen.
 
 import builtins
 import dis
+import importlib.util
 import math
 import sys
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass
 from itertools import chain
 from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from autograder.bridge.numbering import number_of
-from autograder.child.bytecode import Bytecode, bytecode_of, is_known
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+
+_ITERATING = ("FOR_ITER", "GET_ANEXT", "SEND")
+# What a backward jump can begin with.
+MAY_JUMP_BACK = {dis.EXTENDED_ARG, *(code for name, code in dis.opmap.items() if "BACKWARD" in name)}
 
 ATOMS = (int, str, float, bool, bytes, type(None))
 _SEQUENCES, _TABLES = (list, tuple, deque, set, frozenset), (dict, defaultdict, Counter)
@@ -37,6 +42,49 @@ _PURE = {
 }
 _BYTES_PER_STEP = 64
 _ABSENT = object()
+
+
+def _own_dis() -> Any:
+    """A copy with the real built-in functions, so that a spy on `len` sees only the student's calls."""
+    assert dis.__spec__ and dis.__spec__.loader
+    module = importlib.util.module_from_spec(dis.__spec__)
+    vars(module)["__builtins__"] = globals()["__builtins__"]
+    dis.__spec__.loader.exec_module(module)
+    return module
+
+
+_get_instructions = _own_dis().get_instructions
+
+
+@dataclass(frozen=True)
+class Bytecode:
+    # Held, so that its id stays its own.
+    code: CodeType
+    instructions: list[dis.Instruction]
+    # Where each backward jump leads, by each offset of it.
+    jumps: dict[int, int]
+    # The starts of the loops that have no iterator.
+    whiles: set[int]
+
+
+_known: dict[int, Bytecode] = {}
+
+
+def is_known(code: CodeType) -> bool:
+    return id(code) in _known
+
+
+def bytecode_of(code: CodeType) -> Bytecode:
+    if id(code) not in _known:
+        instructions = [*_get_instructions(code)]
+        # An instruction with a large argument begins at the prefixes that carry it.
+        meant: dict[int, dis.Instruction] = {}
+        for each in reversed(instructions):
+            meant[each.offset] = meant[each.offset + 2] if each.opcode == dis.EXTENDED_ARG else each
+        jumps = {at: each.argval for at, each in meant.items() if "BACKWARD" in each.opname}
+        whiles = {start for start in jumps.values() if meant[start].opname not in _ITERATING}
+        _known[id(code)] = Bytecode(code, instructions, jumps, whiles)
+    return _known[id(code)]
 
 
 class Unknown(Exception):

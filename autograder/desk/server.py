@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from autograder.desk import moves, views
 from autograder.desk import requests as asks
 from autograder.desk.folder import DeskFolder
+from autograder.desk.places import Whereabouts, first_free, places
 from autograder.errors import UserError
 from autograder.files import in_words
 from autograder.gradebook import choices, decisions
 from autograder.gradebook.choices import Choice, Clash
 from autograder.gradebook.criteria import Scheme, scheme_of
-from autograder.gradebook.places import Whereabouts, first_free, places
 from autograder.gradebook.reasons import Criterion
 from autograder.gradebook.record import FILES, LATE, OUTDATED, Override, Record, Row
 from autograder.gradebook.stored import CriteriaChange, fingerprint

@@ -3,22 +3,33 @@
 import ast
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec import structs
+
 from autograder.files import tidy
 from autograder.intake import names
-from autograder.intake.notebooks import read_translated, written_files
 from autograder.source.bindings import assignments
-from autograder.source.file import Note, Source, decode_source, find_problem, parse
+from autograder.source.file import (
+    MAX_CHARACTERS,
+    Note,
+    Source,
+    decode_source,
+    find_problem,
+    first_lines,
+    limit_passed,
+    parse,
+)
 from autograder.source.ipython.exports import cells_of, is_export
-from autograder.source.ipython.translation import Translated, translate_cells
+from autograder.source.ipython.magics import RUNS
+from autograder.source.ipython.translation import LeftOut, Translated, translate_cells, writes_in
 from autograder.source.notebook import Cell, read_notebook
 from autograder.source.outline import outline
-from autograder.source.rescue import read_cells
-from autograder.source.size import MAX_CHARACTERS, limit_passed
+from autograder.source.rescue import MAX_NOTES, read_cells
 from autograder.source.written import is_placeholder_line
+from autograder.words import some_of
 
 # Beyond this much source, files are told apart by name alone, and none is a helper.
 MAX_TOTAL_CHARACTERS = 2_000_000
@@ -239,3 +250,54 @@ def _is_code(text: str) -> bool:
     """A few words of prose can compile too, but they do nothing."""
     acts = (ast.Return, ast.Yield, ast.YieldFrom, ast.Call, ast.Store)
     return not find_problem(text) and any(isinstance(node, acts) for node in ast.walk(parse(text)))
+
+
+def read_translated(
+    file: str,
+    cells: Sequence[str],
+    translated: Sequence[Translated],
+    numbers: Sequence[int],
+    guarded: Collection[str],
+) -> tuple[Source, tuple[Note, ...]]:
+    """`numbers` and `guarded` are as in `Candidate`."""
+    source, notes = read_cells(file, [each.code for each in translated])
+    starts = first_lines(cells)
+    left_out = {
+        start + line - 1: magic
+        for start, each in zip(starts, translated, strict=False)
+        for line, magic in sorted(each.left_out.items())
+    }
+    for line, row in enumerate(source.code.split("\n") if guarded else (), 1):
+        if (run := RUNS.match(row)) and run[1].lower() in guarded:
+            left_out[line] = LeftOut(f"%run {run[1]} (its __main__ block)", False)
+    needed = {line: _short(magic.text) for line, magic in left_out.items() if not magic.harmless}
+    told = [
+        Note(text=f"`{text}` was left out, because the grader cannot run it.", file=file, line=line)
+        for line, text in list(needed.items())[:MAX_NOTES]
+    ]
+    if harmless := list(dict.fromkeys(_short(each.text) for each in left_out.values() if each.harmless)):
+        listed = some_of([f"`{text}`" for text in harmless])
+        told.append(Note(text=f"Not needed for marking, and so left out: {listed}.", file=file))
+    source = structs.replace(
+        source,
+        text="\n".join(cells),
+        translated=source.text,
+        ipython=True,
+        left_out=needed,
+        cells=tuple(zip(starts, numbers, strict=False)),
+    )
+    return source, (*notes, *told)
+
+
+def written_files(cells: Iterable[str]) -> dict[str, list[str]]:
+    """The pieces of each file that `%%writefile` makes."""
+    files: dict[str, list[str]] = {}
+    for write in writes_in(cells):
+        if not write.appends:
+            files.pop(write.file, None)
+        files.setdefault(write.file, []).append(write.text)
+    return files
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -12,10 +12,9 @@ from autograder.course.part import Part
 from autograder.features import load
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, find_candidates, mentioning
-from autograder.intake.choosing import Measure, choice_notes, is_for_another_part, rank
 from autograder.intake.data import find_data, is_named
 from autograder.intake.helpers import Helpers
-from autograder.intake.modules import Wanted, as_candidate
+from autograder.intake.modules import Measure, Wanted, as_candidate, choice_notes, is_for_another_part, rank
 from autograder.intake.notes import merged_notes
 from autograder.intake.records import Submission, Work
 from autograder.source.file import Note

@@ -14,10 +14,9 @@ from msgspec.structs import replace
 
 from autograder.course.rubric import Item, exact
 from autograder.marking.cases import Case, TestLine, Tests
-from autograder.marking.feedback.answers import is_an_example
 from autograder.marking.feedback.explain import NOT_RIGHT, Signatures, explain
 from autograder.marking.feedback.runs import with_run
-from autograder.marking.feedback.withholding import without_data, without_the_answer
+from autograder.marking.feedback.withholding import is_an_example, without_data, without_the_answer
 from autograder.marking.results import Failure
 from autograder.sandbox.conversation import Conversation, Crossing
 from autograder.sandbox.limits import (

@@ -9,10 +9,8 @@ from autograder.course.given import module_name
 from autograder.course.part import Part
 from autograder.files import text_of
 from autograder.intake import names
-from autograder.intake.candidates import Candidate
-from autograder.intake.choosing import is_for_another_part, rank
-from autograder.intake.modules import Wanted
-from autograder.intake.notebooks import written_files
+from autograder.intake.candidates import Candidate, written_files
+from autograder.intake.modules import Wanted, is_for_another_part, rank
 from autograder.intake.records import Work
 from autograder.intake.work import Search
 from autograder.notebook.matching import Arranged, arrange

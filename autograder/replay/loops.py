@@ -6,10 +6,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from autograder.replay.jumps import Jump
+from autograder.replay.jumps import Jump, Slot, cells_of, global_frames, likeness, value_at
 from autograder.replay.messages import WHOLE_ROUNDS
 from autograder.replay.recording import RecordedStep
-from autograder.replay.values import Slot, cells_of, global_frames, likeness, value_at
 from autograder.words import all_of
 
 

@@ -1,10 +1,12 @@
 """From a recording to the text that a result holds and `replay.js` shows: JSON, compressed, in base64."""
 
+import ast
 import base64
 import contextlib
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -12,14 +14,24 @@ from msgspec.structs import replace
 
 from autograder.replay import jumps
 from autograder.replay.jumps import Jump, Wrong
-from autograder.replay.listing import View, view_of
 from autograder.replay.loops import endless_loop
 from autograder.replay.messages import Order
-from autograder.replay.recording import Call, RecordedStep, Recording, Thing, finish, starting_at
+from autograder.replay.packing import View
+from autograder.replay.recording import (
+    Call,
+    RecordedFunction,
+    RecordedStep,
+    Recording,
+    Thing,
+    finish,
+    starting_at,
+)
 from autograder.sandbox.limits import without_addresses
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
-from autograder.source.file import Source
+from autograder.sandbox.statements import deep_recursion
+from autograder.source.definitions import FUNCTIONS, first_line, lines_of
+from autograder.source.file import Source, in_cell, parse
 
 MOST_LETTERS = 30_000
 _ENDINGS = {
@@ -27,6 +39,9 @@ _ENDINGS = {
     "open": "The call was stopped before it ended.",
     "lost": "The call goes on from here, until it is too deep for Python to follow.",
 }
+
+# Of a long function or a whole program, only the lines this near to one that ran are shown.
+_WHOLE, _NEAR, _WIDEST = 80, 6, 300
 
 
 class Replay(Struct, frozen=True, kw_only=True):
@@ -178,3 +193,45 @@ def record_block(session: Session, keep: Callable[[str], None]) -> Iterator[None
         if found := finish(conversation):
             with contextlib.suppress(LookupError):  # It names a file or line that is not theirs.
                 keep(pack(found, session.program))
+
+
+class View(Struct, frozen=True):
+    """A function, or with no name a file's top level."""
+
+    file: str
+    name: str
+    parameters: int
+    # Each line's number, its text, its notebook cell or 0, and the number that its owner sees.
+    lines: list[tuple[int, str, int, int]]
+
+
+def view_of(function: RecordedFunction, source: Source, ran: set[int]) -> View:
+    rows = source.text.split("\n")
+    whole = range(1, len(rows) + 1), range(0)
+    span, docstring = _spans(source.code).get(function.line, whole) if function.name else whole
+    numbers = {line for line in span if line not in docstring}
+    if len(numbers) > _WHOLE:
+        numbers &= {span[0], *(near for line in ran for near in range(line - _NEAR, line + _NEAR + 1))}
+    lines = []
+    for line in sorted(each for each in numbers | ran if 0 < each <= len(rows)):
+        cell, shown = in_cell(source.cells, line)
+        lines.append((line, rows[line - 1][:_WIDEST].rstrip(), cell, shown))
+    # What is left of a notebook's test cell is mostly blank.
+    written = {cell for _, text, cell, _ in lines if text}
+    lines = [each for each in lines if each[2] in written]
+    return View(source.file.rpartition("/")[2], function.name, function.parameters, lines)
+
+
+@lru_cache(maxsize=8)
+def _spans(code: str) -> dict[int, tuple[range, range]]:
+    """By a function's first line: its lines, and those of its docstring after the first."""
+    with deep_recursion():
+        tree = parse(code)
+    spans: dict[int, tuple[range, range]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, FUNCTIONS):
+            folded = lines_of(node.body[0])[1:] if ast.get_docstring(node) else range(0)
+            spans[first_line(node)] = range(first_line(node), lines_of(node).stop), folded
+        elif isinstance(node, ast.Lambda):
+            spans.setdefault(node.lineno, (lines_of(node), range(0)))
+    return spans

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from autograder.source.tokens import COMMENT_OR_STRING
+from autograder.source.lines import COMMENT_OR_STRING
 
 Hashes = NDArray[np.uint64]
 

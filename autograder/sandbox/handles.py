@@ -26,8 +26,7 @@ from autograder.bridge.values import CONTAINERS, PARTS, UNDERLYING, Shared, TooB
 from autograder.bridge.wire import MAX_DEPTH
 from autograder.sandbox.lending import FUNCTION_TYPES, can_lend, may_do
 from autograder.sandbox.limits import StudentError, Unsupported
-from autograder.sandbox.namespaces import namespace
-from autograder.sandbox.work_module import WorkModule
+from autograder.sandbox.work_module import WorkModule, namespace
 
 # Their exceptions steer a test run. Student code must not be able to skip a test, or to end one early.
 TEST_RUNNERS = ("unittest", "pytest", "_pytest", "hypothesis", "bdb", "doctest", "autograder")

@@ -15,7 +15,7 @@ from typing import Any
 
 from autograder.bridge.shared import random_state, seed_global_generators, set_random_state
 from autograder.sandbox.handles import TEST_RUNNERS, import_path
-from autograder.sandbox.namespaces import PATCHERS
+from autograder.sandbox.work_module import PATCHERS
 
 globals()["__builtins__"] = dict(vars(builtins))  # See child/values.py.
 

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 
 from autograder.source.definitions import DEFINITIONS, FUNCTIONS, IMPORTS, MAIN_GUARD, last_word
 from autograder.source.file import find_problem, parse
+from autograder.source.lines import TOKEN
 from autograder.source.outline import outline
-from autograder.source.tokens import TOKEN
 
 _BINDING_LINE = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=)|(?:import|from) +([\w.]+))", re.MULTILINE)
 _FIRST_NAME = re.compile(r"(\w+)\s*=(?!=)")

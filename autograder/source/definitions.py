@@ -63,7 +63,7 @@ def is_main_guard(node: ast.AST) -> bool:
 
 
 def runs_only_as_program(node: ast.AST) -> TypeGuard[ast.If]:
-    """Say whether it is a main guard in the usual form, which surely does nothing when the file is imported."""
+    """Say whether it is a main guard in the usual form, which surely does nothing on import."""
     usual = ("__name__ == '__main__'", "'__main__' == __name__")
     return (
         isinstance(node, ast.If)

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from autograder.source.tokens import COMMENT_OR_STRING
+from autograder.source.lines import COMMENT_OR_STRING
 
 # Read from the text, so that it works on a file with syntax errors. An import may stand in a string, as it
 # does in a notebook's JSON or for `exec`.

@@ -1,4 +1,4 @@
-"""Splitting Python into logical lines. Unlike `tokenize`, it carries on past anything left unclosed."""
+"""Splitting Python into tokens and logical lines. Unlike `tokenize`, it carries on past a syntax error."""
 
 import builtins
 import keyword
@@ -7,7 +7,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from autograder.source.definitions import MAIN_GUARD
-from autograder.source.tokens import SHORT_STRING
+
+# A string on one line. One that is never closed ends with its line.
+SHORT_STRING = r"""  "(?:[^"\\\n]|\\[\s\S])*+"?  |  '(?:[^'\\\n]|\\[\s\S])*+'?  """
+# Quotes after a backslash open no long string, or each in an unclosed one would search to the file's end.
+TOKEN = re.compile(
+    rf"""\#(?P<comment>.*)
+      | (?<!\\) (?P<quotes>"{{3}}|'{{3}}) (?P<long>(?:\\[\s\S]|(?!(?P=quotes))[^\\])*+) (?P=quotes)
+      | {SHORT_STRING} | \w+ | \S""",
+    re.VERBOSE,
+)
+
+
+COMMENT_OR_STRING = re.compile(rf"""(?=[\#'"])(?:{TOKEN.pattern})""", re.VERBOSE)
 
 # Coarser than tokens: only what decides where a logical line ends.
 _PIECE = re.compile(

@@ -6,10 +6,17 @@ import re
 from collections.abc import Sequence
 
 from autograder.files import tidy
-from autograder.source.file import Note, Source, SyntaxProblem, find_problem, parse
+from autograder.source.file import (
+    MAX_CHARACTERS,
+    Note,
+    Source,
+    SyntaxProblem,
+    find_problem,
+    limit_passed,
+    parse,
+)
 from autograder.source.lines import LogicalLine, logical_lines
 from autograder.source.outline import Block, Scope, function_end, outline
-from autograder.source.size import MAX_CHARACTERS, limit_passed
 
 MAX_NOTES = 30
 # Errors that show only in the whole file, such as a late `global`, take one more compile each.

@@ -72,7 +72,7 @@ def is_idle(statement: ast.AST) -> bool:
 
 
 def differs_from(statement: ast.stmt, given: ast.stmt | None) -> bool:
-    """Say whether a definition or assignment has other code than the stub's. A class's methods do not count."""
+    """Say whether a statement has other code than the stub's. A class's methods do not count."""
 
     def code_of(node: ast.stmt) -> list[str]:
         methods = FUNCTIONS if isinstance(node, ast.ClassDef) else ()
@@ -235,3 +235,10 @@ def _reached(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _is_literal(node: ast.expr) -> bool:
     return ast.unparse(node) == "set()" or not any(isinstance(each, ast.Name) for each in ast.walk(node))
+
+
+def is_only_outline(statement: ast.stmt) -> bool:
+    """Say whether it has nothing but signatures, imports and placeholders."""
+    if isinstance(statement, DEFINITIONS):
+        return all(map(is_only_outline, statement.body))
+    return is_placeholder(statement) or isinstance(statement, ast.Import | ast.ImportFrom)

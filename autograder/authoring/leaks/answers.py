@@ -1,6 +1,5 @@
 """An answer that staff typed into a stub of their own. It may be any answer, so only the tests can tell."""
 
-import ast
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -11,9 +10,8 @@ from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, timeout_for
 from autograder.grading.worker import WorkerDied
-from autograder.source.definitions import DEFINITIONS
 from autograder.source.file import parse
-from autograder.source.written import is_placeholder
+from autograder.source.written import is_only_outline
 
 
 def answers_in_stubs(course: Course, part: Part) -> Iterator[str]:
@@ -35,13 +33,7 @@ def answers_in_stubs(course: Course, part: Part) -> Iterator[str]:
 
 def _has_code(source: str) -> bool:
     """Beyond its signatures, imports and placeholders."""
-    return not all(map(_is_empty, parse(source).body))
-
-
-def _is_empty(statement: ast.stmt) -> bool:
-    if isinstance(statement, DEFINITIONS):
-        return all(map(_is_empty, statement.body))
-    return is_placeholder(statement) or isinstance(statement, ast.Import | ast.ImportFrom)
+    return not all(map(is_only_outline, parse(source).body))
 
 
 def _answered(verifier: Verifier) -> list[str]:

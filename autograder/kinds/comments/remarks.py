@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from autograder.source.file import parse
-from autograder.source.tokens import TOKEN
+from autograder.source.lines import TOKEN
 
 _FOR_TOOLS = re.compile(r"\s*(!|-\*-|%%|(noqa|type:|pylint:|pragma:|fmt:|TODO|FIXME)(?!\w))")
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Chinese characters.

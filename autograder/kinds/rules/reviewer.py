@@ -18,7 +18,7 @@ from autograder.intake.records import Work
 from autograder.kinds.rules.constructs import Construct, constructs_in, libraries_of, new_constructs
 from autograder.kinds.rules.scopes import SCOPES, Scopes, TooTangled
 from autograder.kinds.rules.uses import Uses
-from autograder.marking.given import Module, modules_of
+from autograder.marking.programs import Module, modules_of
 from autograder.marking.results import Failure, ItemResult, with_doubts
 from autograder.marking.seams import Marked, Reviewer, flagging
 from autograder.sandbox.statements import deep_recursion

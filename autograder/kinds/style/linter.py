@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from autograder.errors import UserError
 from autograder.files import read_text
-from autograder.marking.given import Module
+from autograder.marking.programs import Module
 from autograder.marking.results import Failure
 from autograder.source.file import Source, changed_rows
 from autograder.source.newer import VERSION

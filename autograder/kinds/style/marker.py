@@ -12,7 +12,7 @@ from autograder.course.part import Part
 from autograder.course.rubric import Item, exact
 from autograder.intake.records import Work
 from autograder.kinds.style.linter import Linter
-from autograder.marking.given import Module, modules_of
+from autograder.marking.programs import Module, modules_of
 from autograder.marking.results import Failure, ItemResult, show_mark, without_tests
 from autograder.marking.seams import Conditions, Marked, PartMarker
 from autograder.sandbox.statements import deep_recursion

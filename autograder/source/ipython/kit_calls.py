@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection
 from itertools import pairwise
 
-from autograder.source.lines import logical_lines
-from autograder.source.tokens import COMMENT_OR_STRING, TOKEN
+from autograder.source.lines import COMMENT_OR_STRING, TOKEN, logical_lines
 
 _FROM = re.compile(r"\bfrom autograder\b[\w.]*+ import\b[ \t]*+(\([^()]*+\)|[\w, *]*+)")
 _DEFINES = re.compile(

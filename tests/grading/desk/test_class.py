@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import autograder
-from autograder.gradebook import places
+from autograder.desk import places
 from tests.gradebook.classroom import BAD_DOUBLE, BAD_HALF, POLICY, RIGHT, Classroom
 from tests.grading.desk.tabs import COMMENTS, ESSAY, HALF, Tab
 
