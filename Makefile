@@ -25,8 +25,8 @@ test-exhaustive: .venv/installed
 	$(BIN)/pytest -q -n logical -m exhaustive
 
 # A spread of the suites as on macOS: the portable sandbox, and a temporary folder that is a link.
-PORTABLE := tests/sandbox/test_lending.py tests/sandbox/test_values.py tests/marking/test_suites.py \
-	tests/marking/test_given_files.py tests/marking/test_programs.py tests/marking/test_notebook_blame.py \
+PORTABLE := tests/sandbox/test_lending.py tests/bridge/test_values.py tests/marking/test_suites.py \
+	tests/marking/test_given_files.py tests/marking/test_programs.py tests/notebook/test_blame.py \
 	tests/marking/test_toplevel.py::test_numpys_generators_give_each_test_other_numbers \
 	tests/student/test_check.py
 test-portable: .venv/installed

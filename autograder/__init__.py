@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from autograder.authoring.release import release as release
     from autograder.authoring.stubs import stubs as stubs
     from autograder.authoring.verify import verify as verify
-    from autograder.desk.widget import desk as desk
-    from autograder.desk.widget import marking_desk as marking_desk
     from autograder.errors import UserError as UserError
     from autograder.grading.demo import demo as demo
+    from autograder.grading.desk.widget import desk as desk
+    from autograder.grading.desk.widget import marking_desk as marking_desk
     from autograder.grading.export import export as export
     from autograder.grading.grade import grade as grade
     from autograder.grading.review import confirm as confirm
@@ -45,8 +45,8 @@ _HOMES = {
     "mark": "grading.review",
     "confirm": "grading.review",
     "export": "grading.export",
-    "desk": "desk.widget",
-    "marking_desk": "desk.widget",
+    "desk": "grading.desk.widget",
+    "marking_desk": "grading.desk.widget",
     "release": "authoring.release",
     "gradescope": "authoring.gradescope",
     "new": "authoring.new",

@@ -8,6 +8,11 @@ import pytest
 from autograder.course.layout import load_course
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
+from autograder.sandbox.limits import Limits
+from autograder.sandbox.processes import Sandbox
+from autograder.sandbox.program import compile_program
+from autograder.sandbox.session import start_session
+from autograder.source.file import Source
 
 ROOT = Path(__file__).parents[1]
 COURSE = 'title = "C"\n[[assignment]]\nname = "ex"\nparts = ["ex"]\n'
@@ -57,3 +62,23 @@ def marker_for(tmp_path):
 def trash_marker():
     with Marker(load_course(ROOT), "trash") as marker:
         yield lambda source: marker.mark(Submission(files={"trash.py": source.encode()}))
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    with Sandbox() as made:
+        yield made
+
+
+@pytest.fixture
+def start(sandbox):
+    """Loads a source in a child, and gives the session."""
+
+    def load(text, within=None, seed=1, operators=(), **limits):
+        source = Source(file="ex.py", text=dedent(text), code=dedent(text))
+        program = compile_program("ex", source, {})
+        session = start_session(within or sandbox, program, Limits(**limits))
+        session.load(seed, operators=frozenset(operators))
+        return session
+
+    return load

@@ -35,5 +35,8 @@ def test_help_imports_nothing_heavy():
 
 
 def test_the_childs_half_needs_only_the_standard_library():
-    code = "import sys; sys.path.append('.'); import autograder.child.start"
+    code = (
+        "import sys; sys.path.append('.'); import autograder.child.start; from autograder import features; "
+        "[features.load(feature.extension) for feature in features.installed() if feature.extension]"
+    )
     assert subprocess.run([sys.executable, "-S", "-c", code], cwd=Path(__file__).parents[1]).returncode == 0

@@ -74,7 +74,7 @@ def _not_collected(suite: Tests) -> list[str]:
         for scope in scopes:
             tests = [node for node in scope.body if isinstance(node, FUNCTIONS) and _is_written_as_test(node)]
             for node in tests:
-                last = [each for each in tests if each.name == node.name][-1]
+                last = [test for test in tests if test.name == node.name][-1]
                 if node is not last or (file, getattr(scope, "name", ""), node.name) not in collected:
                     findings.append(
                         f"{file}:{node.lineno}: pytest does not collect {node.name}. {_COLLECTED}"
@@ -137,7 +137,9 @@ def _why(outcome: Outcome) -> str:
 def _whole_stub(verifier: Verifier) -> list[str]:
     results = verifier.mark_code(verifier.part.stub_pieces())
     fix = "Make each of its tests fail on the stub."
-    return [f"{verifier.part.stub}: the stub {_earns(each)}. {fix}" for each in results if each.score != 0]
+    return [
+        f"{verifier.part.stub}: the stub {_earns(result)}. {fix}" for result in results if result.score != 0
+    ]
 
 
 def _constant(item: Item, verifier: Verifier) -> list[str]:
@@ -157,7 +159,7 @@ def _constant(item: Item, verifier: Verifier) -> list[str]:
             ]
         if attempt.share * 4 > 1:
             passed = dict.fromkeys(
-                each.case.key[0].rpartition("::")[2] for each in attempt.outcomes if each.passed
+                outcome.case.key[0].rpartition("::")[2] for outcome in attempt.outcomes if outcome.passed
             )
             return [
                 f"{_tests_of(verifier.part)}: always returning {constant} earns {float(attempt.share):.0%} "

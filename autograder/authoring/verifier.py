@@ -63,7 +63,7 @@ class Verifier(Marker):
         for item in items:
             program = runner.tests.program_for(item, whole)
             with closing(runner.outcomes(item, program, options, set())) as outcomes:  # type: ignore[type-var]
-                failed = next((each for each in outcomes if each.passed is False), None)
+                failed = next((outcome for outcome in outcomes if outcome.passed is False), None)
             if failed and not (failed.views_differed and runner.attempt(item, program, options).passed):
                 yield failed
 

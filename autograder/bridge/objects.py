@@ -120,7 +120,7 @@ class ObjectWire(Wire):
 
     def make_error(self, kind: Any, args: tuple[Any, ...], text: str, state: dict[str, Any]) -> BaseException:
         """A library's exception is the real thing. Any other is a proxy, and says `text`."""
-        base = next(each for each in kind.__mro__ if each.__module__ == "builtins" and not is_remote(each))
+        base = next(base for base in kind.__mro__ if base.__module__ == "builtins" and not is_remote(base))
         error: BaseException = base.__new__(kind, *args)
         with contextlib.suppress(Exception):  # It fills in such attributes as `errno`.
             base.__init__(error, *args)

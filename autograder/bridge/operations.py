@@ -12,7 +12,7 @@ globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
 
 def _special(target: Any, name: str, *args: Any) -> Any:
-    found = (vars(each)[name] for each in type(target).__mro__ if name in vars(each))
+    found = (vars(base)[name] for base in type(target).__mro__ if name in vars(base))
     if (method := next(found, None)) is None:
         raise TypeError(f"{type(target).__name__!r} object does not support {name}")
     return (method.__get__(target, type(target)) if hasattr(method, "__get__") else method)(*args)

@@ -136,7 +136,7 @@ class _Member:
 
     def __get__(self, instance: Any, owner: Any) -> Any:
         target = owner if instance is None else instance
-        mirrors = (each for each in owner.__mro__ if self._name in vars(each))
+        mirrors = (base for base in owner.__mro__ if self._name in vars(base))
         if vars(first := next(mirrors))[self._name] is self:
             return target._remote_[0].ask("getattr", target, self._name)
         while vars(following := next(mirrors))[self._name] is not self:  # It was reached through super().

@@ -113,7 +113,7 @@ class Shared:
             for key, each in zip(items[:half], items[half:], strict=True):
                 base.__setitem__(value, key, each)
         elif base is set:
-            base.update(value, (each for each in items))
+            base.update(value, (item for item in items))
         elif base is not None:
             base.extend(value, items[0] if base is bytearray else items)
         self.look()

@@ -39,7 +39,7 @@ class Guard:
         self._tried, self._told = tried, False
         self._hidden = [_comparable(path) for path in hidden]
         # The submissions may be in a folder, such as the user's home, that has these inside it too.
-        scratch, engine = str(Path.cwd().parent), str(Path(__file__).parents[2])
+        scratch, engine = str(Path.cwd().parent), str(Path(__file__).parents[1])
         self._scratch = _comparable(scratch)
         self._needed = list(map(_comparable, [scratch, engine, sys.prefix, sys.base_prefix, *sys.path]))
 

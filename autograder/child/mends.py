@@ -50,7 +50,7 @@ def _returning(function: Callable[..., Any], as_text: bool) -> Callable[..., Any
         last: list[Any] = []
 
         def noting(*values: Any, **options: Any) -> None:
-            last[:] = [each for each in values if type(each) is not str]
+            last[:] = [value for value in values if type(value) is not str]
             real_print(*values, **options)
 
         real_print, builtins.print = builtins.print, noting

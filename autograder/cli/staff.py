@@ -81,7 +81,7 @@ def desk(folder: Path, options: tuple[str, ...]) -> None:
 
     DIR is the folder that `grade` wrote. Options after it, such as --no-browser, are passed to JupyterLab.
     """
-    from autograder.desk.widget import desk
+    from autograder.grading.desk.widget import desk
 
     desk(folder, options=options)
 

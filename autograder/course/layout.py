@@ -24,7 +24,9 @@ class Course:
 
     @property
     def part_names(self) -> list[str]:
-        return list(dict.fromkeys(name for each in self.settings.assignments for name in each.parts))
+        return list(
+            dict.fromkeys(name for assignment in self.settings.assignments for name in assignment.parts)
+        )
 
     def assignment(self, name: str) -> Assignment:
         """The assignment of that name, or the one that holds that part, cut down to the part."""
@@ -34,7 +36,9 @@ class Course:
         for assignment in self.settings.assignments:
             if name in assignment.parts:
                 return replace(assignment, name=name, parts=(name,))
-        known = dict.fromkeys([*(each.name for each in self.settings.assignments), *self.part_names])
+        known = dict.fromkeys(
+            [*(assignment.name for assignment in self.settings.assignments), *self.part_names]
+        )
         raise UserError(f"There is no assignment or part called {name!r}. Choose from: {', '.join(known)}.")
 
     def parts(self, name: str) -> list[Part]:

@@ -62,7 +62,7 @@ class Item(Settings, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.kind not in item_kinds():
-            choices = ", ".join(map(repr, item_kinds()))
+            choices = ", ".join(map(repr, sorted(item_kinds())))
             raise ValueError(f"key `kind`: {self.kind!r} is not allowed. Use one of {choices}")
         for function in self.functions or ():
             parameters(_split(function)[1])

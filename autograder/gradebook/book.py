@@ -186,8 +186,8 @@ def assemble(
     formerly = None if context.changed else fingerprints.source
     record = make_record(named, history, late, fingerprints.files, context.outdated, formerly, context.remark)
     # A file that a notebook's cell writes is listed under the notebook's path.
-    used = {path for each in result.listings for path in (each.file, each.file.rpartition("/")[0])}
-    used |= {*result.used, *(each.file for item in result.items for each in item.exhibits)}
+    used = {path for listing in result.listings for path in (listing.file, listing.file.rpartition("/")[0])}
+    used |= {*result.used, *(exhibit.file for item in result.items for exhibit in item.exhibits)}
     skipped = [(path, why) for path, why in context.origin.skipped if path not in used]
     unused = [path for path in context.origin.files if path not in used and result.total is not None]
     why = "the graded work does not use it"

@@ -133,7 +133,7 @@ def added(mark: Mark, choice: Choice) -> Choice:
     comments = [earlier.comment]
     if f"\n{choice.comment.strip()}\n" not in f"\n{earlier.comment}\n":
         comments.append(choice.comment.strip())
-    had = [each.id for each in earlier.criteria if not each.removed]
+    had = [criterion.id for criterion in earlier.criteria if not criterion.removed]
     return replace(
         choice,
         criteria=(*had, *(choice.criteria or ())),
@@ -176,7 +176,9 @@ def criterion_change(
     if (now := scheme.criteria.get(new.id)) == new:
         return []
     if now != seen:
-        others = [each.who for each in scheme.changes if each.criterion and each.criterion.id == new.id]
+        others = [
+            change.who for change in scheme.changes if change.criterion and change.criterion.id == new.id
+        ]
         raise Clash(f"{others[-1] if others else 'A regrade'} has just changed this criterion.")
     _check_length(new.text)
     if not new.text:
@@ -205,7 +207,7 @@ def _picked(ids: Collection[str], scheme: Scheme, earlier: Override | None) -> t
 
 
 def _ids(criteria: Sequence[Criterion]) -> set[str]:
-    return {each.id for each in criteria if not each.removed}
+    return {criterion.id for criterion in criteria if not criterion.removed}
 
 
 def _check_reason(override: Override, item: ItemResult, start: Fraction) -> None:

@@ -92,7 +92,7 @@ def _revised(
 
 
 def total(start: Fraction, criteria: Iterable[Criterion]) -> Fraction:
-    return start + sum(each.counts for each in criteria)
+    return start + sum(criterion.counts for criterion in criteria)
 
 
 def within(mark: Fraction, most: Fraction) -> Fraction:
@@ -128,11 +128,11 @@ def describe_change(change: CriteriaChange) -> str:
 
 def _follow(old: Override, scheme: Scheme) -> Override:
     assert old.start is not None and old.max is not None
-    criteria = tuple(scheme.criteria.get(each.id, each) for each in old.criteria)
+    criteria = tuple(scheme.criteria.get(criterion.id, criterion) for criterion in old.criteria)
     start, unmet = old.start, old.unmet
     # One that the scheme does not know still counts, and must not be listed as unmet under other words.
     # A 0 for meeting no criterion stays a 0, whichever way the item counts later.
-    if all(each.id in scheme.criteria for each in criteria) and (criteria or scheme.upwards):
+    if all(criterion.id in scheme.criteria for criterion in criteria) and (criteria or scheme.upwards):
         start, unmet = scheme.start(old.automatic, old.max), scheme.unmet(old.automatic, criteria)
     mark = within(total(start, criteria) + old.adjustment, old.max)
     return replace(old, mark=mark, start=start, criteria=criteria, unmet=unmet)

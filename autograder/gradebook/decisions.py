@@ -186,7 +186,7 @@ def describe(decision: Override) -> str:
 
 def comments(decision: Override) -> list[str]:
     """What staff wrote to the student."""
-    on_lines = [f'Comment on {each.place}: "{each.text}"' for each in decision.lines]
+    on_lines = [f'Comment on {line.place}: "{line.text}"' for line in decision.lines]
     return [f'Comment: "{decision.comment}"'] * bool(decision.comment) + on_lines
 
 

@@ -173,7 +173,7 @@ def find_candidates(
 def mentioning(candidates: list[Candidate], words: Collection[str]) -> list[Candidate]:
     """Those that may define one of `words`: a quick look, before the slow one."""
     pattern = _defining(words)
-    return [each for each in candidates if pattern.search(each.text)]
+    return [candidate for candidate in candidates if pattern.search(candidate.text)]
 
 
 def _defining(words: Collection[str]) -> re.Pattern[str]:

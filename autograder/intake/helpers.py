@@ -25,8 +25,8 @@ class Helpers:
         self.written: dict[str, Candidate] = {}
         self._main, self._taken = main, taken
         self._by_name: dict[str, list[Candidate]] = {}
-        for each in candidates:
-            self._by_name.setdefault(_module_path(each)[-1], []).append(each)
+        for candidate in candidates:
+            self._by_name.setdefault(_module_path(candidate)[-1], []).append(candidate)
 
     def start_with(self, modules: dict[str, Candidate]) -> None:
         for name, file in modules.items():
@@ -80,7 +80,7 @@ class Helpers:
         package, _, last = module.rpartition(".")
         if package and not last.islower():
             # `from shapes import Shapes` names a class, not the file shapes/shapes.py.
-            files = [each for each in files if _module_path(each, str)[-1].startswith(last)]
+            files = [file for file in files if _module_path(file, str)[-1].startswith(last)]
 
         def nearness(file: Candidate) -> tuple[int, bool, bool]:
             pairs = zip(_folder(file), _folder(importer), strict=False)

@@ -31,8 +31,12 @@ class Wanted:
     def __init__(self, part: Part, module: str, candidates: list[Candidate]) -> None:
         self.part, self.module, self.file = part, module, part.modules[module]
         self._owned, self._stub = part.owned_in(module), as_candidate(part.stub_sources[module])
-        named = [each for each in candidates if self._has_its_name(each)]
-        others = [each for each in candidates if each not in named and not self._is_something_else(each)]
+        named = [candidate for candidate in candidates if self._has_its_name(candidate)]
+        others = [
+            candidate
+            for candidate in candidates
+            if candidate not in named and not self._is_something_else(candidate)
+        ]
         others = self._defining(others) if self._owned else [] if named else self._programs(others)
         self.ranked = rank(named + others, self.file, self._fit, self.work)
 
@@ -86,7 +90,7 @@ class Wanted:
         """A whole program has no names to be known by. It is any Python file that is nobody's helper."""
         if self.module != self.part.name or names.stem(self.file) == "__init__":
             return []
-        python = [each for each in files if each.from_notebook or ".py" in names.base(each.path).lower()]
+        python = [file for file in files if file.from_notebook or ".py" in names.base(file.path).lower()]
         imported = {
             name.rpartition(".")[2].lower() for each in python for name in imported_modules(each.text)
         }

@@ -158,7 +158,7 @@ def _with_data(work: Work, submission: Submission, part: Part) -> Work:
     tests = [cell.source for cell in part.fullest_cells if cell.role == "test"]
     code = "\n".join([*(source.text for source in sources), *cells, "\n".join(tests)])
     home = home_of(work.main.file, part.modules[part.name])
-    data = find_data(submission, part, home, code, {each.file for each in sources})
+    data = find_data(submission, part, home, code, {source.file for source in sources})
     reasons = [*data.doubts, *_unread_data(submission, home, code)]
     doubts = (*work.doubts, *((0, reason) for reason in reasons))
     # A notebook with no code has no listing to show that it was read.
@@ -190,11 +190,13 @@ def _rank_tests(
     def fit(file: Candidate) -> int:
         return int(names.is_test_name(file.path, part.name))
 
-    named = [each for each in candidates if fit(each)]
+    named = [candidate for candidate in candidates if fit(candidate)]
     subject = re.compile(rf"\b(?:{'|'.join(map(re.escape, [part.name, *words]))})\b")
     others = [
         each
-        for each in mentioning([each for each in candidates if each not in named + main], ["test"])
+        for each in mentioning(
+            [candidate for candidate in candidates if candidate not in named + main], ["test"]
+        )
         if subject.search(each.text)
         and not _USES_ENGINE.search(without_prose(each.text))
         and not is_for_another_part(each.path, part)
@@ -206,11 +208,11 @@ def _rank_tests(
 
 def _conftest(candidates: list[Candidate], tests: Candidate) -> Candidate | None:
     above = [
-        each
-        for each in candidates
-        if names.plain(each.path) == "conftest"
-        and tests.path.startswith(each.path.removesuffix(names.base(each.path)))
-        and not _USES_ENGINE.search(without_prose(each.text))
+        candidate
+        for candidate in candidates
+        if names.plain(candidate.path) == "conftest"
+        and tests.path.startswith(candidate.path.removesuffix(names.base(candidate.path)))
+        and not _USES_ENGINE.search(without_prose(candidate.text))
     ]
     return above[-1] if above else None
 

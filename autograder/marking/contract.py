@@ -119,7 +119,7 @@ class Contract:
         """An attribute or a class goes with the method that sets it up."""
         scope = name.partition(".")[0]
         candidates = (name, scope, f"{scope}.{within}", f"{scope}.__init__")
-        return next((self._owners[each] for each in candidates if each in self._owners), "")
+        return next((self._owners[candidate] for candidate in candidates if candidate in self._owners), "")
 
     @cached_property
     def _names(self) -> dict[str, dict[str, str]]:
@@ -167,7 +167,9 @@ def _statements(tree: ast.Module) -> dict[str, ast.stmt]:
     for node in tree.body:
         found |= dict.fromkeys(bound_by(node), node)
         if isinstance(node, ast.ClassDef):
-            found |= {f"{node.name}.{name}": each for each in node.body for name in bound_by(each)}
+            found |= {
+                f"{node.name}.{name}": statement for statement in node.body for name in bound_by(statement)
+            }
     return found
 
 

@@ -24,7 +24,9 @@ def ranked_failures(attempt: Attempt, incomplete: bool) -> list[Outcome]:
 
     If the item is `incomplete`, that is the headline, and so the first example is about that.
     """
-    failed = [each for each in attempt.outcomes if each.passed is False and each.stop != "not run"]
+    failed = [
+        outcome for outcome in attempt.outcomes if outcome.passed is False and outcome.stop != "not run"
+    ]
     costs: dict[tuple[str, int | None], Fraction] = {}
     for each in failed:
         costs[_cause(each)] = costs.get(_cause(each), 0) + each.case.weight

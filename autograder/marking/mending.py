@@ -32,17 +32,17 @@ def mended_program(part: Part, work: Work, contract: Contract, slips: Sequence[S
 
 def respell(tree: ast.Module, contract: Contract, slips: Sequence[Slip]) -> None:
     """Top-level names, and the constants of given classes. Other members get an alias as the module loads."""
-    for slip in (each for each in slips if each.spelt and _is_respelt(each, contract)):
+    for slip in (slip for slip in slips if slip.spelt and _is_respelt(slip, contract)):
         scope = slip.name.rpartition(".")[0]
         found = definitions(tree).get(scope, tree if not scope else None)
         for node in getattr(found, "body", ()):
             if getattr(node, "name", "") == slip.spelt:
                 node.name = slip.word
             _rename(node, slip)
-        for each in ast.walk(tree):
-            match each:
+        for node in ast.walk(tree):
+            match node:
                 case ast.Attribute(ast.Name(owner), slip.spelt) if owner == scope:
-                    each.attr = slip.word
+                    node.attr = slip.word
 
 
 def _is_respelt(slip: Slip, contract: Contract) -> bool:

@@ -48,7 +48,7 @@ class Mistakes(Reviewer):
         marked.notes = _merged(marked.notes, found)
         owned = {item.id: set(item.owns) for item in self.part.items_of("code")}
         marked.items = [
-            _told(each, owned[each.id], found) if each.id in owned else each for each in marked.items
+            _told(item, owned[item.id], found) if item.id in owned else item for item in marked.items
         ]
 
     def _find(self, work: Work) -> list[_Mistake]:
@@ -144,7 +144,7 @@ def _within(tree: ast.Module, line: int, imported: str) -> frozenset[str]:
 def _merged(notes: list[Note], found: list[_Mistake]) -> list[Note]:
     """A remark that a line raised adds nothing to the reason why it did."""
     places = {(each.note.file, each.note.line) for each in found}
-    kept = [each for each in notes if each.mistake or each.review or (each.file, each.line) not in places]
+    kept = [note for note in notes if note.mistake or note.review or (note.file, note.line) not in places]
     return [*kept, *(each.note for each in found)]
 
 
@@ -152,7 +152,7 @@ def _told(result: ItemResult, owned: set[str], found: list[_Mistake]) -> ItemRes
     if result.full or result.score is None:
         return result
     begun = result.status != "unwritten"
-    raised = {(each.file, each.line) for each in result.failures if begun}
+    raised = {(failure.file, failure.line) for failure in result.failures if begun}
     notes = [
         note
         for note, within in found

@@ -135,7 +135,7 @@ class ModuleTests(Tests):
         modules = self._collection.imports.modules if self._collection else {}
         for test in self._collection.tests.values() if self._collection else ():
             owners = (
-                [each for each in test.cls.__mro__ if test.originalname in vars(each)] if test.cls else []
+                [base for base in test.cls.__mro__ if test.originalname in vars(base)] if test.cls else []
             )
             for module, owner in [(each.__module__, each.__name__) for each in owners] or [
                 (test.function.__module__, "")
@@ -280,7 +280,7 @@ def _claimant(items: list[Item], marked: str, node: str) -> Item:
     else:
         names = (node, node.partition("[")[0])
         found = [
-            item for item in items if any(fnmatchcase(name, each) for name in names for each in item.tests)
+            item for item in items if any(fnmatchcase(name, test) for name in names for test in item.tests)
         ]
     if len(found) > 1:
         raise ValueError(f"fits `tests` of both {found[0].id} and {found[1].id}. Narrow one of the patterns.")

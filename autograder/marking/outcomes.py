@@ -178,7 +178,7 @@ class Judge:
         if not on_reference:
             return found
         # The same on the reference, where the test passes, is the test's intention.
-        doubts = [each for each in found.doubts if each.always or each not in on_reference.doubts]
+        doubts = [doubt for doubt in found.doubts if doubt.always or doubt not in on_reference.doubts]
         if found.passed is None or (found.passed and found.skips > on_reference.skips):
             doubts.append(
                 Doubt(f"{self._case.name} skipped itself, or a part, which it does not on the reference.")
@@ -288,5 +288,5 @@ def how_it_failed(outcome: Outcome) -> list[str]:
     lines = [outcome.error or failure.message, *(f"{label}: {text}" for label, text in shown.items() if text)]
     lines += [f"line {outcome.line.number} of the cell: {outcome.line.text}"] if outcome.line else []
     said = outcome.error.partition(": ")[2]
-    lines += [each.text for each in outcome.doubts if not (said and said in each.text)]
+    lines += [doubt.text for doubt in outcome.doubts if not (said and said in doubt.text)]
     return list(filter(None, lines))

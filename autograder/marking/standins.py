@@ -110,7 +110,9 @@ class StandInMaker:
         if isinstance(node, ast.ClassDef):
             node = copy.copy(node)
             node.body = [
-                each for each in node.body if f"{node.name}.{getattr(each, 'name', '')}" not in names
+                statement
+                for statement in node.body
+                if f"{node.name}.{getattr(statement, 'name', '')}" not in names
             ]
         return node
 
@@ -119,7 +121,7 @@ class StandInMaker:
             if not any(name.startswith(f"{node.name}.") for name in needed):
                 return None
             unwanted = {
-                f"{node.name}.{each.name}" for each in node.body if isinstance(each, FUNCTIONS)
+                f"{node.name}.{statement.name}" for statement in node.body if isinstance(statement, FUNCTIONS)
             } - needed
             cut = self._without(node, unwanted)
             assert isinstance(cut, ast.ClassDef)
@@ -185,7 +187,10 @@ def _is_only_called(function: ast.FunctionDef | ast.AsyncFunctionDef, tree: ast.
     }
     # A generator's body is run by whoever iterates over it.
     yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
-    decorators = {ast.unparse(each) for each in function.decorator_list} - {"staticmethod", "classmethod"}
+    decorators = {ast.unparse(decorator) for decorator in function.decorator_list} - {
+        "staticmethod",
+        "classmethod",
+    }
     return mentions <= called and not (yields or decorators)
 
 

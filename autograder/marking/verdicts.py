@@ -83,7 +83,7 @@ def _verdict(marking: Marking) -> ItemResult:
     item, share, detail, uses = marking.item, best.share, harness.conditions.detail, _blamed(marking)
     problems = marking.sheet.answers.problems(item, best.passed)
     # What went wrong the first time may have been the helper's doing, so only `best` is shown.
-    grave = [each for each in problems if each.status != "signature"]
+    grave = [problem for problem in problems if problem.status != "signature"]
     ranked = ranked_failures(best, incomplete=bool(grave))
     failures, lead = examples(best, ranked, detail), ranked[0] if ranked else None
     # Other parameters lead only where a call could not be made.
@@ -96,10 +96,12 @@ def _verdict(marking: Marking) -> ItemResult:
         lines = [Failure(test="", **vars(each.place)) for each in grave if each.place]
         failures = (*lines, *(failures if share else ()))
     # Where printed lines failed, what one test took for an extra line may be the wrong one.
-    lines_failed = any(each.failure and each.failure.subject == "printed" for each in own.outcomes)
+    lines_failed = any(outcome.failure and outcome.failure.subject == "printed" for outcome in own.outcomes)
     remarks = [remark for outcome in own.outcomes for remark in outcome.remarks if not lines_failed]
     aside = [
-        each.text + " That cost nothing." * (share == 1) for each in problems if each.status == "signature"
+        problem.text + " That cost nothing." * (share == 1)
+        for problem in problems
+        if problem.status == "signature"
     ]
     return ItemResult(
         part=harness.part.name,
@@ -125,8 +127,8 @@ def _with_allowance(result: ItemResult, attempt: Attempt, allowance: Allowance) 
     # The author's hints are about other mistakes.
     unfit = {outcome.case.hint for outcome in attempt.outcomes}
     failures = tuple(
-        replace(each, hints=tuple(hint for hint in each.hints if hint not in unfit))
-        for each in result.failures
+        replace(failure, hints=tuple(hint for hint in failure.hints if hint not in unfit))
+        for failure in result.failures
     )
     score = max(result.score or Fraction(), result.max * allowance.share)
     feedback = f"{result.id} is right, except that {allowance.slip}."

@@ -129,7 +129,7 @@ def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]
     _refuse_to_drop_settings(
         reference, gone, [item["id"] for item in items if item.get("id") not in listed_ids]
     )
-    counted = [each.get("marks") for each in items if not each.get("bonus")]
+    counted = [item.get("marks") for item in items if not item.get("bonus")]
     total = sum(exact(marks) for marks in counted if isinstance(marks, int | float))
     whole = int(total) if total == int(total) else float(total)
     return {"format": 1, "title": reference.stem, **written, "total": whole, "item": items}

@@ -76,7 +76,7 @@ class WantedNotebook:
         modules = [*self.part.further_modules.values(), *self.part.written_by_answers]
         if names.plain(path) in map(names.plain, modules):  # Such as lab_tools.py, beside lab.ipynb.
             return []
-        texts = [text for each in candidates if each.path == path for text in each.cells]
+        texts = [text for candidate in candidates if candidate.path == path for text in candidate.cells]
         pieces = filter(None, (_unmarked(piece) for text in texts for piece in self._cut(text)))
         return [Cell(kind="code", source=piece, number=at) for at, piece in enumerate(pieces, 1)]
 

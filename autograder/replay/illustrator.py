@@ -81,7 +81,7 @@ class _ReplayMaker:
                 made[id(failure)], room = packed, room - len(packed)
 
         def with_replays(item: ItemResult) -> ItemResult:
-            failures = (replace(each, replay=made.get(id(each), "")) for each in item.failures)
+            failures = (replace(failure, replay=made.get(id(failure), "")) for failure in item.failures)
             return replace(item, failures=tuple(failures))
 
         return [*map(with_replays, items)] if made else items

@@ -16,7 +16,6 @@ from autograder.replay import jumps
 from autograder.replay.jumps import Jump, Wrong
 from autograder.replay.loops import endless_loop
 from autograder.replay.messages import Order
-from autograder.replay.packing import View
 from autograder.replay.recording import (
     Call,
     RecordedFunction,
@@ -42,6 +41,16 @@ _ENDINGS = {
 
 # Of a long function or a whole program, only the lines this near to one that ran are shown.
 _WHOLE, _NEAR, _WIDEST = 80, 6, 300
+
+
+class View(Struct, frozen=True):
+    """A function, or with no name a file's top level."""
+
+    file: str
+    name: str
+    parameters: int
+    # Each line's number, its text, its notebook cell or 0, and the number that its owner sees.
+    lines: list[tuple[int, str, int, int]]
 
 
 class Replay(Struct, frozen=True, kw_only=True):
@@ -146,7 +155,7 @@ def _views(
     found: Recording, steps: list[RecordedStep], sources: dict[str, Source]
 ) -> tuple[list[View], dict[int, int]]:
     """And the view that each function has. All the statements of a top level share one."""
-    keys = [each if each.name else replace(each, line=0) for each in found.functions]
+    keys = [function if function.name else replace(function, line=0) for function in found.functions]
     ran = defaultdict(set)
     for step in steps:
         ran[keys[step.function]].add(step.line)
@@ -174,10 +183,12 @@ def _differences(steps: list[RecordedStep]) -> list[RecordedStep]:
 
 
 def _plain(thing: Thing | None) -> Thing | None:
-    if thing and any(type(each) is str and ("0x" in each or "deckmark-" in each) for each in thing.values):
+    if thing and any(
+        type(value) is str and ("0x" in value or "deckmark-" in value) for value in thing.values
+    ):
         return replace(
             thing,
-            values=tuple(without_addresses(each) if type(each) is str else each for each in thing.values),
+            values=tuple(without_addresses(value) if type(value) is str else value for value in thing.values),
         )
     return thing
 
@@ -195,16 +206,6 @@ def record_block(session: Session, keep: Callable[[str], None]) -> Iterator[None
                 keep(pack(found, session.program))
 
 
-class View(Struct, frozen=True):
-    """A function, or with no name a file's top level."""
-
-    file: str
-    name: str
-    parameters: int
-    # Each line's number, its text, its notebook cell or 0, and the number that its owner sees.
-    lines: list[tuple[int, str, int, int]]
-
-
 def view_of(function: RecordedFunction, source: Source, ran: set[int]) -> View:
     rows = source.text.split("\n")
     whole = range(1, len(rows) + 1), range(0)
@@ -218,7 +219,7 @@ def view_of(function: RecordedFunction, source: Source, ran: set[int]) -> View:
         lines.append((line, rows[line - 1][:_WIDEST].rstrip(), cell, shown))
     # What is left of a notebook's test cell is mostly blank.
     written = {cell for _, text, cell, _ in lines if text}
-    lines = [each for each in lines if each[2] in written]
+    lines = [line for line in lines if line[2] in written]
     return View(source.file.rpartition("/")[2], function.name, function.parameters, lines)
 
 

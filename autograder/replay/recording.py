@@ -30,7 +30,7 @@ class Thing(Struct, frozen=True, array_like=True):
     def cells(self) -> dict[str, Value]:
         """By what the viewer calls each."""
         if self.kind == "set":
-            return {str(each): each for each in self.values}
+            return {str(value): value for value in self.values}
         labelled = self.labels and self.kind != "table"
         return dict(zip(self.labels if labelled else map(str, range(100)), self.values, strict=False))
 

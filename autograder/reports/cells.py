@@ -18,7 +18,7 @@ _WORDS = {"on line": "in cell", "line": "cell", "Line": "Cell"}
 
 
 def by_cell(result: Result) -> Result:
-    notebooks = {each.file: each.cells for each in result.listings if each.cells}
+    notebooks = {listing.file: listing.cells for listing in result.listings if listing.cells}
     if not notebooks:
         return result
     return replace(
@@ -35,16 +35,16 @@ def record_by_cell(record: Record) -> Record:
     if (result := by_cell(record.result)) is record.result:
         return record
     marks = (replace(mark, result=item) for mark, item in zip(record.marks, result.items, strict=True))
-    notebooks = {each.file: each.cells for each in result.listings if each.cells}
+    notebooks = {listing.file: listing.cells for listing in result.listings if listing.cells}
     needs = (replace(need, text=_reworded(need.text, notebooks, "")) for need in record.needs)
     return replace(record, result=result, marks=tuple(marks), needs=tuple(needs))
 
 
 def _item(item: ItemResult, listings: tuple[Listing, ...]) -> ItemResult:
-    own = [each for each in listings if each.part == item.part]
+    own = [listing for listing in listings if listing.part == item.part]
     notebooks = {each.file: each.cells for each in own if each.cells}
     # A line that is given without its file is in the one that failed, or else in the only one.
-    files = [each.file for each in item.failures if each.file] or [each.file for each in own]
+    files = [failure.file for failure in item.failures if failure.file] or [each.file for each in own]
     home = files[0] if len(set(files)) == 1 else ""
 
     def reworded(*texts: str, file: str = "") -> tuple[str, ...]:
@@ -52,11 +52,11 @@ def _item(item: ItemResult, listings: tuple[Listing, ...]) -> ItemResult:
 
     failures = (
         replace(
-            _placed(each, notebooks),
-            message=reworded(each.message, file=each.file)[0],
-            hints=reworded(*each.hints, file=each.file),
+            _placed(failure, notebooks),
+            message=reworded(failure.message, file=failure.file)[0],
+            hints=reworded(*failure.hints, file=failure.file),
         )
-        for each in item.failures
+        for failure in item.failures
     )
     feedback, *details = reworded(item.feedback, *item.details)
     return replace(item, feedback=feedback, details=tuple(details), failures=tuple(failures))

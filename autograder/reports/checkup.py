@@ -98,7 +98,11 @@ class Checkup:
         ]
 
     def _table(self, part: str) -> PartTable:
-        files = [each.file for each in self.result.listings if each.part == part and each.role == "main"]
+        files = [
+            listing.file
+            for listing in self.result.listings
+            if listing.part == part and listing.role == "main"
+        ]
         rows = [self._row(item) for item in self.result.items if item.part == part]
         return PartTable(part, ", ".join(files), rows)
 

@@ -26,7 +26,11 @@ def feedback_page(record: Record) -> str:
     # Where staff gave full marks there is nothing to fix.
     first = costliest_to_fix(mark.result for mark in record.marks if not mark.full)
     several = len({mark.result.part for mark in record.marks}) > 1
-    script = _viewer() if any(each.replay for item in record.result.items for each in item.failures) else None
+    script = (
+        _viewer()
+        if any(failure.replay for item in record.result.items for failure in item.failures)
+        else None
+    )
     return render("feedback.html", record=record, first=first, several=several, draw=draw, script=script)
 
 

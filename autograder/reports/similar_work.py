@@ -129,7 +129,8 @@ def handed_out(part: Part) -> HandedOut:
 def basis(record: Record) -> str:
     """Changes with anything of this student's that the section shows or compares, and not with a mark."""
     files = (
-        f"{each.part} {each.role} {each.file} {each.cells} {each.text}" for each in record.result.listings
+        f"{listing.part} {listing.role} {listing.file} {listing.cells} {listing.text}"
+        for listing in record.result.listings
     )
     answers = (
         f"{item.id} {_is_unread(item)} {_prose_of(item)}" for item in record.result.items if item.answered

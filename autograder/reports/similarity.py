@@ -234,7 +234,7 @@ class _ClassComparison:
         return found
 
     def _shared(self, students: list[str]) -> Hashes:
-        teams = {(self._works[each].team, self._works[each].program) for each in students}
+        teams = {(self._works[student].team, self._works[student].program) for student in students}
         holders = np.zeros(len(self._postings.hashes), dtype=np.int32)
         for _, program in teams:
             holders[self._postings.runs[program]] += 1

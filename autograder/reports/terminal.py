@@ -95,7 +95,7 @@ def check_text(result: Result, screen: Screen) -> str:
 def question_text(result: Result, question: str, screen: Screen) -> str:
     """One item, and the notes that may bear on it."""
     result = by_cell(result)
-    item = next(each for each in result.items if each.id == question)
+    item = next(item for item in result.items if item.id == question)
     heading = " ".join(filter(None, [f"{item.id}: {STATUSES[item.status][0]}.", fix_first(item)]))
     notes = [note for note in result.notes if note.text not in item.feedback]
     notes = [note for note in notes if note.mistake or item.status != "passed"]

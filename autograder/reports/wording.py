@@ -50,12 +50,12 @@ def criteria(item: ItemResult) -> list[str]:
 def exhibit_lines(item: ItemResult) -> list[str]:
     """An item's answer or figures, for where only text can be shown."""
     lines = []
-    for each in item.exhibits:
-        if each.kind in ("image", "file"):
-            what = "a picture" if each.kind == "image" else "a file"
-            lines.append(f"{each.title or 'Figure'}: {what}, which cannot be shown as text")
+    for exhibit in item.exhibits:
+        if exhibit.kind in ("image", "file"):
+            what = "a picture" if exhibit.kind == "image" else "a file"
+            lines.append(f"{exhibit.title or 'Figure'}: {what}, which cannot be shown as text")
         else:
-            lines += [f"{each.title}:", *(f"| {line}" for line in each.content.rstrip().split("\n"))]
+            lines += [f"{exhibit.title}:", *(f"| {line}" for line in exhibit.content.rstrip().split("\n"))]
     return lines
 
 
@@ -65,7 +65,7 @@ def work_found(item: ItemResult) -> str:
         return "answer found" if item.answered else "not answered" if item.exhibits else "no answer found"
     if is_form_only(item):
         return "its form is right; its value is not checked"
-    figures = sum(each.kind == "image" for each in item.exhibits)
+    figures = sum(exhibit.kind == "image" for exhibit in item.exhibits)
     return f"drew {count(figures, 'figure')}" if figures else ""
 
 

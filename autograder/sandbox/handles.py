@@ -220,7 +220,7 @@ def _holders(entry: Shared) -> int:
 
 def _without_asking(proxy: Any, name: str, others: tuple[Any, ...]) -> Any:
     """What the operator does for a class that lacks it."""
-    base = next((each for each in type(proxy).__mro__ if each in _DATA_CLASSES), object)
+    base = next((base for base in type(proxy).__mro__ if base in _DATA_CLASSES), object)
     if name == "__contains__" and base is object:
         return any(each is others[0] or each == others[0] for each in proxy)
     if method := next((vars(each)[name] for each in base.__mro__ if name in vars(each)), None):
@@ -285,9 +285,9 @@ def check_size(values: Iterable[Any], most: int) -> None:
                 raise TooBig
             sizes[id(value)], parts = (value, None), _parts(value)
             total = len(parts)
-            for each in parts:
-                if (kind := type(each)) not in _SCALARS:
-                    total += len(each) // 100 if kind is str or kind is bytes else size(each, depth + 1)
+            for part in parts:
+                if (kind := type(part)) not in _SCALARS:
+                    total += len(part) // 100 if kind is str or kind is bytes else size(part, depth + 1)
             sizes[id(value)] = value, total
         if (known := sizes[id(value)][1]) is None:
             raise Circular

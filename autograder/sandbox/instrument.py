@@ -46,8 +46,8 @@ class _LibraryWatch(ast.NodeTransformer):
     def __init__(self, tree: ast.Module, names: list[str]) -> None:
         nodes = list(ast.walk(tree))
         self._names = names
-        self._imported_as = {each.asname: each.name for each in nodes if isinstance(each, ast.alias)}
-        self._called = {each.func for each in nodes if isinstance(each, ast.Call)}
+        self._imported_as = {node.asname: node.name for node in nodes if isinstance(node, ast.alias)}
+        self._called = {node.func for node in nodes if isinstance(node, ast.Call)}
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)

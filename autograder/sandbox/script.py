@@ -42,7 +42,7 @@ def _as_written(source: Source, program: Program) -> list[Statement]:
 def _lacks_a_statement(source: Source) -> bool:
     written, run = source.python.split("\n"), source.code.split("\n")
     blocks = outline(source.python) if written != run else []
-    spans = (slice(each.lines[0].start, each.lines[-1].stop) for each in blocks if not each.head.name)
+    spans = (slice(block.lines[0].start, block.lines[-1].stop) for block in blocks if not block.head.name)
     return any(written[span] != run[span] for span in spans) or (bool(blocks) and not source.code.strip())
 
 

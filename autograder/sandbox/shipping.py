@@ -55,13 +55,13 @@ def _pack(function: FunctionType) -> tuple[bytes, tuple[Any, ...]]:
 
     specs = [
         (
-            _anonymous(each.__code__),
-            used_globals(each),
-            [how(cell.cell_contents) for cell in each.__closure__ or ()],
-            [how(value) for value in each.__defaults__ or ()],
-            {name: how(value) for name, value in (each.__kwdefaults__ or {}).items()},
+            _anonymous(function.__code__),
+            used_globals(function),
+            [how(cell.cell_contents) for cell in function.__closure__ or ()],
+            [how(value) for value in function.__defaults__ or ()],
+            {name: how(value) for name, value in (function.__kwdefaults__ or {}).items()},
         )
-        for each in functions  # It grows as they are found.
+        for function in functions  # It grows as they are found.
     ]
     return marshal.dumps(specs), tuple(constants)
 
@@ -70,7 +70,9 @@ def _pack(function: FunctionType) -> tuple[bytes, tuple[Any, ...]]:
 def _anonymous(code: CodeType) -> CodeType:
     """Without its file, its docstring and the names of the functions around it."""
     used = {step.arg for step in dis.get_instructions(code) if step.opcode in dis.hasconst}
-    constants = [_anonymous(each) if isinstance(each, CodeType) else each for each in code.co_consts]
+    constants = [
+        _anonymous(constant) if isinstance(constant, CodeType) else constant for constant in code.co_consts
+    ]
     kept = tuple(each if position in used else None for position, each in enumerate(constants))
     return code.replace(co_filename=TEST_FILE, co_qualname=code.co_name, co_consts=kept)
 

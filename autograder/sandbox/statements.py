@@ -97,7 +97,7 @@ def _fallback(node: ast.stmt, file: str) -> CodeType | None:
         ]
         return compile(ast.Module(list(map(_ignoring_errors, singly)), []), file, "exec", dont_inherit=True)
     if isinstance(node, FUNCTIONS) and (
-        node.returns or any(getattr(each, "annotation", None) for each in ast.iter_child_nodes(node.args))
+        node.returns or any(getattr(child, "annotation", None) for child in ast.iter_child_nodes(node.args))
     ):
         return compile_statement(node, file)
     return None
@@ -116,18 +116,20 @@ def _kind(node: ast.stmt, quick_imports: Collection[str]) -> Literal["def", "set
                 [node.module or ""] if isinstance(node, ast.ImportFrom) else [each.name for each in names]
             )
             slow = {
-                each
-                for each in modules
-                if each not in quick_imports and each.partition(".")[0] not in sys.stdlib_module_names
+                module
+                for module in modules
+                if module not in quick_imports and module.partition(".")[0] not in sys.stdlib_module_names
             }
             return "action" if slow else "setup"
         case ast.FunctionDef(args=args) | ast.AsyncFunctionDef(args=args):
             defaults = [each for each in (*args.defaults, *args.kw_defaults) if each]
             return "action" if any(map(_calls, defaults)) else "setup" if node.decorator_list else "def"
         case ast.ClassDef(bases=bases, body=body):
-            busy = any(map(_calls, bases)) or any(_kind(each, quick_imports) == "action" for each in body)
+            busy = any(map(_calls, bases)) or any(
+                _kind(statement, quick_imports) == "action" for statement in body
+            )
             return "action" if busy else "setup"
-        case ast.Assign(targets) if any(isinstance(each, ast.Attribute) for each in targets):
+        case ast.Assign(targets) if any(isinstance(target, ast.Attribute) for target in targets):
             return "action"
         case ast.Assign() | ast.AnnAssign() | ast.Pass() | ast.Expr(ast.Constant()):
             return "action" if _calls(node) else "setup"
@@ -151,14 +153,14 @@ def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
     """
     guards = {node: node.body for node in tree.body if runs_only_as_program(node)}
     lacking: set[str] = set()
-    if any(defined_by(each) for guard in guards for each in guard.body):
+    if any(defined_by(statement) for guard in guards for statement in guard.body):
         rest = ast.Module([node for node in tree.body if node not in guards], [])
         nodes = list(ast.walk(rest))
         lacking = {*wanted, *(node.id for node in nodes if isinstance(node, ast.Name))}
         lacking -= {name for node in nodes for name in defined_by(node)} | set(assigned_in(rest))
     lines = []
     for guard in guards:
-        kept = [each for each in guard.body if defined_by(each) & lacking]
+        kept = [statement for statement in guard.body if defined_by(statement) & lacking]
         if any(isinstance(each, DEFINITIONS) for each in kept):  # They may need the constants there too.
             kept = guard.body
         lines += [guard.lineno if kept is guard.body else each.lineno for each in kept[:1]]

@@ -110,9 +110,9 @@ class Attributes:
 def _declared(node: ast.ClassDef) -> dict[str, Binding]:
     """Annotations without a value, which promise an attribute."""
     return {
-        each.target.id: Binding("data", each.lineno)
-        for each in node.body
-        if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+        statement.target.id: Binding("data", statement.lineno)
+        for statement in node.body
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
     }
 
 

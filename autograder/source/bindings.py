@@ -76,10 +76,10 @@ def bindings(scope: ast.Module | ast.ClassDef) -> dict[str, Binding]:
     methods = [node for node in scope.body if isinstance(node, FUNCTIONS) and isinstance(scope, ast.ClassDef)]
     for method in sorted(methods, key=lambda each: each.name != "__init__"):
         own = [each.arg for each in method.args.args[:1]]
-        for each in ast.walk(method):
-            match each:
+        for inner in ast.walk(method):
+            match inner:
                 case ast.Attribute(ast.Name(owner), name, ast.Store()) if owner in own:
-                    found.setdefault(name, Binding("data", each.lineno, method.name))
+                    found.setdefault(name, Binding("data", inner.lineno, method.name))
     return found
 
 
@@ -92,16 +92,16 @@ def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _kind(node: ast.stmt) -> Literal["definition", "data", "import"]:
     if isinstance(node, DEFINITIONS):
-        is_property = any("property" in ast.unparse(each) for each in node.decorator_list)
+        is_property = any("property" in ast.unparse(decorator) for decorator in node.decorator_list)
         return "data" if is_property else "definition"
     return "import" if isinstance(node, ast.Import | ast.ImportFrom) else "data"
 
 
 def local_names(function: ast.AST) -> set[str]:
     nodes = list(ast.walk(function))
-    stored = {each.id for each in nodes if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Load)}
-    shared = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
-    return (stored | {each.arg for each in nodes if isinstance(each, ast.arg)}) - shared
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+    shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return (stored | {node.arg for node in nodes if isinstance(node, ast.arg)}) - shared
 
 
 def changed_names(statement: ast.stmt) -> set[str]:

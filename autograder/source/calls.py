@@ -88,7 +88,7 @@ class CallGraph:
             for name in called:
                 callers[name].add(caller)
         leading = _reach(callers, names)
-        return {each for each in statements if not leading.isdisjoint(self._mentions(each))}
+        return {statement for statement in statements if not leading.isdisjoint(self._mentions(statement))}
 
     def reached_by(self, statement: ast.stmt) -> set[str]:
         return self.reach(self._mentions(statement))
@@ -126,7 +126,7 @@ class CallGraph:
 
     def _mentions(self, node: ast.AST, owner: str = "") -> set[str]:
         nodes = list(_walk(node))
-        names = {each.id for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)}
+        names = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
         # Innermost first: what each attribute in a chain such as `a.b.c` starts from.
         roots: dict[ast.AST, str] = {}
         for each in reversed(nodes):
@@ -183,7 +183,7 @@ def passed_to(functions: Container[str], statement: ast.stmt) -> set[str]:
         argument.id
         for call in calls
         if isinstance(call.func, ast.Name) and call.func.id in functions
-        for argument in (*call.args, *(each.value for each in call.keywords))
+        for argument in (*call.args, *(keyword.value for keyword in call.keywords))
         if isinstance(argument, ast.Name)
     }
 
@@ -196,4 +196,4 @@ def _walk(node: ast.AST) -> Iterator[ast.AST]:
         skipped = {getattr(node, "annotation", None), getattr(node, "returns", None)}
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "isinstance":
             skipped.update(node.args[1:])
-        waiting += [each for each in ast.iter_child_nodes(node) if each not in skipped]
+        waiting += [child for child in ast.iter_child_nodes(node) if child not in skipped]

@@ -18,7 +18,11 @@ def definitions(tree: ast.Module) -> dict[str, ast.stmt]:
         if isinstance(node, DEFINITIONS):
             found[node.name] = node
         if isinstance(node, ast.ClassDef):
-            found |= {f"{node.name}.{each.name}": each for each in node.body if isinstance(each, FUNCTIONS)}
+            found |= {
+                f"{node.name}.{statement.name}": statement
+                for statement in node.body
+                if isinstance(statement, FUNCTIONS)
+            }
     return found
 
 

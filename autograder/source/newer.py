@@ -27,7 +27,9 @@ def newer_python(source: Source, needed: Collection[str] | None = None) -> Itera
     """Syntax errors that are none in a later Python, unless they are in a function that is not `needed`."""
     functions = [each for each in outline(source.python) if each.head.kind == "def"]
     names = {
-        at + 1: each.name for each in functions for at in range(each.lines[0].start, each.lines[-1].stop)
+        at + 1: function.name
+        for function in functions
+        for at in range(function.lines[0].start, function.lines[-1].stop)
     }
     for line, why in newer_syntax(source.python).items():
         name = names.get(line, "")

@@ -104,7 +104,7 @@ class _Rescue:
             if not (problem := find_problem(code)):
                 return True
             lines = lines or logical_lines(code)
-            line = next((each for each in lines if each.stop >= problem.line), None)
+            line = next((line for line in lines if line.stop >= problem.line), None)
             if not line or not re.match(r"[\\\s]*(?:global\b|from\s+__future__)", line.code):
                 break
             self.code[line.start : line.stop] = [f"{line.indent}pass", *[""] * (line.stop - line.start - 1)]

@@ -35,7 +35,7 @@ def can_end(body: list[ast.stmt]) -> bool:
         case [ast.With(body=inner)]:
             return can_end(inner)
         case [ast.Try(body=inner, handlers=handlers, orelse=otherwise)]:
-            return can_end(otherwise or inner) or any(can_end(each.body) for each in handlers)
+            return can_end(otherwise or inner) or any(can_end(handler.body) for handler in handlers)
         case [ast.While(ast.Constant(True)) as loop]:
             return any(isinstance(node, ast.Break) for node in ast.walk(loop))
     return True

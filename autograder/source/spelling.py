@@ -145,7 +145,7 @@ def _special_meant(method: Function) -> str:
 
 
 def _sets_up(method: Function) -> bool:
-    stores = any(isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store for each in ast.walk(method))
+    stores = any(isinstance(node, ast.Attribute) and type(node.ctx) is ast.Store for node in ast.walk(method))
     return stores and not returns_a_value(method) and not method.decorator_list
 
 
@@ -161,9 +161,9 @@ def _names_read(nodes: list[ast.AST]) -> list[tuple[str, int]]:
     """With their lines. Not in a variable's annotation, or where the code expects a NameError."""
     probes: list[ast.AST] = [node.annotation for node in nodes if isinstance(node, ast.AnnAssign)]
     for node in nodes:
-        if isinstance(node, ast.Try) and any("NameError" in ast.dump(each) for each in node.handlers):
+        if isinstance(node, ast.Try) and any("NameError" in ast.dump(handler) for handler in node.handlers):
             probes.append(node)
-    unread = {each for probe in probes for each in ast.walk(probe)}
+    unread = {node for probe in probes for node in ast.walk(probe)}
     return [(node.id, node.lineno) for node in nodes if isinstance(node, ast.Name) and node not in unread]
 
 

@@ -106,11 +106,11 @@ def does_nothing(function: Function) -> bool:
 
     Without parameters, returning a number or text of its own may be all that is asked of it.
     """
-    parameters = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
+    parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
     nodes = [node for statement in _reached(function.body) for node in ast.walk(statement)]
     names = [node for node in nodes if isinstance(node, ast.Name)]
-    assigned = {each.id for each in names if not isinstance(each.ctx, ast.Load)}
-    uses_input = any(each.id in parameters or each.id not in {*assigned, "print", "set"} for each in names)
+    assigned = {name.id for name in names if not isinstance(name.ctx, ast.Load)}
+    uses_input = any(name.id in parameters or name.id not in {*assigned, "print", "set"} for name in names)
     has_answer = not parameters and any(
         isinstance(node, ast.Constant) and node.value not in _BLANK for node in nodes
     )
@@ -169,9 +169,10 @@ class Stub:
                     continue
                 cell = bisect_right(cells, node.lineno)
                 code = [
-                    each
-                    for each in body
-                    if (each is node or not is_placeholder(each)) and bisect_right(cells, each.lineno) == cell
+                    statement
+                    for statement in body
+                    if (statement is node or not is_placeholder(statement))
+                    and bisect_right(cells, statement.lineno) == cell
                 ]
                 before, after = code[: code.index(node)], code[code.index(node) + 1 :]
                 if not all(can_end([each]) and not _is_exit(each) for each in before):

@@ -19,7 +19,7 @@ def start_page(course: Course, name: str | None) -> Path:
     """A handout has one. Otherwise it is written now; one that is there may hold somebody's notes."""
     if course.root == INSTALLED_COURSE:
         raise UserError("This folder is not in a course. Change to the handout's folder, or give --course.")
-    names, path = [each.name for each in course.settings.assignments], course.root / START
+    names, path = [assignment.name for assignment in course.settings.assignments], course.root / START
     if name and course.assignment(name) and len(names) > 1:
         names, path = [name], path.with_stem(f"{path.stem}-{name}")
     if not path.exists():

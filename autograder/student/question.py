@@ -27,7 +27,7 @@ def check_question(question: str, part: str | None = None, *, course: Path | str
 def _part_with(question: str, course: Course, name: str | None) -> Part:
     here = Path.cwd().name
     names = [name] if name else [here] if here in course.part_names else course.part_names
-    parts = [part for each in names for part in course.parts(each)]
+    parts = [part for name in names for part in course.parts(name)]
     found = [part for part in parts if any(item.id == question for item in part.items)]
     if len(found) > 1:
         raise UserError(f"Several parts have a question {question}. Name one too, such as {found[0].name!r}.")

@@ -49,7 +49,8 @@ WORDS = [
         "set",
         "array",
     ),
-    *("int", "range", "Fraction", "return", "raise", "call", "stop", "lent", "import", "pickle", "function"),
+    *("int", "range", "Fraction", "return", "raise", "call", "stop", "import", "pickle", "function"),
+    *("UseLent", "AskInput", "Warn", "Log", "ReachStatement", "ImportLibrary", "PathGuessed"),
 ]
 ODD = [
     None,

@@ -53,8 +53,10 @@ def brief(monkeypatch):
 
 def test_a_modest_reference_is_run_once_and_leaves_the_defaults(marker_for, tmp_path, monkeypatch):
     marker_for({"f": "", "g": "memory_mb = 40"}, slow(0), BOTH)
-    runs, run = [], Runner._run
-    monkeypatch.setattr(Runner, "_run", lambda self, case, *rest: runs.append(case) or run(self, case, *rest))
+    runs, run = [], Runner.run_case
+    monkeypatch.setattr(
+        Runner, "run_case", lambda self, case, *rest: runs.append(case) or run(self, case, *rest)
+    )
     assert limits(tmp_path) == {"f": (2, 256), "g": (2, 40)}
     assert len(runs) == 2
 

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pytest
 
-from autograder.marking import code
+from autograder.marking import harness
 from autograder.sandbox.script import runnable
 from tests.examples import example, held, item_of, scores
 
@@ -122,7 +122,7 @@ def test_a_file_that_was_never_written_is_named(marker_for):
 def test_a_parameter_called_script_does_not_cost_each_test_a_fork(marker_for, monkeypatch, test, runs):
     source, made = "def f():\n    return 2\nif __name__ == '__main__':\n    print(f())\n", []
     mark = marker_for({"f": ""}, source, f"@item('f')\n{test}")
-    monkeypatch.setattr(code, "runnable", lambda program: made.append(program) or runnable(program))
+    monkeypatch.setattr(harness, "runnable", lambda program: made.append(program) or runnable(program))
     assert mark(source).total == 10 and bool(made) == runs
 
 

@@ -35,8 +35,10 @@ class ManualMarker(PartMarker):
     def _result(self, work: Work, item: Item, figures: list[Exhibit]) -> ItemResult:
         absent: list[str] = []
         exhibits, cut = within_limits(chain(_answer(work, item, absent), figures))
-        answered = any(_PLACEHOLDER.sub("", each.content).strip() for each in exhibits)
-        left = {found[0] for each in exhibits if answered and (found := _PLACEHOLDER.search(each.content))}
+        answered = any(_PLACEHOLDER.sub("", exhibit.content).strip() for exhibit in exhibits)
+        left = {
+            found[0] for exhibit in exhibits if answered and (found := _PLACEHOLDER.search(exhibit.content))
+        }
         if answered:
             feedback = "A person marks this."
         elif exhibits:
@@ -78,7 +80,7 @@ def _code(work: Work, entry: str) -> Iterator[Exhibit]:
     """A function, class, method or variable with the comments that touch it, even if it does not compile."""
     module, _, name = entry.partition("(")[0].strip().rpartition(":")
     sources = [work.helpers.get(module)] if module else [work.main, *work.helpers.values()]
-    for source in {each.file: each for each in sources if each}.values():
+    for source in {source.file: source for source in sources if source}.values():
         if rows := rows_of(source.text, outline(source.text), name):
             text = "\n".join(source.text.split("\n")[rows.start : rows.stop])
             _, first_line = in_cell(source.cells, rows.start + 1)

@@ -128,7 +128,7 @@ class FaultSearch:
                 return None
             # The twin gets every test, whatever failed, to show up tests that only guess which is which.
             while control := self._first_failure(pair.twin, plan, case if plan.second else plan.cases[-1]):
-                alike = [each for each in plan.cases if each.function == control.function]
+                alike = [case for case in plan.cases if case.function == control.function]
                 self.set_aside |= dict.fromkeys([control, *alike], "twin")
                 if control is _LOADING:
                     return None
@@ -156,10 +156,10 @@ class FaultSearch:
         with contextlib.closing(TestFileRun(self._runner, variant, "0")) as run:
             if not run.collect(self._limit(self._runner.load_seconds), plan.cases):
                 return _LOADING
-            collected = {each.function for each in run.cases}
-            if missing := [each for each in counted if each.function not in collected]:
+            collected = {case.function for case in run.cases}
+            if missing := [outcome for outcome in counted if outcome.function not in collected]:
                 return min(missing)
-            for case, following in in_turn([each for each in plan.cases if each in run.cases]):
+            for case, following in in_turn([case for case in plan.cases if case in run.cases]):
                 limit = self._limit(self._seconds[case])
                 outcome = run.test(case, following, limit, attempt if case == until else 0)
                 if outcome.bad and case in counted:

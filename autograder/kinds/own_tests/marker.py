@@ -134,7 +134,7 @@ class OwnTestsMarker(PartMarker):
         """Why no student's tests could be marked fairly. Found once, with a test file that must pass."""
         if self._causes is None:
             causes = [] if self._faults else ["No fault in faults.toml has a `behaviour`. Add some."]
-            owned = [name.partition(".")[0] for each in self.part.items for name in each.owns]
+            owned = [name.partition(".")[0] for item in self.part.items for name in item.owns]
             text = _TRIAL.format(part=self.part.name, names=owned)
             file = TestFile(self.part.name, Source(file="trial.py", text=text, code=text), Work())
             for path, variant in zip(self.part.correct_solutions, self._variants[0], strict=True):

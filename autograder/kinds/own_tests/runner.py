@@ -87,7 +87,7 @@ class TestFileRunner:
                     continue
                 self.load_seconds = max(self.load_seconds, run.load_seconds)
                 hopeless = {name for name, n in Counter(each.function for each in stopped).items() if n > 1}
-                cases = [each for each in run.cases if each not in stopped and each.function not in hopeless]
+                cases = [case for case in run.cases if case not in stopped and case.function not in hopeless]
                 for case, following in in_turn(cases):
                     found[case] = run.test(case, following, self.seconds)
                     if found[case].state == "stopped":
@@ -99,9 +99,15 @@ class TestFileRunner:
     def _drop(self, module: str, line: int) -> bool:
         """Leave out the top-level statement that holds this line."""
         file, statements = self.modules.get(module, ("", []))
-        if (start := max((each.number for each in statements if each.number <= line), default=None)) is None:
+        if (
+            start := max(
+                (statement.number for statement in statements if statement.number <= line), default=None
+            )
+        ) is None:
             return False
-        self.modules[module] = CompiledModule(file, [each for each in statements if each.number != start])
+        self.modules[module] = CompiledModule(
+            file, [statement for statement in statements if statement.number != start]
+        )
         self.dropped.append((file, start))
         return True
 

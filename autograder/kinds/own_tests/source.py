@@ -127,9 +127,9 @@ def _separately(body: list[ast.stmt], in_package: bool) -> Iterator[ast.stmt]:
                 yield from (ast.copy_location(ast.Import([each]), node) for each in names if each.name != "*")
             case ast.ImportFrom(module, names, level):
                 level *= in_package
-                yield from (ast.copy_location(ast.ImportFrom(module, [each], level), node) for each in names)
+                yield from (ast.copy_location(ast.ImportFrom(module, [name], level), node) for name in names)
             case ast.Import(names):
-                yield from (ast.copy_location(ast.Import([each]), node) for each in names)
+                yield from (ast.copy_location(ast.Import([name]), node) for name in names)
             case ast.Expr() | ast.Assign() | ast.Raise() if any(map(_starts_runner, ast.walk(node))):
                 pass
             case _:

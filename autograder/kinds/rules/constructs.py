@@ -82,8 +82,8 @@ def _full_names(node: ast.expr, scopes: Scopes) -> tuple[str, ...]:
     if aliases := [each for each in meanings if isinstance(each, ast.alias)]:
         # `import os.path` gives the name `os` to all of os.
         return tuple(
-            scopes.imported(each) if each.asname or "." not in each.name else each.name.partition(".")[0]
-            for each in aliases
+            scopes.imported(alias) if alias.asname or "." not in alias.name else alias.name.partition(".")[0]
+            for alias in aliases
         )
     if not isinstance(node, ast.Name) or meanings or hasattr(builtins, node.id):
         return ()

@@ -98,16 +98,16 @@ class RuleChecker:
             result,
             score=Fraction(),
             status="failed",
-            feedback=" ".join(each.failure.message for each in breaches),
+            feedback=" ".join(breach.failure.message for breach in breaches),
             passed=0,
-            failures=tuple(each.failure for each in breaches),
+            failures=tuple(breach.failure for breach in breaches),
             details=(f"Apart from that, it passes {result.passed} of {result.tests} tests.",),
             uses=(),
             given=(),
             doubts=(),
             plain_score=None,
         )
-        doubts = [each.doubt for each in breaches]
+        doubts = [breach.doubt for breach in breaches]
         return Marked([with_doubts(charged, doubts if all(doubts) else (), self._public)])
 
     def breaches(self, item: Item) -> list[Breach]:
@@ -123,7 +123,7 @@ class RuleChecker:
         found = self._constructs(item, self._uses.reach(roots, lambda use: use.sure, self._others(item)))
         # What it owns may be imported as it stands.
         aliases = (each for each in roots if isinstance(each, ast.alias))
-        found += [Construct(each, "import", (self._scopes.imported(each),)) for each in aliases]
+        found += [Construct(alias, "import", (self._scopes.imported(alias),)) for alias in aliases]
         own = set(roots)
         found.sort(key=lambda each: (not self._is_in(each.node, own), each.node.lineno))
         for rule in (each for each in item.forbidden if each not in item.watched):
@@ -208,7 +208,10 @@ class RuleChecker:
             others = [(scope, each) for scope in found for each in self._scopes.names(scope) - taken]
             like = [(scope, each) for scope, each in others if alike(word, each)]
             found = self._scopes.member(*like[0]) if len(like) == 1 and not exact else exact
-        return [*found, *(each for node in found if isinstance(node, ast.ClassDef) for each in node.body)]
+        return [
+            *found,
+            *(statement for node in found if isinstance(node, ast.ClassDef) for statement in node.body),
+        ]
 
     @cached_property
     def _owned(self) -> dict[str, list[ast.AST]]:

@@ -122,7 +122,7 @@ class Scopes:
         """The modules that it imports everything from."""
         aliases = [each.node for each in self._table(module).get("*", [])]
         self.spend(len(aliases))
-        return [self.imported(each)[:-2] for each in aliases if isinstance(each, ast.alias)]
+        return [self.imported(alias)[:-2] for alias in aliases if isinstance(alias, ast.alias)]
 
     def _bound(self, scope: ast.AST, name: str, reader: ast.expr | None = None) -> list[ast.AST]:
         """A `reader` at the top level sees only what is bound above it."""
@@ -189,7 +189,7 @@ def _parts(scope: ast.AST) -> Iterator[ast.AST]:
     if isinstance(scope, COMPREHENSIONS):
         yield from scope.generators
     if isinstance(scope, CALLABLES):
-        yield from (each for each in ast.iter_child_nodes(scope.args) if isinstance(each, ast.arg))
+        yield from (child for child in ast.iter_child_nodes(scope.args) if isinstance(child, ast.arg))
     if isinstance(scope, (*FUNCTIONS, ast.ClassDef, ast.Module)):
         yield from _statements(scope, whole_loops=isinstance(scope, ast.Module))
 
@@ -215,7 +215,7 @@ def _bound_by(node: ast.AST, top_level: bool) -> dict[str, bool]:
         return {node.name or "": True}
     if not (top_level and isinstance(node, ast.For | ast.While)):
         # The statements in a block are parts by themselves.
-        heads = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr | ast.pattern)]
+        heads = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr | ast.pattern)]
         inner = [each for head in heads if not isinstance(head, SCOPES) for each in contents(head)]
     else:
         inner = list(contents(node))

@@ -92,7 +92,7 @@ class Uses:
             case ast.Call(ast.Name(function) as callee):
                 return node is not callee and function in _LOOKING
             case ast.Assign():  # The variable leads to it, if that is ever used.
-                return parent is not user and all(isinstance(each, ast.Name) for each in parent.targets)
+                return parent is not user and all(isinstance(target, ast.Name) for target in parent.targets)
             case ast.Tuple():
                 return self._is_only_mentioned(parent, user)
         looks = ast.Attribute | ast.Expr | ast.Return | ast.Compare | ast.FormattedValue | ast.ClassDef
@@ -226,7 +226,7 @@ def _is_container(kind: ast.AST | None) -> bool:
 
 
 def _is_property(function: Function) -> bool:
-    return any(last_word(each).endswith(("property", "setter")) for each in function.decorator_list)
+    return any(last_word(decorator).endswith(("property", "setter")) for decorator in function.decorator_list)
 
 
 def _sets_none(node: ast.AST) -> bool:

@@ -55,8 +55,8 @@ class Linter:
             raise UserError(f"{self._path} has settings that ruff cannot use. Correct them:\n{cause}")
 
     def problems(self, modules: list[Module]) -> list[Failure]:
-        files = {each.path: each.source.code for each in modules}
-        files |= {f"{_STUBS}/{each.path}": each.stub.code for each in modules if each.stub.code}
+        files = {module.path: module.source.code for module in modules}
+        files |= {f"{_STUBS}/{module.path}": module.stub.code for module in modules if module.stub.code}
         done, folder = self._run(files)
         if done.returncode:
             raise RuntimeError(f"ruff failed: {done.stderr[-500:]}")
@@ -68,9 +68,9 @@ class Linter:
                 found[path].append(_Problem(each["location"]["row"], each["code"], each["message"]))
         return [
             failure
-            for each in modules
+            for module in modules
             for failure in _fair(
-                _new(sorted(found[each.path]), found[f"{_STUBS}/{each.path}"], each), each.source
+                _new(sorted(found[module.path]), found[f"{_STUBS}/{module.path}"], module), module.source
             )
         ]
 
@@ -119,11 +119,11 @@ def _new(problems: list[_Problem], given: list[_Problem], module: Module) -> lis
         for each in given:
             unmatched[each.rule, each.message, stub[each.line]].append(each)
         left = []
-        for each in problems:
-            if same := unmatched.get((each.rule, each.message, theirs[each.line])):
+        for problem in problems:
+            if same := unmatched.get((problem.rule, problem.message, theirs[problem.line])):
                 same.pop()
             else:
-                left.append(each)
+                left.append(problem)
         problems, given = left, [each for same in unmatched.values() for each in same]
     return problems
 

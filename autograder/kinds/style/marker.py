@@ -65,12 +65,12 @@ class StyleMarker(PartMarker):
     def _work_share(self, modules: list[Module]) -> Fraction:
         """`check` is for work in progress, and asks only that there is some."""
         owned = set(self.part.owners)
-        written = sum(_written(each, owned) for each in modules)
+        written = sum(_written(module, owned) for module in modules)
         share = Fraction(written, max(ceil(len(owned) * _WORK_SHARE), 1))
         if not owned or not all(item.owns for item in self.part.items_of("code")):
-            size = sum(_size(each.source.code, each.stub.code) for each in modules)
+            size = sum(_size(module.source.code, module.stub.code) for module in modules)
             # What was left out for a syntax error cannot be measured.
-            whole = all(each.source.code == each.source.python for each in modules)
+            whole = all(module.source.code == module.source.python for module in modules)
             share = max(share, Fraction(size, self._wanted_size if whole else 1))
         return Fraction(bool(share)) if self.conditions.public else min(share, Fraction(1))
 
@@ -105,7 +105,7 @@ def _size(code: str, stub: str) -> int:
         nodes = list(ast.walk(parse(text)))
         idle = {each for node in nodes if is_placeholder(node) for each in ast.walk(node)}
         return Counter(
-            ast.dump(each) for each in nodes if isinstance(each, ast.Name | ast.Constant) and each not in idle
+            ast.dump(node) for node in nodes if isinstance(node, ast.Name | ast.Constant) and node not in idle
         )
 
     return (words(code) - words(stub)).total()

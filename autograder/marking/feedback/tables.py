@@ -91,7 +91,7 @@ class _TableComparison:
             if ours.dtype != theirs.dtype:
                 owner = f"Column {_short(self._headings[0][column])}" if self._has_columns else "It"
                 yield _wrong_dtype(owner, ours.dtype, theirs.dtype), 0, column
-        ours, theirs = (each.index for each in self._frames)
+        ours, theirs = (frame.index for frame in self._frames)
         if self._checks("index") and self._checks("index_type") and ours.dtype != theirs.dtype:
             yield _wrong_dtype("The index", ours.dtype, theirs.dtype), 0, 0
 
@@ -99,7 +99,7 @@ class _TableComparison:
         if not self._checks("names"):
             return
         expected, got = self._given
-        named = {"Its index": [each.index for each in self._frames]}
+        named = {"Its index": [frame.index for frame in self._frames]}
         named |= (
             {"Its `columns`": [expected.columns, got.columns]}
             if self._has_columns
@@ -132,8 +132,7 @@ class _TableComparison:
     def corner(self, row: int, column: int) -> tuple[Table, Table]:
         rows, columns = _around(self._rows, row, _ROWS), _around(self._columns, column, _COLUMNS)
         grids = [
-            self._grid(side, [each[side] for each in rows], [each[side] for each in columns])
-            for side in (0, 1)
+            self._grid(side, [row[side] for row in rows], [each[side] for each in columns]) for side in (0, 1)
         ]
         texts = [list(map(self._cell_pair, *lines)) for lines in zip(*grids, strict=True)]
         ours, theirs = (tuple(tuple(pair[side] for pair in line) for line in texts) for side in (0, 1))
@@ -247,4 +246,4 @@ def _as_text(tables: tuple[Table, Table]) -> list[str]:
     """In columns of the same widths, so that comparing the texts marks only the cells that differ."""
     widths = [max(map(len, column)) for column in zip(*tables[0], *tables[1], strict=True)]
     lines = [["  ".join(map(str.rjust, row, widths)).rstrip() for row in table] for table in tables]
-    return ["\n".join(each).rstrip() for each in lines]
+    return ["\n".join(line).rstrip() for line in lines]

@@ -42,7 +42,7 @@ def _take_operands(test: ast.expr) -> list[ast.expr]:
         case ast.Call(ast.Attribute(ast.Name(), function), [left, right], keywords) if (
             function in _OF_ARRAYS
             and ast.Starred not in (type(left), type(right))
-            and all(type(each.value) is ast.Constant for each in keywords)
+            and all(type(keyword.value) is ast.Constant for keyword in keywords)
         ):
             test.args[:] = names
             return [left, right]

@@ -9,7 +9,7 @@ from autograder.marking.attempts import RunOptions
 from autograder.marking.harness import Harness
 from autograder.marking.markings import Marking, Markings, Sheet, Version
 from autograder.marking.outcomes import Attempt, Outcome
-from autograder.marking.remedies.order import REMEDIES
+from autograder.marking.remedies.order import remedies_in_order
 from autograder.marking.remedies.remedy import Remedy, Retry
 from autograder.sandbox.limits import SandboxError
 
@@ -19,15 +19,19 @@ class RemedyLoop:
 
     def __init__(self, harness: Harness, kind_of_answers: type[Answers]) -> None:
         self._harness, self._kind_of_answers = harness, kind_of_answers
+        self._remedies = remedies_in_order()
         # There is one for each version of the work that has been marked, in that order.
         self.sheets: list[Sheet] = []
 
-    def mark(self, version: Version, remedies: Sequence[Remedy] = REMEDIES) -> Markings:
+    def mark(self, version: Version) -> Markings:
+        return self._mark_with(self._remedies, version)
+
+    def _mark_with(self, remedies: Sequence[Remedy], version: Version) -> Markings:
         """Mark with all but the last of these remedies, and then try the last on each open item."""
         if not remedies:
             return self._first_attempts(version)
         *earlier, remedy = remedies
-        markings = remedy.mark(self._harness, version, partial(self.mark, remedies=earlier))
+        markings = remedy.mark(self._harness, version, partial(self._mark_with, earlier))
         for marking in markings.values():
             if marking.is_open:
                 self._try(remedy.retries(marking), marking)
@@ -74,7 +78,7 @@ class RemedyLoop:
                 item, [Outcome(case, False) for case in harness.tests.cases[item.id]], set(), program
             )
             marking = Marking(sheet, unrun, unrun)
-            for remedy in REMEDIES:
+            for remedy in self._remedies:
                 self._try(remedy.retries_in_advance(marking), marking)
                 if not marking.is_open:
                     return marking

@@ -1,22 +1,26 @@
-"""The remedies, in the order in which they are tried. That order decides marks."""
+"""The remedies, in the order in which they are tried. That order decides marks.
 
-from autograder.marking.remedies.follow_through import FollowThrough, OtherCauses
-from autograder.marking.remedies.misspellings import Misspellings
-from autograder.marking.remedies.near_misses import NearMisses
-from autograder.marking.remedies.own_files import WithoutOwnFiles
+An item's retries end when it passes, or when it has been given an allowance. A remedy that marks a changed
+version of the whole work has that version marked with all the remedies above it.
+"""
+
+from autograder.features import load
 from autograder.marking.remedies.remedy import Remedy
 
-# An item's retries end when it passes, or when it has been given an allowance. A remedy that marks a changed
-# version of the whole work has that marked with all the remedies above it.
-REMEDIES: list[Remedy] = [
-    # It calls another item that fails, so the reference's answer stands in for that one.
-    FollowThrough(),
+# Each is a module in this folder, and a subclass of `Remedy` in it.
+REMEDIES = (
+    # The item calls another that fails, so the reference's answer stands in for that one.
+    "follow_through:FollowThrough",
     # Code outside its answer may have spoilt it. If so, a person is asked.
-    OtherCauses(),
+    "follow_through:OtherCauses",
     # It is right but for spaces or capitals, a tuple for a list, or printing what it should return.
-    NearMisses(),
+    "near_misses:NearMisses",
     # A name is misspelt, or the stub's own code was changed. That costs one item, and not all that need it.
-    Misspellings(),
+    "misspellings:Misspellings",
     # A file that was handed in with the code gets in its way.
-    WithoutOwnFiles(),
-]
+    "own_files:WithoutOwnFiles",
+)
+
+
+def remedies_in_order() -> list[Remedy]:
+    return [load(f"{__package__}.{name}")() for name in REMEDIES]

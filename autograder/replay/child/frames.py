@@ -82,9 +82,9 @@ def title_of(code: CodeType) -> str:
 
 def _names(code: CodeType) -> Iterator[str]:
     yield from code.co_names
-    for each in code.co_consts:
-        if type(each) is CodeType:
-            yield from _names(each)
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from _names(constant)
 
 
 def _variables(frame: FrameType) -> list[tuple[str, Any]]:

@@ -13,6 +13,7 @@ from typing import Any
 
 from autograder.bridge.objects import TEST_FILE, is_library
 from autograder.bridge.proxies import Remote
+from autograder.child.operations import ChildWire
 from autograder.replay.messages import MAX_THINGS
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
@@ -123,7 +124,7 @@ class Sketcher:
         function = value.__func__ if about.kind is MethodType else value
         if type(function) is FunctionType:
             # The wire's own functions stand for those that stay with the test.
-            of_test = function.__code__.co_filename in (TEST_FILE, is_library.__code__.co_filename)
+            of_test = function.__code__.co_filename in (TEST_FILE, ChildWire.make.__code__.co_filename)
             return FROM_TEST if of_test else f"<function {function.__name__[:MAX_LETTERS]}>"
         if about.package == "numpy" and about.name == "ndarray":
             return None if value.ndim in (1, 2) else f"<array of shape {value.shape}>"
@@ -143,7 +144,7 @@ class Sketcher:
         if len(value) > _SHORT_TUPLE // 3 or depth > 2:
             return None
         parts = [self.text(each, depth + 1) for each in value]
-        text = "(" + ", ".join(each or "" for each in parts) + "," * (len(parts) == 1) + ")"
+        text = "(" + ", ".join(part or "" for part in parts) + "," * (len(parts) == 1) + ")"
         return text if None not in parts and len(text) <= _SHORT_TUPLE else None
 
     def _key(self, value: Any) -> str:

@@ -37,7 +37,7 @@ def without_kit(code: str, names: Collection[str]) -> str:
         if _OPENS_A_BLOCK.match(line.code):
             continue
         statements = _statements("\n".join(rows[line.start : line.stop]).strip())
-        kept = [_without_kit(each, names, nested=bool(line.indent)) for each in statements]
+        kept = [_without_kit(statement, names, nested=bool(line.indent)) for statement in statements]
         if kept != statements:
             new = (line.indent + ("; ".join(filter(None, kept)) or "pass" * bool(line.indent))).split("\n")
             rows[line.start : line.stop] = new + [""] * (line.stop - line.start - len(new))
@@ -54,7 +54,7 @@ def _without_kit(statement: str, names: Collection[str], nested: bool) -> str:
         return ""
     if statement.startswith("import "):
         modules = [each.strip() for each in statement.partition("#")[0].removeprefix("import ").split(",")]
-        others = [each for each in modules if not _MODULE.fullmatch(each)]
+        others = [module for module in modules if not _MODULE.fullmatch(module)]
         return statement if others == modules else f"import {', '.join(others)}" * bool(others)
     tokens = ["", *(token[0] for token in TOKEN.finditer(statement)), ""]
     # In a function, the name may be a parameter. There, only a call that stands alone is the kit's.

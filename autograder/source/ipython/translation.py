@@ -239,6 +239,6 @@ def shell_call(node: ast.AST | None) -> list[str]:
     match node:
         case ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), arguments, []):
             values = [each.value for each in arguments if isinstance(each, ast.Constant)]
-            texts = [each for each in values if isinstance(each, str)]
+            texts = [value for value in values if isinstance(value, str)]
             return [method, *texts] if len(texts) == len(arguments) else []
     return []

@@ -6,7 +6,7 @@ So the test decides how long a message is on its way, and whether it arrives at 
 import json
 from collections import deque
 
-from autograder.desk.server import serve
+from autograder.grading.desk.server import serve
 from autograder.reports.pages import render
 
 # The browser is handed this page, and asks no server for it.

@@ -3,7 +3,7 @@
 import json
 import secrets
 
-from autograder.desk.server import serve
+from autograder.grading.desk.server import serve
 from tests.gradebook.classroom import BAD_HALF, RIGHT, RUBRIC, Classroom, write
 
 ESSAY, HALF, COMMENTS = "sums.essay", "sums.half", "sums.comments"

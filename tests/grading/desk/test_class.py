@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import autograder
-from autograder.desk import places
+from autograder.grading.desk import places
 from tests.gradebook.classroom import BAD_DOUBLE, BAD_HALF, POLICY, RIGHT, Classroom
 from tests.grading.desk.tabs import COMMENTS, ESSAY, HALF, Tab
 

@@ -1,7 +1,7 @@
 """Criteria that are added and changed while marking."""
 
 from autograder import confirm, record_of
-from autograder.desk import folder
+from autograder.grading.desk import folder
 from tests.gradebook.classroom import RIGHT
 from tests.grading.desk.tabs import ESSAY, HALF, Tab, essay_class
 

@@ -3,7 +3,7 @@
 import pytest
 
 from autograder import mark, record_of
-from autograder.desk import folder
+from autograder.grading.desk import folder
 from tests.gradebook.classroom import BAD_DOUBLE
 from tests.grading.desk.tabs import ESSAY, HALF, seen
 

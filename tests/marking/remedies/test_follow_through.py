@@ -151,7 +151,7 @@ BREAKS = [
 @pytest.mark.parametrize("seed", range(12))
 def test_breaking_one_function_at_random_costs_no_other_item(trash_marker, seed):
     chance = random.Random(seed)
-    part = load_course(Path(__file__).parents[2]).part("trash")
+    part = load_course(Path(__file__).parents[3]).part("trash")
     if seed % 4 == 0:
         fault = chance.choice(load_faults(part))
         name, source = fault.item, fault.source

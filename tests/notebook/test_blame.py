@@ -5,7 +5,7 @@ import pytest
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
 from tests.examples import held, item_of, scores, solved
-from tests.marking.test_notebook_parts import Copy, answer, cell, course_of, graded
+from tests.notebook.test_parts import Copy, answer, cell, course_of, graded
 
 
 def marked(course, change, public=False):

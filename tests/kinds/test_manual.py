@@ -3,6 +3,7 @@
 import base64
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -36,7 +37,9 @@ REASON = "It halves."
 def marked(*answer, criteria=None, **work):
     item = Item(id="why", marks=3, kind="manual", answer=answer, criteria=criteria or {})
     part = Part("ex", Rubric(title="Ex", total=3, items=(item,)), Path("absent"), Path("absent"))
-    [result] = ManualMarker(part, None).mark(Work(**work), [item]).items
+    [result] = (
+        ManualMarker(part, SimpleNamespace(public=False, illustrators=[])).mark(Work(**work), [item]).items
+    )
     assert (result.status, result.score) == ("unchecked", None)
     return result
 

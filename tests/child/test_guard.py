@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 import autograder
+from autograder.course.layout import ENGINE
 from autograder.sandbox.processes import Sandbox
 from tests.examples import write
 
@@ -75,6 +76,9 @@ def test_python_and_the_scratch_folder_work_inside_a_hidden_folder(start, monkey
         attempt = start(TRYING, sandbox).module.attempt
         assert attempt("open('a', 'w').write(__import__('colorsys').__name__)", "") == "8"
         assert attempt("os.listdir(above)", str(tmp_path)) == "PermissionError"
+        # The engine must stay readable, but in a checkout the solutions lie beside it.
+        assert attempt("'errors.py' in os.listdir(above)", str(ENGINE)) == "True"
+        assert attempt("os.listdir(above)", str(ENGINE.parent / "solutions")) == "PermissionError"
 
 
 def test_work_that_reaches_for_a_hidden_file_is_shown_none_of_it_and_waits(monkeypatch, tmp_path):

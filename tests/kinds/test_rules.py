@@ -24,7 +24,7 @@ def lines(tmp_path):
         part = Part("ex", Rubric(title="", total=2, items=items), tmp_path, tmp_path / "secret")
         sources = {name: read_python(f"{name}.py", dedent(text))[0] for name, text in helpers.items()}
         work = Work(main=read_python("ex.py", dedent(source))[0], helpers=sources)
-        return [each.failure.line for each in rules.Judge(part, work, public=False).breaches(items[0])]
+        return [each.failure.line for each in rules.RuleChecker(part, work, public=False).breaches(items[0])]
 
     return find
 

@@ -11,7 +11,6 @@ from markupsafe import Markup
 from msgspec.structs import asdict, replace
 
 from autograder.course.part import MODEL_ANSWER
-from autograder.desk.groups import Likeness, likeness_on, own_lines, symptom
 from autograder.errors import UserError
 from autograder.gradebook import choices
 from autograder.gradebook.criteria import Scheme, describe_change, signed, within
@@ -20,6 +19,7 @@ from autograder.gradebook.reasons import Criterion, LineComment
 from autograder.gradebook.record import LATE, Mark, Record, Row, in_force
 from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
+from autograder.grading.desk.groups import Likeness, likeness_on, own_lines, symptom
 from autograder.intake.notes import merged_skips
 from autograder.marking.results import Exhibit, ItemResult, Listing
 from autograder.reports.cells import record_by_cell
@@ -126,7 +126,7 @@ def work(record: Record, target: str) -> Data:
     listings = sorted(record.result.listings, key=lambda each: each.part != target.partition(".")[0])
     files = [
         {"file": each.file, "name": one_line(each.file), "own": own, "html": _code(item, each)}
-        for each in {each.file: each for each in listings}.values()
+        for each in {listing.file: listing for listing in listings}.values()
         for own in [sorted(own_lines(item, each)) if item else []]
     ]
     answer = exhibits_html(item) if item and item.exhibits else ""
@@ -155,7 +155,7 @@ def placed(record: Record, comment: LineComment) -> LineComment:
         if not comment.code.strip():
             raise UserError("Select the passage that this comment is about.")
         return replace(comment, place=comment.file, code=comment.code[:_LONGEST_QUOTE])
-    listing = next((each for each in record.result.listings if each.file == comment.file), None)
+    listing = next((listing for listing in record.result.listings if listing.file == comment.file), None)
     if not listing or not 0 < comment.line <= len(rows := listing.text.split("\n")):
         raise UserError(f"{comment.file} has no line {comment.line} any more. Remove that comment.")
     cell, line = in_cell(listing.cells, comment.line)
@@ -189,7 +189,7 @@ def _marking(mark: Mark, scheme: Scheme) -> Data:
         "isPlain": mark.is_plain and not applied,
         "upwards": scheme.upwards,
         "start": shown(within(scheme.start(item.score, item.max), item.max)),
-        "criteria": [_criterion(each, scheme.numbers.get(each.id)) for each in criteria],
+        "criteria": [_criterion(criterion, scheme.numbers.get(criterion.id)) for criterion in criteria],
         "applied": [each.id for each in applied],
         "adjustment": signed(adjustment) if adjustment else "",
         "comment": latest.comment if latest else "",
@@ -227,7 +227,7 @@ def _excerpts(listing: Listing, lines: Collection[int]) -> Markup:
 def _code(item: ItemResult | None, listing: Listing) -> Markup:
     """The lines that raised are tinted."""
     failures = item.failures if item else ()
-    raised = {each.line for each in failures if each.line and each.file == listing.file}
+    raised = {failure.line for failure in failures if failure.line and failure.file == listing.file}
     return highlighted(listing.text, raised, listing.cells)
 
 
@@ -250,7 +250,7 @@ def _evidence(record: Record, target: str) -> Markup:
 
 def _guide(item: ItemResult) -> Markup:
     """The mark scheme, and the model answer drawn as the student's is."""
-    guide, code = [], any(each.kind == "code" for each in item.exhibits)
+    guide, code = [], any(exhibit.kind == "code" for exhibit in item.exhibits)
     for title, _, text in (each.partition(":\n") for each in item.for_staff):
         guide.append(
             Exhibit(kind="code" if code and title == MODEL_ANSWER else "markdown", title=title, content=text)

@@ -11,7 +11,7 @@ import traitlets
 from nbformat import from_dict
 from nbformat.sign import NotebookNotary
 
-from autograder.desk.server import serve
+from autograder.grading.desk.server import serve
 from autograder.grading.folder import MarksFolder
 from autograder.grading.review import login
 from autograder.jupyter import open_lab

@@ -10,10 +10,6 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from autograder.desk import moves, views
-from autograder.desk import requests as asks
-from autograder.desk.folder import DeskFolder
-from autograder.desk.places import Whereabouts, first_free, places
 from autograder.errors import UserError
 from autograder.files import in_words
 from autograder.gradebook import choices, decisions
@@ -22,6 +18,10 @@ from autograder.gradebook.criteria import Scheme, scheme_of
 from autograder.gradebook.reasons import Criterion
 from autograder.gradebook.record import FILES, LATE, OUTDATED, Override, Record, Row
 from autograder.gradebook.stored import CriteriaChange, fingerprint
+from autograder.grading.desk import moves, views
+from autograder.grading.desk import requests as asks
+from autograder.grading.desk.folder import DeskFolder
+from autograder.grading.desk.places import Whereabouts, first_free, places
 from autograder.words import count
 
 DeskReply = dict[str, Any]
@@ -183,7 +183,7 @@ class _DeskServer:
 
     def _chosen(self, choice: Choice, record: Record, item: str) -> list[Override]:
         if mark := record.mark_of(item):
-            placed = replace(choice, lines=tuple(views.placed(record, each) for each in choice.lines))
+            placed = replace(choice, lines=tuple(views.placed(record, line) for line in choice.lines))
             return [choices.chosen(record, mark, self._scheme(record, item), placed, self.who)]
         if item != LATE:
             raise UserError(f"{item} takes no mark. Confirm it instead.")
