@@ -1,1 +1,1 @@
-"""From tests to marks."""
+"""Marking: running a submission's tests, and turning their outcomes into marks and feedback."""

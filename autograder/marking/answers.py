@@ -23,9 +23,9 @@ class Help(NamedTuple):
 
 
 class Answers(ABC):
-    """It is made for one version of one submission, and runs that version's top level."""
+    """The answers in one version of one submission. Making this object runs that version's top level."""
 
-    # Whether an item would have to wait again for a loop that an earlier item has been stopped in.
+    # This says whether an item would have to wait again for a loop that stopped an earlier item.
     MEETS_LOOPS_AGAIN: ClassVar[bool]
     # These are about the top level. They are complete after `finish`.
     notes: list[Note]

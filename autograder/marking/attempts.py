@@ -22,8 +22,9 @@ from autograder.sandbox.session import Session, start_session
 from autograder.sandbox.steps import Retouch
 from autograder.words import folded
 
-# Once the budget is spent, each further test gets this share of it, so that a loop on one edge case does not
-# cost the rest. After a few slow stops it gets the second share, unless the reference needed more.
+# Once the time budget is spent, each further test gets the first share of it, so that a loop on one edge case
+# does not cost the rest. After a few slow stops a test gets the second share, unless the reference needed
+# more.
 _GRACE, _LAST_GRACE = 1 / 8, 1 / 40
 _PATIENCE = 3
 _SLOWER_THAN_REFERENCE = 10
@@ -33,14 +34,14 @@ _MOST_SLOW_STOPS = 200
 
 
 class RunOptions(NamedTuple):
-    # If not, only pass or fail is kept, as it must be where secret code took part.
+    # If this is false, only pass or fail is kept. It must be false where secret code takes part.
     explained: bool = True
-    # `console` gives standard output as it was written, and not what a terminal would show.
+    # If this is true, `console` gives standard output as it was written, not as a terminal shows it.
     raw: bool = False
     retouch: Callable[[Case], Retouch] | None = None
     # This is called between loading the module and running each test.
     before_test: Callable[[Session], None] | None = None
-    # Its budget counts as spent already.
+    # If this is true, the item's time budget counts as spent already.
     hurried: bool = False
 
 
@@ -48,7 +49,8 @@ def limits_of(item: Item) -> Limits:
     return Limits(item.cpu_seconds, item.memory_mb, item.output_mb, item.watched)
 
 
-# Gives a test's outcome in some other way. It gets the CPU time that the student's code may take.
+# Such a function gives a test's outcome in some other way. It gets the CPU time that the student's code may
+# take.
 Elsewhere = Callable[["Runner", Item, Case, Program, float], Outcome]
 
 
@@ -59,12 +61,12 @@ class Runner:
     signatures: Signatures
     seed: int
     observers: Sequence[Observer] = ()
-    # How each test ended on the reference, once that is known.
+    # This records how each test ended on the reference, once that is known.
     on_reference: dict[Case, Outcome] = field(default_factory=dict)
-    # The tests that are not run in this process.
+    # These tests are not run in this process.
     elsewhere: dict[Case, Elsewhere] = field(default_factory=dict)
-    # The child that the last item left. Using it again saves starting one. Unless each test gets a fork of
-    # it, it is trusted only with a pass: an item that fails there is run again in a child of its own.
+    # The last item left this child, and using it again saves starting one. Unless each test gets a fork of
+    # it, only a pass there is trusted: an item that fails is run again in a child of its own.
     _spare: Session | None = field(default=None, init=False)
 
     @contextlib.contextmanager
@@ -79,7 +81,7 @@ class Runner:
         self._spare = session
 
     def session_for(self, program: Program, limits: Limits, wanted: Iterable[str] = ()) -> Session:
-        """The spare child if it suits, else a new one, which becomes the spare."""
+        """Give the spare child if it suits. Otherwise start a new one, which becomes the spare."""
         if self._spare and self._spare.program is not program and self._spare.fits(limits):
             self._spare.go_on(program)
         if not (self._spare and self._suits(program, limits)):
@@ -90,11 +92,11 @@ class Runner:
     def release(self) -> None:
         spare, self._spare = self._spare, None
         if spare:
-            with contextlib.suppress(SandboxError):  # If its parent has gone, so has it.
+            with contextlib.suppress(SandboxError):  # If the parent has gone, the child has gone too.
                 spare.close()
 
     def release_unless_it_forks(self) -> None:
-        """A child that does not fork keeps whatever earlier tests have left in it."""
+        """Release a spare child that does not fork, since it keeps whatever earlier tests left in it."""
         if self._spare and not self._spare.forks:
             self.release()
 
@@ -111,7 +113,7 @@ class Runner:
         return raw if raw.share > attempt.share else attempt
 
     def passes(self, item: Item, program: Program, options: RunOptions, doubtful: Case) -> bool:
-        """Quick if it does not pass the `doubtful` test."""
+        """Say whether the item passes. The `doubtful` test is run first, so that a no comes quickly."""
         (first,) = self.outcomes(item, program, options, set(), [doubtful])
         return bool(first.passed or first.views_differed) and self.attempt(item, program, options).passed
 
@@ -157,12 +159,16 @@ class Runner:
     def outcomes(
         self, item: Item, program: Program, options: RunOptions, touched: set[str], only: Sequence[Case] = ()
     ) -> Iterator[Outcome]:
-        """In a child that no other item has used, and in another after each stop."""
+        """Run the tests in a child that no other item has used, and in a new child after each stop."""
         self.release_unless_it_forks()
         self.tests.refresh()
-        session, left, slow, promising = None, 0 if options.hurried else item.cpu_seconds, 0, False
+        session = None
+        left = 0 if options.hurried else item.cpu_seconds
+        slow = 0
+        promising = False
         for case in only or self.tests.cases[item.id]:
-            seconds, known = max(left, self._grace(item, case, slow)), self.on_reference.get(case)
+            seconds = max(left, self._grace(item, case, slow))
+            known = self.on_reference.get(case)
             if known and known.passed is None:
                 outcome = known
             elif case in self.elsewhere:
@@ -175,7 +181,8 @@ class Runner:
                 outcome = self.run_case(case, session, seconds, options)
             yield outcome
             left = 0 if outcome.stop == "cpu" else left - outcome.seconds
-            slow += outcome.stop in SLOW_STOPS
+            if outcome.stop in SLOW_STOPS:
+                slow += 1
             promising = promising or bool(outcome.passed)
             if outcome.stop == "forbidden" or slow >= _MOST_SLOW_STOPS:
                 break
@@ -224,7 +231,10 @@ class Runner:
         )
 
     def _misnamed_files(self, session: Session) -> Iterator[Doubt]:
-        """On macOS and Windows, a test that reads receipt.txt would find the Receipt.txt that was written."""
+        """Give a doubt for each file that the code wrote under nearly the name that a test asks for.
+
+        On macOS and Windows, a test that reads receipt.txt would find the Receipt.txt that was written.
+        """
         there = session.conversation.child.folder.file_names()
         if not (new := there - set(map(base, session.program.files))):
             return

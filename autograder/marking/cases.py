@@ -33,7 +33,7 @@ class Case:
     """One test, or one set of a test's parameters."""
 
     key: Key
-    # pytest's node id, and the file and line of its definition.
+    # These are pytest's node id, and the file and line of the test's definition.
     name: str
     file: Path
     line: int
@@ -41,9 +41,9 @@ class Case:
     aspect: str
     weight: Fraction
     hint: str
-    # It runs the student's file as a program, and asks for nothing else of theirs.
+    # Such a test runs the student's file as a program, and asks for nothing else of the student's.
     only_script: bool = False
-    # Of its suite, if that is hidden. A public test has none.
+    # A hidden test has the secret data of its part's tests. A public test has none.
     secrets: SecretData | None = None
 
 
@@ -52,14 +52,14 @@ class TestLine(NamedTuple):
 
     number: int
     text: str
-    # Whether students can see it.
+    # This says whether students can see the line.
     is_shown: bool
-    # Whether it is hidden or comes after hidden lines, which may have set what it compares with.
+    # A line is secret if it is hidden, or follows hidden lines that may have set what it compares with.
     is_secret: bool
 
 
 class Tests(ABC):
-    """With `public`, they are the tests that students have."""
+    """A part's hidden tests, or with `public` the tests that students have."""
 
     def __init__(self, part: Part, public: bool) -> None:
         self.part, self.public = part, public
@@ -78,11 +78,11 @@ class Tests(ABC):
         self.libraries = Libraries(self.trees, self.own_modules)
         # The plotting libraries are the student's, so their patches are made there.
         self._patched = library_attributes(path for path in self.libraries.patches if path[0] not in PLOTTERS)
-        # Whether a test runs the student's file as a program. Each test then needs a fork, which is slower.
+        # If a test runs the student's file as a program, each test needs a fork, which is slower.
         self.runs_script = False
-        # Whether the tests use the student's module as they are imported, and so must be imported each time.
+        # If the tests use the student's module as they are imported, they must be imported each time.
         self.imports_each_time = False
-        # Whether the test in hand, or the import, has used the student's module.
+        # This says whether the current test, or the import, has used the student's module.
         self.used_work = False
         # The tests are imported in this context, and each runs in a copy of it.
         self._context = Context()

@@ -57,7 +57,7 @@ class CodeMarker(PartMarker):
 
 
 def _not_run(result: ItemResult, why: str) -> ItemResult:
-    """The tests met an empty program, so how they failed says nothing about the student's."""
+    """Report the item as missing: the tests met an empty program, so their failures say nothing."""
     if result.score or result.status not in ("failed", "missing", "unwritten"):
         return result
     return replace(result, status="missing", feedback=why, failures=(), uses=())

@@ -18,12 +18,12 @@ from autograder.source.written import Stub, has_a_gap, without_placeholders
 
 
 class Slip(NamedTuple):
-    # "Deck", or "Deck.DealCard".
+    # The right name looks like "Deck" or "Deck.DealCard".
     name: str
-    # The student's spelling of its last word. Empty if it is given code that they changed or deleted.
+    # This is how the student spelt its last word. It is empty for given code that they changed or deleted.
     spelt: str
     line: int | None
-    # The id of the item that owns the name, if one does.
+    # This is the id of the item that owns the name, if one does.
     owner: str = ""
 
     @property
@@ -39,12 +39,12 @@ class Slip(NamedTuple):
 
 
 class Contract:
-    """With `public`, it is read from what students have."""
+    """One part's fixed names and given code. With `public`, they are read from what students have."""
 
     def __init__(self, part: Part, public: bool) -> None:
         self._part, self._public = part, public
         self._owners = part.owners
-        # In a notebook a test is about cells, so no name and no given line is the rubric's to insist on.
+        # A notebook's tests are about cells, so its rubric cannot insist on any name or given line.
         self.fixes_names = not part.is_notebook
 
     @cached_property
@@ -53,17 +53,17 @@ class Contract:
 
     @cached_property
     def stubs(self) -> dict[str, Stub]:
-        """By module."""
+        """The stub of each module, by the module's name."""
         sources = self._part.stub_sources.items()
         return {module: Stub(rescued_tree(text)) for module, text in sources}
 
     @cached_property
     def attributes(self) -> set[str]:
-        """Those that the tests and the stubs use."""
+        """The attribute names that the tests and the stubs use."""
         return set(re.findall(r"\.(\w+)", "\n".join([self._tests, *self._part.stub_sources.values()])))
 
     def misspellings(self, tree: ast.Module) -> list[Slip]:
-        """Where the right name is absent, and just one of theirs is like it."""
+        """Find each fixed name that is absent while exactly one of the student's names is like it."""
         if not self.fixes_names:
             return []
         slips = list(self._misspelt("", bindings(tree)))
@@ -82,10 +82,13 @@ class Contract:
         return slips
 
     def changes(self, tree: ast.Module, source: Source) -> list[Slip]:
-        """To the given code that their file or the tests use. `tree` has its names spelt right."""
+        """Find changes to given code that the student's file or the tests use.
+
+        `tree` must have its names spelt right.
+        """
         words = self._test_words | set(re.findall(r"\w+", without_prose(source.text)))
         theirs, slips = _statements(tree), []
-        # The last first, since what is put back needs the imports above it.
+        # The last statement is checked first, since code that is put back needs the imports above it.
         for name, given in reversed(self.given.items()):
             scope, _, word = name.rpartition(".")
             if name in theirs and isinstance(given, ast.ClassDef | ast.Import | ast.ImportFrom):
@@ -111,19 +114,23 @@ class Contract:
         wanted = self._names.get(scope, {})
         for name, kind in wanted.items():
             others = () if name in theirs else theirs.keys() - wanted.keys()
-            if len(fits := [each for each in others if theirs[each].kind == kind and alike(name, each)]) == 1:
+            fits = [other for other in others if theirs[other].kind == kind and alike(name, other)]
+            if len(fits) == 1:
                 full, found = f"{scope}.{name}".lstrip("."), theirs[fits[0]]
                 yield Slip(full, fits[0], found.line, self._owner(full, found.within))
 
     def _owner(self, name: str, within: str) -> str:
-        """An attribute or a class goes with the method that sets it up."""
+        """Give the id of the item that owns the name, or "".
+
+        An attribute or a class goes with the method that sets it up.
+        """
         scope = name.partition(".")[0]
         candidates = (name, scope, f"{scope}.{within}", f"{scope}.__init__")
         return next((self._owners[candidate] for candidate in candidates if candidate in self._owners), "")
 
     @cached_property
     def _names(self) -> dict[str, dict[str, str]]:
-        """For the module, as "", and for each class: each name that the tests may use, and its kind."""
+        """The names that the tests may use, with their kinds, for each class and for the module (as "")."""
         model = self.stub if self._public else parse(read_text(self._part.reference))
         fixed = {word for name in self._owners for word in name.split(".")} | self._test_words
         names: dict[str, dict[str, str]] = {}
@@ -131,17 +138,19 @@ class Contract:
             classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
             scopes: dict[str, ast.Module | ast.ClassDef] = {"": tree} | {node.name: node for node in classes}
             for scope, node in scopes.items():
-                # Of the reference's own, only attributes count: a helper is nobody's business.
+                # Of the names that only the reference has, only attributes count. Its helpers are private.
                 names.setdefault(scope, {}).update(
                     (name, found.kind)
                     for name, found in bindings(node).items()
                     if (name in fixed or f"{scope}.{name}" in self.given)
                     and (tree is self.stub or (scope and found.kind == "data") or self._is_owned(scope, name))
                 )
-        for each in self.stub.body if self._public else ():
-            if isinstance(each, ast.ClassDef):  # Its docstrings name the attributes that it is to have.
-                mentioned = set(re.findall(r"\w+", ast.unparse(each))) & self._test_attributes
-                names[each.name] = dict.fromkeys(sorted(mentioned), "data") | names[each.name]
+        if self._public:
+            for statement in self.stub.body:
+                # A class's docstrings name the attributes that it is to have.
+                if isinstance(statement, ast.ClassDef):
+                    mentioned = set(re.findall(r"\w+", ast.unparse(statement))) & self._test_attributes
+                    names[statement.name] = dict.fromkeys(sorted(mentioned), "data") | names[statement.name]
         return names
 
     def _is_owned(self, scope: str, name: str) -> bool:
@@ -162,7 +171,7 @@ class Contract:
 
 
 def _statements(tree: ast.Module) -> dict[str, ast.stmt]:
-    """By the name that each binds, with `Class.member` after its class."""
+    """Give the statements by the name that each binds, with `Class.member` after its class."""
     found: dict[str, ast.stmt] = {}
     for node in tree.body:
         found |= dict.fromkeys(bound_by(node), node)
@@ -174,7 +183,7 @@ def _statements(tree: ast.Module) -> dict[str, ast.stmt]:
 
 
 def _gist(statement: ast.stmt) -> str:
-    """Without a function's docstring and annotations."""
+    """Give the statement's code, without a function's docstring and annotations."""
     if isinstance(statement, FUNCTIONS):
         body = without_placeholders(statement.body)
         return "\n".join(map(ast.unparse, [*statement.decorator_list, *body]))
@@ -182,6 +191,6 @@ def _gist(statement: ast.stmt) -> str:
 
 
 def _unread_line(source: Source, word: str) -> int | None:
-    """The line with this name that was left out for its syntax error, if there is one."""
+    """Give the line with this name that was left out for its syntax error, if there is one."""
     rows = changed_rows(source.python, source.code).items()
     return next((line for line, row in rows if word in re.findall(r"\w+", row)), None)

@@ -16,14 +16,15 @@ from autograder.source.newer import newer_python
 from autograder.words import folded
 
 _MOST_DOUBTS = 5
-# Statements times characters. Following each statement through a larger program would take too long.
+# This limits statements times characters. Following each statement through a larger program would take too
+# long.
 _MOST_FOLLOWED = 20_000_000
 
 
 def doubts_about(attempt: Attempt, work: Work, others: Iterable[Attempt] = ()) -> tuple[str, ...]:
-    """For an attempt that lost marks. `others` are the attempts at the part's other items."""
+    """Give the doubts about an attempt that lost marks. `others` are the attempts at the other items."""
     doubts = [doubt for outcome in attempt.outcomes if outcome.passed is False for doubt in outcome.doubts]
-    # After an endless loop the other tests get little time, so only the first stop tells.
+    # After an endless loop the other tests get little time, so only the first stop is evidence.
     if next((outcome.stop for outcome in attempt.outcomes if outcome.stop in SLOW_STOPS), "") == "slow":
         doubts.append(Doubt("Each call ended, but the tests make more than the item's `cpu_seconds` allow."))
     doubts += top_level_doubts(attempt, work.shadowed)
@@ -36,7 +37,10 @@ def doubts_about(attempt: Attempt, work: Work, others: Iterable[Attempt] = ()) -
 
 
 def _refusals(attempt: Attempt, others: Iterable[Attempt]) -> Iterator[str]:
-    """Any may be the cause: what was refused or misplaced leaves its trace in a file, and not in a name."""
+    """Give a sentence for everything that was refused or misplaced before this loss.
+
+    Any of them may be the cause, since its effect is on a file and cannot be followed by a name.
+    """
     program = attempt.program
     for where, doubts in program.unfinished.items():
         place = f"line {program.nodes[where].lineno} of {program.sources[where[0]].file}"
@@ -54,7 +58,7 @@ def _refusals(attempt: Attempt, others: Iterable[Attempt]) -> Iterator[str]:
 
 
 def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterator[Doubt]:
-    """What the item needs of the program, but was left out or replaced."""
+    """Give a doubt for each piece of the program that the item needs, but that was left out or replaced."""
     program = attempt.program
     for source in program.sources.values():
         for line, magic in source.left_out.items():
@@ -74,23 +78,23 @@ def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterat
 
 
 def _unfinished_lines(program: Program, calls: CallGraph, needed: set[str]) -> Iterator[Doubt]:
-    if len(program.nodes) * sum(len(each.code) for each in program.sources.values()) > _MOST_FOLLOWED:
+    if len(program.nodes) * sum(len(source.code) for source in program.sources.values()) > _MOST_FOLLOWED:
         yield from (doubt for doubts in program.unfinished.values() for doubt in doubts)
         return
     functions = {name: node for tree in program.trees.values() for name, node in definitions(tree).items()}
-    # The names that may be missing or wrong, each with the reasons. They spread to the lines that use them.
+    # These names may be missing or wrong, for these reasons. The doubts spread to the lines that use them.
     spoilt: dict[str, list[Doubt]] = {}
     for where, node in program.nodes.items():
         defines = isinstance(node, (*FUNCTIONS, ast.ClassDef))
         reached = set() if defines else calls.reached_by(node)
         doubts = [
             *program.unfinished.get(where, ()),
-            *(each for name in sorted(reached) for each in spoilt.get(name, ())),
+            *(doubt for name in sorted(reached) for doubt in spoilt.get(name, ())),
         ]
         if doubts:
             called = [functions[name] for name in reached if isinstance(functions.get(name), FUNCTIONS)]
             changed = {
-                name for each in called for name in changed_names(each) - local_names(each)
+                name for function in called for name in changed_names(function) - local_names(function)
             } - functions.keys()
             for name in _names_at_stake(node) | (changed - sys.stdlib_module_names):
                 spoilt[name] = list(dict.fromkeys([*spoilt.get(name, ()), *doubts]))

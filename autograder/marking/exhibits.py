@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from autograder.marking.results import Exhibit
 
-# For one item. Every result holds its exhibits, and so does the student's page.
+# These limits are for one item. Every result holds its exhibits, and so does the student's page.
 MAX_CHARACTERS = 100_000
 MAX_BYTES = 5_000_000
 MAX_EXHIBITS = 60
@@ -16,12 +16,12 @@ _PICTURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF87a": "g
 
 
 def picture_format(data: bytes) -> str:
-    """One of "png", "jpeg" and "gif", whatever the file is called. Empty for anything else."""
+    """Give "png", "jpeg" or "gif", whatever the file is called, or "" for anything else."""
     return next((name for signature, name in _PICTURES.items() if data.startswith(signature)), "")
 
 
 def decoded(content: str) -> bytes:
-    """Empty if it is not base64."""
+    """Decode base64, or give no bytes if the content is not base64."""
     try:
         return base64.b64decode(content)
     except ValueError:
@@ -29,28 +29,29 @@ def decoded(content: str) -> bytes:
 
 
 def within_limits(exhibits: Iterable[Exhibit]) -> tuple[tuple[Exhibit, ...], tuple[str, ...]]:
-    """Those that fit, and a sentence for whatever was cut or left out."""
+    """Give the exhibits that fit, and a sentence for whatever was cut or left out."""
     kept: list[Exhibit] = []
     remarks: list[str] = []
     characters, size = MAX_CHARACTERS, MAX_BYTES
-    for count, each in enumerate(exhibits):
-        each = replace(each, title=each.title[:200])
+    for count, exhibit in enumerate(exhibits):
+        exhibit = replace(exhibit, title=exhibit.title[:200])
         if count == MAX_EXHIBITS:
             remarks.append(f"The rest is not shown: an answer shows at most {MAX_EXHIBITS} pieces.")
             break
-        if each in kept and each.file:  # Such as a picture that is asked for, and that the text names too.
+        # A picture may come twice, as when it is asked for and the text names it too.
+        if exhibit in kept and exhibit.file:
             continue
-        if each.kind not in ("image", "file"):
-            if len(each.content) > characters:
+        if exhibit.kind not in ("image", "file"):
+            if len(exhibit.content) > characters:
                 limit = f"an answer shows at most {MAX_CHARACTERS:,} characters"
-                remarks.append(f"{each.title} is cut short here: {limit}.")
-            kept.append(replace(each, content=each.content[:characters]))
+                remarks.append(f"{exhibit.title} is cut short here: {limit}.")
+            kept.append(replace(exhibit, content=exhibit.content[:characters]))
             characters -= len(kept[-1].content)
-        elif (length := len(decoded(each.content))) <= size:
-            kept.append(each)
+        elif (length := len(decoded(exhibit.content))) <= size:
+            kept.append(exhibit)
             size -= length
         else:
             limit = f"an answer shows at most {MAX_BYTES // 1_000_000} MB of pictures and files"
             said = f"This is not shown: {limit}. Open it in the submission."
-            kept.append(replace(each, kind="text", content=said))
+            kept.append(replace(exhibit, kind="text", content=said))
     return tuple(kept), tuple(remarks)

@@ -34,7 +34,7 @@ _OUT_OF_MEMORY = ("memory", "ended", "killed", "crash")
 
 
 class Fitter:
-    """Runs one part's reference, and learns from that which limits its items should have."""
+    """A runner of one part's reference, which learns from it what limits the items should have."""
 
     def __init__(self, part: Part, runner: Runner) -> None:
         self._part, self._runner = part, runner
@@ -47,7 +47,7 @@ class Fitter:
     def top_level(
         self, reference: Program, try_out: Callable[[Program, Limits], tuple[Program, list[Note]]]
     ) -> Program:
-        """The reference after the trial of its top level, which `try_out` makes."""
+        """Give the reference after the trial of its top level, which `try_out` makes."""
 
         def tried_under(limits: Limits) -> Program:
             return try_out(dataclasses.replace(reference, load_seconds=limits.cpu_seconds), limits)[0]
@@ -63,12 +63,13 @@ class Fitter:
             # The top level has the time of the item that has most, and takes up memory in every item.
             if self._open_time and seconds > times[0]:
                 self._allow(self._open_time[0], seconds=seconds)
-            for item_id in self._open_memory if megabytes > sizes[0] else ():
-                self._allow(item_id, megabytes=megabytes)
+            if megabytes > sizes[0]:
+                for item_id in self._open_memory:
+                    self._allow(item_id, megabytes=megabytes)
         return tried_under(widest_limits(self._fitted()))
 
     def attempt(self, item: Item, reference: Program, options: RunOptions) -> Attempt:
-        """The item's tests on the reference."""
+        """Run the item's tests on the reference, and note what they need."""
         if not self._measuring or item.id not in (*self._open_time, *self._open_memory):
             return self._runner.attempt(item, reference, options)
         item = self._items[item.id]
@@ -77,14 +78,14 @@ class Fitter:
         if any(outcome.stop in (*_OUT_OF_TIME, *_OUT_OF_MEMORY) for outcome in attempt.outcomes):
             return self._after_a_stop(item, reference, options, sizes)
         if any(outcome.passed is False for outcome in attempt.outcomes):
-            # The want of memory may have shown as some other error, such as a thread that cannot start.
+            # A lack of memory may have shown as some other error, such as a thread that cannot start.
             self._runner.release()
             attempt = self._runner.attempt(item, reference, options)
         self._allow(item.id, seconds=sum(outcome.seconds for outcome in attempt.outcomes))
         return attempt
 
     def finish(self, try_every_item: Callable[[], object]) -> Part | None:
-        """The part with the fitted limits, or None if its own will do. Nothing is measured after this."""
+        """Give the part with fitted limits, or None if its own will do. Nothing is measured after this."""
         if self._measuring:
             # Such a failure comes again when a submission is marked, and is then flagged for staff.
             with contextlib.suppress(Exception, SandboxError, Stopped):
@@ -127,9 +128,10 @@ class Fitter:
         attempt = self._runner.attempt(self._items[item.id], reference, options)
         if stop not in (*_OUT_OF_TIME, "memory"):
             return attempt
-        tried, key = (
-            (f"{megabytes:g} MB", "memory_mb") if stop == "memory" else (f"{most:g} seconds", "cpu_seconds")
-        )
+        if stop == "memory":
+            tried, key = f"{megabytes:g} MB", "memory_mb"
+        else:
+            tried, key = f"{most:g} seconds", "cpu_seconds"
         cause = Doubt(f"It did not finish with {tried}. If it needs more, give the item a larger `{key}`.")
         outcomes = [replace(outcome, doubts=(*outcome.doubts, cause)) for outcome in attempt.outcomes]
         return dataclasses.replace(attempt, outcomes=outcomes)
@@ -158,7 +160,7 @@ class Fitter:
 
 
 def _steps(limit: float, ceiling: float) -> list[float]:
-    """What the reference may need under this limit, then under each doubling of it."""
+    """Give what the reference may need under this limit, and then under each doubling of it."""
     steps = [limit / _HEADROOM]
     while steps[-1] < ceiling:
         steps.append(2 * steps[-1])
@@ -168,7 +170,7 @@ def _steps(limit: float, ceiling: float) -> list[float]:
 def _climb(
     times: Sequence[float], sizes: Sequence[float], stop_under: Callable[[float, float], str]
 ) -> tuple[str, float, float]:
-    """Raise whichever limit stops the code. Gives the last stop, or "" for none, and the last limits."""
+    """Raise whichever limit stops the code. Give the last stop, or "" for none, and the last limits."""
     while True:
         stop = stop_under(times[0], sizes[0])
         if stop in _OUT_OF_TIME and len(times) > 1:

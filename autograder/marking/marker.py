@@ -80,7 +80,7 @@ class Marker:
         return Witness(CodeMarker(harness, suite.answers), suite.plain_run)
 
     def fitted_part(self, name: str) -> Part:
-        """With the limits that it is marked under."""
+        """Give the part with the limits that it is marked under."""
         return next(part for part in self._parts if part.name == name)
 
     def mark(self, submission: Submission, progress: Callable[[str], None] | None = None) -> Result:
@@ -99,19 +99,20 @@ class Marker:
         )
 
     def mark_item(self, submission: Submission, part_name: str, item_id: str) -> ItemResult:
-        """One item alone, and so without follow-through."""
+        """Mark one item alone, and so without follow-through."""
         part = next(part for part in self._parts if part.name == part_name)
         items = [item for item in part.items if item.id == item_id]
         return self._mark_parts(submission, [(part, items)])[0].items[0]
 
     @property
     def may_be_spoilt(self) -> bool:
-        """Whether the last result may come of what the tests left in this process for an earlier student."""
+        """Whether what the tests left in this process for an earlier student may have spoilt the result."""
         return self._marked > 1 and any(witness.suspects_worker for witness in self._witnesses.values())
 
     def _mark_parts(self, submission: Submission, parts: list[tuple[Part, list[Item]]]) -> list[Marked]:
-        """Every part is marked apart before any has its plain run, in which student code can read secrets."""
-        random_state, self._marked = random.getstate(), self._marked + 1
+        """Mark every part apart before any has its plain run, in which student code can read secrets."""
+        random_state = random.getstate()
+        self._marked += 1
         drafts = [(part, items, *self._mark_apart(submission, part, items)) for part, items in parts]
         for part, items, marked, work in drafts:
             if work:

@@ -31,7 +31,10 @@ def mended_program(part: Part, work: Work, contract: Contract, slips: Sequence[S
 
 
 def respell(tree: ast.Module, contract: Contract, slips: Sequence[Slip]) -> None:
-    """Top-level names, and the constants of given classes. Other members get an alias as the module loads."""
+    """Correct top-level names, and the constants of given classes.
+
+    Other members get an alias as the module loads.
+    """
     for slip in (slip for slip in slips if slip.spelt and _is_respelt(slip, contract)):
         scope = slip.name.rpartition(".")[0]
         found = definitions(tree).get(scope, tree if not scope else None)
@@ -66,7 +69,7 @@ def _rename(node: ast.AST, slip: Slip) -> None:
 
 
 def _put_back(tree: ast.Module, slip: Slip, given: dict[str, ast.stmt]) -> None:
-    """In its own place, or else after the given statement that comes before it."""
+    """Put a given statement back in its own place, or else after the given statement before it."""
     scope = slip.name.rpartition(".")[0]
     home = definitions(tree).get(scope) if scope else tree
     if not isinstance(home, ast.Module | ast.ClassDef):

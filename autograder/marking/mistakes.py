@@ -27,19 +27,22 @@ _MOST_IN_FEEDBACK = 3
 
 class _Mistake(NamedTuple):
     note: Note
-    # The functions, classes and methods that hold it, or that need the name which it fails to import.
+    # These functions, classes and methods hold the mistake, or need the name that it fails to import.
     within: frozenset[str]
 
 
 class Mistakes(Reviewer):
-    """For one part. It reads only what students have, so they are told the same before and after marking."""
+    """The finder of mistakes in one part.
+
+    It reads only what students have, so they are told the same before and after marking.
+    """
 
     def __init__(self, part: Part) -> None:
         super().__init__(part, public=True)
         self._contract = Contract(part, public=True)
 
     def notes(self, work: Work, others: Iterable[Note]) -> tuple[Note, ...]:
-        """The work's notes and `others`, with its mistakes."""
+        """Give the work's notes and `others`, together with the notes on its mistakes."""
         return tuple(_merged([*work.notes, *others], self._find(work)))
 
     def review(self, work: Work, marked: Marked) -> None:
@@ -54,10 +57,10 @@ class Mistakes(Reviewer):
     def _find(self, work: Work) -> list[_Mistake]:
         if (
             not work.main
-            or sum(len(each.code) for each in (work.main, *work.helpers.values())) > _MOST_CHARACTERS
+            or sum(len(source.code) for source in (work.main, *work.helpers.values())) > _MOST_CHARACTERS
         ):
             return []
-        sources = {name: each for name, each in work.helpers.items() if each.file != work.main.file}
+        sources = {name: helper for name, helper in work.helpers.items() if helper.file != work.main.file}
         try:
             return list(islice(self._in_program(work, {self.part.name: work.main} | sources), _MOST_NOTES))
         except RecursionError:  # Python compiles longer chains of `elif` or `+` than can be walked here.
@@ -70,30 +73,34 @@ class Mistakes(Reviewer):
         own = {*work.helpers, *self.part.modules, *self.part.given_modules, *files}
         own |= {name.partition(".")[0] for name in own}
         slips = self._contract.misspellings(trees[self.part.name])
-        # What the handout spells so is right, even where the student's definition is not.
+        # A name spelt as in the handout is right, even where the student's definition is misspelt.
         right = {slip.word for slip in slips} | set().union(*map(_unread_words, sources.values()))
         attributes = Attributes(
-            [node for each in nodes.values() for node in each],
+            [node for module_nodes in nodes.values() for node in module_nodes],
             own - self.part.given_modules,
             self._contract.attributes | right,
         )
         for module, source in sources.items():
             imports = list(spelling.in_imports(nodes[module], own))
             defined = slips if module == self.part.name else []
-            defined = [each for each in defined if each.name not in _imported(self._contract.stub)]
+            defined = [slip for slip in defined if slip.name not in _imported(self._contract.stub)]
             defined += [
-                Slip(each.meant, each.written, each.line)
-                for each in spelling.in_special_methods(nodes[module], attributes.mentioned)
-                if each.line not in {slip.line for slip in slips}
+                Slip(method.meant, method.written, method.line)
+                for method in spelling.in_special_methods(nodes[module], attributes.mentioned)
+                if method.line not in {slip.line for slip in slips}
             ]
             used = list(attributes.misspellings(nodes[module]))
             if not source.left_out:  # A magic may define anything.
-                meant = right | {each.meant for each in imports}
+                meant = right | {misspelling.meant for misspelling in imports}
                 variables = spelling.in_variables(source.code, nodes[module], own)
-                used += [each for each in variables if each.written not in meant]
+                used += [variable for variable in variables if variable.written not in meant]
             texts = [(slip.line or 1, _misspelt(slip), "") for slip in defined]
-            texts += [(each.line, _wrong_case(each), each.meant) for each in imports]
-            texts += [(each.line, _wrong_case(each), "") for each in _first_of_each(used)]
+            texts += [
+                (misspelling.line, _wrong_case(misspelling), misspelling.meant) for misspelling in imports
+            ]
+            texts += [
+                (misspelling.line, _wrong_case(misspelling), "") for misspelling in _first_of_each(used)
+            ]
             texts += [(line, text, "") for line, text in self._left_over(module, source, trees[module])]
             for line, text, imported in sorted(set(texts)):
                 note = Note(text=text, file=source.file, line=line, mistake=True)
@@ -101,16 +108,20 @@ class Mistakes(Reviewer):
 
     def _left_over(self, module: str, source: Source, tree: ast.Module) -> Iterator[tuple[int, str]]:
         stub = self._contract.stubs.get(module) if "NotImplementedError" in source.code else None
-        for line, scope, state in stub.placeholders(tree, [at for at, _ in source.cells]) if stub else ():
+        if not stub:
+            return
+        for line, scope, state in stub.placeholders(tree, [at for at, _ in source.cells]):
             if state != "untouched":
                 code = f"your code in {scope}" if scope else "your code"
                 yield line, f"`raise NotImplementedError` is left {state} {code}, on line {line}. Delete it."
 
 
 def _misspelt(slip: Slip) -> str:
-    """`_init_` and `__init__` are hard to tell apart by eye."""
+    """Describe the slip. `_init_` and `__init__` are hard to tell apart by eye, so that is spelt out."""
     short = slip.word.startswith("__") and not re.fullmatch(r"__[^_].*[^_]__", slip.spelt)
-    return f"{slip.text}." + " It needs two underscores on each side." * short
+    if short:
+        return f"{slip.text}. It needs two underscores on each side."
+    return f"{slip.text}."
 
 
 def _wrong_case(found: spelling.Misspelling) -> str:
@@ -120,7 +131,7 @@ def _wrong_case(found: spelling.Misspelling) -> str:
 
 
 def _first_of_each(found: list[spelling.Misspelling]) -> Iterable[spelling.Misspelling]:
-    return {each.written: each for each in sorted(found, reverse=True)}.values()
+    return {misspelling.written: misspelling for misspelling in sorted(found, reverse=True)}.values()
 
 
 def _imported(tree: ast.Module) -> set[str]:
@@ -128,7 +139,7 @@ def _imported(tree: ast.Module) -> set[str]:
 
 
 def _unread_words(source: Source) -> set[str]:
-    """On the lines that were left out for a syntax error, and which may have defined them."""
+    """Give the words on the lines that were left out for a syntax error, which may have defined them."""
     return set(re.findall(r"\w+", "\n".join(changed_rows(source.python, source.code).values())))
 
 
@@ -137,15 +148,15 @@ def _within(tree: ast.Module, line: int, imported: str) -> frozenset[str]:
         name
         for name, node in definitions(tree).items()
         if line in lines_of(node)
-        or (imported and any(getattr(each, "id", "") == imported for each in ast.walk(node)))
+        or (imported and any(getattr(inner, "id", "") == imported for inner in ast.walk(node)))
     )
 
 
 def _merged(notes: list[Note], found: list[_Mistake]) -> list[Note]:
-    """A remark that a line raised adds nothing to the reason why it did."""
-    places = {(each.note.file, each.note.line) for each in found}
+    """Add the mistakes to the notes. A note that a line raised is dropped where a mistake says why."""
+    places = {(mistake.note.file, mistake.note.line) for mistake in found}
     kept = [note for note in notes if note.mistake or note.review or (note.file, note.line) not in places]
-    return [*kept, *(each.note for each in found)]
+    return [*kept, *(mistake.note for mistake in found)]
 
 
 def _told(result: ItemResult, owned: set[str], found: list[_Mistake]) -> ItemResult:

@@ -96,7 +96,7 @@ def _with_stand_ins(
 
 
 def _is_about(harness: Harness, item: Item, others: list[Item]) -> bool:
-    """An item that owns nothing may test the very functions of others, as one about their speed does.
+    """Say whether an item that owns nothing tests the others' functions, as one about speed does.
 
     That shows if the stub, with only their stand-ins, earns any of its marks.
     """
@@ -115,7 +115,7 @@ class Dependencies:
             self._theirs.declare(name)
 
     def used_by(self, attempt: Attempt) -> list[Item]:
-        """The failing items that its code or its tests reach."""
+        """Give the failing items that the attempt's code or its tests reach."""
         touched = {spelling for name in attempt.touched for spelling in (name, f".{name}")}
         reached = self._theirs.reach(self._names(attempt.item) | touched)
         # A base class does not use a subclass that builds on it, unless something makes one of those.
@@ -127,18 +127,18 @@ class Dependencies:
         ]
 
     def to_replace(self, item: Item, used: list[Item]) -> list[Item]:
-        """`used`, and the failing items that their stand-ins go on to use."""
+        """Give `used`, and the failing items that their stand-ins go on to use."""
         while True:
             reached = self._reference.reach(
-                self._reference.members(*(name for each in used for name in each.owns))
+                self._reference.members(*(name for other in used for name in other.owns))
             )
-            more = [each for each in self._among(self._theirs.reach(reached), item) if each not in used]
+            more = [other for other in self._among(self._theirs.reach(reached), item) if other not in used]
             if not more:
                 return used
             used = [*used, *more]
 
     def needing(self, statements: Iterable[ast.stmt], items: list[Item]) -> set[ast.stmt]:
-        """The top-level statements that reach any of these items."""
+        """Give the top-level statements that reach any of these items."""
         return self._theirs.reaching({name for item in items for name in self._names(item)}, statements)
 
     def _among(self, reached: set[str], item: Item) -> list[Item]:

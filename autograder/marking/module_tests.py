@@ -1,4 +1,4 @@
-"""A folder of pytest files: which item each test belongs to, and meeting each student as if new."""
+"""A folder of pytest files: which item each test belongs to, and a fresh start for each student."""
 
 import ast
 import functools
@@ -42,7 +42,7 @@ from autograder.source.state import Libraries
 
 
 class _Imported(Collected):
-    """In the worker, where the student's module is a stand-in for whichever work is being tested."""
+    """The tests as the worker imports them. There the student's module stands for the work under test."""
 
     def __init__(self, imports: TestImports, *arguments: Any) -> None:
         self.imports = imports
@@ -130,16 +130,17 @@ class ModuleTests(Tests):
                 self.problems.append(f"{self.folder / test.node} {problem}")
 
     def definitions(self) -> set[tuple[Path, str, str]]:
-        """The file, class and name of each `def` that a collected test comes from, inherited ones too."""
+        """Give the file, class and name of each `def` behind a collected test, inherited ones too."""
+        if not self._collection:
+            return set()
         found = set()
-        modules = self._collection.imports.modules if self._collection else {}
-        for test in self._collection.tests.values() if self._collection else ():
+        modules = self._collection.imports.modules
+        for test in self._collection.tests.values():
             owners = (
                 [base for base in test.cls.__mro__ if test.originalname in vars(base)] if test.cls else []
             )
-            for module, owner in [(each.__module__, each.__name__) for each in owners] or [
-                (test.function.__module__, "")
-            ]:
+            homes = [(base.__module__, base.__name__) for base in owners]
+            for module, owner in homes or [(test.function.__module__, "")]:
                 found.add((Path(getattr(modules.get(module), "__file__", "")), owner, test.originalname))
         return found
 
@@ -148,7 +149,7 @@ class ModuleTests(Tests):
             self._import_all()
 
     def _names_of(self, case: Case) -> set[str]:
-        """Its function, any class, and the fixtures that it gets."""
+        """Give the names of the case's function, any class, and the fixtures that it gets."""
         test = self._collection.tests.get(case.key) if self._collection else None
         if not test:
             return set(case.key[0].split("::")[1:])
@@ -177,10 +178,8 @@ class ModuleTests(Tests):
             hear("failed", collection.error or AssertionError())
             return
         collection.imports.scratch = session.conversation.child.folder.root
-        temp, tidy = (
-            session.conversation.child.folder.temp,
-            functools.partial(setattr, session, "tidying", True),
-        )
+        temp = session.conversation.child.folder.temp
+        tidy = functools.partial(setattr, session, "tidying", True)
         with collection.imports.active(), watched(session.limits.cpu_seconds):
             self._protocol.run(collection.tests[case.key], temp, hear, tidy)
 
@@ -196,10 +195,11 @@ class ModuleTests(Tests):
         return collection
 
     def _import_all(self) -> bool:
-        """Whether that did more than fill the modules."""
+        """Import the tests, and say whether that used the student's module or changed the surroundings."""
         if self._collection:
             self._collection.close()
-        self.used_work, folder, argv = False, Path.cwd(), sys.argv[:]
+        self.used_work = False
+        folder, argv = Path.cwd(), sys.argv[:]
         if self.part.given_files:  # A test module may read one as it is imported.
             os.chdir(self.part.public)
         surroundings = Surroundings(0, self._patched)  # Every student gets the same generated cases.
@@ -213,7 +213,7 @@ class ModuleTests(Tests):
             os.chdir(folder)
             sys.argv = argv
         tests = self._collection.tests.values()
-        parameters = [each for test in tests for each in parameters_of(test).values()]
+        parameters = [value for test in tests for value in parameters_of(test).values()]
         self._held = HeldState(self._collection.imports.modules, parameters)
         return changed or self.used_work
 
@@ -226,8 +226,11 @@ class ModuleTests(Tests):
         return " ".join(collection.problems) or f"It has {found} cases for this work, and not {wanted}."
 
     def _ambiguities(self, collection: _Imported) -> Iterator[str]:
-        """With the reference on the path, `import part` beside the fixture may well be meant as an oracle."""
-        name, paths = self.part.name, {Path(each).resolve() for each in collection.imports.path}
+        """Give a problem if `import part` may be meant to give the reference.
+
+        That is likely where the reference is on the path, and the tests use the part's fixture too.
+        """
+        name, paths = self.part.name, {Path(entry).resolve() for entry in collection.imports.path}
         by_fixture = any(name in test.fixturenames for test in collection.tests.values())
         if by_fixture and self.part.secret.resolve() in paths and name in Libraries(self.trees, ()).packages:
             yield (
@@ -266,13 +269,13 @@ class ModuleTests(Tests):
         names = set(self._shared)
         for node in (node for tree in self.trees for node in ast.walk(tree)):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                found = [each for each in node.names if getattr(node, "module", each.name) in self._shared]
-                names |= {each.asname or each.name for each in found}
+                found = [alias for alias in node.names if getattr(node, "module", alias.name) in self._shared]
+                names |= {alias.asname or alias.name for alias in found}
         return names | ({name for item in self.part.items for name in item.owns} if "*" in names else set())
 
 
 def _claimant(items: list[Item], marked: str, node: str) -> Item:
-    """By @item, else by the rubric's patterns, else the only item that there is."""
+    """Find a test's item by @item, else by the rubric's patterns, else as the only item there is."""
     if marked:
         found = [item for item in items if item.id == marked]
     elif len(items) == 1 and not items[0].tests:

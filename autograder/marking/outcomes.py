@@ -51,35 +51,35 @@ class Observer:
 
 class Outcome(Struct, frozen=True):
     case: Case
-    # None if it does not count, as a test that the reference skips.
+    # This is None if the test does not count, as when the reference skips it.
     passed: bool | None
     failure: Failure | None = None
-    # Why the student's code was stopped, if it was.
+    # This says why the student's code was stopped, if it was.
     stop: str = ""
-    # The class of what it raised, if that ended the test.
+    # This names the class of the exception from the student's code, if one ended the test.
     raised: str = ""
-    # The test read output that a terminal shows otherwise than it was written to standard output.
+    # This is true if the test read output that a terminal shows differently from how it was written.
     views_differed: bool = False
-    # For staff: what the test's own code raised. `broken` if that cannot be the student's doing.
+    # Staff are told what the test's own code raised. It is `broken` if the student cannot have caused that.
     error: str = ""
     broken: bool = False
     remarks: tuple[str, ...] = ()
     doubts: tuple[Doubt, ...] = ()
-    # The rest is what a student's run of the same test is held to, if this is the reference's.
+    # If this outcome is the reference's, a student's run of the same test is compared with the next fields.
     operators: frozenset[str] = frozenset()
     skips: int = 0
     seconds: float = 0
     used_work: bool = False
-    # The share of its weight that it earned although it did not pass.
+    # The test earned this share of its weight although it did not pass.
     credit: Fraction = Fraction()
-    # For staff: where a test cell failed.
+    # Staff are told on which line a test cell failed.
     line: TestLine | None = None
     # This is what each `Observer` noted of the test.
     observed: dict["Observer", Any] = {}
     crossing: Crossing = Crossing()
-    # What the student may not be shown: the right "answer", or any "data" of the test's.
+    # The student may not be shown this: the right "answer", or any of the test's "data".
     withheld: Withheld = ""
-    # For staff: the failure with nothing withheld.
+    # Staff see this failure, which has nothing withheld.
     in_full: Failure | None = None
 
 
@@ -87,7 +87,7 @@ class Outcome(Struct, frozen=True):
 class Attempt:
     item: Item
     outcomes: list[Outcome]
-    # The names that the tests used on the student's module and objects.
+    # The tests used these names on the student's module and objects.
     touched: set[str]
     program: Program
 
@@ -105,14 +105,16 @@ class Attempt:
 
     @cached_property
     def share(self) -> Fraction:
-        """Of the item's marks. No result is never a pass."""
+        """The share of the item's marks that was earned. If no test counts, it is 0."""
         if any(outcome.stop == "forbidden" for outcome in self.outcomes):
             return Fraction()
         earned = possible = Fraction()
         for aspect, size in (self.item.aspects or {"": 1}).items():
             own = [outcome for outcome in self.counted if outcome.case.aspect == aspect]
             if own and not all(outcome.passed for outcome in own):
-                passed = sum(each.case.weight * (1 if each.passed else each.credit) for each in own)
+                passed = sum(
+                    outcome.case.weight * (1 if outcome.passed else outcome.credit) for outcome in own
+                )
                 earned += exact(size) * passed / sum(outcome.case.weight for outcome in own)
             elif own:
                 earned += exact(size)
@@ -121,7 +123,7 @@ class Attempt:
 
 
 class Judge:
-    """Hears how each part of one test ends. The first failure decides."""
+    """A listener that hears how each part of one test ends. The first failure decides."""
 
     def __init__(
         self,
@@ -131,7 +133,7 @@ class Judge:
         signatures: Signatures | None,
         observers: Sequence[Observer] = (),
     ) -> None:
-        """Without `signatures` nothing is explained, as it must not be where secret code took part."""
+        """Without `signatures` nothing is explained. Leave them out where secret code takes part."""
         self._case, self._session, self._signatures = case, session, signatures
         self._tests, self._observers = tests, observers
         self._outcome = Outcome(case, None)
@@ -140,10 +142,15 @@ class Judge:
 
     def hear(self, state: str, error: BaseException | None) -> None:
         conversation = self._session.conversation
-        self._skips += state == "skipped"
+        if state == "skipped":
+            self._skips += 1
         # pytest and unittest catch everything, and so may the test.
         self._fatal = next(
-            (each for each in (self._fatal, error, conversation.stopped) if isinstance(each, SandboxError)),
+            (
+                raised
+                for raised in (self._fatal, error, conversation.stopped)
+                if isinstance(raised, SandboxError)
+            ),
             None,
         )
         if isinstance(stop := conversation.failed or conversation.stopped, Stopped | Unsupported) and not (
@@ -177,7 +184,7 @@ class Judge:
         )
         if not on_reference:
             return found
-        # The same on the reference, where the test passes, is the test's intention.
+        # A doubt that also arises on the reference, where the test passes, is intended by the test.
         doubts = [doubt for doubt in found.doubts if doubt.always or doubt not in on_reference.doubts]
         if found.passed is None or (found.passed and found.skips > on_reference.skips):
             doubts.append(
@@ -188,7 +195,8 @@ class Judge:
         return replace(found, doubts=tuple(doubts))
 
     def _failed(self, error: BaseException) -> Outcome:
-        doubts = tuple(self._doubts(error))  # First, since explaining uses the student's objects too.
+        # The doubts are read first, since explaining uses the student's objects too.
+        doubts = tuple(self._doubts(error))
         views_differed = self._session.console._views_differed
         line = self._tests.line_of(error)
         withheld = self._what_to_withhold(error, line)
@@ -270,19 +278,19 @@ class Judge:
 
 
 def _in_eval(error: BaseException) -> bool:
-    """Then the text that went wrong may be the student's, as in `eval(repr(point))`."""
+    """Say whether it arose in evaluated text, which may be the student's, as in `eval(repr(point))`."""
     return any(frame.f_code.co_filename == "<string>" for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _account(error: BaseException) -> str:
-    """Its text may hold one of the student's objects, and so run their code."""
+    """Describe the exception. Its text may hold one of the student's objects, and so run their code."""
     with contextlib.suppress(*FROM_STUDENT_CODE):
         return without_addresses(f"{type(error).__name__}: {error}")[:1000]
     return type(error).__name__
 
 
 def how_it_failed(outcome: Outcome) -> list[str]:
-    """For staff, a line for each thing that is known."""
+    """Give staff a line for each thing that is known about the failure."""
     failure = outcome.in_full or outcome.failure or Failure(test="", message=outcome.stop)
     shown = {"call": failure.call, "expected": failure.expected, "got": failure.got, "at": failure.code}
     lines = [outcome.error or failure.message, *(f"{label}: {text}" for label, text in shown.items() if text)]

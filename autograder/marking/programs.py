@@ -39,7 +39,7 @@ def program_of(part: Part, work: Work, edit: Callable[[ast.Module], None] | None
 
 
 def libraries_of(part: Part) -> set[str]:
-    """Those that its stubs import."""
+    """Give the libraries that the part's stubs import."""
     own = {name.partition(".")[0] for name in (*part.modules, *part.given_modules)}
     return imported_libraries("\n".join(part.stub_sources.values())) - own
 
@@ -51,14 +51,17 @@ def widest_limits(part: Part) -> Limits:
 
 
 class Module(NamedTuple):
-    # Where Python would look for it, whatever the student's file is called.
+    # Python would look for the module here, whatever the student's file is called.
     path: str
     source: Source
     stub: Source
 
 
 def modules_of(part: Part, work: Work) -> dict[str, Module]:
-    """By name: the main file and the student's modules that it imports; not those that only tests use."""
+    """Give the main file and the student's modules that it imports, by name.
+
+    Modules that only tests use are left out.
+    """
     if not work.main:
         return {}
     homes = [name for name in part.modules if name in work.helpers]

@@ -14,13 +14,13 @@ Status = Literal[
     "passed",
     "partial",
     "failed",
-    "unwritten",  # it still raises NotImplementedError
-    "missing",  # no such function, or no file
-    "signature",  # it failed, and its parameter list is not the contract's
+    "unwritten",  # It still raises NotImplementedError.
+    "missing",  # There is no such function, or no file.
+    "signature",  # It failed, and its parameter list is not the contract's.
     "syntax",
-    "provisional",  # proposed, for staff to confirm
-    "unchecked",  # a person marks it, or `check` cannot
-    "fault",  # the grader failed; there is no score, and staff must look
+    "provisional",  # The mark is proposed, for staff to confirm.
+    "unchecked",  # A person marks it, or `check` cannot.
+    "fault",  # The grader failed. There is no score, and staff must look.
 ]
 
 
@@ -29,7 +29,7 @@ NOT_FOUND = "Nothing was found for"
 _MOST_EXAMPLES = 3
 _HELD = "Staff will look at this mark before it is final."
 _HELD_LOSS = "The grader itself may have caused this loss, so staff will look at it."
-# Rows of cells. The first row holds the columns' labels, and each row starts with its own.
+# A table is rows of cells. The first row holds the columns' labels, and each row starts with its own.
 Table = tuple[tuple[str, ...], ...]
 
 
@@ -38,85 +38,87 @@ class Exhibit(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     kind: Literal["markdown", "code", "text", "image", "file"]
     title: str = ""
-    # Base64 for an image or a file.
+    # For an image or a file, the content is in base64.
     content: str
-    # The handed-in file that it is from, which therefore counts as used.
+    # The exhibit comes from this handed-in file, which therefore counts as used.
     file: str = ""
-    # For code: the number that its first line has in the student's file or cell.
+    # The first line of code has this number in the student's file or cell.
     first_line: int = 1
 
 
 class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One failed test, holding only what the student may see. All of it is untrusted plain text."""
 
-    # The test's description: the first paragraph of its docstring.
+    # The test is described by the first paragraph of its docstring.
     test: str
-    # What happened, in plain words.
+    # This says what happened, in plain words.
     message: str = ""
-    # The last call to the student's code, with its arguments as they were before it.
+    # This is the last call to the student's code, with its arguments as they were before it.
     call: str = ""
-    # Lines typed in answer to input().
+    # These lines were typed in answer to input().
     typed: tuple[str, ...] = ()
-    # What was compared: "returned", "printed", "T afterwards". Empty if the test did not compare.
+    # This says what was compared, such as "returned", "printed" or "T afterwards". It is empty if the test
+    # did not compare.
     subject: str = ""
-    # As Python would write them, so that spaces show; a grid or printed text has a line per row.
+    # Values are written as Python would write them, so that spaces show. A grid or printed text has a line
+    # per row.
     expected: str = ""
     got: str = ""
-    # The expected table and the one that came, of one shape, where tables were compared.
+    # Where tables were compared, these are the expected one and the actual one, in the same shape.
     tables: tuple[Table, ...] = ()
-    # The last run of their program, as a terminal would show it, from the command to its last line.
+    # This shows the program's last run as a terminal would, from the command to its last line.
     transcript: str = ""
-    # The student's own line that raised or was running.
+    # These give the student's own line that raised or was running.
     file: str = ""
     line: int | None = None
     code: str = ""
-    # A common slip that this looks like, then the author's hint.
+    # Any common slip that this looks like comes first, and then the author's hint.
     hints: tuple[str, ...] = ()
-    # The call, line by line in the student's own code, packed as `replay.packing` describes.
+    # This follows the call line by line in the student's own code, packed as `replay.packing` describes.
     replay: str = ""
 
 
 class ItemResult(Struct, frozen=True, kw_only=True):
     part: str
     id: str
-    # None for "fault", and for "unchecked" unless public tests of its form were run.
+    # The score is None for "fault", and for "unchecked" unless public tests of the item's form were run.
     score: Fraction | None
     max: Fraction
     status: Status
-    # A sentence or two for the student.
+    # The student reads this sentence or two.
     feedback: str
     passed: int = 0
     tests: int = 0
-    # The most useful first.
+    # The most useful failure comes first.
     failures: tuple[Failure, ...] = ()
-    # Further lines for the student: evidence for a provisional mark, untested behaviours, remarks.
+    # The student also reads these lines: evidence for a provisional mark, untested behaviours and remarks.
     details: tuple[str, ...] = ()
-    # Failing items that this one uses, to be fixed first.
+    # This item uses these failing items, so they should be fixed first.
     uses: tuple[str, ...] = ()
-    # Failing items in whose place correct stand-ins were used for this mark.
+    # For this mark, correct stand-ins took the place of these failing items.
     given: tuple[str, ...] = ()
-    # Never shown to a student: the cause of a fault, a docstring to read.
+    # A student never sees these lines, such as the cause of a fault or a docstring to read.
     for_staff: tuple[str, ...] = ()
-    # For staff too: why the grader may have got this mark wrong. The result waits for a person.
+    # These tell staff why the grader may have got this mark wrong. The result waits for a person.
     doubts: tuple[str, ...] = ()
-    # For staff only: the item's mark by the plain run, set only where the two runs disagree.
+    # Only staff see the plain run's mark for the item. It is set only where the two runs disagree.
     plain_score: Fraction | None = None
-    # Its marks come on top of the maximum.
+    # A bonus item's marks come on top of the maximum.
     bonus: bool = False
-    # The answer that a person marks, or the figures that the code drew.
+    # These show the answer that a person marks, or the figures that the code drew.
     exhibits: tuple[Exhibit, ...] = ()
-    # For an item that a person marks: what earns how much, and whether there is an answer to mark.
+    # For an item that a person marks, these say what earns how much, and whether there is an answer.
     criteria: tuple[tuple[str, Fraction], ...] = ()
     answered: bool | None = None
-    # For the marking desk: the names that it owns, in a notebook the first and last line of each of its
-    # cells, and a checksum that is the same for all who fail the same tests.
+    # The marking desk uses these: the names that the item owns, the first and last line of each of its cells
+    # in a notebook, and a checksum that is the same for all who fail the same tests.
     owns: tuple[str, ...] = ()
     cells: tuple[tuple[int, int], ...] = ()
     failed: str = ""
 
     @property
     def full(self) -> bool:
-        """Nothing was lost. The score alone cannot say so for an item that is worth 0."""
+        """Whether nothing was lost. The score alone cannot say so for an item that is worth 0."""
         return self.score == self.max and (bool(self.max) or self.status in ("passed", "provisional"))
 
 
@@ -127,7 +129,8 @@ class Listing(Struct, frozen=True, kw_only=True):
     role: Literal["main", "tests", "helper"]
     file: str
     text: str
-    # If it is a notebook's code: each cell's first line in `text` and its number in the notebook, in order.
+    # For a notebook's code, these give each cell's first line in `text` and its number in the notebook, in
+    # order.
     cells: tuple[tuple[int, int], ...] = ()
 
 
@@ -148,11 +151,11 @@ class Result(Struct, frozen=True, kw_only=True):
     items: tuple[ItemResult, ...]
     notes: tuple[Note, ...] = ()
     listings: tuple[Listing, ...] = ()
-    # Filled by `check` and `pack` only.
+    # Only `check` and `pack` fill this.
     own_tests: tuple[OwnTest, ...] = ()
-    # Other files of the submission that played a part, such as a table that the code read.
+    # These other files of the submission played a part, such as a table that the code read.
     used: tuple[str, ...] = ()
-    # The sandbox level that applied.
+    # The code ran under this sandbox level.
     sandbox: str
 
     @property
@@ -161,7 +164,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
     @property
     def total(self) -> Fraction | None:
-        """Before any late penalty. None while a grader fault leaves an item without a mark."""
+        """The total before any late penalty. It is None while a grader fault leaves an item unmarked."""
         if any(item.status == "fault" and item.score is None for item in self.items):
             return None
         return sum((item.score or Fraction() for item in self.items), Fraction())
@@ -182,7 +185,13 @@ def without_tests(part: str, item: Item, status: Status, feedback: str, *for_sta
 
 def scored(part: str, item: Item, score: Fraction, feedback: str) -> ItemResult:
     """Make the result of an item that earns this much, and that no test decides."""
-    status: Status = "passed" if score == item.max else "partial" if score else "failed"
+    status: Status
+    if score == item.max:
+        status = "passed"
+    elif score:
+        status = "partial"
+    else:
+        status = "failed"
     return replace(without_tests(part, item, status, feedback), score=score)
 
 
@@ -192,12 +201,12 @@ def fault(part: str, item: Item, *causes: str) -> ItemResult:
 
 
 def with_doubts(result: ItemResult, doubts: Iterable[str], public: bool) -> ItemResult:
-    """Doubts about a loss. Full marks need none."""
+    """Hold a loss of marks for these doubts. A result with full marks is not held."""
     return result if result.full else held(result, doubts, public)
 
 
 def held(result: ItemResult, doubts: Iterable[str], public: bool) -> ItemResult:
-    """The reasons may quote a hidden test, so a student sees them only from `check`."""
+    """Hold the result for staff. The doubts may quote a hidden test, so only `check` shows them."""
     if not (doubts := tuple(doubts)):
         return result
     told = doubts if public else (_HELD if result.full else _HELD_LOSS,)
@@ -213,7 +222,7 @@ def without_doubts(result: ItemResult, settled: Collection[str]) -> ItemResult:
 
 
 def as_shown(result: ItemResult, item: Item, public: bool) -> ItemResult:
-    """With what the rubric says of the item. Public tests of its form alone cannot pass it."""
+    """Add what the rubric says of the item. Public tests of its form alone cannot pass it."""
     if public and item.form_only and result.status == "passed":
         feedback = "Its form is right. The public tests cannot check its value, which is marked later."
         result = replace(result, status="unchecked", feedback=feedback)
@@ -221,7 +230,10 @@ def as_shown(result: ItemResult, item: Item, public: bool) -> ItemResult:
 
 
 def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
-    """For work in progress: a syntax error, then work begun whose failure is its own, in rubric order."""
+    """Choose what to fix first in work in progress.
+
+    A syntax error comes first, and then begun work whose failure is its own, in rubric order.
+    """
     failing = _failing(items)
     used = {(item.part, name) for item in failing for name in item.uses if item.status != "unwritten"}
 
@@ -233,7 +245,10 @@ def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
 
 
 def costliest_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
-    """For marked work: a syntax error, then what cost most of what needs nothing else fixed first."""
+    """Choose what to fix first in marked work.
+
+    A syntax error comes first, and then the costliest item that needs nothing else fixed before it.
+    """
 
     def rank(item: ItemResult) -> tuple[bool, bool, bool, Fraction]:
         return item.bonus, item.status != "syntax", bool(item.uses), (item.score or 0) - item.max
@@ -246,19 +261,20 @@ def _failing(items: Iterable[ItemResult]) -> list[ItemResult]:
 
 
 def drawn_failures(item: ItemResult) -> list[Failure]:
-    """Those that are worth drawing as examples. One error is drawn once."""
+    """Give the failures that are worth drawing as examples. One error is drawn once."""
+    if item.status == "unwritten":
+        return []
     shown: list[Failure] = []
-    for failure in item.failures if item.status != "unwritten" else ():
+    for failure in item.failures:
         if not (
             failure.line
-            and any((each.line, each.message) == (failure.line, failure.message) for each in shown)
+            and any((earlier.line, earlier.message) == (failure.line, failure.message) for earlier in shown)
         ):
             shown.append(failure)
     return shown[:_MOST_EXAMPLES]
 
 
 def show_mark(mark: Fraction) -> str:
-    """At most two decimals, with halves rounded up."""
-    return f"{(mark.numerator * 200 + mark.denominator) // (2 * mark.denominator) / 100:.2f}".rstrip(
-        "0"
-    ).rstrip(".")
+    """Write a mark with at most two decimals, rounding halves up."""
+    hundredths = (mark.numerator * 200 + mark.denominator) // (2 * mark.denominator)
+    return f"{hundredths / 100:.2f}".rstrip("0").rstrip(".")

@@ -21,9 +21,10 @@ _SEQUENCES = (list, tuple)
 class Model:
     """What the reference did in one test."""
 
-    # For each thing that was called or read: each time, the result and then the arguments as they were left.
+    # Each time something was called or read, this records the result, and then the arguments as they were
+    # left.
     answers: dict[str, list[tuple[Any, ...]]] = field(default_factory=lambda: defaultdict(list))
-    # What it printed, whole and line by line, by `_gist`.
+    # This holds what the reference printed, whole and line by line, keyed by `_gist`.
     texts: dict[str, str] = field(default_factory=dict)
 
 
@@ -33,8 +34,8 @@ class ModelTaker(Retouch):
 
     def printed(self, text: str) -> str:
         seen = as_seen(text)
-        for each in (*seen.splitlines(keepends=True), seen):
-            self._model.texts.setdefault(_gist(each), each)
+        for piece in (*seen.splitlines(keepends=True), seen):
+            self._model.texts.setdefault(_gist(piece), piece)
         return text
 
     def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
@@ -59,17 +60,17 @@ class _Mender(Retouch):
         return result
 
     def _like(self, value: Any, model: Any) -> Any:
-        """Lists and dicts are mended in place."""
+        """Mend the value and its items to be like the model. Lists and dicts are mended in place."""
         if type(value) is type(model) is dict:
             keys = {_gist(key): key for key in model if type(key) is str}
             pairs = [
-                (self._own(key, keys.get(_gist(key))) if type(key) is str and key not in model else key, each)
-                for key, each in value.items()
+                (self._own(key, keys.get(_gist(key))) if type(key) is str and key not in model else key, item)
+                for key, item in value.items()
             ]
             value.clear()
-            value.update((key, self._like(each, model.get(key))) for key, each in pairs)
+            value.update((key, self._like(item, model.get(key))) for key, item in pairs)
         elif type(value) in _SEQUENCES and type(model) in _SEQUENCES and model:
-            items = [self._like(each, model[min(at, len(model) - 1)]) for at, each in enumerate(value)]
+            items = [self._like(item, model[min(at, len(model) - 1)]) for at, item in enumerate(value)]
             if type(value) is list:
                 value[:] = items
             elif not all(map(is_, items, value)):
@@ -77,7 +78,7 @@ class _Mender(Retouch):
         return self._own(value, model)
 
     def _own(self, value: Any, model: Any) -> Any:
-        """With this kind of slip mended in the value itself, and not in its items."""
+        """Mend this kind of slip in the value itself, and not in its items."""
         raise NotImplementedError
 
 
@@ -88,7 +89,7 @@ class SequenceMender(_Mender):
 
 
 class TextMender(_Mender):
-    """`texts` are what the reference printed in any test of the item, since chance may bring other lines."""
+    """`texts` are what the reference printed in any of the item's tests, as randomness may vary them."""
 
     def __init__(self, model: Model, texts: dict[str, str]) -> None:
         super().__init__(model)
@@ -115,7 +116,10 @@ class TextMender(_Mender):
 
 
 def _gist(text: str) -> str:
-    """Without spaces, blank lines and capitals, and with numbers, which stay the student's, left open."""
+    """Give the text without spaces, blank lines and capitals, and with every number as 0.
+
+    The numbers stay the student's when a text is mended.
+    """
     lines = ("".join(line.split()) for line in _NUMBER.sub("0", text).lower().splitlines())
     return "\n".join(filter(None, lines))
 
@@ -124,8 +128,9 @@ def _texts_in(value: Any) -> Iterator[str]:
     if type(value) is str:
         yield value
     elif type(value) in (list, tuple, dict):
-        for each in value.items() if type(value) is dict else value:
-            yield from _texts_in(each)
+        items = value.items() if type(value) is dict else value
+        for item in items:
+            yield from _texts_in(item)
 
 
 def _subject(kind: str, arguments: tuple[Any, ...]) -> str:

@@ -64,7 +64,7 @@ class Conditions:
             self.progress(f"{part.name}.{item.id}")
 
     def new_sandbox(self, *preload: str) -> Sandbox:
-        """With a scratch folder of its own. It is closed with the others."""
+        """Start a sandbox with a scratch folder of its own. It is closed with the others."""
         return self._sandboxes.enter_context(Sandbox(self._hidden, preload, self.notices))
 
     def sandbox_level(self) -> str:

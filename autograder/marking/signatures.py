@@ -24,20 +24,21 @@ class SignatureProblem:
 @dataclass(frozen=True)
 class Definitions:
     program: Program
-    # What the loaded module has for each owned name: parameters, None if missing, False if it cannot be told.
+    # For each owned name, this has its parameters in the loaded module, None if it is missing, or False if
+    # that cannot be told.
     found: dict[str, object] = field(default_factory=dict)
     defined: tuple[str, ...] = ()
-    # The module of each owned name that is not in the main one.
+    # This gives the module of each owned name that is not in the main one.
     homes: dict[str, str] = field(default_factory=dict)
 
     def problems(self, item: Item, passed: bool, stubs: dict[str, Stub]) -> list[SignatureProblem]:
-        """The gravest first. `stubs` are by module."""
+        """Give the item's problems, the gravest first. `stubs` are keyed by module."""
         order = ("syntax", "missing", "unwritten", "signature")
         found = [self._problem(name, wanted, passed, stubs) for name, wanted in item.owns.items()]
-        return sorted(dict.fromkeys(filter(None, found)), key=lambda each: order.index(each.status))
+        return sorted(dict.fromkeys(filter(None, found)), key=lambda problem: order.index(problem.status))
 
     def only_what_is_missing(self) -> "Definitions":
-        """Without the names and parameters, which the student's code could have chosen as it ran."""
+        """Give a copy without the names and parameters that the student's code could choose as it ran."""
         missing: dict[str, object] = {name: None for name, found in self.found.items() if found is None}
         written = tuple(name for name in self.defined if name in self.program.definitions)
         return Definitions(self.program, missing, written, self.homes)
@@ -62,18 +63,19 @@ class Definitions:
         return None
 
     def _unwritten(self, name: str, home: str, stubs: dict[str, Stub]) -> bool:
-        """It is nothing but placeholders, or one of the stub's has no code of theirs beside it."""
+        """Say whether it is all placeholders, or has one of the stub's with no student code beside it."""
         if not (body := getattr(self.program.definitions.get(name), "body", [])):
             return False
         left = stubs[home].placeholders(self.program.trees[home]) if home in stubs else ()
-        with contextlib.suppress(RecursionError):  # A chain of a thousand `elif`s is written.
+        with contextlib.suppress(RecursionError):  # A chain of a thousand `elif`s counts as written.
             return is_blank(body) or any(
-                each.state == "untouched" and f"{each.scope}.".startswith(f"{name}.") for each in left
+                placeholder.state == "untouched" and f"{placeholder.scope}.".startswith(f"{name}.")
+                for placeholder in left
             )
         return False
 
     def _missing(self, name: str) -> SignatureProblem:
-        spellings = {each.lower(): each for each in self.defined if each not in self.found}
+        spellings = {spelling.lower(): spelling for spelling in self.defined if spelling not in self.found}
         close = difflib.get_close_matches(name.lower(), spellings, 1, 0.85)
         also = f" There is {spellings[close[0]]}: check its spelling." if close else ""
         return SignatureProblem("missing", f"{name} is missing.{also}")
@@ -96,7 +98,7 @@ def read_definitions(session: Session, items: list[Item], seed: int) -> Definiti
 
 
 def _same_parameters(has: tuple[object, ...], wanted: list[str]) -> bool:
-    """A default that the rubric writes as a name, not a value, is not compared."""
+    """Say whether the parameters match. A default that the rubric writes as a name is not compared."""
     if len(has) != len(wanted):
         return False
     for theirs, ours in zip(map(str, has), wanted, strict=True):

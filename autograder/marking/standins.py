@@ -21,7 +21,7 @@ _ENUMS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"}
 
 
 class StandInSupply:
-    """It has the stand-ins of one part. Without a reference it has none."""
+    """The stand-ins of one part. Without a reference there are none."""
 
     def __init__(self, part: Part, reference: Program | None) -> None:
         self._part, self.trees = part, reference.trees if reference else {}
@@ -67,7 +67,8 @@ class StandInMaker:
             if f"{node.name}.{name}" not in owned and not name.startswith("__")
         }
         helpers = {name: node for name, node in definitions(reference).items() if isinstance(node, FUNCTIONS)}
-        # Where they are defined. A helper that is passed around or decorated has other callers by right.
+        # These are the lines that define private helpers. A helper that is passed around or decorated may
+        # rightly have other callers.
         self._private = {
             node.lineno
             for name, node in helpers.items()
@@ -76,7 +77,7 @@ class StandInMaker:
         }
 
     def make(self, names: set[str]) -> tuple[list[CodeType], list[str]]:
-        """The compiled statements, and what to set on the student's module and classes."""
+        """Give the compiled statements, and the names to set on the student's module and classes."""
         needed = self._needed(names)
         renamed = {name.partition(".")[2] for name in self._helpers & needed}
         kept = [self._cut(node, needed) for node in self._reference.body]
@@ -94,7 +95,7 @@ class StandInMaker:
         return codes, sorted(names | helpers)
 
     def _needed(self, names: set[str]) -> set[str]:
-        """What `names` reach without passing through a part of the contract that stays the student's."""
+        """Give what `names` reach without passing through a part of the contract that stays the student's."""
         others = self._owned - names
         body = [self._without(node, others) for node in self._reference.body]
         uses = CallGraph([ast.Module([node for node in body if node], [])])
@@ -135,7 +136,10 @@ class StandInMaker:
 
 
 class _Rewriter(ast.NodeTransformer):
-    """Sends the contract's names to the student's module, and renames helper methods clear of theirs."""
+    """A rewriter that looks up the contract's names in the student's module.
+
+    It also renames helper methods, so that they cannot clash with the student's.
+    """
 
     def __init__(self, contract: set[str], renamed: set[str], private: set[int]) -> None:
         self._contract, self._renamed, self._private = contract, renamed, private
@@ -161,7 +165,8 @@ class _Rewriter(ast.NodeTransformer):
         self._locals = outer
         if node.lineno in self._private:
             check = ast.Expr(ast.Call(ast.Name(PRIVATE_HELPER, ast.Load()), [], []))
-            node.body.insert(ast.get_docstring(node) is not None, ast.copy_location(check, node))
+            position = 0 if ast.get_docstring(node) is None else 1
+            node.body.insert(position, ast.copy_location(check, node))
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
@@ -195,7 +200,7 @@ def _is_only_called(function: ast.FunctionDef | ast.AsyncFunctionDef, tree: ast.
 
 
 def _members(node: ast.ClassDef) -> list[str]:
-    """Its methods and constants."""
+    """Give the names of the class's methods and constants."""
     return [
         name
         for member in node.body

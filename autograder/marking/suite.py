@@ -13,11 +13,11 @@ from autograder.marking.plain.runs import PlainRun
 
 
 class Suite(NamedTuple):
-    # How the tests are found and run.
+    # This finds and runs the tests.
     tests: type[Tests]
-    # How a student's program meets them, and what can be stood in for in it.
+    # This says how a student's program meets the tests, and what in it can be given a stand-in.
     answers: type[Answers]
-    # How they are run in one process with that program.
+    # This runs the tests in one process with that program.
     plain_run: type[PlainRun]
 
 

@@ -19,7 +19,7 @@ from autograder.words import all_of
 
 
 class Reasoned(ItemResult, frozen=True, kw_only=True):
-    """With the attempts that it rests on, which go wherever the result is copied. It is never stored."""
+    """A result with the attempts that it rests on, which every copy of it keeps. It is never stored."""
 
     marking: Marking
 
@@ -86,20 +86,26 @@ def _verdict(marking: Marking) -> ItemResult:
     grave = [problem for problem in problems if problem.status != "signature"]
     ranked = ranked_failures(best, incomplete=bool(grave))
     failures, lead = examples(best, ranked, detail), ranked[0] if ranked else None
-    # Other parameters lead only where a call could not be made.
+    # Wrong parameters lead the feedback only where a call could not be made.
     if lead and lead.raised == "TypeError" and not (lead.failure and lead.failure.line):
         grave = problems
-    status: Status = "passed" if share == 1 else "partial" if share else "failed"
+    status: Status
+    if share == 1:
+        status = "passed"
+    elif share:
+        status = "partial"
+    else:
+        status = "failed"
     if grave and share < 1 and (not share or grave[0].status == "syntax"):
         status = grave[0].status
     if status in ("syntax", "missing"):
-        lines = [Failure(test="", **vars(each.place)) for each in grave if each.place]
+        lines = [Failure(test="", **vars(problem.place)) for problem in grave if problem.place]
         failures = (*lines, *(failures if share else ()))
     # Where printed lines failed, what one test took for an extra line may be the wrong one.
     lines_failed = any(outcome.failure and outcome.failure.subject == "printed" for outcome in own.outcomes)
     remarks = [remark for outcome in own.outcomes for remark in outcome.remarks if not lines_failed]
     aside = [
-        problem.text + " That cost nothing." * (share == 1)
+        f"{problem.text} That cost nothing." if share == 1 else problem.text
         for problem in problems
         if problem.status == "signature"
     ]
@@ -139,7 +145,7 @@ def _with_allowance(result: ItemResult, attempt: Attempt, allowance: Allowance) 
 
 
 def _checksum(attempt: Attempt) -> str:
-    """Of the tests that failed. Their names may be secret, and `failures` holds only the first few."""
+    """Give a checksum of the failed tests. Their names may be secret, and `failures` holds only a few."""
     failed = [at for at, outcome in enumerate(attempt.outcomes) if outcome.passed is False]
     return hashlib.sha256(repr(failed).encode()).hexdigest()[:16] if failed else ""
 
@@ -151,21 +157,20 @@ def _feedback(
     given: Sequence[str],
     detail: Detail,
 ) -> str:
-    """It is about `lead`, which is also the first example."""
+    """Write the item's feedback. It is about `lead`, which is also the first example."""
     helpers = all_of(given)
     if best.passed:
         return f"{best.item.id} is right, given a correct {helpers}." if given else "All tests pass."
     said = lead.failure.message if lead and lead.failure else ""
     if said and lead and lead.stop == "forbidden":
         return said
-    sentences = [each.text for each in problems[:3]]
+    sentences = [problem.text for problem in problems[:3]]
     if said and lead and lead.stop and not problems:
         sentences.append(said)
     if best.share or not sentences:
         passed = sum(outcome.passed is True for outcome in best.outcomes)
-        sentences.append(
-            f"{passed} of {len(best.counted)} tests pass{f', given a correct {helpers}' * bool(given)}."
-        )
+        with_help = f", given a correct {helpers}" if given else ""
+        sentences.append(f"{passed} of {len(best.counted)} tests pass{with_help}.")
     if not_run := sum(outcome.stop == "not run" for outcome in best.outcomes):
         sentences.append(f"After very many such stops, the last {not_run} of its tests were not run.")
     if detail == "example" and lead and lead.failure and lead.failure.line and not (lead.stop or problems):

@@ -63,7 +63,7 @@ def explain(error: BaseException, case: Case, session: Session, signatures: Sign
     except FROM_STUDENT_CODE:  # A value that cannot be shown is still a wrong one.
         fields = {"message": NOT_RIGHT}
     fields = {
-        name: without_addresses(each) if isinstance(each, str) else each for name, each in fields.items()
+        name: without_addresses(value) if isinstance(value, str) else value for name, value in fields.items()
     }
     advice = tuple(filter(None, [fields.pop("hint", "")]))
     typed = tuple(clip(answer, 80) for answer in session.console.typed[-20:])
@@ -105,14 +105,14 @@ def _what_happened(
 
 
 def missed_exception(error: BaseException) -> str:
-    """A sentence, if this is pytest or unittest saying that an exception did not come."""
+    """Give a sentence if pytest or unittest says that an expected exception did not come, or else ""."""
     by_pytest = re.fullmatch(r"DID NOT RAISE (?:<class ')?(.*?)(?:'>)?", str(error))
     wanted = by_pytest or re.fullmatch(r"(\w+) not raised(?: by \S+)?", str(error))
     return f"It should have raised {wanted[1]}, but raised nothing." if wanted else ""
 
 
 def _unusable(steps: list[Step], session: Session) -> dict[str, Any]:
-    """The test passes on the reference, so it tripped over a value of the wrong shape."""
+    """Explain a value of the wrong shape. The test passes on the reference, so that is what broke it."""
     fields = {
         "message": "The test could not use the result: it is not of the form that the handout describes."
     }
@@ -159,7 +159,10 @@ def _compared(error: Mismatch, steps: list[Step], session: Session, names: Signa
 
 
 def _array_mismatch(operands: Operands | None, error: BaseException, steps: list[Step]) -> Mismatch | None:
-    """Only if the first array is the last thing that the student's code gave. Else either could be theirs."""
+    """Give the mismatch of two arrays, if the first is the last thing that the student's code gave.
+
+    Otherwise either array could be the student's.
+    """
     if operands and type(error) is Mismatch and _is_result(operands.left, steps[-1:]):
         return Mismatch("Eq", operands.left, operands.right, ("plain", "plain"))
     return None
@@ -168,11 +171,11 @@ def _array_mismatch(operands: Operands | None, error: BaseException, steps: list
 def _tables_compared(
     operands: Operands, error: BaseException, steps: list[Step], session: Session, names: Signatures
 ) -> dict[str, Any]:
-    """Nothing unless a table was expected, and was compared as one."""
+    """Explain how two tables differ. Give nothing unless a table was expected and compared as one."""
 
     def is_theirs(value: Any) -> tuple[bool, ...]:
         returned = any(step.result is value for step in steps)
-        return returned, _is_result(value, steps), not any(value is each for each in operands.called_right)
+        return returned, _is_result(value, steps), not any(value is right for right in operands.called_right)
 
     got, expected = sorted((operands.left, operands.right), key=is_theirs, reverse=True)
     if operands.as_arrays or not is_table(expected):
@@ -193,7 +196,10 @@ def _tables_compared(
 
 
 def _is_result(value: Any, steps: list[Step]) -> bool:
-    """As opposed to what the test expects, which may be an object that it has just constructed."""
+    """Say whether the value is a result of the student's code, and not what the test expects.
+
+    The test may expect an object that it has just constructed.
+    """
     origin = _origin(value, steps)
     return bool(
         origin and not (isinstance(origin[0].target, type) and origin[0].kind == "call" and origin[1] is None)
@@ -201,17 +207,17 @@ def _is_result(value: Any, steps: list[Step]) -> bool:
 
 
 def _origin(value: Any, steps: list[Step]) -> tuple[Step, int | None] | None:
-    """The step that gave `value`, or that was given it as the argument at some position."""
+    """Find the step that gave `value`, or that was given it as the argument at some position."""
     mutable = isinstance(value, list | dict | set) or type(value).__name__ == "ndarray" or is_table(value)
     for step in reversed(steps):
         if step.result is value and step.kind != "setattr":
             return step, None
-        for position, argument in enumerate(step.args if step.kind == "call" and mutable else ()):
-            if argument is value:
-                return step, position
-        if (
-            step.kind == "call" and not mutable and not is_remote(value)
-        ):  # A small number or None could be anyone's.
+        if step.kind == "call" and mutable:
+            for position, argument in enumerate(step.args):
+                if argument is value:
+                    return step, position
+        # A small number or None could have come from anywhere.
+        if step.kind == "call" and not mutable and not is_remote(value):
             return None
     return None
 
@@ -242,17 +248,21 @@ def subject_of(step: Step) -> str:
 
 
 def listed_actions(steps: list[Step]) -> tuple[list[Step], bool]:
-    """A function's last call; for objects, the last few things done to them. Then whether there are more."""
+    """Give the steps to show, and whether there are more.
+
+    For a function that is its last call. For objects it is the last few things done to them.
+    """
     actions = [step for step in steps if step.kind in ("call", "setattr")]
     alone = actions and actions[-1].kind == "call" and "." not in write(actions[-1].target)
-    if alone and not any(is_remote(each) for each in (actions[-1].result, *actions[-1].args)):
+    if alone and not any(is_remote(value) for value in (actions[-1].result, *actions[-1].args)):
         actions = actions[-1:]
     return actions[-_HISTORY:], len(actions) > _HISTORY
 
 
 def _calls(steps: list[Step]) -> str:
     actions, more = listed_actions(steps)
-    return "\n".join(["…"] * more + [clip(_action(step), 600) for step in actions])
+    lines = [clip(_action(step), 600) for step in actions]
+    return "\n".join(["…", *lines] if more else lines)
 
 
 def _action(step: Step) -> str:

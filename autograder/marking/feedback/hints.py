@@ -27,12 +27,12 @@ _BLAMED = {
 
 
 def is_certain(hint: str) -> bool:
-    """It says all that is wrong, so any other hint would be about something else."""
+    """Say whether the hint tells all that is wrong, so that any other hint would mislead."""
     return hint not in (_LAST, _OFF_BY_ONE, _POSITIONS, _UNCHANGED, _SOME_PATH)
 
 
 def fitting(hint: str, call: Step, program: Program) -> str:
-    """A guess at the cause stands only if the function that was called has the code that it blames."""
+    """Give the hint, or "" if it blames code that the called function does not have."""
     function = _called(call, program)
     return (
         hint if hint not in _BLAMED or (function and re.search(_BLAMED[hint], ast.unparse(function))) else ""
@@ -114,7 +114,7 @@ def in_error(error: BaseException, program: Program) -> str:
 
 
 def is_begun(place: Place, program: Program) -> bool:
-    """The function around this line holds more than placeholders."""
+    """Say whether the function around this line holds more than placeholders."""
     trees = [tree for name, tree in program.trees.items() if program.sources[name].file == place.file]
     return any(
         place.line in lines_of(node) and not is_blank(node.body)
@@ -124,7 +124,7 @@ def is_begun(place: Place, program: Program) -> bool:
 
 
 def _source_of_none(tree: ast.Module) -> str:
-    """A call whose result is kept or returned, though it has none."""
+    """Give a hint about a call whose result is kept or returned although it has none."""
     own = {node.name: node for node in functions_in(tree).values()}
     for node in ast.walk(tree):
         match node:
@@ -138,11 +138,11 @@ def _source_of_none(tree: ast.Module) -> str:
 
 
 def _as_lists(value: Any) -> Any:
-    return [_as_lists(each) for each in value] if type(value) in _SEQUENCES else value
+    return [_as_lists(item) for item in value] if type(value) in _SEQUENCES else value
 
 
 def _equal(left: Any, right: Any) -> bool:
-    """False too where == gives something that is not a yes or no, as arrays do."""
+    """Say whether they are equal. The answer is no where == gives no plain boolean, as with arrays."""
     if is_table(left):
         return is_table(right) and left.equals(right)
     try:

@@ -17,9 +17,9 @@ def with_run(failure: Failure, error: BaseException, run: ScriptRun) -> Failure:
     failure = replace(failure, transcript=without_addresses(_transcript(run)))
     if not run.done:
         return replace(failure, typed=tuple(clip(line, 80) for line in run.typed.splitlines()[:20]))
-    if run.raised_at:  # What the test then missed is beside the point.
+    if run.raised_at:  # The exception matters, and not what the test failed to find afterwards.
         raised = clip(without_addresses(run.done.stderr.strip().rpartition("\n")[2]), 300)
-        advice = ("It asked for more input than the test gives.",) * raised.startswith("EOFError")
+        advice = ("It asked for more input than the test gives.",) if raised.startswith("EOFError") else ()
         blank = Failure(test=failure.test, transcript=failure.transcript, hints=advice)
         return replace(blank, message=f"It raised {raised}", **vars(run.raised_at))
     mismatch = unittest_mismatch(error) or error
@@ -43,7 +43,8 @@ def _compared(failure: Failure, mismatch: Mismatch, run: ScriptRun) -> Failure:
             return replace(failure, subject="printed", expected=wanted, got=printed, hints=advice)
         if type(got) is str and got is run.done.stdout:
             return replace(failure, subject="printed")
-        if type(got) is str and got is run.done.stderr and mismatch.forms[got is mismatch.right] == "plain":
+        form = mismatch.forms[1] if got is mismatch.right else mismatch.forms[0]
+        if type(got) is str and got is run.done.stderr and form == "plain":
             return replace(failure, subject="standard error")
     if "returncode" in mismatch.forms:
         return replace(failure, subject="exit code", hints=())

@@ -14,12 +14,13 @@ _ROWS, _COLUMNS = 10, 6
 _CELL_WIDTH = 24
 _MOST_NAMED = 4
 
-# For each row or column that is drawn, its position in the expected table and in the other, if it has one.
+# Each row or column that is drawn has a position in the expected table and one in the other table. Either is
+# None if that table lacks it.
 Pairs = list[tuple[int | None, int | None]]
 
 
 def difference(expected: Any, got: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """Fields of a `Failure`. What pandas' assertion overlooks, by its `options`, is not blamed."""
+    """Give fields of a `Failure`. A difference that pandas' `options` overlook is not blamed."""
     compared = _TableComparison(expected, got, options)
     message, row, column = next(compared.differences(), ("", 0, 0))
     tables = compared.corner(row, column)
@@ -37,7 +38,7 @@ class _TableComparison:
         self._rows, self._columns = _paired(*self._labels), _paired(*self._headings)
 
     def differences(self) -> Iterator[tuple[str, int, int]]:
-        """The gravest first, each with the row and the column to show."""
+        """Give the differences, the gravest first, each with the row and the column to show."""
         expected, got = self._given
         if kind_of(expected) != kind_of(got):
             yield f"It should be {a_kind_of(expected)}, but is {a_kind_of(got)}.", 0, 0
@@ -63,8 +64,12 @@ class _TableComparison:
             return
         missing, extra = _lacking(ours, theirs), _lacking(theirs, ours)
         if noun == "column" and (missing or extra):
-            sentences = [f"It lacks {_listed(missing)}."] * bool(missing)
-            yield " ".join(sentences + [f"It should not have {_listed(extra)}."] * bool(extra)), first
+            sentences = []
+            if missing:
+                sentences.append(f"It lacks {_listed(missing)}.")
+            if extra:
+                sentences.append(f"It should not have {_listed(extra)}.")
+            yield " ".join(sentences), first
         elif len(ours) != len(theirs):
             yield f"It has {count(len(theirs), noun)}, and should have {len(ours):,}.", first
         elif not (missing or extra):
@@ -74,23 +79,25 @@ class _TableComparison:
             yield f"The index differs: a row is labelled {came} where {wanted} belongs.", first
 
     def _in_cells(self) -> Iterator[tuple[str, int, int]]:
-        """The labels agree by now."""
+        """Give the first cell that differs. The labels must already agree."""
         found: list[tuple[int, int, Any]] = []
         for column, (ours, theirs) in enumerate(self._column_pairs()):
             cells = () if ours.equals(theirs) else enumerate(zip(ours, theirs, strict=True))
             wrong = ((row, column, pair) for row, pair in cells if not self._same(*pair))
             found += filter(None, [next(wrong, None)])
         if found:
-            row, column, (wanted, came) = min(found, key=lambda each: each[:2])
+            row, column, (wanted, came) = min(found, key=lambda cell: cell[:2])
             place = f"row {_short(self._labels[0][row])}"
-            place += f", column {_short(self._headings[0][column])}" * self._has_columns
+            if self._has_columns:
+                place += f", column {_short(self._headings[0][column])}"
             yield f"In {place}, it has {_short(came)} where {_short(wanted)} belongs.", row, column
 
     def _in_dtypes(self) -> Iterator[tuple[str, int, int]]:
-        for column, (ours, theirs) in enumerate(self._column_pairs() if self._checks("dtype") else ()):
-            if ours.dtype != theirs.dtype:
-                owner = f"Column {_short(self._headings[0][column])}" if self._has_columns else "It"
-                yield _wrong_dtype(owner, ours.dtype, theirs.dtype), 0, column
+        if self._checks("dtype"):
+            for column, (ours, theirs) in enumerate(self._column_pairs()):
+                if ours.dtype != theirs.dtype:
+                    owner = f"Column {_short(self._headings[0][column])}" if self._has_columns else "It"
+                    yield _wrong_dtype(owner, ours.dtype, theirs.dtype), 0, column
         ours, theirs = (frame.index for frame in self._frames)
         if self._checks("index") and self._checks("index_type") and ours.dtype != theirs.dtype:
             yield _wrong_dtype("The index", ours.dtype, theirs.dtype), 0, 0
@@ -132,7 +139,7 @@ class _TableComparison:
     def corner(self, row: int, column: int) -> tuple[Table, Table]:
         rows, columns = _around(self._rows, row, _ROWS), _around(self._columns, column, _COLUMNS)
         grids = [
-            self._grid(side, [row[side] for row in rows], [each[side] for each in columns]) for side in (0, 1)
+            self._grid(side, [row[side] for row in rows], [pair[side] for pair in columns]) for side in (0, 1)
         ]
         texts = [list(map(self._cell_pair, *lines)) for lines in zip(*grids, strict=True)]
         ours, theirs = (tuple(tuple(pair[side] for pair in line) for line in texts) for side in (0, 1))
@@ -155,14 +162,14 @@ class _TableComparison:
         ]
 
     def _cell_pair(self, wanted: Any, came: Any) -> tuple[str, str]:
-        """Cells that differ must not look alike, as 1 and "1" would."""
+        """Give the text of two cells. Cells that differ must not look alike, as 1 and "1" would."""
         texts = _cell(wanted), _cell(came)
         if texts[0] == texts[1] and not self._same(wanted, came):
             return _short(wanted), _short(came)
         return texts
 
 
-# In place of a row or a column that only the other table has.
+# This stands for a row or a column that only the other table has.
 _ABSENT = object()
 
 
@@ -174,7 +181,8 @@ def _name_of(labelled: Any) -> str:
     names = list(labelled.names) if kind_of(labelled) == "Index" else [labelled.name]
     if all(name is None for name in names):
         return "no name"
-    return f"the name{'s' * (len(names) > 1)} {', '.join(map(_short, names))}"
+    noun = "names" if len(names) > 1 else "name"
+    return f"the {noun} {', '.join(map(_short, names))}"
 
 
 def _as_frame(table: Any) -> Any:
@@ -186,7 +194,7 @@ def _as_frame(table: Any) -> Any:
 
 
 def _paired(ours: list[Any], theirs: list[Any]) -> Pairs:
-    """By label if some are missing or extra and that is possible, and otherwise by position."""
+    """Pair by label if some labels are missing or extra and that is possible, or else by position."""
     if len(ours) != len(theirs):
         places = [{write(label): at for at, label in enumerate(labels)} for labels in (ours, theirs)]
         if list(map(len, places)) == [len(ours), len(theirs)] and places[0].keys() & places[1].keys():
@@ -206,7 +214,10 @@ def _lacking(labels: list[Any], others: list[Any]) -> list[Any]:
 
 def _listed(labels: list[Any]) -> str:
     named = ", ".join(map(_short, labels[:_MOST_NAMED]))
-    return f"the column{'s' * (len(labels) > 1)} {named}" + ", …" * (len(labels) > _MOST_NAMED)
+    if len(labels) > _MOST_NAMED:
+        named += ", …"
+    noun = "columns" if len(labels) > 1 else "column"
+    return f"the {noun} {named}"
 
 
 def _wrong_dtype(owner: str, wanted: Any, came: Any) -> str:
@@ -220,7 +231,7 @@ def _is_gap(cell: Any) -> bool:
 
 
 def _plain(cell: Any) -> Any:
-    """NumPy writes its class beside each number."""
+    """Turn a NumPy number into Python's own, since NumPy writes its class beside each number."""
     return cell.item() if isinstance(cell, sys.modules["numpy"].number | sys.modules["numpy"].bool_) else cell
 
 
@@ -243,7 +254,7 @@ def _cell(cell: Any) -> str:
 
 
 def _as_text(tables: tuple[Table, Table]) -> list[str]:
-    """In columns of the same widths, so that comparing the texts marks only the cells that differ."""
+    """Write both tables with the same column widths, so that a diff marks only the cells that differ."""
     widths = [max(map(len, column)) for column in zip(*tables[0], *tables[1], strict=True)]
     lines = [["  ".join(map(str.rjust, row, widths)).rstrip() for row in table] for table in tables]
     return ["\n".join(line).rstrip() for line in lines]

@@ -1,4 +1,7 @@
-"""Values as feedback shows them: as Python would write them, but bounded, and by no student's __repr__."""
+"""Values as feedback shows them: as Python would write them, but bounded in size.
+
+A student's `__repr__` is never used.
+"""
 
 import os
 import sys
@@ -17,7 +20,7 @@ _BRACKETS = ((list, "[", "]"), (tuple, "(", ")"), (dict, "{", "}"), ((set, froze
 
 
 def write(value: Any, depth: int = 0) -> str:
-    """The student's objects are shown with their attributes, down to `depth`."""
+    """Write a value as text. The student's objects are shown with their attributes, down to `depth`."""
     if is_remote(value):
         return _write_proxy(value, depth)
     for kind, opening, closing in _BRACKETS:
@@ -27,7 +30,7 @@ def write(value: Any, depth: int = 0) -> str:
         return _write_table(value)
     if isinstance(value, int) and value.bit_length() > 3000:
         return f"<a whole number of about {value.bit_length() * 3 // 10:,} digits>"
-    if callable(value):  # The test's own; its name and address are no business of the student's.
+    if callable(value):  # It belongs to the test, so the student is not shown its name and address.
         return getattr(value, "__name__", "<a function>") if isinstance(value, type) else "<a function>"
     if isinstance(value, os.PathLike):  # The folder's name is new in every run.
         return f"Path({Path(value).name!r})" if Path(value).is_absolute() else repr(value)
@@ -46,12 +49,15 @@ def kind_of(table: Any) -> str:
 
 
 def _write_table(table: Any) -> str:
-    """On one line, and if it is small, as the call that would make it."""
+    """Write a table on one line. A small one is written as the call that would make it."""
     kind = kind_of(table)
     if table.size > _MOST_CELLS or (table.ndim == 2 and not table.columns.is_unique):
         headings = list(table.columns) if table.ndim == 2 else []
-        listed = ", ".join([*map(write, headings[:_MOST_HEADINGS]), *"…" * (len(headings) > _MOST_HEADINGS)])
-        return f"<{kind} of {len(table):,} rows{f', with the columns {listed}' * bool(listed)}>"
+        listed = ", ".join(map(write, headings[:_MOST_HEADINGS]))
+        if len(headings) > _MOST_HEADINGS:
+            listed += ", …"
+        columns = f", with the columns {listed}" if listed else ""
+        return f"<{kind} of {len(table):,} rows{columns}>"
     parts = [write({name: list(cells) for name, cells in table.items()} if table.ndim == 2 else list(table))]
     if kind != "Index" and (labels := write(list(table.index))) != write(list(range(len(table)))):
         parts.append(f"index={labels}")
@@ -76,23 +82,23 @@ def _write_proxy(value: Any, depth: int) -> str:
     if not (depth and is_remote(kind)):
         return name
     attributes = value._remote_[0].ask("state", value)
-    listed = ", ".join(f"{key}={write(each, depth - 1)}" for key, each in attributes.items())
+    listed = ", ".join(f"{key}={write(attribute, depth - 1)}" for key, attribute in attributes.items())
     return f"{name.strip('<>')}({listed})"
 
 
 def _write_container(value: Any, opening: str, closing: str, depth: int) -> str:
     if isinstance(value, dict):
-        items = [f"{write(key, depth)}: {write(each, depth)}" for key, each in value.items()]
+        items = [f"{write(key, depth)}: {write(item, depth)}" for key, item in value.items()]
     else:
-        items = [write(each, depth) for each in value]
+        items = [write(item, depth) for item in value]
     if isinstance(value, set | frozenset):
         return "{" + ", ".join(sorted(items)) + "}" if items else "set()"
     return opening + ", ".join(items) + ("," if opening == "(" and len(items) == 1 else "") + closing
 
 
 def draw(value: Any, detailed: bool = False) -> str:
-    """Like `write`, but a table or grid has a line for each row."""
-    depth = 2 * detailed
+    """Write a value as `write` does, but give a table or grid a line for each row."""
+    depth = 2 if detailed else 0
     if type(value) is list and len(value) > 1 and all(isinstance(row, list) for row in value):
         return "[" + ",\n ".join(write(row, depth) for row in value) + "]"
     return write(value, depth)
@@ -103,7 +109,7 @@ def clip(text: str, room: int = MAX_SHOWN) -> str:
 
 
 def clip_pair(expected: str, got: str) -> tuple[str, str]:
-    """Both cut to size, keeping the first place where they differ in view."""
+    """Cut both texts to size, keeping the first place where they differ in view."""
     same = same_start(expected, got)
     if same < MAX_SHOWN - 200:
         return clip(expected), clip(got)

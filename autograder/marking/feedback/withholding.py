@@ -35,12 +35,12 @@ from autograder.source.state import names_in
 ANSWER_WITHHELD = "The right value is not shown, since it is the whole answer."
 DATA_WITHHELD = "This test uses secret data, so no values are shown."
 _FAILED_CHECK = (AssertionError, pytest.fail.Exception)
-# What feedback says of these quotes nothing of their text.
+# Feedback on these exceptions quotes nothing of their text.
 _UNQUOTED = (Stopped, SystemExit, NotImplementedError, RecursionError)
 
 
 def is_an_example(error: BaseException, session: Session) -> bool:
-    """Whether the test that raised `error` failed on one."""
+    """Say whether the test that raised `error` failed on an example."""
     conversation = session.conversation
     if not (
         conversation.steps.given_arguments or _gave_other_input(conversation) or _gave_input_inside(session)
@@ -63,7 +63,7 @@ def is_an_example(error: BaseException, session: Session) -> bool:
 
 
 def answers_read(conversation: Conversation) -> list[Step]:
-    """The student's variables that the test has read, and their functions that it called with no input."""
+    """Give the student's variables that the test read, and the functions that it called with no input."""
     variables = [
         step for step in conversation.steps.variables.values() if _read_a_value(step, conversation.program)
     ]
@@ -79,7 +79,7 @@ def answers_read(conversation: Conversation) -> list[Step]:
 
 
 def compared_values(error: BaseException) -> Iterator[Any]:
-    """Those of the two that may be just as the student's code gave them."""
+    """Give those of the two compared values that may be just as the student's code gave them."""
     if operands := operands_of(error):
         yield from (operands.left, operands.right)
     elif isinstance(mismatch := unittest_mismatch(error) or error, Mismatch):
@@ -88,7 +88,7 @@ def compared_values(error: BaseException) -> Iterator[Any]:
 
 
 def _gave_other_input(conversation: Conversation) -> bool:
-    """Typed lines, a command line, a variable that the test set, or a patch such as of `input`."""
+    """Say whether the test typed lines, gave a command line, set a variable or patched, say, `input`."""
     if run := conversation.run:  # An earlier run may have left a file for this one.
         return bool(run.typed or (run.done and run.done.args[1:]) or conversation.calls > 1)
     patched = {name for _, name in conversation.surroundings.patched} if conversation.surroundings else set()
@@ -96,7 +96,10 @@ def _gave_other_input(conversation: Conversation) -> bool:
 
 
 def _gave_input_inside(session: Session) -> bool:
-    """What a test's function does in the child cannot be seen, so this goes by the names that it uses."""
+    """Say whether a test's function that ran in the child gave the student's code any input.
+
+    What it does there cannot be seen, so this goes by the names that it uses.
+    """
     used = [node for name, node in session.program.definitions.items() if name in session.touched]
     return session.conversation.steps.ran_inside and any(
         not isinstance(node, FUNCTIONS) or listed_parameters(node) for node in used
@@ -116,12 +119,15 @@ def _has_arguments(call: Step) -> bool:
 
 
 def _is_the_students(call: Step, program: Program) -> bool:
-    """As opposed to a library's method, such as a fitted model's `score`, or a checker that was given."""
+    """Say whether the call was to the student's own code.
+
+    It may instead be to a library's method, such as a fitted model's `score`, or to a given checker.
+    """
     return is_remote(call.target) and label_of(call.target).partition(".")[0] in program.definitions
 
 
 def _is_only_input(answer: Step, call: Step) -> bool:
-    """The test took it only to make this later call."""
+    """Say whether the test took this answer only to make the later call."""
     if answer is call or answer.after > call.after:
         return False
     is_new_object = answer.kind == "call" and is_remote(answer.result)
@@ -130,7 +136,7 @@ def _is_only_input(answer: Step, call: Step) -> bool:
 
 
 def without_the_answer(failure: Failure, error: BaseException, conversation: Conversation) -> Failure:
-    """With what the student's code gave, but nothing that it was compared with.
+    """Give the failure with what the student's code gave, but nothing that it was compared with.
 
     Not even the other side of the comparison is shown: `abs(total - 42)` would give the answer away.
     """
@@ -162,7 +168,7 @@ def without_the_answer(failure: Failure, error: BaseException, conversation: Con
 def without_data(
     failure: Failure, error: BaseException, conversation: Conversation, literals: Container[str]
 ) -> Failure:
-    """Which function failed, how, and on which line. `literals` are the strings in the tests' code."""
+    """Say only which function failed, how, and on which line. `literals` are the strings in the tests."""
     calls = [step for step in conversation.steps.latest if step.kind == "call" and is_remote(step.target)]
     call = ""
     if calls:
@@ -193,7 +199,7 @@ def without_data(
 
 
 def _step_in_question(error: BaseException, conversation: Conversation) -> Step | None:
-    """Where the student's wrong value came from."""
+    """Find the step that the student's wrong value came from."""
     answers = sorted(answers_read(conversation), key=lambda step: step.after)
     for value in compared_values(error):
         if compared := [step for step in answers if step.result is value]:
@@ -206,27 +212,27 @@ def _step_in_question(error: BaseException, conversation: Conversation) -> Step 
 
 
 def _hints_on_return(step: Step, conversation: Conversation) -> tuple[str, ...]:
-    """Only those that need no right value, such as that a `return` is missing."""
+    """Give only the hints that need no right value, such as that a `return` is missing."""
     hint = hints.in_return(..., step.result, step, conversation.program) if step.kind == "call" else ""
     return (hint,) if hint else ()
 
 
 def _class_name(error: BaseException, conversation: Conversation) -> str:
-    """A class that is made as the code runs could be named after the data."""
+    """Name the exception's nearest known class. One made at run time could be named after the data."""
     known = {*vars(builtins), *conversation.program.definitions}
     return next(kind.__name__ for kind in type(error).__mro__ if kind.__name__ in known)
 
 
 def _is_a_librarys(error: BaseException, conversation: Conversation) -> bool:
-    """The assertions of unittest, NumPy and pandas put both values in their message."""
-    if place_of(error):  # Where the student has imported the library, a test cell uses theirs.
+    """Say whether a library's assertion failed. Those of unittest, NumPy and pandas quote both values."""
+    if place_of(error):  # If the student has imported the library, a test cell uses the student's import.
         called = [step.target for step in conversation.steps.latest if step.kind == "call"]
         return isinstance(error, AssertionError) and bool(called) and "assert" in write(called[-1])
     return type(error) in _FAILED_CHECK and _authors_message(error) != clip(str(error).strip())
 
 
 def _authors_message(error: BaseException) -> str:
-    """What the test's own code said of its failure, without anything that a library has added."""
+    """Give what the test's own code said of its failure, without anything that a library has added."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     own = [at for at, frame in enumerate(frames) if ASSERT in frame.f_globals]
     library = frames[own[-1] + 1 :] if own else frames

@@ -18,7 +18,7 @@ _HUNDREDTH = Fraction(1, 100)
 
 
 def attempts_behind(result: Reasoned) -> list[Attempt]:
-    """Those that its mark rests on. A loss rests on every attempt that failed."""
+    """Give the attempts that the mark rests on. A loss rests on every attempt that failed."""
     marking = result.marking
     return [marking.best] if marking.best.passed else [marking.own, *filter(None, [marking.helped])]
 
@@ -29,7 +29,7 @@ def agree(outcome: Outcome, verdict: Verdict, item: Item) -> bool:
 
 
 class Comparison:
-    """`verdicts` are by the id of each outcome that has a witness."""
+    """One result beside the plain run's `verdicts`, which are keyed by the id of the outcome."""
 
     def __init__(self, result: Reasoned, verdicts: dict[int, Verdict]) -> None:
         self.result, self._verdicts = result, verdicts
@@ -46,7 +46,7 @@ class Comparison:
 
     @property
     def differs(self) -> bool:
-        """Whether the mark does. Two disagreements may cancel out."""
+        """Whether the two runs give different marks. Two disagreements may cancel out."""
         return bool(self.disagreeing) and self._plain_share != self.result.marking.best.share
 
     @cached_property
@@ -67,7 +67,10 @@ class Comparison:
         )
 
     def confirmed(self) -> ItemResult:
-        """A failure that the plain run shares is not the doing of the boundary between the processes."""
+        """Give the result without the doubts that the plain run has settled.
+
+        A failure that the plain run shares was not caused by the boundary between the processes.
+        """
         settled, unsettled = set[str](), set[str]()
         for outcome in self.result.marking.best.outcomes:
             verdict = self._verdicts.get(id(outcome))
@@ -76,7 +79,7 @@ class Comparison:
         return without_doubts(self.result, settled - unsettled)
 
     def held(self, public: bool) -> ItemResult:
-        """With the mark from the run apart, and the plain run's beside it."""
+        """Hold the result for staff, with the mark from the run apart and the plain run's beside it."""
         result, score = self.result, self.result.max * self._plain_share
         tests = some_of(list(dict.fromkeys(outcome.case.name for outcome in self.disagreeing)))
         text = (
@@ -89,7 +92,7 @@ class Comparison:
         return held(replace(untold, plain_score=score), (text, *result.doubts), public)
 
     def badly_explained(self) -> list[Outcome]:
-        """The failures whose account may be about the boundary, and not about the work."""
+        """Give the failures whose explanation may be about the boundary, and not about the work."""
         return [
             outcome
             for outcome in self.result.marking.own.outcomes

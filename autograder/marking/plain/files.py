@@ -30,7 +30,7 @@ _COLLECTING_SECONDS = 20
 class PlainFiles(PlainRun):
     CHILD = "autograder.marking.plain.child.files"
     tests: ModuleTests
-    # The program in hand, and its child if each test can be given a fork of that.
+    # This holds the current program and its child, if each test can be given a fork of that child.
     _forking: tuple[Program, Session] | None = None
 
     def find_cases(self, program: Program) -> bool:
@@ -58,7 +58,7 @@ class PlainFiles(PlainRun):
             forking[1].close()
 
     def _in_one_child(self, questions: list[Question]) -> list[Verdict]:
-        """As far as the first test that stops the child."""
+        """Run the tests in one child, as far as the first test that stops it."""
         first, verdicts = questions[0], list[Verdict]()
         only = first.case.key[0] if len(questions) == 1 else ""
         try:
@@ -87,7 +87,7 @@ class PlainFiles(PlainRun):
                 self.forget()
 
     def _among_the_tests(self, program: Program) -> Program:
-        """The student's modules are files too, where they would be and in the reference's place."""
+        """Add the student's modules as files too, both where they would be and in the reference's place."""
         part, sources = self.tests.part, program.sources
         modules = {
             file: sources[name].code.encode() for name, file in part.modules.items() if name in sources
@@ -134,9 +134,11 @@ class PlainFiles(PlainRun):
 
     @cached_property
     def _test_files(self) -> dict[str, bytes]:
-        """A public test's `assert` hands over its values, for feedback."""
+        """The course's files, with each public test's `assert` rewritten to give feedback its values."""
         files = dict(self.course_files)
-        for name in files if self.tests.folder == self.tests.part.public_tests else ():
+        if self.tests.folder != self.tests.part.public_tests:
+            return files
+        for name in files:
             if name.startswith(self.folder) and name.endswith(".py"):
                 rewrite_asserts(tree := rescued_tree(decode_source(files[name])[0]), keeps_operands=False)
                 files[name] = ast.unparse(tree).encode()

@@ -14,7 +14,7 @@ from autograder.source.state import Libraries, compares_identity
 
 # These are the grader's own rules, which are no disagreement with pytest.
 _DELIBERATE_STOPS = ("stuck", "output", "blocked", "forbidden", "agrees", "not run")
-# As in `TestWire.crossed`.
+# These are kinds of value, named as in `TestWire.crossed`.
 _FOREIGN = {"library", "array", "view", "table", "uncopied", "pickle"}
 _SIMPLE = {"list", "dict", "error", "library class", "built-in module", "built-in function"}
 _SIMPLE_LIBRARIES = {"__future__", "autograder", "itertools", "math", "pytest", "re", "string", "typing"}
@@ -38,7 +38,7 @@ class Needless:
             return True
         if outcome.stop == "cpu":  # Calls back to the test take time that one process would not.
             return "lent" not in crossing.kinds
-        if outcome.stop == "memory":  # So do the copies of arrays and tables take memory.
+        if outcome.stop == "memory":  # Copies of arrays and tables take memory that one process would not.
             return not crossing.kinds & _FOREIGN
         if not self._stands_alone(outcome.case):
             return False
@@ -61,7 +61,7 @@ class Needless:
 
 @lru_cache(maxsize=8)
 def _is_simple(tree: ast.Module, own: frozenset[str]) -> bool:
-    """It computes with built-in values alone, in ways that cannot tell them from copies."""
+    """Say whether the code uses built-in values alone, in ways that cannot tell them from copies."""
     for node in ast.walk(tree):
         match node:
             case ast.ClassDef() | ast.Attribute(ctx=ast.Store() | ast.Del()):

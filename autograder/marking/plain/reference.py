@@ -13,12 +13,13 @@ ADVICE = (
     "With it, a student who sets out to cheat can read the hidden tests from their code and forge a pass, as "
     "under pytest or nbgrader. No hidden text reaches feedback, which therefore says less about these tests."
 )
-# For the test's own work in the child: at first, and then as a multiple of what it took on the reference.
+# A test's own work in the child gets these seconds at first, and then this multiple of what it took on the
+# reference.
 _UNMEASURED_SECONDS, _MULTIPLE = 30, 3
 
 
 class OnReference:
-    """For the suite of one runner."""
+    """The plain run's verdicts on the reference, for the tests of one runner."""
 
     def __init__(self, harness: Harness, runner: Runner, plain: PlainRun) -> None:
         self._harness, self._runner, self._plain = harness, runner, plain
@@ -39,7 +40,7 @@ class OnReference:
         self._plain.forget()
 
     def only_plain(self) -> dict[str, list[Case]]:
-        """By item, the tests that cannot be run apart, if the reference passes them all in one process."""
+        """Give, by item, the tests that cannot be run apart, if the reference passes all in one process."""
         assert self._harness.reference
         tests, found = self._runner.tests, {}
         unimported = tests.import_failed and self._plain.find_cases(self._harness.reference)
@@ -57,7 +58,10 @@ class OnReference:
         return found
 
     def _failing_apart(self, item: Item) -> list[Case]:
-        """A test that changes its process may pass only once, so it is run again after all the others."""
+        """Give the item's tests that the reference fails when they are run apart.
+
+        A test that changes its process may pass only once, so it is run again after all the others.
+        """
         assert self._harness.reference
         tests, known = self._runner.tests, self._runner.on_reference
         first = [known[case] for case in tests.cases[item.id] if case in known]
@@ -78,7 +82,10 @@ class OnReference:
         return list(dict.fromkeys(outcome.case for outcome in (*first, *again) if outcome.passed is False))
 
     def _reading_the_source(self, item: Item) -> list[Case]:
-        """None of its tests uses the student's module. They may still read or run its file."""
+        """Give the item's tests if the stub fails any of them in the plain run.
+
+        None of them uses the student's module, but they may still read or run its file.
+        """
         cases, stub = self._runner.tests.cases[item.id], self._harness.stub
         fails = any(self._plain.alone(self._question(item, case, stub)).state == "failed" for case in cases)
         return cases if fails else []

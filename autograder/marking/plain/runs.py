@@ -37,20 +37,21 @@ class Question(NamedTuple):
     item: Item
     case: Case
     program: Program
-    # The CPU time that the student's code may take, the marker's seed, and the test's.
+    # These are the CPU time that the student's code may take, the marker's random seed, and the test's.
     seconds: float
     seed: int
     test_seed: int
     crossing: Crossing = Crossing()
-    # Whether the child may say what went wrong. It may not if it holds both a secret and a student's code.
+    # If this is true, the child may say what went wrong. It may not if it holds both a secret and a student's
+    # code.
     explains: bool = False
 
 
 class Verdict(NamedTuple):
-    # "unknown" if it was stopped at a limit, or if the tests could not be imported.
+    # The state is "unknown" if the test was stopped at a limit, or if the tests could not be imported.
     state: Literal["passed", "failed", "skipped", "unknown"]
     seconds: float = 0
-    # The share of its weight that it earned although it did not pass.
+    # The test earned this share of its weight although it did not pass.
     credit: Fraction = Fraction()
     stop: str = ""
     doubts: tuple[Doubt, ...] = ()
@@ -62,32 +63,32 @@ class Verdict(NamedTuple):
 
 
 class PlainRun(ABC):
-    """Runs one suite. Only the student's own program and that suite's files are ever in the child."""
+    """A runner of one set of tests. Only their files and the student's program are ever in the child."""
 
-    # The module that the warm parent must load.
+    # The warm parent must load this module.
     CHILD: str
-    # Whether every submission needs it, and one run gives the verdicts of all the tests.
+    # If this is true, every submission needs the plain run, and one run gives the verdicts of all tests.
     RUNS_ALL_AT_ONCE = False
 
     def __init__(self, tests: Tests, sandbox: Callable[[], Sandbox]) -> None:
         self.tests, self._sandbox = tests, sandbox
-        # CPU time for each test's own work, which is now done in the child too.
+        # Each test gets this much more CPU time for its own work, which a plain run does in the child too.
         self.spare_seconds: dict[Case, float] = {}
 
     @abstractmethod
     def find_cases(self, program: Program) -> bool:
-        """Give the suite its cases without importing the tests in the worker. False if that fails."""
+        """Give the tests their cases without importing them in the worker. Say whether that worked."""
 
     @abstractmethod
     def together(self, questions: list[Question]) -> list[Verdict]:
-        """In as few processes as will do. One test may then disturb another."""
+        """Run the tests in as few processes as will do. One test may then disturb another."""
 
     @abstractmethod
     def alone(self, question: Question) -> Verdict:
-        """The verdict that counts."""
+        """Run one test by itself. This is the verdict that counts."""
 
     def forget(self) -> None:  # noqa: B027
-        """Before the next submission."""
+        """Forget this submission before the next one."""
 
     @property
     def folder(self) -> str:
@@ -114,7 +115,7 @@ def seconds_of(claimed: float) -> float:
 
 
 def stopped(question: Question, stop: BaseException, seconds: float) -> Verdict:
-    """The use of something forbidden fails a test. Any other stop leaves it without a verdict."""
+    """Give the verdict on a stopped test. It fails if it used something forbidden, or else is unknown."""
     reason = stop.reason if isinstance(stop, Stopped) else "garbled"
     failure = None
     if isinstance(stop, Stopped) and (question.explains or reason == "forbidden"):
@@ -124,7 +125,7 @@ def stopped(question: Question, stop: BaseException, seconds: float) -> Verdict:
 
 
 def refusals(doubts: list[Doubt]) -> tuple[Doubt, ...]:
-    """Their own text could hold a hidden test."""
+    """Replace the text of these doubts, since it could quote a hidden test."""
     text = "In the plain run, the code was refused something, or lacked a module or a file."
     return tuple(dict.fromkeys(Doubt(text, doubt.file) for doubt in doubts))
 

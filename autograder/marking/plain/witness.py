@@ -25,15 +25,16 @@ from autograder.words import some_of
 
 
 class Witness:
-    """For one part. It speaks last, so nothing that student code learns here can come out in feedback."""
+    """The plain run's check on the marks of one part.
+
+    It comes last, so nothing that student code learns here can come out in feedback.
+    """
 
     def __init__(self, code: CodeMarker, kind_of_run: type[PlainRun]) -> None:
-        self.code, self.part, self._conditions, self._kind_of_run = (
-            code,
-            code.part,
-            code.conditions,
-            kind_of_run,
-        )
+        self.code = code
+        self.part = code.part
+        self._conditions = code.conditions
+        self._kind_of_run = kind_of_run
         self._harness = harness = code.harness
         self._judges, self._public = code.conditions.judge == "plain", code.conditions.public
         libraries = sorted({*code.conditions.libraries, *harness.tests.libraries.packages})
@@ -42,9 +43,9 @@ class Witness:
             self._sandbox()
         self._plain, self._needless = self._plain_run(harness.tests), Needless(harness.tests)
         self._on_reference = OnReference(harness, harness.runner, self._plain)
-        # By item, what its public tests say of the work in hand.
+        # This holds, by item, what its public tests say of the current work.
         self._examples: dict[str, Failure] = {}
-        # Whether an earlier submission's tests may have spoilt this worker for the one in hand.
+        # This is true if an earlier submission's tests may have spoilt this worker for the current one.
         self.suspects_worker = False
 
     def _plain_run(self, tests: Tests) -> PlainRun:
@@ -52,7 +53,7 @@ class Witness:
 
     @cached_property
     def only_plain(self) -> dict[str, list[Case]]:
-        """By item, the hidden tests that cannot be run apart. Asking settles the faults of those items."""
+        """The hidden tests that cannot be run apart, by item. Reading this settles those items' faults."""
         if not self._harness.reference:
             return {}
         self._harness.check_tests()
@@ -66,7 +67,7 @@ class Witness:
         return found
 
     def take_over(self, runner: Runner) -> list[Case]:
-        """For `verify`: the tests that need one process. If the course allows, `runner` runs them plain."""
+        """Give `verify` the tests that need one process. If the course allows, `runner` runs them plain."""
         if runner is self._harness.runner:
             plain, cases = self._plain, [*self._plain_cases, *self._blind_apart()]
         else:
@@ -80,9 +81,10 @@ class Witness:
         return [*chain(*self.only_plain.values())]
 
     def _blind_apart(self) -> list[Case]:
-        """The tests that the stub passes only when they are run apart, such as a call of `unittest.main`."""
+        """Give the tests that the stub passes only when run apart, such as a call of `unittest.main`."""
         harness, passes = self._harness, []
-        for item in harness.items if harness.reference and not harness.tests.problems else ():
+        items = harness.items if harness.reference and not harness.tests.problems else []
+        for item in items:
             if not (harness.faults.get(item.id) or item.id in self.only_plain):
                 attempt = harness.runner.attempt(
                     item, harness.tests.program_for(item, harness.stub), RunOptions(explained=False)
@@ -93,7 +95,7 @@ class Witness:
         return [question.case for question in failed if self._can_speak(question)]
 
     def mark_apart(self, work: Work, items: list[Item]) -> Marked:
-        """The tests that only the plain run can judge count as passed, until `review`."""
+        """Mark the items apart. Tests that only the plain run can judge count as passed until `review`."""
         cases = self._plain_cases
         with self._harness.runner.running(cases if self._judges else (), _assumed_to_pass):
             marked = self.code.mark(work, items)
@@ -101,7 +103,7 @@ class Witness:
         return marked
 
     def review(self, work: Work, results: list[ItemResult]) -> list[ItemResult]:
-        """The results of the items that tests decide, as they stand after the plain run."""
+        """Give the results of the items that tests decide, as they stand after the plain run."""
         try:
             return [bare(result) for result in self._review(work, results)]
         finally:
@@ -132,7 +134,7 @@ class Witness:
         return list(reviewed.values())
 
     def _verdicts(self, attempts: list[Attempt]) -> dict[int, Verdict]:
-        """By the id of each outcome that needs a witness and has one."""
+        """Give the plain run's verdict for each outcome that needs one and gets one, by the outcome's id."""
         outcomes, questions = [], []
         for attempt in attempts:
             for outcome in attempt.outcomes:
@@ -149,7 +151,7 @@ class Witness:
         return verdicts
 
     def _can_speak(self, question: Question) -> bool:
-        """Not about a test that fails on the reference in the plain run."""
+        """Say whether the plain run can judge this test. It cannot if the reference fails it there."""
         return (
             not self._harness.reference or self._on_reference.verdict(question.item, question.case).share == 1
         )
@@ -162,14 +164,14 @@ class Witness:
         )
 
     def _passes_the_rest(self, result: Reasoned) -> bool:
-        """Whether it passes the tests that were assumed to pass."""
+        """Say whether the work passes the tests that were assumed to pass."""
         best, assumed = result.marking.best, self.only_plain.get(result.id, ())
         questions = [self._question(best, outcome) for outcome in best.counted if outcome.case in assumed]
         verdicts = map(self._plain.alone, questions)
         return all(verdict.state == "passed" and not verdict.doubts for verdict in verdicts)
 
     def _marked_again(self, work: Work, first: list[ItemResult], differing: list[Case]) -> list[ItemResult]:
-        """With every remedy, and the plain run as the judge of these tests and of those that need it."""
+        """Mark again with every remedy. The plain run judges the `differing` tests and those that need it."""
         harness, ids = self._harness, {result.id for result in first}
         cases = [*differing, *self._plain_cases]
         harness.explains = self._public
@@ -182,7 +184,7 @@ class Witness:
         return again if self._public else [self._retold(result, earlier[result.id]) for result in again]
 
     def _retold(self, result: ItemResult, first: ItemResult) -> ItemResult:
-        """All that it quotes of the student's code is from before that code could read a hidden test."""
+        """Give the result, quoting only what the student's code said before it could read a hidden test."""
         if (result.score, result.doubts, result.given) == (first.score, first.doubts, first.given):
             return first
         told = {failure.test: failure for failure in first.failures}
@@ -193,7 +195,7 @@ class Witness:
         return replace(result, failures=tuple(failures), exhibits=first.exhibits)
 
     def _collect_plain(self, work: Work) -> bool:
-        """For `check`: whether the tests, which the worker could not import, have now been found."""
+        """Collect for `check` the tests that the worker could not import, and say whether that worked."""
         if not (work.main and self._harness.tests.import_failed):
             return False
         program = self._harness.prepare(work)
@@ -201,7 +203,10 @@ class Witness:
         return self._plain.find_cases(program)
 
     def _public_examples(self, results: list[ItemResult]) -> Iterator[tuple[str, Failure]]:
-        """A test that only the plain run can judge may show nothing, but a public test has no secret."""
+        """Give a failed public test as the example for each item that needs the plain run.
+
+        A hidden test that only the plain run can judge may show nothing, but a public test has no secret.
+        """
         if self._conditions.detail != "example":
             return
         for result in reversed(results):  # A notebook's cells share one run if the last comes first.

@@ -52,11 +52,11 @@ def check(relation: str, left: Any, right: Any, forms: tuple[str, str]) -> None:
 
 
 def unittest_mismatch(error: BaseException) -> Mismatch | None:
-    """The two values, if this is `assertEqual` or its like failing with no message of the author's."""
+    """Give the two values, if `assertEqual` or its like has failed with no message from the author."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
         name, given = frame.f_code.co_name, frame.f_locals
         if frame.f_globals.get("__name__") == "unittest.case" and name in _UNITTEST and not given.get("msg"):
-            left, right = (given[each] for each in frame.f_code.co_varnames[1:3])
+            left, right = (given[parameter] for parameter in frame.f_code.co_varnames[1:3])
             return (
                 Mismatch(_UNITTEST[name], left, right, ("plain", "plain"))
                 if isinstance(error, AssertionError)
@@ -66,7 +66,7 @@ def unittest_mismatch(error: BaseException) -> Mismatch | None:
 
 
 def rewrite_asserts(node: ast.AST, keeps_operands: bool = True) -> None:
-    """Visits statements only, which is several times quicker than every node."""
+    """Rewrite each `assert`. Visiting only statements is several times quicker than every node."""
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         if not isinstance(block := getattr(node, field, None), list):
             continue

@@ -16,7 +16,7 @@ from _pytest.config import _prepareconfig
 from autograder.marking.pytest_adapter.fixtures import MARK
 from autograder.sandbox.limits import FROM_STUDENT_CODE, SandboxError, message_of
 
-# They report, debug or hook the whole process; none of that is wanted here.
+# These plugins report, debug or hook the whole process, and none of that is wanted here.
 _UNUSED_PLUGINS = """
     terminal terminalprogress debugging pastebin junitxml doctest cacheprovider setuponly setupplan stepwise
     unraisableexception threadexception warnings faulthandler
@@ -24,7 +24,7 @@ _UNUSED_PLUGINS = """
 # These change things outside their session, so they are on only if the tests name their fixture.
 _ON_DEMAND = {"legacypath": "tmpdir", "logging": "caplog"}
 
-# A test function's node id, and which of its sets of parameters.
+# A key is a test function's node id, and the number of one of its sets of parameters.
 Key = tuple[str, int]
 
 
@@ -33,11 +33,11 @@ class Listed(NamedTuple):
 
     key: Key
     node: str
-    # Within the folder of tests.
+    # This path is relative to the folder of tests.
     file: str
     line: int
     description: str
-    # The arguments of its `@item`.
+    # These are the arguments of the test's `@item`.
     settings: dict[str, Any]
 
 
@@ -48,7 +48,7 @@ class Collected:
         """`names` are those that the tests use, and `only` is the node id of the one function wanted."""
         self._folder, self._only = folder, only.rpartition("::")[2]
         self.tests: dict[Key, pytest.Function] = {}
-        # What kept tests from being collected, and the exception behind it.
+        # These say what kept tests from being collected, and `error` is the exception behind it.
         self.problems: list[str] = []
         self.error: BaseException | None = None
         self._config: pytest.Config | None = None
@@ -122,7 +122,7 @@ class Collected:
 
 
 def modules_in(folder: Path) -> set[str]:
-    """What can be imported from it. A notebook called numpy.ipynb hides no library."""
+    """Give the names that can be imported from the folder. A numpy.ipynb there hides no library."""
     return {path.stem for path in folder.glob("*") if path.suffix == ".py" or path.is_dir()}
 
 

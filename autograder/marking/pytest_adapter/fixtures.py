@@ -15,12 +15,12 @@ def item(id: str, *, weight: float = 1, aspect: str = "", hint: str = "") -> pyt
     return getattr(pytest.mark, MARK)(id=id, weight=weight, aspect=aspect, hint=hint)  # type: ignore[no-any-return]
 
 
-# What makes each fixture, by its name.
+# This maps each fixture's name to the function that makes it.
 Fixtures = dict[str, Callable[[], Any]]
 
 
 def make_plugin(fixtures: Fixtures) -> object:
-    """The same, for pytest."""
+    """Make a pytest plugin that offers these fixtures."""
 
     def as_fixture(name: str) -> object:
         return pytest.fixture(name=name)(lambda self: fixtures[name]())

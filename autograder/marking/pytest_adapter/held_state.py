@@ -29,7 +29,7 @@ _SEE_THROUGH = (
     *(property, staticmethod, classmethod, Exception),
 )
 _SIZED = (list, dict, set, deque)
-# Python's own entries in a module, and those that `imports` adds.
+# Python puts these entries in a module, or `imports.py` adds them.
 _NOT_THE_TESTS = {"__builtins__", "__spec__", "__loader__", "__getattr__", "_import_work_", "_assert_"}
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
@@ -41,9 +41,11 @@ class HeldState:
         self._holders: list[Any] = [vars(module) for module in modules.values()]
         # An iterator, a file or an array can change in ways that cannot be seen.
         self._hidden = False
-        held = [each for names in self._holders for name, each in names.items() if name not in _NOT_THE_TESTS]
+        held = [
+            value for names in self._holders for name, value in names.items() if name not in _NOT_THE_TESTS
+        ]
         self._walk([*held, *others])
-        self._sized = [each for each in self._holders if type(each) in _SIZED]
+        self._sized = [holder for holder in self._holders if type(holder) in _SIZED]
         self._before = self._look()
 
     def changed(self) -> bool:
@@ -70,7 +72,8 @@ class HeldState:
         if issubclass(kind, type):
             if value.__module__ not in self._modules:
                 return []
-            return [*gc.get_referents(vars(value)), *value.__bases__]  # The dict behind the read-only view.
+            # `vars` gives a read-only view, so this takes the dict behind it.
+            return [*gc.get_referents(vars(value)), *value.__bases__]
         if kind is types.FunctionType:
             if value.__module__ not in self._modules and not value.__closure__:
                 return []

@@ -23,14 +23,14 @@ from autograder.source.definitions import FUNCTIONS
 from autograder.source.file import decode_source
 from autograder.source.rescue import rescued_tree
 
-# What `from part import name` becomes a call of.
+# `from part import name` is rewritten as a call of this function.
 _IMPORT_WORK = "_import_work_"
 
 
 def shared_modules(part: Part, folder: Path, trees: list[ast.Module]) -> frozenset[str]:
-    """The student's, and the given ones, whose classes must be the very same that student code has.
+    """Give the student's modules, and the given ones, whose classes tests and student code must share.
 
-    Tests that bring their own copy of a given module, or their own way to it, get that.
+    Tests that bring their own copy of a given module, or their own way to import it, get that copy.
     """
     own = modules_in(folder)
     given = part.given_modules
@@ -59,7 +59,7 @@ class TestImports:
         self.modules: dict[str, ModuleType] = {}
         folders = (folder, *more)
         self.path = [*map(str, folders), *sys.path]
-        # While a test runs: the folder that student code can write to.
+        # While a test runs, this is the folder that student code can write to.
         self.scratch: Path | None = None
         self._prefixes = tuple(f"{home.parent}{os.sep}" for home in folders)
         own = {name for home in folders for name in modules_in(home)}
@@ -109,7 +109,7 @@ class TestImports:
         return spec
 
     def import_work(self, module: ModuleType, origin: str, listed: dict[str, str]) -> None:
-        """`from origin import ...` at the top of `module`. See `WorkImports`."""
+        """Carry out `from origin import ...` at the top of `module`. See `WorkImports`."""
         imports, own = vars(module)["__builtins__"], vars(module)
         if "*" in listed:
             listed |= {name: name for name in self.part.owned_in(origin) if "." not in name}
@@ -128,11 +128,11 @@ class TestImports:
         own["__getattr__"] = passed_on
 
     def _libraries_of(self, origin: str) -> dict[str, Any]:
-        """What the stub imports reaches a test through `*` too, and must be the real thing, not a proxy."""
+        """Import the stub's libraries. A test gets them through `*` too, and they must not be proxies."""
         found: dict[str, Any] = {}
         for node in rescued_tree(self.part.stub_sources.get(origin, "")).body:
             if isinstance(node, ast.Import) and self.shared.isdisjoint(
-                each.name.partition(".")[0] for each in node.names
+                alias.name.partition(".")[0] for alias in node.names
             ):
                 with contextlib.suppress(ImportError):
                     exec(ast.unparse(node), {}, found)
@@ -159,7 +159,7 @@ class TestImports:
 
 
 class _UncachedLoader(SourceFileLoader):
-    """It leaves no compiled copy of a secret on disk."""
+    """A loader that leaves no compiled copy of a secret on disk."""
 
     def __init__(self, name: str, path: str, imports: TestImports) -> None:
         super().__init__(name, path)
@@ -186,11 +186,11 @@ def _compiled(source: bytes, path: str, shared: frozenset[str]) -> CodeType:
 
 
 def _rewrite_imports(node: ast.AST, shared: frozenset[str]) -> None:
-    """Only at the top level. Inside a function, an import runs when the test does, and needs no help."""
+    """Rewrite the top-level imports. One inside a function runs when the test does, and needs no help."""
     for field in ("body", "orelse", "finalbody", "handlers"):
         for index, statement in enumerate(block := getattr(node, field, [])):
             if isinstance(statement, ast.ImportFrom) and statement.module in shared and not statement.level:
-                names = {each.asname or each.name: each.name for each in statement.names}
+                names = {alias.asname or alias.name: alias.name for alias in statement.names}
                 call = ast.parse(f"{_IMPORT_WORK}({statement.module!r}, {names!r})").body[0]
                 for inner in ast.walk(call):
                     ast.copy_location(inner, statement)

@@ -23,14 +23,17 @@ _OUTWARD_NAMES = """
 
 
 def looks_outward(libraries: Libraries, names: set[str]) -> bool:
-    """If not, its plain test functions need no `as_one_process`, which would be a third of their time."""
+    """Say whether the tests could see or change their surroundings.
+
+    If not, their plain functions need no `as_one_process`, which would take a third of their time.
+    """
     return bool(
         libraries.packages - _INWARD_LIBRARIES or libraries.patches or names & {*_OUTWARD_NAMES.split()}
     )
 
 
 def in_a_copy_of(context: Context, run: Callable[[], None]) -> None:
-    """The settings that `decimal` and NumPy keep in a context then end with the test."""
+    """Run in a copy of the context, so that the settings of `decimal` and NumPy end with the test."""
 
     def with_own_settings() -> None:
         if decimal := sys.modules.get("decimal"):  # Its settings are changed in place.

@@ -15,11 +15,11 @@ _RIGHT_ANSWER = re.compile(r"expect|want|correct|solution|reference", re.IGNOREC
 class Operands(NamedTuple):
     left: Any
     right: Any
-    # What pandas was asked to check, such as `check_dtype` and `rtol`.
+    # These say what pandas was asked to check, such as `check_dtype` and `rtol`.
     options: dict[str, Any]
-    # The values that the test has named as it would name a right answer.
+    # The test has named these values as it would name a right answer.
     called_right: list[Any]
-    # Compared by NumPy's rules: labels and dtypes did not count, and small differences may not have.
+    # If NumPy's rules were used, labels and dtypes did not count, and small differences may not have.
     as_arrays: bool
 
 
@@ -73,6 +73,6 @@ def operands_of(error: BaseException) -> Operands | None:
 
 def _called_right(frames: list[FrameType]) -> list[Any]:
     spaces = [
-        each for frame in frames for each in (frame.f_globals, frame.f_locals) if isinstance(each, dict)
+        space for frame in frames for space in (frame.f_globals, frame.f_locals) if isinstance(space, dict)
     ]
-    return [value for each in spaces for name, value in dict.items(each) if _RIGHT_ANSWER.search(name)]
+    return [value for space in spaces for name, value in dict.items(space) if _RIGHT_ANSWER.search(name)]

@@ -18,17 +18,17 @@ from autograder.marking.pytest_adapter.fixtures import MARK, Fixtures, make_plug
 from autograder.sandbox.handles import snapshot
 from autograder.sandbox.limits import SandboxError
 
-# For the test's own code, which a strange value could send round in circles. It is added to ten times
-# the student's limit, since a loop of theirs that calls a spy keeps the test's side busy too.
+# This limits the test's own code, which a strange value could send into an endless loop. It is added to ten
+# times the student's limit, since a student's loop that calls a spy keeps the test's side busy too.
 _TEST_SECONDS = 20
 
-# Hears of each part of a test as it ends, while its values are still as the test left them: "passed",
-# "skipped" or "failed", and what was raised.
+# A listener is called as each part of a test ends, while the values are still as the test left them. It gets
+# "passed", "skipped" or "failed", and any exception.
 Listener = Callable[[str, BaseException | None], None]
 
 
 class TestProtocol:
-    """Also a pytest plugin."""
+    """A runner of collected tests, which is also a pytest plugin."""
 
     def __init__(self, fixtures: Fixtures) -> None:
         self._fixtures = fixtures
@@ -52,7 +52,7 @@ class TestProtocol:
         test.ihook.pytest_runtest_protocol(item=test, nextitem=None)
 
     def _call(self, test: pytest.Function, parameters: dict[str, Any], hear: Listener) -> None:
-        """What pytest would make of a plain function, in a fraction of the time."""
+        """Call a plain test function as pytest would, in a fraction of the time."""
         try:
             fixtures = {name: self._fixtures[name]() for name in test.fixturenames if name not in parameters}
             test.obj(**fixtures, **parameters)
@@ -89,19 +89,19 @@ _PLAN = pytest.StashKey[tuple[bool, dict[str, Any]]]()
 
 
 def is_simple(test: pytest.Function) -> bool:
-    """It needs nothing of pytest but its arguments, so it can be called directly."""
+    """Say whether the test needs nothing of pytest but its arguments, and so can be called directly."""
     return _plan(test)[0]
 
 
 def uses_pytests_fixtures(test: pytest.Function) -> bool:
-    """Its parameters do not count, although pytest makes fixtures of them."""
+    """Say whether the test uses pytest's own fixtures. Those made of its parameters do not count."""
     definitions = test._fixtureinfo.name2fixturedefs
     homes = {definitions[name][-1].func.__module__ for name in definitions}
     return any(home.startswith("_pytest.") for home in homes - {"_pytest.python"})
 
 
 def _parameters(test: pytest.Function) -> dict[str, Any]:
-    """A test may change them, and its other cases share them."""
+    """Copy the test's parameters, since a test may change them and its other cases share them."""
     parameters: dict[str, Any] = snapshot(_plan(test)[1])
     return parameters
 
@@ -123,7 +123,7 @@ def _make_new(test: Any, parameters: dict[str, Any], temp: Path) -> None:
     if parameters:
         test.callspec.params.update(parameters)
     test.config._tmp_path_factory._basetemp = temp
-    # pytest's own account of a failure is slow to build, and would ask the student's objects for theirs.
+    # pytest's own account of a failure is slow to build, and would call `repr` on the student's objects.
     test.repr_failure = test._repr_failure_py = lambda *_, **__: ""
 
 
@@ -152,7 +152,7 @@ def parameters_of(test: pytest.Function) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def watched(cpu_seconds: float) -> Iterator[None]:
-    """Only the main thread can have a timer, and Windows has none."""
+    """Limit the CPU time of the test's own code. Only the main thread has a timer, and Windows has none."""
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -184,7 +184,7 @@ def adapt_hypothesis(test: pytest.Function, before_each: Callable[[], None]) -> 
 
     @functools.wraps(inner)
     def example(*args: Any, **keywords: Any) -> Any:
-        before_each()  # So that feedback shows the last, shrunk example alone.
+        before_each()  # Feedback then shows only the last, shrunk example.
         return inner(*args, **keywords)
 
     test.function.hypothesis.inner_test = example

@@ -52,7 +52,7 @@ def _heard_by(listener: Callable[[str], None] | None) -> Iterator[None]:
 
 
 class SecretData:
-    """For one part's hidden tests, whose code is in `trees`."""
+    """The secret data of one part's hidden tests, whose code is in `trees`."""
 
     def __init__(self, part: Part, trees: Iterable[ast.Module]) -> None:
         self._part, self._trees = part, list(trees)
@@ -61,24 +61,25 @@ class SecretData:
         self._holds_a_secret = functools.cache(self._is_not_given)
         self._tree_of = functools.cache(self._add_tree)
         self._opened_names: set[str] = set()
-        # The names in the tests' code that may hold secret data from before the test in hand.
+        # These names in the tests' code may hold secret data from before the current test.
         self._keepers: set[str] = set()
         self._test: Collection[str] = ()
         self._test_opened_one = False
 
     @contextlib.contextmanager
     def watching(self, test: Collection[str] = ()) -> Iterator[None]:
-        """While the tests are imported, or one is run: `test` names its function, class and fixtures."""
+        """Watch while the tests are imported or one is run. `test` names its function, class and fixtures."""
         self._test, self._test_opened_one = test, False
         _install_hook()
         with _heard_by(self._hear):
             yield
 
     def is_used(self) -> bool:
-        """By the test in hand, so far."""
+        """Say whether the current test has used secret data so far."""
         if self._test_opened_one or not self.files:
             return self._test_opened_one
-        # A compiled library, such as HDF5's, opens its files without telling Python. Then the name must do.
+        # A compiled library, such as HDF5's, opens its files without telling Python. For those, a mention of
+        # the file's name counts as use.
         unseen = [names for file, names in self._mentions.items() if file not in self._opened_names]
         keepers = self._keepers.union(*unseen)
         return bool(keepers) and not keepers.isdisjoint(self._reached())
@@ -101,7 +102,7 @@ class SecretData:
         return path.is_file() and not (given and digest(path.read_bytes()) in given)
 
     def _is_in_solutions(self, path: Path) -> bool:
-        """That folder may be reached through a link, and may hold links to elsewhere."""
+        """Say whether the path is in `solutions/`, which may be reached by a link, and may hold links."""
         return path.is_relative_to(self._solutions) or path.resolve().is_relative_to(
             self._solutions.resolve()
         )
@@ -118,7 +119,7 @@ class SecretData:
             self._test_opened_one = True
 
     def _keepers_on_the_stack(self) -> set[str]:
-        """The names in which the tests' code that is now running may keep what it reads."""
+        """Give the names in which the tests' running code may keep what it reads."""
         keepers: set[str] = set()
         called: list[Function] = []
         for frame, line in traceback.walk_stack(sys._getframe()):
@@ -136,19 +137,19 @@ class SecretData:
         return keepers.union(*map(_kept_by, called)) - self._modules()
 
     def _add_tree(self, file: Path) -> ast.Module:
-        """A helper module may lie outside the folder of tests."""
+        """Read one more file's tree, since a helper module may lie outside the folder of tests."""
         self._trees.append(rescued_tree(read_text(file)))
         vars(self).pop("_calls", None)
         return self._trees[-1]
 
     def _modules(self) -> set[str]:
-        """`shutil.copy(...)` looks like a change to `shutil`, which keeps nothing."""
+        """Give the imported modules. They keep no data, though `shutil.copy(...)` looks like a change."""
         imports = (node for tree in self._trees for node in tree.body if isinstance(node, ast.Import))
         return {name for node in imports for name in bound_by(node)}
 
     @functools.cached_property
     def _mentions(self) -> dict[str, set[str]]:
-        """By the name of each secret file of the part's, the names in the tests whose code mentions it."""
+        """The names in the tests whose code mentions each of the part's secret files, by the file's name."""
         part = self._part
         files = [path for path in self.files if part.secret in path.parents]
         found: dict[str, set[str]] = {}
@@ -177,7 +178,7 @@ class SecretData:
 
 
 def _pieces(statements: Iterable[ast.stmt]) -> Iterator[tuple[ast.stmt | ast.expr, set[str]]]:
-    """Each decorator, function and other statement of a module or class, with the names that it defines."""
+    """Give each decorator, function and other statement of a module or class, with the names it defines."""
     for statement in statements:
         if isinstance(statement, DEFINITIONS):
             yield from ((decorator, {statement.name}) for decorator in statement.decorator_list)
@@ -191,7 +192,7 @@ def _pieces(statements: Iterable[ast.stmt]) -> Iterator[tuple[ast.stmt | ast.exp
 
 
 def _kept_by(function: Function) -> set[str]:
-    """The globals that it changes, and its own name if it is cached."""
+    """Give the globals that the function changes, and its own name if it is cached."""
     kept = {name for statement in function.body for name in changed_names(statement)} - local_names(function)
     decorators = [last_word(getattr(decorator, "func", decorator)) for decorator in function.decorator_list]
     if any("cache" in name for name in decorators):

@@ -21,7 +21,7 @@ _build_class = builtins.__build_class__
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 600
 _short.maxlist = _short.maxtuple = _short.maxdict = _short.maxset = 40
-# The file and name of each class whose `__eq__` has agreed with everything during the test in hand.
+# This holds the file and name of each class whose `__eq__` agreed with everything in the current test.
 _agreeable: list[tuple[str, str]] = []
 
 
@@ -30,7 +30,7 @@ def begin_test() -> None:
 
 
 def failure_of(work: ChildWork, error: BaseException | None) -> BaseException | None:
-    """What fails the test that has just raised `error`, or nothing."""
+    """Give the exception that fails the test that has just ended with `error`, or None."""
     work.top.doubts.note_refusals(error)
     for file, name in _agreeable:
         if file in work.files:
@@ -49,7 +49,7 @@ def account(work: ChildWork, error: BaseException) -> Any:
 
 
 def _build_guarded_class(body: FunctionType, *arguments: Any, **keywords: Any) -> Any:
-    """What a `class` statement calls."""
+    """Build a class for a `class` statement, and guard its `__eq__`."""
     made = _build_class(body, *arguments, **keywords)
     equal = vars(made).get("__eq__") if isinstance(made, type) else None
     if type(equal) is FunctionType and not is_library(str(made.__module__)):
@@ -64,7 +64,7 @@ def _guarded(equal: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def guarded(self: Any, other: Any) -> Any:
         nonlocal checking
         answer = equal(self, other)
-        # How the student's code compares its own objects is its own business.
+        # Comparisons that the student's own code makes are not checked.
         by_test = sys._getframe(1).f_code.co_filename != equal.__code__.co_filename
         if by_test and answer is True and self is not other and not checking:
             checking = True

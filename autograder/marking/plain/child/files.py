@@ -21,16 +21,16 @@ from autograder.marking.pytest_adapter.fixtures import Fixtures, make_plugin
 from autograder.marking.pytest_adapter.protocol import TestProtocol, adapt_hypothesis
 from autograder.sandbox.console import Console
 
-# What the tests get for a name that the student has not defined, until they have been imported.
+# Until the tests have been imported, they get this for a name that the student has not defined.
 _MISSING = object()
 
 
 class _NoAnswer(BaseException):
-    """It passes through the student's `except Exception`."""
+    """No typed answer was due. This exception passes through the student's `except Exception`."""
 
 
 class _TerminalConsole(Console):
-    """It reads the child's own terminal."""
+    """A console that reads the child's own terminal."""
 
     def __init__(self, terminal: Terminal, raw: bool) -> None:
         super().__init__()
@@ -62,7 +62,8 @@ class _TestsInChild:
     def __init__(self, work: ChildWork) -> None:
         assert work.terminal
         # The server must not take what is printed, as it does with each message.
-        self._work, self._terminal, work.terminal = work, work.terminal, None
+        self._work, self._terminal = work, work.terminal
+        work.terminal = None
         self._console = _TerminalConsole(self._terminal, raw=False)
         self._temp = Path(tempfile.gettempdir())
         fixtures: Fixtures = {
@@ -75,7 +76,7 @@ class _TestsInChild:
         self._plugins = [make_plugin(fixtures), self._protocol]
 
     def collect(self, folder: Path, names: list[str], imported: list[tuple[str, str]], only: str) -> None:
-        """A name in `imported` that the student lacks costs only the tests that use it."""
+        """Collect the tests. A name in `imported` that the student lacks costs only the tests that use it."""
         for name in modules_in(folder) - {self._work.module.__name__, *sys.stdlib_module_names}:
             self._work.loader.give_up(name)
         modules = {module: sys.modules[module] for module, _ in imported if module in sys.modules}
@@ -88,11 +89,13 @@ class _TestsInChild:
         seed_global_generators(0)
         self.collected = Collected(folder, names, self._plugins, only)
         set_random_state(*states)
-        for module in list(sys.modules.values()) if lacking else ():
-            for name in [
-                name for name, value in getattr(module, "__dict__", {}).items() if value is _MISSING
-            ]:
-                delattr(module, name)
+        if lacking:
+            for module in list(sys.modules.values()):
+                missing = [
+                    name for name, value in getattr(module, "__dict__", {}).items() if value is _MISSING
+                ]
+                for name in missing:
+                    delattr(module, name)
         for test in self.collected.tests.values():
             adapt_hypothesis(test, lambda: None)
 
@@ -122,7 +125,7 @@ _tests: _TestsInChild
 def collect(
     work: ChildWork, folder: str, sources: dict[str, str], seconds: float, *arguments: Any
 ) -> list[tuple[Any, ...]] | None:
-    """Each test as `Listed` has it, or None if they cannot be imported. See `_TestsInChild.collect`."""
+    """Give each test as `Listed` has it, or None if the import fails. See `_TestsInChild.collect`."""
     global _tests
     set_timer(seconds)
     sys.dont_write_bytecode = True
