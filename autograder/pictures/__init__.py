@@ -2,7 +2,7 @@
 
 from autograder.features import Feature
 
-# The most figures that are kept of one top level, and of one test.
+# At most this many figures are kept of one top level, and of one test.
 MAX_FIGURES = 24
 
 FEATURE = Feature(

@@ -15,9 +15,9 @@ from autograder.child.on_import import on_import
 from autograder.child.server import Extension, Server
 from autograder.pictures import MAX_FIGURES
 
-# Of a picture's longer side, before it is cut to what is drawn.
+# A picture's longer side has this many pixels, before it is cropped to what is drawn.
 _PIXELS, _DPI = 1000, 100
-# With fewer, a letter is under a pixel high, which is an error.
+# With fewer dots per inch, a letter is under a pixel high, which is an error.
 _LEAST_DPI = 12
 _RENDERING_MB = 256
 
@@ -26,9 +26,9 @@ _RENDERING_MB = 256
 class _Kept:
     figure: Any
     line: int | None = None
-    # How much it held when the test began, if top-level code made it.
+    # If top-level code made the figure, this is how much it held when the test began.
     before: int | None = None
-    # In place of a figure that was cleared.
+    # This picture takes the place of a figure that was cleared.
     picture: bytes | None = None
 
 
@@ -38,7 +38,7 @@ class _Gallery:
 
     kept: list[_Kept] = field(default_factory=list)
     in_test: bool = False
-    # A closed figure that is kept takes memory, so a test's are only counted unless they are `wanted`.
+    # Keeping a closed figure takes memory, so a test's figures are only counted unless they are `wanted`.
     wanted: bool = False
     made_in_test: int = 0
 
@@ -63,19 +63,19 @@ class FigureKeeper(Extension):
 
 
 def forget() -> None:
-    """Before the module is loaded anew."""
+    """Forget every figure before the module is loaded again."""
     global _gallery
     _gallery = _Gallery()
 
 
 def begin_test() -> None:
     _gallery.in_test = True
-    for each in _gallery.kept:
-        each.before = _size(each.figure)
+    for kept in _gallery.kept:
+        kept.before = _size(kept.figure)
 
 
 def keep() -> None:
-    """Keep the figures of the test in hand too."""
+    """Keep the figures of the current test too."""
     _gallery.wanted = True
 
 
@@ -84,12 +84,12 @@ def has_drawn() -> bool:
 
 
 def listed(by_test: bool) -> tuple[tuple[int, int | None], ...]:
-    """The number and line of each figure that is not blank. A test may add to a figure that it found open."""
-    sizes = [1 if each.picture else _size(each.figure) for each in _gallery.kept]
+    """Give the number and line of each figure that is not blank. A test may add to an open figure."""
+    sizes = [1 if kept.picture else _size(kept.figure) for kept in _gallery.kept]
     return tuple(
-        (number, each.line)
-        for number, (each, size) in enumerate(zip(_gallery.kept, sizes, strict=True))
-        if size and not (by_test and size == each.before)
+        (number, kept.line)
+        for number, (kept, size) in enumerate(zip(_gallery.kept, sizes, strict=True))
+        if size and not (by_test and size == kept.before)
     )
 
 
@@ -99,8 +99,8 @@ def picture(number: int) -> bytes:
 
 
 def _shown(line: int) -> None:
-    for each in _gallery.kept:
-        each.line = line if each.line is None else each.line
+    for kept in _gallery.kept:
+        kept.line = line if kept.line is None else kept.line
 
 
 def _size(figure: Any) -> int:
@@ -118,7 +118,7 @@ def _render(figure: Any) -> bytes:
 
 @contextlib.contextmanager
 def _uncharged() -> Iterator[None]:
-    """The grader's watchdog ends what takes too long."""
+    """Lift the student's CPU timer and allow more memory. The grader's watchdog still ends a long run."""
     left = set_timer(0)
     add_memory(_RENDERING_MB)
     try:
@@ -129,15 +129,16 @@ def _uncharged() -> Iterator[None]:
 
 
 def _note(figure: Any) -> None:
-    _gallery.made_in_test += _gallery.in_test
-    room = MAX_FIGURES * (1 + _gallery.in_test)
+    if _gallery.in_test:
+        _gallery.made_in_test += 1
+    room = 2 * MAX_FIGURES if _gallery.in_test else MAX_FIGURES
     if (_gallery.wanted or not _gallery.in_test) and len(_gallery.kept) < room:
         _gallery.kept.append(_Kept(figure))
 
 
 def _before_clearing(figure: Any) -> None:
-    """`savefig` and then `clf` would leave nothing to render."""
-    kept = next((each for each in _gallery.kept if each.figure is figure), None)
+    """Render the figure before it is cleared, since `savefig` and then `clf` would leave nothing."""
+    kept = next((entry for entry in _gallery.kept if entry.figure is figure), None)
     if _gallery.wanted and kept and _size(figure) not in (0, kept.before):
         with contextlib.suppress(Exception):
             kept.picture, kept.figure = _render(figure), None

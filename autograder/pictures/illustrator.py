@@ -1,4 +1,4 @@
-"""Pictures of the figures that student code has drawn. No trouble with one is the student's to pay for."""
+"""Pictures of the figures that student code has drawn. Trouble with a picture never costs a mark."""
 
 import base64
 import contextlib
@@ -25,9 +25,9 @@ from autograder.sandbox.session import Session
 from autograder.sandbox.toplevel import try_top_level
 
 _MOST_FOR_AN_ITEM = 3
-# CPU time for all the pictures of one call.
+# All the pictures of one call share this much CPU time.
 _SECONDS = 20
-# Of a side. A larger picture is left out, and one that takes more bytes than these is shrunk.
+# A picture with a side of more pixels than this is left out, and one of more bytes than this is shrunk.
 _MAX_PIXELS, _MAX_BYTES = 3000, 200_000
 
 
@@ -35,7 +35,7 @@ class Pictures(Illustrator, Observer):
     def __init__(self, conditions: Conditions) -> None:
         super().__init__(conditions)
         self.observer = self
-        # This is what the top level of the work in hand draws, once that is known.
+        # This is what the top level of the current work draws, once that is known.
         self._top_level: list[tuple[int | None, Exhibit]] | None = None
 
     @property
@@ -58,7 +58,7 @@ class Pictures(Illustrator, Observer):
             self._keep_top_level(session)
 
     def top_level_exhibits(self, part: Part, work: Work) -> list[tuple[int | None, Exhibit]]:
-        """The top level is run afresh, unless its figures have been kept."""
+        """Give the top level's figures. It is run again unless they have been kept."""
         if not any(mentions_plots(source.code) for source in (work.main, *work.helpers.values()) if source):
             return []
         if self._top_level is None and work.main:
@@ -87,7 +87,10 @@ class Pictures(Illustrator, Observer):
         return results
 
     def _with_figures_of_tests(self, result: ItemResult, runner: Runner) -> ItemResult:
-        """The tests that drew are run again, since keeping figures takes memory and must alter no verdict."""
+        """Add the figures that the item's tests drew.
+
+        Those tests are run again, since keeping figures takes memory and must alter no verdict.
+        """
         if not isinstance(result, Reasoned):
             return result
         attempt, item = result.marking.own, result.marking.item
@@ -125,7 +128,7 @@ def _could_plot(program: Program) -> bool:
 def drawn(
     session: Session, by_test: bool = False, most: int = MAX_FIGURES
 ) -> list[tuple[int | None, Exhibit]]:
-    """The figures of the module that is loaded, oldest first, each with the line that `<shown>` gave it.
+    """Give the loaded module's figures, oldest first, each with the line that `<shown>` gave it.
 
     Those that a test draws are among them only after `keep_drawings`. A figure that never finishes rendering
     stops the child, so load the module again before the next test.
@@ -140,14 +143,17 @@ def drawn(
 
 
 def keep_drawings(session: Session) -> None:
-    """Between loading the module and running a test whose verdict is not used: keeping them takes memory."""
+    """Make the child keep a test's figures. Call this between loading the module and running the test.
+
+    Keeping them takes memory, so the verdict of that test must not be used.
+    """
     session.conversation.request("keep figures", ())
     session.allow(session.conversation.seconds_left + _SECONDS)  # A figure is rendered before it is cleared.
 
 
 @contextlib.contextmanager
 def _after_the_test(session: Session) -> Iterator[None]:
-    """Any answer from the child can change the test's containers once more."""
+    """Restore the test's containers after this block, since any answer from the child can change them."""
     with contextlib.suppress(*FROM_STUDENT_CODE):
         yield
     session.conversation.wire.restore()
@@ -156,13 +162,13 @@ def _after_the_test(session: Session) -> Iterator[None]:
 def _pictures(session: Session, by_test: bool, most: int) -> Iterator[tuple[int | None, bytes]]:
     listed = read_as(session.conversation.request("figures", (by_test,)), tuple[tuple[int, int | None], ...])
     for number, line in listed[:most]:
-        with contextlib.suppress(Exception):  # One that cannot be rendered costs no other.
+        with contextlib.suppress(Exception):  # If one cannot be rendered, the others are still shown.
             png = _made_anew(session.conversation.request("picture", (number,)))
             yield line if line is not None and 0 <= line < 2**31 else None, png
 
 
 def _made_anew(png: bytes) -> bytes:
-    """Only the pixels are the student's. Pillow comes with matplotlib."""
+    """Encode the picture again, so that only its pixels are the student's. matplotlib brings Pillow."""
     from PIL import Image
 
     with warnings.catch_warnings(action="error"), Image.open(io.BytesIO(png), formats=["PNG"]) as opened:
