@@ -16,7 +16,10 @@ from autograder.sandbox.limits import Dismissed, Doubt, Stopped, place_of, witho
 
 @functools.lru_cache(maxsize=256)
 def called_from(module: str, function: str) -> Callable[[str, Any, list[Any]], Any]:
-    """`_on_lent_object`, in a frame with the name of the student's, for a spy that looks at its caller."""
+    """Give a copy of `_on_lent_object` that has the name of the student's function.
+
+    A spy that looks at its caller's frame then finds the student's function there.
+    """
     code = _on_lent_object.__code__.replace(co_name=function, co_filename=f"<{module}.py>")
     return FunctionType(code, globals())
 
@@ -26,14 +29,17 @@ def _on_lent_object(operation: str, target: Any, arguments: list[Any]) -> Any:
 
 
 def lacks_prompt(target: Any, arguments: list[Any]) -> bool:
-    """A fake `input` may need a prompt. Python's own does not, so a student cannot know to give one."""
+    """Say whether the student's code calls a fake `input` without a prompt that the fake requires.
+
+    Python's own `input` needs no prompt, so a student cannot know to give one.
+    """
     if target is not builtins.input or type(target) is not FunctionType or arguments != [(), ()]:
         return False
     return target.__code__.co_argcount == 1 and not target.__defaults__
 
 
 def log(listener: str, name: str, level: int, text: str) -> None:
-    """To the handlers of that logger alone: the child has seen to levels and propagation."""
+    """Pass a log message to one logger's handlers. The child has already applied levels and propagation."""
     logging = importlib.import_module("logging")
     record = logging.LogRecord(name, level, "", 0, text, None, None)
     for handler in logging.getLogger(listener).handlers:
@@ -42,7 +48,10 @@ def log(listener: str, name: str, level: int, text: str) -> None:
 
 
 def is_for_student_code(error: BaseException) -> bool:
-    """Not if a spy has judged the student, or is broken. Student code must not get to catch that."""
+    """Say whether an exception from the test's side should be raised in the student's code.
+
+    It should not if a spy has judged the student, or is broken. Student code must not get to catch that.
+    """
     if place_of(error) and not isinstance(error, Stopped):
         return True
     if isinstance(error, NameError | ImportError | KeyboardInterrupt):
@@ -51,7 +60,10 @@ def is_for_student_code(error: BaseException) -> bool:
 
 
 def failed_helper(error: BaseException) -> Iterator[Doubt]:
-    """A function of the test's that went wrong: not one that raised on purpose, or ran out of answers."""
+    """Yield a doubt if one of the test's own functions went wrong.
+
+    A function that raised on purpose, or that ran out of answers, did not go wrong.
+    """
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     modules = [str(frame.f_globals.get("__name__")) for frame in frames]
     own = [

@@ -11,7 +11,7 @@ _CALLBACKS = {kind.__name__: kind for kind in get_args(Callback)}
 
 
 def read_as(value: Any, kind: type[Message]) -> Message:
-    """Raise ValueError unless every field has its type."""
+    """Convert a value to this type of message. Raise ValueError unless every field has its type."""
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

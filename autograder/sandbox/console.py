@@ -10,15 +10,18 @@ _STEERING = re.compile(r"[\x1b\x07\x08\f]")
 
 
 def as_seen(text: str) -> str:
-    """What a person at a terminal would read."""
+    """Give the text as a person at a terminal would read it."""
     if not _STEERING.search(text):
         return text
     letters: list[str] = []
-    for letter in _CODES.sub(lambda code: "\f" * (code[0] in _CLEARS), text):
+    for letter in _CODES.sub(lambda code: "\f" if code[0] in _CLEARS else "", text):
         if letter not in "\b\f":
             letters.append(letter)
         elif letters and letters[-1] != "\n":
-            letters[-1:] = [letters[-1], "\n"] if letter == "\f" else []
+            if letter == "\f":
+                letters.append("\n")
+            else:
+                letters.pop()
     return "".join(letters)
 
 
@@ -35,12 +38,13 @@ class Console:
         self.typed: list[str] = []
         self.remarks: list[str] = []
         self._answer: Callable[[str], object] | None = None
-        # Each piece of output, and whether it went to standard error.
+        # Each piece of output is kept with a flag that says whether it went to standard error.
         self._chunks: list[tuple[str, bool]] = []
         self._chunks_read = 0
         # If set, the test gets standard output alone, with any codes that it holds.
         self._raw = False
-        # The test has read output of which the two views differ, or from which some was dropped.
+        # These note whether the test has read output that a terminal would show differently, whether it has
+        # read output from which some was dropped, and whether any was dropped at all.
         self._views_differed = self._read_past_limit = self._dropped = False
 
     @property
@@ -48,7 +52,7 @@ class Console:
         return self._since(0)
 
     def read(self) -> str:
-        """What was printed since the last `read`."""
+        """Give what was printed since the last `read`."""
         start, self._chunks_read = self._chunks_read, len(self._chunks)
         return self._since(start)
 
@@ -71,9 +75,10 @@ class Console:
         self.remarks.append(text)
 
     def expect_lines(self, *lines: str, form: str = "", ignore: Collection[str] = ()) -> None:
-        """Any other line that fits the regular expression `form` says something false, and is not extra.
+        """Raise LinesMissing unless these lines were printed, in this order, since the last `read`.
 
-        The lines in `ignore` are for other tests to judge.
+        Any other line that fits the regular expression `form` counts as a false statement, and not as a
+        harmless extra line. The lines in `ignore` are for other tests to judge.
         """
         printed = [line.rstrip() for line in self.read().splitlines()]
         printed = [line for line in printed if line in lines or line not in ignore]

@@ -54,7 +54,7 @@ from autograder.sandbox.watchdog import Watchdog
 # Python's own limit of 1,000 frames lets a function and its spy call each other this often.
 _MAX_NESTING = 500
 _SIGKILL = 9
-# CPU time that the watchdog allows for carrying one value that the test sent.
+# The watchdog allows this much CPU time for carrying one value that the test sent.
 _SECONDS_PER_VALUE = 3e-6
 _MALFORMED = (
     ValueError,
@@ -67,21 +67,21 @@ _MALFORMED = (
 )
 
 
-# In a trial, this hears of each top-level statement, and says how many CPU seconds that may have.
+# In a trial, this is called for each top-level statement, and returns the CPU seconds that it may use.
 OnProgress = Callable[[Where], float]
 
 
 class Crossing(NamedTuple):
-    """What passed between a test and the student's code, by which a plain run of that test is planned."""
+    """A summary of what passed between a test and the student's code, used to plan that test's plain run."""
 
-    # As in `TestWire.crossed`.
+    # These are the kinds in `TestWire.crossed`.
     kinds: frozenset[str] = frozenset()
     # The test got a string or a tuple, whose identity is lost on the way.
     copied: bool = False
     # The grader did on purpose what plain pytest would not.
     departed: bool = False
     shared_randomness: bool = False
-    # As in `Console`.
+    # The test read the raw output. See `Console`.
     raw: bool = False
 
 
@@ -94,7 +94,7 @@ class Scheduled(NamedTuple):
 
 
 class Conversation:
-    """What one test and one module say to each other."""
+    """The exchange of messages between one test and one module."""
 
     def __init__(
         self,
@@ -110,12 +110,13 @@ class Conversation:
         self.copier = child.copier
         self.console, self.steps, self.retouch = Console(), Steps(), Retouch()
         self.run: ScriptRun | None = None
-        # Why the child has gone, and what fails the test although the child lives.
+        # This says why the child has gone.
         self.stopped: BaseException | None = None
+        # This fails the test although the child is still alive.
         self.failed: BaseException | None = None
         self.doubts: dict[Doubt, None] = {}
         self.seconds_left = limits.cpu_seconds
-        # Set while a test runs, whose patches and streams the student's code then shares.
+        # This is set while a test runs. The student's code then shares the test's patches and streams.
         self.surroundings: Surroundings | None = None
         self.on_progress: OnProgress | None = None
         # An order to load a fresh module travels with the first request. See `Request.load_first`.
@@ -123,7 +124,7 @@ class Conversation:
         self.last_reply: tuple[list[Any], int] = ([], 0)
         self.answered = False
         self.depth = self._printed = 0
-        # How many calls and runs of the program the test has made.
+        # The test has made this many calls and runs of the program.
         self.calls = 0
         self.scheduled: Scheduled | None = None
         # See `Stop.trace`.
@@ -182,7 +183,7 @@ class Conversation:
         verdict: BaseException | None = None
         kind, value = self._exchange(kind, value)
         while kind == "call":
-            if verdict:  # The student's code swallowed the unwinding, and would go on for ever.
+            if verdict:  # The student's code caught the Unwind exception, and would go on for ever.
                 self.stop(verdict)
             try:
                 answer = self._call_back(value)
@@ -211,9 +212,11 @@ class Conversation:
                 kind, pieces, value = self._send_and_read(kind, value)
         else:
             kind, pieces, value = self._send_and_read(kind, value)
-        for position, text in enumerate(pieces if shared else ()):
-            if text:
-                (sys.stderr if position % 2 else sys.stdout).write(text)
+        if shared:
+            for position, text in enumerate(pieces):
+                if text:
+                    stream = sys.stderr if position % 2 else sys.stdout
+                    stream.write(text)
         return kind, value
 
     def _send_and_read(self, kind: str, value: Any) -> tuple[str, list[str], Any]:
@@ -236,7 +239,7 @@ class Conversation:
             self.stop(
                 Unsupported("The test passes a value that is too large or too deep. Build it with `inside`.")
             )
-        except BaseException as error:  # The two sides no longer agree on what has crossed.
+        except BaseException as error:  # The two sides now disagree about what has crossed.
             self.stop(error)
         self.load_first = None
         if self.wire.test_values > MANY_VALUES:
@@ -244,7 +247,7 @@ class Conversation:
         return data
 
     def _distrust(self, error: BaseException) -> NoReturn:
-        """Whatever goes wrong with the child's answer ends the child."""
+        """End the child, because something went wrong with its answer, and raise the reason."""
         if isinstance(error, EOFError | OSError):
             self._ended()
         reasons = (((TooBig, MemoryError), "huge"), (Circular, "circular"), (_MALFORMED, "garbled"))
@@ -253,7 +256,7 @@ class Conversation:
 
     def _tick(self) -> None:
         if self.watchdog.tick() and self.copier:
-            self.copier.refuse_forks()  # The child reports it, unless a library can do without.
+            self.copier.refuse_forks()  # The child reports the refusal, unless a library can do without.
 
     def _read(self, data: bytes) -> tuple[str, list[str], Any]:
         message = read_message(data)
@@ -266,7 +269,7 @@ class Conversation:
             check_size([value, *changed], self.wire.child_values)
         if reply.kind == "stop":
             raise self._stopped_itself(read_as(value, Stop))
-        if not reply.seconds_left >= 0:  # That is also true of NaN.
+        if not reply.seconds_left >= 0:  # Written this way, the check also rejects NaN.
             raise ValueError("a malformed header")
         if reply.kind == "call":
             value = read_callback(value)
@@ -281,7 +284,7 @@ class Conversation:
         return Stopped(reason, self.limits, self.program.place(stop.line), detail)
 
     def _hear(self, pieces: list[str], dropped: bool) -> list[str]:
-        """The pieces are from standard output and standard error in turn."""
+        """Record the child's output. The pieces come from standard output and standard error in turn."""
         self._printed += len("".join(pieces))
         if self._printed > 2 * (self.limits.output_mb * 1e6 + FLOOD_BYTES):
             raise Stopped("output", self.limits)

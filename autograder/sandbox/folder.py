@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from autograder.bridge import scratch
 
-# Beyond these, what top-level code made is kept as tests leave it.
+# If top-level code makes more than this, its files are not restored, but stay as the tests leave them.
 _MAX_ENTRIES, _MAX_BYTES = 3000, 150_000_000
 # A file that is kept gets this time, so that any write shows without reading it again.
 _LONG_AGO = 1_700_000_000
@@ -19,17 +19,17 @@ _LONG_AGO = 1_700_000_000
 
 class Folder:
     def __init__(self, root: Path) -> None:
-        # The current folder, and the home of temporary files.
+        # `work` is the current folder, and `temp` holds temporary files.
         self.work, self.temp = root / scratch.WORK, root / scratch.TEMP
         self.root, self._tops = root, (str(self.work), str(self.temp))
-        # Each file's bytes, or None for a folder. A folder comes before what is in it.
+        # This maps a file to its bytes, and a folder to None. A folder comes before what is in it.
         self._kept: dict[str, bytes | None] = {}
         self._too_large: set[str] = set()
-        # The mode that each file had before `stamp`. Their times no longer show whether they were written.
+        # These files had these modes before `stamp`. Their times cannot show whether they were written.
         self._stamped: dict[str, int] = {}
 
     def start_with(self, files: Mapping[str, bytes], temp_files: Mapping[str, bytes]) -> None:
-        """Put these in its two folders, by relative path, now and at each `reset`."""
+        """Put these files in the two folders, by relative path, now and at each `reset`."""
         for top, contents in ((self.work, files), (self.temp, temp_files)):
             for name, data in contents.items():
                 folders = reversed(PurePosixPath(name).parents[:-1])
@@ -39,7 +39,7 @@ class Folder:
             self.reset()
 
     def keep(self) -> bool:
-        """What it holds now is what `reset` goes back to. False if that is too much to do in full."""
+        """Remember the folder's contents for `reset`. Return False if they are too large to keep in full."""
         room, kept = _MAX_BYTES, dict[str, bytes | None]()
         for entry in self._entries():
             unchanged = self._is_as_kept(entry) and entry.path not in self._stamped
@@ -55,7 +55,10 @@ class Folder:
         return not self._too_large and len(kept) < _MAX_ENTRIES
 
     def stamp(self, path: str, mode: int | None, times: tuple[int, int] | None) -> bool:
-        """Set a mode, or times in nanoseconds, for a confined child. False unless the file is in here."""
+        """Set a file's mode, or its times in nanoseconds, for a confined child.
+
+        Return False unless the file is in the scratch folder.
+        """
         if sys.platform != "linux":
             return False
         with contextlib.suppress(OSError, ValueError, OverflowError), contextlib.ExitStack() as stack:
@@ -68,7 +71,7 @@ class Folder:
                 return False
             self._stamped.setdefault(str(real), stat.S_IMODE(found.st_mode))
             if mode is not None:
-                # The grader must still be able to read it and clear it away.
+                # The grader must still be able to read the file and remove it.
                 opened.chmod(mode & 0o777 | (0o700 if opened.is_dir() else 0o400))
             if times is not None:
                 os.utime(opened, ns=times)
@@ -77,7 +80,7 @@ class Folder:
 
     def reset(self) -> None:
         for path, mode in list(self._stamped.items()):
-            self.stamp(path, mode, (0, 0))  # Any time but `_LONG_AGO` has a kept file written again.
+            self.stamp(path, mode, (0, 0))  # A kept file is written again unless its time is `_LONG_AGO`.
         self._stamped = {}
         if len(self._kept) + len(self._too_large) >= _MAX_ENTRIES or (not self._kept and self._is_empty()):
             return
@@ -112,11 +115,11 @@ class Folder:
             os.lchown(path, self._owner, self._owner)
 
     def file_names(self) -> set[str]:
-        """Of all that it holds now, without their folders."""
+        """Give the name of everything that the folder holds, without the path that leads to it."""
         return {entry.name for entry in self._entries()}
 
     def hand_over(self) -> None:
-        """A child that runs as another user must be able to use the files that the test has made."""
+        """Hand the test's files to the child's user, who may differ from the grader's."""
         if self._owner is not None and not self._is_empty():
             for entry in self._entries():
                 with contextlib.suppress(OSError):
@@ -128,14 +131,20 @@ class Folder:
         return owner if hasattr(os, "geteuid") and owner != os.geteuid() else None
 
     def _is_empty(self) -> bool:
-        """As it nearly always is, and this is several times quicker than `_entries`."""
+        """Say whether both folders are empty.
+
+        They nearly always are, and `_entries` is several times slower.
+        """
         try:
             return not any(map(os.listdir, self._tops))
         except OSError:
             return True
 
     def _entries(self) -> Iterator[os.DirEntry[str]]:
-        """Outermost first. A folder is entered if it is still there when its turn comes."""
+        """Yield the entries, outermost first.
+
+        A folder is entered if it is still there when its turn comes.
+        """
         waiting, left = list(self._tops), _MAX_ENTRIES
         for folder in waiting:
             try:

@@ -14,7 +14,7 @@ _REQUEST_BYTES = 80
 
 
 def answer(gate: int, allow: bool, seconds: float = 0) -> bool:
-    """Answer one fork. False if none was asked for in that time."""
+    """Allow or refuse one fork. Return False if the child asked for none before the timeout."""
     waiting = select.poll()
     waiting.register(gate, select.POLLIN)
     if not any(events & select.POLLIN for _, events in waiting.poll(seconds * 1000)):

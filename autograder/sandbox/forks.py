@@ -19,7 +19,7 @@ _ANSWER_SECONDS = 120
 def control_pair() -> tuple[socket.socket, socket.socket]:
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     ours.settimeout(_ANSWER_SECONDS)
-    theirs.setblocking(True)  # Whatever socket.setdefaulttimeout says.
+    theirs.setblocking(True)  # This overrides any timeout from socket.setdefaulttimeout.
     return ours, theirs
 
 
@@ -35,7 +35,7 @@ class Forker:
             return Forked(self, ours, self._number(self.ask(request, theirs.fileno(), *descriptors)), folder)
 
     def end(self, child: "Forked") -> int:
-        """The child's exit status."""
+        """End the child, and give its exit status."""
         return 0 if self.closed else self._number(self.ask(b"end"))
 
     def ask(self, request: bytes, *descriptors: int) -> bytes:
@@ -46,7 +46,7 @@ class Forker:
                 self._let_fork()
             if not (answer := self._control.recv(1 << 16)):
                 raise EOFError("it ended")
-        except BaseException as error:  # After Ctrl-C too: the next answer would belong to this request.
+        except BaseException as error:  # Close after Ctrl-C too, or the next request would get this answer.
             self.close()
             if isinstance(error, OSError | EOFError):
                 raise SandboxError(f"The sandbox's parent process failed: {error}") from error
@@ -58,7 +58,7 @@ class Forker:
         self._control.close()
 
     def _let_fork(self) -> None:
-        """The warm parent needs no leave."""
+        """Do nothing. Only children must ask permission to fork; the warm parent is trusted."""
 
     def _number(self, answer: bytes) -> int:
         if not answer.removeprefix(b"-").isdigit() or len(answer) > 9:
@@ -67,7 +67,7 @@ class Forker:
 
 
 class Copier(Forker):
-    """Copies a child that has run student code, and so is not trusted."""
+    """A forker that copies a child. That child has run student code, and so is not trusted."""
 
     def __init__(self, original: "Forked", control: socket.socket, gate: int) -> None:
         super().__init__(control)
@@ -76,7 +76,7 @@ class Copier(Forker):
 
     @classmethod
     def of(cls, child: "Forked", control: socket.socket) -> "Copier | None":
-        """None if this system has no gate for forks."""
+        """Make a copier for this child, or give None if this system has no gate for forks."""
         if gates := socket.recv_fds(control, 64, 1)[1]:
             return cls(child, control, gates[0])
         control.close()
@@ -88,19 +88,19 @@ class Copier(Forker):
         return self._copy
 
     def go_on(self) -> None:
-        """The original stops making copies, and answers requests again."""
+        """Tell the original to stop making copies, and to answer requests again."""
         self._end_copy()
         with contextlib.suppress(OSError):  # If it has ended, its next answer will show that.
             self._control.send(b"go on")
 
     def _end_copy(self) -> None:
-        """Its files go too."""
+        """End the current copy, and undo its changes to the files."""
         if self._copy:
             self._copy.end()
         self._original.folder.reset()
 
     def refuse_forks(self) -> None:
-        """Any that student code has asked for."""
+        """Refuse a fork that student code has asked for, if there is one."""
         if not self.closed:
             self._answer(False, 0)
 
@@ -113,7 +113,7 @@ class Copier(Forker):
 
     def close(self) -> None:
         if not self.closed:
-            with contextlib.suppress(SandboxError):  # Ended here, it leaves no zombie behind.
+            with contextlib.suppress(SandboxError):  # Ending the copy here leaves no zombie process behind.
                 self._copy, last = None, self._copy
                 if last:
                     last.end()
@@ -136,7 +136,7 @@ class Forked:
         self.folder = folder
         self.copier: Copier | None = None
         self._status: int | None = None
-        # The kernel's own timeouts: Python's would add a system call to each send and receive.
+        # These are the kernel's own timeouts. Python's would add a system call to each send and receive.
         for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
             channel.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", 0, int(TICK * 1e6)))
 
@@ -150,7 +150,7 @@ class Forked:
                     continue
 
         view = memoryview(frame(data))
-        with contextlib.suppress(BrokenPipeError):  # It may have said why it ended.
+        with contextlib.suppress(BrokenPipeError):  # The child may have said why it ended, so read on.
             while view:
                 view = view[patiently(self._channel.send, view) :]
         return read_frame(lambda size: patiently(self._channel.recv, size), most)

@@ -28,7 +28,8 @@ from autograder.sandbox.lending import FUNCTION_TYPES, can_lend, may_do
 from autograder.sandbox.limits import StudentError, Unsupported
 from autograder.sandbox.work_module import WorkModule, namespace
 
-# Their exceptions steer a test run. Student code must not be able to skip a test, or to end one early.
+# These packages' exceptions steer a test run. Student code must not be able to skip a test, or to end one
+# early.
 TEST_RUNNERS = ("unittest", "pytest", "_pytest", "hypothesis", "bdb", "doctest", "autograder")
 # Tables of this size take a fair share of a child's memory.
 MANY_TABLE_BYTES = 5_000_000
@@ -36,7 +37,7 @@ MANY_TABLE_BYTES = 5_000_000
 _DATA_CLASSES = (object, bool, complex, range, type(None), *UNDERLYING, *CONTAINERS.values())
 _VIEWS = {MappingProxyType, *map(type, ({}.keys(), {}.values(), {}.items()))}
 _SCALARS = {int, bool, float, type(None)}
-# In `TestWire.operators`: an operator was used between a student's object and a plain value.
+# In `TestWire.operators`, this says that an operator was used between a student's object and a plain value.
 _MIXED = "mixed"
 
 
@@ -45,28 +46,35 @@ class Circular(Exception):
 
 
 class TestWire(ObjectWire):
-    """An object could answer `abs(result - 5) < 0.1` as it liked. So a student's operator is asked only if
-    its family is `allowed`, that is, if the same test met that family in the reference. None allows all."""
+    """The test's end of the wire.
+
+    A student's object could answer `abs(result - 5) < 0.1` however it liked. So a student's operator is
+    called only if its family is in `allowed`, that is, if the same test met that family in the reference. If
+    `allowed` is None, every family is allowed.
+    """
 
     def __init__(self, ask: Callable[..., Any], allowed: frozenset[str] | None, mix_in: bool) -> None:
         super().__init__(1, ask)
         self._allowed, self.mix_in = allowed, mix_in
-        # The families that this test met, and what was not asked although Python would have.
+        # This test met these families of operators.
         self.operators: set[str] = set()
+        # These operators were not called, although Python would have called them.
         self.declined: set[str] = set()
-        # On purpose, and unlike pytest, a student's operator was not asked or their skip was not obeyed.
+        # On purpose, and unlike pytest, the grader did not call a student's operator or did not obey their
+        # skip.
         self.withheld = False
-        # The kind of each container and object that has crossed. See `_register`.
+        # This holds the kind of each container and object that has crossed. See `_register`.
         self.crossed: set[str] = set()
-        # The classes of the student's tables that came as proxies, which pandas may not take for its own.
+        # The student's tables of these classes came as proxies, which pandas may not accept as its own.
         self.uncopied: set[str] = set()
-        # The ids of what student code has a proxy for, and of what it may only call.
+        # Student code has a proxy for the objects with these ids.
         self._lent: set[int] = set()
+        # It may only call the objects with these ids.
         self._functions: set[int] = set()
         self._tidy_at = 32
 
     def may_do(self, operation: str, target: Any, *arguments: Any) -> bool:
-        """Whether student code may have this done on the test's side."""
+        """Say whether student code may have this operation done on the test's side."""
         if id(target) in self._functions:
             return operation == "call"
         return id(target) in self._lent and may_do(operation, target, *arguments)
@@ -103,7 +111,7 @@ class TestWire(ObjectWire):
         return found if found in _DATA_CLASSES or (module, name) in PARTS else None
 
     def make_class(self, module: str, name: str, bases: tuple[Any, ...], members: list[str]) -> type:
-        if (module, name) == ("builtins", "BaseException"):  # What derives from it must not end the grader.
+        if (module, name) == ("builtins", "BaseException"):  # Its subclasses must not end the grader.
             bases = (Exception,)
         self.operators.update(OPERATORS[member] for member in members if member in OPERATORS)
         return super().make_class(module, name, bases, members)
@@ -129,7 +137,7 @@ class TestWire(ObjectWire):
                     self.declined.add(f"{type(proxy).__name__}.{name}")
             return _without_asking(proxy, name, others)
         if not all(map(self._can_send, others)):
-            return NotImplemented  # It is the turn of `pytest.approx`, or of `mock.ANY`.
+            return NotImplemented  # Python then asks the other side, such as `pytest.approx` or `mock.ANY`.
         self.operators |= wanted
         answer = super().operate(proxy, name, *others)
         if name in ("__eq__", "__ne__") and answer is not NotImplemented and others[0] is not proxy:
@@ -171,7 +179,7 @@ class TestWire(ObjectWire):
         return super().encode_other(value, depth)
 
     def _encode_copy(self, value: Any, depth: int) -> Any:
-        """What cannot be lent goes as the plain data that it holds."""
+        """Encode an object that cannot be lent as the plain data that it holds."""
         kind = type(value)
         if issubclass(kind, os.PathLike):
             return self.encode(Path(value), depth)
@@ -188,7 +196,7 @@ class TestWire(ObjectWire):
         return is_remote(value) or type(value).__module__.partition(".")[0] not in TEST_RUNNERS
 
     def tidy(self) -> list[int]:
-        """Stop tracking the containers that the test no longer holds, so that a long test stays quick."""
+        """Stop tracking the containers that the test has let go of, so that a long test stays quick."""
         if len(self.shared) < self._tidy_at and not (self._tables and self.table_bytes > MANY_TABLE_BYTES):
             return []
         unheld, gone = _holders(Shared([])), []
@@ -201,17 +209,21 @@ class TestWire(ObjectWire):
         return gone
 
     def restore(self) -> None:
-        """Undo the student's changes to the test's containers: one may be a constant that the next gets."""
+        """Undo the student's changes to the test's containers, since the next test may use the same ones."""
         for number, entry in self.shared.items():
             if number > 0 and entry.original is not None:
                 entry.fill(entry.original)
 
 
 def _signature(function: Any) -> list[tuple[tuple[str, int], ...]]:
-    """The names and kinds of a plain function's parameters. Their defaults stay here."""
+    """Give the names and kinds of a plain function's parameters. Their defaults are not sent."""
     if type(function) is not FunctionType or hasattr(function, "__wrapped__"):
         return []
-    return [tuple((name, int(each.kind)) for name, each in inspect.signature(function).parameters.items())]
+    return [
+        tuple(
+            (name, int(parameter.kind)) for name, parameter in inspect.signature(function).parameters.items()
+        )
+    ]
 
 
 def _holders(entry: Shared) -> int:
@@ -219,11 +231,11 @@ def _holders(entry: Shared) -> int:
 
 
 def _without_asking(proxy: Any, name: str, others: tuple[Any, ...]) -> Any:
-    """What the operator does for a class that lacks it."""
+    """Do what the operator does for a class that does not define it."""
     base = next((base for base in type(proxy).__mro__ if base in _DATA_CLASSES), object)
     if name == "__contains__" and base is object:
-        return any(each is others[0] or each == others[0] for each in proxy)
-    if method := next((vars(each)[name] for each in base.__mro__ if name in vars(each)), None):
+        return any(item is others[0] or item == others[0] for item in proxy)
+    if method := next((vars(ancestor)[name] for ancestor in base.__mro__ if name in vars(ancestor)), None):
         return method(proxy, *others)
     if not others:
         raise TypeError(f"{type(proxy).__name__} does not support {name}")
@@ -239,7 +251,7 @@ def _unwrapped(member: Any) -> tuple[str, Any]:
 
 
 def import_path(value: Any) -> tuple[str, ...]:
-    """How a child can import `value` for itself, if it is a library's module, class or function."""
+    """Give the path by which a child can import a library's module, class or function, or else ()."""
     if issubclass(type(value), ModuleType):
         return (value.__name__,) if is_library(value.__name__) or type(value) is WorkModule else ()
     if is_remote(value) or not callable(value) or type(value).__module__ == "unittest.mock":
@@ -258,23 +270,26 @@ def import_path(value: Any) -> tuple[str, ...]:
 
 
 def snapshot(value: Any) -> Any:
-    """A copy of the plain containers in `value`, as they are now."""
+    """Copy the plain containers in `value`, so that later changes do not show."""
     kind = type(value)
     if kind is list or kind is tuple:
         plain = len(value) > 100 and _SCALARS.issuperset(map(type, value))
         return kind(
-            value if plain else [each if type(each) in (int, str) else snapshot(each) for each in value]
+            value if plain else [item if type(item) in (int, str) else snapshot(item) for item in value]
         )
     if kind is dict:
-        return {key: snapshot(each) for key, each in value.items()}
+        return {key: snapshot(item) for key, item in value.items()}
     if kind in CONTAINERS.values():
         return value.copy()
     return value if kind in _SCALARS or is_remote(value) or not can_change(value) else value.copy()
 
 
 def check_size(values: Iterable[Any], most: int) -> None:
-    """Refuse what a test could not safely compare or print. Sharing lets a short message hold a lot."""
-    # Each value is kept beside its size, so that no other gets its id meanwhile.
+    """Refuse values that a test could not safely compare or print.
+
+    A short message can describe a huge value, by referring to the same parts many times.
+    """
+    # Each value is kept beside its size, so that no other object gets its id meanwhile.
     sizes: dict[int, tuple[Any, int | None]] = {}
 
     def size(value: Any, depth: int) -> int:

@@ -13,7 +13,10 @@ _NEVER_REFUSALS = {"ValueError", "TypeError", "KeyError", "IndexError", "StopIte
 
 
 def instrument(tree: ast.Module, code: str, watched: Collection[str], others: Iterable[str] = ()) -> None:
-    """`tree` is that of `code`, which is quicker to search. `others` is the code of the other modules."""
+    """Change `tree` so that a child can watch it run.
+
+    `code` is the text of `tree`, which is quicker to search. `others` is the code of the other modules.
+    """
     with deep_recursion():
         make_repeatable(tree, code, others)
     names = [name for name in watched if _is_watched_in_place(name) and _last_word(name) in code]
@@ -26,7 +29,10 @@ def instrument(tree: ast.Module, code: str, watched: Collection[str], others: It
 
 
 def _is_watched_in_place(name: str) -> bool:
-    """It is "*.shuffle", or may be a method. Only the child, which imports the library, can be sure."""
+    """Say whether the name is like "*.shuffle", or may be a method.
+
+    Only the child, which imports the library, can be sure that it is a method.
+    """
     first, *rest = name.split(".")
     return len(rest) > 1 or (len(rest) == 1 and (first == "*" or hasattr(builtins, first)))
 
@@ -41,7 +47,10 @@ def _name_of(node: ast.AST) -> str:
 
 
 class _LibraryWatch(ast.NodeTransformer):
-    """For "list.sort" and "*.shuffle". The methods of a compiled class cannot be patched."""
+    """A transformer that wraps each use of a name such as "list.sort" or "*.shuffle" in a watching call.
+
+    The code must be changed, because the methods of a compiled class cannot be patched.
+    """
 
     def __init__(self, tree: ast.Module, names: list[str]) -> None:
         nodes = list(ast.walk(tree))
@@ -73,8 +82,10 @@ class _LibraryWatch(ast.NodeTransformer):
     visit_MatchClass = visit_MatchMapping = visit_MatchValue
 
     def _watch(self, node: ast.Name | ast.Attribute, names: list[str]) -> ast.AST:
+        if not isinstance(node.ctx, ast.Load):
+            return node
         watched: ast.expr = node
-        for name in names if isinstance(node.ctx, ast.Load) else ():
+        for name in names:
             arguments = [watched, ast.Constant(name), ast.Constant(node in self._called)]
             call = ast.Call(ast.Name(WATCHED, ast.Load()), arguments, [])
             watched = ast.fix_missing_locations(ast.copy_location(call, node))
@@ -87,11 +98,11 @@ def _watch_statements(nodes: list[ast.AST], watched: Collection[str]) -> None:
             case ast.ExceptHandler(caught) if not (
                 isinstance(caught, ast.Name) and caught.id in _NEVER_REFUSALS
             ):
-                # A refusal by the sandbox is to be seen even if their code catches it.
+                # The grader must see a refusal by the sandbox even if the student's code catches it.
                 call = ast.Expr(ast.Call(ast.Name(CAUGHT, ast.Load()), [], []))
                 node.body.insert(0, ast.fix_missing_locations(ast.copy_location(call, node)))
             case ast.Try(finalbody=[first, *_] as body) | ast.FunctionDef("__exit__", _, [first, *_] as body):
-                # These can swallow one too. A docstring must stay first.
+                # A `finally` block or an `__exit__` can swallow a refusal too. A docstring must stay first.
                 position = 1 if isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant) else 0
                 if any(isinstance(inner, _LEAVING) for statement in body for inner in ast.walk(statement)):
                     body.insert(position, call_of(CAUGHT, first.lineno, False))

@@ -1,7 +1,7 @@
 """Which of a test's own objects student code may be given, and what it may do with them.
 
-It must not get from them to the test's globals, frames or files. So an object is lent only if its methods
-are the author's own, or those of a few library classes that can do nothing but hold data.
+Student code must not reach the test's globals, frames or files through them. So an object is lent only if its
+methods are the author's own, or those of a few library classes that can do nothing but hold data.
 """
 
 import abc
@@ -51,7 +51,7 @@ def can_lend(kind: type) -> bool:
 
 
 def may_do(operation: str, target: Any, *arguments: Any) -> bool:
-    """`target` is known to have been lent."""
+    """Say whether student code may do this operation on `target`, which is known to have been lent."""
     if operation == "special":
         return arguments[0] in SPECIALS
     if operation in ("getattr", "setattr", "delattr"):
@@ -64,7 +64,7 @@ def _may_touch(target: Any, name: str, reading: bool) -> bool:
     if mock and issubclass(type(target), mock.NonCallableMock):
         # A mock's own interface is the test's evidence, and `configure_mock` follows dotted names.
         return not (name.startswith("_") or name == "method_calls" or hasattr(mock.NonCallableMock, name))
-    if name == "__init__":  # A library's could be made to open another file.
+    if name == "__init__":  # A library's `__init__` could be made to open another file.
         return reading and not is_library(getattr(type(target).__init__, "__module__", "builtins"))
     if name.startswith("__"):
         return reading and name in _NAMES and not (name == "__dict__" and callable(target))

@@ -18,7 +18,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Place:
-    """A line of the student's own."""
+    """A line in one of the student's own files."""
 
     file: str = ""
     line: int | None = None
@@ -29,17 +29,17 @@ class Doubt(NamedTuple):
     """A sign that the grader, and not the student, may be why something failed. It is for staff."""
 
     text: str
-    # If given, it counts only if the student handed in a file of this name.
+    # If this is set, the doubt counts only if the student handed in a file of this name.
     file: str = ""
-    # It comes of running the test in another process, and so goes if the plain run fails the test too.
+    # The doubt comes from running the test in another process, so it is dropped if the plain run fails too.
     apart: bool = False
-    # It holds the result even where no mark was lost.
+    # The doubt holds the result for review even where no mark was lost.
     always: bool = False
 
 
 _ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+|[/\\][\w/\\.-]{0,200}?deckmark-\w{8}[/\\]+(?:temp|work)[/\\]*")
 
-# Each follows "It" or "This line".
+# Each phrase follows "It" or "This line".
 REASONS = {
     "cpu": (
         "ran out of its {limits.cpu_seconds:g} seconds of computing time: either it is too slow, or it has a "
@@ -66,12 +66,12 @@ REASONS = {
     "agrees": "has an __eq__ in {detail} that says yes to everything, so nothing can be checked with it",
     "forbidden": "uses {detail}, which earns nothing here",
 }
-# Those that a loop with no end leads to.
+# An endless loop leads to one of these reasons.
 RAN_ON = ("cpu", "stuck", "memory", "output")
 
 
 def without_addresses(text: str) -> str:
-    """The student's text without addresses and scratch folders, which differ from run to run."""
+    """Remove memory addresses and scratch folders from the student's text, since they differ between runs."""
     return _ADDRESS.sub("", text).encode(errors="backslashreplace").decode()
 
 
@@ -97,27 +97,30 @@ class Stopped(BaseException):
 
 
 class Exited(Stopped, SystemExit):
-    """So that `pytest.raises(SystemExit)` works."""
+    """The student's code called `exit`.
+
+    This is a SystemExit too, so that `pytest.raises(SystemExit)` works.
+    """
 
 
 class StudentError(Exception):
-    """Mixed into each exception that student code raises, for those who ask for it by this name."""
+    """A base that is mixed into each exception from student code, for tests that catch it by this name."""
 
     place: Place
 
 
-# All that using one of the student's objects can raise.
+# Using one of the student's objects can raise only these.
 FROM_STUDENT_CODE = (Exception, SystemExit, Stopped, Unsupported)
 
 
 def place_of(error: BaseException) -> Place | None:
-    """Where student code raised this or was stopped. None for the test's own exceptions."""
-    # Past `__getattr__`, by which a proxy would ask the student's object.
+    """Give the place where student code raised this or was stopped, or None for a test's own exception."""
+    # This bypasses `__getattr__`, by which a proxy would ask the student's object.
     with contextlib.suppress(AttributeError):
         return object.__getattribute__(error, "_place_")  # type: ignore[no-any-return]
     return error.place if type(error) in (Stopped, Exited) else None  # type: ignore[attr-defined]
 
 
 def message_of(error: BaseException) -> str:
-    """What an exception of the student's said, without running their code again."""
+    """Give the message of a student's exception, without running their code again."""
     return without_addresses((error._text_ if hasattr(error, "_text_") else str(error))[:500])

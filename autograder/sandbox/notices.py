@@ -17,10 +17,14 @@ _HIDDEN = Note(
 
 
 class Notices:
-    """A child's own words could hold a hidden test, so a note has only a line and a file that are known."""
+    """The notes about files that children have reported.
+
+    A child's own words could reveal a hidden test, so a note names only a line and a file that the grader
+    already knows.
+    """
 
     def __init__(self) -> None:
-        # Each with the main file of the program that it is about, since the reference runs here too.
+        # Each note is kept with the main file of its program, since the reference runs here too.
         self._heard: list[tuple[Source | None, Note]] = []
 
     def hear(self, program: Program, notice: PathGuessed | HiddenPathRefused) -> None:
@@ -32,7 +36,7 @@ class Notices:
             self._add(program, Note(text=text, file=place.file, line=place.line))
 
     def take(self, main: Source | None) -> list[Note]:
-        """Those about the work with this main file. The rest are forgotten."""
+        """Give the notes about the work that has this main file, and forget the rest."""
         notes = [note for source, note in self._heard if source in (main, None)]
         self._heard = []
         paths = {(note.file, note.line): note for note in reversed(notes) if not note.review}
@@ -41,7 +45,10 @@ class Notices:
 
     @contextlib.contextmanager
     def beside_secrets(self) -> Iterator[None]:
-        """Where secret code or tests take part, even the number of a line could give something away."""
+        """Drop the notes that arrive within this block, except those that ask for review.
+
+        Where secret code or tests take part, even the number of a line could give something away.
+        """
         known = len(self._heard)
         try:
             yield

@@ -37,7 +37,7 @@ start.main(settings)
 class Child(Protocol):
     pid: int
     folder: Folder
-    # Set if it can be copied.
+    # This is set if the child can be copied.
     copier: "Copier | None"
 
     def exchange(self, data: bytes, tick: Callable[[], None], most: int) -> bytes:
@@ -47,11 +47,11 @@ class Child(Protocol):
         """
 
     def end(self) -> int:
-        """Kill it, clear its folder, and return its exit status."""
+        """Kill the child, clear its folder, and return its exit status."""
 
 
 class Sandbox:
-    """Gives one child at a time. `hidden` paths stay unreadable even where they lie among Python's files."""
+    """A source of children, one at a time. `hidden` paths stay unreadable even among Python's own files."""
 
     def __init__(
         self, hidden: Iterable[Path] = (), preload: Iterable[str] = (), notices: Notices | None = None
@@ -68,11 +68,12 @@ class Sandbox:
             "extensions": [feature.extension for feature in installed() if feature.extension],
             "hidden": [str(Path(path).resolve()) for path in hidden],
             "landlock": asked == "full",
-            # On macOS it is reached through a link, and `tmp_path` must be a real path, as pytest's is.
+            # On macOS this folder is reached through a link, but `tmp_path` must be a real path, as in
+            # pytest.
             "temp": os.path.realpath(tempfile.gettempdir()),
         }
         self.child: Child | None = None
-        # Started now and waited for later, so that it warms up while the tests are collected.
+        # The parent is started here and waited for later, so that it warms up while the tests are collected.
         self._parent = _WarmParent(self._settings) if self._forks else None
 
     @property
@@ -84,7 +85,7 @@ class Sandbox:
     def spawn(self, memory_mb: float, copies: bool = False) -> Child:
         try:
             return self._spawn(memory_mb, copies)
-        except SandboxError:  # Something may have killed the parent since the last child. The next is new.
+        except SandboxError:  # Something may have killed the parent. A second try starts a new one.
             return self._spawn(memory_mb, copies)
 
     def _spawn(self, memory_mb: float, copies: bool) -> Child:
@@ -165,7 +166,7 @@ class _OwnProcess:
         own = {**settings, "scratch": str(self._scratch), "memory_mb": memory_mb}
         self._process = _start(own, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self.pid = self._process.pid
-        # Windows cannot wait on a pipe with a timeout, so a thread does the talking.
+        # Windows cannot wait on a pipe with a timeout, so a thread does the reading and writing.
         self._talker = ThreadPoolExecutor(1)
         self._ready = False
 
@@ -180,7 +181,10 @@ class _OwnProcess:
             tick()
 
     def _wait_until_ready(self) -> None:
-        """Starting Python and loading the course's libraries, however slow, is not the student's doing."""
+        """Wait for the child's greeting.
+
+        Starting Python and loading libraries is not charged to the student.
+        """
         assert self._process.stdout
         greeting = self._talker.submit(read_frame, self._process.stdout.read, 0)
         for _ in range(int(IMPORT_SECONDS / TICK)):
@@ -201,7 +205,7 @@ class _OwnProcess:
     def end(self) -> int:
         if self._process.returncode is None and sys.platform != "win32":
             with contextlib.suppress(OSError):
-                os.killpg(self.pid, 9)  # With whatever it started.
+                os.killpg(self.pid, 9)  # This also kills any process that the child started.
         with self._process:
             self._process.kill()
         self._talker.shutdown(wait=False)
@@ -211,7 +215,7 @@ class _OwnProcess:
 
 
 def _start(settings: dict[str, Any], **options: Any) -> "subprocess.Popen[bytes]":
-    """A clean Python, in a session of its own so that Ctrl-C reaches only the grader, which then ends it."""
+    """Start a clean Python in a session of its own, so that Ctrl-C reaches only the grader, which ends it."""
     kept = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE")
     environment = {name: os.environ[name] for name in kept if name in os.environ}
     environment |= {
@@ -237,6 +241,6 @@ def _start(settings: dict[str, Any], **options: Any) -> "subprocess.Popen[bytes]
 
 
 def _package_folders() -> list[str]:
-    """Installed libraries only: not the current folder, PYTHONPATH or an editable checkout."""
+    """List the folders of installed libraries: not the current folder, PYTHONPATH or an editable checkout."""
     folders = [*site.getsitepackages(), site.getusersitepackages()]
-    return [each for each in sys.path if each in folders and Path(each).name.endswith("-packages")]
+    return [folder for folder in sys.path if folder in folders and Path(folder).name.endswith("-packages")]

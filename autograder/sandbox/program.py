@@ -27,7 +27,7 @@ from autograder.source.imports import without_prose
 from autograder.source.introspection import introspection_in
 from autograder.source.state import Libraries
 
-# A top-level statement: its module, and its number there. A line may hold several.
+# A top-level statement is known by its module and its number there, since one line may hold several.
 Where = tuple[str, int]
 _PLOTTING = re.compile(r"matplotlib|pylab|seaborn|networkx|\.(\w*plot\w*|hist)\b")
 
@@ -35,56 +35,62 @@ _PLOTTING = re.compile(r"matplotlib|pylab|seaborn|networkx|\.(\w*plot\w*|hist)\b
 @dataclass(frozen=True)
 class Program:
     main: str
-    # Both by module name.
+    # The keys of both are module names.
     sources: dict[str, Source]
     statements: dict[str, list[Statement]]
-    # CPU time for one top-level statement, which no item pays for.
+    # One top-level statement may use this much CPU time, which is charged to no item.
     load_seconds: float = 2
-    # What any item forbids. Top-level code must find these watched already.
+    # Some item forbids each of these names. They must be watched before top-level code runs.
     watched: tuple[str, ...] = ()
-    # These are by module too.
+    # The keys of `stand_ins` are module names too.
     stand_ins: dict[str, StandInCode] = field(default_factory=dict)
     mends: tuple[Mend, ...] = ()
-    # Other names under which the student's files import the main module.
+    # The student's files also import the main module under these names.
     aliases: tuple[str, ...] = ()
     trees: dict[str, ast.Module] = field(default_factory=dict)
     nodes: dict[Where, ast.stmt] = field(default_factory=dict)
-    # The file and line of what had to be taken from under `if __name__ == "__main__":`.
+    # At these files and lines, code had to be taken from under `if __name__ == "__main__":`.
     guarded: tuple[tuple[str, int], ...] = ()
-    # The statements that did not run to their end, where that may be the grader's doing.
+    # These statements did not run to their end, and that may be the grader's doing.
     unfinished: dict[Where, list[Doubt]] = field(default_factory=dict)
-    # What its folder starts with, and the modules among that.
+    # The program's folder starts with these files. `given` names the modules among them.
     files: dict[str, bytes] = field(default_factory=dict)
     given: tuple[str, ...] = ()
-    # And what its folder for temporary files starts with.
+    # Its folder for temporary files starts with these.
     temp_files: dict[str, bytes] = field(default_factory=dict)
-    # The modules that are loaded whether or not the main one imports them.
+    # These modules are loaded whether or not the main one imports them.
     further: tuple[str, ...] = ()
-    # If tests run it as a program: by module, the statements just as they were written.
+    # If tests run it as a script, this holds each module's statements just as they were written.
     script: dict[str, list[Statement]] = field(default_factory=dict)
-    # In a notebook: the lines of each answer and test cell.
+    # In a notebook, each answer cell and test cell covers these lines.
     cells: dict[str, range] = field(default_factory=dict)
-    # And the statements that run the course's test cells, each with its CPU time.
+    # These statements run the course's test cells, each with this much CPU time.
     test_cells: dict[Where, float] = field(default_factory=dict)
     # Nothing from this line of the main module on is run.
     until: float = math.inf
 
     @cached_property
     def needs_forks(self) -> bool:
-        """Not if it only defines things and can leave no state behind. Loading it again then does as well."""
+        """Whether each test needs a fork.
+
+        A program that only defines things, and can leave no state behind, may as well be loaded again.
+        """
         kinds = (statement.kind for listed in self.statements.values() for statement in listed)
         return bool(self.script) or "action" in kinds or not self.libraries.are_stateless
 
     @cached_property
     def libraries(self) -> Libraries:
-        """A given module counts as one, since what it imports is not known."""
+        """The libraries that it imports.
+
+        A given module counts as one, since its own imports are not known.
+        """
         return Libraries(
             self.trees.values(), {name.partition(".")[0] for name in (*self.trees, *self.aliases)}
         )
 
     @cached_property
     def definitions(self) -> dict[str, ast.stmt]:
-        """Of the modules that students fill in."""
+        """The definitions in the modules that students fill in, by name."""
         trees = [self.trees[name] for name in (*self.further, self.main) if name in self.trees]
         return {name: node for tree in trees for name, node in definitions(tree).items()}
 
@@ -122,7 +128,7 @@ class Program:
         return dump_code(program)
 
     def before(self, line: float) -> "Program":
-        """With only what its main module does above that line."""
+        """Give the program with only what its main module does above that line."""
         if line >= self.until:
             return self
         later = {where for where, node in self.nodes.items() if where[0] == self.main and node.lineno >= line}
@@ -130,14 +136,17 @@ class Program:
         return replace(self.without(later), unfinished=unfinished, until=line)
 
     def goes_on_from(self, other: "Program") -> bool:
-        """Whether it only has more statements at the end of its main module."""
+        """Say whether this program is `other` with only more statements at the end of its main module."""
         start = self.statements | {self.main: self.statements[self.main][: len(other.statements[other.main])]}
         same = replace(self, statements=start, unfinished=other.unfinished, until=other.until) == other
         return same and not (self.stand_ins or self.mends)
 
     @cached_property
     def unimported(self) -> "Program":
-        """For tests that only run it as a program. Importing it would run it once too often."""
+        """The program for tests that only run it as a script.
+
+        Importing it too would run it once too often.
+        """
         return replace(self.before(0), further=(), unfinished={}, until=math.inf)
 
     def without(self, places: Collection[Where]) -> "Program":
@@ -148,7 +157,7 @@ class Program:
         return replace(self, statements=kept)
 
     def restored(self, original: "Program", places: set[Where]) -> "Program":
-        """With the statements at these places as they are in `original`."""
+        """Give the program with the statements at these places as they are in `original`."""
         now = {
             (name, statement.number): statement
             for name, listed in self.statements.items()
@@ -180,8 +189,9 @@ def compile_program(
     edit: Callable[[ast.Module], None] | None = None,
     **settings: Any,
 ) -> Program:
-    """`owned` has the names that tests want of each module, and `preloaded` the libraries that a child has.
+    """Compile the student's modules into a program.
 
+    `owned` has the names that tests want of each module, and `preloaded` the libraries that a child has.
     `edit` may change the main module's tree first.
     """
     aliases = tuple(alias for alias, helper in helpers.items() if helper.file == main.file)

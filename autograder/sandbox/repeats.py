@@ -19,7 +19,10 @@ _MAY_MATTER = re.compile(rf"\b(?:class|id|{'|'.join(_SEEDERS | _SEED_KEYWORDS)})
 
 
 def make_repeatable(tree: ast.Module, code: str, other_modules: Iterable[str] = ()) -> None:
-    """`other_modules` is the code of the student's other files, which may make sets of this one's objects."""
+    """Change `tree` so that memory addresses and the clock cannot steer it.
+
+    `other_modules` is the code of the student's other files, which may make sets of this one's objects.
+    """
     if not _MAY_MATTER.search(code):
         return
     nodes = list(ast.walk(tree))
@@ -44,7 +47,10 @@ def _repeatable(function: ast.expr) -> ast.expr:
 
 
 def _made_dataclasses_later(nodes: list[ast.AST]) -> Iterator[str]:
-    """`dataclass(frozen=True)(Point)` would take the class's new hash for one that the student wrote."""
+    """Yield the classes that a later call makes into dataclasses, such as `dataclass(frozen=True)(Point)`.
+
+    That call would mistake the class's new hash for one that the student wrote.
+    """
     for node in nodes:
         match node:
             case ast.Call(ast.Call(function) | function, [ast.Name(name)]):
@@ -61,7 +67,7 @@ def _shows_hashes(node: ast.AST) -> bool:
 
 
 def _ids_that_order(nodes: list[ast.AST]) -> Iterator[ast.Call]:
-    """The calls of `id` that give a sort key, a hash, or both sides of a `<`."""
+    """Yield the calls of `id` that give a sort key, a hash, or both sides of a `<`."""
     for node in nodes:
         match node:
             case ast.keyword("key", ast.Lambda(body=key)):
@@ -74,7 +80,10 @@ def _ids_that_order(nodes: list[ast.AST]) -> Iterator[ast.Call]:
 
 
 def _ids_in(value: ast.expr) -> list[ast.Call]:
-    """Not those that look something up, as in `ranks[id(card)]`, since the table holds real ones."""
+    """Find the calls of `id` that make up this value.
+
+    A look-up such as `ranks[id(card)]` is left out, since that table holds real ids.
+    """
     match value:
         case ast.Call(ast.Name("id")):
             return [value]
@@ -86,7 +95,7 @@ def _ids_in(value: ast.expr) -> list[ast.Call]:
 
 
 def _calls_that_seed(nodes: list[ast.AST]) -> Iterator[ast.Call]:
-    """The calls of `id` or a clock in a seed, or in the value of a variable that is only there to be one."""
+    """Yield the calls of `id` or a clock in a random seed, or in a variable that serves only as a seed."""
     seeds = [part for seed in _seeds(nodes) for part in ast.walk(seed)]
     if not seeds:
         return
@@ -106,7 +115,7 @@ def _calls_that_seed(nodes: list[ast.AST]) -> Iterator[ast.Call]:
 
 
 def _seeds(nodes: list[ast.AST]) -> Iterator[ast.AST]:
-    # A garden's own `seed` method may want the real time.
+    # A student's own `seed` method, say of a garden, may want the real time.
     seeders = _SEEDERS - {node.name for node in nodes if isinstance(node, DEFINITIONS)}
     for node in nodes:
         if isinstance(node, ast.keyword) and node.arg in _SEED_KEYWORDS:

@@ -19,12 +19,15 @@ from autograder.source.outline import outline
 
 def runnable(program: Program) -> Program:
     return replace(
-        program, script={name: _as_written(each, program) for name, each in program.sources.items()}
+        program, script={name: _as_written(source, program) for name, source in program.sources.items()}
     )
 
 
 def _as_written(source: Source, program: Program) -> list[Statement]:
-    """A syntax error in a function costs the runs that call it. Anywhere else, it costs every run."""
+    """Compile the file to run as a script.
+
+    A syntax error in a function fails only the runs that call it. Anywhere else, it fails every run.
+    """
     code = source.code
     if _lacks_a_statement(source) and (problem := find_problem(source.python)):
         place = source.file, problem.line, None, source.text.split("\n")[problem.line - 1]
@@ -49,7 +52,7 @@ def _lacks_a_statement(source: Source) -> bool:
 def run_script(
     session: Session, *arguments: object, input: str = "", module: str = ""
 ) -> "CompletedProcess[str]":
-    """As `subprocess.run([python, file, *arguments], input=input, capture_output=True, text=True)`."""
+    """Act like `subprocess.run([python, file, *arguments], input=input, capture_output=True, text=True)`."""
     program, conversation = session.program, session.conversation
     name, argv = command_line(program.script, module or program.main, arguments)
     if name not in program.script:

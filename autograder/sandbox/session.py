@@ -23,12 +23,12 @@ _QUICK_LOAD = 0.1
 
 
 class Session(ABC):
-    """What a test has of the student's program. `start_session` makes one.
+    """A test's connection to the student's program. `start_session` makes one.
 
     With `mix_in`, the student's exceptions are `StudentError`s, and so not exactly of their own class.
     """
 
-    # Whether each test has a process of its own, so that not even a crash outlasts it.
+    # If this is true, each test has a process of its own, so that not even a crash affects the next test.
     forks: ClassVar[bool]
 
     def __init__(
@@ -68,7 +68,7 @@ class Session(ABC):
         return limits.memory_mb == self._memory_mb
 
     def go_on(self, program: Program) -> bool:
-        """Take this program instead, if that only means running more of its statements."""
+        """Switch to this program if that only means running more statements. Say whether it switched."""
         return False
 
     @abstractmethod
@@ -123,7 +123,7 @@ class Session(ABC):
     def _run_top_level(
         self, operation: str, arguments: tuple[Any, ...], on_progress: OnProgress | None
     ) -> tuple[TopLevelEvent, ...]:
-        """It is a trial if `on_progress` is given."""
+        """Have the child run top-level code. The run is a trial if `on_progress` is given."""
         conversation = self.conversation
         conversation.on_progress, conversation.scheduled = on_progress, self.before_load
         self.allow(2 * self.program.load_seconds * max(1, len(self.program.nodes)))
@@ -143,7 +143,7 @@ class Session(ABC):
         return loaded.events
 
     def inside(self, function: Any) -> Any:
-        """`function`, running in the child."""
+        """Give a version of `function` that runs in the child."""
         shipped, constants = ship(function)
         self.touched |= mentioned_names(shipped)
         self._at_hand = {}
@@ -152,11 +152,11 @@ class Session(ABC):
         return made
 
     def module_named(self, name: str) -> Any:
-        """One of the student's modules, or one that the course gives."""
+        """Give one of the student's modules, or one that the course provides."""
         return self.module if name == self.program.main else self.conversation.request("import", (name,))
 
     def imported(self, module: str, name: str) -> Any:
-        """What `from module import name` gave when the module was new. See `WorkImports`."""
+        """Give what `from module import name` gave when the module was new. See `WorkImports`."""
         self.touched.add(name)
         if module != self.program.main:
             return self._imported_from(module, name)
@@ -230,7 +230,7 @@ class ForkingSession(Session):
         super().__init__(sandbox, child, program, limits, mix_in)
         assert child.copier
         self._copier, self._copying = child.copier, False
-        # It cannot go on once tests have run beside a thread or an open file of its own.
+        # The original cannot run more statements once tests have run while it had a thread or an open file.
         self._can_go_on = True
         # These are the statements that `go_on` has added.
         self._unrun: list[Statement] = []
@@ -240,7 +240,7 @@ class ForkingSession(Session):
         return super().running and self._has_program and not self._copier.closed
 
     def fits(self, limits: Limits) -> bool:
-        """A fork can be given less memory than the child started with."""
+        """Say whether the child has enough memory. A fork can be given less than the child started with."""
         return limits.memory_mb <= self._memory_mb
 
     def go_on(self, program: Program) -> bool:
@@ -275,10 +275,11 @@ class ForkingSession(Session):
 
 
 class ReloadingSession(Session):
-    """Each test has the program loaded again in the same process, which is several times quicker than a fork.
+    """A session that loads the program again in the same process for each test.
 
-    That suits a program which only defines things. On a system that allows no forks it must do for any
-    program, so there each test of one that may change a library's settings gets a new process.
+    That is several times quicker than a fork, and suits a program which only defines things. On a system that
+    allows no forks, every program must use it. There, if the program may change a library's settings, each
+    test gets a new process.
     """
 
     forks = False
@@ -306,7 +307,7 @@ class ReloadingSession(Session):
             return
         start = monotonic()
         self._load_module(load_seed, test, None)
-        # A slow module needs the watchdog's longer patience each time.
+        # A slow module is loaded by its own request each time, for which the watchdog allows longer.
         if monotonic() - start < _QUICK_LOAD:
             self._same_again = self.conversation.last_reply
 

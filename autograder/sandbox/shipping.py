@@ -11,16 +11,17 @@ from autograder.bridge.proxies import is_remote
 from autograder.sandbox.handles import import_path, snapshot
 from autograder.sandbox.work_module import WorkImports
 
-# What `assert` becomes in a test file.
+# In a test file, `assert` becomes a call of this name.
 ASSERT = "_assert_"
 
 
 def ship(function: Any) -> tuple[bytes, tuple[Any, ...]]:
-    """The compiled functions, and the constants that they refer to by position."""
+    """Give the compiled functions, and the constants that they refer to by position."""
     if type(function) is not FunctionType:
         raise TypeError("`inside` takes a plain function.")
     # What a function at a file's top level uses is the same for every student.
-    shipped, constants = (_pack if "<locals>" in function.__qualname__ else _pack_once)(function)
+    pack = _pack if "<locals>" in function.__qualname__ else _pack_once
+    shipped, constants = pack(function)
     return shipped, tuple(map(snapshot, constants))
 
 
@@ -61,19 +62,19 @@ def _pack(function: FunctionType) -> tuple[bytes, tuple[Any, ...]]:
             [how(value) for value in function.__defaults__ or ()],
             {name: how(value) for name, value in (function.__kwdefaults__ or {}).items()},
         )
-        for function in functions  # It grows as they are found.
+        for function in functions  # The list grows as `how` finds more functions.
     ]
     return marshal.dumps(specs), tuple(constants)
 
 
 @functools.lru_cache(maxsize=256)
 def _anonymous(code: CodeType) -> CodeType:
-    """Without its file, its docstring and the names of the functions around it."""
+    """Give the code without its file name, its docstring and the names of the functions around it."""
     used = {step.arg for step in dis.get_instructions(code) if step.opcode in dis.hasconst}
     constants = [
         _anonymous(constant) if isinstance(constant, CodeType) else constant for constant in code.co_consts
     ]
-    kept = tuple(each if position in used else None for position, each in enumerate(constants))
+    kept = tuple(constant if position in used else None for position, constant in enumerate(constants))
     return code.replace(co_filename=TEST_FILE, co_qualname=code.co_name, co_consts=kept)
 
 
@@ -82,12 +83,12 @@ _pack_once = functools.lru_cache(maxsize=256)(_pack)
 
 @functools.lru_cache(maxsize=256)
 def mentioned_names(shipped: bytes) -> set[str]:
-    return {name for code, *_ in marshal.loads(shipped) for each in _nested(code) for name in each.co_names}
+    return {name for code, *_ in marshal.loads(shipped) for inner in _nested(code) for name in inner.co_names}
 
 
 @functools.lru_cache(maxsize=256)
 def _globals(code: CodeType) -> list[str]:
-    steps = [step for each in _nested(code) for step in dis.get_instructions(each)]
+    steps = [step for inner in _nested(code) for step in dis.get_instructions(inner)]
     names = sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
     if ASSERT in names:
         raise TypeError(
@@ -99,5 +100,5 @@ def _globals(code: CodeType) -> list[str]:
 def _nested(code: CodeType) -> list[CodeType]:
     return [
         code,
-        *(each for inner in code.co_consts if isinstance(inner, CodeType) for each in _nested(inner)),
+        *(nested for inner in code.co_consts if isinstance(inner, CodeType) for nested in _nested(inner)),
     ]

@@ -19,7 +19,7 @@ from autograder.source.bindings import assigned_in, changed_names, defined_by
 from autograder.source.definitions import DEFINITIONS, FUNCTIONS, put_on_line, runs_only_as_program
 from autograder.source.file import Source
 
-# The attribute of a statement whose value goes to `sys.displayhook`.
+# A statement has this attribute if its value goes to `sys.displayhook`.
 _SHOWN = "is_shown"
 _UNEVALUATED_ANNOTATIONS = __future__.annotations.compiler_flag
 
@@ -35,7 +35,9 @@ def compile_statements(
             match node:
                 case ast.Expr(ast.Constant()) if position and not hasattr(node, _SHOWN):
                     continue  # Compiled alone, it would become the docstring.
-                case ast.ImportFrom("__future__", names) if any(each.name == "annotations" for each in names):
+                case ast.ImportFrom("__future__", names) if any(
+                    alias.name == "annotations" for alias in names
+                ):
                     flags = _UNEVALUATED_ANNOTATIONS
             code = compile_statement(node, file, flags)
             statements.append(Statement(number, _kind(node, quick_imports), code, _fallback(node, file)))
@@ -53,7 +55,7 @@ def compile_statement(
 
 
 def show_value(last: ast.stmt, rows: list[str]) -> None:
-    """Jupyter shows the value of a cell's last line, unless it ends in a semicolon."""
+    """Mark a cell's last statement to show its value, as Jupyter does unless it ends in a semicolon."""
     if isinstance(last, ast.Expr) and not ends_in_semicolon(last, rows):
         setattr(last, _SHOWN, True)
 
@@ -64,7 +66,7 @@ def ends_in_semicolon(statement: ast.stmt, rows: list[str]) -> bool:
 
 
 def call_of(name: str, line: int, *constants: int | float | str | bytes | None) -> ast.stmt:
-    """A statement that calls one of the child's own built-in names."""
+    """Make a statement that calls one of the child's own built-in names."""
     call = ast.Expr(ast.Call(ast.Name(name, ast.Load()), list(map(ast.Constant, constants)), []))
     put_on_line(call, line)
     return call
@@ -72,7 +74,7 @@ def call_of(name: str, line: int, *constants: int | float | str | bytes | None) 
 
 @contextlib.contextmanager
 def deep_recursion() -> Iterator[None]:
-    """Python compiles text that is nested three times as deeply as a tree may be."""
+    """Raise the recursion limit, since Python compiles text nested three times as deeply as a tree may be."""
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(4 * limit)
     try:
@@ -83,9 +85,10 @@ def deep_recursion() -> Iterator[None]:
 
 
 def _fallback(node: ast.stmt, file: str) -> CodeType | None:
-    """If a definition raises: a bad annotation costs no function, and a bad line in a class no method.
+    """Compile the version of a statement that is run if the original raises, or give None.
 
-    Nor does a name that cannot be imported cost the names beside it.
+    With it, a bad annotation does not lose the function, a bad line in a class does not lose the methods, and
+    a name that cannot be imported does not lose the names beside it.
     """
     if isinstance(node, ast.ClassDef):
         node = copy.copy(node)
@@ -93,7 +96,7 @@ def _fallback(node: ast.stmt, file: str) -> CodeType | None:
         return compile_statement(node, file)
     if isinstance(node, ast.ImportFrom) and len(node.names) > 1 and node.module != "__future__":
         singly = [
-            ast.copy_location(ast.ImportFrom(node.module, [each], node.level), node) for each in node.names
+            ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node) for alias in node.names
         ]
         return compile(ast.Module(list(map(_ignoring_errors, singly)), []), file, "exec", dont_inherit=True)
     if isinstance(node, FUNCTIONS) and (
@@ -109,11 +112,11 @@ def _ignoring_errors(node: ast.stmt) -> ast.stmt:
 
 
 def _kind(node: ast.stmt, quick_imports: Collection[str]) -> Literal["def", "setup", "action"]:
-    """See `Statement`."""
+    """Say how much the statement may do when it runs. See `Statement.kind`."""
     match node:
         case ast.Import(names) | ast.ImportFrom(names=names):
             modules = (
-                [node.module or ""] if isinstance(node, ast.ImportFrom) else [each.name for each in names]
+                [node.module or ""] if isinstance(node, ast.ImportFrom) else [alias.name for alias in names]
             )
             slow = {
                 module
@@ -122,8 +125,10 @@ def _kind(node: ast.stmt, quick_imports: Collection[str]) -> Literal["def", "set
             }
             return "action" if slow else "setup"
         case ast.FunctionDef(args=args) | ast.AsyncFunctionDef(args=args):
-            defaults = [each for each in (*args.defaults, *args.kw_defaults) if each]
-            return "action" if any(map(_calls, defaults)) else "setup" if node.decorator_list else "def"
+            defaults = [default for default in (*args.defaults, *args.kw_defaults) if default]
+            if any(map(_calls, defaults)):
+                return "action"
+            return "setup" if node.decorator_list else "def"
         case ast.ClassDef(bases=bases, body=body):
             busy = any(map(_calls, bases)) or any(
                 _kind(statement, quick_imports) == "action" for statement in body
@@ -137,19 +142,20 @@ def _kind(node: ast.stmt, quick_imports: Collection[str]) -> Literal["def", "set
 
 
 def _calls(node: ast.AST) -> bool:
-    return any(type(each) is ast.Call for each in ast.walk(node))
+    return any(type(inner) is ast.Call for inner in ast.walk(node))
 
 
 def open_cell_guards(tree: ast.Module, wanted: Iterable[str]) -> None:
-    """A notebook runs such a block, so one that gives an answer its value is kept."""
+    """Unwrap each `if __name__ == "__main__":` block that sets a wanted name, since a notebook runs it."""
     guards = [node for node in tree.body if runs_only_as_program(node)]
-    _unwrap(tree, {each: each.body for each in guards if changed_names(each).intersection(wanted)})
+    _unwrap(tree, {guard: guard.body for guard in guards if changed_names(guard).intersection(wanted)})
 
 
 def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
-    """Drop each such block from `tree`, but for what the rest of the file or the tests need and lack.
+    """Drop each `if __name__ == "__main__":` block from `tree`, and give the lines of what was kept.
 
-    Gives the lines of what was kept.
+    A block's statements are kept if they define what the tests or the rest of the file need and would
+    otherwise lack.
     """
     guards = {node: node.body for node in tree.body if runs_only_as_program(node)}
     lacking: set[str] = set()
@@ -161,22 +167,25 @@ def open_guards(tree: ast.Module, wanted: Iterable[str]) -> list[int]:
     lines = []
     for guard in guards:
         kept = [statement for statement in guard.body if defined_by(statement) & lacking]
-        if any(isinstance(each, DEFINITIONS) for each in kept):  # They may need the constants there too.
+        # A function or class may need the block's constants too.
+        if any(isinstance(statement, DEFINITIONS) for statement in kept):
             kept = guard.body
-        lines += [guard.lineno if kept is guard.body else each.lineno for each in kept[:1]]
+        if kept:
+            lines.append(guard.lineno if kept is guard.body else kept[0].lineno)
         guards[guard] = kept
     _unwrap(tree, guards)
     return lines
 
 
 def _unwrap(tree: ast.Module, kept: Mapping[Any, list[ast.stmt]]) -> None:
-    tree.body = [each for node in tree.body for each in kept.get(node, [node])]
+    tree.body = [statement for node in tree.body for statement in kept.get(node, [node])]
 
 
 def mark_cells(tree: ast.Module, source: Source, plots: bool, tests: Container[int] = ()) -> None:
-    """`tests` are the lines of the test cells, which are blank in the source but count in the history.
+    """Insert the calls that tell the child where each cell begins and ends.
 
-    If it `plots`, a cell's figures are shown and closed when the cell ends, as in Jupyter.
+    `tests` are the lines of the test cells, which are blank in the source but count in the history. With
+    `plots`, a cell's figures are shown and closed when the cell ends, as in Jupyter.
     """
     written, run = source.text.split("\n"), source.code.split("\n")
     starts = [line for line, _ in source.cells] or [1]
@@ -187,7 +196,8 @@ def mark_cells(tree: ast.Module, source: Source, plots: bool, tests: Container[i
     for cell, (start, end) in enumerate(zip(starts, [*starts[1:], len(written) + 1], strict=True)):
         text, body = "\n".join(written[start - 1 : end - 1]), statements[cell]
         if text.strip() or start in tests:
-            # On the line above, so that a program which is cut off at this cell has still begun it.
+            # The call goes on the line above, so that a program which is cut off at this cell still begins
+            # it.
             tree.body.append(call_of(NEXT_CELL, start - 1, text))
         tree.body += body
         if body:

@@ -19,38 +19,38 @@ class Step:
 
     kind: str
     target: Any
-    # As they are now, and as they were before.
+    # `args` are the live arguments, and `before` is a copy from before the step.
     args: tuple[Any, ...]
     before: tuple[Any, ...]
     keywords: tuple[tuple[str, Any], ...] = ()
     result: Any = None
     printed: str = ""
-    # How many calls the test had made before it.
+    # The test had made this many calls before this step.
     after: int = 0
 
 
 class Steps:
     def __init__(self) -> None:
         self.latest: deque[Step] = deque(maxlen=16)
-        # The test's own functions that run inside. What led up to a call of one explains nothing.
+        # These functions of the test's run inside the child. The steps before a call of one explain nothing.
         self.unlisted: list[Any] = []
         # The rest covers the whole test, of which `latest` may hold only the end.
         self.set_a_variable = self.ran_inside = False
-        # The labels of all that it has called with arguments.
+        # The test has called the functions with these labels with arguments.
         self.given_arguments: set[str] = set()
-        # By name, its last look at each name of a module or class, and its last call of each function
-        # that it gave no arguments.
+        # This holds the test's last look at each variable of a module or class, by name.
         self.variables: dict[str, Step] = {}
+        # This holds its last call of each function that it gave no arguments, by name.
         self.bare_calls: dict[str, Step] = {}
 
     def add(self, kind: str, target: Any, *rest: Any) -> Step | None:
         args, keywords = rest if kind == "call" else (rest, ())
-        if any(target is each for each in self.unlisted):
+        if any(target is function for function in self.unlisted):
             self.latest.clear()
             self.ran_inside = True
             return None
         if is_remote(target) and label_of(target) == TEST_FILE:
-            return None  # A function that one of those returned.
+            return None  # One of the unlisted functions returned this function.
         if kind == "getattr" and args[0].startswith("_") and args[0] != "__doc__":
             return None  # Most likely a library is probing.
         self.latest.append(step := Step(kind, target, args, snapshot(args), snapshot(keywords)))
@@ -75,23 +75,23 @@ class Steps:
 
 
 class Retouch:
-    """Stands between the student's code and one test. This one changes nothing."""
+    """A hook between the student's code and one test. This base class changes nothing."""
 
     def printed(self, text: str) -> str:
         return text
 
     def answer(self, kind: str, arguments: tuple[Any, ...], ask: Callable[[], Any]) -> Any:
-        """What the test gets from a step, which `ask` takes."""
+        """Give what the test gets from a step. Calling `ask` carries the step out."""
         return ask()
 
 
 @dataclass
 class ScriptRun:
-    """For feedback. One that was stopped has only its command and input."""
+    """A run of the script, kept for feedback. A run that was stopped has only its command and input."""
 
     command: str
     typed: str
     done: "CompletedProcess[str] | None" = None
     screen: str = ""
-    # The student's line, if an exception ended it.
+    # If an exception ended the run, it was raised on this line of the student's.
     raised_at: Place | None = None

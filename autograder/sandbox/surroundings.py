@@ -17,11 +17,11 @@ from autograder.bridge.shared import random_state, seed_global_generators, set_r
 from autograder.sandbox.handles import TEST_RUNNERS, import_path
 from autograder.sandbox.work_module import PATCHERS
 
-globals()["__builtins__"] = dict(vars(builtins))  # See child/values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 _ABSENT = object()
 _getcwd, _chdir, _environ, _seed = os.getcwd, os.chdir, os.environ, random.Random.seed
-# Tests replace these by plain assignment too. Any other patch is made by a patcher, which tells of it.
+# Tests replace these by plain assignment too. Any other patch is made by a patcher, which reports it.
 _WATCHED = [
     (module, name)
     for module, names in {
@@ -42,13 +42,13 @@ Change = tuple[Any, ...]
 
 
 class Surroundings:
-    """Watches from when it is made until `restore`."""
+    """A watch on the test's changes, which lasts from when it is made until `restore`."""
 
     def __init__(self, seed: int, assigned: Iterable[tuple[Any, str]] = ()) -> None:
         """`assigned` are further attributes that the test may replace without a patcher."""
         seed_global_generators(seed)
         _seed_new_generators(random.Random(f"new generators {seed}"))
-        # Each attribute that may be patched, by its owner and name, with its real value.
+        # This holds the real value of each attribute that may be patched, by its owner and name.
         self._real = {(owner, name): vars(owner).get(name, _ABSENT) for owner, name in (*_WATCHED, *assigned)}
         self._variables, self._folder, self._argv = _variables(), _getcwd(), sys.argv[:]
         self._loggers, self._random_state = _listening_loggers(), random_state()
@@ -60,7 +60,7 @@ class Surroundings:
         _active.append(self)
 
     def changes(self) -> tuple[Change, ...]:
-        """What a child has not been told yet, as `child.surroundings.Adopted` takes it."""
+        """Give the changes that are new to the child, as `child.surroundings.Adopted` takes them."""
         self.patched = [
             key for key, real in self._real.items() if vars(key[0]).get(key[1], _ABSENT) is not real
         ]
@@ -91,7 +91,7 @@ class Surroundings:
 
     @contextlib.contextmanager
     def unpatched(self) -> Iterator[dict[tuple[Any, str], Any]]:
-        """The grader's own code needs the real clock and the real `open`. Gives the patches."""
+        """Lift the test's patches, and yield them. The grader's own code needs the real clock and `open`."""
         patches = {key: vars(key[0]).get(key[1], _ABSENT) for key in self.patched}
         _put({key: self._real[key] for key in patches})
         try:
@@ -127,7 +127,7 @@ class Surroundings:
 
 
 def _seed_new_generators(stream: random.Random) -> None:
-    """A test's `random.Random()` or `default_rng()` must give every student the same numbers."""
+    """Seed a test's `random.Random()` and `default_rng()`, so that all students get the same numbers."""
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
         # The names of temporary folders must stay unpredictable.
@@ -151,7 +151,10 @@ def _put(attributes: dict[tuple[Any, str], Any]) -> None:
 
 
 def library_attributes(paths: Iterable[tuple[str, ...]]) -> list[tuple[Any, str]]:
-    """The owner and name of each, such as ("numpy", "linalg", "solve"), that student code would share."""
+    """Give the owner and name for each path whose patch student code would share.
+
+    A path is a tuple such as ("numpy", "linalg", "solve").
+    """
     found = []
     for *steps, name in sorted(paths):
         with contextlib.suppress(ImportError, AttributeError, ValueError):
@@ -166,27 +169,30 @@ def _can_be_patched(owner: Any, name: str) -> bool:
 
 
 def _noting_setattr(owner: Any, name: str, value: Any) -> None:
-    """`setattr`, as the patchers see it."""
+    """Stand in for `setattr` in the patchers, and note the real value first."""
     if _active and _can_be_patched(owner, name):
         _active[-1]._real.setdefault((owner, name), vars(owner).get(name, _ABSENT))
     setattr(owner, name, value)
 
 
 def _variables() -> dict[Any, Any]:
-    """Read before every call, and `dict(os.environ)` would decode each one."""
+    """Copy the environment variables. This runs before every call, so it avoids decoding each one."""
     if os.environ is _environ:
         return dict(_environ._data)  # type: ignore[attr-defined]
     return {_environ.encodekey(name): _environ.encodevalue(value) for name, value in os.environ.items()}
 
 
 def _listening_loggers() -> dict[str, tuple[int, int]]:
-    """The level of each logger that has a handler, such as that of `assertLogs` or `caplog`, and its last."""
+    """Give the level and the last handler's id of each logger that a handler listens to.
+
+    `assertLogs` and `caplog` add such handlers.
+    """
     if not (logging := sys.modules.get("logging")):
         return {}
     loggers = [logging.root, *logging.root.manager.loggerDict.values()]
     heard = bool(logging.root.handlers)
     return {
-        each.name: (each.level, id(each.handlers[-1]) if each.handlers else 0)
-        for each in loggers
-        if hasattr(each, "handlers") and (each.handlers or (heard and each.level))
+        logger.name: (logger.level, id(logger.handlers[-1]) if logger.handlers else 0)
+        for logger in loggers
+        if hasattr(logger, "handlers") and (logger.handlers or (heard and logger.level))
     }

@@ -10,8 +10,8 @@ from autograder.sandbox.program import Program, Where
 from autograder.sandbox.session import Session, start_session
 from autograder.source.file import Note
 
-# Each stop can take a whole time limit. After this many, a statement that has not been tried gets a tenth of
-# its time; after the second number, it is dropped unless it is an import or a definition.
+# Each stop can take a whole time limit. After `_PATIENCE` stops, a statement that has not been tried gets a
+# tenth of its time. After `_LAST_STOP` stops, it is dropped unless it is an import or a definition.
 _PATIENCE, _LAST_STOP = 3, 20
 _MAX_NOTES = 10
 _ADVICE = 'Put code that runs the program under `if __name__ == "__main__":`.'
@@ -26,7 +26,7 @@ _EVENTS = {
     "exit": f"This line exits as soon as the file is imported, so it was cut short. {_ADVICE}",
     "raised": "This line raised {} when the file was imported. The rest of the file was still read.",
 }
-# A cell is there to be run, and to print.
+# A notebook's cell is meant to be run and to print, so these give no advice against that.
 _IN_CELLS = {
     "input": "This line asks for input, which nobody is there to type, so it was cut short.",
     "exit": "This line exits, so it was cut short.",
@@ -37,24 +37,25 @@ _IN_CELLS = {
 def try_top_level(
     sandbox: Sandbox, program: Program, limits: Limits, seed: int, mix_in: bool = True
 ) -> tuple[Session, list[Note]]:
-    """A session whose program lacks the top-level statements that stop a child, and notes for the student."""
+    """Give a session whose program lacks the statements that stop a child, and notes for the student."""
     trial = Trial(sandbox, program, limits, seed, mix_in)
     return trial.up_to(math.inf), trial.notes
 
 
 class Trial:
-    """It can be made in stages, with tests in between, so that a notebook's cells need run only once."""
+    """A trial run of the top level. It can go in stages, with tests between, so that cells run only once."""
 
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits, seed: int, mix_in: bool) -> None:
         self._sandbox, self._limits, self._seed, self._mix_in = sandbox, limits, seed, mix_in
-        # Without what has been set aside so far.
-        self.program, self._stops = replace(program, unfinished=dict(program.unfinished)), 0
+        # The program loses each statement that is set aside.
+        self.program = replace(program, unfinished=dict(program.unfinished))
+        self._stops = 0
         self._notes = [Note(text=_GUARDED, file=file, line=line) for file, line in program.guarded]
-        # The time that each statement was given when it was first reached.
+        # Each statement was given this much time when it was first reached.
         self._seconds: dict[Where, float] = {}
         self._last: Where | None = None
         self._session: Session | None = None
-        # Why each test cell that had to be set aside was stopped.
+        # These test cells had to be set aside, each for this reason.
         self.stopped_tests: dict[Where, Stopped] = {}
 
     @property
@@ -62,7 +63,10 @@ class Trial:
         return self._notes[:_MAX_NOTES]
 
     def up_to(self, line: float) -> Session:
-        """One that has tried at least what is above this line of the main module. Only forks allow less."""
+        """Give a session that has tried at least what is above this line of the main module.
+
+        Only a session that forks can stop at the line. Any other tries the whole program.
+        """
         limits = replace(self._limits, cpu_seconds=self.program.load_seconds)
         while True:
             session, self._last = self._session, None
@@ -80,24 +84,25 @@ class Trial:
                 self._keep_doubts(session)
                 if self._set_aside(stop) or going_on:
                     continue
-                session.close()  # Each test will now say what happens.
+                session.close()  # Each test will then report what goes wrong.
             session.program, self._session = self.program.before(line), session
             return session
 
     def _reach(self, where: Where) -> float:
-        self._last, seconds = where, self.program.load_seconds
+        self._last = where
+        seconds = self.program.load_seconds
         if where in self.program.test_cells:
             return self.program.test_cells[where]
         return self._seconds.setdefault(where, seconds / (1 if self._stops < _PATIENCE else 10))
 
     def _keep_doubts(self, session: Session) -> None:
-        """A statement that had to be stopped may have been trying again what the sandbox refused."""
+        """Keep the doubts of a stopped statement, which may have been retrying what the sandbox refused."""
         if self._last is not None and self._last in self.program.nodes:
             for doubt in list(session.conversation.doubts)[:10]:
                 self._doubt(self._last, f"did not run in full. {doubt.text}", doubt.file)
 
     def _set_aside(self, stop: Stopped) -> bool:
-        """False if no statement is to blame."""
+        """Drop the statement that was running when the child stopped. Return False if none is to blame."""
         where, self._last = self._last, None
         if where is None or where not in self.program.nodes or self._stops > 2 * _LAST_STOP:
             return False
@@ -115,8 +120,8 @@ class Trial:
             if self._stops >= _LAST_STOP and kind == "action" and (module, number) not in self._seconds
         }
         self._doubt(where, f"was set aside, because it {phrase.partition(':')[0]}.")
-        for each in untried:
-            self._doubt(each, "was set aside untried, after many others had to be.")
+        for skipped in untried:
+            self._doubt(skipped, "was set aside untried, after many others had to be.")
         self.program = self.program.without({where, *untried})
         return True
 
@@ -126,7 +131,7 @@ class Trial:
             if (where := (event.module, event.number)) not in self.program.nodes:
                 continue
             wording = _IN_CELLS if self._in_a_cell(where) else _EVENTS
-            # A placeholder that is still there shows in its own item.
+            # A placeholder that the student has left in is reported by its own item.
             if event.what in wording and not event.error.startswith("NotImplementedError"):
                 self._note(where, wording[event.what].format(without_addresses(event.error[:200])))
             if event.what in _CUT_SHORT:

@@ -1,4 +1,4 @@
-"""What stands on the test's side for the student's module, and what `vars()` gives for it or for a class."""
+"""The test's stand-in for the student's module, and what `vars()` gives for that module or for a class."""
 
 import builtins
 import sys
@@ -12,12 +12,15 @@ from autograder.sandbox.limits import Unsupported
 
 PATCHERS = ("unittest.mock", "_pytest.monkeypatch")
 
-# pytest and the import system ask every module for these, which is no use of the student's.
+# pytest and the import system ask every module for these, so asking is not a use of the student's code.
 _PROBED = ("__path__", "__file__", "__wrapped__", "pytest_plugins", "_pytestfixturefunction", "_mock_name")
 
 
 def namespace(proxy: Callable[[], Any], local: Mapping[str, Any], depth: int) -> Mapping[str, Any]:
-    """The code that asks is `depth` frames up. Libraries, which search all modules, get `local`."""
+    """Give what `vars()` should return to the code that is `depth` frames up.
+
+    Libraries, which search all modules, get `local`. A test gets the names of the student's object.
+    """
     asker = str(sys._getframe(depth + 1).f_globals.get("__name__"))
     if asker == "doctest":
         raise Unsupported("doctest cannot read the student's module from here. Call it with `inside`.")
@@ -27,7 +30,7 @@ def namespace(proxy: Callable[[], Any], local: Mapping[str, Any], depth: int) ->
 
 
 class _RemoteNames(Mapping[str, Any]):
-    """A value crosses only when it is asked for."""
+    """The names of a student's module or class. A value crosses only when the test asks for it."""
 
     def __init__(self, owner: Any) -> None:
         self._owner, self._ask = owner, owner._remote_[0].ask
@@ -86,9 +89,9 @@ class WorkImports(dict[str, Any]):
     """
 
     def __init__(self, look_up: Callable[[str, str], Any]) -> None:
-        super().__init__(__import__=builtins.__import__)  # Python reads this one past `__missing__`.
+        super().__init__(__import__=builtins.__import__)  # Python reads this one without `__missing__`.
         self._look_up = look_up
-        # The module and the name there, by the name that the test uses. "*" stands for all.
+        # This maps the name that the test uses to the module and the name there. "*" stands for all names.
         self.names: dict[str, tuple[str, str]] = {}
 
     def __missing__(self, name: str) -> Any:
