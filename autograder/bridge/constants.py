@@ -5,11 +5,11 @@
 
 # An `except` block of the student's calls this first.
 CAUGHT = "<caught>"
-# The student's code gets anything whose name is forbidden in every library through this.
+# The student's code passes through this each value whose name is forbidden in every library.
 WATCHED = "<watched>"
 # This runs one of the kit's own functions beside the student's code.
 BESIDE = "<beside>"
-# These are a decorator for classes, and a wrapper for `id` and the clocks. See `child/repeatable.py`.
+# The first decorates classes, and the second wraps `id` and the clocks. See `child/repeatable.py`.
 REPEATABLE_CLASS, REPEATABLE_FUNCTION = "<repeatable class>", "<repeatable function>"
 # Code that was written for IPython calls the first as it starts, and the second between its cells.
 START_IPYTHON, NEXT_CELL = "<ipython>", "<next cell>"

@@ -21,7 +21,7 @@ def frame(data: bytes) -> bytes:
 
 
 def read_frame(read: Callable[[int], bytes], most: int) -> bytes:
-    """One length-prefixed message. EOFError if the other side has gone."""
+    """Read one message, which begins with its length. Raise EOFError if the other side has gone."""
     data, size = bytearray(), None
     while size is None or len(data) < size:
         if not (chunk := read(1 << 16)):
@@ -31,7 +31,7 @@ def read_frame(read: Callable[[int], bytes], most: int) -> bytes:
             size = int.from_bytes(data[:4], "big") + 4
             if size > most + 4:
                 raise TooBig
-    # The sides take turns, so anything after the message is not ours.
+    # The two sides take turns, so nothing may follow the message.
     if len(data) > size:
         raise ValueError("stray bytes follow a message")
     return bytes(data[4:])

@@ -16,13 +16,14 @@ from typing import Any, Literal, NamedTuple
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
 
-# A file of the student's and a line in it, if one is to blame.
+# A `Line` names a file of the student's and a line in it, if one is to blame.
 Line = tuple[str, int] | None
-# A doubt's sentence, and the name of the file that it depends on or "". See `sandbox.limits.Doubt`.
+# A doubt travels as its sentence, and the name of the file that it depends on or "". See
+# `sandbox.limits.Doubt`.
 SentDoubt = tuple[str, str]
 
 
-# What the grader sends.
+# The grader sends the messages below.
 
 
 class TestStart(NamedTuple):
@@ -34,14 +35,15 @@ class TestStart(NamedTuple):
     output_bytes: int
     # These functions come along with the module, which saves the test a request for each.
     wanted: tuple[str, ...]
-    # This is added to the memory that the child started with. It is never positive.
+    # The child adds this to the memory that it started with. It is never positive.
     more_memory_mb: float
 
 
 class Request(NamedTuple):
     """The header of a message to the child. Its value is the operation's arguments."""
 
-    # This is one of `child.server.Server.operations`, or "return", "raise" or "unwind" to answer a callback.
+    # The grader names one of `child.server.Server.operations`, or answers a callback with "return", "raise"
+    # or "unwind".
     operation: str
     # The test no longer holds the containers with these numbers.
     forgotten: list[int]
@@ -56,7 +58,7 @@ class Statement(NamedTuple):
     # A "def" runs nothing, a "setup" calls nothing, and an "action" may do anything.
     kind: Literal["def", "setup", "action"]
     code: CodeType
-    # This is run if the code raises.
+    # The child runs the fallback if the code raises.
     fallback: CodeType | None = None
 
     @property
@@ -75,7 +77,7 @@ class StandInCode(NamedTuple):
     statements: list[CodeType]
     # These names are set on the student's module and classes.
     names: list[str]
-    # Whether the student's `__init__` runs before its stand-in.
+    # If this is true, the student's `__init__` runs before its stand-in.
     keeps_init: bool
 
 
@@ -84,7 +86,7 @@ class Mend(NamedTuple):
 
     # An "alias" gives a member its right name too. A "return" gives back what a function prints.
     kind: Literal["alias", "return"]
-    # The function or `Class.member`.
+    # The slip is in this function or `Class.member`.
     name: str
     # An alias has the student's spelling here. A return has "text" or "value".
     detail: str
@@ -103,7 +105,7 @@ class PackedProgram(NamedTuple):
     load_seconds: float = 0
     output_bytes: int = 0
     watched: tuple[str, ...] = ()
-    # These are the modules as a script runs them, and the text of each file, for a traceback to quote.
+    # A script runs these versions of the modules. A traceback quotes from the text of each file.
     script: dict[str, CompiledModule] = {}
     texts: dict[str, str] = {}
 
@@ -141,7 +143,7 @@ def _untagged(value: Any) -> Any:
     return list(map(_untagged, value)) if isinstance(value, list) else value
 
 
-# What a child sends.
+# A child sends the messages below.
 
 
 # A reply's value is the result after a "return", a `Raised` after a "raise", and a `Stop` after a "stop".
@@ -153,7 +155,7 @@ class Reply(NamedTuple):
     """The header of a message from the child."""
 
     kind: ReplyKind
-    # This is what was written to standard output, then to standard error, and so on in turn.
+    # The pieces alternate: standard output first, then standard error, and so on.
     output: list[str]
     output_dropped: bool
     seconds_left: float
@@ -168,16 +170,16 @@ class Raised(NamedTuple):
 class Stop(NamedTuple):
     """The child's last message, when it ends itself."""
 
-    # This is a key of `sandbox.limits.REASONS`.
+    # The reason must be a key of `sandbox.limits.REASONS`.
     reason: str
     line: Line
-    # This is the name that was forbidden, if that is the reason.
+    # If the code used a forbidden name, that name goes here.
     detail: str
-    # This is what a `child.server.Tracer` had gathered, if there was one.
+    # If a `child.server.Tracer` was running, it had gathered this much.
     trace: str
 
 
-# A statement that only has doubts has "".
+# The mishap is "" for a statement that only has doubts.
 Mishap = Literal["", "printed", "input", "exit", "raised"]
 
 
@@ -205,7 +207,7 @@ class Description(NamedTuple):
 
     # Each name has its parameters, or None if it is missing, or False if they cannot be told.
     parameters: tuple[tuple[str, ...] | bool | None, ...]
-    # These are all the functions, classes and members of classes that the module has.
+    # The module has these functions, classes and members of classes, and no others.
     defined: tuple[str, ...]
 
 
@@ -215,12 +217,12 @@ class ScriptEnd(NamedTuple):
     stdout: str
     stderr: str
     exit_code: int
-    # This is all of it, with what was typed, as a terminal would show it.
+    # The screen holds all the output and what was typed, as a terminal would show them.
     screen: str
     raised_at: Line = None
 
 
-# What a child asks of the grader in the middle of a request. Each travels with the name of its class first.
+# A child sends the callbacks below in the middle of a request. Each travels with its class's name first.
 
 
 class AskInput(NamedTuple):
@@ -244,7 +246,10 @@ class ImportLibrary(NamedTuple):
 
 
 class SendDoubts(NamedTuple):
-    """This asks for nothing. It is sent so that the doubts in its header arrive at once."""
+    """A callback that asks for nothing.
+
+    The child sends it so that the doubts in its header arrive at once.
+    """
 
 
 class PathGuessed(NamedTuple):
@@ -282,7 +287,7 @@ class Log(NamedTuple):
 class UseLent(NamedTuple):
     """Have one of `operations.ON_OBJECTS` done to an object of the test's."""
 
-    # This is the name of the student's function that asks.
+    # The student's function of this name is asking.
     caller: str
     operation: str
     target: Any

@@ -1,7 +1,7 @@
 """Numbers in place of addresses, by which the objects of a student's class hash alike in every run.
 
-An object's number follows from how many were numbered before it. The wire must know of that hash, since it
-is no member that the student wrote.
+An object's number follows from how many were numbered before it. The wire must know about this `__hash__`, so
+as not to take it for a method that the student wrote.
 """
 
 import builtins
@@ -20,15 +20,15 @@ _FIRST_SWEEP = 16
 
 class _Numbers:
     def __init__(self) -> None:
-        # By address: the number, and a weak reference that removes the entry when the object goes.
+        # Each address has its number, and a weak reference that removes the entry when the object is freed.
         self.entries: dict[int, tuple[int, Any]] = {}
-        # Objects that allow no weak reference. They are kept, so that no other takes their address.
+        # These objects allow no weak reference. They are kept alive, so that no other takes their address.
         self._kept: dict[int, Any] = {}
         self._count, self._sweep_at, self._full = itertools.count(), _FIRST_SWEEP, False
 
     def add(self, value: object) -> int:
         address = id(value)
-        # Once full, always full: an object that was given its address must never get a number later.
+        # A full table stays full, because an object that was hashed by address must never get a number later.
         if self._full or len(self.entries) >= _MOST_NUMBERED:
             self._full = True
             return object.__hash__(value)
@@ -37,7 +37,8 @@ class _Numbers:
         else:
             self._sweep()
             watcher, self._kept[address] = None, value
-        # Scrambled, or a set would keep the order of insertion, and code that counts on that would pass.
+        # The number is scrambled. Otherwise a set would keep the order of insertion, and code that wrongly
+        # counts on that would pass.
         number = abs(hash((next(self._count), 0))) % 2**32
         return self.entries.setdefault(address, (number, watcher))[0]
 
@@ -68,6 +69,6 @@ def number_of(value: object) -> int:
 
 
 def written_names(owner: Any) -> tuple[str, ...]:
-    """The names in a class or module, without what was put there for it."""
+    """Give the names in a class or module, except those that the grader or Python put there."""
     members = vars(owner).items()
     return tuple(name for name, member in members if member is not number_of and name != "__builtins__")

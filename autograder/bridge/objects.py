@@ -28,37 +28,37 @@ from autograder.bridge.wire import Wire
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
-# The file of every function that a test puts inside, and what each is called.
+# Every function that a test runs inside the child has this file name, and this label.
 TEST_FILE = "<test>"
 # Deckmark and its bundled course are no library, even where they are installed among them.
 _INSTALLED = re.compile(r"\b(site|dist)-packages[/\\](?!(autograder|deckmark_course)[/\\])")
 _MAX_OBJECTS = 200_000
 _MAX_MEMBERS = 500
-# How many causes of an exception go with it.
+# At most this many causes of an exception travel with it.
 _MAX_CHAIN = 5
-_BASES: dict[str, type] = {each.__name__: each for each in (object, *UNDERLYING, *CONTAINERS.values())}
+_BASES: dict[str, type] = {base.__name__: base for base in (object, *UNDERLYING, *CONTAINERS.values())}
 _ALWAYS = ("__str__", "__repr__", "__format__")
 _FUNCTIONS = (type, FunctionType, MethodType, BuiltinFunctionType)
 
 
 class ObjectWire(Wire):
-    """`ask(operation, target, ...)` has something done to one of the other side's objects."""
+    """A wire that also carries objects. `ask(operation, target, ...)` acts on one of the other side's."""
 
     def __init__(self, step: int, ask: Callable[..., Any]) -> None:
         super().__init__(step)
         self.ask = ask
-        # The exceptions that are being encoded. A cause that is among them would be a circle.
+        # These exceptions are being encoded. A cause that is among them would make a cycle.
         self._chain: list[BaseException] = []
 
     def is_library(self, module: str) -> bool:
         return is_library(module)
 
     def real_class(self, module: str, name: str) -> type | None:
-        """This side's own copy of a library's class, if the other side may name it."""
+        """Give this side's own copy of a library's class, if the other side may name it."""
         return find_class(module, name)
 
     def is_instance(self, proxy: Remote, mirror: type) -> bool:
-        """For the mirror of a library's class, which knows nothing of the classes that derive from it."""
+        """Answer `isinstance` for the mirror of a library's class, which does not know its subclasses."""
         return False
 
     def operate(self, proxy: Remote, name: str, *others: Any) -> Any:
@@ -67,11 +67,11 @@ class ObjectWire(Wire):
         return self.ask("special", proxy, name, *others)
 
     def namespace(self, proxy: Remote, local: Any) -> Any:
-        """`vars` of a module or class."""
+        """Give what `vars` returns for the proxy of a module or class."""
         return local
 
     def subclass(self, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
-        """What a `class` statement on this side makes, if a base lives on the other."""
+        """Make the class for a `class` statement on this side, one of whose bases lives on the other."""
         raise TypeError(f"{name} cannot be derived from a class that lives in another process")
 
     def encode_other(self, value: Any, depth: int) -> Any:
@@ -119,20 +119,20 @@ class ObjectWire(Wire):
         return class_mirror(self, module, name, (*mirrors, Remote, *others, Numbered), members)
 
     def make_error(self, kind: Any, args: tuple[Any, ...], text: str, state: dict[str, Any]) -> BaseException:
-        """A library's exception is the real thing. Any other is a proxy, and says `text`."""
+        """Rebuild an exception. A library's is the real thing, and any other is a proxy that says `text`."""
         base = next(base for base in kind.__mro__ if base.__module__ == "builtins" and not is_remote(base))
         error: BaseException = base.__new__(kind, *args)
-        with contextlib.suppress(Exception):  # It fills in such attributes as `errno`.
+        with contextlib.suppress(Exception):  # `__init__` fills in such attributes as `errno`.
             base.__init__(error, *args)
         if is_remote(error):
             link(error, self, f"<{kind.__name__}>")
         else:
-            vars(error).update((name, each) for name, each in state.items() if not hasattr(error, name))
+            vars(error).update((name, value) for name, value in state.items() if not hasattr(error, name))
         object.__setattr__(error, "_text_", text)
         return error
 
     def _shape(self, kind: type) -> Any:
-        """What the other side needs in order to mirror this class."""
+        """Give what the other side needs in order to mirror this class."""
         return _library_shape(kind) if self.is_library(str(kind.__module__)) else kind
 
     def _mirror(self, shape: Any) -> Any:
@@ -157,25 +157,22 @@ class ObjectWire(Wire):
         members = dict.fromkeys(name for name in names if str(name).isidentifier())
         if is_error:
             members.pop("__init__", None)
-        return "class", (
-            module,
-            kind.__name__,
-            (*bases, *[_data_base(kind)] * (not is_error)),
-            " ".join(members),
-        )
+        else:
+            bases.append(_data_base(kind))
+        return "class", (module, kind.__name__, tuple(bases), " ".join(members))
 
     def _encode_error(self, error: BaseException, depth: int) -> Any:
         kind, args, state = type(error), error.args, {}
         if self.is_library(str(kind.__module__)):
-            state = {name: each for name, each in vars(error).items() if _is_simple(each)}
+            state = {name: value for name, value in vars(error).items() if _is_simple(value)}
             if isinstance(error, OSError):  # Its `args` lack the file's name.
                 args = OSError.__reduce__(error)[1]  # type: ignore[assignment]
         if isinstance(error, BaseExceptionGroup):  # A list would arrive empty, and be filled too late.
             args = (error.message, error.exceptions)
         self._chain.append(error)
         causes = [
-            None if len(self._chain) > _MAX_CHAIN or any(each is later for later in self._chain) else each
-            for each in (error.__cause__, error.__context__)
+            None if len(self._chain) > _MAX_CHAIN or any(cause is later for later in self._chain) else cause
+            for cause in (error.__cause__, error.__context__)
         ]
         try:
             details = (kind, args, error_text(error), tuple(state.items()), *causes)
@@ -185,7 +182,7 @@ class ObjectWire(Wire):
 
 
 def is_library(module: str) -> bool:
-    """As opposed to what the student or the test's author wrote."""
+    """Say whether the module is a library's, and not written by the student or the test's author."""
     if module.partition(".")[0] in sys.stdlib_module_names:
         return True
     return bool(_INSTALLED.search(str(vars(sys.modules.get(module, sys)).get("__file__"))))
@@ -198,7 +195,7 @@ def error_text(error: BaseException) -> str:
 
 
 def label(value: Any) -> str:
-    """What feedback calls this object. Making it runs none of the student's code."""
+    """Give the name that feedback uses for this object, without running any of the student's code."""
     kind = type(value)
     if issubclass(kind, Enum):
         return f"{kind.__name__}.{value._name_}"
@@ -217,21 +214,21 @@ def _is_simple(value: Any) -> bool:
 
 
 def _data_base(kind: type) -> type:
-    """The built-in type whose data a copy holds, or `object`."""
+    """Give the built-in type whose data a copy holds, or `object`."""
     return storage(kind) or next((base for base in UNDERLYING if issubclass(kind, base)), object)
 
 
 def _forwarded(kind: type) -> list[str]:
-    """Its special methods, and whatever else it has in place of its built-in base's methods."""
+    """List the class's special methods, and the methods of its built-in base that it overrides."""
     base, names = _data_base(kind), dict.fromkeys(_ALWAYS)
     hidden: set[str] = set()
-    for each in kind.__mro__:
-        if each in base.__mro__:
-            hidden.update(vars(each))
+    for ancestor in kind.__mro__:
+        if ancestor in base.__mro__:
+            hidden.update(vars(ancestor))
         else:
             wanted = (
                 name
-                for name in written_names(each)
+                for name in written_names(ancestor)
                 if name in SPECIALS or (name[:1] != "_" and hasattr(base, name))
             )
             names |= dict.fromkeys(name for name in wanted if name not in hidden)

@@ -30,9 +30,12 @@ def _event_loop() -> Any:
     return importlib.import_module("asyncio").new_event_loop()
 
 
-# What either side can ask of the other's objects.
+# Either side can ask for these operations on the other's objects.
 ON_OBJECTS: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (getattr, setattr, delattr, str, dir, copy.copy, copy.deepcopy)},
+    **{
+        function.__name__: function
+        for function in (getattr, setattr, delattr, str, dir, copy.copy, copy.deepcopy)
+    },
     "call": lambda function, args, keywords: function(*args, **dict(keywords)),
     "getitem": operator.getitem,
     "special": _special,

@@ -1,7 +1,7 @@
 """Proxies, or handles, for objects that live in the other process.
 
-Each class over there has a mirror here, and a proxy is an instance of its class's mirror. So `type`,
-`isinstance` and `except` work as they would in one process.
+Each class in that process has a mirror class in this one, and a proxy is an instance of its class's mirror.
+So `type`, `isinstance` and `except` work as they would in one process.
 """
 
 import builtins
@@ -15,7 +15,8 @@ from typing import Any
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
 _BINARY = "add sub mul truediv floordiv mod divmod pow matmul lshift rshift and or xor"
-# By family. An object could answer these as it liked, so the test's side decides when it is asked.
+# Each operator maps to its family. An object could answer these however it liked, so the test's side decides
+# when to call them.
 OPERATORS = {
     **{f"__{side}{name}__": name for name in _BINARY.split() for side in ("", "r", "i")},
     **{f"__{name}__": name for name in ("neg", "pos", "abs", "invert", "round", "floor", "ceil", "trunc")},
@@ -23,7 +24,7 @@ OPERATORS = {
     **dict.fromkeys(["__eq__", "__ne__", "__hash__"], "equality"),
     "__contains__": "contains",
 }
-# These give values, which the test judges.
+# These special methods give values, which the test judges.
 _ABILITIES = """
     call len iter next reversed getitem setitem delitem missing bool int float index complex bytes fspath
     str repr format enter exit await aiter anext aenter aexit
@@ -35,15 +36,18 @@ _READABLE = """
     members dataclass_fields dataclass_params abstractmethods match_args file all version author
 """
 READABLE = SPECIALS | {f"__{name}__" for name in _READABLE.split()}
-# The one member of the mirror of a library's class. A list of members, split at spaces, cannot hold it.
+# The mirror of a library's class has only this member. A list that is split at spaces cannot forge it.
 LIBRARY = "of a library"
-_NAMELESS_TYPES = {each.__name__: each for each in vars(types).values() if isinstance(each, type)}
+_NAMELESS_TYPES = {kind.__name__: kind for kind in vars(types).values() if isinstance(kind, type)}
 
 
 class Remote:
-    """Its attributes live on the real object. It is also mixed into copies of lists, text and so on."""
+    """The base of every proxy, whose attributes live on the real object.
 
-    # The wire that made it, and what feedback calls it.
+    It is also mixed into copies of lists, strings and so on.
+    """
+
+    # This holds the wire that made the proxy, and the label that feedback uses for it.
     _remote_: tuple[Any, str]
 
     def __getattr__(self, name: str) -> Any:
@@ -106,10 +110,13 @@ class RemoteClass(Remote, type):
         return is_remote(value) and _is_librarys(cls) and bool(cls._remote_[0].is_instance(value, cls))
 
     def __eq__(cls, other: object) -> bool:
-        """A library's class has one mirror as a value, and another as the type of its objects."""
+        """Compare two classes.
+
+        A library's class has one mirror as a value, and another as its objects' type.
+        """
         if other is cls or is_remote(other) or not issubclass(type(other), type):
             return other is cls
-        names = [(each.__module__, each.__name__) for each in (cls, other)]  # type: ignore[attr-defined]
+        names = [(kind.__module__, kind.__name__) for kind in (cls, other)]  # type: ignore[attr-defined]
         return names[0] == names[1] and _is_librarys(cls)
 
     __hash__ = type.__hash__
@@ -129,7 +136,7 @@ class RemoteClass(Remote, type):
 
 
 class _Member:
-    """Stands in a mirror for one name that the real class defines."""
+    """A descriptor that stands in a mirror for one name that the real class defines."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -168,7 +175,7 @@ def class_mirror(wire: Any, module: str, name: str, bases: tuple[type, ...], mem
 
 @functools.lru_cache(maxsize=256)
 def library_mirror(module: str, name: str, base: type, members: str) -> type:
-    """For a library's class, which is the same on both sides."""
+    """Make the mirror of a library's class, which is the same on both sides."""
     names = _namespace(module, members.split())
     if name == "module":
         names["__dict__"] = property(lambda self: self._remote_[0].namespace(self, {}))
@@ -182,7 +189,7 @@ def library_mirror(module: str, name: str, base: type, members: str) -> type:
 
 
 def find_class(module: str, name: str) -> type | None:
-    """Nothing is imported: the name may come from student code."""
+    """Find a class in a loaded module. Nothing is imported, since the name may come from student code."""
     found = vars(sys.modules.get(module, types)).get(name) if module in sys.modules else None
     found = _NAMELESS_TYPES.get(name) if module == "builtins" and not found else found
     return found if issubclass(type(found), type) and not is_remote(found) else None
@@ -219,7 +226,7 @@ def _special(name: str) -> Callable[..., Any]:
 
 
 def _awaited(awaitable: Remote) -> Iterator[None]:
-    """It runs to its end on the other side's own event loop."""
+    """Run the awaitable to its end on the other side's own event loop."""
     yield from ()
     return awaitable._remote_[0].ask("await", awaitable)  # type: ignore[no-any-return]
 

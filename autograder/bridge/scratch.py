@@ -4,14 +4,14 @@ import contextlib
 import os
 from pathlib import Path
 
-# The current folder, and the home of temporary files.
+# `WORK` is the child's current folder, and `TEMP` holds its temporary files.
 WORK, TEMP = "work", "temp"
-# The real one, which no child can foretell.
+# This keeps the real `urandom`, whose bytes no child can predict.
 _urandom = os.urandom
 
 
 def empty(folder: Path) -> None:
-    """Subfolders are lifted to the top before they are emptied, so no path grows long."""
+    """Empty the folder. The contents of each subfolder move to the top first, so no path grows long."""
     while entries := list(folder.iterdir()):
         for entry in entries:
             if not _is_folder(entry):
@@ -36,7 +36,7 @@ def remove(path: Path) -> None:
 
 
 def prepare(folder: Path) -> None:
-    """Make sure of the two subfolders, and of nothing else."""
+    """Leave the folder with its two subfolders, both empty, and nothing else."""
     for name in {WORK, TEMP, *os.listdir(folder)}:  # noqa: PTH208
         path = folder / name
         if name in (WORK, TEMP) and _is_folder(path):

@@ -16,7 +16,7 @@ _FRAMES_PER_CALL = 20
 
 
 def random_state() -> tuple[Any, Any]:
-    """The state of the global generators of `random` and, if it is in use, NumPy."""
+    """Give the state of the global generators of `random` and, if it is in use, NumPy."""
     numpy = sys.modules.get("numpy.random")
     if numpy and hasattr(numpy, "get_state"):
         name, key, *rest = numpy.get_state()
@@ -32,7 +32,7 @@ def seed_global_generators(seed: int) -> None:
 
 
 def set_random_state(python: Any, numpy: Any) -> None:
-    """None leaves that generator as it is."""
+    """Set the state of the two global generators. None leaves that generator as it is."""
     if python:
         random._inst.setstate(python)
     if numpy:
@@ -42,7 +42,7 @@ def set_random_state(python: Any, numpy: Any) -> None:
 
 @contextlib.contextmanager
 def spare_frames() -> Iterator[None]:
-    """The frames that carry a call to the other process do not count towards the limit of recursion."""
+    """Raise the recursion limit, so that the frames that carry a call to the other process do not count."""
     sys.setrecursionlimit(sys.getrecursionlimit() + _FRAMES_PER_CALL)
     try:
         yield
@@ -52,7 +52,7 @@ def spare_frames() -> Iterator[None]:
 
 
 def was_raised_on_purpose(error: BaseException) -> bool:
-    """By a `raise` or `assert` statement, as opposed to an operation that went wrong."""
+    """Say whether a `raise` or `assert` statement raised this, and not an operation that went wrong."""
     last: TracebackType | None = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
@@ -60,14 +60,14 @@ def was_raised_on_purpose(error: BaseException) -> bool:
 
 
 def command_line(modules: Container[str], module: str, arguments: Iterable[object]) -> tuple[str, list[str]]:
-    """The module to run, which for a package is its `__main__`, and `sys.argv`."""
+    """Give the module to run, which for a package is its `__main__`, and `sys.argv`."""
     name = f"{module}.__main__" if f"{module}.__main__" in modules else module
     words = [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in arguments]
     return name, [f"{name.replace('.', '/')}.py", *words]
 
 
 def find_callable(name: str) -> tuple[Any, Any] | None:
-    """The module or class that has a library's function or method such as "list.sort", and that itself."""
+    """Find a library's function or method, such as "list.sort". Give its module or class, and itself."""
     steps = name.split(".")
     try:
         found = getattr(builtins, steps[0], None) or __import__(steps[0])
@@ -78,6 +78,6 @@ def find_callable(name: str) -> tuple[Any, Any] | None:
             owner, found = found, getattr(found, step)
     except (ImportError, AttributeError, ValueError):
         return None
-    # What a class has besides methods, such as pandas' `plot`, is not called as it stands there.
+    # A class's other members, such as pandas' `plot`, are not called in the form that the class holds.
     fits = inspect.isroutine(found) if isinstance(owner, type) else callable(found)
     return (owner, found) if fits else None

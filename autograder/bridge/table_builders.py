@@ -33,8 +33,8 @@ def decorate(table: Any, attrs: Parts, allows_duplicates: bool) -> Any:
 def _frame(pandas: Any, index: Parts, labels: Parts, columns: Parts, *extras: Any) -> Any:
     rows = from_parts(index)
     plain = pandas.RangeIndex(len(rows))
-    # As Series, whose dtypes pandas does not guess again.
-    series = [pandas.Series(each, plain, each.dtype, copy=False) for each in from_parts(columns)]
+    # Each column becomes a Series first, so that pandas does not guess its dtype again.
+    series = [pandas.Series(column, plain, column.dtype, copy=False) for column in from_parts(columns)]
     frame = pandas.DataFrame(dict(enumerate(series)), plain)
     frame.index, frame.columns = rows, from_parts(labels)
     return decorate(frame, *extras)
@@ -70,7 +70,7 @@ def _objects(_: None, shape: Parts, cells: Any) -> Any:
 
 
 def _atoms(_: None, shape: Parts, text: str) -> Any:
-    nan = library("numpy").nan  # The very one, since people write `cell is np.nan`.
+    nan = library("numpy").nan  # It must be this very object, since people write `cell is np.nan`.
     cells = json.JSONDecoder(parse_constant=lambda name: nan if name == "NaN" else float(name)).decode(text)
     return _objects(None, shape, cells)
 
@@ -90,7 +90,7 @@ def _fixed_zone(_: None, seconds: str) -> Any:
 
 
 def _text_dtype(pandas: Any, storage: str, has_na: bool) -> Any:
-    """pandas 3's `str` marks a gap with NaN, and so did pandas 2's storage "pyarrow_numpy"."""
+    """Make a string dtype. pandas 3's `str` marks a gap with NaN, as pandas 2's "pyarrow_numpy" does."""
     if has_na or storage == "pyarrow_numpy":
         return pandas.StringDtype(storage)
     return pandas.StringDtype(storage, library("numpy").nan)
@@ -106,7 +106,7 @@ def maybe(convert: Callable[[Any], Any], value: Any) -> Any:
     return None if value is None else convert(value)
 
 
-# Each is given pandas first, unless NumPy can do without it.
+# Each builder gets pandas as its first argument, except that these need only NumPy and get None.
 _NUMPY_ALONE = ("numbers", "atoms", "objects", "dtype")
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "list": lambda _, *items: list(map(from_parts, items)),

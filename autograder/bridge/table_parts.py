@@ -16,7 +16,7 @@ _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
 class NotCopied(TooBig):
-    """It is of a kind that has no parts, or its parts make nothing."""
+    """A value is of a kind that cannot be taken apart, or nothing can be built from its parts."""
 
 
 def parts_of(value: Any) -> Parts:
@@ -26,16 +26,20 @@ def parts_of(value: Any) -> Parts:
 
 @functools.cache
 def _describer(kind: type) -> Callable[[Any], Parts]:
-    """A subclass that is not pandas' own may hold more than its base, and so has no parts."""
+    """Find the function that takes this class apart.
+
+    A subclass that is not pandas' own may hold more than its base, and so has no parts.
+    """
     package = str(kind.__module__).partition(".")[0]
-    for base in kind.__mro__ if package in ("pandas", "numpy") else ():
-        if base.__name__ in _DESCRIBERS:
-            return _DESCRIBERS[base.__name__]
+    if package in ("pandas", "numpy"):
+        for base in kind.__mro__:
+            if base.__name__ in _DESCRIBERS:
+                return _DESCRIBERS[base.__name__]
     raise NotCopied(f"a {kind.__name__} has no parts")
 
 
 def _cells(labelled: Any) -> Parts:
-    """Of a Series or an Index."""
+    """Give the parts of the values in a Series or an Index."""
     return parts_of(labelled.values if isinstance(labelled.dtype, library("numpy").dtype) else labelled.array)
 
 
@@ -55,7 +59,7 @@ def _index_parts(index: Any) -> Parts:
 
 
 def _levels_parts(index: Any) -> Parts:
-    levels, codes = (("list", *map(parts_of, each)) for each in (index.levels, index.codes))
+    levels, codes = (("list", *map(parts_of, arrays)) for arrays in (index.levels, index.codes))
     return "levels", levels, codes, *index.names
 
 
@@ -63,7 +67,7 @@ def _array_parts(array: Any) -> Parts:
     if array.dtype.kind != "O":
         return "numbers", array.shape, plain_dtype(array.dtype.str).str, array.tobytes()
     cells = array.ravel().tolist()
-    if ATOMS.issuperset(map(type, cells)):  # As one text they cross many times quicker.
+    if ATOMS.issuperset(map(type, cells)):  # The cells cross many times quicker as one string.
         return "atoms", array.shape, _to_json(cells)
     return "objects", array.shape, tuple(cells)
 
@@ -86,9 +90,9 @@ def _zone_parts(zone: Any) -> Parts | None:
 
 @functools.lru_cache(maxsize=64)
 def _offset_parts(offset: Any) -> Parts:
-    """Its short name, such as "2h", unless that leaves something out."""
+    """Describe an offset by its short name, such as "2h", unless that leaves something out."""
     parts: Parts = ("offset", offset.freqstr)
-    if type(offset).__name__ == "DateOffset" and all(type(each) is int for each in offset.kwds.values()):
+    if type(offset).__name__ == "DateOffset" and all(type(amount) is int for amount in offset.kwds.values()):
         parts = "date offset", offset.n, offset.normalize, tuple(offset.kwds.items())
     if from_parts(parts) != offset:
         raise NotCopied(f"{offset} has no parts")
@@ -103,10 +107,10 @@ def _ticks(moment: Any) -> tuple[int, str]:
     return int(moment.asm8.view("i8")), moment.unit
 
 
-# By the name of a class, or of one of its bases.
+# A value's describer is found by the name of its class, or of one of its bases.
 _DESCRIBERS: dict[str, Callable[[Any], Parts]] = {
     "DataFrame": _frame_parts,
-    "Series": lambda each: ("series", parts_of(each.index), _cells(each), each.name, *_extras(each)),
+    "Series": lambda data: ("series", parts_of(data.index), _cells(data), data.name, *_extras(data)),
     "Index": _index_parts,
     "RangeIndex": lambda index: ("range", *checked_range(index.start, index.stop, index.step), index.name),
     "MultiIndex": _levels_parts,

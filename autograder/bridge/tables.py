@@ -20,7 +20,7 @@ _ROWS = re.compile(r"DataFrame|Series|Categorical|ndarray|\w*(Index|Array)")
 
 
 def is_pandas(value: Any) -> bool:
-    """Or one of NumPy's values that only `describe` can carry."""
+    """Say whether this is a pandas value, or one of NumPy's that only `describe` can carry."""
     kind = type(value)
     package = str(kind.__module__).partition(".")[0]
     if package == "numpy":
@@ -29,7 +29,7 @@ def is_pandas(value: Any) -> bool:
 
 
 def is_table(kind: type) -> bool:
-    """Whether it holds rows."""
+    """Say whether this class holds rows."""
     return any(
         str(base.__module__).partition(".")[0] in ("pandas", "numpy") and _ROWS.fullmatch(base.__name__)
         for base in kind.__mro__[:-1]
@@ -42,7 +42,7 @@ def can_change(value: Any) -> bool:
 
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
-    """pandas' warnings would pass for the student's, and so would its exceptions."""
+    """Hide pandas' warnings and turn its exceptions into NotCopied. Both would pass for the student's."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -53,7 +53,7 @@ def _quietly() -> Iterator[None]:
 
 
 def describe(value: Any, most: int | None = None) -> Parts:
-    """`most` is the size of the largest that is wanted. One far beyond it is refused before any copying."""
+    """Take a value apart. A table with more than `most` cells is refused before anything is copied."""
     with _quietly():
         if most is not None and is_table(type(value)) and value.size > most:
             raise TooBig
@@ -66,10 +66,12 @@ def build(*parts: Any) -> Any:
 
 
 def size_of(part: Any) -> int:
-    """In bytes, roughly."""
+    """Estimate the size of a part in bytes."""
     if type(part) is tuple:
         return _BYTES_PER_VALUE * len(part) + sum(map(size_of, part))
-    return len(part) if type(part) in (str, bytes) else 0 if type(part) in ATOMS else _BYTES_PER_OBJECT
+    if type(part) in (str, bytes):
+        return len(part)
+    return 0 if type(part) in ATOMS else _BYTES_PER_OBJECT
 
 
 class SharedTable(Shared):
@@ -101,7 +103,7 @@ class SharedTable(Shared):
 
 
 def _same(now: Any, seen: Any) -> bool:
-    """The objects in cells are compared by identity, as a list's are."""
+    """Say whether two parts are the same. Objects in cells are compared by identity, as a list's are."""
     if type(now) is not type(seen) or type(now) is not tuple:
         return now is seen or (type(now) is type(seen) in (str, bytes, int) and now == seen)
     return len(now) == len(seen) and (all(map(is_, now, seen)) or all(map(_same, now, seen)))

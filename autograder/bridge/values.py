@@ -8,26 +8,27 @@ from operator import is_
 from types import MappingProxyType
 from typing import Any
 
-# A copy, so that nothing which a test or a student patches into `builtins` reaches the wire.
+# This module uses a copy of the built-in names, so that nothing which a test or a student patches into
+# `builtins` reaches the wire.
 globals()["__builtins__"] = dict(vars(builtins))
 
 MAX_INT_BITS = 1_000_000
-# The kinds of NumPy array whose bytes are all that they hold.
+# A NumPy array of one of these kinds holds nothing but its bytes.
 PLAIN_KINDS = "biufcSUMm"
-# Among an array's flags. Asking for it by name makes some arrays warn.
+# This bit is one of an array's flags. Asking for the flag by name makes some arrays warn.
 _WRITEABLE = 0x400
-# Each has a NaN of its own, which `is`, `in` and `count` know by its identity.
+# Each of these modules has a NaN of its own, which `is`, `in` and `count` know by its identity.
 _NAN_OWNERS = ("numpy", "math")
 # Subclasses come before their bases.
 CONTAINERS: dict[str, Any] = {
     kind.__name__: kind for kind in (Counter, OrderedDict, defaultdict, deque, list, dict, set, bytearray)
 }
-# What a container is made with, besides its contents.
+# These give the arguments that a container is made with, besides its contents.
 SETTINGS: dict[type, Callable[[Any], tuple[Any, ...]]] = {
     defaultdict: lambda table: (table.default_factory,),
     deque: lambda queue: ((), queue.maxlen),
 }
-# What a subclass of an immutable type really holds, whatever its methods claim.
+# These give what a subclass of an immutable type really holds, whatever its methods claim.
 UNDERLYING: dict[type, Callable[[Any], Any]] = {
     tuple: lambda value: tuple(tuple.__iter__(value)),
     str: str.__str__,
@@ -43,7 +44,7 @@ class TooBig(Exception):
 
 
 def library(name: str) -> Any:
-    """Imported only once one of its values crosses."""
+    """Import a library. That is put off until one of its values crosses."""
     return builtins.__import__(name)
 
 
@@ -59,7 +60,7 @@ def encode_nan(nan: float) -> Any:
 
 
 def storage(kind: type) -> Any:
-    """The built-in type that holds the contents of this container, or None."""
+    """Give the built-in type that holds the contents of this container, or None."""
     if kind is list or kind is dict:
         return kind
     return next(
@@ -69,7 +70,7 @@ def storage(kind: type) -> Any:
 
 def contents(value: Any, base: Any) -> tuple[Any, ...]:
     """Read through the built-in type, whatever a subclass claims. A dict gives its keys, then its values."""
-    if base is None:  # A NumPy array.
+    if base is None:  # The value is a NumPy array.
         return value.tobytes(), is_writeable(value)
     if base is bytearray:
         return (bytes(memoryview(value)),)
@@ -86,7 +87,7 @@ class Shared:
     def __init__(self, value: Any) -> None:
         self.value, self.base = value, storage(type(value))
         self.seen: tuple[Any, ...] = ()
-        # Its contents before the other side first changed them.
+        # The container held these contents before the other side first changed them.
         self.original: tuple[Any, ...] | None = None
 
     def look(self) -> None:
@@ -96,7 +97,7 @@ class Shared:
         now = contents(self.value, self.base)
         if self.base is None or self.base is bytearray:
             return now != self.seen
-        # By identity, since 1 == True and a student's __eq__ may say anything.
+        # Items are compared by identity, since 1 == True and a student's __eq__ may say anything.
         return len(now) != len(self.seen) or not all(map(is_, now, self.seen))
 
     def fill(self, items: tuple[Any, ...]) -> None:
@@ -108,10 +109,10 @@ class Shared:
             value.setflags(write=writeable is True)
         else:
             base.clear(value)
-        # Loops in Python, so that a timer can interrupt keys whose hashes all collide.
+        # These loops run in Python, so that a timer can interrupt them if all the keys' hashes collide.
         if base is dict or base is OrderedDict:
-            for key, each in zip(items[:half], items[half:], strict=True):
-                base.__setitem__(value, key, each)
+            for key, item in zip(items[:half], items[half:], strict=True):
+                base.__setitem__(value, key, item)
         elif base is set:
             base.update(value, (item for item in items))
         elif base is not None:
@@ -129,7 +130,8 @@ def _pairs(view: Any) -> tuple[Any, ...]:
     return tuple(view.items() if isinstance(view, MappingProxyType) else view)
 
 
-# What a class that lacks these has in their place. Others, such as __getattribute__, could do harm.
+# A class inherits these from `object` unless it defines them. Others, such as __getattribute__, could do
+# harm, and so do not cross.
 INHERITED = {
     f"__{name}__": vars(object)[f"__{name}__"]
     for name in ("eq", "ne", "lt", "le", "gt", "ge", "hash", "str", "repr")
@@ -143,18 +145,21 @@ def _field_parts(field: Any) -> tuple[Any, ...]:
 
 
 def _field(role: str, kind: Any, *parts: Any) -> Any:
-    """`dataclasses` knows its own fields by identity, and would take a proxy for none."""
+    """Build a real field, since `dataclasses` knows its fields by identity and would not accept a proxy."""
     dataclasses = library("dataclasses")
     field = dataclasses.field()
     roles = (dataclasses._FIELD, dataclasses._FIELD_CLASSVAR, dataclasses._FIELD_INITVAR)
-    field._field_type, field.type = {each.name: each for each in roles}[role], kind
+    field._field_type, field.type = {marker.name: marker for marker in roles}[role], kind
     for name, part in zip(_FIELD_PARTS, parts, strict=True):
         setattr(field, name, part)
     return field
 
 
 def _moment_parts(when: Any) -> tuple[Any, ...]:
-    """Of a time or a datetime. A zone of any other kind crosses only as the offset in the text."""
+    """Take a time or a datetime apart.
+
+    Only a `timezone` or a named `ZoneInfo` is copied. Any other zone crosses as the offset in the text.
+    """
     zone = when.tzinfo
     kind = type(zone).__module__, type(zone).__name__
     is_copied = kind == ("datetime", "timezone") or (kind == ("zoneinfo", "ZoneInfo") and zone.key)
@@ -173,7 +178,7 @@ def plain_dtype(name: str) -> Any:
     return dtype
 
 
-# By package and class: the tag, and the parts that the value is built from again.
+# Each package and class has a tag, and a function that gives the parts from which the value is rebuilt.
 PARTS: dict[tuple[str, str], tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     ("builtins", "frozenset"): ("frozenset", tuple),
     ("builtins", "int"): ("int", lambda number: (hex(number),)),
@@ -183,7 +188,7 @@ PARTS: dict[tuple[str, str], tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     ("builtins", "slice"): ("slice", lambda span: (span.start, span.stop, span.step)),
     ("builtins", "ellipsis"): ("ellipsis", lambda _: ()),
     ("builtins", "NotImplementedType"): ("NotImplemented", lambda _: ()),
-    # What `__exit__` is given. Its frames stay behind.
+    # `__exit__` is given a traceback. Its frames do not cross.
     ("builtins", "traceback"): ("none", lambda _: ()),
     ("builtins", "mappingproxy"): ("mapping", _pairs),
     **{
@@ -203,7 +208,7 @@ PARTS: dict[tuple[str, str], tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
     ("dataclasses", "Field"): ("Field", _field_parts),
     ("dataclasses", "_MISSING_TYPE"): ("MISSING", lambda _: ()),
     ("uuid", "UUID"): ("UUID", lambda id: (id.hex,)),
-    # What matplotlib gives for the points of a scatter plot.
+    # matplotlib gives a masked array for the points of a scatter plot.
     ("numpy", "MaskedArray"): ("masked", lambda array: (array.data, array.mask)),
 }
 # `_datetime` has the real classes, even while a test has patched those of `datetime`.

@@ -30,17 +30,17 @@ from autograder.bridge.values import (
 
 globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
 
-# For one message from a child. It may also send back a few times as much as the test has sent it.
+# These limit one message from a child. It may also send back a few times as much as the test has sent it.
 MAX_BYTES = 16_000_000
 MAX_VALUES = 200_000
 MAX_DEPTH = 100
 _ECHOES = 4
-# For one message from a test.
+# These limit one message from a test.
 MAX_TEST_BYTES = 500_000_000
 MAX_TEST_VALUES = 20_000_000
-# The share of a message's bytes that its tables may hold. Written out, they take twice as many.
+# Tables may hold this share of a message's bytes. Written out, they take twice as many.
 _TABLE_SHARE = 3 / 8
-# Looking at a table takes as long as carrying this many values, and one more for so many of its bytes.
+# Checking a table takes as long as carrying 2,000 values, plus one value for every 10 of its bytes.
 _VALUES_PER_TABLE, _BYTES_PER_VALUE = 2000, 10
 
 _ATOMS = {str, bool, float, type(None)}
@@ -61,7 +61,7 @@ class Wire:
         self._filled: list[Any] = []
         self._room = self._table_room = 0
         self._tables: dict[int, tables.SharedTable] = {}
-        # The most values and bytes that the test has sent in one message.
+        # The test has sent at most this many values and bytes in one message.
         self._sent_values = self.test_bytes = 0
         # Hashing a key can send a message while another is half read.
         self.unpacking = False
@@ -70,16 +70,18 @@ class Wire:
         raise NotImplementedError
 
     def make(self, number: int, kind: str, *details: Any) -> Any:
-        """This side's counterpart of something that the other side has just introduced."""
+        """Make this side's counterpart of something that the other side has just introduced."""
         if kind == "table":
             return tables.build(*details)
         if kind in ("array", "view"):
             return self._make_array(*details)
-        return CONTAINERS[kind](*details[: 2 * (CONTAINERS[kind] in SETTINGS)])
+        container = CONTAINERS[kind]
+        settings = details[:2] if container in SETTINGS else ()
+        return container(*settings)
 
     @property
     def test_values(self) -> int:
-        """What a message may take to carry, in values. If they are many, the student is not charged."""
+        """The cost of carrying a message, counted in values. If it is high, the student is not charged."""
         if not self._tables:
             return self._sent_values
         return (
@@ -88,8 +90,8 @@ class Wire:
 
     @property
     def table_bytes(self) -> int:
-        """Each side keeps a copy of this size, by which it notices changes."""
-        return sum(each.size for each in self._tables.values())
+        """The size of all the tables. Each side keeps a copy of them, by which it notices changes."""
+        return sum(table.size for table in self._tables.values())
 
     @property
     def child_values(self) -> int:
@@ -104,8 +106,10 @@ class Wire:
         self._new, self._filled, self._room = [], [], MAX_TEST_VALUES if from_test else self.child_values
         most = MAX_TEST_BYTES if from_test else self.child_bytes
         self._table_room = int(most * _TABLE_SHARE)
-        for number in [] if self.unpacking else [at for at, entry in self.shared.items() if entry.changed()]:
-            self._send_contents(number, 0)
+        if not self.unpacking:
+            changed = [number for number, entry in self.shared.items() if entry.changed()]
+            for number in changed:
+                self._send_contents(number, 0)
         encoded = self.encode(value, 0)
         data = _to_json([header, self._new, self._filled, encoded]).encode()
         if len(data) > most:
@@ -115,7 +119,7 @@ class Wire:
         return data
 
     def unpack(self, message: list[Any], size: int) -> tuple[Any, list[Any]]:
-        """The value in a message of `size` bytes, and the containers that it changed."""
+        """Give the value in a message of `size` bytes, and the containers that the message changed."""
         _, new, filled, encoded = message
         from_test, nested = self._step < 0, self.unpacking
         self._room, self.unpacking = MAX_TEST_VALUES if from_test else self.child_values, True
@@ -139,10 +143,10 @@ class Wire:
         return value, [self.shared[number].value for number, _ in filled]
 
     def skip(self, loaded: tuple[Any, ...]) -> None:
-        """Number a module and its functions as `pack` would, for a side that has been told of them before."""
-        for each in loaded:
-            if each not in (None, ()) and id(each) not in self._numbers:
-                self._register(self._next, each, "object")
+        """Number a module and its functions as `pack` would, when the other side already knows of them."""
+        for value in loaded:
+            if value not in (None, ()) and id(value) not in self._numbers:
+                self._register(self._next, value, "object")
                 self._next += self._step
 
     def forget(self, numbers: Iterable[int]) -> None:
@@ -151,7 +155,7 @@ class Wire:
             self._tables.pop(number, None)
 
     def number_of(self, value: Any) -> int:
-        """0 if it has not crossed."""
+        """Give the value's number on the wire, or 0 if it has not crossed."""
         return self._numbers.get(id(value), 0)
 
     def encode(self, value: Any, depth: int) -> Any:
@@ -195,7 +199,7 @@ class Wire:
         if value.nbytes > (MAX_TEST_BYTES if self._step > 0 else self.child_bytes):
             raise TooBig
         if type(value).__name__ != "ndarray":
-            if value.shape:  # A subclass, such as a matrix.
+            if value.shape:  # The value is of a subclass, such as a matrix.
                 return self.encode_other(value, depth)
             if value.dtype.kind in "SU":
                 return self.encode(value.item(), depth + 1)
@@ -249,11 +253,11 @@ class Wire:
         return (tables.build if tag == "pandas" else BUILDERS[tag])(*self.decode_all(fields, depth))
 
     def introduce(self, value: Any, kind: str, details: tuple[Any, ...], depth: int) -> list[Any]:
-        """Number `value`, and tell the other side what to make of it. What that refers to is told first."""
+        """Number `value`, and tell the other side what to make of it. Anything in `details` is sent first."""
         number, self._next = self._next, self._next + self._step
         self._register(number, value, kind)
         self._new.append([number, kind, *self.encode_all(details, depth)])
-        if kind == "table":  # It cannot be made empty and then filled, so its details are its contents.
+        if kind == "table":  # A table cannot be made empty and then filled, so its details are its contents.
             self._tables[number].remember(details)
         elif number in self.shared:
             self._send_contents(number, depth)
@@ -287,7 +291,10 @@ class Wire:
         self.test_bytes = max(self.test_bytes, size)
 
     def _make_array(self, name: str, shape: tuple[int, ...], *view: Any) -> Any:
-        """A view comes with the array that it looks into, an offset, strides and whether it is writeable."""
+        """Make an empty array, or a view.
+
+        For a view, `view` holds the array that it looks into, an offset, strides and whether it is writeable.
+        """
         numpy, dtype = library("numpy"), plain_dtype(name)
         if self._step > 0 and numpy.broadcast_to(False, shape).size * dtype.itemsize > self.child_bytes:
             raise TooBig
@@ -303,7 +310,7 @@ class Wire:
 
 
 def _all_plain(values: Any) -> bool:
-    """Whether JSON can take these as they are."""
+    """Say whether JSON can take these values as they are."""
     kinds = set(map(type, values))
     if float in kinds:  # A NaN, which does not equal itself, may need a tag.
         return kinds <= _ATOMS and all(map(eq, values, values))
