@@ -14,15 +14,15 @@ from autograder.child.loader import Loader
 from autograder.child.thread_timer import ThreadTimer
 
 MEGABYTE = 1 << 20
-# What the C library gives a thread where the size of a stack has no limit.
+# The C library gives a thread a stack of this size where stacks have no limit.
 _UNLIMITED_STACK_BYTES = 2 * MEGABYTE
-# Copied now, since a test may patch `signal`.
+# The functions are copied at import, since a test may patch `signal`.
 _signal = SimpleNamespace(**vars(signal))
 _by_thread = None if hasattr(signal, "setitimer") else ThreadTimer()
 
 
 def set_timer(seconds: float | None) -> float:
-    """The CPU time that was left; None only reads it."""
+    """Set the timer, and give the CPU time that was left on it. With None, only read it."""
     if _by_thread:
         return _by_thread.set(seconds)
     timer = _signal.ITIMER_PROF
@@ -31,7 +31,7 @@ def set_timer(seconds: float | None) -> float:
 
 
 def when_time_is_up(handler: Callable[[], None]) -> None:
-    """It is called in the main thread, between two steps of whatever runs there."""
+    """Set the timer's handler. It is called in the main thread, between two steps of whatever runs there."""
     if _by_thread:
         _by_thread.when_time_is_up(handler)
     else:
@@ -39,7 +39,7 @@ def when_time_is_up(handler: Callable[[], None]) -> None:
 
 
 def every(cpu_seconds: float, handler: Callable[[FrameType | None], None]) -> None:
-    """Likewise, with the frame that is running. A fork must ask again."""
+    """Call `handler` in the main thread at this interval, with the running frame. A fork must ask again."""
     if _by_thread:
         _by_thread.every(cpu_seconds, handler)
     else:
@@ -48,7 +48,7 @@ def every(cpu_seconds: float, handler: Callable[[FrameType | None], None]) -> No
 
 
 def is_alone() -> bool:
-    """No thread or alarm of the student's can interrupt the code that is running."""
+    """Say whether the running code is safe from interruption by a thread or an alarm of the student's."""
     if _by_thread:
         return _thread._count() == _by_thread.threads
     return not _thread._count() and not signal.getitimer(signal.ITIMER_REAL)[0]
@@ -64,7 +64,11 @@ def add_memory(megabytes: float) -> None:
 
 
 def stop_charging_stacks() -> None:
-    """Linux counts all of a thread's stack as memory, though little is used. The watchdog sees what is."""
+    """Raise the memory limit by a stack's size for each thread that starts.
+
+    Linux counts all of a thread's stack as memory, though little is used. The watchdog still sees the part
+    that is used.
+    """
     if sys.platform != "linux":
         return
     import resource
@@ -87,11 +91,15 @@ def stop_charging_stacks() -> None:
 
 
 def stop_charging_imports(own: Container[str], tell: Callable[[bool], float]) -> None:
-    """`tell` hears when a large library starts and stops loading, and then says how many MB it took."""
+    """Keep the time and memory that imports of libraries take outside the student's limits.
+
+    `tell(True)` is called when a large library starts loading. `tell(False)` is called when it stops, and
+    returns the megabytes that it took.
+    """
     # Unlike `__import__`, this also sees `from scipy import stats`, and what a library loads on first use.
     machinery: Any = sys.modules["_frozen_importlib"]
     real, importing = machinery._find_and_load, False
-    # Libraries ask again and again for those that they can do without.
+    # Libraries try again and again to import optional dependencies that are missing.
     missing: set[str] = set()
 
     def uncharged(name: str, *how: Any) -> Any:
@@ -100,7 +108,9 @@ def stop_charging_imports(own: Container[str], tell: Callable[[bool], float]) ->
         if importing or name in sys.modules or name in missing or package in own or _is_students(name):
             return real(name, *how)
         # The standard library fits in the watchdog's slack.
-        large, left, importing = package not in sys.stdlib_module_names, set_timer(0), True
+        large = package not in sys.stdlib_module_names
+        left = set_timer(0)
+        importing = True
         try:
             if large:
                 tell(True)
@@ -119,5 +129,8 @@ def stop_charging_imports(own: Container[str], tell: Callable[[bool], float]) ->
 
 
 def _is_students(name: str) -> bool:
-    """Their own file of tests is one too, although it is no part of the program."""
+    """Say whether the module is the student's.
+
+    Their own test file counts, though it is not in the program.
+    """
     return any(type(finder) is Loader and finder.find_spec(name) for finder in sys.meta_path)

@@ -11,7 +11,7 @@ from autograder.child import landlock, seccomp
 from autograder.child.system import drop_capabilities, prctl
 
 NOBODY = 65534
-# What the standard library and common libraries read of the system. None of it is private.
+# The standard library and common libraries read these system files. None of them is private.
 _ALSO_READABLE = """
     /etc/ld.so.cache /dev/urandom /dev/zero /etc/localtime /etc/timezone /usr/share/zoneinfo /etc/os-release
     /usr/lib/locale /usr/share/dict /usr/share/fonts /etc/fonts /etc/ssl/certs /etc/mime.types
@@ -30,7 +30,9 @@ class Confinement:
         self._ruleset = None
         if use_landlock and landlock.version():
             self._ruleset = landlock.make_ruleset(readable, hidden, scratch)
-            _remember_listings([each for each in python if landlock.holds_hidden(each.resolve(), hidden)])
+            _remember_listings(
+                [folder for folder in python if landlock.holds_hidden(folder.resolve(), hidden)]
+            )
         needed = python if self._ruleset is None else [*python, scratch.parent]
         self._as_nobody = os.geteuid() == 0 and all(map(_open_to_all, needed)) and _give_to_nobody(scratch)
 
@@ -46,17 +48,16 @@ class Confinement:
     def level(self) -> str:
         if self._ruleset is not None and self._filter:
             return "full (files, network and processes confined)"
-        files = (
-            "confined"
-            if self._ruleset is not None
-            else "as user nobody"
-            if self._as_nobody
-            else "not confined"
-        )
+        if self._ruleset is not None:
+            files = "confined"
+        elif self._as_nobody:
+            files = "as user nobody"
+        else:
+            files = "not confined"
         return f"limits (files {files}; network and processes {'' if self._filter else 'not '}confined)"
 
     def enter(self, parent: int, control: socket.socket | None) -> None:
-        """If the child is to be copied, the gate for its forks goes to the grader through `control`."""
+        """Confine this process. If it is to be copied, send the grader its fork gate through `control`."""
         if self._as_nobody:
             os.setgroups([])
             os.setresgid(NOBODY, NOBODY, NOBODY)
@@ -84,7 +85,7 @@ class Confinement:
 
 
 def _library_folders() -> list[Path]:
-    """Where the shared libraries that Python's extension modules need are found."""
+    """Find the folders of the shared libraries that Python's extension modules need."""
     maps = Path("/proc/self/maps")
     lines = maps.read_text(errors="replace").splitlines() if maps.exists() else []
     libraries = {Path(line[line.index("/") :]) for line in lines if "/" in line and ".so" in line}
@@ -92,13 +93,13 @@ def _library_folders() -> list[Path]:
 
 
 def _installed_courses(folders: list[Path]) -> list[Path]:
-    """The bundled course of any Deckmark that is installed among Python's files."""
+    """Find the bundled course of any Deckmark that is installed among Python's files."""
     patterns = ("deckmark_course", "*-packages/deckmark_course", "python*/*-packages/deckmark_course")
     return [found.resolve() for folder in folders for pattern in patterns for found in folder.glob(pattern)]
 
 
 def _remember_listings(folders: list[Path]) -> None:
-    """A child may not list a folder that holds a secret, so imports use the listing that is made now."""
+    """Have imports use a listing made in advance, since a child may not list a folder that holds a secret."""
     for folder in folders:
         finder = sys.path_importer_cache[str(folder)] = sys.path_hooks[-1](str(folder))
         finder.find_spec("anything")
@@ -111,7 +112,7 @@ def _open_to_all(path: Path) -> bool:
 
 
 def _give_to_nobody(scratch: Path) -> bool:
-    """False in a container that has no user but root."""
+    """Make the user nobody own the folder. Return False in a container that has no user but root."""
     try:
         os.chown(scratch, NOBODY, NOBODY)
     except OSError:
@@ -120,13 +121,17 @@ def _give_to_nobody(scratch: Path) -> bool:
 
 
 def has_fork_gate() -> bool:
-    """Linux 5.5 brought the answer "continue". Other C libraries fork by a call that is never allowed."""
+    """Say whether this system can ask the grader about each fork.
+
+    That needs the answer "continue", which came with Linux 5.5. It also needs glibc, because other C
+    libraries fork by a system call that is never allowed.
+    """
     version = tuple(map(int, os.uname().release.replace("-", ".").split(".")[:2]))
     return version >= (5, 5) and _has_glibc()
 
 
 def _has_glibc() -> bool:
-    """musl knows the name of this question too, but has no answer to it."""
+    """Say whether the C library is glibc. musl knows this setting's name too, but has no value for it."""
     try:
         return (os.confstr("CS_GNU_LIBC_VERSION") or "").startswith("glibc")
     except (OSError, ValueError):

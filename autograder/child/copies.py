@@ -16,7 +16,11 @@ MAX_FILES = 128
 
 
 def fork_on_request(control: socket.socket, tidy: Callable[[], None], kills: bool) -> tuple[bytes, list[int]]:
-    """One child at a time. It returns in each child, with its channels, and here once a request has none."""
+    """Fork one child at a time, as the grader asks.
+
+    The call returns in each child, with that child's channels. In this process it returns once a request
+    comes with no channels.
+    """
     while True:
         request, channels, _, _ = socket.recv_fds(control, 64, 2)
         if not channels or not (child := os.fork()):
@@ -30,26 +34,33 @@ def fork_on_request(control: socket.socket, tidy: Callable[[], None], kills: boo
             if kills:
                 os.kill(child, signal.SIGKILL)
                 with contextlib.suppress(ProcessLookupError):
-                    os.killpg(child, signal.SIGKILL)  # Its copies.
+                    os.killpg(child, signal.SIGKILL)  # This kills the child's copies.
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         tidy()
         control.send(b"%d" % status)
 
 
 class Copies:
-    """Of a child that has run top-level code. The grader kills them, since a child may not."""
+    """The copies of a child that has run top-level code. The grader kills them, since a child may not."""
 
     def __init__(self, control: socket.socket) -> None:
         self._control, self._own_files = control, _open_files().keys()
 
     def leave_it_undisturbed(self) -> bool:
-        """Whether it can go on afterwards as if there had been none. They would share its files and time."""
+        """Say whether this process can go on afterwards as if no copies had been made.
+
+        Copies would share its open files and its time.
+        """
         return is_alone() and _open_files().keys() <= self._own_files
 
     def serve(self) -> int:
-        """Returns in each copy with its channel, and with 0 once this process is to go on."""
+        """Make copies on request.
+
+        Return its channel in each copy, and 0 here once this process is to go on.
+        """
         # A copy shares its place in each open file with this process, and `random` draws a new seed in it.
-        places, chance = _open_files(), random._inst.getstate()
+        places = _open_files()
+        random_state = random._inst.getstate()
 
         def rewind() -> None:
             for descriptor, place in places.items():
@@ -64,12 +75,12 @@ class Copies:
         gc.freeze()
         self._control.close()
         thread_pools.restart()
-        random._inst.setstate(chance)
+        random._inst.setstate(random_state)
         return channels[0]
 
 
 def _open_files() -> dict[int, int | None]:
-    """The place in each, by its descriptor. A pipe has none."""
+    """Give the position in each open file, by its descriptor. A pipe's position is None."""
     places: dict[int, int | None] = {}
     for descriptor in range(MAX_FILES):
         try:

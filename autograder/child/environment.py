@@ -20,18 +20,18 @@ _seed_really = random.Random.seed
 _stream = random.Random(0)
 _MAX_GENERATORS = 100
 _BOUND = (BuiltinMethodType, MethodType)
-# By a name such as "list.sort": the class, its method, and a watched method to use in place of that.
+# A name such as "list.sort" maps to the class, its method, and a watched method to use instead.
 _methods: dict[str, tuple[type, Any, Callable[..., Any]]] = {}
 
 
 class _Unseeded:
-    """The generators that top-level code left to chance. Each test gives them new numbers."""
+    """The random generators that top-level code did not seed. Each test gives them new numbers."""
 
     def __init__(self) -> None:
         self.loading = True
         self.python: list[random.Random] = [random._inst]
         self.numpy: list[Any] = []
-        # What the system's source of chance gave out, by which NumPy's generators are recognised.
+        # `os.urandom` gave out these values, by which NumPy's unseeded generators are recognised.
         self.entropy: set[int] = set()
 
 
@@ -39,12 +39,14 @@ _unseeded = _Unseeded()
 
 
 def install() -> None:
-    """Make every source of chance follow `reseed`, and `time.sleep` return at once."""
+    """Make every source of randomness follow `reseed`, and `time.sleep` return at once."""
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
         if _unseeded.loading:
-            others = [each for each in _unseeded.python if each is not self]
-            _unseeded.python = [*others, *[self] * (a is None)][:_MAX_GENERATORS]
+            generators = [generator for generator in _unseeded.python if generator is not self]
+            if a is None:
+                generators += [self]
+            _unseeded.python = generators[:_MAX_GENERATORS]
         _seed_really(self, _stream.getrandbits(128) if a is None else a, version)
 
     def urandom(size: int) -> bytes:
@@ -58,14 +60,14 @@ def install() -> None:
     random.seed = MethodType(seed, random._inst)
     os.urandom = random._urandom = urandom  # type: ignore[attr-defined]
     time.sleep = lambda seconds: None
-    # Python only has these three when it starts with `site`.
+    # Python only has `exit`, `quit` and `help` when it starts with `site`.
     builtins.exit = builtins.quit = lambda code=None: sys.exit(code)  # type: ignore[assignment]
-    # Nobody is there to read the one or to answer the other.
+    # Nobody is there to read the help or to answer the debugger.
     builtins.help = sys.breakpointhook = lambda *args, **keywords: None  # type: ignore[assignment]
 
 
 def reseed(seed: int, *, loading: bool) -> None:
-    """Start a new stream. A generator that top-level code seeded by itself goes on from there."""
+    """Start a new stream of random numbers. A generator that top-level code seeded itself is left alone."""
     global _unseeded
     numpy = sys.modules.get("numpy.random")
     _seed_really(_stream, 2 * seed)
@@ -82,25 +84,25 @@ def reseed(seed: int, *, loading: bool) -> None:
 
 
 def find_generators() -> None:
-    """Those of NumPy's that top-level code has left to chance."""
+    """Find the NumPy generators that top-level code did not seed, and keep them for `reseed`."""
     if not (numpy := sys.modules.get("numpy.random")):
         return
-    found = _generators_left_to_chance(numpy)
+    found = _unseeded_generators(numpy)
     if len({entropy for entropy, _ in found}) < len(found):
         # Some may be the garbage of an earlier module, and must not change which numbers the others get.
         found.clear()
         gc.collect()
-        found = _generators_left_to_chance(numpy)
+        found = _unseeded_generators(numpy)
     _unseeded.numpy = [generator for _, generator in sorted(found, key=lambda pair: pair[0])]
 
 
-def _generators_left_to_chance(numpy: Any) -> list[tuple[int, Any]]:
-    """Each with the entropy that it started from."""
-    generators = [each for each in gc.get_objects() if issubclass(type(each), numpy.BitGenerator)]
-    entropies = [(each, getattr(each.seed_seq, "entropy", None)) for each in generators]
+def _unseeded_generators(numpy: Any) -> list[tuple[int, Any]]:
+    """List NumPy's unseeded generators, each after the entropy that it started from."""
+    generators = [value for value in gc.get_objects() if issubclass(type(value), numpy.BitGenerator)]
+    entropies = [(generator, getattr(generator.seed_seq, "entropy", None)) for generator in generators]
     return [
-        (entropy, each)
-        for each, entropy in entropies
+        (entropy, generator)
+        for generator, entropy in entropies
         if type(entropy) is int and entropy in _unseeded.entropy
     ]
 
@@ -112,7 +114,7 @@ def watch(name: str, used: Callable[[str], None]) -> None:
     A built-in class cannot be patched, so a method is watched only where code gets it through `watch_any`.
     """
     if not (found := find_callable(name)):
-        return  # In `check`, on a machine without that library.
+        return  # This happens in `check`, on a machine without that library.
     (owner, function), attribute = found, name.rpartition(".")[2]
 
     def watched(real: Callable[..., Any]) -> Callable[..., Any]:
@@ -125,14 +127,16 @@ def watch(name: str, used: Callable[[str], None]) -> None:
     if isinstance(owner, type):
         _methods[name] = owner, function, watched(function)
         return
-    for each in [owner, type(function.__self__)] if isinstance(function, MethodType) else [owner]:
-        setattr(each, attribute, watched(getattr(each, attribute)))
+    holders = [owner, type(function.__self__)] if isinstance(function, MethodType) else [owner]
+    for holder in holders:
+        setattr(holder, attribute, watched(getattr(holder, attribute)))
 
 
 def watch_any(own: Container[str], used: Callable[[str], None], value: Any, name: str, called: bool) -> Any:
-    """`value`, watched if it is what `name` forbids: a method, or any library's "*.shuffle".
+    """Give `value`, watched if it is what `name` forbids: a method, or any library's "*.shuffle".
 
-    What is `called` on the spot needs no wrapper, which would be slow and would hide the caller's frame.
+    A value that is `called` on the spot gets no wrapper, which would be slow and would hide the caller's
+    frame.
     """
     if name in _methods:
         kind, method, watched = _methods[name]
@@ -157,7 +161,10 @@ def watch_any(own: Container[str], used: Callable[[str], None], value: Any, name
 
 
 def _is_as_in_class(value: Any, kind: type, method: Any) -> bool:
-    """Such as `list.sort`. One that `kind` only inherits may have been taken from another class."""
+    """Say whether `value` is the method as it is read from the class, such as `list.sort`.
+
+    A method that `kind` only inherits does not count, since it may have been read from another class.
+    """
     if type(method) in _BOUND:
         return type(value) in _BOUND and value == method
     return value is method and getattr(kind.__base__, method.__name__, None) is not method
@@ -172,7 +179,7 @@ def _is_library_function(own: Container[str], value: Any, name: str) -> bool:
 
 
 def _class_like(real: type, call: Callable[..., Any]) -> Any:
-    """Calling it is `call`. In all else, such as `isinstance`, it stands for the real class."""
+    """Make a class that runs `call` when called, and otherwise acts as `real`, as in `isinstance`."""
 
     class Watched(type):
         __call__ = staticmethod(call)

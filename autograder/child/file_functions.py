@@ -14,16 +14,16 @@ from typing import Any
 from autograder.child.on_import import on_import
 from autograder.child.paths import Paths, PathUse
 
-# By these, shutil asks what a function can do.
+# shutil looks in these sets to learn what a function can do.
 _ABILITIES = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids)
 _paths: Paths | None = None
 
 
 class _Wrapped:
-    """Like the built-in function, and unlike one in Python, it is no method if a class holds it."""
+    """A wrapped file function. Like a built-in function, it does not become a method if a class holds it."""
 
     def __init__(self, real: Callable[..., Any], use: PathUse | None) -> None:
-        """Without a `use`, the mode says what it is."""
+        """If `use` is None, each call's `mode` argument says how the path is used."""
         functools.update_wrapper(self, real)
         self._real, self._use = real, use
 
@@ -44,11 +44,11 @@ class _Wrapped:
 
 
 def install() -> None:
-    """Before any library is loaded, since some keep their own reference to `open`."""
+    """Wrap the functions. Call this before any library is loaded, since some keep a reference to `open`."""
     builtins.open = io.open = _Wrapped(io.open, None)  # noqa: UP020
     _wrap(os, PathUse.LOOK, "stat", "access")
     _wrap(os, PathUse.READ, "listdir", "scandir", "chdir")
-    # Only on Windows do these go round `os.stat`.
+    # Only on Windows do these bypass `os.stat`.
     compiled = [name for name in ("exists", "isfile", "isdir") if _is_compiled(getattr(os.path, name))]
     _wrap(os.path, PathUse.LOOK, *compiled)
     # These open their files in C.
@@ -66,7 +66,7 @@ def install() -> None:
 
 
 def follow(paths: Paths) -> None:
-    """Until now, the functions have done just what the real ones do."""
+    """Start showing each path to `paths`. Until then, the wrappers do just what the real functions do."""
     global _paths
     _paths = paths
 
@@ -93,7 +93,7 @@ def _use_of(mode: object) -> PathUse:
 
 
 def _meant(paths: Paths, path: object, use: PathUse) -> str | None:
-    # Not `isinstance`, which would ask a proxy's owner for its class.
+    # This avoids `isinstance`, which would ask the other process for a proxy's class.
     if issubclass(type(path), str | PurePath):
         with contextlib.suppress(OSError, ValueError):  # The real function will say what is wrong.
             return paths.meant(os.fspath(path), use)  # type: ignore[call-overload]

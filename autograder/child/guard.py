@@ -1,8 +1,8 @@
-"""Where the kernel does not, as on macOS and Windows: keeping student code from the hidden folders, and from
-changing anything outside its scratch folder.
+"""Keeping student code out of the hidden folders, and from changing anything outside its scratch folder.
 
-Python tells an audit hook of each file that it is about to use and each process that it is about to start,
-and a hook cannot be removed. Compiled code that opens a file by itself goes unseen.
+The guard is for systems whose kernel does not do this, such as macOS and Windows. Python tells an audit hook
+of each file that it is about to use and each process that it is about to start, and a hook cannot be removed.
+Compiled code that opens a file by itself goes unseen.
 """
 
 import errno
@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from autograder.words import folded
 
-# For each event, whether it changes the file that its first argument names, and likewise its second.
+# The flags say whether the event changes the files that its first and second arguments name.
 _FILE_EVENTS: dict[str, tuple[bool, ...]] = {
     **dict.fromkeys(("open", "os.listdir", "os.scandir", "os.chdir", "_winapi.CreateFile"), (False,)),
     **dict.fromkeys(("os.mkdir", "os.rmdir", "os.remove", "os.truncate", "shutil.rmtree"), (True,)),
@@ -28,12 +28,15 @@ _PROCESSES = {
     *("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.fork", "os.forkpty"),
     *("os.startfile", "_winapi.CreateProcess"),
 }
-# Taken now, since a test may patch them.
+# These are saved at import, since a test may patch them.
 _getcwd, _realpath = os.getcwd, os.path.realpath
 
 
 class Guard:
-    """`tried` hears when the code reaches for one of the `hidden` paths. It is made in the work folder."""
+    """An audit hook for files. Make it while the work folder is the current folder.
+
+    It calls `tried` when the code reaches for one of the `hidden` paths.
+    """
 
     def __init__(self, hidden: Iterable[str], tried: Callable[[], None]) -> None:
         self._tried, self._told = tried, False
@@ -57,7 +60,7 @@ class Guard:
     def _check(self, event: str, arguments: tuple[Any, ...]) -> None:
         for path, changes in zip(arguments, _FILE_EVENTS[event], strict=False):
             if not isinstance(path, str | bytes | os.PathLike):
-                continue  # It is open already.
+                continue  # The file is open already.
             name = os.fsdecode(path)
             if event == "sqlite3.connect" and name.startswith("file:"):
                 name = name.removeprefix("file:").partition("?")[0]
@@ -68,7 +71,7 @@ class Guard:
     def _allows(self, name: str, changes: bool, is_opening: bool) -> bool:
         try:
             path = _comparable(name)
-        except (OSError, ValueError):  # It names no file, and Python will say so.
+        except (OSError, ValueError):  # The name is not a valid path, and Python will say so.
             return True
         if self._is_hidden(path):
             if not self._told:
@@ -83,7 +86,10 @@ class Guard:
         return not (is_opening and any(hidden.startswith(path) for hidden in self._hidden))
 
     def _is_hidden(self, path: str) -> bool:
-        """Where hidden and needed folders lie inside one another, the innermost decides."""
+        """Say whether the path is hidden.
+
+        Where hidden and needed folders are nested, the innermost decides.
+        """
         hidden = max((len(folder) for folder in self._hidden if path.startswith(folder)), default=0)
         return bool(hidden) and all(
             len(folder) <= hidden for folder in self._needed if path.startswith(folder)
@@ -91,13 +97,13 @@ class Guard:
 
 
 def _comparable(path: str) -> str:
-    """With no link in it, and a separator at its end. macOS and Windows ignore capitals."""
+    """Resolve the path's links, end it with a separator, and ignore capitals as macOS and Windows do."""
     real = _realpath(os.path.join(_getcwd(), path)).removeprefix("\\\\?\\")  # noqa: PTH118
     return folded(real).rstrip(os.sep) + os.sep
 
 
 def refuse_processes() -> None:
-    """Another program would have no hook, and could read anything."""
+    """Refuse to start processes. Another program would have no hook, and could read anything."""
 
     def refuse(*_: Any, **__: Any) -> NoReturn:
         raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
@@ -115,7 +121,7 @@ def refuse_processes() -> None:
 
 
 def _keep_below_open_folders() -> None:
-    """The hook is not told of the folder that `dir_fd` gives, so a path may not climb out of that."""
+    """Refuse a path that climbs out of a `dir_fd` folder, since the hook is not told which folder that is."""
     real_open = os.open
 
     def open_below(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:

@@ -15,7 +15,7 @@ from typing import Any
 
 from autograder.bridge.constants import NEXT_CELL
 
-# Where IPython defines `display` and `clear_output`. With no notebook to draw in, they would print.
+# IPython defines `display` and `clear_output` here. With no notebook to draw in, they would print.
 _DISPLAY_MODULE = "IPython.core.display_functions"
 
 
@@ -31,11 +31,11 @@ class Kernel:
 
     @property
     def last_value(self) -> Any:
-        """What the last line of the cell in hand has shown."""
+        """The value that the last line of the current cell has shown."""
         return self._values.get(len(self._inputs) - 1)
 
     def capture(self) -> Any:
-        """`%%capture`, for the rest of the cell."""
+        """Capture the output of the rest of the cell, as `%%capture` does."""
         from IPython.utils.capture import CapturedIO
 
         output = self._redirects.enter_context(contextlib.redirect_stdout(io.StringIO()))
@@ -48,7 +48,7 @@ class Kernel:
             self._captured._outputs.append({"data": {"text/plain": repr(value)}, "metadata": {}})
 
     def _next_cell(self, text: str | None) -> None:
-        """Ends a cell, and begins the one with this text, if there is one."""
+        """End a cell, and begin the one with this text, if there is one."""
         self._redirects.close()
         self._captured = None
         sys.displayhook = self._show
@@ -73,17 +73,17 @@ class Kernel:
 
 
 def remember_source(file: str, text: str) -> None:
-    """So that `inspect.getsource` and tracebacks find it."""
+    """Cache a file's text, so that `inspect.getsource` and tracebacks find it."""
     linecache.cache[file] = len(text), None, [f"{line}\n" for line in text.split("\n")], file
 
 
 def start(is_main: bool = False) -> None:
-    """A notebook that another one runs shares its kernel."""
+    """Provide IPython's built-in names. A notebook that another one runs shares that one's kernel."""
     if is_main or not hasattr(builtins, "__notebook__"):
         vars(builtins).update(display=_display, get_ipython=_Shell, __notebook__=_Notebook())
     if module := sys.modules.get(_DISPLAY_MODULE):
         _silenced(module)
-    elif not any(isinstance(each, _SilentDisplay) for each in sys.meta_path):
+    elif not any(isinstance(finder, _SilentDisplay) for finder in sys.meta_path):
         sys.meta_path.insert(0, _SilentDisplay())
 
 
@@ -101,7 +101,7 @@ class _Display:
 
 
 def _display(*values: Any, display_id: Any = None, **_: Any) -> _Display | None:
-    """A notebook draws these beside what is printed, and not in it."""
+    """Stand in for `display`. A notebook draws these values beside the printed text, so none is printed."""
     for value in values:
         kernel().display(value)
     return _Display() if display_id else None
@@ -123,13 +123,16 @@ class _SilentDisplay:
 
 
 class _Shell:
-    """Each call that is left for it could not be translated, and so was noted as left out."""
+    """What `get_ipython()` gives. Its methods do nothing.
+
+    Any call that reaches them could not be translated, and so has been noted as left out.
+    """
 
     run_line_magic = run_cell_magic = run_cell = magic = system = getoutput = staticmethod(_nothing)
 
 
 class _Notebook:
-    """What source/ipython/magics.py and source/ipython/awaits.py translate into."""
+    """The helpers that code calls once source/ipython/magics.py and awaits.py have translated it."""
 
     environ = os.environ
 
@@ -138,17 +141,17 @@ class _Notebook:
         self.kernel = Kernel()
 
     def run(self, name: str, names: dict[str, Any], sharing: bool) -> None:
-        """Unlike `import *`, `%run` runs the file each time, and also gives its private names."""
+        """Do `%run`. Unlike `import *`, it runs the file each time, and also gives its private names."""
         sys.modules.pop(name, None)
         if not (spec := importlib.util.find_spec(name)) or not spec.loader:
-            return  # The import that follows says so.
+            return  # The import that follows reports the missing module.
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         vars(module).update(_own(names) if sharing else {})
         spec.loader.exec_module(module)
         names.update(_own(vars(module)))
 
     def write_file(self, name: str, text: str, append: bool) -> None:
-        # The `!mkdir` that made its folder was left out.
+        # The `!mkdir` that would have made the file's folder was left out.
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         with Path(name).open("a" if append else "w", encoding="utf-8") as file:
             file.write(text)

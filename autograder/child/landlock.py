@@ -11,7 +11,7 @@ from autograder.child.system import system_call
 _CREATE, _ADD_RULE, _RESTRICT = 444, 445, 446
 _WRITE_FILE, _READ_FILE, _READ_DIR = 1 << 1, 1 << 2, 1 << 3
 _REMOVE, _MAKE_DIR, _MAKE_FILE, _MOVE, _TRUNCATE = 3 << 4, 1 << 7, 1 << 8, 1 << 13, 1 << 14
-# How many file rights each version of the interface knows.
+# Each version of the interface knows this many file rights.
 _RIGHTS = {1: 13, 2: 14, 3: 15, 4: 15}
 _SCRATCH = _WRITE_FILE | _READ_FILE | _READ_DIR | _REMOVE | _MAKE_DIR | _MAKE_FILE | _MOVE | _TRUNCATE
 
@@ -29,7 +29,9 @@ def make_ruleset(readable: list[Path], hidden: list[Path], scratch: Path) -> int
     ruleset = system_call(_CREATE, ctypes.addressof(attributes), 8, 0)
     rules = [(scratch, _SCRATCH), (Path(os.devnull), _READ_FILE | _WRITE_FILE | _TRUNCATE)]
     for root in readable:
-        rules += [(path, _READ_FILE | _READ_DIR * path.is_dir()) for path in _around(root.resolve(), hidden)]
+        for path in _around(root.resolve(), hidden):
+            rights = _READ_FILE | _READ_DIR if path.is_dir() else _READ_FILE
+            rules.append((path, rights))
     for path, rights in rules:
         try:
             opened = os.open(path, os.O_PATH)
@@ -50,7 +52,10 @@ def holds_hidden(folder: Path, hidden: list[Path]) -> bool:
 
 
 def _around(path: Path, hidden: list[Path]) -> Iterator[Path]:
-    """Landlock can only allow, so a folder with a secret in it is allowed piece by piece."""
+    """Yield paths that cover all of `path` except what is hidden.
+
+    Landlock can only allow, so a folder with a secret in it is allowed piece by piece.
+    """
     if path in hidden:
         return
     if not (holds_hidden(path, hidden) and path.is_dir()):
@@ -60,6 +65,6 @@ def _around(path: Path, hidden: list[Path]) -> Iterator[Path]:
         if not entry.is_symlink():
             yield from _around(entry, hidden)
         elif not any(
-            entry.resolve().is_relative_to(each) or entry.resolve() in each.parents for each in hidden
+            entry.resolve().is_relative_to(secret) or entry.resolve() in secret.parents for secret in hidden
         ):
             yield entry

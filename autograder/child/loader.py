@@ -24,7 +24,10 @@ _cpu_time = time.process_time
 
 
 class Loader:
-    """It is also the import hook for the student's other modules. The course's given modules lie on disk."""
+    """The maker of fresh modules, and the import hook for the student's other modules.
+
+    The modules that the course gives are imported from disk.
+    """
 
     def __init__(self, program: PackedProgram, run: RunStatement) -> None:
         self._program, self._run = program, run
@@ -42,7 +45,7 @@ class Loader:
         """Free the last module, whose memory would count against the next."""
         for name in self.names:
             sys.modules.pop(name, None)
-        if logging := sys.modules.get("logging"):  # Its handlers write to the last test's streams.
+        if logging := sys.modules.get("logging"):  # Old handlers would write to the last test's streams.
             for logger in (logging.root, *logging.root.manager.loggerDict.values()):
                 vars(logger).update(handlers=[], level=logging.WARNING if logger is logging.root else 0)
             logging.disable(logging.NOTSET)
@@ -61,12 +64,12 @@ class Loader:
         return module
 
     def give_up(self, name: str) -> None:
-        """Leave that name to another module. Those that have imported the student's keep it."""
+        """Leave that name to another module. Modules that have already imported the student's one keep it."""
         self._modules.pop(name, None)
         sys.modules.pop(name, None)
 
     def go_on(self, module: ModuleType, statements: list[Statement]) -> None:
-        """More of the main module, which has no stand-ins or mends."""
+        """Run more statements of the main module, which has no stand-ins or mends."""
         spelling.add(self._modules[self._main].file, (statement.code for statement in statements))
         for statement in statements:
             self._run(self._main, statement, vars(module))
@@ -77,14 +80,14 @@ class Loader:
         return ModuleSpec(name, self, is_package=self._is_package(name))  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """Python's own kind of module will do."""
+        """Return None, so that Python makes an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
         self.fill(module, module.__name__)
 
     def fill(self, module: ModuleType, name: str) -> None:
         vars(module)["__builtins__"] = vars(builtins)
-        # Where it would lie among its data, whichever folder it was handed in in.
+        # The module's path is beside its data files, whichever folder the student handed it in from.
         path = self._folder.joinpath(*name.split("."))
         module.__file__, module.__package__ = f"{path}.py", name.rpartition(".")[0]
         if self._is_package(name):

@@ -13,7 +13,7 @@ from typing import Any
 
 
 def apply_mend(module: ModuleType, kind: str, name: str, detail: str) -> None:
-    """It may be called again, and before the name is defined."""
+    """Put one slip right. It is safe to call this again, and before the name is defined."""
     outer, _, member = name.rpartition(".")
     owner = vars(module).get(outer) if outer else module
     if not isinstance(owner, type | ModuleType):
@@ -29,7 +29,11 @@ def apply_mend(module: ModuleType, kind: str, name: str, detail: str) -> None:
 
 
 class _Alias:
-    """Respelling the source would not do: `.value` may be their method here, and an enum's there."""
+    """A descriptor that passes the student's spelling on to the right name.
+
+    Respelling the source would not do: `.value` may be the student's method in one place, and an enum's
+    attribute in another.
+    """
 
     def __init__(self, right: str) -> None:
         self._right = right
@@ -62,9 +66,9 @@ def _returning(function: Callable[..., Any], as_text: bool) -> Callable[..., Any
         rest = printed.getvalue()
         if result is None and rest:
             before, result = ("", rest.removesuffix("\n")) if as_text else _last_value(rest, last)
-            # The student's other functions may count on it to print.
+            # The student's other functions may count on this function to print.
             callers = traceback.walk_stack(sys._getframe())
-            rest = rest if any(each.f_globals is function.__globals__ for each, _ in callers) else before
+            rest = rest if any(frame.f_globals is function.__globals__ for frame, _ in callers) else before
         sys.stdout.write(rest)
         return result
 
@@ -72,7 +76,7 @@ def _returning(function: Callable[..., Any], as_text: bool) -> Callable[..., Any
 
 
 def _last_value(printed: str, objects: list[Any]) -> tuple[str, Any]:
-    """All before the last line. Then the only value in that line, or else its text."""
+    """Give the text before the last line, and the only value in that line or else the line itself."""
     before, end, line = printed.rstrip("\n").rpartition("\n")
     values = objects or _literals([line]) or _literals(line.removesuffix(".").split())
     return before + end, values[0] if len(values) == 1 else line

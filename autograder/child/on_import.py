@@ -11,7 +11,7 @@ _adjustments: dict[str, Callable[[Any], object]] = {}
 
 
 def on_import(name: str, adjust: Callable[[Any], object]) -> None:
-    """`adjust` is given the module of this name: at once if it is loaded, or else when it is."""
+    """Call `adjust` with the module of this name: at once if it is loaded, or else as soon as it is."""
     if name in sys.modules:
         adjust(sys.modules[name])
         return
@@ -29,7 +29,7 @@ class _Finder:
 
         def load_and_adjust(module: ModuleType) -> None:
             load(module)
-            # A version that is laid out otherwise is left as it is.
+            # A version of the library that lacks the expected attributes is left as it is.
             with contextlib.suppress(AttributeError):
                 _adjustments[name](module)
 

@@ -16,7 +16,7 @@ from autograder.bridge.objects import ObjectWire, is_library
 from autograder.bridge.operations import ON_OBJECTS
 from autograder.child.equality import agrees_with_everything, attributes_of
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 _unmarshal = functools.lru_cache(maxsize=32)(marshal.loads)
 
@@ -38,9 +38,9 @@ def _parameters(module: ModuleType, name: str) -> Any:
         return False
     stars = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
     listed = tuple(
-        f"{stars.get(each.kind, '')}{each.name}"
-        + ("" if each.default is each.empty else f"={each.default!r}")
-        for each in inspect.signature(function).parameters.values()
+        f"{stars.get(parameter.kind, '')}{parameter.name}"
+        + ("" if parameter.default is parameter.empty else f"={parameter.default!r}")
+        for parameter in inspect.signature(function).parameters.values()
     )
     owner, _, member = name.partition(".")
     takes_self = member and isinstance(inspect.getattr_static(getattr(module, owner), member), FunctionType)
@@ -50,7 +50,7 @@ def _parameters(module: ModuleType, name: str) -> Any:
 
 
 def _subclass(name: str, bases: tuple[type, ...], members: tuple[tuple[str, str, Any], ...]) -> type:
-    """A class that a test derives from the student's. Its methods run on the test's side."""
+    """Make a class that a test derives from the student's. Its methods run on the test's side."""
     wrappers: dict[str, Any] = {"staticmethod": staticmethod, "classmethod": classmethod}
     wrappers |= {"property": lambda parts: property(*parts), "": lambda value: value}
     names = {key: wrappers[wrapper](value) for key, wrapper, value in members}
@@ -108,7 +108,7 @@ class ChildWire(ObjectWire):
         if kind != "function":
             return super().make(number, kind, *details)
 
-        # A real function, so that it binds like a method when it is set on a class.
+        # The callback is a real function, so that it binds like a method when it is set on a class.
         def callback(*args: Any, **keywords: Any) -> Any:
             return self.ask("call", callback, args, tuple(keywords.items()))
 

@@ -1,4 +1,4 @@
-"""When time is up, the call in hand gets a little longer, to tell slow calls from one that does not end."""
+"""When time is up, the running call gets a little longer, to tell slow calls from one that never ends."""
 
 import builtins
 from collections.abc import Container
@@ -7,7 +7,7 @@ from types import FrameType
 from autograder.child.budget import set_timer
 from autograder.child.places import own_frames
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 _SHARE, _MOST_SECONDS = 1 / 20, 0.2
 

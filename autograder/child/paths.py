@@ -3,8 +3,8 @@
 macOS and Windows ignore capitals and how an accent is composed, Windows takes backslashes, and a full path
 names folders that only the student has. If such a path fits just one file here, that file is used.
 
-Only what the student's code spells is ever changed. So a path that a test chooses, perhaps because it is not
-there, is taken as it is, and so are those that a library tries for itself.
+Only what the student's code spells is ever changed. So a path that a test chooses, perhaps because the file
+is missing, is taken as it is, and so is a path that a library tries for itself.
 """
 
 import os
@@ -20,25 +20,28 @@ from autograder.child.places import running_at
 from autograder.child.spelling import spelling, steps_of
 from autograder.words import folded, same_start
 
-# Taken now, since these are wrapped, and a test may patch them too.
+# These are saved at import, since they get wrapped, and a test may patch them too.
 _access, _getcwd, _listdir, _scandir = os.access, os.getcwd, os.listdir, os.scandir
-# A drive, a share or a home folder. One of these may exist under `check`, but will not when it is graded.
+# This matches a drive, a share or a home folder. Such a path may exist under `check`, but not in grading.
 _PERSONAL = re.compile(r"[A-Za-z]:[/\\]|\\\\|~[/\\]|/(?:Users|home|root)/")
-# The modules that look for a file on their caller's behalf.
+# These modules look for a file on their caller's behalf.
 _GO_BETWEENS = ("autograder", "genericpath", "glob", "ntpath", "os", "pathlib", "posixpath")
 
 
 class PathUse(Enum):
-    # As `os.path.exists` does.
+    # The code only looks, as `os.path.exists` does.
     LOOK = auto()
     READ = auto()
-    # Appending, or reading and writing.
+    # The code appends, or both reads and writes.
     UPDATE = auto()
     REPLACE = auto()
 
 
 class Paths:
-    """`opened` hears the student's line and the file that was used for it. It is made in the work folder."""
+    """A corrector of the student's paths. Make it while the work folder is the current folder.
+
+    It calls `opened` with the student's line and the file that was used for it.
+    """
 
     def __init__(self, doubt: Callable[[str], None], opened: Callable[[Line, str], None]) -> None:
         self._doubt, self._opened = doubt, opened
@@ -47,11 +50,11 @@ class Paths:
         self._told: set[Line] = set()
 
     def meant(self, path: str, use: PathUse) -> str | None:
-        """The path to use in its place, if any."""
+        """Give the path to use instead of this one, or None."""
         is_personal = _PERSONAL.match(path) and not path.startswith(self._scratch)
         if (not is_personal and _exists(path)) or not _student_is_running():
             return None
-        # The code may have made it absolute, as `Path.resolve` does.
+        # The code may have made the path absolute, as `Path.resolve` does.
         path = path.removeprefix(_getcwd() + os.sep)
         if path.startswith(self._scratch):
             found = self._nearby(self._scratch, path.removeprefix(self._scratch), use)
@@ -67,7 +70,7 @@ class Paths:
         return found
 
     def pattern_meant(self, pattern: str) -> str:
-        """For `glob`, which has to see where the folders end."""
+        """Turn the student's backslashes into slashes for `glob`, which has to see where the folders end."""
         is_for_windows = os.sep == "/" and "\\" in pattern
         if is_for_windows and _student_is_running() and spelling.has_backslashes_of(pattern):
             pattern = pattern.replace("\\", "/")
@@ -75,7 +78,7 @@ class Paths:
         return pattern
 
     def _nearby(self, start: str, path: str, use: PathUse) -> str | None:
-        """A path that is right but for its backslashes, capitals and accents."""
+        """Find the file for a path that is right except for its backslashes, capitals and accents."""
         is_theirs = "\\" not in path or spelling.has_backslashes_of(path)
         found, steps = start, steps_of(path)
         for step in steps:
@@ -98,7 +101,7 @@ class Paths:
             found += fitting[0] + os.sep
         found = found.removesuffix(os.sep)
         if "\\" not in path and steps_of(found.removeprefix(start)) == steps:
-            return None  # It failed for another reason, such as a slash after a file's name.
+            return None  # The path failed for another reason, such as a slash after a file's name.
         if not is_theirs:
             self._doubt(f"The path {path} leads to a file on Windows, but not here.")
             return None
@@ -108,7 +111,10 @@ class Paths:
         return found
 
     def _from_elsewhere(self, path: str, use: PathUse) -> str | None:
-        """A full path on another computer. Nothing is written to a file that only has the same name."""
+        """Find the file for a full path on another computer.
+
+        Nothing is written to a file that only has the same name.
+        """
         steps = steps_of(path)
         if not (steps and spelling.has(steps[0]) and _getcwd().startswith(self._scratch)):
             return None
@@ -143,7 +149,7 @@ def _names_like(name: str, folder: str) -> list[str]:
 
 
 def _ending_like(steps: list[str]) -> list[str]:
-    """Of the files and folders under the current one, those that share the most with the end of a path."""
+    """Find the files and folders under the current one that share the most with the end of a path."""
     backwards = [folded(step) for step in reversed(steps)]
     shared: dict[str, int] = {}
     folders = [""]
@@ -165,7 +171,10 @@ def _ending_like(steps: list[str]) -> list[str]:
 
 
 def _student_is_running() -> bool:
-    """Asked for each file that is not there, and quicker than finding their line."""
+    """Say whether student code is on the stack.
+
+    This runs for each missing file, and is quicker than finding the student's line.
+    """
     caller: FrameType | None = sys._getframe()
     while caller and caller.f_code.co_filename not in spelling.files:
         caller = caller.f_back

@@ -8,12 +8,12 @@ from types import FrameType
 
 from autograder.bridge.messages import Line
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 
 def own_frames(files: Container[str]) -> Iterator[FrameType]:
-    """The innermost first."""
-    return (each for each, _ in traceback.walk_stack(sys._getframe()) if each.f_code.co_filename in files)
+    """Give the running frames of the student's code, innermost first."""
+    return (frame for frame, _ in traceback.walk_stack(sys._getframe()) if frame.f_code.co_filename in files)
 
 
 def running_at(files: Container[str]) -> Line:
@@ -25,5 +25,7 @@ def raised_at(error: BaseException, files: Container[str]) -> Line:
 
 
 def _own_line(innermost_first: Iterable[tuple[FrameType, int]], files: Container[str]) -> Line:
-    places = ((each.f_code.co_filename, line or each.f_code.co_firstlineno) for each, line in innermost_first)
+    places = (
+        (frame.f_code.co_filename, line or frame.f_code.co_firstlineno) for frame, line in innermost_first
+    )
     return next((place for place in places if place[0] in files), None)

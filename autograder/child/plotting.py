@@ -14,18 +14,18 @@ from autograder.child.on_import import on_import
 _FILE_BACKENDS = ("pdf", "pgf", "ps", "svg")
 # Each of these is given the last line of a notebook's cell, just before that cell's figures are closed.
 after_cell: list[Callable[[int], None]] = []
-# Whether figures are shown as in a notebook.
+# This is true while figures are shown as in a notebook.
 _inline = False
 
 
 def install() -> None:
-    """Call it before matplotlib is imported."""
+    """Set up the patches. Call this before matplotlib is imported."""
     vars(builtins)[SHOW_FIGURES] = _show_figures
     on_import("matplotlib.pyplot", _patch_pyplot)
 
 
 def forget() -> None:
-    """Call it before the module is loaded anew."""
+    """Close all figures and leave notebook mode. Call this before the module is loaded anew."""
     global _inline
     _inline = False
     _close_all()
@@ -40,7 +40,7 @@ def _show_figures(line: int) -> None:
 
 
 def _close_all() -> None:
-    """Not by `pyplot.close`, which a test may have patched."""
+    """Close all figures without `pyplot.close`, which a test may have patched."""
     if helpers := sys.modules.get("matplotlib._pylab_helpers"):
         helpers.Gcf.destroy_all()
 

@@ -18,12 +18,12 @@ from autograder.child.on_import import on_import
 from autograder.child.spelling import steps_of
 
 _MAX_CHAIN, _MAX_DOUBTS = 10, 5
-# The modules that list folders for their caller, and pass over one that is refused.
+# These modules list folders for their caller, and silently skip a folder that is refused.
 _WALKERS = ("os", "glob", "pathlib")
 
 
 class Doubts:
-    """Those that the grader has not heard yet. `from_test` says whether the test made an exception."""
+    """The doubts that the grader has not heard yet. `from_test` says whether the test made an exception."""
 
     def __init__(self, from_test: Callable[[object], bool], on_refusal: Callable[[], None]) -> None:
         self._from_test, self._on_refusal = from_test, on_refusal
@@ -35,19 +35,25 @@ class Doubts:
             self._on_refusal()
 
     def add_if_room(self, text: str, file: str = "") -> None:
-        """Other doubts never crowd out a refusal."""
+        """Add a doubt unless there are too many.
+
+        Refusals get extra room, so other doubts cannot crowd them out.
+        """
         if len(self._found) < _MAX_DOUBTS * (2 if text.startswith(REFUSED) else 1):
             self.add(text, file)
 
     def note_refusals(self, error: BaseException | None) -> None:
-        # What the test raised, as a mock's side effect, is no refusal.
+        # An exception that the test raised, say as a mock's side effect, is not a refusal.
         if self._from_test(error):
             return
         for text, file in _refusals_in(error):
             self.add_if_room(text, file)
 
     def watch_silent_refusals(self, student_files: Container[str]) -> None:
-        """Those that no `except` of the student's meets. What a library tries for itself does not count."""
+        """Notice the refusals that reach no `except` block of the student's.
+
+        What a library tries for itself does not count.
+        """
         os.system = partial(self._system, os.system)
         os.scandir = partial(self._scandir, os.scandir, student_files)
         suppress, report = contextlib.suppress.__exit__, threading.excepthook
@@ -75,10 +81,13 @@ class Doubts:
         on_import("concurrent.futures", watch_futures)
 
     def _system(self, real: Callable[[str], int], command: str) -> int:
-        """Unlike the other ways to start a process, `os.system` raises nothing when that is refused."""
+        """Run `os.system` and note a failure.
+
+        Unlike other ways to start a process, it raises no exception.
+        """
         try:
             status = real(command)
-        except PermissionError:  # From the guard. The kernel's refusal only gives a status.
+        except PermissionError:  # The guard raises this. The kernel's refusal only gives a status.
             status = 127
         if status:
             self.add(f"{REFUSED} os.system({command!r:.80}), or the command failed.")
@@ -101,7 +110,10 @@ class Doubts:
 
 
 def _refusals_in(error: BaseException | None) -> Iterator[tuple[str, str]]:
-    """A sentence for each such cause of `error`, with the file that it is about if that must be checked."""
+    """Yield a sentence for each cause of `error` that may be the sandbox's doing.
+
+    With each comes the name of the file that it is about, if that must be checked, or else "".
+    """
     for _ in range(_MAX_CHAIN):
         if error is None:
             return
@@ -118,13 +130,13 @@ def _refusals_in(error: BaseException | None) -> Iterator[tuple[str, str]]:
 def _missing_file(error: BaseException) -> str:
     if isinstance(name := getattr(error, "filename", None), str):
         return name
-    # NumPy gives it only in its message.
+    # NumPy gives the file's name only in its message.
     message = error_text(error)
     return message.removesuffix(" not found.") if message.endswith(" not found.") else ""
 
 
 def failed_spies(error: BaseException, student_files: Container[str]) -> Iterator[tuple[str, str]]:
-    """The same, if a function that the test put inside went wrong while student code was calling it."""
+    """Yield a doubt if a function that the test put inside went wrong while student code was calling it."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     theirs = [at for at, frame in enumerate(frames) if frame.f_code.co_filename in student_files]
     spies = (

@@ -14,12 +14,12 @@ from typing import Any
 from autograder.bridge.constants import CALENDARS, CLOCKS, REPEATABLE_CLASS, REPEATABLE_FUNCTION
 from autograder.bridge.numbering import forget_numbers, number_of
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 _SOME_RECENT_TIME = 1_700_000_000
 
 
-# What the clock last showed to a seed, in seconds. It is None until the test first asks.
+# The clock last showed this many seconds to a random seed. It is None until the test first asks.
 _seconds: float | None = None
 
 
@@ -28,7 +28,7 @@ def install() -> None:
 
 
 def restart(*, loading: bool) -> None:
-    """Objects that top-level code has made keep their numbers during the test."""
+    """Restart the clock. Objects that top-level code has made keep their numbers during the test."""
     global _seconds
     _seconds = None
     if loading:
@@ -36,7 +36,10 @@ def restart(*, loading: bool) -> None:
 
 
 def _hash_by_number(kind: Any) -> Any:
-    """It runs after the class's own decorators, which may give it a hash or take that away."""
+    """Make a class's objects hash by number.
+
+    This runs after the class's own decorators, which may give it a hash or take that away.
+    """
     # A protocol would demand the new member of all its instances.
     if not issubclass(type(kind), type) or vars(kind).get("_is_protocol"):
         return kind
@@ -54,7 +57,10 @@ def _hash_by_number(kind: Any) -> Any:
 
 
 def _replace_function(function: Any) -> Any:
-    """A function of the student's own, or a clock that a test has patched, stays as it is."""
+    """Give a repeatable version of `id` or a real clock.
+
+    A function of the student's own, or a clock that a test has patched, stays as it is.
+    """
     if function is id:
         return number_of
     if type(function) is BuiltinFunctionType and function.__name__ in CLOCKS:
@@ -63,7 +69,7 @@ def _replace_function(function: Any) -> Any:
 
 
 def _read_clock(clock: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-    """A reading of the same type as the real one, drawn from the test's seed as a missing seed is."""
+    """Give a reading of the same type as the real one, but drawn from the test's random seed."""
     global _seconds
     real, name = clock(*args, **keywords), clock.__name__.removesuffix("_ns")
     fraction = int.from_bytes(os.urandom(6)) / 2**48

@@ -7,7 +7,7 @@ import subprocess
 from typing import Any, Self
 
 COLUMNS, LINES = 80, 24
-# What each command prints, other than codes for the terminal.
+# Each command prints this text, apart from codes for the terminal.
 _COMMANDS = {
     r"(\S*/)?(clear|reset)( -\w)?|cls|clear-host|tput (clear|reset)": "",
     r"(printf|echo( -\w+)?) [\"']?((\\033|\\e|\\x1b|\x1b)(c|\[[\d;]*[hj]))+[\"']?": "",
@@ -20,7 +20,7 @@ _WRAPPING = re.compile(r"^(\S*sh -c|cmd(\.exe)? /c|powershell( -command)?) |\d?>
 
 
 def output_of(command: Any) -> str | None:
-    """None unless every part of the command is one of those above."""
+    """Give what the command prints, or None unless every part of it is in `_COMMANDS`."""
     words = command if isinstance(command, list | tuple) else [command]
     printed = ""
     for part in re.split(r"\|\||&&?|;(?!\d)", " ".join(map(str, words)).lower()):

@@ -25,7 +25,10 @@ _NO_LINE, _MOST_ENDS = "EOF when reading a line", 1000
 
 
 class _StillAsking(BaseException):
-    """Each `except` block of the student's raises it again."""
+    """The program keeps asking for input after its end.
+
+    Each `except` block of the student's re-raises this.
+    """
 
 
 class _Output(io.BufferedIOBase):
@@ -44,11 +47,11 @@ class _Output(io.BufferedIOBase):
         return len(data)
 
     def close(self) -> None:
-        """Stays open: a program may wrap `sys.stdout.buffer` again and drop the old wrapper."""
+        """Stay open, since a program may wrap `sys.stdout.buffer` again and drop the old wrapper."""
 
 
 class _EchoedInput(io.TextIOWrapper):
-    """A terminal shows what is typed, as it is read."""
+    """Standard input that shows what is typed as it is read, as a terminal does."""
 
     echo: Callable[[bytes], None]
 
@@ -66,7 +69,10 @@ class _EchoedInput(io.TextIOWrapper):
 
 
 class ScriptProcess:
-    """`texts` are the student's files, for a traceback to quote. `flood` ends a run that prints too much."""
+    """One run of the student's file as a program.
+
+    `texts` are the student's files, for a traceback to quote. `flood` ends a run that prints too much.
+    """
 
     def __init__(self, texts: dict[str, str], room: int, flood: Callable[[], NoReturn]) -> None:
         self._texts, self._room, self._flood = texts, room, flood
@@ -74,7 +80,7 @@ class ScriptProcess:
         self._outputs = _Output(1, self._show), _Output(2, self._show)
         self._written = self._outputs[0].data, self._outputs[1].data, self._screen
         self.error: BaseException | None = None
-        # Each time that the program caught the end of its input, and how much it had written by then.
+        # Each entry is an end of input that the program caught, with how much it had written by then.
         self._ends: list[tuple[EOFError, list[int]]] = []
 
     def start(self, loader: Loader, module: str, argv: list[str], typed: str) -> ScriptEnd:
@@ -93,9 +99,13 @@ class ScriptProcess:
         return ScriptEnd(out, errors, code, screen)
 
     def caught(self, error: BaseException | None) -> None:
-        """A test may stop typing halfway. A loop that asks again after any error is right at a terminal."""
+        """Note that the program caught the end of its input, and stop it once that has happened too often.
+
+        A test may stop typing halfway, and a loop that asks again after any exception is correct at a
+        terminal.
+        """
         if type(error) is EOFError and error.args == (_NO_LINE,):
-            self._ends.append((error, [len(each) for each in self._written]))
+            self._ends.append((error, [len(data) for data in self._written]))
         if len(self._ends) > _MOST_ENDS:
             raise _StillAsking
 
@@ -123,7 +133,7 @@ class ScriptProcess:
         return 0
 
     def _traceback(self, error: BaseException) -> str:
-        """With the student's own lines alone."""
+        """Format a traceback that shows only the student's own lines."""
         for file, text in self._texts.items():
             remember_source(file, text)
         told: traceback.TracebackException | None = traceback.TracebackException.from_exception(error)
@@ -146,8 +156,11 @@ class ScriptProcess:
 
     @contextlib.contextmanager
     def _streams(self, typed: bytes) -> Iterator[None]:
-        """Real files lie behind the three descriptors, for a program that uses `open(0)` or `os.write`."""
-        names = [name for each in ("stdin", "stdout", "stderr") for name in (each, f"__{each}__")]
+        """Replace the standard streams for one run.
+
+        Real files lie behind the three descriptors, for a program that uses `open(0)` or `os.write`.
+        """
+        names = [name for stream in ("stdin", "stdout", "stderr") for name in (stream, f"__{stream}__")]
         before = {name: getattr(sys, name) for name in names}
         with contextlib.ExitStack() as stack:
             files = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(3)]
@@ -159,8 +172,10 @@ class ScriptProcess:
                 os.dup2(file.fileno(), descriptor)
             stdin = _EchoedInput(open(0, "rb", closefd=False), "utf-8")  # noqa: SIM115
             stdin.echo = self._echo
-            texts = [text_stream(each, write_through=True) for each in self._outputs]
-            vars(sys).update(zip(names, [each for each in (stdin, *texts) for _ in range(2)], strict=True))
+            texts = [text_stream(output, write_through=True) for output in self._outputs]
+            vars(sys).update(
+                zip(names, [stream for stream in (stdin, *texts) for _ in range(2)], strict=True)
+            )
             stack.callback(vars(sys).update, before)
             yield
             for file, output in zip(files[1:], self._outputs, strict=True):
@@ -177,7 +192,7 @@ def _as_main(loader: Loader, module: str) -> None:
 
 @contextlib.contextmanager
 def _own_process(loader: Loader, argv: list[str]) -> Iterator[list[Callable[[], Any]]]:
-    """The run finds none of the student's modules loaded, and leaves nothing behind but its files."""
+    """Imitate a new process: the run finds no student module loaded, and leaves behind only its files."""
     at_exit: list[Callable[[], Any]] = []
 
     def register(function: Any, /, *args: Any, **keywords: Any) -> Any:
@@ -203,8 +218,8 @@ def _own_process(loader: Loader, argv: list[str]) -> Iterator[list[Callable[[], 
 
 
 def _flush_files() -> None:
-    """Python does that as it ends, for a program that never closes what it writes."""
-    for each in gc.get_objects():
-        if issubclass(type(each), io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
+    """Flush every open file, as Python does at exit for a program that never closes what it writes."""
+    for value in gc.get_objects():
+        if issubclass(type(value), io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
             with contextlib.suppress(Exception):
-                each.flush()
+                value.flush()

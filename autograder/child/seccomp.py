@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from autograder.child.system import prctl, system_call
 
-# Each call's number on x86-64, then on ARM64 where it has one.
+# Each entry has a call's name, its number on x86-64, and its number on ARM64 where it has one.
 _NUMBERS = """
     read:0:63 write:1:64 readv:19:65 writev:20:66 pread64:17:67 pwrite64:18:68 close:3:57 lseek:8:62
     stat:4: lstat:6: fstat:5:80 newfstatat:262:79 statx:332:291 access:21: faccessat:269:48 faccessat2:439:439
@@ -30,27 +30,26 @@ _NUMBERS = """
     open:2: openat:257:56 clone:56:220 clone3:435:435 kill:62:129 tgkill:234:131 fcntl:72:25 ioctl:16:29
     prlimit64:302:261 socketpair:53:199 listxattr:194:11 llistxattr:195:12 flistxattr:196:13
 """
-# The column above, and the kernel's name for the architecture.
+# Each machine has its column in `_NUMBERS`, and the kernel's name for its architecture.
 _MACHINES = {"x86_64": (1, 0xC000003E), "aarch64": (2, 0xC00000B7)}
 
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _ALLOW, _ASK, _FAIL, _KILL = 0x7FFF0000, 0x7FC00000, 0x00050000, 0x80000000
-_OWN_PID = 0x7EADBEEF  # Stands for the child's process id until it has one.
+_OWN_PID = 0x7EADBEEF  # This stands for the child's process id until it has one.
 _ALL_BITS, _THREAD = 0xFFFFFFFF, 0x10000
 
-# Calls that are refused with an error which makes their callers do without them.
+# These calls are refused with an error which makes their callers do without them.
 _ABSENT = {
-    # Its flags cannot be inspected; the C library falls back on clone.
+    # The filter cannot inspect this call's flags. The C library falls back on clone.
     "clone3": errno.ENOSYS,
     # `shutil.copy2` copies no extended attributes from a file system that has none.
     **dict.fromkeys(("listxattr", "llistxattr", "flistxattr"), errno.ENOTSUP),
 }
 
-# Calls that are allowed only where (an argument & a mask) is one of some values.
-_OPEN_FLAGS = (
-    os.O_TRUNC | 3,
-    (0, 1, 2, os.O_TRUNC | 1, os.O_TRUNC | 2),
-)  # Old Landlock misses a "read" that truncates.
+# Old versions of Landlock miss an open for reading that truncates, so the filter refuses that.
+_OPEN_FLAGS = (os.O_TRUNC | 3, (0, 1, 2, os.O_TRUNC | 1, os.O_TRUNC | 2))
+# Each of these calls has an argument's position, a mask and some values. The call is allowed only if
+# `argument & mask` is one of the values.
 _Conditions = dict[str, tuple[int, int, tuple[int, ...]]]
 _CONDITIONS: _Conditions = {
     "open": (1, *_OPEN_FLAGS),
@@ -59,19 +58,22 @@ _CONDITIONS: _Conditions = {
     "kill": (0, _ALL_BITS, (_OWN_PID,)),
     "tgkill": (0, _ALL_BITS, (_OWN_PID,)),
     "prlimit64": (0, _ALL_BITS, (0,)),
-    # Duplicating, flags and the locks that SQLite takes. Not F_SETOWN, which would signal another process.
+    # These allow duplicating, flags and SQLite's locks, but not F_SETOWN, which would signal another process.
     "fcntl": (1, _ALL_BITS, (0, 1, 2, 3, 4, 5, 6, 7, 1030)),
-    # TCGETS, TIOCGWINSZ, FIONBIO, FIONCLEX and FIOCLEX.
+    # These are TCGETS, TIOCGWINSZ, FIONBIO, FIONCLEX and FIOCLEX.
     "ioctl": (1, _ALL_BITS, (0x5401, 0x5413, 0x5421, 0x5450, 0x5451)),
-    # A connected stream, as asyncio needs. A datagram pair could address other sockets.
+    # asyncio needs a connected stream. A datagram pair is refused, since it could address other sockets.
     "socketpair": (1, 0xF, (1,)),
 }
-# A thread, or a plain fork: no shared memory, no other parent and no new namespace.
+# This allows a thread, or a plain fork with no shared memory, no other parent and no new namespace.
 _WITH_FORKS: _Conditions = {"clone": (0, 0x7E03_8100, (_THREAD | 0x100, 0))}
 
 
 def make_filter(forks: bool = False) -> bytes | None:
-    """None where this kernel or processor cannot have one. With `forks`, a gate must be set up first."""
+    """Make the filter, or give None where this kernel or processor cannot have one.
+
+    With `forks`, a gate must be set up before the filter is applied.
+    """
     try:
         column, architecture = _MACHINES[os.uname().machine]
         prctl(21)  # PR_GET_SECCOMP
@@ -91,7 +93,7 @@ def apply(program: bytes) -> None:
 
 
 def gate_forks() -> int:
-    """From now on a fork waits for an answer from whoever holds the descriptor that this returns."""
+    """Make each later fork wait for an answer from whoever holds the descriptor that this returns."""
     clone, seccomp = {"x86_64": (56, 317), "aarch64": (220, 277)}[os.uname().machine]
     allow = _step(_RETURN, _ALLOW)
     steps = [_step(_LOAD, 0), _step(_IF_EQUAL, clone, 1), allow]
@@ -108,7 +110,7 @@ def _in_memory(program: bytes) -> Iterator[int]:
 
 
 def _ranges(calls: list[tuple[int, str]], conditions: _Conditions) -> list[tuple[int, list[bytes]]]:
-    """The first number of each run of calls that get the same answer, with that answer."""
+    """Give the first number of each run of calls that get the same answer, with that answer."""
     names = dict(calls)
     ranges: list[tuple[int, list[bytes]]] = []
     for number in range(calls[-1][0] + 2):
@@ -119,7 +121,7 @@ def _ranges(calls: list[tuple[int, str]], conditions: _Conditions) -> list[tuple
 
 
 def _search(ranges: list[tuple[int, list[bytes]]]) -> list[bytes]:
-    """A binary search: the kernel tries the filter on every call number each time a child installs it."""
+    """Compile a binary search, since the kernel tries every call number whenever a filter is installed."""
     if len(ranges) == 1:
         return ranges[0][1]
     middle = len(ranges) // 2

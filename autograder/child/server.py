@@ -52,7 +52,7 @@ from autograder.child.refusals import Doubts, failed_spies
 from autograder.child.toplevel import TopLevel, Unwind
 from autograder.child.work import ChildWork
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 _MAX_WARNINGS = 100
 
@@ -70,13 +70,13 @@ class Extension:
 
 
 class Tracer(Protocol):
-    """It follows the student's code as that runs, until `Server.end_trace`."""
+    """An observer that follows the student's code as it runs, until `Server.end_trace`."""
 
     def following(self, operation: str, arguments: tuple[Any, ...]) -> AbstractContextManager[None]:
-        """Each of the test's requests is done within this."""
+        """Give the context manager within which one of the test's requests is carried out."""
 
     def around_statement(self, begins: bool) -> None:
-        """A top-level statement that may do anything begins or ends."""
+        """Note that a top-level statement that may do anything begins or ends."""
 
     def print(self, data: bytes) -> None: ...
 
@@ -111,7 +111,7 @@ class Server:
         self._warnings, self._paused = 0, 0.0
         self._tracer: Tracer | None = None
         self._overtime = Overtime(self._files)
-        # Whoever talks to the test holds this. It is free only while the student's code runs.
+        # A thread holds this lock while it talks to the test. It is free only while the student's code runs.
         self._turn = threading.RLock()
         # This is freed when memory runs out, to leave room to say so.
         self._reserve: bytes | None = bytes(1 << 21)
@@ -155,7 +155,7 @@ class Server:
             _exit(1)
 
     def _answer_requests(self, outermost: bool = False) -> tuple[str, Any]:
-        """Until the answer to a callback comes, which is returned."""
+        """Carry out requests until the answer to a callback comes, and return that answer."""
         while True:
             kind, value = self._receive()
             if kind in ("return", "raise", "unwind"):
@@ -204,7 +204,7 @@ class Server:
             self._out_of_memory(raised_at(error, self._files))
         except BaseException as error:
             self._doubts.note_refusals(error)
-            if not isinstance(error, Unwind):  # That is a spy's verdict, and not its failure.
+            if not isinstance(error, Unwind):  # Unwind carries a spy's verdict, so the spy has not failed.
                 for doubt in failed_spies(error, self._files):
                     self._doubts.add(*doubt)
             return "raise", tuple(Raised(error, raised_at(error, self._files)))
@@ -280,7 +280,7 @@ class Server:
 
     def _use_lent(self, operation: str, target: Any, *arguments: Any) -> Any:
         """Have something done to one of the test's objects, and say which of the student's functions asks."""
-        caller = next((each.f_code.co_name for each in own_frames(self._files)), "")
+        caller = next((frame.f_code.co_name for frame in own_frames(self._files)), "")
         return self._call_back(UseLent(caller, operation, target, arguments))
 
     def _ask(self, prompt: str, may_end: bool) -> str:
@@ -302,7 +302,7 @@ class Server:
             self.stop("forbidden", running_at(self._files), name)
 
     def _report_refusal(self) -> None:
-        """At once, since code that then waits for ever is killed without a last word."""
+        """Send the doubts at once, since code that goes on to wait for ever is killed before it can reply."""
         if not self._top.running:
             self._call_back(SendDoubts())
 
@@ -378,7 +378,7 @@ class Server:
         return work.functions(test.wanted)
 
     def _run_beside(self, module: str, function: str, *arguments: Any) -> Any:
-        """A function of the kit's that the warm parent has loaded. It is given the work first."""
+        """Call one of the kit's functions, which the warm parent has loaded. Pass it the work first."""
         return getattr(sys.modules[module], function)(self.work, *arguments)
 
     def _run_script(self, module: str, argv: tuple[str, ...], typed: str) -> tuple[Any, ...]:

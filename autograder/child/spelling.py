@@ -9,7 +9,7 @@ _WORDS_FOR_HOME = {"home", "HOME", "USERPROFILE"}
 
 
 def steps_of(path: str) -> list[str]:
-    """Its folders and its name, whichever system's separator it has."""
+    """Split a path into its folders and its name, whichever system's separator it has."""
     return [step for step in re.split(r"[/\\]", path) if step]
 
 

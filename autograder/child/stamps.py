@@ -10,7 +10,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-# It is given a full path, then a mode or None, then two times in nanoseconds or None. False is a refusal.
+# The function takes a full path, a mode or None, and two times in nanoseconds or None. It returns False if
+# the grader refuses.
 Ask = Callable[[str, int | None, tuple[int, int] | None], bool]
 
 

@@ -12,7 +12,10 @@ from autograder.bridge.messages import StandInCode
 
 
 class StandIns:
-    """`install` runs after each of the student's statements, so later ones already use the stand-ins."""
+    """One module's stand-ins.
+
+    `install` runs after each student statement, so later ones use the stand-ins.
+    """
 
     def __init__(self, module: ModuleType, helpers: Container[str], code: StandInCode) -> None:
         self._module, self._helpers = module, helpers
@@ -35,13 +38,16 @@ class StandIns:
                 self._set_variable(name, again=name in mentioned)
 
     def _set_definitions(self, last: bool) -> None:
-        """Also between the stand-ins' own statements, since one may derive from another."""
+        """Put the stand-in functions, classes and methods in place.
+
+        This also runs between the stand-ins' own statements, since one class may derive from another.
+        """
         for name in self._names:
             top, _, member = name.partition(".")
             if not callable(self._own.get(top)):
                 continue
             if not member:
-                # If it was imported from a module of the student's own, its callers there need it too.
+                # If the function came from another of the student's modules, its callers there need it too.
                 home = getattr(getattr(self._module, top, None), "__globals__", {})
                 if home is not self._own and home.get("__name__") in self._helpers:
                     home[top] = self._own[top]
@@ -54,7 +60,7 @@ class StandIns:
                 self._replace(name, theirs, member, vars(self._own[top])[member])
 
     def _set_variable(self, name: str, again: bool) -> None:
-        """A copy, since the student's next line may go on to change it in place."""
+        """Give the module a copy of the variable, since the student's next line may change it in place."""
         if again or name not in self._installed or self._installed[name] is not self._own[name]:
             value = self._installed[name] = self._own[name]
             with contextlib.suppress(Exception):
@@ -62,7 +68,7 @@ class StandIns:
             setattr(self._module, name, value)
 
     def _ran(self, code: CodeType) -> bool:
-        """False while it needs a name that the student's module does not have yet."""
+        """Run a stand-in's statement. Return False while it needs a name that the student's module lacks."""
         with contextlib.suppress(Exception):
             exec(code, self._own)
             self._set_definitions(last=False)
@@ -82,13 +88,16 @@ class StandIns:
 
 
 def _refuse_others() -> None:
-    """Else a student could answer one item with the helpers of another's stand-in."""
+    """Refuse any caller but a stand-in.
+
+    Otherwise a student could answer an item with a stand-in's helpers.
+    """
     if sys._getframe(2).f_code.co_filename != STAND_IN_FILE:
         raise PermissionError("this function is private")
 
 
 def _after(theirs: Callable[..., None], correct: Callable[..., None]) -> Callable[..., None]:
-    """Their `__init__` first, so that the attributes that their other methods need remain."""
+    """Make an `__init__` that runs the student's first, so that their other methods keep their attributes."""
 
     def __init__(*args: Any, **kwargs: Any) -> None:
         with contextlib.suppress(Exception):

@@ -22,11 +22,11 @@ from autograder.child.copies import MAX_FILES, Copies, fork_on_request
 from autograder.child.server import Extension, Server
 from autograder.features import load
 
-# What coursework often imports, so that no child has to.
+# Coursework often imports these, so the parent loads them once and no child has to.
 _COMMON = ("collections", "copy", "dataclasses", "itertools", "math", "string", "typing", "__future__")
 _PLOTTING = ("matplotlib.pyplot", "matplotlib.backends.backend_agg")
 FILE_BYTES = 10_000_000
-# Only for a child whose grader has gone; an item's own limits come long before.
+# This limit only ends a child whose grader has gone; an item's own limits come long before.
 _ORPHAN_SECONDS = 1800
 
 
@@ -59,7 +59,10 @@ def _preload(names: Iterable[str]) -> None:
 
 
 def _install() -> None:
-    """Once, for all children. Chance is seeded from here on, so a folder's name must be drawn before."""
+    """Set up the environment once, for all children.
+
+    Randomness is seeded from here on, so a folder's random name must be drawn before this.
+    """
     _preload(["resource"])
     environment.install()
     screen.install()
@@ -71,8 +74,8 @@ def _be_only_child(settings: dict[str, Any], extensions: list[Extension]) -> NoR
     if sys.platform == "win32":
         import msvcrt
 
-        for each in (reads, writes):
-            msvcrt.setmode(each, os.O_BINARY)
+        for descriptor in (reads, writes):
+            msvcrt.setmode(descriptor, os.O_BINARY)
     _install()
     gc.freeze()
     _prepare(settings["scratch"], settings["memory_mb"], _data_size())
@@ -84,14 +87,14 @@ def _be_only_child(settings: dict[str, Any], extensions: list[Extension]) -> NoR
 
 
 def _be_parent(settings: dict[str, Any], extensions: list[Extension]) -> None:
-    """Serve one child at a time. When the grader goes, however it goes, so do the child and the folder."""
+    """Serve one child at a time. However the grader ends, end the child and remove the folder."""
     from autograder.child.confine import Confinement
 
     control = socket.socket(fileno=settings["control"])
     folder = Path(tempfile.mkdtemp(prefix="deckmark-", dir=settings["temp"]))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:
-        confinement = Confinement(folder, [Path(each) for each in settings["hidden"]], settings["landlock"])
+        confinement = Confinement(folder, [Path(path) for path in settings["hidden"]], settings["landlock"])
         control.send(json.dumps([confinement.level, str(folder)]).encode())
         _install()
         gc.freeze()
@@ -116,7 +119,7 @@ def _be_forked_child(
     parent: int,
     extensions: list[Extension],
 ) -> NoReturn:
-    """A second channel is for requests to copy this child."""
+    """Confine this new child, and serve requests. A second channel carries requests to copy the child."""
     try:
         control.close()
         os.setpgid(0, 0)
@@ -148,7 +151,7 @@ def _prepare(folder: str, memory_mb: float, size: int) -> None:
 
     limits = {
         resource.RLIMIT_DATA: size + int((memory_mb + IMPORT_MB) * MEGABYTE),
-        # Wider, since libraries and thread stacks reserve addresses that they never use.
+        # This limit is wider, since libraries and thread stacks reserve addresses that they never use.
         resource.RLIMIT_AS: size + int((memory_mb + 2 * IMPORT_MB) * MEGABYTE),
         resource.RLIMIT_FSIZE: FILE_BYTES,
         resource.RLIMIT_CPU: _ORPHAN_SECONDS,
@@ -158,13 +161,13 @@ def _prepare(folder: str, memory_mb: float, size: int) -> None:
     if sys.platform != "linux":  # macOS does not enforce these two; the test's side watches memory.
         del limits[resource.RLIMIT_DATA], limits[resource.RLIMIT_AS]
     for kind, limit in limits.items():
-        with contextlib.suppress(ValueError):  # It is lower already.
+        with contextlib.suppress(ValueError):  # The limit is lower already.
             resource.setrlimit(kind, (limit, limit))
     add_memory(-IMPORT_MB)
 
 
 def _data_size() -> int:
-    """The memory that Python itself has taken, which is not the student's."""
+    """Give the bytes of memory that Python itself has taken, which are not charged to the student."""
     with contextlib.suppress(OSError):
         return int(Path("/proc/self/statm").read_text().split()[5]) * os.sysconf("SC_PAGE_SIZE")
     return 64 * MEGABYTE

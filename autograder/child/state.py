@@ -2,7 +2,7 @@
 
 Code reaches things by name, so only the names on those lines are followed. They must all lead to plain data,
 the student's own functions and objects, or functions whose answer follows from their arguments. Anything
-else, such as chance, the clock, a file or an iterator, may change unseen.
+else, such as a random generator, the clock, a file or an iterator, may change unseen.
 """
 
 import builtins
@@ -19,10 +19,10 @@ from typing import Any
 
 from autograder.bridge.numbering import number_of
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 _ITERATING = ("FOR_ITER", "GET_ANEXT", "SEND")
-# What a backward jump can begin with.
+# A backward jump begins with one of these opcodes.
 MAY_JUMP_BACK = {dis.EXTENDED_ARG, *(code for name, code in dis.opmap.items() if "BACKWARD" in name)}
 
 ATOMS = (int, str, float, bool, bytes, type(None))
@@ -32,12 +32,16 @@ _PURE_NAMES = """
     ord pow range reversed round slice sorted sum type zip
 """
 _PURE = {
-    id(each): each
-    for each in (
+    id(pure): pure
+    for pure in (
         *(*ATOMS, *_SEQUENCES, *_TABLES, object, number_of),
         *(vars(builtins)[name] for name in _PURE_NAMES.split()),
-        *(each for each in vars(builtins).values() if type(each) is type and issubclass(each, BaseException)),
-        *(each for name, each in vars(math).items() if name[0] != "_" and callable(each)),
+        *(
+            value
+            for value in vars(builtins).values()
+            if type(value) is type and issubclass(value, BaseException)
+        ),
+        *(value for name, value in vars(math).items() if name[0] != "_" and callable(value)),
     )
 }
 _BYTES_PER_STEP = 64
@@ -45,7 +49,7 @@ _ABSENT = object()
 
 
 def _own_dis() -> Any:
-    """A copy with the real built-in functions, so that a spy on `len` sees only the student's calls."""
+    """Load a copy of `dis` with the real built-ins, so that a spy on `len` sees only the student's calls."""
     assert dis.__spec__ and dis.__spec__.loader
     module = importlib.util.module_from_spec(dis.__spec__)
     vars(module)["__builtins__"] = globals()["__builtins__"]
@@ -58,12 +62,12 @@ _get_instructions = _own_dis().get_instructions
 
 @dataclass(frozen=True)
 class Bytecode:
-    # Held, so that its id stays its own.
+    # The code is kept alive, so that no other object gets its id.
     code: CodeType
     instructions: list[dis.Instruction]
-    # Where each backward jump leads, by each offset of it.
+    # This maps each offset of a backward jump, including its prefixes, to the jump's target.
     jumps: dict[int, int]
-    # The starts of the loops that have no iterator.
+    # The loops that have no iterator start at these offsets.
     whiles: set[int]
 
 
@@ -79,9 +83,13 @@ def bytecode_of(code: CodeType) -> Bytecode:
         instructions = [*_get_instructions(code)]
         # An instruction with a large argument begins at the prefixes that carry it.
         meant: dict[int, dis.Instruction] = {}
-        for each in reversed(instructions):
-            meant[each.offset] = meant[each.offset + 2] if each.opcode == dis.EXTENDED_ARG else each
-        jumps = {at: each.argval for at, each in meant.items() if "BACKWARD" in each.opname}
+        for instruction in reversed(instructions):
+            meant[instruction.offset] = (
+                meant[instruction.offset + 2] if instruction.opcode == dis.EXTENDED_ARG else instruction
+            )
+        jumps = {
+            at: instruction.argval for at, instruction in meant.items() if "BACKWARD" in instruction.opname
+        }
         whiles = {start for start in jumps.values() if meant[start].opname not in _ITERATING}
         _known[id(code)] = Bytecode(code, instructions, jumps, whiles)
     return _known[id(code)]
@@ -92,10 +100,10 @@ class Unknown(Exception):
 
 
 class Names:
-    """Those on the lines that have been added. `spend` hears of the work, in steps."""
+    """The names on the lines that have been added. `spend` is told how many steps the work takes."""
 
     def __init__(self, spend: Callable[[int], None]) -> None:
-        # By the id of a function's code.
+        # The keys are the ids of the functions' code objects.
         self.variables: dict[int, set[str]] = defaultdict(set)
         self.attributes: set[str] = set()
         self.globals: dict[tuple[int, str], Mapping[str, Any]] = {}
@@ -106,9 +114,9 @@ class Names:
         return bytecode_of(code)
 
     def add(self, code: CodeType, line: int, module: Mapping[str, Any]) -> None:
-        for each in self.read(code).instructions:
-            if each.positions and each.positions.lineno == line:
-                self._add(each, code, module)
+        for instruction in self.read(code).instructions:
+            if instruction.positions and instruction.positions.lineno == line:
+                self._add(instruction, code, module)
 
     def _add(self, instruction: dis.Instruction, code: CodeType, module: Mapping[str, Any]) -> None:
         name = instruction.argval
@@ -122,12 +130,12 @@ class Names:
             if instruction.opname.endswith(("ATTR", "METHOD")):
                 self.attributes.add(name)
             else:
-                self.variables[id(code)].add(name)  # In a class's body, it may be either.
+                self.variables[id(code)].add(name)  # In a class's body, it may be local or global.
                 self.globals[id(module), name] = module
 
 
 class State:
-    """`files` and `modules` are the student's."""
+    """A reader of the values that `names` lead to. `files` and `modules` are the student's."""
 
     def __init__(
         self, names: Names, files: Container[str], modules: Container[str], spend: Callable[[int], None]
@@ -138,7 +146,7 @@ class State:
         waiting = [variables.get(name, _ABSENT) for name in self._names.variables[id(frame.f_code)]]
         for (_, name), module in self._names.globals.items():
             waiting.append(module.get(name, frame.f_builtins.get(name, _ABSENT)))
-        # Objects are numbered as they come, so that it shows which are one and the same.
+        # Objects are numbered as they come, so that the state shows when two names share one object.
         numbers: dict[int, int] = {}
         found: list[Any] = []
         for value in waiting:
@@ -155,7 +163,7 @@ class State:
         return tuple(found)
 
     def _open(self, value: Any) -> tuple[Any, Iterable[Any]]:
-        """What it is, and what it holds."""
+        """Give a label for what the value is, and the values that it holds."""
         kind = type(value)
         self._spend(1 + (len(value) // 4 if kind in _SEQUENCES or kind in _TABLES else 0))
         if value is _ABSENT or id(value) in _PURE:
@@ -188,14 +196,14 @@ class State:
             return kind, (value.fget, value.fset, value.fdel)
         if kind is type and value.__module__ in self._modules and "__del__" not in vars(value):
             # Python calls these without naming them.
-            special = (each for name, each in vars(value).items() if name[:2] == "__" and _acts(each))
+            special = (member for name, member in vars(value).items() if name[:2] == "__" and _acts(member))
             return id(value), (*value.__bases__, *special, *self._named(vars(value)))
         if type(kind) is type and kind.__base__ and self._is_own_class(kind):
             return object, (kind, *self._named(object.__getattribute__(value, "__dict__")))
         raise Unknown
 
     def _is_own_class(self, kind: type) -> bool:
-        return all(each.__module__ in self._modules for each in kind.__mro__[:-1])
+        return all(base.__module__ in self._modules for base in kind.__mro__[:-1])
 
     def _named(self, members: Mapping[str, Any]) -> list[Any]:
         return [members.get(name, _ABSENT) for name in self._names.attributes]

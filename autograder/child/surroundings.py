@@ -1,4 +1,4 @@
-"""Taking on, in the child, what a test has changed around it: patches, the environment and chance."""
+"""Taking on, in the child, what a test has changed around it: patches, the environment and randomness."""
 
 import contextlib
 import functools
@@ -14,15 +14,18 @@ _chdir, _environ = os.chdir, os.environ
 
 
 class Adopted:
-    """`logged(logger, level, message)` hears what is logged where the test is listening."""
+    """The test's changes that the child has taken on.
+
+    `logged(listener, logger, level, message)` is called with what is logged where the test is listening.
+    """
 
     def __init__(self, logged: Callable[[str, str, int, str], None]) -> None:
         self._logged = logged
-        # How to take back each change, by what it changed.
+        # Each function here takes back one change. Its key says what was changed.
         self._undo: dict[tuple[Any, ...], Callable[[], Any]] = {}
 
     def change(self, changes: tuple[tuple[Any, ...], ...]) -> None:
-        """Each is its kind, what it is about, and then the new value unless the test has taken it back."""
+        """Apply the changes. Each has its kind, its subject, and a new value unless the test took it back."""
         for kind, about, *value in changes:
             self._undo.pop((kind, about), lambda: None)()
             if value:

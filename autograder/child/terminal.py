@@ -26,9 +26,9 @@ class _Sink(io.BufferedIOBase):
 
     def clear(self, room: int) -> None:
         self.data, self.room = bytearray(), room
-        # How much of `data` came within the limit.
+        # This many bytes of `data` came within the limit.
         self._kept, self.dropped = 0, False
-        # What has been written since the last line ended.
+        # These bytes have been written since the last line ended.
         self.open_line = b""
 
     def writable(self) -> bool:
@@ -51,7 +51,7 @@ class _Sink(io.BufferedIOBase):
         return len(data)
 
     def close(self) -> None:
-        """Stays open: a student may wrap `sys.stdout.buffer` again and drop the old wrapper."""
+        """Stay open, since a student may wrap `sys.stdout.buffer` again and drop the old wrapper."""
 
     def take(self) -> str:
         text = self.data.decode("utf-8", "replace")
@@ -61,7 +61,7 @@ class _Sink(io.BufferedIOBase):
 
 
 class _ErrorSink(_Sink):
-    """`written` is called before each write, so that the order of the two streams can be kept."""
+    """The sink for standard error. It calls `written` before each write, to keep the two streams in order."""
 
     written: Callable[[], None]
 
@@ -84,17 +84,17 @@ class _Keyboard(io.RawIOBase):
         return size
 
     def close(self) -> None:
-        """Stays open, as `_Sink` does."""
+        """Stay open, as `_Sink` does."""
 
 
 class Terminal:
-    """Takes the place of the standard streams and `input` for one test."""
+    """A replacement for the standard streams and `input`, for one test."""
 
     def __init__(self, room: int, flood: Callable[[], NoReturn], ask: Ask) -> None:
         self._room, self._ask = room, ask
         self._sink, self._errors = _Sink(1, room, flood), _ErrorSink(2, room, flood)
         self._errors.written = self._before_error
-        # What was written to standard output, then to standard error, and so on in turn.
+        # The pieces alternate: standard output first, then standard error, and so on.
         self._pieces: list[str] = []
         sys.stdout = self._out = text_stream(self._sink)
         sys.stderr = text_stream(self._errors, write_through=True)
@@ -115,7 +115,7 @@ class Terminal:
     def _leads_here(self, stream: object) -> bool:
         try:
             return type(stream) is io.TextIOWrapper and stream.buffer is self._sink
-        except ValueError:  # What newer Pythons say of a detached stream.
+        except ValueError:  # Newer versions of Python raise this for a detached stream.
             return False
 
     @property
@@ -167,7 +167,7 @@ class Terminal:
         return answer
 
     def _read_line(self) -> bytes:
-        """Past the last answer comes the end of the file. Code that will not take that is stopped."""
+        """Give the next answer, or the end of the file after the last. Code that keeps reading is stopped."""
         self._flush()
         if prompt := self._sink.open_line.decode("utf-8", "replace"):
             self._sink.write(b"\n")

@@ -8,9 +8,9 @@ from typing import Any
 
 from autograder.child.on_import import on_import
 
-# Ample for a thread that has nothing left to do.
+# This is ample time for a thread that has nothing left to do.
 _ENDING_SECONDS = 0.05
-# For each pool that is still open, what it was made with.
+# Each pool that is still open was made by this `__init__`, with these arguments.
 _open_pools: weakref.WeakKeyDictionary[Any, tuple[Callable[..., None], Any, Any]] = (
     weakref.WeakKeyDictionary()
 )
@@ -22,13 +22,19 @@ def install() -> None:
 
 
 def restart() -> None:
-    """A fork has none of its original's threads, so the pools that top-level code left open get new ones."""
+    """Give new threads to the pools that top-level code left open.
+
+    A fork has none of its original's threads.
+    """
     for pool, (initialise, args, keywords) in list(_open_pools.items()):
         initialise(pool, *args, **keywords)
 
 
 class _ThreadContext:
-    """A ThreadPool asks for a lock that processes could share, which needs a file outside the sandbox."""
+    """A context that gives a ThreadPool an ordinary lock.
+
+    The pool asks for a lock that processes could share, which would need a file outside the sandbox.
+    """
 
     Lock = staticmethod(threading.Lock)
 
@@ -44,7 +50,7 @@ def _adjust_thread_pool(module: Any) -> None:
 
     def terminate(pool: Any) -> None:
         module.Pool.terminate(pool)
-        # Otherwise it is chance whether they seem to be threads that the code has left running.
+        # Without this wait, the workers would sometimes look like threads that the code has left running.
         for worker in pool._pool:
             if worker is not threading.current_thread():
                 worker.join(_ENDING_SECONDS)

@@ -9,20 +9,23 @@ from queue import Empty, SimpleQueue
 from time import process_time
 from types import FrameType
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
-# Unlike SIGINT, it does nothing at all if the student's code takes the handler away.
+# Unlike SIGINT, this signal does nothing at all if the student's code takes the handler away.
 _SIGNAL = getattr(signal, "SIGBREAK", None) or signal.SIGPROF
 # Windows charges CPU time in steps of this size, so a moment's work can seem to take a whole one.
 _CLOCK_STEP = 1 / 64
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.004, 0.1
-# What is left of a timer that is about to go off. Zero would say that none is set.
+# A timer that is about to go off has this much left. Zero would say that none is set.
 _INSTANT = 1e-6
 _interrupt = _thread.interrupt_main
 
 
 class ThreadTimer:
-    """The thread only knocks. The main thread reads the clock again, so a late knock stops nothing."""
+    """A timer whose thread only sends a signal.
+
+    The main thread then reads the clock again, so a signal that comes late stops nothing.
+    """
 
     def __init__(self) -> None:
         self.threads = 0
@@ -52,7 +55,7 @@ class ThreadTimer:
     def _start(self) -> None:
         signal.signal(_SIGNAL, self._answer)
         if not self.threads:
-            # Not through `threading`, which would list it among the student's own.
+            # This avoids `threading`, which would list the thread among the student's own.
             running: SimpleQueue[None] = SimpleQueue()
             _thread.start_new_thread(self._watch, (running,))
             running.get()
@@ -75,7 +78,8 @@ class ThreadTimer:
             now = process_time()
             if (left := min(self._deadline + _CLOCK_STEP, self._next_round) - now) <= 0:
                 _interrupt(_SIGNAL)
-            # Beside code that is asleep it looks less and less often, or the child would not seem to be.
+            # While the code sleeps, this thread wakes less and less often, or the child would not seem
+            # asleep.
             pause = _SHORTEST_WAIT if now - before > pause / 2 else min(1.5 * pause, _LONGEST_WAIT)
             before = now
             try:

@@ -10,30 +10,30 @@ from autograder.bridge.objects import error_text
 from autograder.child.budget import set_timer
 from autograder.child.refusals import Doubts
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 
 class Unwind(BaseException):
-    """Takes the student's code back to the test, or to the next top-level statement."""
+    """An exception that takes the student's code back to the test, or on to the next top-level statement."""
 
 
 @dataclass
 class TopLevel:
     doubts: Doubts
-    # Tells the grader which statement is next in a trial, and gives its CPU time.
+    # In a trial, this tells the grader which statement is next, and gives that statement's CPU time.
     reach: Callable[[str, int], float]
-    # Forgets what was printed, and says whether anything was.
+    # This forgets what was printed, and says whether anything was.
     discard: Callable[[], bool]
-    # Hears when an action begins, and when it ends.
+    # This is called when an action begins, and when it ends.
     around_action: Callable[[bool], None]
     out_of_memory: Callable[[], NoReturn]
     seconds: float = 0
     running: bool = False
-    # What is forbidden just now. Nothing is, unless the statement in hand is a test.
+    # These names are forbidden at the moment. None is, unless the running statement is a test.
     banned: tuple[str, ...] = ()
-    # The statement in hand has asked for input.
+    # The running statement has asked for input.
     asked: bool = False
-    # In a trial: what happened to each statement that misbehaved.
+    # A trial records here what happened to each statement that misbehaved.
     events: list[TopLevelEvent] | None = None
 
     def begin(self, trial: bool) -> None:
@@ -54,10 +54,11 @@ class TopLevel:
     def _run(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
         number, kind = statement.number, statement.kind
         if (kind != "action" and self.events is None) or not self.running:
-            # Or in a helper module that a function imports: its time and its output are that function's.
+            # If the top level is not running, a function is importing a helper module. The time and the
+            # output then count as that function's.
             self._attempt(statement, names)
         elif self.events is None:
-            # Twice the trial's allowance, so that what passed there passes in every test.
+            # The statement gets twice the trial's time, so that what passed there passes in every test.
             set_timer(2 * self.seconds)
             self._attempt(statement, names)
             self.discard()
@@ -71,7 +72,7 @@ class TopLevel:
                 self.events.append(TopLevelEvent(module, number, what, text, tuple(doubts)))
 
     def _attempt(self, statement: Statement, names: dict[str, Any]) -> tuple[Mishap, str] | None:
-        """What went wrong with the statement as it was written. Then its fallback has been run."""
+        """Run a statement, and its fallback if it fails. Give what first went wrong, or None."""
         problem: tuple[Mishap, str] | None = None
         for code in statement.codes:
             self.asked = False

@@ -13,11 +13,14 @@ from autograder.child.loader import Loader
 from autograder.child.terminal import Ask, Terminal
 from autograder.child.toplevel import TopLevel
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 
 class ChildWork:
-    """It is empty until `open`, and stays so in a child that runs a student's own tests."""
+    """The student's program.
+
+    It is empty until `open`, and stays so in a child that runs a student's tests.
+    """
 
     def __init__(self, top: TopLevel, flooded: Callable[[], NoReturn], ask: Ask) -> None:
         self.top, self._flooded, self._ask = top, flooded, ask
@@ -27,9 +30,9 @@ class ChildWork:
         self.before_load: list[Callable[[], None]] = [plotting.forget]
         self.terminal: Terminal | None = None
         self.module: Any = None
-        # The module's names as they were when it was new.
+        # The module had these names when it was new.
         self.namespace: dict[str, Any] = {}
-        # For output, in bytes.
+        # The code may print this many bytes.
         self.room = 0
         self.run: script.ScriptProcess | None = None
 
@@ -58,7 +61,7 @@ class ChildWork:
 
     def load_more(self, statements: list[Statement], trial: bool) -> list[TopLevelEvent]:
         self.top.begin(trial)
-        self.namespace = {}  # It would keep what the next statements let go of.
+        self.namespace = {}  # The old copy would keep alive what the next statements let go of.
         self.loader.go_on(self.module, statements)
         return self._loaded()
 
