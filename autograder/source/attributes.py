@@ -13,12 +13,15 @@ from autograder.source.spelling import Misspelling, library, member_meant
 _EVERYDAY = (str, list, dict, set, tuple)
 _BUILT_IN = (*_EVERYDAY, int, float, bytes, range, slice, type, property, OSError, StopIteration)
 _EVERYDAY_METHODS = {name for kind in _EVERYDAY for name in dir(kind)}
-# With these, an object may have any attribute.
+# A program that uses one of these can give an object any attribute.
 _DYNAMIC = {"setattr", "__getattr__", "__getattribute__", "__dict__", "vars", "namedtuple"}
 
 
 class Attributes:
-    """Of one program. No types are inferred: a name is wrong only if nothing that it could mean has it."""
+    """The attributes of one program.
+
+    No types are inferred, so a name is wrong only if no possible owner has it.
+    """
 
     def __init__(self, nodes: list[ast.AST], own: Collection[str], given: Collection[str]) -> None:
         """`own` are the program's modules, and `given` the attributes of objects that come from outside."""
@@ -51,12 +54,12 @@ class Attributes:
         self._by_letters = {name.lower(): name for name in sorted(self._members)}
 
     def misspellings(self, nodes: list[ast.AST]) -> Iterator[Misspelling]:
-        """In the nodes of one of its modules."""
+        """Find the misspelt attributes in the nodes of one of the program's modules."""
         modules = {
-            each.asname or each.name: each.name
+            alias.asname or alias.name: alias.name
             for node in nodes
             if isinstance(node, ast.Import)
-            for each in node.names
+            for alias in node.names
         }
         for node in nodes:
             if not isinstance(node, ast.Attribute) or node.attr.startswith("_"):
@@ -73,7 +76,10 @@ class Attributes:
                 yield Misspelling(node.end_lineno or node.lineno, node.attr, meant)
 
     def _members_of_classes(self) -> dict[str, str]:
-        """Each with its kind. What is set but never read, outside `__init__`, may be the slip itself."""
+        """Give each member's kind.
+
+        One that is set outside `__init__` and never read may be the typo itself.
+        """
         return {
             name: found.kind
             for node in self._classes
@@ -94,9 +100,9 @@ class Attributes:
         return meant if meant and (self._is_ours(node) or not self._may_be_a_librarys(node)) else ""
 
     def _is_ours(self, node: ast.Attribute) -> bool:
-        """It is of `self`, in a class that inherits nothing."""
-        around = [each for each in self._classes if node.lineno in lines_of(each)]
-        plain = around and not any(each.bases or each.decorator_list for each in around)
+        """Say whether this is an attribute of `self`, in a class that inherits nothing."""
+        around = [definition for definition in self._classes if node.lineno in lines_of(definition)]
+        plain = around and not any(definition.bases or definition.decorator_list for definition in around)
         return bool(plain) and getattr(node.value, "id", "") == "self"
 
     def _may_be_a_librarys(self, node: ast.Attribute) -> bool:
@@ -108,7 +114,7 @@ class Attributes:
 
 
 def _declared(node: ast.ClassDef) -> dict[str, Binding]:
-    """Annotations without a value, which promise an attribute."""
+    """Give the class's annotated names. Even without a value, an annotation promises an attribute."""
     return {
         statement.target.id: Binding("data", statement.lineno)
         for statement in node.body
@@ -117,18 +123,21 @@ def _declared(node: ast.ClassDef) -> dict[str, Binding]:
 
 
 def _modules_of(node: ast.Import | ast.ImportFrom) -> list[str]:
-    names = [node.module or ""] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
+    names = [node.module or ""] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
     return [name.partition(".")[0] for name in names]
 
 
 @cache
 def _offered(module: ModuleType | None, called: bool) -> frozenset[str]:
-    """What the module and its classes have, or with None the built-in types. Only methods, if `called`."""
-    public = [each for name, each in vars(module).items() if not name.startswith("_")] if module else []
+    """Give the attributes of the module and its classes, or of the built-in types if `module` is None.
+
+    With `called`, give only those that can be called.
+    """
+    public = [value for name, value in vars(module).items() if not name.startswith("_")] if module else []
     held = public or [*_BUILT_IN, io.TextIOWrapper, GeneratorType]
-    owners: list[object] = [base for each in held if isinstance(each, type) for base in each.__mro__]
+    owners: list[object] = [base for value in held if isinstance(value, type) for base in value.__mro__]
     inner = [getattr(module, name, None) for name in ("path", "abc")]
-    owners += [each for each in (module, *inner) if isinstance(each, ModuleType)]
+    owners += [value for value in (module, *inner) if isinstance(value, ModuleType)]
     return frozenset(
         name
         for owner in owners

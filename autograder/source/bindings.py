@@ -20,10 +20,10 @@ _FIRST_NAME = re.compile(r"(\w+)\s*=(?!=)")
 
 
 class Binding(NamedTuple):
-    # A function or class; a variable, attribute or property; or something imported.
+    # A "definition" is a function or class, and "data" is a variable, attribute or property.
     kind: Literal["definition", "data", "import"]
     line: int
-    # The method that sets it, for an attribute.
+    # For an attribute, this names the method that sets it.
     within: str = ""
 
 
@@ -64,7 +64,7 @@ def assigned_in(tree: ast.AST) -> list[str]:
 
 
 def bindings(scope: ast.Module | ast.ClassDef) -> dict[str, Binding]:
-    """Each name with its first binding. A class also has those that its methods assign on `self`."""
+    """Give each name with its first binding. A class also has the names that its methods assign on `self`."""
     found: dict[str, Binding] = {}
     # In a dataclass or a NamedTuple, an annotation alone makes an attribute.
     # The sandbox's own decorators, whose names start with "<", do not count.
@@ -74,8 +74,8 @@ def bindings(scope: ast.Module | ast.ClassDef) -> dict[str, Binding]:
         if has_fields or getattr(node, "value", True):
             found |= dict.fromkeys(bound_by(node), Binding(_kind(node), node.lineno))
     methods = [node for node in scope.body if isinstance(node, FUNCTIONS) and isinstance(scope, ast.ClassDef)]
-    for method in sorted(methods, key=lambda each: each.name != "__init__"):
-        own = [each.arg for each in method.args.args[:1]]
+    for method in sorted(methods, key=lambda function: function.name != "__init__"):
+        own = [parameter.arg for parameter in method.args.args[:1]]
         for inner in ast.walk(method):
             match inner:
                 case ast.Attribute(ast.Name(owner), name, ast.Store()) if owner in own:
@@ -105,7 +105,7 @@ def local_names(function: ast.AST) -> set[str]:
 
 
 def changed_names(statement: ast.stmt) -> set[str]:
-    """What a top-level statement assigns, or may change through an item, attribute or method."""
+    """Give the names that a top-level statement assigns, or may change by an item, attribute or method."""
     names = set()
     for node in ast.walk(statement):
         match node:
@@ -121,7 +121,7 @@ def changed_names(statement: ast.stmt) -> set[str]:
 
 
 def assignments(code: str) -> dict[str, list[str]]:
-    """By name, the statements that set it, without comments and with one space between tokens."""
+    """Give the statements that set each name, without comments and with one space between tokens."""
     found: dict[str, list[str]] = {}
     rows = code.split("\n")
     for block in outline(code):
@@ -132,7 +132,7 @@ def assignments(code: str) -> dict[str, list[str]]:
                 break
             if "=" in line.code:
                 written = "\n".join(rows[line.start : line.stop]).strip()
-                spelt = " ".join(each[0] for each in TOKEN.finditer(written) if each["comment"] is None)
+                spelt = " ".join(token[0] for token in TOKEN.finditer(written) if token["comment"] is None)
                 for name in _names_set(written):
                     found.setdefault(name, []).append(spelt)
     return found

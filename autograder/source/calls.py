@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable, Iterator
 from autograder.source.bindings import changed_names, local_names, set_by
 from autograder.source.definitions import FUNCTIONS, IMPORTS, last_word
 
-# Starts the name of a node that leads from `self.name` in a class to that method in its subclasses.
+# This prefix marks a node that leads from `self.name` in a class to that method in its subclasses.
 _OVERRIDES = "<overrides> "
 
 
@@ -34,7 +34,10 @@ class _Families:
         return _reach(self._subclasses, [name]) - {name}
 
     def above(self, name: str) -> set[str]:
-        """Its ancestors, and those that its subclasses mix in. Beyond an unknown one lies "", any class."""
+        """Give the class's ancestors, and the classes that its subclasses mix in.
+
+        If one of them is unknown, the result includes "", which stands for any class.
+        """
         below = self.below(name)
         above = _reach(self._bases, [name, *below]) - below - {name}
         return above & self.classes if above <= self._known else {*above, ""}
@@ -49,10 +52,10 @@ class CallGraph:
         self._families = _Families(trees)
         for tree in trees:
             self._modules = {
-                each.asname or each.name
+                alias.asname or alias.name
                 for node in tree.body
                 if isinstance(node, ast.Import)
-                for each in node.names
+                for alias in node.names
             }
             # `cart.total()` after `from shop import cart` may mean a function or a method.
             self._imported = set_by(node for node in tree.body if isinstance(node, IMPORTS))
@@ -64,11 +67,11 @@ class CallGraph:
         owner, _, member = name.partition(".")
         if member:
             self._edges[f".{member}"].add(name)
-        if member.startswith("__"):  # Used without being named, wherever the class is.
+        if member.startswith("__"):  # Python calls a special method unnamed, wherever the class is used.
             self._edges[owner].add(name)
 
     def same(self, name: str, other: str) -> None:
-        """Make two methods one."""
+        """Treat two methods as one, so that each reaches the other."""
         for first, second in ((name, other), (other, name)):
             self.declare(first)
             self._edges[first].add(second)
@@ -77,12 +80,12 @@ class CallGraph:
         return _reach(self._edges, roots, avoiding)
 
     def one_way_overrides(self) -> set[str]:
-        """The nodes that lead from a class down to its subclasses, and never round to themselves."""
+        """Give the nodes that lead from a class down to its subclasses, and never back to themselves."""
         overrides = {name: below for name, below in self._edges.items() if name.startswith(_OVERRIDES)}
         return {name for name, below in overrides.items() if name not in self.reach(below)}
 
     def reaching(self, names: Iterable[str], statements: Iterable[ast.stmt]) -> set[ast.stmt]:
-        """Those statements that reach any of `names`. The graph is walked once, backwards."""
+        """Give the statements that reach any of `names`. The graph is walked once, backwards."""
         callers = defaultdict(set)
         for caller, called in self._edges.items():
             for name in called:
@@ -94,9 +97,9 @@ class CallGraph:
         return self.reach(self._mentions(statement))
 
     def members(self, *names: str) -> set[str]:
-        """`names`, with the methods of those that are classes."""
+        """Give `names`, and the methods of any classes among them."""
         prefixes = tuple(f"{name}." for name in names)
-        return {*names, *(each for each in self._edges if each.startswith(prefixes))}
+        return {*names, *(member for member in self._edges if member.startswith(prefixes))}
 
     def _add(self, node: ast.stmt) -> None:
         if isinstance(node, FUNCTIONS):
@@ -107,39 +110,41 @@ class CallGraph:
             for alias in node.names:
                 self._edges[alias.asname or alias.name].add(alias.name)
         else:
-            # A demonstration that calls `random.seed` does not make all who use `random` depend on it.
+            # A demonstration that calls `random.seed` must not become a dependency of all code that uses
+            # `random`.
             names = changed_names(node)
             names -= names & self._modules & sys.stdlib_module_names
-            # By way of a name of the statement's own, since it may set many names and mention many.
+            # The statement gets a node of its own, since it may set many names and mention many.
             between = f"<statement {len(self._edges)}>"
             self._edges[between] = self._mentions(node) if names else set()
             for name in names:
                 self._edges[name].add(between)
 
     def _add_class(self, node: ast.ClassDef) -> None:
-        for each in (*node.bases, *node.decorator_list, *node.body):
-            if isinstance(each, FUNCTIONS):
-                self._edges[f"{node.name}.{each.name}"] |= self._mentions(each, node.name)
-                self.declare(f"{node.name}.{each.name}")
+        for part in (*node.bases, *node.decorator_list, *node.body):
+            if isinstance(part, FUNCTIONS):
+                self._edges[f"{node.name}.{part.name}"] |= self._mentions(part, node.name)
+                self.declare(f"{node.name}.{part.name}")
             else:
-                self._edges[node.name] |= self._mentions(each)
+                self._edges[node.name] |= self._mentions(part)
 
     def _mentions(self, node: ast.AST, owner: str = "") -> set[str]:
         nodes = list(_walk(node))
         names = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-        # Innermost first: what each attribute in a chain such as `a.b.c` starts from.
+        # Working from the inside out, record the name that each attribute in a chain such as `a.b.c` starts
+        # from.
         roots: dict[ast.AST, str] = {}
-        for each in reversed(nodes):
-            if isinstance(each, ast.Attribute):
-                of = each.value.id if isinstance(each.value, ast.Name) else ""
-                names |= {each.attr} if of in self._modules else self._methods(each, owner)
-                roots[each] = roots.get(each.value, of)
-                if roots[each] in self._imported:
-                    names.add(each.attr)
+        for inner in reversed(nodes):
+            if isinstance(inner, ast.Attribute):
+                of = inner.value.id if isinstance(inner.value, ast.Name) else ""
+                names |= {inner.attr} if of in self._modules else self._methods(inner, owner)
+                roots[inner] = roots.get(inner.value, of)
+                if roots[inner] in self._imported:
+                    names.add(inner.attr)
         return names - (local_names(node) if isinstance(node, FUNCTIONS) else set())
 
     def _methods(self, attribute: ast.Attribute, owner: str) -> set[str]:
-        """What it may stand for, in a method of the class `owner`."""
+        """Give the methods that the attribute may stand for, in a method of the class `owner`."""
         families, member = self._families, attribute.attr
         match attribute.value:
             case ast.Name("self") if owner:
@@ -157,7 +162,7 @@ class CallGraph:
 
 
 def _imported_names(statements: list[ast.stmt]) -> set[str]:
-    """Those that keep the name under which they were defined, as `ABC` does, and the base `abc.ABC`."""
+    """Give the imported names that are not renamed, such as `ABC`, also when a base is written `abc.ABC`."""
     names: set[str] = set()
     for node in statements:
         if isinstance(node, ast.ImportFrom):
@@ -177,7 +182,7 @@ def _reach(edges: dict[str, set[str]], roots: Iterable[str], avoiding: Container
 
 
 def passed_to(functions: Container[str], statement: ast.stmt) -> set[str]:
-    """The names whose objects it hands to one of these functions, which may change them."""
+    """Give the names that the statement passes to one of these functions, which may change their objects."""
     calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
     return {
         argument.id
@@ -189,7 +194,7 @@ def passed_to(functions: Container[str], statement: ast.stmt) -> set[str]:
 
 
 def _walk(node: ast.AST) -> Iterator[ast.AST]:
-    """Like ast.walk, without annotations and the classes in `isinstance`, none of whose code is run."""
+    """Walk like `ast.walk`, but skip annotations and the classes in `isinstance`, whose code is not run."""
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())

@@ -12,7 +12,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def definitions(tree: ast.Module) -> dict[str, ast.stmt]:
-    """Top-level functions and classes, and `Class.method`s. The last definition of a name wins."""
+    """Give the top-level functions and classes, and each `Class.method`. A name's last definition wins."""
     found: dict[str, ast.stmt] = {}
     for node in tree.body:
         if isinstance(node, DEFINITIONS):
@@ -27,7 +27,7 @@ def definitions(tree: ast.Module) -> dict[str, ast.stmt]:
 
 
 def named_statements(tree: ast.Module) -> dict[str, ast.stmt]:
-    """All that an item can own: functions, classes, methods and top-level variables."""
+    """Give all that an item can own: functions, classes, methods and top-level variables."""
     found: dict[str, ast.stmt] = {}
     for node in tree.body:
         match node:
@@ -37,12 +37,12 @@ def named_statements(tree: ast.Module) -> dict[str, ast.stmt]:
 
 
 def functions_in(tree: ast.Module) -> dict[str, Function]:
-    """Its `definitions` without the classes themselves."""
+    """Give the module's `definitions` without the classes themselves."""
     return {name: node for name, node in definitions(tree).items() if isinstance(node, FUNCTIONS)}
 
 
 def listed_parameters(definition: ast.stmt) -> list[str]:
-    """A definition's parameters and defaults, without annotations."""
+    """Give a definition's parameters and defaults, without annotations."""
     assert isinstance(definition, FUNCTIONS)
     args = definition.args
     positional = [*args.posonlyargs, *args.args]
@@ -78,23 +78,26 @@ def runs_only_as_program(node: ast.AST) -> TypeGuard[ast.If]:
 
 
 def lines_of(node: ast.stmt | ast.expr) -> range:
-    """Without a definition's decorators."""
+    """Give the node's line numbers, leaving out a definition's decorators."""
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 
 def first_line(statement: ast.stmt) -> int:
-    """With a definition's decorators."""
-    return min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
+    """Give the statement's first line, counting a definition's decorators."""
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
 
 
 def put_on_line(tree: ast.AST, line: int) -> None:
-    """For code of the grader's own. It gets no columns, by which a replay tells it from the student's."""
+    """Put the grader's own code on one line.
+
+    It gets no columns, so a replay can tell it from the student's.
+    """
     for node in ast.walk(tree):
         vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
 
 
 def last_word(node: ast.AST | None) -> str:
-    """Of a name, or of an attribute such as `random.shuffle`."""
+    """Give a name, or the last part of an attribute such as `random.shuffle`."""
     return str(getattr(node, "id", getattr(node, "attr", "")))
 
 
@@ -103,5 +106,5 @@ def is_fixture(decorator: ast.expr) -> bool:
 
 
 def heading(statement: ast.stmt) -> str:
-    """The statement, or the first line of a block."""
+    """Give the statement as text, or only the first line if it is a block."""
     return ast.unparse(statement).partition("\n")[0]

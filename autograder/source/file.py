@@ -18,7 +18,8 @@ MAX_CHARACTERS = 500_000
 MAX_LINES = 20_000
 # Python takes quadratic time to compile many definitions or comprehensions that are alike.
 MAX_SCOPES = 5_000
-# So it does for the fields of one f-string, the keywords of one call and the names of one pattern.
+# It also takes quadratic time for the fields of one f-string, the keywords of one call and the names of one
+# pattern.
 MAX_IN_ONE = 1_000
 
 _SCOPE = re.compile(r"\b(?:def|class|lambda|for)\b")
@@ -32,19 +33,19 @@ MAX_FINALLY_DEPTH = 5
 TOO_DEEP = "this is nested too deeply for Python to read"
 
 _TRY_OR_FINALLY = re.compile(r"^([ \t\f]*+)(try|finally)\b", re.MULTILINE)
-# A `coding` line, up to the name of its encoding.
+# This matches a `coding` line, up to the name of its encoding.
 CODING = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)([-\w.]+)")
 
 # A notebook's own names live in this module.
 NOTEBOOK = "__main__"
 
-# For a notebook: the first line of each cell, and that cell's place in the file.
+# Each pair holds the first line of a notebook's cell, and that cell's place in the file.
 Cells = tuple[tuple[int, int], ...]
 
 
 @lru_cache(maxsize=4)
 def limit_passed(text: str) -> str:
-    """The limit that this source is over, if any."""
+    """Give the limit that this source is over, or "" if there is none."""
     if len(text) > MAX_CHARACTERS:
         return f"{MAX_CHARACTERS:,} characters"
     if text.count("\n") > MAX_LINES:
@@ -67,7 +68,10 @@ def _fields(text: str) -> Iterator[int]:
 
 
 def _keywords(text: str) -> Iterator[int]:
-    """Line by line, so that a bracket left open does not take in the assignments below it."""
+    """Count the keyword arguments in each pair of brackets.
+
+    The count goes line by line, so that a bracket left open does not take in the assignments below it.
+    """
     for line in logical_lines(text):
         counts = [0]
         for sign in _BRACKET_OR_KEYWORD.findall(line.code):
@@ -93,7 +97,7 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     line: int | None = None
     # A person should look before the mark is released.
     review: bool = False
-    # It names a mistake in the code, with its line, and is not merely about how the file was read.
+    # The note names a mistake in the code, with its line, and is not merely about how the file was read.
     mistake: bool = False
 
 
@@ -101,21 +105,21 @@ class Source(Struct, frozen=True, kw_only=True, dict=True):
     """One Python file. Ask `bindings.py`, `written.py`, `definitions.py` and `calls.py` about its `tree`."""
 
     file: str
-    # As the student wrote it, decoded, with "\n" line ends.
+    # The text is as the student wrote it, decoded, with "\n" line ends.
     text: str
-    # What is run. It always compiles, and each line keeps its number. A function or method with a syntax
+    # This code is run. It always compiles, and each line keeps its number. A function or method with a syntax
     # error is replaced by one that raises SyntaxError; any other statement with one is left out.
     code: str
-    # The syntax error in each such function, `Class.method` or class.
+    # This maps each such function, `Class.method` or class to its syntax error.
     broken: dict[str, Note] = {}
-    # It was written for IPython, and so finds `display` and `get_ipython` there.
+    # The file was written for IPython, and so expects `display` and `get_ipython` to exist.
     ipython: bool = False
-    # By line: each magic that was left out, where code that ran after it may have needed it.
+    # These magics, by line, were left out although code that ran after them may have needed them.
     left_out: dict[int, str] = {}
     cells: Cells = ()
-    # `text` with IPython's syntax made plain, if it was written for IPython.
+    # If the file was written for IPython, this is `text` with IPython's syntax made plain.
     translated: str | None = None
-    # Why none of it is run, as a sentence. `code` is then empty.
+    # If none of the file is run, this sentence says why, and `code` is empty.
     refused: str = ""
 
     @cached_property
@@ -125,7 +129,7 @@ class Source(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def python(self) -> str:
-        """As plain Python, with its syntax errors. It differs from `code` only after a rescue."""
+        """The file as plain Python, with its syntax errors. It differs from `code` only after a rescue."""
         return self.text if self.translated is None else self.translated
 
 
@@ -135,37 +139,37 @@ class SyntaxProblem(NamedTuple):
 
 
 def decode_source(data: bytes) -> tuple[str, str]:
-    """A Python file's text, and the name of its encoding for a note."""
+    """Give a Python file's text, and the name of its encoding for a note."""
     declared = CODING.match(data[:500].decode("latin-1"))
     found = decode(data, declared[2]) if declared else decode(data)
     return tidy(str(found)), found.encoding.upper().replace("_", "-").replace("CP125", "Windows-125")
 
 
 def in_cell(cells: Cells, line: int) -> tuple[int, int]:
-    """The cell's number, or 0 for none, and the line within it."""
+    """Give the number of the cell that holds this line, or 0 for none, and the line within that cell."""
     at = bisect_right(cells, line, key=lambda cell: cell[0])
     return (cells[at - 1][1], line - cells[at - 1][0] + 1) if at else (0, line)
 
 
 def first_lines(cells: Iterable[str]) -> list[int]:
-    """Of each cell once they are joined, and the line after the last."""
+    """Give the first line of each cell once they are joined, and then the line after the last cell."""
     return list(accumulate((cell.count("\n") + 1 for cell in cells), initial=1))
 
 
 def changed_rows(written: str, run: str) -> dict[int, str]:
-    """By line, the rows of `written` that were left out or replaced."""
+    """Give the rows of `written` that were left out or replaced, by line number."""
     rows = enumerate(zip(written.split("\n"), run.split("\n"), strict=False), 1)
     return {line: row for line, (row, kept) in rows if row != kept}
 
 
 def parse(code: str) -> ast.Module:
-    """Without the warnings that Python gives about a student's code."""
+    """Parse a student's code without the warnings that Python gives about it."""
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(code)
 
 
 def find_problem(code: str, first_line: int = 1) -> SyntaxProblem | None:
-    """The first syntax error in code that starts at `first_line` of its file."""
+    """Find the first syntax error in code that starts at `first_line` of its file."""
     if "\0" in code:
         return SyntaxProblem("it holds a NUL character", first_line + code.count("\n", 0, code.index("\0")))
     if limit := limit_passed(code):
@@ -174,7 +178,7 @@ def find_problem(code: str, first_line: int = 1) -> SyntaxProblem | None:
         return SyntaxProblem(TOO_DEEP, first_line)
     try:
         with warnings.catch_warnings(action="ignore"):
-            # The name must be no real file's, or Python opens that file to quote the line.
+            # The name must not be that of a real file, or Python opens that file to quote the line.
             compile(code, "", "exec", dont_inherit=True)
     except SyntaxError as error:
         message = re.sub(r"(?<=line )\d{1,9}", lambda line: str(int(line[0]) + first_line - 1), error.msg)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from autograder.source.lines import COMMENT_OR_STRING
 
-# Read from the text, so that it works on a file with syntax errors. An import may stand in a string, as it
-# does in a notebook's JSON or for `exec`.
+# Imports are read from the text, so that a file with syntax errors can be read too. An import may stand in a
+# string, as it does in a notebook's JSON or for `exec`.
 _IMPORT = re.compile(
     r"""(?m)(?:^|[;:"'])[ \t]*+"""
     r"(?:from[ \t]++([\w.]++)[ \t]*+)?\bimport\b[ \t]*+(\([^()]*+\)|(?:[\w., \t]|\\\n)*+)"
@@ -15,7 +15,7 @@ _IMPORT = re.compile(
 
 
 def imported_modules(code: str, package: str = "") -> Iterator[str]:
-    """Every name that could be a module, each package before what is in it."""
+    """Give every imported name that could be a module, with each package before what is in it."""
     for origin, listed in _IMPORT.findall(without_prose(code)):
         if dots := len(origin) - len(origin.lstrip(".")):
             origin = f"{package.rsplit('.', dots - 1)[0]}.{origin[dots:]}".strip(".")
@@ -29,12 +29,15 @@ def imported_modules(code: str, package: str = "") -> Iterator[str]:
 
 
 def without_prose(code: str) -> str:
-    """Without its comments and docstrings, whose words must switch nothing."""
+    """Remove the comments and docstrings, so that their words cannot switch anything on or off."""
     return COMMENT_OR_STRING.sub(_unless_prose, code)
 
 
 def _unless_prose(token: re.Match[str]) -> str:
-    """Nothing for a comment, or for a long string that starts its line, as a docstring does."""
+    """Give "" for a comment, or for a long string that starts its line like a docstring.
+
+    Keep other tokens.
+    """
     if token["quotes"]:
         before = token.string[max(token.start() - 200, 0) : token.start()].rstrip(" \tr")
         return "" if not before or before.endswith("\n") else token[0]
@@ -42,5 +45,5 @@ def _unless_prose(token: re.Match[str]) -> str:
 
 
 def imported_libraries(code: str) -> set[str]:
-    """The top-level names that are not the standard library's."""
+    """Give the top-level imported names that are not in the standard library."""
     return {name for name in imported_modules(code) if "." not in name} - sys.stdlib_module_names

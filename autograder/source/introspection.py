@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from autograder.source.definitions import DEFINITIONS, last_word
 from autograder.source.file import parse
 
-# What the private methods of a stand-in start with.
+# The private methods of a stand-in start with this prefix.
 STAND_IN_PREFIX = "_stand_in_"
 _OF_FUNCTIONS = {"__globals__", "__closure__", "__code__"}
 _OF_FRAMES = {"f_back", "tb_frame", "gi_frame"}
@@ -22,19 +22,19 @@ _OF_LIBRARIES = {
     "threading": {"setprofile", "settrace"},
     "traceback": {"walk_stack"},
 }
-# So many programs have one of these that it counts only where it is plainly the library's.
+# So many programs use this name themselves that it counts only where it is plainly the library's.
 _COMMON = {"stack"}
 # With these, `eval` or `sys.modules`, code can get any library without naming it in an import.
 _IMPORTERS = {"__import__", "import_module"}
 _ANY_WORD = re.compile(
     "|".join(sorted(_OF_FUNCTIONS.union(_OF_FRAMES, [STAND_IN_PREFIX], *_OF_LIBRARIES.values())))
 )
-# As in "{0.__globals__}".
+# This matches a field such as the one in "{0.__globals__}".
 _FORMAT_FIELD = re.compile(r"\{([\w.\[\]]++)")
 
 
 def introspection_in(code: str) -> str:
-    """A word that shows it, if there is one."""
+    """Give a word that shows that the code uses introspection, or "" if there is none."""
     # Most code has no such word, even in pieces, and need not be parsed.
     if not _ANY_WORD.search(re.sub(r"\W+", "", code)):
         return ""
@@ -48,7 +48,7 @@ def introspection_in(code: str) -> str:
 class _Reader:
     def __init__(self, tree: ast.Module) -> None:
         self._nodes = nodes = list(ast.walk(tree))
-        # What each imported name stands for. It may be several things, in different files or functions.
+        # This records what each imported name stands for, which may differ between files or functions.
         self._imported: dict[str, set[str]] = {}
         for alias in (node for node in nodes if isinstance(node, ast.alias)):
             self._imported.setdefault(alias.asname or alias.name, set()).add(alias.name)
@@ -87,7 +87,7 @@ class _Reader:
                 yield f"{library}.{name}" if name in _COMMON else name
 
     def _libraries(self, node: ast.AST) -> set[str]:
-        """Those that an expression such as `sys` or `os.sys` may stand for."""
+        """Give the libraries that an expression such as `sys` or `os.sys` may stand for."""
         if isinstance(node, ast.Name):
             return self._imported.get(node.id, set())
         return {node.attr} if isinstance(node, ast.Attribute) and self._is_imported(node.value) else set()
@@ -98,7 +98,10 @@ class _Reader:
         return last_word(node) in self._imported
 
     def _find_loose_libraries(self) -> Iterator[str]:
-        """Those that the code holds as values, as in `tool = gc`, so that any object might be one of them."""
+        """Find the libraries that the code holds as values, as in `tool = gc`.
+
+        Any object might be one of them.
+        """
         attributes = [node for node in self._nodes if isinstance(node, ast.Attribute)]
         owners = {node.value for node in attributes if not node.attr.startswith("__")}
         for node in self._nodes:
@@ -110,7 +113,7 @@ class _Reader:
                 yield from self._libraries(node)
 
     def _names_in_strings(self) -> Iterator[str]:
-        """A string can be a name for `getattr`, a template for `format`, or code for `eval`."""
+        """Give the names in strings: names for `getattr`, templates for `format`, or code for `eval`."""
         runs_text = any(map(_runs_text, self._nodes))
         for text in _strings(self._nodes):
             is_code = runs_text or text.replace(".", "_").isidentifier()
@@ -122,7 +125,7 @@ def _runs_text(node: ast.AST) -> bool:
 
 
 def _strings(nodes: list[ast.AST]) -> Iterator[str]:
-    """With those that `+` joins as one, and without docstrings and what is only printed."""
+    """Give the strings, joining those that `+` joins. Leave out docstrings and what is only printed."""
     texts: dict[ast.AST, str] = {}
     for node in reversed(nodes):  # The parts of an expression come before it.
         match node:

@@ -8,9 +8,10 @@ from itertools import pairwise
 
 from autograder.source.definitions import MAIN_GUARD
 
-# A string on one line. One that is never closed ends with its line.
+# This matches a string on one line. A string that is never closed ends with its line.
 SHORT_STRING = r"""  "(?:[^"\\\n]|\\[\s\S])*+"?  |  '(?:[^'\\\n]|\\[\s\S])*+'?  """
-# Quotes after a backslash open no long string, or each in an unclosed one would search to the file's end.
+# Quotes after a backslash do not open a long string. Otherwise each such quote inside an unclosed string
+# would start a search to the end of the file.
 TOKEN = re.compile(
     rf"""\#(?P<comment>.*)
       | (?<!\\) (?P<quotes>"{{3}}|'{{3}}) (?P<long>(?:\\[\s\S]|(?!(?P=quotes))[^\\])*+) (?P=quotes)
@@ -21,7 +22,7 @@ TOKEN = re.compile(
 
 COMMENT_OR_STRING = re.compile(rf"""(?=[\#'"])(?:{TOKEN.pattern})""", re.VERBOSE)
 
-# Coarser than tokens: only what decides where a logical line ends.
+# These pieces are coarser than tokens: they show only what decides where a logical line ends.
 _PIECE = re.compile(
     rf"""(?P<comment>\#.*) | (?P<triple>'{{3}}|"{{3}}) | (?P<string>{SHORT_STRING})
     | (?P<open>[(\[{{]) | (?P<close>[)\]}}]) | (?P<joined>\\\n) | (?P<newline>\n)
@@ -54,9 +55,9 @@ class LogicalLine:
     start: int
     stop: int
     indent: str
-    # Without comments, and with every string emptied.
+    # The code has no comments, and every string in it is emptied.
     code: str
-    # "def" or "class" for a header, even a mistyped one.
+    # The kind is "def" or "class" for a header, even a mistyped one.
     kind: str = ""
     name: str = ""
     after_blank: bool = False
@@ -75,7 +76,7 @@ class _PhysicalLine:
     number: int
     indent: str
     pieces: list[str]
-    # Where the innermost bracket that is open at the start of the row stands.
+    # This gives the position of the innermost bracket that is open at the start of the row.
     bracket: int | None = None
     joined: bool = False
 
@@ -103,7 +104,7 @@ def logical_lines(text: str) -> list[LogicalLine]:
 
 
 def _rows(text: str) -> tuple[list[_PhysicalLine], set[int]]:
-    """Each physical line that starts outside a string, and the brackets that are never closed."""
+    """Give each physical line that starts outside a string, and the brackets that are never closed."""
     rows: list[_PhysicalLine] = []
     brackets: list[int] = []
     unclosed: set[int] = set()
@@ -140,9 +141,9 @@ def _skip_indent(text: str, at: int) -> int:
 
 
 def _end_of_string(text: str, start: int, quotes: str) -> int:
-    """Where a triple-quoted string ends. One that was never closed ends with its line.
+    """Find where a triple-quoted string ends. One that was never closed ends with its line.
 
-    Python would close that one with the quotes that open the next string. So quotes are taken as opening
+    Python would close such a string with the quotes that open the next one. So quotes are taken as opening
     ones if they stand where a string starts, and the quotes after them do not.
     """
     if first := _CLOSER[quotes].match(text, start):
@@ -160,7 +161,7 @@ def _runs_into_word(string: re.Match[str]) -> bool:
 
 
 def _looks_opening(string: re.Match[str]) -> bool:
-    """Whether the quotes that end this text stand where a docstring or a value would start."""
+    """Say whether the quotes that end this text stand where a docstring or a value would start."""
     above, _, before = string[0][:-3].rpartition("\n")
     if _runs_into_word(string) or _BEFORE_STRING.fullmatch(before):
         return True

@@ -14,18 +14,18 @@ VERSION = "{}.{}".format(*sys.version_info)
 
 @functools.lru_cache(maxsize=8)
 def newer_syntax(text: str) -> dict[int, str]:
-    """By line, what this Python refuses although a later one does not."""
+    """Give a message, by line, for the syntax that this Python refuses although a later one accepts it."""
     command = [sys.executable, "-P", "-m", "ruff", "check", "--isolated", "--no-cache", "--select=E902"]
     command += [f"--target-version=py{VERSION.replace('.', '')}", "--output-format=json", "-"]
     found = json.loads(
         subprocess.run(command, input=text.encode(), capture_output=True, timeout=60).stdout or b"[]"
     )
-    return {each["location"]["row"]: each["message"] for each in found if "added in" in each["message"]}
+    return {error["location"]["row"]: error["message"] for error in found if "added in" in error["message"]}
 
 
 def newer_python(source: Source, needed: Collection[str] | None = None) -> Iterator[str]:
-    """Syntax errors that are none in a later Python, unless they are in a function that is not `needed`."""
-    functions = [each for each in outline(source.python) if each.head.kind == "def"]
+    """Describe the syntax errors that a later Python accepts, except in functions that are not `needed`."""
+    functions = [block for block in outline(source.python) if block.head.kind == "def"]
     names = {
         at + 1: function.name
         for function in functions

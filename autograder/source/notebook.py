@@ -12,10 +12,10 @@ Role = Literal["answer", "test", "locked", "plain"]
 
 
 class Cell(Struct, frozen=True, kw_only=True):
-    # "code", "markdown" or "raw".
+    # The kind is "code", "markdown" or "raw".
     kind: str
     source: str
-    # Its place in the file, from 1, and Jupyter's id for it, if any.
+    # The number is the cell's place in the file, from 1. The id is Jupyter's, if the cell has one.
     number: int = 0
     id: str = ""
     # These three are as the file has them, and so are untrusted in shape as well as content.
@@ -38,15 +38,16 @@ class Cell(Struct, frozen=True, kw_only=True):
 
 
 def read_notebook(text: str) -> list[Cell]:
-    """Raises ValueError."""
+    """Give a notebook's cells, or raise ValueError if the text is not a valid notebook."""
     import nbformat
 
     try:
-        # Not `nbformat.reads`, which also validates: that is slow, and a lost cell id should cost nothing.
+        # `nbformat.reads` is avoided because it also validates: that is slow, and a lost cell id should cost
+        # nothing.
         with warnings.catch_warnings(action="ignore"):
             notebook = nbformat.convert(nbformat.reader.reads(text), 4)  # type: ignore[no-untyped-call]
         return [_cell(number, cell) for number, cell in enumerate(notebook.cells, 1)]
-    except Exception as error:  # nbformat lets any error out of a damaged file.
+    except Exception as error:  # nbformat may raise any exception for a damaged file.
         raise ValueError("it is not a valid notebook") from error
 
 

@@ -22,9 +22,9 @@ _ONE_LINER = re.compile(r"(?:\)\s*+(?:->[^:)]*+)?|^class\s+\w+\s*):\s*+\S")
 class Scope:
     """The module, or the body of a class."""
 
-    # Such as "Stack.".
+    # The prefix is text such as "Stack.".
     prefix: str
-    # What its members should be indented by, and the width that its header should have.
+    # The members should be indented by `indent`, and the header should have `outer_width`.
     indent: str
     outer_width: int
 
@@ -39,9 +39,9 @@ class Block:
     lines: list[LogicalLine]
     head: LogicalLine
     scope: Scope
-    # For a class's header: the scope that it opens.
+    # A class's header opens this scope.
     body: Scope | None = None
-    # It is outside a class that goes on below it.
+    # The block is outside a class that goes on below it.
     interrupts: bool = False
 
     @property
@@ -51,7 +51,7 @@ class Block:
 
 @lru_cache(maxsize=4)
 def outline(text: str) -> list[Block]:
-    """Several readers ask about the same file in turn, so none may change the answer."""
+    """Split the text into blocks. The result is cached and shared, so no caller may change it."""
     lines = logical_lines(text)
     blocks: list[Block] = []
     scopes = [Scope("", "", -1)]
@@ -103,30 +103,34 @@ def _place_definition(lines: list[LogicalLine], head: int, scopes: list[Scope], 
 
 
 def _place_statement(line: LogicalLine, scopes: list[Scope], blocks: list[Block]) -> Scope:
-    """Once a statement has left a class, only a method can take it up again."""
+    """Give a statement's scope. Once a statement has left a class, only a method can go back into it."""
     reached = (blocks[-1].body or blocks[-1].scope).outer_width if blocks else -1
-    return next(each for each in reversed(scopes) if each.outer_width <= reached and each.is_near(line))
+    return next(scope for scope in reversed(scopes) if scope.outer_width <= reached and scope.is_near(line))
 
 
 def _class_scope(lines: list[LogicalLine], head: int, outer: Scope) -> Scope:
-    """The members' indent is the commonest one, so that a slip in the first costs only that one."""
+    """Make a class's scope.
+
+    It takes the commonest indent, so a slip in the first member costs only that one.
+    """
     width = _width(outer.indent)
     counts: Counter[str] = Counter()
     first = 0
     for index in range(head + 1, len(lines)):
         line = lines[index]
-        if line.kind and line.width <= width + (line.kind == "class") and not _TAKES_SELF.match(line.code):
+        widest_outside = width + 1 if line.kind == "class" else width
+        if line.kind and line.width <= widest_outside and not _TAKES_SELF.match(line.code):
             break
         if not first and line.width <= width and _is_compound(line) and not line.kind:
             break
         if line.width > width and (not first or (line.kind and line.width <= first + 2)):
             first = first or line.width
             counts[line.indent] += 1
-    usable = [each for each in counts if each.startswith(outer.indent) and not each.strip(" \t")]
+    usable = [spaces for spaces in counts if spaces.startswith(outer.indent) and not spaces.strip(" \t")]
     style = lines[min(head + 2, len(lines) - 1)].indent[:1]
     indent = max(
         usable,
-        key=lambda each: (counts[each], -(_width(each) % 4), -_width(each), each.startswith(style)),
+        key=lambda spaces: (counts[spaces], -(_width(spaces) % 4), -_width(spaces), spaces.startswith(style)),
         default=f"{outer.indent}    ",
     )
     return Scope(f"{outer.prefix}{lines[head].name}.", indent, width)
@@ -150,7 +154,7 @@ def _statement_end(lines: list[LogicalLine], head: int) -> int:
 
 
 def function_end(lines: list[LogicalLine], head: int, indent: str) -> int:
-    """The index after the last line of the function at `head`, whose header should have `indent`."""
+    """Give the index after the last line of the function at `head`, whose header should have `indent`."""
     header, body = lines[head], _next_width(lines, head)
     one_liner = _ONE_LINER.search(header.code)
     if body <= header.width or (one_liner and lines[head + 1].defines):
@@ -166,7 +170,7 @@ def function_end(lines: list[LogicalLine], head: int, indent: str) -> int:
 def _is_inside(lines: list[LogicalLine], index: int, header: LogicalLine, body: int) -> bool:
     line = lines[index]
     if line.width == header.width:
-        # A tab under a header with spaces, or the reverse.
+        # The line is inside if it has a tab under a header with spaces, or the reverse.
         return line.indent != header.indent and not line.defines and "\t" in line.indent + header.indent
     if line.width >= body:
         return True
@@ -217,7 +221,7 @@ def _needs_function(statement: list[LogicalLine], body: int) -> bool:
 
 
 def _reads_on(header: LogicalLine, strays: list[LogicalLine], body: int) -> bool:
-    """Whether the lines read as more of this function, rather than as a script that uses it."""
+    """Say whether the lines read as more of this function, rather than as a script that uses it."""
     if not strays[0].after_blank or (_is_compound(strays[0]) and _next_width(strays, 0) > body):
         return True
     code = " ".join(line.code for line in strays)
@@ -227,7 +231,7 @@ def _reads_on(header: LogicalLine, strays: list[LogicalLine], body: int) -> bool
 
 
 def rows_of(text: str, blocks: list[Block], name: str) -> range:
-    """Where `name` is written, counting from 0. `blocks` is the outline of `text`."""
+    """Give the rows where `name` is written, counting from 0. `blocks` is the outline of `text`."""
     assigns = re.compile(rf"{re.escape(name)}\s*+(?::|=(?!=))")
     lines = [
         line

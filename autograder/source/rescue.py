@@ -30,17 +30,17 @@ _ASSIGNED = re.compile(r"(\w+)\s*=(?!=)")
 
 
 def read_python(file: str, text: str) -> tuple[Source, tuple[Note, ...]]:
-    """The file as it can be run, and a note for each thing that had to be left out."""
+    """Give the file as it can be run, and a note for each thing that had to be left out."""
     return read_cells(file, [text])
 
 
 def rescued_tree(text: str) -> ast.Module:
-    """Of all that can be read. A stub may have syntax errors, where someone has worked in it."""
+    """Parse all of the text that can be read. A stub may have syntax errors if someone has worked in it."""
     return parse(read_python("", text)[0].code)
 
 
 def read_cells(file: str, cells: Sequence[str]) -> tuple[Source, tuple[Note, ...]]:
-    """The same for source in pieces, such as a notebook's. An error never reaches past its own piece."""
+    """Do as `read_python` does for source in pieces, such as cells. An error never reaches past its piece."""
     cells = [tidy(cell) for cell in cells]
     text = "\n".join(cells)
     if limit := limit_passed(text):
@@ -66,7 +66,7 @@ def _refuse(file: str, text: str, why: str) -> tuple[Source, tuple[Note, ...]]:
 
 
 class _Rescue:
-    """Compiles each block by itself, and replaces the ones that fail."""
+    """A rescue in progress. It compiles each block by itself, and replaces the ones that fail."""
 
     def __init__(self, file: str) -> None:
         self.file = file
@@ -74,7 +74,7 @@ class _Rescue:
         self.broken: dict[str, Note] = {}
         self.broken_methods: dict[str, list[str]] = {}
         self.notes: list[Note] = []
-        # The piece in hand, and how many lines come before it.
+        # `rows` holds the current piece, and `offset` counts the lines before it.
         self.rows: list[str] = []
         self.offset = 0
 
@@ -119,7 +119,7 @@ class _Rescue:
         return self.notes[-1]
 
     def _keyword_meant(self, line: int) -> str:
-        """For a statement that starts with `If` or `Return`."""
+        """Give a hint for a statement that starts with a capitalised keyword, such as `If` or `Return`."""
         rows = self.rows[line - self.offset - 1 : line - self.offset] if line > self.offset else []
         found = _FIRST_WORD.match("".join(rows))
         if found and found[1].lower() in _STATEMENTS:
@@ -213,9 +213,9 @@ class _Rescue:
         return replaced
 
     def _redefine(self, name: str) -> None:
-        """The last definition wins, so an earlier broken one no longer matters."""
-        for each in [name, *self.broken_methods.pop(f"{name}.", [])]:
-            self.broken.pop(each, None)
+        """Forget an earlier broken definition of this name, since the last definition wins."""
+        for replaced in [name, *self.broken_methods.pop(f"{name}.", [])]:
+            self.broken.pop(replaced, None)
 
     def _check(self, lines: list[LogicalLine], scope: Scope, ending: str = "") -> SyntaxProblem | None:
         code = "\n".join(self.rows[lines[0].start : lines[-1].stop]) + ending

@@ -7,12 +7,12 @@ from autograder.source.definitions import FUNCTIONS, Function
 
 
 def returns_a_value(function: Function) -> bool:
-    return any(each.value and ast.unparse(each.value) != "None" for each in _returns(function))
+    return any(node.value and ast.unparse(node.value) != "None" for node in _returns(function))
 
 
 def lacks_a_return(function: Function) -> bool:
-    """It can run off its end, and has no `return` that gives None."""
-    gives_none = any(not each.value or ast.unparse(each.value) == "None" for each in _returns(function))
+    """Say whether the function can run off its end, and has no `return` that gives None."""
+    gives_none = any(not node.value or ast.unparse(node.value) == "None" for node in _returns(function))
     yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
     return not (gives_none or yields) and can_end(function.body)
 
@@ -26,7 +26,7 @@ def _returns(node: ast.AST) -> Iterator[ast.Return]:
 
 
 def can_end(body: list[ast.stmt]) -> bool:
-    """Python may go on to what follows its last statement."""
+    """Say whether Python may go on to what follows the body's last statement."""
     match body[-1:]:
         case [ast.Return() | ast.Raise()]:
             return False

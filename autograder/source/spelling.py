@@ -17,7 +17,7 @@ from autograder.source.definitions import FUNCTIONS, Function, lines_of
 from autograder.source.returns import returns_a_value
 from autograder.words import same_start
 
-# Modules that are imported here to see what they hold. A student's word must not import any other.
+# These modules are imported here to see what they hold. A student's code must not cause any other import.
 _HARMLESS = frozenset(
     """__future__ abc bisect collections contextlib copy csv dataclasses datetime decimal enum fractions
     functools heapq itertools json math operator os pathlib random re statistics string sys textwrap time
@@ -28,7 +28,7 @@ _ALWAYS_THERE = {*dir(builtins), *keyword.kwlist, "WindowsError", "In", "Out", "
 _SPECIAL = ("init", "str", "repr", "eq", "lt", "len", "iter", "next", "hash", "add", "contains", "getitem")
 # No other special method is within one letter of these, but for `__int__`.
 _DISTINCT = _SPECIAL[:3]
-# Each is compared with every name in reach.
+# The number of unknown names is limited, since each is compared with every name in scope.
 _MOST_UNKNOWN = 50
 # Shorter names that differ by a letter are other names.
 _LEAST_LETTERS = 3
@@ -41,12 +41,12 @@ class Misspelling(NamedTuple):
 
 
 def twin(name: str, names: Iterable[str]) -> str:
-    """One of `names` that differs from it in capitals alone, or else in those and underscores."""
+    """Give one of `names` that differs from `name` only in capitals, or else in capitals and underscores."""
     letters = _letters(name)
-    fits = [each for each in names if each != name and letters and _letters(each) == letters]
+    fits = [other for other in names if other != name and letters and _letters(other) == letters]
     # An undefined `name` is no attempt at `__name__`.
-    fits = [each for each in fits if each.startswith("_") == name.startswith("_")]
-    return min(fits, key=lambda each: (each.lower() != name.lower(), each), default="")
+    fits = [other for other in fits if other.startswith("_") == name.startswith("_")]
+    return min(fits, key=lambda other: (other.lower() != name.lower(), other), default="")
 
 
 def library(name: str, own: Collection[str]) -> ModuleType | None:
@@ -54,38 +54,43 @@ def library(name: str, own: Collection[str]) -> ModuleType | None:
 
 
 def in_imports(nodes: list[ast.AST], own: Collection[str]) -> Iterator[Misspelling]:
-    """`own` are the modules beside it. An import under `if` or `try` may be meant for another Python."""
+    """Find the misspelt imports. `own` are the modules beside this one.
+
+    An import under `if` or `try` is skipped, since it may be meant for another Python.
+    """
     found = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
     optional = {line for node in nodes if isinstance(node, ast.If | ast.Try) for line in lines_of(node)}
     for node in found:
         if getattr(node, "level", 0) or node.lineno in optional:
             continue
         origin = getattr(node, "module", "")
-        for name in [origin] if origin else [each.name for each in node.names]:
+        imported = [origin] if origin else [alias.name for alias in node.names]
+        for name in imported:
             top = name.partition(".")[0]
             if top not in own and not _is_installed(top):
                 meant = top.lower() if _is_installed(top.lower()) else twin(top, own)
-                yield from [Misspelling(node.lineno, top, meant)] * bool(meant)
-        module = library(origin, own)
-        for each in node.names if module else ():
-            if meant := member_meant(module, each.name):
-                yield Misspelling(each.lineno, each.name, meant)
+                if meant:
+                    yield Misspelling(node.lineno, top, meant)
+        if module := library(origin, own):
+            for alias in node.names:
+                if meant := member_meant(module, alias.name):
+                    yield Misspelling(alias.lineno, alias.name, meant)
 
 
 def member_meant(module: object, name: str) -> str:
-    public = [each for each in dir(module) if not each.startswith("_")]
+    public = [member for member in dir(module) if not member.startswith("_")]
     return "" if name.startswith("_") or name in public else twin(name, public)
 
 
 def in_variables(code: str, nodes: list[ast.AST], own: Collection[str]) -> Iterator[Misspelling]:
-    """Names that are read, and that nothing in reach defines."""
+    """Find the misspellings among the names that are read, and that nothing in scope defines."""
     with warnings.catch_warnings(action="ignore"):
         tables = list(_tables(symtable.symtable(code, "", "exec"), ()))
-    symbols = [(table, around, each) for table, around in tables for each in table.get_symbols()]
+    symbols = [(table, around, symbol) for table, around in tables for symbol in table.get_symbols()]
     defined = _ALWAYS_THERE | {
-        each.get_name()
-        for table, around, each in symbols
-        if (each.is_assigned() or each.is_imported()) and (not around or each.is_declared_global())
+        symbol.get_name()
+        for table, around, symbol in symbols
+        if (symbol.is_assigned() or symbol.is_imported()) and (not around or symbol.is_declared_global())
     }
     for node in nodes:
         if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
@@ -93,12 +98,15 @@ def in_variables(code: str, nodes: list[ast.AST], own: Collection[str]) -> Itera
                 return
             defined |= set(dir(module))
     unknown = [
-        (table, around, each.get_name())
-        for table, around, each in symbols
-        if each.is_referenced() and each.is_global() and not each.is_assigned() and not each.is_parameter()
-        if each.get_name() not in defined
+        (table, around, symbol.get_name())
+        for table, around, symbol in symbols
+        if symbol.is_referenced()
+        and symbol.is_global()
+        and not symbol.is_assigned()
+        and not symbol.is_parameter()
+        if symbol.get_name() not in defined
     ]
-    if not unknown or {"exec", "globals", "vars", "builtins"} & {each.get_name() for *_, each in symbols}:
+    if not unknown or {"exec", "globals", "vars", "builtins"} & {symbol.get_name() for *_, symbol in symbols}:
         return
     read = _names_read(nodes)
     functions = [
@@ -107,10 +115,12 @@ def in_variables(code: str, nodes: list[ast.AST], own: Collection[str]) -> Itera
         if isinstance(node, FUNCTIONS)
     ]
     for table, around, name in unknown[:_MOST_UNKNOWN]:
-        scopes = [each for each in (*around, table) if each is table or isinstance(each, symtable.Function)]
-        near = {each.get_name() for scope in scopes for each in scope.get_symbols() if each.is_local()}
+        scopes = [
+            scope for scope in (*around, table) if scope is table or isinstance(scope, symtable.Function)
+        ]
+        near = {symbol.get_name() for scope in scopes for symbol in scope.get_symbols() if symbol.is_local()}
         if not name.startswith("__") and (meant := twin(name, near) or twin(name, defined)):
-            lines = [at for each, at in read if each == name and at >= table.get_lineno()]
+            lines = [at for name_read, at in read if name_read == name and at >= table.get_lineno()]
             # A function that has a variable of this name is right to read it.
             bodies = [body for body, names in functions if name in names]
             for line in sorted(at for at in lines if not any(at in body for body in bodies))[:1]:
@@ -118,7 +128,7 @@ def in_variables(code: str, nodes: list[ast.AST], own: Collection[str]) -> Itera
 
 
 def in_special_methods(nodes: list[ast.AST], mentioned: Collection[str]) -> Iterator[Misspelling]:
-    """Methods that nothing calls, in a class that lacks the special method which they resemble."""
+    """Find methods that nothing calls, in a class that lacks the special method which they resemble."""
     classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
     known = {"object", "Exception", *(node.name for node in classes)}
     for node in classes:
@@ -158,7 +168,7 @@ def _is_installed(name: str) -> bool:
 
 
 def _names_read(nodes: list[ast.AST]) -> list[tuple[str, int]]:
-    """With their lines. Not in a variable's annotation, or where the code expects a NameError."""
+    """Give each name and its line, except in a variable's annotation or where a NameError is expected."""
     probes: list[ast.AST] = [node.annotation for node in nodes if isinstance(node, ast.AnnAssign)]
     for node in nodes:
         if isinstance(node, ast.Try) and any("NameError" in ast.dump(handler) for handler in node.handlers):
@@ -176,8 +186,8 @@ def _tables(
 
 
 def alike(one: str, other: str) -> bool:
-    """They differ in case and underscores, and by at most one letter: added, changed or swapped."""
-    one, other = (each.replace("_", "").lower() for each in (one, other))
+    """Say whether two names differ by at most one added, changed or swapped letter, ignoring case and `_`."""
+    one, other = (name.replace("_", "").lower() for name in (one, other))
     if min(len(one), len(other)) < _LEAST_LETTERS:
         return one == other
     for _ in range(2):

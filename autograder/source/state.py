@@ -11,7 +11,8 @@ STATELESS = frozenset(
     json math numbers operator random re statistics string textwrap types typing
     """.split()  # noqa: SIM905
 )
-# Nor do theirs, though what they give depends on more than their arguments, or is no built-in value.
+# The extra modules here keep no state either, though their results depend on more than their arguments, or
+# are not built-in values.
 _KEEP_NOTHING = {*STATELESS, "array", "cmath", "datetime", "pprint", "time", "unicodedata"}
 # The sandbox closes their figures before each test.
 PLOTTERS = ("matplotlib", "mpl_toolkits", "pylab", "seaborn")
@@ -29,12 +30,12 @@ class Libraries:
 
     @cached_property
     def patches(self) -> set[tuple[str, ...]]:
-        """The full name of each attribute that it replaces, such as ("numpy", "linalg", "solve")."""
+        """The full name of each attribute that the code replaces, such as ("numpy", "linalg", "solve")."""
         targets = [target for statement in self._statements for target in _targets(statement)]
         return {path for target in targets if len(path := self._path(target)) > 1}
 
     def names_from(self, module: str) -> set[str]:
-        """The names that stand for a module of this name, or for something in one."""
+        """Give the names that stand for a module of this name, or for something in one."""
         return {name for name, path in self._paths.items() if module in path}
 
     @cached_property
@@ -43,7 +44,10 @@ class Libraries:
 
     @cached_property
     def may_change_settings(self) -> bool:
-        """Narrower than importing a library with state: it calls one for the effect, or stores into one."""
+        """Whether the code calls a library with state for the effect, or stores into one.
+
+        Importing is not enough.
+        """
         if self.are_stateless:
             return False
         for statement in self._statements:
@@ -58,7 +62,7 @@ class Libraries:
         return False
 
     def _path(self, node: ast.AST) -> tuple[str, ...]:
-        """Empty unless it starts from an imported name."""
+        """Give the parts of the node's full name, or () unless it starts from an imported name."""
         match node:
             case ast.Name(name):
                 return self._paths.get(name, ())
@@ -70,7 +74,7 @@ class Libraries:
 
 
 def names_in(trees: Iterable[ast.AST]) -> set[str]:
-    """The variables, parameters, attributes and imports, and each string that is one name and no more."""
+    """Give the variables, parameters, attributes and imports, and each string that is just one name."""
     names = set()
     for node in (node for tree in trees for node in ast.walk(tree)):
         match node:
@@ -84,7 +88,7 @@ def names_in(trees: Iterable[ast.AST]) -> set[str]:
 
 
 def compares_identity(tree: ast.AST) -> bool:
-    """Whether it uses `is` with something other than None, True or False."""
+    """Say whether the code uses `is` with something other than None, True or False."""
     return any(
         isinstance(relation, ast.Is | ast.IsNot)
         and not (isinstance(other, ast.Constant) and type(other.value) in (bool, type(None)))
@@ -95,7 +99,7 @@ def compares_identity(tree: ast.AST) -> bool:
 
 
 def _statements_in(tree: ast.AST) -> list[ast.AST]:
-    """Only statements are visited, which is several times quicker than every node."""
+    """List the statements at every depth. Visiting only these is several times quicker than every node."""
     found = [tree]
     for node in found:
         for field in ("body", "orelse", "finalbody", "handlers", "cases"):
@@ -104,7 +108,7 @@ def _statements_in(tree: ast.AST) -> list[ast.AST]:
 
 
 def _imports(statement: ast.AST) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each name that it binds, with the full name of what that stands for."""
+    """Give each name that an import binds, with the full name of what it stands for."""
     if isinstance(statement, ast.Import):
         for alias in statement.names:
             path = tuple(alias.name.split("."))
@@ -115,7 +119,7 @@ def _imports(statement: ast.AST) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 
 def _targets(statement: ast.AST) -> list[ast.expr]:
-    """The attributes and items that it assigns or deletes."""
+    """Give the attributes and items that the statement assigns or deletes."""
     match statement:
         case ast.Assign(targets) | ast.Delete(targets):
             flat = [part for target in targets for part in getattr(target, "elts", [target])]

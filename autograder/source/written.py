@@ -21,7 +21,7 @@ _BLANK = (None, 0, 1, "")
 
 
 def is_placeholder(statement: ast.AST) -> bool:
-    """What a stub has in place of work: a docstring, `pass`, `...` or `raise NotImplementedError`."""
+    """Say whether it stands in place of work: a docstring, `pass`, `...` or `raise NotImplementedError`."""
     match statement:
         case ast.Pass() | ast.Expr(ast.Constant()):
             return True
@@ -32,7 +32,7 @@ def is_placeholder(statement: ast.AST) -> bool:
 
 @lru_cache(maxsize=256)
 def is_placeholder_line(code: str) -> bool:
-    """Say the same of one logical line of a file that need not compile."""
+    """Say whether one logical line, of a file that need not compile, is a placeholder."""
     short = code.startswith(('"', 'r"', 'R"', "pass", "...", "raise")) and not find_problem(code)
     return short and is_blank(parse(code).body)
 
@@ -102,9 +102,9 @@ def _shape(function: Function) -> list[str]:
 
 
 def does_nothing(function: Function) -> bool:
-    """It has no effect, beyond printing fixed text, and gives a constant or an argument as it came.
+    """Say whether the function at most prints fixed text, and returns a constant or an unchanged argument.
 
-    Without parameters, returning a number or text of its own may be all that is asked of it.
+    For a function without parameters, returning a number or text of its own may be all that is asked.
     """
     parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
     nodes = [node for statement in _reached(function.body) for node in ast.walk(statement)]
@@ -135,21 +135,22 @@ def does_nothing(function: Function) -> bool:
 
 class Placeholder(NamedTuple):
     line: int
-    # "area" or "Stack.push". Empty at the top level.
+    # The scope is a name such as "area" or "Stack.push", or is empty at the top level.
     scope: str
-    # Where it stands in relation to the student's code. "untouched" if there is none beside it.
+    # The state says where the placeholder stands in relation to the student's code. It is "untouched" if
+    # there is no such code beside it.
     state: Literal["untouched", "above", "below"]
 
 
 class _Body(NamedTuple):
     scope: str
-    # How many `if`s, `except`s and `case`s it is under.
+    # This counts the `if`s, `except`s and `case`s that the body is under.
     conditions: int
     body: list[ast.stmt]
 
 
 class Stub:
-    """A raise in other words or in another place than the stub's is deliberate."""
+    """The placeholders of a stub. A `raise` with other wording or in another place is deliberate."""
 
     def __init__(self, tree: ast.Module) -> None:
         blocks = list(_blocks(tree))
@@ -162,7 +163,10 @@ class Stub:
         }
 
     def placeholders(self, tree: ast.Module, cells: Sequence[int] = ()) -> Iterator[Placeholder]:
-        """Not those that the student's code may always get past. `cells` are a notebook's first lines."""
+        """Find the stub's placeholders that remain, except those that the student's code may always get past.
+
+        `cells` are the first lines of a notebook's cells.
+        """
         for scope, conditions, body in _blocks(tree):
             for node in list(filter(_is_raise, body))[:_MOST_IN_A_BLOCK]:
                 if (scope, conditions, _heading(node)) not in self._raises:
@@ -175,7 +179,7 @@ class Stub:
                     and bisect_right(cells, statement.lineno) == cell
                 ]
                 before, after = code[: code.index(node)], code[code.index(node) + 1 :]
-                if not all(can_end([each]) and not _is_exit(each) for each in before):
+                if not all(can_end([earlier]) and not _is_exit(earlier) for earlier in before):
                     continue
                 if after and self._is_theirs(after[0], scope, bool(cells)):
                     yield Placeholder(node.lineno, scope, "above")
@@ -193,19 +197,20 @@ class Stub:
 def _blocks(node: ast.AST, scope: str = "", conditions: int = 0) -> Iterator[_Body]:
     if isinstance(node, DEFINITIONS):
         scope, conditions = f"{scope}.{node.name}".lstrip("."), 0
-    conditions += isinstance(node, ast.If | ast.ExceptHandler | ast.match_case)
+    if isinstance(node, ast.If | ast.ExceptHandler | ast.match_case):
+        conditions += 1
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         inner = getattr(node, field, [])
         # A loop's `else` is reached only if the loop finds nothing.
-        depth = conditions + (field == "orelse" and not isinstance(node, ast.If))
+        depth = conditions + 1 if field == "orelse" and not isinstance(node, ast.If) else conditions
         if inner and isinstance(inner[0], ast.stmt):
             yield _Body(scope, depth, inner)
-        for each in inner:
-            yield from _blocks(each, scope, depth)
+        for child in inner:
+            yield from _blocks(child, scope, depth)
 
 
 def _heading(node: ast.stmt) -> str:
-    """What stays of a given statement when a gap inside it is filled."""
+    """Give the part of a given statement that stays the same when a gap inside it is filled."""
     return f"def {node.name}" if isinstance(node, DEFINITIONS) else heading(node)
 
 
@@ -235,7 +240,7 @@ def _reached(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def _is_literal(node: ast.expr) -> bool:
-    return ast.unparse(node) == "set()" or not any(isinstance(each, ast.Name) for each in ast.walk(node))
+    return ast.unparse(node) == "set()" or not any(isinstance(inner, ast.Name) for inner in ast.walk(node))
 
 
 def is_only_outline(statement: ast.stmt) -> bool:

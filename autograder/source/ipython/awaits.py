@@ -13,7 +13,10 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
 
 def without_top_level_await(code: str) -> tuple[str, list[int]]:
-    """Also gives the first line of each statement that is left out, for `async for` or `async with`."""
+    """Rewrite each top-level `await`, and give the code with the first line of each statement left out.
+
+    A statement is left out if it uses `async for` or `async with`.
+    """
     if not _AWAITS.search(code):
         return code, []
     rows, left_out = code.split("\n"), []
@@ -37,7 +40,7 @@ def _outermost_awaits(tree: ast.AST) -> list[ast.expr | ast.stmt]:
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) or (
-            isinstance(node, _COMPREHENSIONS) and any(each.is_async for each in node.generators)
+            isinstance(node, _COMPREHENSIONS) and any(clause.is_async for clause in node.generators)
         ):
             found.append(node)
         elif not isinstance(node, (*FUNCTIONS, ast.Lambda, ast.GeneratorExp)):
@@ -46,7 +49,7 @@ def _outermost_awaits(tree: ast.AST) -> list[ast.expr | ast.stmt]:
 
 
 def _waited_for(rows: list[str], nodes: list[ast.expr | ast.stmt]) -> list[str]:
-    """A generator expression may await anywhere, and so can carry each one to an event loop."""
+    """Wrap each node in a generator expression, which may await anywhere, and pass that to an event loop."""
     edits = [(node.lineno, node.col_offset, b"__notebook__.wait(") for node in nodes]
     edits += [(node.end_lineno or 0, node.end_col_offset or 0, b" for __once in [0])") for node in nodes]
     by_line = defaultdict(list)
@@ -56,7 +59,7 @@ def _waited_for(rows: list[str], nodes: list[ast.expr | ast.stmt]) -> list[str]:
 
 
 def _inserted(row: str, edits: list[tuple[int, bytes]]) -> str:
-    """A column counts bytes."""
+    """Insert each text at its column. Columns count bytes."""
     data, pieces, done = row.encode(), [], 0
     for column, text in edits:
         pieces += [data[done:column], text]

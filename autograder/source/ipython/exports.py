@@ -23,7 +23,7 @@ def is_export(text: str) -> bool:
 
 
 def cells_of(text: str) -> list[str]:
-    """Each cell magic is a piece of its own, as it was in the notebook.
+    """Split an exported notebook so that each cell magic is a piece of its own, as it was in the notebook.
 
     Lines keep their places, except that Jupyter writes such a cell as one line, which becomes several again.
     """
@@ -43,15 +43,24 @@ def cells_of(text: str) -> list[str]:
             cell = "\n".join(rows[line.start : stop])
         else:
             continue
-        cells += ["\n".join(rows[done : line.start])] * (done < line.start) + [cell]
+        if done < line.start:
+            cells.append("\n".join(rows[done : line.start]))
+        cells.append(cell)
         done = stop
-    return cells + ["\n".join(rows[done:])] * (done < len(rows))
+    if done < len(rows):
+        cells.append("\n".join(rows[done:]))
+    return cells
 
 
 def _uncomment_magics(rows: list[str], colab: bool) -> set[int]:
-    """Colab says where it starts to, and comments out all of a cell magic's body. Gives where those end."""
+    """Uncomment the magics in `rows`, and give the rows at which the bodies of cell magics end.
+
+    Colab marks where it starts to comment magics out, and comments out all of a cell magic's body.
+    """
     code = {at for line in logical_lines("\n".join(rows)) for at in range(line.start, line.stop)}
-    active, in_body, ends = not colab, False, set()
+    active = not colab
+    in_body = False
+    ends = set()
     for at, row in enumerate(rows):
         if in_body and (row == _COLAB or not row.startswith("#")):
             in_body = False

@@ -15,12 +15,14 @@ _OPENS_A_BLOCK = re.compile(r"(?:if|elif|else|for|while|try|except|finally|with|
 
 
 def kit_names(text: str) -> set[str]:
-    """The names that stand for the kit or for something in it, unless the student defines them too."""
+    """Give the names that stand for the kit or for something in it, unless the student defines them too."""
     names = {"autograder", "check_question"}
     text = COMMENT_OR_STRING.sub("", text)
     if "autograder" in text:
         for listed in _FROM.findall(text):
-            entries = (each.split() for each in re.sub(r"[()]", "", listed).replace("*", "check").split(","))
+            entries = (
+                entry.split() for entry in re.sub(r"[()]", "", listed).replace("*", "check").split(",")
+            )
             names |= {entry[-1] for entry in entries if entry}
         names |= set(re.findall(r"\bautograder\b[\w.]*+ as (\w+)", text))
     if any(name in text for name in names):
@@ -29,7 +31,7 @@ def kit_names(text: str) -> set[str]:
 
 
 def without_kit(code: str, names: Collection[str]) -> str:
-    """Every line keeps its place."""
+    """Remove the statements that use the kit. Every line keeps its place."""
     if not any(name in code for name in {"autograder", *names}):
         return code
     rows = code.split("\n")
@@ -39,7 +41,8 @@ def without_kit(code: str, names: Collection[str]) -> str:
         statements = _statements("\n".join(rows[line.start : line.stop]).strip())
         kept = [_without_kit(statement, names, nested=bool(line.indent)) for statement in statements]
         if kept != statements:
-            new = (line.indent + ("; ".join(filter(None, kept)) or "pass" * bool(line.indent))).split("\n")
+            empty = "pass" if line.indent else ""
+            new = (line.indent + ("; ".join(filter(None, kept)) or empty)).split("\n")
             rows[line.start : line.stop] = new + [""] * (line.stop - line.start - len(new))
     return "\n".join(rows)
 
@@ -53,9 +56,11 @@ def _without_kit(statement: str, names: Collection[str], nested: bool) -> str:
     if _FROM.match(statement):
         return ""
     if statement.startswith("import "):
-        modules = [each.strip() for each in statement.partition("#")[0].removeprefix("import ").split(",")]
+        modules = [entry.strip() for entry in statement.partition("#")[0].removeprefix("import ").split(",")]
         others = [module for module in modules if not _MODULE.fullmatch(module)]
-        return statement if others == modules else f"import {', '.join(others)}" * bool(others)
+        if others == modules:
+            return statement
+        return f"import {', '.join(others)}" if others else ""
     tokens = ["", *(token[0] for token in TOKEN.finditer(statement)), ""]
     # In a function, the name may be a parameter. There, only a call that stands alone is the kit's.
     for at in range(1, 2 if nested else len(tokens) - 1):

@@ -1,6 +1,6 @@
-"""The plain Python that does what one of IPython's magics does, and which magics can do without any.
+"""The plain Python that does what one of IPython's magics does, and which magics can safely be left out.
 
-`__notebook__` is the child's: see child/ipython.py.
+The child process provides `__notebook__`: see child/ipython.py.
 """
 
 import ast
@@ -12,7 +12,7 @@ from autograder.source.file import find_problem, parse
 
 
 class Magic(NamedTuple):
-    # "system" for a shell command.
+    # The name is "system" for a shell command.
     name: str
     arguments: str
 
@@ -45,7 +45,7 @@ _PYLAB = (
     "from matplotlib import pylab, mlab, pyplot; figsize = lambda *size: plt.rc('figure', figsize=size)"
 )
 _RUN = re.compile(r"""(-i +)?(["']?)(?:[\w .-]++/)*+([\w -]++)(\.py|\.ipynb)?\2(?: +#.*)?""")
-# What a `%run` becomes, with the name of the module.
+# This matches what a `%run` becomes, and captures the name of the module.
 RUNS = re.compile(r"__notebook__\.run\('(\w+)'")
 # IPython puts the values of `$name` and `{name}` in their place.
 _EXPANDS = re.compile(r"[${]")
@@ -56,14 +56,16 @@ def is_known(name: str) -> bool:
 
 
 def is_harmless(magic: Magic, body: str = "") -> bool:
-    """Whether the rest of the code does the same without it."""
+    """Say whether the rest of the code does the same without this magic."""
     if magic.name in _SHELLS:
         script = body or magic.arguments
         commands = re.split(r"[|&;\n]+", re.sub(r"""[\d&]?>+ ?(/dev/null|&\d)|(?<=\w)>=""", "", script))
-        return all(_HARMLESS_COMMAND.fullmatch(each.strip()) and ">" not in each for each in commands)
+        return all(
+            _HARMLESS_COMMAND.fullmatch(command.strip()) and ">" not in command for command in commands
+        )
     if magic.name in _PROFILERS:
         return not re.search(r"^[^(]*=", magic.arguments)
-    if magic.name == "script":  # The usual way to switch a cell off.
+    if magic.name == "script":  # This is the usual way to switch a cell off.
         return bool(re.match(r"(false|true|echo)\b", magic.arguments))
     if magic.name == "env":
         return not re.search(r"\S[ =]", magic.arguments.strip())
@@ -71,13 +73,16 @@ def is_harmless(magic: Magic, body: str = "") -> bool:
 
 
 def statement_in(magic: Magic) -> str:
-    """The Python that follows the options of a magic that measures it."""
+    """Give the Python statement that follows the options of a magic that measures it."""
     options = _OPTIONS.get(magic.name)
     return options.sub("", magic.arguments, count=1) if options else ""
 
 
 def python_for(magic: Magic, target: str, nested: bool) -> str | None:
-    """None if it must be left out. `target` is such as "x = ", and `nested` says that it is indented."""
+    """Give the Python for a magic, or None if the magic must be left out.
+
+    `target` is text such as "x = ", and `nested` says that the line is indented.
+    """
     arguments = magic.arguments.strip()
     match magic.name:
         case "time" if statement := statement_in(magic):
@@ -101,7 +106,7 @@ def python_for(magic: Magic, target: str, nested: bool) -> str | None:
 
 
 def timed_once(magic: Magic) -> str | None:
-    """The statement of a `%timeit`, which gives no value and assigns nothing. None if that cannot be kept."""
+    """Give the statement of a `%timeit`, made to give and assign nothing, or None if it cannot be."""
     text = statement_in(magic)
     statements = [] if find_problem(text) else parse(text).body
     match statements:
@@ -113,13 +118,13 @@ def timed_once(magic: Magic) -> str | None:
 
 
 def file_written(magic: Magic) -> tuple[str, bool]:
-    """For `%%writefile`: the file's name, and whether it is added to."""
+    """Give the name of the file that a `%%writefile` writes, and whether it appends."""
     name, appends = re.subn(r"\s(?:-a|--append)\b", "", f" {magic.arguments}")
     return name.strip(" \t'\"").replace("\\", "/").removeprefix("./") or "unnamed", bool(appends)
 
 
 def _run(arguments: str) -> str | None:
-    """The import is what finds the file among the student's, and what says so if it is not there."""
+    """Translate a `%run`. The import finds the file among the student's, and reports it if it is missing."""
     file = _RUN.fullmatch(arguments)
     # Without quotes, what follows a space is an argument.
     module = re.sub(r"[- ]+", "_", file[3]) if file and (file[2] or " " not in file[3]) else ""

@@ -15,7 +15,7 @@ from autograder.source.ipython.kit_calls import kit_names, without_kit
 from autograder.source.ipython.magics import Magic
 from autograder.source.lines import LogicalLine, logical_lines
 
-# IPython wants it on the first line. A comment above it is forgiven.
+# IPython wants a cell magic on the first line. Here a comment above it is allowed.
 CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*+)?\n)*+[ \t]*+%%(\w++)(?!\?)(.*+)\n?")
 
 _PROMPT = re.compile(r">>>|(?:\[\w+\] )?In \[\d+\]:")
@@ -23,7 +23,8 @@ _MAYBE_MAGIC = re.compile(r"%%?[^\W\d]|!(?!=)|\?|[^=]*+=\s*+(?:%[^\W\d]|!)|.*\?$
 _TO_THE_SHELL = re.compile(
     r"\.run_(?:line|cell)_magic\(|get_ipython\(\)\.(?:run_cell|magic|system|getoutput|show_usage)\("
 )
-# The value of an earlier cell by its number, which is not the number that the cell has in the grader's run.
+# This matches a use of an earlier cell's value by its number. The cell has another number in the grader's
+# run.
 _HISTORY = re.compile(r"=\s*+(?:Out\[\d+\]|_\d++$)")
 _CAPTURED_AS = re.compile(r"(?:^|\s)([^\W\d]\w*)")
 _KIT_COMMAND = re.compile(r"(?:\S+ -m )?autograder\b")
@@ -38,7 +39,7 @@ class LeftOut(NamedTuple):
 
 class Translated(NamedTuple):
     code: str
-    # By line, from 1.
+    # The keys are line numbers, counted from 1.
     left_out: dict[int, LeftOut]
 
 
@@ -57,7 +58,7 @@ def writes_in(cells: Iterable[str]) -> Iterator[Write]:
 
 
 def translate_cells(cells: Sequence[str]) -> Iterator[Translated]:
-    """As `translate`, but knowing what the other cells define."""
+    """Translate each cell as `translate` does, but knowing what the other cells define."""
     kit = kit_names("\n".join(cells))
     watching = any("%%timeit" in cell for cell in cells)
     assigned: set[str] = set()
@@ -67,7 +68,7 @@ def translate_cells(cells: Sequence[str]) -> Iterator[Translated]:
         header = CELL_MAGIC.match(cell)
         defines = any(line.kind for line in logical_lines(translated.code)) if names else False
         if header and header[1] == "timeit" and names & assigned and not defines:
-            # In IPython its variables are its own, so they must not replace the notebook's.
+            # In IPython a `%%timeit` cell has its own variables, so they must not replace the notebook's.
             line = cell.count("\n", 0, header.start(1)) + 1
             yield Translated("\n" * cell.count("\n"), {line: LeftOut("%%timeit", True)})
         else:
@@ -76,12 +77,15 @@ def translate_cells(cells: Sequence[str]) -> Iterator[Translated]:
 
 
 def translate(cell: str, kit: Collection[str] | None = None) -> Translated:
-    """It never raises, and leaves syntax errors as they are. `kit` are the names that mean `autograder`."""
+    """Translate one cell. This never raises, and leaves syntax errors as they are.
+
+    `kit` are the names that mean `autograder`.
+    """
     return _translate(cell, kit, runs_timed=False)
 
 
 def translate_test(cell: str) -> Translated:
-    """A test cell fails if the statement of a `%timeit` raises, so there it is run once, and not left out."""
+    """Translate a test cell. It must fail if a `%timeit` statement raises, so that statement is run once."""
     return _translate(cell, None, runs_timed=True)
 
 
@@ -98,14 +102,15 @@ def _translate(cell: str, kit: Collection[str] | None, runs_timed: bool) -> Tran
 
 class _Draft:
     def __init__(self, cell: str, runs_timed: bool) -> None:
-        self.rows, self._runs_timed = cell.split("\n"), runs_timed
+        self.rows = cell.split("\n")
+        self._runs_timed = runs_timed
         self.left_out: dict[int, LeftOut] = {}
 
     def lines(self) -> list[LogicalLine]:
         return logical_lines("\n".join(self.rows))
 
     def strip_margin(self) -> None:
-        """Pasted prompts, and the indentation of a cell that is indented as a whole."""
+        """Remove pasted prompts, and the indentation of a cell that is indented as a whole."""
         lines = self.lines()
         if any(_PROMPT.match(line.code) for line in lines):
             self.rows = _without_prompts([row.removeprefix(lines[0].indent) for row in self.rows])
@@ -116,7 +121,7 @@ class _Draft:
                 self.rows = rows
 
     def open_cell_magics(self) -> bool:
-        """Whether there is Python below them."""
+        """Translate the cell magics at the top, and say whether there is Python below them."""
         text, start = "\n".join(self.rows), 0
         at = -1
         while header := CELL_MAGIC.match(text, start):
@@ -159,12 +164,13 @@ class _Draft:
         if harmless is not None:
             self.left_out[line.start + 1] = LeftOut(written.partition("\n")[0], harmless)
         if code != text:
-            rows = (line.indent + (code or "pass" * bool(line.indent))).split("\n")
+            empty = "pass" if line.indent else ""
+            rows = (line.indent + (code or empty)).split("\n")
             self.rows[line.start : line.stop] = rows + [""] * (line.stop - line.start - len(rows))
 
 
 def _plain(text: str, nested: bool, runs_timed: bool, depth: int = 0) -> tuple[str, bool | None]:
-    """A logical line as Python. If something in it is left out, also whether that is harmless."""
+    """Give a logical line as Python, and whether what was left out is harmless (None if nothing was)."""
     exported = _CALL.fullmatch(text)
     first, newline, rest = (text, "", "") if exported else text.replace("\\\n", " ").partition("\n")
     target, magic = _read_call(first if exported else _as_call(first))
@@ -178,13 +184,13 @@ def _plain(text: str, nested: bool, runs_timed: bool, depth: int = 0) -> tuple[s
         code = magics.python_for(magic, target, nested)
     if code is None or "\n" in code or "\r" in code:
         return "", code is None and not target and magics.is_harmless(magic)
-    if any(_MAYBE_MAGIC.match(line.code) for line in logical_lines(code)):  # Such as `%time !ls`.
+    if any(_MAYBE_MAGIC.match(line.code) for line in logical_lines(code)):  # `%time !ls` nests two magics.
         return _plain(code, nested, runs_timed, depth + 1) if depth < 2 else ("", False)
     return code + newline + rest, None
 
 
 def _lacks_its_percent(written: str, alone: bool) -> bool:
-    """A cell such as `pip install numpy` is a magic too. So was `% time`, until IPython 7."""
+    """Say whether this is a magic such as `pip install numpy`, or `% time` (valid until IPython 7)."""
     found = re.match(r"(% +)?(\w+)(?: +[^\s=(]|$)", written)
     if not found or not magics.is_known(found[2]):
         return False
@@ -203,19 +209,19 @@ def _without_prompts(rows: list[str]) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _as_call(line: str) -> str:
-    """One line as IPython would run it, which is also how an export has it."""
+    """Give one line as IPython would run it, which is also how an export has it."""
     from IPython.core.inputtransformer2 import TransformerManager
 
     try:
         with warnings.catch_warnings(action="ignore"):
             # Below the top of a cell, `%%time` is still meant as a magic.
             return TransformerManager().transform_cell(re.sub(r"^%%", "%", line)).strip()  # type: ignore[no-untyped-call]
-    except Exception:  # Its tokenizer lets several kinds of error out.
+    except Exception:  # IPython's tokenizer raises several kinds of exception.
         return line
 
 
 def _read_call(code: str) -> tuple[str, Magic | None]:
-    """What is assigned to, if anything, and the magic."""
+    """Give the target of the assignment, if there is one, and the magic."""
     found = _CALL.fullmatch(code)
     if not found or find_problem(code):
         return "", None
@@ -235,10 +241,10 @@ def _read_call(code: str) -> tuple[str, Magic | None]:
 
 
 def shell_call(node: ast.AST | None) -> list[str]:
-    """For `get_ipython().method("a", "b")`: the method's name and its arguments."""
+    """Give the method's name and its arguments, for a call such as `get_ipython().method("a", "b")`."""
     match node:
         case ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), arguments, []):
-            values = [each.value for each in arguments if isinstance(each, ast.Constant)]
+            values = [argument.value for argument in arguments if isinstance(argument, ast.Constant)]
             texts = [value for value in values if isinstance(value, str)]
             return [method, *texts] if len(texts) == len(arguments) else []
     return []
