@@ -17,9 +17,9 @@ class _Edit(Settings, frozen=True, kw_only=True):
     name: str
     old: str
     new: str
-    # The function or `Class.method` in which `old` stands exactly once. Default: the whole file.
+    # `old` must stand exactly once in this function or `Class.method`, or by default in the whole file.
     within: str = ""
-    # The rubric behaviour that it breaks. Only such faults mark the student's own tests.
+    # The fault breaks this behaviour of the rubric. Only faults that name one mark the student's own tests.
     behaviour: str = ""
 
 
@@ -32,7 +32,7 @@ class Fault:
     item: str
     name: str
     behaviour: str
-    # The module or cell that it is in, and its name.
+    # `source` is the text of the module or cell that holds the fault, and `piece` is its name.
     source: str
     piece: str = ""
 
@@ -72,7 +72,7 @@ def _apply(edit: _Edit, reference: Pieces, found: dict[str, dict[str, ast.stmt]]
         raise ValueError(
             f"`old` stands {count} times in {edit.within or 'the reference'}. Make it stand once"
         )
-    piece, (above, text, below) = next(each for each in cut.items() if edit.old in each[1][1])
+    piece, (above, text, below) = next(entry for entry in cut.items() if edit.old in entry[1][1])
     source = "\n".join([*above, text.replace(edit.old, edit.new), *below])
     return Fault(edit.item, edit.name, edit.behaviour, source, piece)
 

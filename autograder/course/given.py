@@ -8,7 +8,7 @@ import msgspec
 
 from autograder.errors import UserError
 
-# In a handout, where the course's files lie among the student's, this one tells them apart.
+# In a handout, the course's files lie among the student's, and this list tells them apart.
 LIST = Path("public", "given.json")
 MAX_FILES, MAX_BYTES = 500, 50_000_000
 # Archives, compiled code and editors' backups are left out, because a secret could hide in them.
@@ -19,11 +19,11 @@ _THE_KITS = re.compile(r"README\.md|rubric\.toml|ruff\.toml|public/(?:.*\.py|giv
 
 class GivenList(msgspec.Struct, frozen=True):
     format: int = 1
-    # The fingerprint of each given file, by its path in the part's folder.
+    # This holds the fingerprint of each given file, by its path in the part's folder.
     files: dict[str, str] = {}
-    # The file of each module that students fill in.
+    # This names the file of each module that students fill in.
     modules: dict[str, str] = {}
-    # Each of those files as it was released, before the student wrote in it.
+    # This holds each of those files as it was released, before the student wrote in it.
     stubs: dict[str, str] = {}
 
 
@@ -40,7 +40,7 @@ def read_list(public: Path) -> GivenList:
 
 
 def is_released(path: Path, code: str) -> bool:
-    """A file of another kind is released if the part's `code` names such a file, as in "rain.tsv"."""
+    """Say whether the file is of a usual kind, or of one that the part's `code` names, as in "rain.tsv"."""
     return path.suffix.lower() in _KINDS or bool(
         re.search(rf"{re.escape(path.suffix or path.name)}\\?['\"]", code)
     )
@@ -66,7 +66,7 @@ def refuse_over_the_limit(folder: Path, sizes: dict[str, int]) -> None:
 
 
 def digest(data: bytes) -> str:
-    """The same however an editor or Git has ended the lines."""
+    """Give a fingerprint that is the same however an editor or Git has ended the lines."""
     # A spreadsheet on a Mac may end each line with a carriage return alone.
     line_end = b"\r\n" if b"\n" in data else b"\r"
     lines = data.removeprefix(b"\xef\xbb\xbf").replace(line_end, b"\n").rstrip()
@@ -74,6 +74,6 @@ def digest(data: bytes) -> str:
 
 
 def module_name(path: str) -> str:
-    """ "shop.cart" for "shop/cart.py". Empty if the file cannot be imported."""
+    """Give "shop.cart" for "shop/cart.py", or "" if the file cannot be imported."""
     steps = path.removesuffix(".py").removesuffix("/__init__").split("/")
     return ".".join(steps) if path.endswith(".py") and all(map(str.isidentifier, steps)) else ""

@@ -29,7 +29,7 @@ class Course:
         )
 
     def assignment(self, name: str) -> Assignment:
-        """The assignment of that name, or the one that holds that part, cut down to the part."""
+        """Give the assignment of that name, or the one that holds that part, cut down to the part."""
         for assignment in self.settings.assignments:
             if assignment.name == name:
                 return assignment
@@ -45,7 +45,7 @@ class Course:
         return [self.part(part) for part in self.assignment(name).parts]
 
     def item_names(self, name: str) -> tuple[str, ...]:
-        """Each item of the assignment, as "part.id"."""
+        """Give each item of the assignment, as "part.id"."""
         return tuple(f"{part.name}.{item.id}" for part in self.parts(name) for item in part.items)
 
     def part(self, name: str) -> Part:
@@ -74,7 +74,7 @@ def part_in(root: Path, name: str) -> Part:
 
 
 def load_course(folder: Path | str | None = None) -> Course:
-    """The course in `folder`; by default the one that the current folder is in, else the bundled one."""
+    """Load the course in `folder`. The default is the one around the current folder, else the bundled one."""
     root = _default_root() if folder is None else _given_root(Path(folder).resolve())
     return Course(root, read_toml(root / SETTINGS, CourseSettings))
 
@@ -84,7 +84,7 @@ def bundled_root() -> Path | None:
 
 
 def find_root(folder: Path | str | None) -> Path | None:
-    """The course that `folder` is; by default the one that the current folder is in."""
+    """Find the root of the course that `folder` is, or by default of the one around the current folder."""
     path = Path(folder or ".").resolve()
     if folder is None:
         return _first_course([path, *path.parents])

@@ -25,14 +25,14 @@ from autograder.source.written import is_placeholder
 
 # The text of `Part.guidance_for` that holds the model answer begins with this.
 MODEL_ANSWER = "Model answer"
-# A solution in pieces that can be edited, and then handed in as a student would. A piece is the code of a
-# module, by its name. In a notebook it is an answer cell by its `grade_id`, or a module by the name of its
-# file.
+# A solution is held in pieces that can be edited, and then handed in as a student would. A piece is the code
+# of a module, by its name. In a notebook it is an answer cell by its `grade_id`, or a module by the name of
+# its file.
 Pieces = dict[str, str]
 
 
 def _gives_a_stub(solution: Path) -> bool:
-    """By its markers, or because all that it does is to hold a package together."""
+    """Say whether a stub is made from this file: it has markers, or it only holds a package together."""
     if solution.name == "__init__.py" and solution.is_file() and not has_markers(solution):
         return all(
             isinstance(node, ast.Import | ast.ImportFrom)
@@ -50,7 +50,7 @@ class Part:
     A feature may have a subclass for coursework of another form, such as a notebook.
     """
 
-    # The feature that the subclass belongs to. It names what intake and marking use for such a part.
+    # A subclass belongs to this feature, which names what intake and marking use for such a part.
     FEATURE: ClassVar[Feature] = Feature()
     is_notebook: ClassVar[bool] = False
 
@@ -68,7 +68,7 @@ class Part:
 
     @property
     def has_code(self) -> bool:
-        """Not if all that it asks for is, say, an essay."""
+        """Whether the part has code. It has none if all that it asks for is, say, an essay."""
         by_hand = all(item.kind == "manual" for item in self.items)
         return not by_hand or self.stub.exists() or self.reference.exists()
 
@@ -83,7 +83,7 @@ class Part:
         return dataclasses.replace(self, rubric=replace(self.rubric, items=tuple(items)))
 
     def with_default_limits(self) -> "Part":
-        """Give it with the limits that its items have where the rubric states none."""
+        """Give the part with the limits that its items have where the rubric states none."""
         return self
 
     @property
@@ -93,7 +93,10 @@ class Part:
 
     @cached_property
     def modules(self) -> dict[str, str]:
-        """The file of each module that students fill in, the main one first. A package means all in it."""
+        """The file of each module that students fill in, the main one first.
+
+        A package gives all its modules.
+        """
         return self._list.modules or self._staff_modules()
 
     def _staff_modules(self) -> dict[str, str]:
@@ -104,7 +107,8 @@ class Part:
         return {name: file for name, file in self.modules.items() if name != self.name}
 
     def _files_of(self, modules: Iterable[str]) -> dict[str, str]:
-        folder, found = self.secret, dict[str, str]()
+        folder = self.secret
+        found: dict[str, str] = {}
         for name in modules:
             package = folder / name.replace(".", "/")
             if (package / "__init__.py").is_file() or (name != self.name and package.is_dir()):
@@ -123,7 +127,7 @@ class Part:
 
     @cached_property
     def top_level_names(self) -> set[str]:
-        """Those that items own, or own methods of."""
+        """The top-level names that items own, or own methods of."""
         return {name.partition(".")[0] for name in self.owners}
 
     def owned_in(self, module: str) -> set[str]:
@@ -133,7 +137,7 @@ class Part:
 
     @cached_property
     def generated_stubs(self) -> dict[Path, str]:
-        """What each stub should hold. One whose solution has no markers is the author's to write."""
+        """The text that each stub should hold. If a solution has no markers, the author writes its stub."""
         return self._stubs_from_markers([*self.modules.values(), self.test_stub.name])
 
     def _stubs_from_markers(self, files: Iterable[str]) -> dict[Path, str]:
@@ -144,7 +148,7 @@ class Part:
         }
 
     def given(self, stub: Path) -> str:
-        """What students were given as one of the stubs.
+        """Give the text that students were given as one of the stubs.
 
         The markers and a handout's list come first, since someone may have worked in the file. The file
         itself is read only for a stub that the author wrote by hand.
@@ -165,7 +169,7 @@ class Part:
         }
 
     def read_solution(self, path: Path, markers: bool = True) -> Pieces:
-        """Read one of `correct_solutions`. What it lacks is as in the reference.
+        """Read one of `correct_solutions`. Any module that it lacks is taken from the reference.
 
         A module keeps its `markers`, so that its lines keep their numbers.
         """
@@ -175,7 +179,11 @@ class Part:
             )
         pieces: Pieces = {}
         for module, file in self.modules.items():
-            own = path / file if path.is_dir() else path if module == self.name else None
+            own: Path | None = None
+            if path.is_dir():
+                own = path / file
+            elif module == self.name:
+                own = path
             pieces |= self._read_pieces(module, own if own and own.is_file() else self.secret / file, markers)
         return pieces
 
@@ -197,7 +205,7 @@ class Part:
         """Say where a piece of the reference is, in a message to the author."""
         return str(self.secret / self.modules[piece])
 
-    # Only a part that has cells has anything to say to the next few questions.
+    # The next few methods give empty answers here. A part that has cells overrides them.
 
     def is_cell(self, piece: str) -> bool:
         return False
@@ -242,7 +250,7 @@ class Part:
 
     @cached_property
     def given_sizes(self) -> dict[str, int]:
-        """Of all that is handed out and is neither a stub nor for the kit itself."""
+        """The size of each file that is handed out and is neither a stub nor for the kit itself."""
         stubs = {*self.modules.values(), *self.written_by_answers, self.test_stub.name}
         paths = {path.relative_to(self.public).as_posix(): path for path in files_under(self.public)}
         return {
@@ -253,14 +261,14 @@ class Part:
         }
 
     def check_given_sizes(self) -> None:
-        """Raises UserError if the code is given too much. No data is read, so the answer comes at once."""
+        """Raise UserError if the part gives too many files or bytes. This is quick, since no data is read."""
         # In a handout the files may have grown, as when they were saved again with other line ends.
         if self._staff and self.has_code:
             given.refuse_over_the_limit(self.public, self.given_sizes)
 
     @cached_property
     def given_files(self) -> dict[str, bytes]:
-        """What the folder that the code runs in starts with."""
+        """The files that are in the folder when the code starts to run."""
         if not self.has_code:
             return {}
         self.check_given_sizes()
@@ -268,7 +276,7 @@ class Part:
 
     @cached_property
     def given_digests(self) -> dict[str, str]:
-        """As they were handed out."""
+        """The fingerprint of each given file, as it was handed out."""
         self.check_given_sizes()
         return self._list.files or {
             name: given.digest((self.public / name).read_bytes()) for name in sorted(self.given_sizes)
@@ -316,7 +324,7 @@ class Part:
 
     @property
     def correct_solutions(self) -> list[Path]:
-        """The reference, then the other correct solutions. One of several modules is a folder."""
+        """The reference, then the other correct solutions. A solution with several modules is a folder."""
         found = sorted((self.secret / "correct").glob("[!._]*"))
         folders = [path for path in found if path.is_dir() and len(self.modules) > 1]
         files = sorted((self.secret / "correct").glob(f"*{self.reference.suffix}"))
@@ -332,6 +340,6 @@ class Part:
 
     @cached_property
     def course_code(self) -> str:
-        """All of it, with the tests, to look for the names of files in."""
+        """All of the part's code, with the tests. It is searched for the names of files."""
         files = [*files_under(self.secret), *files_under(self.public)]
         return "\n".join(without_prose(read_text(file)) for file in files if file.suffix in (".py", ".ipynb"))

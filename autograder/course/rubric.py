@@ -14,47 +14,48 @@ from autograder.source.definitions import listed_parameters
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
 Marks = Annotated[float, Meta(ge=0, le=1_000_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-# What `forbidden` can name besides functions, methods and "import numpy".
+# `forbidden` can name these constructs, besides functions, methods and "import numpy".
 CONSTRUCTS = ("for", "while", "comprehension", "lambda", "import")
 Detail = Literal["example", "description", "mark"]
 
 
 def exact(number: float) -> Fraction:
-    """The number as it was typed: 0.1 is one tenth."""
+    """Give the number exactly as it was typed, so that 0.1 is one tenth."""
     return Fraction(str(number))
 
 
 class Item(Settings, frozen=True, kw_only=True):
     id: Annotated[str, Meta(pattern=r"^[\w-]+$")]
     marks: Marks
-    # Its marks come on top of the total.
+    # A bonus item's marks come on top of the total.
     bonus: bool = False
-    # What the item is marked by. This is one of `features.item_kinds`.
+    # The kind says how the item is marked. It is one of `features.item_kinds`.
     kind: str = "code"
-    # What the item owns, such as "area(w, h=1)" or "Stack.push(value)" (without self). Default: its id.
-    # A name in one of the rubric's `modules` is written "geometry:area(w, h)".
+    # The item owns these, such as "area(w, h=1)" or "Stack.push(value)" (without self). The default is its
+    # id. A name in one of the rubric's `modules` is written "geometry:area(w, h)".
     functions: tuple[str, ...] | None = None
-    # Patterns, such as "*::MeanTest::*", for the node ids of its tests that have no @item.
+    # These patterns, such as "*::MeanTest::*", match the node ids of the item's tests that have no @item.
     tests: tuple[str, ...] = ()
     # Its public tests check the form of the answer and not its value, so `check` does not call it passed.
     form_only: bool = False
-    # Shares of the marks, such as { logic = 3, printing = 1 }. A test that names none is in the first.
+    # Aspects share out the marks, as in { logic = 3, printing = 1 }. A test that names none is in the first.
     aspects: dict[str, Positive] = {}
-    # What earns nothing here: "random.shuffle", any library's "*.shuffle", "list.sort" or a construct.
+    # Using one of these earns nothing: "random.shuffle", any library's "*.shuffle", "list.sort" or a
+    # construct.
     forbidden: tuple[str, ...] = ()
     required: tuple[Literal["recursion"], ...] = ()
-    # For a person who marks: what earns how much, and the functions or file patterns that hold the answer.
+    # These tell a person who marks what earns how much, and which functions or file patterns hold the answer.
     criteria: dict[str, Marks] = {}
     answer: tuple[str, ...] = ()
-    # What each problem that ruff finds costs a "style" item.
+    # Each problem that ruff finds costs a "style" item this much.
     deduction: Positive = 1
-    # Functions whose docstrings staff see beside this item's mark.
+    # Staff see the docstrings of these functions beside this item's mark.
     show_docstrings: tuple[str, ...] = ()
     # A limit that is not stated has a default, which `marking.fitting` raises for a demanding reference.
     stated_cpu_seconds: Positive | None = field(name="cpu_seconds", default=None)
     stated_memory_mb: Positive | None = field(name="memory_mb", default=None)
     output_mb: Positive = 1
-    # In place of the rubric's.
+    # If this is set, it replaces the rubric's `near_miss`.
     near_miss: Share | None = None
 
     DEFAULT_SECONDS: ClassVar[float] = 2
@@ -101,7 +102,7 @@ class Item(Settings, frozen=True, kw_only=True):
         return {_name(function): parameters(function) for _, function in self._listed}
 
     def covers(self, name: str) -> bool:
-        """It owns that name, or the class that it is a method of."""
+        """Say whether the item owns that name, or the class that it is a method of."""
         return not self.owns.keys().isdisjoint([name, name.partition(".")[0]])
 
     @property
@@ -124,13 +125,13 @@ class Rubric(Settings, frozen=True, kw_only=True):
     title: str
     total: Marks
     items: Annotated[tuple[Item, ...], Meta(min_length=1)] = field(name="item")
-    # What the student's own tests should pin down: id -> the sentence that feedback shows.
+    # The student's own tests should pin these down. Each id maps to the sentence that feedback shows.
     behaviours: dict[str, str] = {}
-    # The function that starts the program, for the executable that `pack` builds.
+    # This function starts the program in the executable that `pack` builds.
     entry: str = ""
-    # The further modules that students fill in, such as "geometry" or "shop.cart".
+    # Students also fill in these modules, such as "geometry" or "shop.cart".
     modules: tuple[Annotated[str, Meta(pattern=r"^[^\W\d]\w*(\.[^\W\d]\w*)*$")], ...] = ()
-    # What an item keeps when one named slip is all that is wrong with it.
+    # An item keeps this share of its marks when one named slip is all that is wrong with it.
     near_miss: Share = 0
 
     def __post_init__(self) -> None:
@@ -155,7 +156,7 @@ class Rubric(Settings, frozen=True, kw_only=True):
 
 @cache
 def parameters(function: str) -> list[str] | None:
-    """`["w", "h=1"]` for "area(w, h=1)"; None for a bare name."""
+    """Give `["w", "h=1"]` for "area(w, h=1)", or None for a bare name."""
     name, bracket, rest = function.partition("(")
     try:
         if not all(word.isidentifier() for word in name.strip().split(".", 1)):
@@ -166,7 +167,7 @@ def parameters(function: str) -> list[str] | None:
 
 
 def _split(function: str) -> tuple[str, str]:
-    """Its module, if it names one, and the rest."""
+    """Split an entry of `functions` into its module, if it names one, and the rest."""
     module, colon, rest = function.partition(":")
     return (module.strip(), rest) if colon and "(" not in module else ("", function)
 

@@ -12,7 +12,7 @@ Name = Annotated[str, Meta(pattern=r"^[^\W\d]\w*$")]
 
 
 class LatePolicy(Settings, frozen=True, kw_only=True):
-    # Of the available marks, for each started day.
+    # Each started day costs this percentage of the available marks.
     percent_per_day: Annotated[float, Meta(ge=0, le=100)]
     # Later work is not accepted.
     max_days: Annotated[int, Meta(ge=0)]
@@ -24,16 +24,16 @@ class Assignment(Settings, frozen=True, kw_only=True):
     parts: Annotated[tuple[Name, ...], Meta(min_length=1)]
     deadline: datetime | None = None
     late: LatePolicy | None = None
-    # How much of a failed hidden test a student sees.
+    # This sets how much of a failed hidden test a student sees.
     feedback: Detail = "example"
-    # Who decides where the run apart and the plain run differ: a person, or the plain run.
+    # Where the run apart and the plain run differ, either a person decides ("both") or the plain run does.
     judge: Literal["both", "plain"] = "both"
 
 
 class CourseSettings(Settings, frozen=True, kw_only=True):
     title: str
     assignments: Annotated[tuple[Assignment, ...], Meta(min_length=1)] = field(name="assignment")
-    # An IANA name such as "Europe/London", for every time that carries no offset.
+    # This IANA name, such as "Europe/London", applies to every time that carries no offset.
     timezone: str = ""
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from autograder.errors import UserError
 from autograder.files import read_text
 
-# Ends the name of each earlier stub that is kept in solutions/.
+# This suffix ends the name of each earlier stub that is kept in solutions/.
 BACKUP_SUFFIX = ".old-stub"
 _MARKER = re.compile(r"(\s*)#\s*(BEGIN|END)\s+(SOLUTION|HIDDEN)\b:?\s*(.*)", re.IGNORECASE)
 # After code, a marker would hide nothing, and the solution would go out.
@@ -65,6 +65,6 @@ def make_stub(reference: Path) -> str:
 
 
 def without_markers(source: str) -> str:
-    """The reference as a student might have handed it in."""
+    """Give the reference as a student might have handed it in."""
     lines = source.split("\n")
     return "\n".join(line for line in lines if not (_MARKER.fullmatch(line) or _STUB_LINE.fullmatch(line)))

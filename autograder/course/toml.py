@@ -29,7 +29,7 @@ _REWORDED = (
     ("RFC3339", "Expected `datetime`"),
     ("of length >= 1", "Expected at least one entry"),
 )
-# What a line that is not TOML may look like, and the fix.
+# Each pair has a pattern for a line that is not TOML, and the fix.
 _SLIPS = (
     ("Cannot overwrite|twice", "That key is given twice: delete one."),
     ("[\u2018\u2019\u201c\u201d]", 'Use straight quotes: "text".'),
@@ -96,11 +96,11 @@ def _explain(message: str, kind: type, table: dict[str, Any]) -> str:
         problem = next((words for sign, words in _REWORDED if sign in problem), problem)
         worded = re.sub(r"`(\w+)(?: \| null)?`", lambda name: _WORDS.get(name[1], name[0]), problem)
         return f"{prefix}{worded[0].lower()}{worded[1:]}. Correct that value."
-    return f"{prefix}{problem}."  # A record's own check, which names its key and fix.
+    return f"{prefix}{problem}."  # A record's own check raised this, and it names the key and the fix.
 
 
 def _place(where: str, table: dict[str, Any]) -> str:
-    """`item[1].marks` becomes "item number 2 (area), key `marks`"."""
+    """Put a path into words: `item[1].marks` becomes "item number 2 (area), key `marks`"."""
     places: list[str] = []
     for key, index in re.findall(r"(\w+)(?:\[(\d+)\])?", where):
         entry = table[key][int(index)] if index and not places else None
@@ -115,7 +115,7 @@ def _keys(kind: type, where: str) -> list[str]:
 
 
 def _type_at(kind: type, where: str) -> Any:
-    """The declared type at a path such as `item[2].kind`."""
+    """Give the declared type at a path such as `item[2].kind`."""
     info: Any = msgspec.inspect.type_info(kind)
     for step in re.findall(r"\[[^]]*\]|[^.[]+", where):
         if step.startswith("["):
