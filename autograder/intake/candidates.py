@@ -37,26 +37,26 @@ MAX_TOTAL_CHARACTERS = 2_000_000
 _NOTEBOOK = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat\w*)"\s*:')
 _WRITES = re.compile(r"%%(?:write)?file")
 _RUNS = re.compile(r"%run |_magic\(.run\b")
-# As `assignments` spells them.
+# These endings are spelt as `assignments` spells them.
 _NO_VALUE = ("= None", "= . . .", "= NotImplemented")
 
 
 @dataclass(eq=False)
 class Candidate:
     path: str
-    # As they were written, magics and all.
+    # The cells are as they were written, magics and all.
     cells: list[str]
     encoding: str = "UTF-8"
     from_notebook: bool = False
     within_limit: bool = True
-    # The place of each of `cells` in its notebook, and all of that notebook.
+    # `numbers` gives the place of each of `cells` in its notebook, and `notebook` holds every cell.
     numbers: Sequence[int] = ()
     notebook: tuple[Cell, ...] = ()
-    # It was written for IPython. Unless told: if it is from a notebook.
+    # The file was written for IPython. By default, that is so if it is from a notebook.
     ipython: bool | None = None
-    # The modules beside it that have a `__main__` block, which the grader's `%run` does not run.
+    # These modules beside the file have a `__main__` block, which the grader's `%run` does not run.
     guarded: Collection[str] = ()
-    # About how it was read.
+    # These notes are about how the file was read.
     notes: tuple[Note, ...] = ()
 
     def __post_init__(self) -> None:
@@ -83,13 +83,15 @@ class Candidate:
 
     @cached_property
     def functions(self) -> dict[str, list[str]]:
-        """Each function, class, method and top-level variable, with its lines that are no placeholders."""
+        """Each function, class, method and top-level variable, with its lines that are not placeholders."""
         return self.variables | self._definitions
 
     @cached_property
     def variables(self) -> dict[str, list[str]]:
+        if not self.comparable:
+            return {}
         found: dict[str, list[str]] = {}
-        for cell in self._translated if self.comparable else ():
+        for cell in self._translated:
             for name, lines in assignments(cell.code).items():
                 found.setdefault(name, []).extend(line for line in lines if not line.endswith(_NO_VALUE))
         return {name: lines for name, lines in found.items() if name not in self._definitions}
@@ -124,13 +126,16 @@ class Candidate:
         return source, notes
 
     def defined(self, stub: "Candidate") -> set[str]:
-        """Of `functions`. A script that keeps a result in `area` does not define the stub's `area()`."""
+        """Give the names that the file defines.
+
+        A result kept in `area` does not define the stub's `area()`.
+        """
         shared = self.variables.keys() & stub._definitions.keys()
         results = {name for name in shared if "= lambda" not in " ".join(self.variables[name])}
         return self.functions.keys() - results
 
     def written(self, stub: "Candidate") -> set[str]:
-        """The functions and variables that the student has worked on."""
+        """Give the functions and variables that the student has worked on."""
         return {
             name for name in self.defined(stub) if self.functions[name] not in ([], stub.functions.get(name))
         }
@@ -139,7 +144,9 @@ class Candidate:
 def find_candidates(
     files: dict[str, bytes], words: Collection[str], stub: Candidate | None = None
 ) -> tuple[list[Candidate], list[Note]]:
-    """nbformat loads slowly, so a notebook is opened only if it may define one of `words` or a file, or if
+    """Find the files that could hold the student's Python, with notes on those that cannot be read.
+
+    nbformat loads slowly, so a notebook is opened only if it may define one of `words` or a file, or if
     another file may `%run` it.
     """
     texts = {
@@ -164,14 +171,15 @@ def find_candidates(
             except ValueError as why:
                 notes.append(Note(text=f"{path} was not read, because {why}.", file=path, review=True))
     size = 0
-    for each in found:
-        size += 0 if each.too_large else len(each.text)
-        each.within_limit, each.guarded = size <= MAX_TOTAL_CHARACTERS, guarded
+    for candidate in found:
+        size += 0 if candidate.too_large else len(candidate.text)
+        candidate.within_limit = size <= MAX_TOTAL_CHARACTERS
+        candidate.guarded = guarded
     return found, notes
 
 
 def mentioning(candidates: list[Candidate], words: Collection[str]) -> list[Candidate]:
-    """Those that may define one of `words`: a quick look, before the slow one."""
+    """Give the candidates that may define one of `words`. This is a quick look, before the slow one."""
     pattern = _defining(words)
     return [candidate for candidate in candidates if pattern.search(candidate.text)]
 
@@ -192,7 +200,7 @@ def _in_python_file(path: str, text: str, encoding: str) -> list[Candidate]:
 
 
 def _in_notebook(path: str, text: str, words: Collection[str], stub: Candidate) -> list[Candidate]:
-    """Raises ValueError."""
+    """Give the notebook and the files that it writes, or raise ValueError if it cannot be read."""
     notebook = tuple(read_notebook(text))
 
     def of(cells: list[Cell]) -> Candidate:
@@ -209,10 +217,10 @@ def _in_notebook(path: str, text: str, words: Collection[str], stub: Candidate) 
         file = of(sorted([*code, *strays], key=lambda cell: places.get(cell.number, cell.number)))
         file.notes = tuple(
             Note(
-                text=f"Cell {each.number} is not a code cell, but it holds an answer, so it was run.",
+                text=f"Cell {cell.number} is not a code cell, but it holds an answer, so it was run.",
                 file=path,
             )
-            for each in strays
+            for cell in strays
         )
     return [file, *written]
 
@@ -228,26 +236,26 @@ def _written_by(file: Candidate) -> list[Candidate]:
 def _stray_answers(
     file: Candidate, written: list[Candidate], words: Collection[str], stub: Candidate
 ) -> dict[int, float]:
-    """The Markdown and raw cells that are Python, and answer what no code does: where each runs."""
+    """Find the Markdown and raw cells whose Python answers what no code cell does, and where each runs."""
     pattern = _defining(words)
     texts = [cell for cell in file.notebook if cell.kind != "code" and pattern.search(cell.source)]
     if not texts or not file.comparable or limit_passed("\n".join(cell.source for cell in texts)):
         return {}
-    answered = {name for each in [file, *written] for name in each.written(stub)}
+    answered = {name for candidate in [file, *written] for name in candidate.written(stub)}
     code = zip(file.numbers, file._translated, strict=True)
     last_set = {name: number for number, cell in code for name in Candidate("", [cell.code]).functions}
     places: dict[int, float] = {}
     for cell in texts:
         answers = Candidate("", [cell.source]).written(stub) if _is_code(cell.source) else set()
         answers = {name for name in answers if name.partition(".")[0] in words}
-        # It must not replace an answer that is in a code cell, nor be replaced by a placeholder.
+        # The cell must not replace an answer that is in a code cell, nor be replaced by a placeholder.
         if answers and not answers & answered:
             places[cell.number] = 0.5 + max(cell.number, *(last_set.get(name, 0) for name in answers))
     return places
 
 
 def _is_code(text: str) -> bool:
-    """A few words of prose can compile too, but they do nothing."""
+    """Say whether the text compiles and does something. A few words of prose can compile too."""
     acts = (ast.Return, ast.Yield, ast.YieldFrom, ast.Call, ast.Store)
     return not find_problem(text) and any(isinstance(node, acts) for node in ast.walk(parse(text)))
 
@@ -260,22 +268,23 @@ def read_translated(
     guarded: Collection[str],
 ) -> tuple[Source, tuple[Note, ...]]:
     """`numbers` and `guarded` are as in `Candidate`."""
-    source, notes = read_cells(file, [each.code for each in translated])
+    source, notes = read_cells(file, [cell.code for cell in translated])
     starts = first_lines(cells)
     left_out = {
         start + line - 1: magic
-        for start, each in zip(starts, translated, strict=False)
-        for line, magic in sorted(each.left_out.items())
+        for start, cell in zip(starts, translated, strict=False)
+        for line, magic in sorted(cell.left_out.items())
     }
-    for line, row in enumerate(source.code.split("\n") if guarded else (), 1):
-        if (run := RUNS.match(row)) and run[1].lower() in guarded:
-            left_out[line] = LeftOut(f"%run {run[1]} (its __main__ block)", False)
+    if guarded:
+        for line, row in enumerate(source.code.split("\n"), 1):
+            if (run := RUNS.match(row)) and run[1].lower() in guarded:
+                left_out[line] = LeftOut(f"%run {run[1]} (its __main__ block)", False)
     needed = {line: _short(magic.text) for line, magic in left_out.items() if not magic.harmless}
     told = [
         Note(text=f"`{text}` was left out, because the grader cannot run it.", file=file, line=line)
         for line, text in list(needed.items())[:MAX_NOTES]
     ]
-    if harmless := list(dict.fromkeys(_short(each.text) for each in left_out.values() if each.harmless)):
+    if harmless := list(dict.fromkeys(_short(magic.text) for magic in left_out.values() if magic.harmless)):
         listed = some_of([f"`{text}`" for text in harmless])
         told.append(Note(text=f"Not needed for marking, and so left out: {listed}.", file=file))
     source = structs.replace(
@@ -290,7 +299,7 @@ def read_translated(
 
 
 def written_files(cells: Iterable[str]) -> dict[str, list[str]]:
-    """The pieces of each file that `%%writefile` makes."""
+    """Give the pieces of each file that `%%writefile` makes."""
     files: dict[str, list[str]] = {}
     for write in writes_in(cells):
         if not write.appends:

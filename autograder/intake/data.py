@@ -18,7 +18,7 @@ _folded_code = lru_cache(maxsize=4)(folded)
 
 
 def is_named(path: str, code: str) -> bool:
-    """Whether `code` could be naming this file: by its name, its folder or its kind, as in "*.csv".
+    """Say whether `code` could be naming this file: by its name, its folder or its kind, as in "*.csv".
 
     Capitals and accents count as they do on macOS.
     """
@@ -43,13 +43,17 @@ class Data:
     files: dict[str, bytes]
     used: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
-    # Why a loss may come of which files are there.
+    # Each doubt says why a loss of marks may be due to which files are there.
     doubts: list[str] = field(default_factory=list)
 
 
 def find_data(submission: Submission, part: Part, home: str, code: str, sources: set[str]) -> Data:
-    """`home` is the folder of their main file. `code` is all that is run, from the files in `sources`."""
-    found, modules = Data(dict(part.given_files)), set(re.findall(r"\w+", code))
+    """Find the files for the folder that the code runs in.
+
+    `home` is the folder of the student's main file. `code` is all that is run, from the files in `sources`.
+    """
+    found = Data(dict(part.given_files))
+    modules = set(re.findall(r"\w+", code))
     given_names = {folded(name): name for name in part.given_digests}
     own: dict[str, bytes] = {}
     for path, data in (submission.files | submission.data).items():
@@ -77,7 +81,7 @@ def find_data(submission: Submission, part: Part, home: str, code: str, sources:
 
 
 def _renamed(own: dict[str, bytes], found: Data, home: str, code: str) -> dict[str, str]:
-    """For a file such as mine-1.csv, which Canvas or a browser has numbered, the name that the code uses."""
+    """Give the name that the code uses for a file, such as mine-1.csv, that Canvas or a browser numbered."""
     taken = {folded(names.base(name)) for name in (*own, *found.files)}
     copies: dict[str, list[str]] = defaultdict(list)
     for name in own:
@@ -97,7 +101,10 @@ def _renamed(own: dict[str, bytes], found: Data, home: str, code: str) -> dict[s
 
 
 def _original_name(name: str, code: str) -> str:
-    """The name without its number, if the code uses that and not the name as it is."""
+    """Give the name without its number, if the code uses that and not the name as it is.
+
+    Otherwise give "".
+    """
     stem, dot, suffix = name.rpartition(".")
     if not dot or _has_its_name(name, code):
         return ""
@@ -109,6 +116,9 @@ def _original_name(name: str, code: str) -> str:
 
 
 def _has_room(name: str, files: dict[str, bytes]) -> bool:
-    """No other file is where it needs a folder, nor the reverse. Windows reads a colon as a drive."""
+    """Say whether a file of this name can be written beside the others.
+
+    No other file may be where it needs a folder, nor the reverse. Windows reads a colon as a drive.
+    """
     clash = any(name.startswith(f"{other}/") or other.startswith(f"{name}/") for other in files)
     return not clash and ":" not in name

@@ -11,19 +11,24 @@ from autograder.intake.lms import Upload
 from autograder.intake.records import Student, Submission
 from autograder.intake.trees import Node, Unreadable
 
-# Folders that one student has, and that are nobody's name.
+# One student may have folders with these names, which are nobody's name.
 _OWN_FOLDER = re.compile(r"coursework|notebooks|src|lib|tests?|public|old|backups?|drafts?|final|v\d|\.?venv")
 
 
 def is_one_student(nodes: list[Node], parts: Sequence[Part], zipped: bool) -> bool:
-    """A file or folder with a part's name says so, as does a pack, unless students' folders lie beside it."""
+    """Say whether this is one student's work.
+
+    A pack shows that it is, as does a file or folder with a part's name, unless students' folders lie beside
+    it.
+    """
     own = any(_is_own(node, parts) or node.name == names.TEST_DOCUMENT for node in nodes)
     # Nobody zips a class of one, but students do zip a copy of their work.
-    return own and count_students(nodes, parts) <= int(zipped)
+    most_students = 1 if zipped else 0
+    return own and count_students(nodes, parts) <= most_students
 
 
 def named_like_a_part(nodes: list[Node], parts: Sequence[Part]) -> list[Node]:
-    """The folders that could be either one student's or the whole class's. A package is a student's."""
+    """Give the folders that could be either one student's or the whole class's. A package is a student's."""
     modules = {"__init__.py", *(names.base(file) for part in parts for file in part.further_modules.values())}
     return [
         node
@@ -33,7 +38,7 @@ def named_like_a_part(nodes: list[Node], parts: Sequence[Part]) -> list[Node]:
 
 
 def count_students(nodes: list[Node], parts: Sequence[Part]) -> int:
-    """How many of the folders and zips look like a student's work: 0, 1, or 2 for more."""
+    """Count the folders and zips that look like a student's work: 0, 1, or 2 for more."""
     others = (
         node for node in nodes if not _is_own(node, parts) and not _OWN_FOLDER.fullmatch(node.name.lower())
     )
@@ -43,7 +48,7 @@ def count_students(nodes: list[Node], parts: Sequence[Part]) -> int:
 
 
 def students_in(nodes: list[Node], parts: Sequence[Part]) -> list[Upload]:
-    """Each folder is a student, and so is each file that could be a student's work."""
+    """Make an upload of each folder, and of each file that could be a student's work."""
     loose = [
         node for node in nodes if not node.children and not _is_own(node, parts) and "/" not in node.name
     ]
@@ -62,7 +67,7 @@ def students_in(nodes: list[Node], parts: Sequence[Part]) -> list[Upload]:
 
 
 def visible(node: Node) -> list[Node]:
-    """What a folder holds besides litter, as far as it can be read."""
+    """Give what a folder holds besides litter, as far as it can be read."""
     try:
         return (
             [child for child in node.children() if not names.is_litter(child.name)] if node.children else []

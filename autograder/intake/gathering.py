@@ -23,7 +23,7 @@ class _TooManyFiles(Exception):
 
 
 class _Budget:
-    """Bytes that may still be read. A file is charged first, so one that does not fit is never unpacked."""
+    """The bytes that may still be read. A file is charged first, so one that is too big is never unpacked."""
 
     def __init__(self, limit: int, what: str) -> None:
         self._left = limit
@@ -70,7 +70,7 @@ class Gathered:
         return merged_notes(self._notes)
 
     def _walk(self, nodes: list[Node], folder: str, zips: int) -> None:
-        # Loose source first, so that a huge folder or zip beside it cannot use up the limits.
+        # Loose source is read first, so that a huge folder or zip beside it cannot use up the limits.
         for node in sorted(nodes, key=lambda node: (bool(node.children), names.suffix(node.name) == "zip")):
             self._count += 1
             if self._count > MAX_FILES:
@@ -102,14 +102,16 @@ class Gathered:
             self._file(node, path, zips)
 
     def _read_data(self) -> None:
-        """After the source, so that it never crowds that out, and the smallest first, so that most fits."""
+        """Read the data files last, so that they never crowd out source, and smallest first, so that most
+        fit.
+        """
         for path, node in sorted(self._waiting_data, key=lambda waiting: waiting[1].size):
             try:
                 if len(self.data) >= self._most_data_files:
                     raise Unreadable(f"it is past the limit of {self._most_data_files:,} data files")
                 self.data[path] = self._unpacked.read(node)
             except Unreadable as why:
-                # It cannot be the code. If the code names it, `find_work` holds any loss of marks.
+                # This file cannot be the code. If the code names it, `find_work` holds any loss of marks.
                 self._leave_unread(node, path, why, review=False)
             else:
                 self.skipped.append((path, f"it is {names.foreign_kind(path) or 'not Python source'}"))
@@ -135,7 +137,7 @@ class Gathered:
     def _zip(self, data: bytes, path: str, zips: int) -> None:
         if zips >= MAX_ZIP_DEPTH:
             raise Unreadable(f"it is inside {MAX_ZIP_DEPTH} other zips")
-        # It stays open, since its data files are read last. It is in memory, so nothing needs closing.
+        # The zip stays open, since its data files are read last. It is in memory, so nothing needs closing.
         self._walk(zip_nodes(open_zip(data)), f"{path}/", zips + 1)
 
     def _file(self, node: Node, path: str, zips: int) -> None:

@@ -14,14 +14,14 @@ _NEVER_THEIRS = {*sys.stdlib_module_names, "autograder", "pytest"}
 
 
 class Helpers:
-    """Follows imports from file to file. `found` may hold the main file, under a name that tests use."""
+    """A search that follows imports. `found` may hold the main file, under a name that tests use."""
 
     def __init__(self, candidates: list[Candidate], main: str, taken: Container[str]) -> None:
         """`taken` are the modules that the part asks for or gives."""
         self.found: dict[str, Candidate] = {}
         self.notes: list[Note] = []
         self.shadowed: list[str] = []
-        # The modules that the main notebook writes, which replace any file of the same name.
+        # The main notebook writes these modules, which replace any file of the same name.
         self.written: dict[str, Candidate] = {}
         self._main, self._taken = main, taken
         self._by_name: dict[str, list[Candidate]] = {}
@@ -70,12 +70,15 @@ class Helpers:
             self.found[package] = Candidate(f"{package.replace('.', '/')}/__init__.py", [""])
 
     def _locate(self, module: str, importer: Candidate) -> Candidate | None:
-        """The nearest file of that name. It may be anywhere: an LMS can flatten folders and rename files."""
+        """Find the nearest file of that name.
+
+        It may be anywhere: an LMS can flatten folders and rename files.
+        """
         if module in self.written:
             return self.written[module]
         steps = [names.plain(step) for step in module.split(".")]
         files = [
-            each for each in self._by_name.get(steps[-1], []) if _module_path(each)[-len(steps) :] == steps
+            file for file in self._by_name.get(steps[-1], []) if _module_path(file)[-len(steps) :] == steps
         ]
         package, _, last = module.rpartition(".")
         if package and not last.islower():

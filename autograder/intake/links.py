@@ -13,13 +13,14 @@ from autograder.intake import names
 from autograder.source.notebook import read_notebook
 from autograder.words import folded
 
-# An address such as "https://...", "mailto:..." or "attachment:a.png". One letter is a Windows drive.
+# This matches an address such as "https://...", "mailto:..." or "attachment:a.png". A single letter before
+# the colon is a Windows drive.
 _NOT_A_FILE = re.compile(r"(?!file:)[a-z][a-z\d+.-]+:|//|www\.|#|$", re.IGNORECASE)
 _FIGURE_SUFFIXES = {"png", "jpg", "jpeg", "gif", "svg", "webp", "bmp", "tif", "tiff", "heic", "pdf"}
 
 
 def markdown_in(path: str, data: bytes) -> str:
-    """All of a Markdown file, or a notebook's Markdown cells. Empty for any other file."""
+    """Give all of a Markdown file, or a notebook's Markdown cells, or "" for any other file."""
     if names.suffix(path) in ("md", "markdown"):
         return text_of(data)
     if names.suffix(path) == "ipynb":
@@ -31,7 +32,7 @@ def markdown_in(path: str, data: bytes) -> str:
 
 
 def links_in(markdown: str) -> list[str]:
-    """The path in each link and picture, without its escapes. Web addresses are left out."""
+    """Give the path in each link and picture, without its escapes. Web addresses are left out."""
     if not markdown:
         return []
     import mistune  # Few courses need it.
@@ -48,7 +49,7 @@ def links_in(markdown: str) -> list[str]:
 
 
 def targets_of(link: str, document: str, paths: Collection[str]) -> list[str]:
-    """Those of `paths` that a link in the file `document` may mean, in whatever capitals.
+    """Give the `paths` that a link in the file `document` may mean, in whatever capitals.
 
     If none is at that place, any of that name may be meant, since an LMS flattens folders and numbers files.
     """
@@ -64,7 +65,7 @@ def targets_of(link: str, document: str, paths: Collection[str]) -> list[str]:
 
 
 def linked_files(markdown: str, document: str, paths: Collection[str]) -> list[str]:
-    """Those of `paths` that the text links to, and then the pictures that it only mentions by name.
+    """Give the `paths` that the text links to, and then the pictures that it only mentions by name.
 
     A mention counts because some editors show what Markdown does not allow, such as `![](my plot.png)`.
     """
@@ -84,7 +85,7 @@ def linked_files(markdown: str, document: str, paths: Collection[str]) -> list[s
 
 
 def _is_numbered_copy(name: str, original: str) -> bool:
-    """Such as "plot-1.png" of "plot.png", but not of "plot-2.png"."""
+    """Say whether `name` is a numbered copy, as "plot-1.png" is of "plot.png" but not of "plot-2.png"."""
     if not name.startswith(names.stem(original)) or names.suffix(name) != names.suffix(original):
         return False
     added = names.stem(name).removeprefix(names.stem(original))

@@ -22,7 +22,7 @@ _CANVAS_FILE = r"(?:(?P<upload>\d{%d,})_(?P<file>.+)|(?P<typed>(?:text|link)\.ht
 _CANVAS_NAMED = r"(?P<name>.*?)_(?P<late>(?i:late)_)?(?P<id>\d{%d,})_" + _CANVAS_FILE
 _CANVAS = [
     re.compile(r"(?P<name>)(?P<late>(?i:late)_)?(?P<id>anon_(?=\d*[A-Za-z])[A-Za-z\d]+)_" + _CANVAS_FILE % 1),
-    # Long numbers first: a group's name or a file's name can hold a short one.
+    # Long numbers are tried first, because a group's name or a file's name can hold a short one.
     re.compile(_CANVAS_NAMED % (3, 3)),
     re.compile(_CANVAS_NAMED % (1, 1)),
 ]
@@ -41,18 +41,18 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 class Upload:
     """One file or folder at the top of the download."""
 
-    # As the download names it.
+    # The path is as the download names it.
     path: str
-    # All that the LMS says about it, without files.
+    # This holds all that the LMS says about the upload, without files.
     about: Submission
-    # Under the name that the student gave it. None for a receipt.
+    # The node has the name that the student gave it. It is None for a receipt.
     node: Node | None
-    # The same for the uploads of one attempt.
+    # The uploads of one attempt share this value.
     attempt: str = ""
 
 
 def recognise(nodes: list[Node]) -> tuple[str, list[Upload]] | None:
-    """The LMS whose names most of these files have, and what those names say."""
+    """Give the LMS whose names most of these files have, and what those names say."""
     if metadata := next((node for node in nodes if node.name == GRADESCOPE_METADATA), None):
         return "gradescope", _gradescope(nodes, metadata)
     # No file system allows a longer name, and the patterns would be slow on one.
@@ -80,7 +80,7 @@ def _canvas(nodes: list[Node]) -> list[Upload]:
         # In "team_101_48213_9917402_a.py" the file's number is the one as long as everyone else's.
         if (
             found["upload"]
-            and len(found["upload"]) < (usual := max(digits, key=lambda each: (digits[each], each))) - 1
+            and len(found["upload"]) < (usual := max(digits, key=lambda length: (digits[length], length))) - 1
         ):
             found = re.fullmatch(_CANVAS_NAMED % (1, usual), node.name) or found
         about = Submission(
@@ -159,13 +159,17 @@ def _brightspace(nodes: list[Node]) -> list[Upload]:
 
 
 def _brightspace_time(text: str) -> datetime | None:
-    """Such as "Mar 4, 2031 917 PM". Not `strptime`, which would read "111 PM" as 11:01."""
+    """Read a time such as "Mar 4, 2031 917 PM". `strptime` would misread "111 PM" as 11:01."""
     text = text.removesuffix(".zip")
     clock, day = _CLOCK.search(text), re.search(r"\b\d{1,2}\b", text)
     month = next((number for number, name in enumerate(_MONTHS, 1) if name in text.lower()), None)
     if not (clock and day and month):
         return None
-    hour = int(clock[2]) % 12 + 12 * (clock[4].upper() == "PM") if clock[4] else int(clock[2])
+    hour = int(clock[2])
+    if clock[4]:
+        hour %= 12
+        if clock[4].upper() == "PM":
+            hour += 12
     try:
         return datetime(int(clock[1]), month, int(day[0]), hour, int(clock[3]))
     except ValueError:

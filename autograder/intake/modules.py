@@ -26,7 +26,7 @@ def as_candidate(source: str) -> Candidate:
 
 
 class Wanted:
-    """One such module, and the files that could be it, the best first."""
+    """One module that a part asks for, and the files that could be it, the best first."""
 
     def __init__(self, part: Part, module: str, candidates: list[Candidate]) -> None:
         self.part, self.module, self.file = part, module, part.modules[module]
@@ -37,7 +37,12 @@ class Wanted:
             for candidate in candidates
             if candidate not in named and not self._is_something_else(candidate)
         ]
-        others = self._defining(others) if self._owned else [] if named else self._programs(others)
+        if self._owned:
+            others = self._defining(others)
+        elif named:
+            others = []
+        else:
+            others = self._programs(others)
         self.ranked = rank(named + others, self.file, self._fit, self.work)
 
     def work(self, file: Candidate) -> int:
@@ -49,14 +54,14 @@ class Wanted:
         )
 
     def in_its_place(self, home: str) -> Candidate:
-        """The stub, so that the other modules can still be imported."""
+        """Give the stub in place of a missing file, so that the other modules can still be imported."""
         file = Candidate(home + self.file, [self._stub.text])
         if self._owned or names.stem(self.file) != "__init__":
             file.notes = (Note(text=f"There is no {self.file}, so the stub stood in for it.", review=True),)
         return file
 
     def _fit(self, file: Candidate) -> int:
-        """2 for its name, and one more for each of its folders."""
+        """Score the file's path: 2 for the right name, and one more for each folder that matches."""
         wanted, steps = _steps(self.file), _steps(file.path)
         if steps[-1] != wanted[-1]:
             return int(wanted[-1] in steps[-1])
@@ -66,12 +71,12 @@ class Wanted:
         is_source = names.suffix(file.path) not in ("txt", "") or ".py" in file.path.lower()
         fits = self._fit(file)
         # Two packages may each have a module of one name, and all have an `__init__`.
-        twins = [each for each in self.part.modules.values() if _steps(each)[-1] == _steps(self.file)[-1]]
+        twins = [path for path in self.part.modules.values() if _steps(path)[-1] == _steps(self.file)[-1]]
         alone = len(twins) == 1 and names.stem(self.file) != "__init__"
         return is_source and not file.from_notebook and fits >= (2 if alone else 1 + len(_steps(self.file)))
 
     def _is_something_else(self, file: Candidate) -> bool:
-        siblings = {_steps(each)[-1] for each in self.part.modules.values() if each != self.file}
+        siblings = {_steps(path)[-1] for path in self.part.modules.values() if path != self.file}
         return (
             names.is_test_name(file.path, self.part.name)
             or is_for_another_part(file.path, self.part)
@@ -81,22 +86,22 @@ class Wanted:
     def _defining(self, files: list[Candidate]) -> list[Candidate]:
         words = {name.partition(".")[0] for name in self._owned}
         return [
-            each
-            for each in mentioning(files, words)
-            if self._owned & each.defined(self._stub) or not each.comparable
+            file
+            for file in mentioning(files, words)
+            if self._owned & file.defined(self._stub) or not file.comparable
         ]
 
     def _programs(self, files: list[Candidate]) -> list[Candidate]:
-        """A whole program has no names to be known by. It is any Python file that is nobody's helper."""
+        """Give the Python files that are nobody's helper. A whole program has no names to be known by."""
         if self.module != self.part.name or names.stem(self.file) == "__init__":
             return []
         python = [file for file in files if file.from_notebook or ".py" in names.base(file.path).lower()]
         imported = {
-            name.rpartition(".")[2].lower() for each in python for name in imported_modules(each.text)
+            name.rpartition(".")[2].lower() for file in python for name in imported_modules(file.text)
         }
         taken = imported | {names.plain(name) for name in self.part.given_files} - {self.module.lower()}
-        free = [each for each in python if names.plain(each.path) not in taken]
-        return sorted(free, key=lambda each: -_likeness(each.path, self.module))
+        free = [file for file in python if names.plain(file.path) not in taken]
+        return sorted(free, key=lambda file: -_likeness(file.path, self.module))
 
 
 def _likeness(path: str, module: str) -> float:
@@ -108,7 +113,7 @@ def _steps(path: str) -> list[str]:
 
 
 def rank(files: list[Candidate], expected: str, fit: Measure, work: Measure) -> list[Candidate]:
-    """Best first, by RULE. The sort is stable, and candidates come by depth and then by name."""
+    """Sort the files by RULE, the best first. The sort is stable, and they come by depth and then by name."""
     if len(files) < 2:
         return files
 
@@ -123,15 +128,15 @@ def rank(files: list[Candidate], expected: str, fit: Measure, work: Measure) -> 
 def choice_notes(
     ranked: list[Candidate], expected: str, work: Measure, helpers: list[Candidate]
 ) -> list[Note]:
-    """What there is to say about the file that was picked."""
+    """Give the notes about the file that was picked."""
     best = ranked[0]
     rivals = [
-        each.path
-        for each in ranked[1:]
-        if (each.text.strip() != best.text.strip() or _prose(each) != _prose(best))
-        and each not in helpers
-        and not best.path.startswith(f"{each.path}/")  # The notebook that wrote it.
-        and (work(each) or not each.comparable)
+        file.path
+        for file in ranked[1:]
+        if (file.text.strip() != best.text.strip() or _prose(file) != _prose(best))
+        and file not in helpers
+        and not best.path.startswith(f"{file.path}/")  # The notebook that wrote it is no rival.
+        and (work(file) or not file.comparable)
     ]
     if rivals:
         text = (

@@ -7,7 +7,7 @@ SOURCE_SUFFIXES = {"py", "pyw", "py3", "python", "ipynb", "txt", ""}
 ENVIRONMENT_SIGNS = frozenset({"pyvenv.cfg", "conda-meta"})
 WHY_LITTER = "it is a hidden or system file"
 TEST_DOCUMENT = "test-document.html"
-# Work in a form that cannot be run.
+# Work in these forms cannot be run.
 _KINDS = {
     "a PDF": "pdf",
     "a Word file": "doc docx odt rtf pages",
@@ -20,7 +20,7 @@ _KINDS = {
 _KIND_OF = {suffix: kind for kind, suffixes in _KINDS.items() for suffix in suffixes.split()}
 _SIGNATURES = {b"%PDF-": "a PDF", b"{\\rtf": "a Word file", b"\xd0\xcf\x11\xe0": "a Word file"}
 _C_SHARP = re.compile(rb"^(?:\xef\xbb\xbf)?using System[\w.]*;", re.MULTILINE)
-# What browsers, file managers and Canvas add to a name that is taken.
+# Browsers, file managers and Canvas add these endings to a name that is taken.
 _COPY = re.compile(r"(?: ?\(\d+\)|[- ]\d{1,2}|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?: -)? copy)$")
 _LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "site-packages", "node_modules"}
 
@@ -35,13 +35,13 @@ def suffix(path: str) -> str:
 
 
 def stem(path: str) -> str:
-    """The name without its last suffix, nor a `.py` in front of that."""
+    """Give the name without its last suffix, and without a `.py` in front of that."""
     name = base(path)
     return re.sub(r"(?i)(?<=.)\.(?:py|ipynb)$", "", name.rpartition(".")[0] or name)
 
 
 def plain(path: str) -> str:
-    """The name that was meant: "trash" for "work/Trash (1).PY.txt"."""
+    """Give the name that was meant, such as "trash" for "work/Trash (1).PY.txt"."""
     name = stem(path)[-255:].lower().strip()
     while (shorter := _COPY.sub("", name)) != name:
         name = shorter
@@ -57,7 +57,10 @@ def is_litter(name: str) -> bool:
 
 
 def foreign_kind(path: str, data: bytes = b"") -> str:
-    """Such as "a PDF", for work that is not Python. The content counts for more than the name."""
+    """Name the kind of work that is not Python, such as "a PDF".
+
+    The content counts for more than the name.
+    """
     for signature, kind in _SIGNATURES.items():
         if data.startswith(signature):
             return kind
@@ -69,5 +72,5 @@ def foreign_kind(path: str, data: bytes = b"") -> str:
 
 
 def is_from_pack(path: str) -> bool:
-    """`pack` makes these anew each time, out of the work itself."""
+    """Say whether `pack` makes this file anew each time, out of the work itself."""
     return base(path) == TEST_DOCUMENT or suffix(path) == "pyz"

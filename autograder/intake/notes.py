@@ -7,7 +7,7 @@ from autograder.words import MOST_LISTED, count, some_of
 
 
 def merged_notes(notes: Iterable[Note]) -> tuple[Note, ...]:
-    """Many notes that differ only in their file become one. Every reason and every flag is kept."""
+    """Merge many notes that differ only in their file into one. Every reason and every flag is kept."""
     alike: dict[object, list[Note]] = {}
     for note in dict.fromkeys(notes):
         is_about_a_file = note.file and note.line is None and not note.mistake
@@ -25,7 +25,7 @@ def merged_notes(notes: Iterable[Note]) -> tuple[Note, ...]:
 
 
 def merged_skips(skipped: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Paths and reasons, for showing. Many with the same reason become a count and a few names."""
+    """Give paths and reasons for showing. Many paths with the same reason become a count and a few names."""
     by_reason: dict[str, list[str]] = {}
     for path, reason in skipped:
         by_reason.setdefault(reason, []).append(path)

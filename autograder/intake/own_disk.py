@@ -1,4 +1,4 @@
-"""A student's own folders, as `check` and `pack` see them. Links are followed, since they made them."""
+"""A student's own folders, as `check` and `pack` see them. Links are followed: the student made them."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,13 +13,16 @@ from autograder.intake.names import ENVIRONMENT_SIGNS, is_litter
 from autograder.intake.trees import MAX_FOLDER_DEPTH, Node, disk_node
 from autograder.words import folded
 
-# The handout's folders, which hold nothing that a student's file beside them brings along.
+# These folders are the handout's, so a student's file beside them brings nothing along from them.
 NOT_THEIRS = {"autograder", "coursework", "solutions", "public"}
 _LEVELS_ALWAYS_SEARCHED = 3
 
 
 def own_tree(path: Path, above: tuple[Path, ...] = ()) -> Node:
-    """A file or folder, without the earlier packs in it. `above` are the real folders that lead to it."""
+    """Give a file or folder, without the earlier packs in it.
+
+    `above` are the real folders that lead to it.
+    """
     node = disk_node(path)
     if not node.children:
         return node
@@ -27,8 +30,10 @@ def own_tree(path: Path, above: tuple[Path, ...] = ()) -> Node:
 
 
 def _children(path: Path, folder: Node, above: tuple[Path, ...]) -> list[Node]:
+    if not folder.children:
+        return []
     children = []
-    for child in folder.children() if folder.children else ():
+    for child in folder.children():
         file = path / child.name
         if is_pack(file) or _leads_back(file, above):
             continue
@@ -37,7 +42,7 @@ def _children(path: Path, folder: Node, above: tuple[Path, ...]) -> list[Node]:
 
 
 def _leads_back(file: Path, above: tuple[Path, ...]) -> bool:
-    """Following a link to a folder that holds the link would never end."""
+    """Say whether this is a link to a folder that holds the link. Following it would never end."""
     return file.is_dir() and any(folder.is_relative_to(file.resolve()) for folder in above)
 
 
@@ -46,7 +51,7 @@ def is_pack(file: Path) -> bool:
 
 
 def files_near(folder: Path, text: str = "") -> Iterator[Path]:
-    """In `folder` and two levels below it, and deeper in the folders that `text` mentions."""
+    """Find the files in `folder` and two levels below it, and deeper in the folders that `text` mentions."""
     level, mentions = [folder], folded(text)
     for depth in range(1, MAX_FOLDER_DEPTH + 2):
         found = list(islice((path for parent in level for path in _visible_in(parent)), MAX_FILES))
@@ -61,7 +66,7 @@ def files_near(folder: Path, text: str = "") -> Iterator[Path]:
 
 
 def _is_mentioned(folder: Path, text: str) -> bool:
-    """Its first step is enough, since code that is given "data" can walk all that is below it."""
+    """Say whether the text names the path's first step. Code that is given "data" can walk all below it."""
     step = folded(folder.parts[0])
     return any(f"{before}{step}{after}" in text for before in "'\"(</\\" for after in "'\"/\\")
 

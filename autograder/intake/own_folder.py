@@ -31,7 +31,7 @@ _RUN = re.compile(r"%run +(?:-i +)?(\w+\.(?:py|ipynb))")
 
 
 def own_submission(course: Course, name: str, path: Path | str | None = None) -> Submission:
-    """The work at `path`. By default, each part's is in the first of its `_copies`."""
+    """Read the work at `path`. By default, each part's work is in the first of its `_copies`."""
     parts = course.parts(name)
     if path is None:
         return _nearby(course, parts)
@@ -55,7 +55,10 @@ def own_submission(course: Course, name: str, path: Path | str | None = None) ->
 
 
 def _places(course: Course) -> list[Path]:
-    """Where a path starts from. A lesson runs in notebooks/, but must read what a command does."""
+    """Give the folders that a path may start from.
+
+    A lesson runs in notebooks/, but must read the same files as a command does.
+    """
     here, lessons = Path.cwd().resolve(), course.root / "notebooks"
     if not here.is_relative_to(course.root):
         return [here]
@@ -73,7 +76,7 @@ def _located(course: Course, path: Path) -> Path:
 
 
 def _copies(course: Course, part: Part) -> list[Path]:
-    """The folders that hold the part's file. An untouched stub counts only if there is no other."""
+    """Give the folders that hold the part's file. An untouched stub counts only if there is no other."""
     places = _places(course)
     places.insert(max(len(places) - 1, 1), part.public)
     held = [place for place in dict.fromkeys(places) if _is_in(place, part)]
@@ -94,7 +97,7 @@ def _shown(course: Course, folder: Path, part: Part) -> str:
 
 
 def _not_the_usual(course: Course, parts: list[Part], given: Path) -> list[Note]:
-    """So that nobody checks one file and hands in another. Staff have other reasons to name a file."""
+    """Warn a student who may check one file and hand in another. Staff have other reasons to name a file."""
     named = [part for part in parts if len(parts) == 1 or part.name.lower() in plain(given.name)]
     return [
         Note(text=f"Unless they are given this path too, check and pack read {_shown(course, usual, part)}.")
@@ -106,7 +109,7 @@ def _not_the_usual(course: Course, parts: list[Part], given: Path) -> list[Note]
 
 
 def _whole(path: Path, parts: list[Part]) -> Submission:
-    """A folder or zip. An earlier pack in a folder is out of date, unless there is no work beside it."""
+    """Read a folder or zip. An earlier pack in a folder is out of date, unless there is no work beside it."""
     if not path.is_dir():
         return read_submission(path, parts)
     found = single_entry(own_tree(path), parts).read()
@@ -152,7 +155,7 @@ def _work_in(folder: Path, part: Part) -> list[Path]:
 
 
 def _asked_for(folder: Path, part: Part) -> list[Path]:
-    """The further modules, and the files that a person is to mark."""
+    """Give the further modules, and the files that a person is to mark."""
     modules = [folder / file for file in part.modules.values() if file != part.stub.name or "/" in file]
     near = files_near(folder) if any(item.answer for item in part.items) else ()
     paths = [file.relative_to(folder).as_posix() for file in near]
@@ -161,7 +164,7 @@ def _asked_for(folder: Path, part: Part) -> list[Path]:
 
 
 def is_an_answer(path: str, part: Part) -> bool:
-    """Whether an item that a person marks asks for this file."""
+    """Say whether an item that a person marks asks for this file."""
     patterns = [pattern.lower() for item in part.items for pattern in item.answer]
     return any(fnmatchcase(f"/{path.lower()}", f"*/{pattern}") for pattern in patterns)
 
@@ -176,7 +179,7 @@ def _code_in(folder: Path) -> list[Path]:
 
 
 def _read(base: Path, files: list[Path], parts: list[Part], leave: set[str] | None = None) -> Submission:
-    """`files` and all that they bring along, read together so that the limits are those of `grade`."""
+    """Read `files` and all that they bring along together, so that the limits are those of `grade`."""
     queue = [(file, file.parent) for file in files if not is_litter(file.name)]
     found: dict[Path, None] = {}
     for file, folder in queue:
@@ -192,7 +195,7 @@ def _read(base: Path, files: list[Path], parts: list[Part], leave: set[str] | No
 
 
 def _brought_by(file: Path, folder: Path, leave: set[str]) -> list[Path]:
-    """The modules in `folder` that it imports or runs, the data that it names, and what it links to."""
+    """Give the modules in `folder` that the file imports or runs, the data it names, and what it links to."""
     if not file.name.lower().endswith((*_CODE, ".md", ".markdown")):
         return []
     read = read_submission(file)
@@ -219,7 +222,7 @@ def _brought_by(file: Path, folder: Path, leave: set[str]) -> list[Path]:
 
 
 def _code_of(file: Path, contents: bytes) -> str:
-    """Of a notebook only the code cells, since its outputs can be huge and name nothing that it needs."""
+    """Give the file's code. A notebook's outputs are left out: they can be huge and name nothing it needs."""
     text = text_of(contents)
     if file.suffix.lower() == ".ipynb":
         with suppress(ValueError):

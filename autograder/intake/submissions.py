@@ -30,11 +30,11 @@ class Entry:
 
     about: Submission
     nodes: list[Node]
-    # What it answers. The limits leave room for a copy of the files that these give.
+    # The submission answers these parts. The limits leave room for a copy of the files that they give.
     parts: Sequence[Part] = ()
 
     def read(self) -> Submission:
-        """What cannot be read becomes a note for staff, never an exception."""
+        """Read the files. What cannot be read becomes a note for staff, never an exception."""
         nodes = self.nodes
         # Paths start inside the student's folder. If that cannot be opened, gathering says so.
         if len(nodes) == 1 and nodes[0].children:
@@ -54,21 +54,21 @@ class Entry:
 
 @dataclass(frozen=True)
 class Cohort:
-    # An LMS in lower case, "folders" or "single".
+    # The layout is the name of an LMS in lower case, "folders" or "single".
     layout: str
     entries: list[Entry]
-    # What belongs to no student's graded attempt, with the reason.
+    # These files belong to no student's graded attempt. Each comes with the reason.
     skipped: list[tuple[str, str]]
 
 
 def read_submission(path: Path | str, parts: Sequence[Part] = ()) -> Submission:
-    """One student's file, folder or zip."""
+    """Read one student's file, folder or zip."""
     return single_entry(_root(Path(path)), parts).read()
 
 
 @contextmanager
 def open_class(path: Path | str, parts: Sequence[Part]) -> Iterator[Cohort]:
-    """A folder or zip of everyone's work, in any layout that is known, or one student's work."""
+    """Open a folder or zip of everyone's work, in any layout that is known, or one student's work."""
     root = _root(Path(path))
     for part in parts:
         part.check_given_sizes()
@@ -109,16 +109,16 @@ def single_entry(root: Node, parts: Sequence[Part]) -> Entry:
 
 @dataclass(frozen=True)
 class _ClassSearch:
-    """Looks for the level at which there is a folder or file for each student."""
+    """A search for the level at which there is a folder or file for each student."""
 
     parts: Sequence[Part]
-    # Closes the zips that are opened on the way.
+    # The stack closes the zips that are opened on the way.
     stack: ExitStack
-    # Whether staff gave a zip, and not a folder.
+    # Staff gave a zip, and not a folder.
     zipped: bool
 
     def find(self, nodes: list[Node], depth: int = 0) -> Cohort | None:
-        """None if this is one student's work."""
+        """Find the class among the nodes, or give None if this is one student's work."""
         shown = [node for node in nodes if not names.is_litter(node.name)]
         if known := lms.recognise(shown):
             return _sort_out(*known, nodes, self.parts)
@@ -140,7 +140,7 @@ class _ClassSearch:
         return zip_nodes(archive)
 
     def _named_like_a_part(self, nodes: list[Node], depth: int) -> Cohort | None:
-        """Staff name a folder after the part just as students do, so what is in it must decide."""
+        """Look for a class in a folder that is named after the part, which staff do just as students do."""
         named = folders.named_like_a_part(nodes, self.parts) if depth < MAX_WRAPPERS else []
         classes = [(folder, wrapped) for folder in named if (wrapped := self._unwrap(folder, depth))]
         if len(classes) > 1:
@@ -151,7 +151,7 @@ class _ClassSearch:
         return next((_taken_out(wrapped, folder, nodes) for folder, wrapped in classes), None)
 
     def _unwrap(self, only: Node, depth: int) -> Cohort | None:
-        """The class inside a lone folder or zip, unless that is just a class of one."""
+        """Give the class inside a lone folder or zip, unless that is just a class of one."""
         try:
             if not only.children and names.suffix(only.name) != "zip":
                 return None
@@ -169,7 +169,7 @@ class _ClassSearch:
 
 
 def _taken_out(wrapped: Cohort, wrapper: Node, nodes: list[Node]) -> Cohort:
-    """The class that is in one of `nodes`. The others are skipped."""
+    """Give the class that is in one of `nodes`, and list the other nodes as skipped."""
     beside = sorted((node.name, _why_skipped(node, "")) for node in nodes if node.name != wrapper.name)
     inside = [(f"{wrapper.name}/{path}", why) for path, why in wrapped.skipped]
     return Cohort(wrapped.layout, wrapped.entries, beside + inside)
@@ -201,7 +201,7 @@ def _why_skipped(node: Node, layout: str) -> str:
 
 
 def _order(attempt: list[Upload]) -> tuple[bool, bool, datetime, str]:
-    """The attempt to grade sorts last: the latest one that has code, or failing that any file."""
+    """Give a key that sorts the attempt to grade last: the latest that has code, or failing that any file."""
     time, files = attempt[0].about.submitted or datetime.min, _file_names(attempt)
     code = any(re.search(r"(?i)\.(?:py|ipynb|zip)|^[^.]*$", name) for name in files)
     return code, bool(files), time.replace(tzinfo=time.tzinfo or UTC), attempt[0].attempt
@@ -232,4 +232,7 @@ def _entry(layout: str, latest: list[Upload], earlier: list[list[Upload]], parts
 
 def _file_names(uploads: list[Upload]) -> list[str]:
     nodes = [upload.node for upload in uploads if upload.node]
-    return [each.name for node in nodes for each in (folders.visible(node) if node.children else [node])]
+    files: list[Node] = []
+    for node in nodes:
+        files += folders.visible(node) if node.children else [node]
+    return [file.name for file in files]

@@ -15,7 +15,7 @@ from pathlib import Path
 MAX_ZIP_ENTRIES = 50_000
 MAX_FOLDER_DEPTH = 30
 MAX_CHECKSUM_BYTES = 1_000_000_000
-# What `zipfile` lets out of a damaged archive.
+# `zipfile` raises these exceptions for a damaged archive.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError, OverflowError)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 
@@ -24,22 +24,26 @@ class Unreadable(Exception):
     """The message finishes the sentence "It was not read, because ..."."""
 
 
+def _no_checksum() -> str:
+    return ""
+
+
 @dataclass(frozen=True, slots=True)
 class Node:
     """A file or a folder. Either function may raise Unreadable."""
 
     name: str
-    # Gives at most that many bytes of a file.
+    # This function gives at most the requested number of bytes of a file.
     read: Callable[[int], bytes] | None = None
-    # Gives what a folder holds, sorted by name.
+    # This function gives what a folder holds, sorted by name.
     children: Callable[[], list["Node"]] | None = None
-    # Why it is neither.
+    # If the node is neither a file nor a folder, this says why.
     refused: str = ""
-    # Gives a file's size and CRC-32, which tell when it changes even if it is too large to read.
-    checksum: Callable[[], str] = str
-    # How many bytes a file holds, as its folder or zip says. No more than that is ever unpacked.
+    # A file's size and CRC-32 tell when it changes, even if it is too large to read.
+    checksum: Callable[[], str] = _no_checksum
+    # A file holds this many bytes, as its folder or zip says. No more than that is ever unpacked.
     size: int = 0
-    # Where a file is, unless it is inside a zip.
+    # A file has this path, unless it is inside a zip.
     on_disk: str = ""
 
 
@@ -53,7 +57,7 @@ def read_whole(node: Node, limit: int) -> bytes:
 
 
 def disk_node(path: Path) -> Node:
-    """A path that the user named, which may be a link."""
+    """Make a node for a path that the user named, which may be a link."""
     name = _storable(Path(os.path.abspath(path)).name)  # noqa: PTH100 - keeps the name of a link
     if path.is_dir():
         return Node(name, children=partial(_list_folder, str(path)))
@@ -114,12 +118,12 @@ def _read_file(path: str, limit: int) -> bytes:
 
 
 def _storable(name: str) -> str:
-    """A name that is not valid UTF-8 could not be written to a result."""
+    """Escape a name that is not valid UTF-8, since it could not be written to a result."""
     return name if name.isascii() else os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
 def open_zip(source: Path | bytes) -> zipfile.ZipFile:
-    # Counted before `zipfile` builds an object for each entry.
+    # The entries are counted before `zipfile` builds an object for each.
     if isinstance(source, bytes) and source.count(b"PK\1\2") > MAX_ZIP_ENTRIES:
         raise Unreadable(f"it holds more than {MAX_ZIP_ENTRIES:,} entries")
     try:
@@ -131,7 +135,7 @@ def open_zip(source: Path | bytes) -> zipfile.ZipFile:
 
 
 def zip_nodes(archive: zipfile.ZipFile) -> list[Node]:
-    """The top level of an archive."""
+    """Give the top level of an archive."""
     folders: dict[tuple[str, ...], list[Node]] = {(): []}
 
     def folder(path: tuple[str, ...]) -> list[Node]:
@@ -145,7 +149,7 @@ def zip_nodes(archive: zipfile.ZipFile) -> list[Node]:
         name = _entry_name(info)
         path = tuple(step for step in name.split("/") if step not in ("", "."))
         if name.startswith("/") and path or ".." in path or re.match(r"[A-Za-z]:/", name):
-            # Kept under its first folder, so that the student whose file it is gets flagged.
+            # The entry is kept under its first folder, so that the student whose file it is gets flagged.
             owner = path[:1] if name.startswith(f"{path[0]}/") and not re.search(r"\.\.|:", path[0]) else ()
             rest = name.partition("/")[2] if owner else name
             folder(owner).append(Node(rest, refused="its path leaves the archive"))

@@ -21,7 +21,7 @@ from autograder.source.file import Note
 from autograder.source.imports import without_prose
 from autograder.words import some_of
 
-# Folders of the handout whose files are the course's, not the student's.
+# The files in these folders of the handout are the course's, not the student's.
 HANDOUT = re.compile(r"(?:^|/)(?:public/(?:test_[^/]*|conftest\.py)$|notebooks/walkthrough/)")
 _USES_ENGINE = re.compile(r"^(?:from|import) autograder\b", re.MULTILINE)
 
@@ -53,12 +53,12 @@ class Search:
 def search_for_modules(
     part: Part, work: Work, files: dict[str, bytes], candidates: list[Candidate]
 ) -> Search:
-    """A part of another form has its own such function. See `Feature.search`."""
+    """Search for each of the part's modules. A part of another form has its own search: `Feature.search`."""
     return Search([Wanted(part, module, candidates) for module in part.modules], work)
 
 
 def find_work(submission: Submission, part: Part) -> Work:
-    """The notes include the submission's own."""
+    """Find what the submission holds for the part. The notes include the submission's own."""
     work = Work(
         handed_in=submission.files | submission.data,
         file_names=frozenset(map(names.base, [*submission.files, *dict(submission.skipped)]))
@@ -95,14 +95,15 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
     helpers.start_with(chosen)
     if main and found.for_tests:
         helpers.look_for(found.for_tests, main)
-    for each in (each for each in wanted if each.ranked):
-        notes += choice_notes(each.ranked, each.file, each.work, list(helpers.found.values()))
+    for sought in wanted:
+        if sought.ranked:
+            notes += choice_notes(sought.ranked, sought.file, sought.work, list(helpers.found.values()))
     if tests:
         helpers.follow(tests[0])
         notes += choice_notes(tests, part.test_stub.name, _test_work(part), [])
         if conftest := _conftest(candidates, tests[0]):
             helpers.add("conftest", conftest)
-    has_work = any(each.work(each.ranked[0]) for each in wanted if each.ranked)
+    has_work = any(sought.work(sought.ranked[0]) for sought in wanted if sought.ranked)
     notes += _what_is_missing(submission, part, main, has_work, unread)
     if wants_tests and main and not tests:
         notes.append(_no_tests(part, main))
@@ -110,24 +111,27 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
     # An identical copy of the main file is the main file, whichever of them the tests import.
     used = {
         name: main
-        if main and each.text == main.text and name not in part.modules and main.text.strip()
-        else each
-        for name, each in helpers.found.items()
+        if main and helper.text == main.text and name not in part.modules and main.text.strip()
+        else helper
+        for name, helper in helpers.found.items()
     }
     read = [*filter(None, [main]), *tests[:1], *used.values()]
     return replace(
         work,
         main=main.rescued[0] if main else None,
         tests=tests[0].rescued[0] if tests else None,
-        helpers={name: each.rescued[0] for name, each in used.items()},
+        helpers={name: helper.rescued[0] for name, helper in used.items()},
         cells=main.notebook if main else (),
         shadowed=tuple(helpers.shadowed),
-        notes=(*notes, *helpers.notes, *(note for each in read for note in each.rescued[1])),
+        notes=(*notes, *helpers.notes, *(note for file in read for note in file.rescued[1])),
     )
 
 
 def _is_given_text(path: str, part: Part) -> bool:
-    """A text file can be Python under a wrong name, but not the course's words.txt, beside words.py."""
+    """Say whether this is a text file of the course's, such as words.txt beside words.py.
+
+    Any other text file can be Python under a wrong name.
+    """
     if names.suffix(path) not in ("txt", "") or re.search(r"(?i)\.(?:py|ipynb)", names.base(path)):
         return False
     given = [name for name in part.given_sizes if names.suffix(name) == names.suffix(path)]
@@ -135,17 +139,17 @@ def _is_given_text(path: str, part: Part) -> bool:
 
 
 def _chosen(wanted: Sequence[Sought]) -> dict[str, Candidate]:
-    """By module. If any is there, the others are too."""
-    found = {each.module: each.ranked[0] for each in wanted if each.ranked}
-    home = next((home_of(each.ranked[0].path, each.file) for each in wanted if each.ranked), None)
-    for each in wanted:
-        if home is not None and not each.ranked and isinstance(each, Wanted):
-            found[each.module] = each.in_its_place(home)
+    """Give the best file for each module. If any module is found, stubs stand in for the missing ones."""
+    found = {sought.module: sought.ranked[0] for sought in wanted if sought.ranked}
+    home = next((home_of(sought.ranked[0].path, sought.file) for sought in wanted if sought.ranked), None)
+    for sought in wanted:
+        if home is not None and not sought.ranked and isinstance(sought, Wanted):
+            found[sought.module] = sought.in_its_place(home)
     return found
 
 
 def home_of(path: str, expected: str) -> str:
-    """The folder that the work runs in, with its slash, given where one of its files is."""
+    """Give the folder that the work runs in, with its slash, from the path of one of its files."""
     return "".join(f"{step}/" for step in path.split("/")[: -1 - expected.count("/")])
 
 
@@ -162,12 +166,15 @@ def _with_data(work: Work, submission: Submission, part: Part) -> Work:
     reasons = [*data.doubts, *_unread_data(submission, home, code)]
     doubts = (*work.doubts, *((0, reason) for reason in reasons))
     # A notebook with no code has no listing to show that it was read.
-    used = (*data.used, *[work.main.file] * (not work.main.text))
+    used = tuple(data.used) if work.main.text else (*data.used, work.main.file)
     return replace(work, files=data.files, used=used, notes=(*work.notes, *data.notes), doubts=doubts)
 
 
 def _unread_data(submission: Submission, home: str, code: str) -> list[str]:
-    """Code that lists a folder meets no error when a file is missing, so nothing else would hold its loss."""
+    """Give a doubt if the code may need a file that was handed in but not put beside it.
+
+    Code that lists a folder meets no error when a file is missing, so nothing else would hold its loss.
+    """
     unread = [path for path in submission.checksums if path not in submission.data]
     named = [path for path in unread if is_named(path.removeprefix(home), code)]
     # A zip is opened like a folder, so the code does not get the zip itself.
@@ -193,15 +200,15 @@ def _rank_tests(
     named = [candidate for candidate in candidates if fit(candidate)]
     subject = re.compile(rf"\b(?:{'|'.join(map(re.escape, [part.name, *words]))})\b")
     others = [
-        each
-        for each in mentioning(
+        file
+        for file in mentioning(
             [candidate for candidate in candidates if candidate not in named + main], ["test"]
         )
-        if subject.search(each.text)
-        and not _USES_ENGINE.search(without_prose(each.text))
-        and not is_for_another_part(each.path, part)
-        and not words & (each.functions.keys() - each.variables.keys())
-        and _test_work(part)(each)
+        if subject.search(file.text)
+        and not _USES_ENGINE.search(without_prose(file.text))
+        and not is_for_another_part(file.path, part)
+        and not words & (file.functions.keys() - file.variables.keys())
+        and _test_work(part)(file)
     ]
     return rank(named + others, part.test_stub.name, fit, _test_work(part))
 
@@ -253,7 +260,7 @@ def _what_is_missing(
 
 
 def _not_found(submission: Submission, part: Part, unread: set[str]) -> str:
-    """It speaks only of the files that were searched: the work may well be in a PDF."""
+    """Say that the work was not found, naming only the files that were searched: it may well be in a PDF."""
     read = {path: data for path, data in submission.files.items() if path not in unread}
     searched = [path for path, data in read.items() if not names.foreign_kind(path, data)]
     if not searched:
@@ -263,7 +270,9 @@ def _not_found(submission: Submission, part: Part, unread: set[str]) -> str:
 
 
 def _is_due(path: str, part: Part) -> bool:
-    """The course handed it out, or asks for it."""
+    """Say whether the course handed this file out, or asks for it."""
     patterns = [names.base(pattern).lower() for item in part.items for pattern in item.answer]
     name = names.base(path)
-    return name in map(names.base, part.given_files) or any(fnmatch(name.lower(), each) for each in patterns)
+    return name in map(names.base, part.given_files) or any(
+        fnmatch(name.lower(), pattern) for pattern in patterns
+    )
