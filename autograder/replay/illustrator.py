@@ -24,12 +24,12 @@ from autograder.sandbox.limits import FROM_STUDENT_CODE, RAN_ON, SandboxError
 from autograder.sandbox.program import Program
 from autograder.source.file import NOTEBOOK
 
-# For one part, and in letters for one result.
+# One part gets at most this many replays, and one result at most this many letters of them.
 MOST_REPLAYS, MOST_LETTERS = 12, 150_000
-# A part gets no more after this many that could not be followed in good time.
+# A part gets no more replays after this many that could not be followed in good time.
 _PATIENCE = 2
 ORDER, ENDLESS = Order(first=400, most=200_000), Order(first=40, most=20_000, halts=True)
-# The steps at the end of a long call, and at each end of a call that only leads up to it.
+# This many steps are kept at the end of a long call, and at each end of a call that only leads up to it.
 _TAIL, _BRIEF = 200, 40
 _ENDLESS_SECONDS = 0.75
 _ENDED = ("", "exit", "input", "interrupt", "forbidden")
@@ -78,7 +78,8 @@ class _ReplayMaker:
         room = MOST_LETTERS // self._conditions.parts
         for failure, failed in [*self._wanted(items)][:MOST_REPLAYS]:
             if self._slow < _PATIENCE and 0 < len(packed := self._replay(failed)) <= room:
-                made[id(failure)], room = packed, room - len(packed)
+                made[id(failure)] = packed
+                room -= len(packed)
 
         def with_replays(item: ItemResult) -> ItemResult:
             failures = (replace(failure, replay=made.get(id(failure), "")) for failure in item.failures)
@@ -87,17 +88,20 @@ class _ReplayMaker:
         return [*map(with_replays, items)] if made else items
 
     def _wanted(self, items: list[ItemResult]) -> Iterator[tuple[Failure, _Failed]]:
-        """Each item's first example before any second one, and last those of items that wait for another."""
-        shown = [(at, item, each) for item in items for at, each in enumerate(drawn_failures(item))]
-        for _, item, failure in sorted(shown, key=lambda each: (each[0], bool(each[1].uses))):
+        """Give the failures to replay: each item's first example before any second one.
+
+        Within each round, the items that wait for another come last.
+        """
+        shown = [(at, item, example) for item in items for at, example in enumerate(drawn_failures(item))]
+        for _, item, failure in sorted(shown, key=lambda entry: (entry[0], bool(entry[1].uses))):
             # A failure with stand-ins says nothing at all, and must not be taken for the student's own.
             said = failure.message or failure.expected or failure.got
             if said and (found := self._failed.get(_key(item.id, failure))):
                 yield failure, found
             elif failure.line and not said and self._conditions.public:
                 # A near miss shows its line in place of a call. A hidden test's call would be news.
-                own = (each for key, each in self._failed.items() if key[0] == item.id)
-                yield from ((failure, each) for each in islice(own, 1))
+                own = (failed for key, failed in self._failed.items() if key[0] == item.id)
+                yield from ((failure, failed) for failed in islice(own, 1))
 
     def _replay(self, failed: _Failed) -> str:
         attempt, outcome, span = failed
@@ -114,7 +118,10 @@ class _ReplayMaker:
             return ""
 
     def _calls(self, failed: _Failed, top_level: bool = False) -> Recording | None:
-        """The first run counts the steps. If they are many, a second keeps those at the end."""
+        """Record the calls.
+
+        The first run counts the steps. If they are many, a second keeps the last ones.
+        """
         attempt, outcome, _ = failed
         assert outcome.failure
 
@@ -144,7 +151,7 @@ class _ReplayMaker:
             return recording.finish(session.conversation)
 
     def _test(self, failed: _Failed, order: Order) -> Recording | None:
-        """None unless it fails just as it did before."""
+        """Run the test again and record it. Give None unless it fails just as it did before."""
         attempt, outcome, span = failed
         runner, case = self._runner, outcome.case
         # A hidden test's other calls are as secret as its lines.
@@ -161,16 +168,19 @@ class _ReplayMaker:
 
         def hear(state: str, error: BaseException | None) -> None:
             if not found and (state == "failed" or conversation.failed or conversation.stopped):
-                # Before the failure is explained, which uses the student's objects too.
+                # The recording ends before the failure is explained, since explaining uses the student's
+                # objects too.
                 found.append(recording.finish(conversation) if conversation.calls == span.calls else None)
             judge.hear(state, error)
 
         runner.tests.run(case, session, seed, hear)
         if not (found and found[0] and _agree(outcome, judge.outcome(known), found[0])):
-            self._slow += bool(conversation.stopped)
+            if conversation.stopped:
+                self._slow += 1
             runner.release()
             return None
-        self._slow += found[0].calls[-1].ending == "open" and order.halts
+        if found[0].calls[-1].ending == "open" and order.halts:
+            self._slow += 1
         return _last_calls(found[0], MAX_CALLS if wide else len(span.listed) or 1)
 
 
@@ -182,7 +192,7 @@ def _worth_seeing(outcome: Outcome) -> bool:
 
 
 def _key(item: str, failure: Failure) -> tuple[object, ...]:
-    """What no later rewording changes."""
+    """Identify a failure by the fields that no later rewording changes."""
     return item, failure.test, failure.call, failure.expected, failure.got, failure.line, failure.transcript
 
 

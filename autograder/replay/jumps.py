@@ -12,7 +12,7 @@ from msgspec import Struct
 from autograder.marking.results import Failure
 from autograder.replay.recording import RecordedStep, Recording, Value
 
-# A thing's number, and the label of one value in it.
+# A slot is a thing's number, and the label of one value in it.
 Slot = tuple[int, str]
 
 _WRONG, _UNEXPECTED = "the wrong value", "This is the value that the test did not expect."
@@ -31,13 +31,14 @@ def global_frames(step: RecordedStep) -> list[int]:
 
 
 def likeness(step: RecordedStep, value: Value | None) -> str:
-    """All that can be reached from it, as text. "…" stands for what was not drawn."""
+    """Give all that can be reached from the value, as text. "…" stands for what was not drawn."""
     parts, waiting, seen = [], [value], set()
     while waiting:
-        parts.append(repr(each := waiting.pop()))
-        if type(each) is int and each not in seen:
-            seen.add(each)
-            thing = step.things.get(each)
+        current = waiting.pop()
+        parts.append(repr(current))
+        if type(current) is int and current not in seen:
+            seen.add(current)
+            thing = step.things.get(current)
             whole = thing and thing.kind != "table" and thing.size == len(thing.values)
             parts.append(f"{thing and (thing.labels, thing.size)}{'' if whole else '…'}")
             waiting += thing.values if thing else ()
@@ -59,14 +60,14 @@ class Jump(Struct, frozen=True):
     step: int
     note: str
     cell: Slot | None = None
-    # The variables that an endless loop never changes.
+    # An endless loop never changes these variables.
     stuck: tuple[Slot, ...] = ()
     # Something is known to be wrong there.
     alarm: bool = True
 
 
 def focus_of(found: Recording, failure: Failure) -> int:
-    """The call that the failure is about. A test may go on to build what it expects, and compare."""
+    """Find the call that the failure is about. A test may go on to build what it expects, and compare."""
     last = found.calls[-1]
     if last.ending != "done" or last.steps[-1].event == "raise" or failure.subject.startswith("str("):
         return len(found.calls) - 1
@@ -75,10 +76,10 @@ def focus_of(found: Recording, failure: Failure) -> int:
 
 
 def exception(steps: list[RecordedStep]) -> Jump | None:
-    """Where the one that ended the last call was first raised."""
+    """Find where the exception that ended the last call was first raised."""
     at = len(steps) - 1
     raised = [number for number, step in enumerate(steps) if step.event == "raise"]
-    # On its way out it may run a `finally`, or leave a `with`.
+    # On its way out, the exception may run a `finally`, or leave a `with`.
     if not raised or steps[at].event not in ("raise", "line") or steps[raised[-1]].depth > 1:
         return None
     at = raised.pop()
@@ -112,18 +113,19 @@ def wrong_value(
     owner, _, attribute = subject.rpartition(".")
     if cell := _attribute(steps[-1], owner, attribute, wrong.failure.got):
         return _last_write(steps, value_at(steps[-1], cell), cell, wrong.path, 0)
-    if steps[-1].event == "return" and steps[-1].value == wrong.failure.got:  # Such as a property's.
+    # The value may have been returned by a property, for example.
+    if steps[-1].event == "return" and steps[-1].value == wrong.failure.got:
         return Jump(_WRONG, len(steps) - 1, _UNEXPECTED)
     return None
 
 
 def last_change(steps: list[RecordedStep], call: range) -> Jump | None:
-    """For when the test does not say which value is wrong."""
+    """Find the last change to a list or an object, for when the test does not say which value is wrong."""
     for at in reversed(call[1:]):
         before = steps[at - 1].things
         if any(
-            each and each.kind != "frame" and before.get(key, each) != each
-            for key, each in steps[at].things.items()
+            thing and thing.kind != "frame" and before.get(key, thing) != thing
+            for key, thing in steps[at].things.items()
         ):
             note = "This is the last change that the call makes to a list or an object."
             return Jump("the last change", at, note, alarm=False)
@@ -131,7 +133,7 @@ def last_change(steps: list[RecordedStep], call: range) -> Jump | None:
 
 
 def last_setting(steps: list[RecordedStep], wrong: Wrong) -> Jump | None:
-    """Of a global variable that the item owns, or else that the line of a notebook's test names."""
+    """Find the last write to a global variable that the item owns, or else that a notebook's test names."""
     frame = steps[-1].stack[-1]
     for names in (wrong.owned, re.findall(r"\w+", wrong.failure.test.partition(": assert ")[2])):
         cells = [(frame, name) for name in names if name in cells_of(steps[-1], frame)]
@@ -143,23 +145,25 @@ def last_setting(steps: list[RecordedStep], wrong: Wrong) -> Jump | None:
 
 
 def _wrong_line(steps: list[RecordedStep], failure: Failure) -> Jump | None:
-    """The printed line that is most like the first of those that are missing."""
+    """Find the printed line that is most like the first of the missing lines."""
     # Feedback writes short output as Python would, and has no line break where the test typed an answer.
     expected, got = (re.split(r"\n|\\n", text) for text in (failure.expected, failure.got))
     missing = [line for line in expected if line not in got]
     printed = "".join(step.printed for step in steps).split("\n")
     extra = [line for line in printed if line.strip() and line in failure.got and line not in expected]
-    for line in difflib.get_close_matches(missing[0], extra, 1, 0.4) if missing else extra[:1]:
-        end = sum(len(each) + 1 for each in printed[: printed.index(line)]) + len(line)
-        at = bisect_left([*accumulate(len(step.printed) for step in steps)], end)
-        return Jump("the wrong line", at, "This printed the line that the test did not expect.")
-    return None
+    closest = difflib.get_close_matches(missing[0], extra, 1, 0.4) if missing else extra[:1]
+    if not closest:
+        return None
+    wrong = closest[0]
+    end = sum(len(line) + 1 for line in printed[: printed.index(wrong)]) + len(wrong)
+    at = bisect_left([*accumulate(len(step.printed) for step in steps)], end)
+    return Jump("the wrong line", at, "This printed the line that the test did not expect.")
 
 
 def _last_write(
     steps: list[RecordedStep], value: Value | None, cell: Slot | None, path: tuple[str, ...], start: int
 ) -> Jump | None:
-    """Of what `path` leads to in `value`, which is in `cell` if that is given."""
+    """Find the last write to what `path` leads to in `value`, which is in `cell` if that is given."""
     cell = _descend(steps[-1], value, path) or cell
 
     def seen(step: RecordedStep) -> str:
@@ -173,7 +177,10 @@ def _last_write(
 def _last_assignment(
     steps: list[RecordedStep], call: range, name: str, line_of: Callable[[RecordedStep], str]
 ) -> Jump | None:
-    """Of the variable that is returned, even if that left it as it was. `a = b` leads on to `b`."""
+    """Find the last assignment to the returned variable, even one that changed nothing.
+
+    `a = b` leads on to `b`.
+    """
     frame, found = steps[call[-1]].stack[-1], None
     own = [at for at in call if steps[at].stack[-1] == frame]
     for before, at in reversed(list(pairwise(own))):
@@ -205,9 +212,9 @@ def _descend(step: RecordedStep, value: Value | None, path: tuple[str, ...]) -> 
 
 
 def _attribute(step: RecordedStep, owner: str, name: str, got: str) -> Slot | None:
-    """An object's attribute, or else a global variable. Of several objects, the one that holds `got`."""
+    """Find an object's attribute, or else a global variable. Of several, choose the one that holds `got`."""
     owners = [
-        key for key, each in step.things.items() if each and each.kind == "object" and each.title == owner
+        key for key, thing in step.things.items() if thing and thing.kind == "object" and thing.title == owner
     ]
     cells = [(key, name) for key in owners or global_frames(step) if name in cells_of(step, key)]
     fitting = cells if len(cells) == 1 else [cell for cell in cells if value_at(step, cell) == got]

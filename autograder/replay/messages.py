@@ -11,10 +11,10 @@ WHOLE_ROUNDS = 3
 class Order(NamedTuple):
     """What to record. A step is one line, return or exception, and they are numbered from 0."""
 
-    # How many steps to keep at the start of each call, and after how many to give up following it.
+    # The child keeps `first` steps at the start of each call, and gives up following it after `most`.
     first: int
     most: int
-    # Further steps to keep: each start and end.
+    # The child also keeps the steps between each start and end here.
     wanted: tuple[tuple[int, int], ...] = ()
     # Giving up stops the child, for a call that would not end.
     halts: bool = False

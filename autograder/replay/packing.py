@@ -49,7 +49,7 @@ class View(Struct, frozen=True):
     file: str
     name: str
     parameters: int
-    # Each line's number, its text, its notebook cell or 0, and the number that its owner sees.
+    # Each line has its number, its text, its notebook cell or 0, and the number that its owner sees.
     lines: list[tuple[int, str, int, int]]
 
 
@@ -59,11 +59,11 @@ class Replay(Struct, frozen=True, kw_only=True):
     # A step's `number` is how many were left out before it, its `function` is a view, and its `things` are
     # what differs from the step before.
     steps: list[RecordedStep]
-    # The first step of each call, and the step at which the viewer opens.
+    # `calls` has the first step of each call, and the viewer opens at the step `opening`.
     calls: list[int]
     opening: int
     jump: Jump | None
-    # What to say at the last step, if the last call did not end there.
+    # The viewer says this at the last step, if the last call did not end there.
     ending: str
 
 
@@ -71,7 +71,7 @@ _FOR_A_LESSON = Order(first=600, most=200_000, halts=True)
 
 
 def pack(found: Recording, program: Program, wrong: Wrong = Wrong()) -> str:  # noqa: B008
-    """Empty if it cannot be made small enough."""
+    """Give the packed replay, or "" if it cannot be made small enough."""
     for most in (None, 200, 60, 16):
         calls = [replace(call, steps=_ends(call.steps, most)) for call in found.calls]
         text = msgspec.json.encode(_replay(replace(found, calls=calls), program, wrong)).decode()
@@ -136,15 +136,16 @@ def _ends(steps: list[RecordedStep], most: int | None) -> list[RecordedStep]:
 
 
 def _shown(call: Call) -> list[RecordedStep]:
-    """Each with the number that were left out before it. Only the last "end" of a program is one."""
+    """Give the steps to show, each with the number left out before it.
+
+    Only a program's last "end" is shown.
+    """
     steps: list[RecordedStep] = []
     expected, left_out, printed = call.start, 0, ""
     for step in call.steps:
-        left_out, printed, expected = (
-            left_out + max(step.number - expected, 0),
-            printed + step.printed,
-            step.number + 1,
-        )
+        left_out += max(step.number - expected, 0)
+        printed += step.printed
+        expected = step.number + 1
         if step.event != "end" or step is call.steps[-1]:
             steps.append(replace(step, number=left_out, printed=without_addresses(printed[-5000:])))
             left_out, printed = 0, ""
@@ -154,7 +155,7 @@ def _shown(call: Call) -> list[RecordedStep]:
 def _views(
     found: Recording, steps: list[RecordedStep], sources: dict[str, Source]
 ) -> tuple[list[View], dict[int, int]]:
-    """And the view that each function has. All the statements of a top level share one."""
+    """Give the views, and which view each function has. All the statements of a top level share one."""
     keys = [function if function.name else replace(function, line=0) for function in found.functions]
     ran = defaultdict(set)
     for step in steps:
@@ -165,7 +166,7 @@ def _views(
 
 
 def _start_of_cell(steps: list[RecordedStep], after: int, view: View) -> int:
-    """The first step of the notebook's cell that ran just before that step, or 0 if it is no notebook."""
+    """Give the first step of the cell that ran just before that step, or 0 if this is not a notebook."""
     cells = {line: cell for line, _, cell, _ in view.lines}
     top = [(at, cells.get(step.line)) for at, step in enumerate(steps[:after]) if step.depth == 1]
     return next(at for at, cell in top if cell == top[-1][1]) if top and top[-1][1] else 0
@@ -174,7 +175,7 @@ def _start_of_cell(steps: list[RecordedStep], after: int, view: View) -> int:
 def _differences(steps: list[RecordedStep]) -> list[RecordedStep]:
     shown, before = [], dict[int, Thing | None]()
     for step in steps:
-        changes = {key: _plain(each) for key, each in step.things.items() if before.get(key) != each}
+        changes = {key: _plain(thing) for key, thing in step.things.items() if before.get(key) != thing}
         gone = dict.fromkeys(sorted(before.keys() - step.things.keys()))
         value = without_addresses(step.value) if isinstance(step.value, str) else step.value
         shown.append(replace(step, value=value, things=changes | gone))
@@ -202,7 +203,8 @@ def record_block(session: Session, keep: Callable[[str], None]) -> Iterator[None
         yield
     finally:
         if found := finish(conversation):
-            with contextlib.suppress(LookupError):  # It names a file or line that is not theirs.
+            # The recording may name a file or line that is not the student's.
+            with contextlib.suppress(LookupError):
                 keep(pack(found, session.program))
 
 
@@ -214,7 +216,7 @@ def view_of(function: RecordedFunction, source: Source, ran: set[int]) -> View:
     if len(numbers) > _WHOLE:
         numbers &= {span[0], *(near for line in ran for near in range(line - _NEAR, line + _NEAR + 1))}
     lines = []
-    for line in sorted(each for each in numbers | ran if 0 < each <= len(rows)):
+    for line in sorted(number for number in numbers | ran if 0 < number <= len(rows)):
         cell, shown = in_cell(source.cells, line)
         lines.append((line, rows[line - 1][:_WIDEST].rstrip(), cell, shown))
     # What is left of a notebook's test cell is mostly blank.
@@ -225,7 +227,7 @@ def view_of(function: RecordedFunction, source: Source, ran: set[int]) -> View:
 
 @lru_cache(maxsize=8)
 def _spans(code: str) -> dict[int, tuple[range, range]]:
-    """By a function's first line: its lines, and those of its docstring after the first."""
+    """Give each function's lines, and its docstring's after the first, by the function's first line."""
     with deep_recursion():
         tree = parse(code)
     spans: dict[int, tuple[range, range]] = {}

@@ -28,7 +28,7 @@ class Thing(Struct, frozen=True, array_like=True):
 
     @property
     def cells(self) -> dict[str, Value]:
-        """By what the viewer calls each."""
+        """The values, by the label that the viewer gives each."""
         if self.kind == "set":
             return {str(value): value for value in self.values}
         labelled = self.labels and self.kind != "table"
@@ -42,13 +42,14 @@ class RecordedStep(Struct, frozen=True, array_like=True):
     function: Number
     line: Number
     depth: Number
-    # The frames, outermost first. One with no title holds global variables.
+    # The frames come outermost first. One with no title holds global variables.
     stack: Annotated[tuple[Number, ...], Meta(min_length=1, max_length=12)]
-    # What was returned, or the exception in words.
+    # The value is what was returned, or the exception in words.
     value: Value
-    # Since the last step that was kept.
+    # This was printed since the last step that was kept.
     printed: Annotated[str, Meta(max_length=5000)]
-    # As it is sent: what differs from the step before, with None for what has gone. Once it is read: all.
+    # The child sends only what differs from the step before, with None for what has gone. `read` fills in the
+    # rest.
     things: dict[Number, Thing | None]
 
 
@@ -57,9 +58,9 @@ class Call(Struct, frozen=True, array_like=True):
     kind: Literal["call", "program", "question", "look"]
     start: Number
     end: Number
-    # "open" if the child was stopped in it, and "lost" if it could not be followed to its end.
+    # A call is "open" if the child was stopped in it, and "lost" if it could not be followed to its end.
     ending: Literal["done", "open", "endless", "lost"]
-    # The step from which an endless call's last rounds were watched, else its start.
+    # An endless call's last rounds were watched from this step. For any other call it is the start.
     watched: Number
     steps: list[RecordedStep]
 
@@ -67,7 +68,7 @@ class Call(Struct, frozen=True, array_like=True):
 class RecordedFunction(Struct, frozen=True, array_like=True):
     file: Text
     line: Number
-    # Empty for the top level.
+    # The name is empty for the top level.
     name: Text
     parameters: Number
 
@@ -112,7 +113,7 @@ def read(text: str) -> Recording | None:
         raise ValueError("too many steps")
     things: dict[int, Thing | None] = {}
     for step in steps:
-        things = {number: each for number, each in (things | step.things).items() if each}
+        things = {number: thing for number, thing in (things | step.things).items() if thing}
         frames = [things.get(number) for number in step.stack]
         if len(things) > MAX_THINGS + len(frames) or step.function >= len(sent.functions) or None in frames:
             raise ValueError("a malformed step")

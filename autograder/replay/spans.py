@@ -11,17 +11,17 @@ _DEEPEST = 5
 
 
 class Span(NamedTuple):
-    # How many calls the test had made, and the numbers of those that its example lists, counting from 1.
+    # The test had made `calls` calls. `listed` numbers those that its example lists, counting from 1.
     calls: int
     listed: tuple[int, ...]
-    # The last is a function's call on plain values, which nothing before it helps to explain.
+    # The last call is of a function on plain values, so nothing before it helps to explain it.
     alone: bool
-    # Where the two compared values first differ: indexes and keys, as a drawing labels them.
+    # These indexes and keys, as a drawing labels them, lead to where the two compared values first differ.
     path: tuple[str, ...]
 
 
 def span_of(conversation: Conversation, error: BaseException) -> Span:
-    """It runs none of the student's code."""
+    """Note the calls that a failure is about, without running any of the student's code."""
     actions, _ = listed_actions(list(conversation.steps.latest))
     calls = [step for step in actions if step.kind == "call" and is_remote(step.target)]
     alone = (
@@ -34,7 +34,7 @@ def span_of(conversation: Conversation, error: BaseException) -> Span:
 
 
 def span_without_the_answer(span: Span, conversation: Conversation) -> Span:
-    """It does not point to the part that is wrong, and has no call by which the right answer could show.
+    """Give a span that does not point to the wrong part, and has no call that could show the right answer.
 
     The test may have built that answer with the student's class, or offered it to their `__eq__`. Then only
     the top level is replayed.
@@ -45,7 +45,7 @@ def span_without_the_answer(span: Span, conversation: Conversation) -> Span:
 
 
 def _difference(left: Any, right: Any, depth: int) -> tuple[str, ...] | None:
-    """None if no difference can be seen in plain values."""
+    """Give the path to the first difference, or None if no difference can be seen in plain values."""
     kind = type(left)
     if kind is not type(right):
         return None if {kind, type(right)} <= {int, float, bool} and left == right else ()

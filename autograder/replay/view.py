@@ -24,7 +24,7 @@ class ReplayView(anywidget.AnyWidget):
 
 
 def replay_view(replay: str) -> ReplayView:
-    """A button that opens `replay`, which is from `work.recording()` or a failure."""
+    """Make a button that opens `replay`, which is from `work.recording()` or a failure."""
     if not (isinstance(replay, str) and replay):
         raise UserError("There is no replay to show. Pass `recorded.replay` only if it is not None.")
     return ReplayView(replay=replay)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from autograder.bridge.objects import TEST_FILE
 from autograder.replay.child.sketch import Sketcher, Thing, is_data
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 TOP_LEVEL = "<module>"
 # Of a deep stack, the outermost call and this many of the innermost are drawn.
@@ -18,7 +18,7 @@ _INNER_FRAMES = 7
 class Running(NamedTuple):
     frame: FrameType
     number: int
-    # The step at which each line last ran, or -1 if that was its first time.
+    # This maps each line to the step at which it last ran, or to -1 if that was its first time.
     repeats: dict[int, int]
 
 
@@ -37,22 +37,25 @@ class Frames:
         )
 
     def sketch(self) -> dict[int, Thing]:
-        """The global variables, and then each call's own."""
+        """Sketch the global variables, and then each call's own."""
         shown, things = self.stack[:1] + self.stack[1:][-_INNER_FRAMES:], {}
         outermost, innermost = shown[0].frame, shown[-1].frame
         self.mentioned.update(_names(innermost.f_code))
         is_program = outermost.f_code.co_name == TOP_LEVEL
-        for frame in [outermost, innermost][: 1 + (outermost.f_globals is not innermost.f_globals)]:
+        same_module = outermost.f_globals is innermost.f_globals
+        one_per_module = [outermost] if same_module else [outermost, innermost]
+        for frame in one_per_module:
             everything = is_program and frame is outermost
             variables = [
-                (name, each)
-                for name, each in list(frame.f_globals.items())
+                (name, value)
+                for name, value in list(frame.f_globals.items())
                 if type(name) is str and (everything or name in self.mentioned)
-                if not name.startswith("__") and is_data(each)
+                if not name.startswith("__") and is_data(value)
             ]
             if variables or everything:
                 things[self._of_globals(frame)] = self._sketcher.frame("", variables)
-        for frame, number, _ in shown[is_program:]:
+        calls = shown[1:] if is_program else shown
+        for frame, number, _ in calls:
             things[number] = self._sketcher.frame(title_of(frame.f_code), _variables(frame))
         return things
 
@@ -63,16 +66,20 @@ class Frames:
 
 
 def in_words(error: BaseException, sketcher: Sketcher, from_test: bool) -> str:
-    """Its `__str__` may be the student's, and its words the test's. Empty if the test stops the call."""
+    """Describe an exception, or give "" if the test stops the call.
+
+    `str` is not used, since the exception's `__str__` may be the student's. A message from the test is left
+    out.
+    """
     name = str(sketcher.text(error)).strip("<>")
-    trace, args = (vars(BaseException)[each].__get__(error) for each in ("__traceback__", "args"))
+    trace, args = (vars(BaseException)[field].__get__(error) for field in ("__traceback__", "args"))
     while trace and trace.tb_frame.f_code.co_filename != TEST_FILE:
         trace = trace.tb_next
     if name == "_Unwind":
         return ""
     if from_test or trace:
         return name if name.isidentifier() else "an exception"
-    words = [each if type(each) is str and name != "KeyError" else sketcher.text(each) for each in args]
+    words = [arg if type(arg) is str and name != "KeyError" else sketcher.text(arg) for arg in args]
     return f"{name}: {said[:300]}" if (said := ", ".join(filter(None, words))) else name
 
 
@@ -88,7 +95,7 @@ def _names(code: CodeType) -> Iterator[str]:
 
 
 def _variables(frame: FrameType) -> list[tuple[str, Any]]:
-    """Parameters first, then in the order of the source."""
+    """Give the frame's variables: parameters first, then the others in the order of the source."""
     code, values = frame.f_code, frame.f_locals
     names = dict.fromkeys((*code.co_varnames, *code.co_cellvars, *code.co_freevars))
     return [(name, values[name]) for name in names if name in values and name != "__class__"]

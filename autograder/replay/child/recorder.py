@@ -26,7 +26,7 @@ from autograder.replay.child.rounds import Rounds
 from autograder.replay.child.sketch import Sketcher, Thing
 from autograder.replay.messages import MAX_CALLS, MAX_KEPT, Order
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 _MAX_PRINTED, _MAX_VALUES = 1000, 100_000
 _MOST_UNFOLLOWED = 100_000
@@ -58,7 +58,10 @@ class _OwnModules:
 
 
 class _OpenCall:
-    """From when the test enters the student's code until it is back. `kind` is as in `Recorder.request`."""
+    """One call, from when the test enters the student's code until it is back.
+
+    `kind` is as in `Recorder.request`.
+    """
 
     def __init__(self, request: int, kind: str, start: int) -> None:
         self.request, self.kind, self.start, self.end = request, kind, start, start
@@ -87,7 +90,8 @@ class Recorder:
         self._earliest = min(self._wanted, default=0)
         self._sketcher = Sketcher(modules)
         self._calls: deque[_OpenCall] = deque(maxlen=MAX_CALLS)
-        # By the address of its code, which is held: its place in the list of functions, if it is followed.
+        # By a code object's address, this gives its place in the list of functions, or None if it is not
+        # followed. The code object is held too.
         self._codes: dict[int, tuple[int | None, CodeType]] = {}
         self._functions: list[tuple[str, int, str, int]] = []
         self._frames = Frames(self._sketcher)
@@ -95,7 +99,7 @@ class Recorder:
         self._last: dict[int, Thing] = {}
         self._printed = bytearray()
         self._count = self._kept = self._values = self._request = self._limit = 0
-        # Calls of libraries and generator expressions, counted only in a top-level statement.
+        # This counts calls of libraries and generator expressions, but only in a top-level statement.
         self._unfollowed = -math.inf
         self._kind, self._after_new, self._coasting, self._raising = "", False, False, False
 
@@ -105,21 +109,24 @@ class Recorder:
 
     @contextlib.contextmanager
     def request(self, kind: str) -> Iterator[None]:
-        """What the test asks for: a "call", a "program", a "question" with an argument, or a "look"."""
+        """Trace what the test asks for: a "call", a "program", a "question" with an argument, or a "look"."""
         self._request, self._kind, self._coasting = self._request + 1, kind, False
         self._limit = self._count + self._most
         _settrace(self._enter)
         try:
             yield
         finally:
-            lost = sys.gettrace() is None  # As it is at the limit of recursion.
+            lost = sys.gettrace() is None  # Python drops the trace function at the recursion limit.
             _settrace(None)
             if self._calls and (call := self._calls[-1]).ending == "open":
                 call.ending = "lost" if lost else "done"
             self._stack.clear()
 
     def around_statement(self, begins: bool) -> None:
-        """At the top level. Tracing slows every call, so a line that makes very many ends unseen."""
+        """Note that a top-level statement begins or ends.
+
+        Tracing slows every call, so a line that makes very many calls finishes untraced.
+        """
         if not begins and self._unfollowed >= _MOST_UNFOLLOWED and self._stack and not sys.gettrace():
             self._step(self._stack[0].frame, "end", None)
             self._stack.clear()
@@ -127,7 +134,7 @@ class Recorder:
         self._unfollowed = 0 if begins else -math.inf
 
     def _in_a_statement_of_one_line(self) -> bool:
-        lines = {line for each in self._stack for *_, line in each.frame.f_code.co_lines() if line}
+        lines = {line for running in self._stack for *_, line in running.frame.f_code.co_lines() if line}
         return len(self._stack) == len(lines) == 1
 
     def print(self, data: bytes) -> None:
@@ -137,24 +144,26 @@ class Recorder:
                 self._printed[:-_MAX_PRINTED] = "…".encode()
 
     def type(self, answer: str) -> None:
-        """A terminal shows it after the prompt."""
+        """Show a typed answer after the prompt, as a terminal does."""
         _flush()
         self._printed[:] = self._printed.removesuffix(b"\n")
         self.print(f"{answer}\n".encode(errors="replace"))
 
     def finish(self) -> str:
-        """As JSON, which `replay.recording` describes."""
+        """Stop, and give the recording as JSON, which `replay.recording` describes."""
         _settrace(None)
         calls, before = [], dict[int, Thing]()
         for call in self._calls:
             steps = []
             for step, things in call.steps:
-                changes = {number: each for number, each in things.items() if before.get(number) is not each}
+                changes = {
+                    number: thing for number, thing in things.items() if before.get(number) is not thing
+                }
                 steps.append([*step, changes | dict.fromkeys(before.keys() - things.keys())])
                 before = things
             given_up = call.rounds.began if call.rounds else call.start
             calls.append([call.request, call.kind, call.start, call.end, call.ending, given_up, steps])
-        # Half of a surrogate pair is not JSON to the grader.
+        # The grader would not accept half of a surrogate pair as JSON.
         return _to_json([self._functions, calls]).encode(errors="replace").decode()
 
     def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
@@ -188,7 +197,7 @@ class Recorder:
     def _function(self, code: CodeType) -> int | None:
         if id(code) not in self._codes:
             runs = code.co_name == TOP_LEVEL or code.co_flags & inspect.CO_OPTIMIZED
-            # Code that the grader put into their file has no columns.
+            # Code that the grader put into the student's file has no columns.
             is_theirs = any(end for *_, end in code.co_positions())
             followed = runs and is_theirs and code.co_name not in _UNFOLLOWED
             self._codes[id(code)] = len(self._functions) if followed else None, code
@@ -238,8 +247,8 @@ class Recorder:
             wanted |= self._is_in_last_rounds(call, number, line if event == "line" else 0)
         elif number >= self._limit and not self._coasting:
             self._coasting = True
-            for each in self._stack:
-                each.frame.f_trace_lines = False
+            for running in self._stack:
+                running.frame.f_trace_lines = False
         if wanted or (event != "line" and self._is_ending(number)):
             self._keep(call, number, frame, event, value)
         if call.rounds and call.rounds.over and self._halt:
@@ -252,11 +261,11 @@ class Recorder:
             repeats[line] = number if line in repeats else -1
         if number < self._limit:
             return False
-        call.rounds = call.rounds or Rounds([each[1:] for each in self._stack], number, self._most // 2)
+        call.rounds = call.rounds or Rounds([entry[1:] for entry in self._stack], number, self._most // 2)
         return call.rounds.wants((running, line), number)
 
     def _is_ending(self, number: int) -> bool:
-        """How the outermost call ends is kept even when there is room for nothing else."""
+        """Say whether this may be the outermost call's end, which is kept even if nothing else fits."""
         return len(self._stack) == 1 and self._kept < 2 * MAX_KEPT and number >= self._earliest
 
     def _keep(self, call: _OpenCall, number: int, frame: FrameType, event: str, value: Any) -> None:
@@ -266,7 +275,7 @@ class Recorder:
             raised = in_words(value, self._sketcher, self._from_test(value)) if event == "raise" else None
             shown = self._sketcher.value(value) if raised is None else raised
             things |= self._sketcher.things()
-        except Exception:  # Such as a RecursionError, which must not reach the student's code from here.
+        except Exception:  # An exception here, such as a RecursionError, must not reach the student's code.
             return
         for key, thing in things.items():
             if self._last.get(key) == thing:
@@ -281,7 +290,7 @@ class Recorder:
 
 
 def _kind_of(operation: str, arguments: tuple[Any, ...]) -> str:
-    """As for `Recorder.request`. Empty for the grader's own business."""
+    """Give the operation's kind for `Recorder.request`, or "" if it is the grader's own business."""
     if operation in ("script", "load"):
         return "program"
     if operation in ("getitem", "setattr") or (operation == "special" and len(arguments) > 2):
@@ -292,14 +301,14 @@ def _kind_of(operation: str, arguments: tuple[Any, ...]) -> str:
 
 
 def _ends_a_loop(frame: FrameType, error: BaseException) -> bool:
-    """Python's own way of ending a `for`, an `await` or a generator is no event for a student."""
+    """Say whether this is only Python's way of ending a `for`, an `await` or a generator."""
     doing = dis.opname[frame.f_code.co_code[frame.f_lasti]]
     ending = type(error) is StopIteration or type(error) is StopAsyncIteration
     return type(error) is GeneratorExit or (ending and doing in ("FOR_ITER", "SEND", "END_SEND", "END_FOR"))
 
 
 def _flush() -> None:
-    """The kit's own stream, and never one that the student put in its place."""
+    """Flush the kit's own stream, and never one that the student put in its place."""
     with contextlib.suppress(Exception):
         if type(sys.stdout).__name__ == "TextIOWrapper":
             sys.stdout.flush()

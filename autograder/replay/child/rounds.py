@@ -5,7 +5,7 @@ from autograder.replay.messages import WHOLE_ROUNDS
 # The start of this many rounds is kept, to see what changes. Then come the whole ones, to step through.
 _WATCHED, _ROUND_STEPS = 30, 100
 
-# A call's number and one of its lines.
+# A spot is a call's number and one of its lines.
 Spot = tuple[int, int]
 
 
@@ -29,6 +29,7 @@ class Rounds:
             return True
         if spot == self._head:
             self._watched, self._round_began = self._watched + 1, number
-            self._whole += self._watched > _WATCHED or waited > self._patience
+            if self._watched > _WATCHED or waited > self._patience:
+                self._whole += 1
         self.over = self._whole > WHOLE_ROUNDS or waited > 4 * self._patience
         return spot == self._head or (self._whole > 0 and number - self._round_began < _ROUND_STEPS)

@@ -16,21 +16,22 @@ from autograder.bridge.proxies import Remote
 from autograder.child.operations import ChildWire
 from autograder.replay.messages import MAX_THINGS
 
-globals()["__builtins__"] = dict(vars(builtins))  # See values.py.
+globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
-# Text as Python would write it, or the number of a thing.
+# A value is text as Python would write it, or the number of a thing.
 Value = str | int
-# Its kind, its title, a label for each value, the values, and how many it really has.
+# A thing has a kind, a title, a label for each value, the values, and how many values it really has.
 Thing = tuple[str, str, tuple[str, ...], tuple[Value, ...], int]
 
-# In one step, in one thing, and in one value. What is past a limit is left out, and "…" says so.
+# These limit the items in one thing and the letters in one value. What is past a limit is left out, and "…"
+# says so.
 MAX_ITEMS, MAX_LETTERS = 60, 80
 FROM_TEST = "<from the test>"
 _LAST_ITEMS, _TABLE_SIDE, _SHORT_TUPLE = 20, 9, 40
 _SEQUENCES = (list, tuple, deque)
 _BUILT_IN = (*_SEQUENCES, OrderedDict, dict, set, frozenset, str, int, float, bytes, Enum, Remote, type)
 _WRITTEN = {"range", "complex", "Fraction", "Decimal", "date", "timedelta", "PosixPath", "WindowsPath"}
-_name, _bases, _members = (vars(type)[each].__get__ for each in ("__name__", "__mro__", "__dict__"))
+_name, _bases, _members = (vars(type)[field].__get__ for field in ("__name__", "__mro__", "__dict__"))
 
 
 class _Class:
@@ -41,21 +42,29 @@ class _Class:
         module = _members(kind).get("__module__", "builtins")
         module = module if type(module) is str else ""
         self.base: Any = next(
-            (base for base in _BUILT_IN if any(base is each for each in _bases(kind))), None
+            (base for base in _BUILT_IN if any(base is ancestor for ancestor in _bases(kind))), None
         )
         self.of_test = module == "test" or issubclass(kind, Remote)
         self.own = module in own
         self.package = module.partition(".")[0] if not self.own and is_library(module) else ""
-        members = [(name, each) for base in _bases(kind) for name, each in _members(base).items()]
+        members = [(name, member) for base in _bases(kind) for name, member in _members(base).items()]
         self.attributes = next(
-            (each for name, each in members if name == "__dict__" and type(each) is GetSetDescriptorType),
+            (
+                member
+                for name, member in members
+                if name == "__dict__" and type(member) is GetSetDescriptorType
+            ),
             None,
         )
         self.slots = [
-            (name, each) for name, each in members if type(each) is MemberDescriptorType and name[:2] != "__"
+            (name, member)
+            for name, member in members
+            if type(member) is MemberDescriptorType and name[:2] != "__"
         ]
         # A list in the class's body is one list for all its objects, which beginners do not expect.
-        self.shared = [(name, each) for name, each in members if _is_container(each) and name[:1] != "_"]
+        self.shared = [
+            (name, member) for name, member in members if _is_container(member) and name[:1] != "_"
+        ]
 
 
 class Sketcher:
@@ -64,7 +73,7 @@ class Sketcher:
     def __init__(self, own: Container[str]) -> None:
         self._own = own
         self._classes: dict[int, _Class] = {}
-        # Each is held, so that no later object gets its address.
+        # Each object is held, so that no later object gets its address.
         self._numbers: dict[int, tuple[int, Any]] = {}
         self._count = 0
         self._waiting: dict[int, Any] = {}
@@ -78,7 +87,7 @@ class Sketcher:
         return self._labelled("frame", title, list(variables))
 
     def things(self) -> dict[int, Thing]:
-        """All that the values since the last call lead to, the nearest first."""
+        """Give all the things that the values since the last call lead to, the nearest first."""
         found: dict[int, Thing] = {}
         while self._queue and len(found) < MAX_THINGS:
             number = self._queue.popleft()
@@ -99,7 +108,7 @@ class Sketcher:
         return number
 
     def text(self, value: Any, depth: int = 0) -> str | None:
-        """None for what is drawn as a box."""
+        """Give the value as text, or None if it is drawn as a box."""
         kind = type(value)
         if kind is int or kind is str:
             return _written(kind, value)
@@ -135,16 +144,20 @@ class Sketcher:
         if about.package and about.name in _WRITTEN:
             try:
                 return _clipped(repr(value))
-            except ValueError:  # A number with too many digits.
+            except ValueError:  # The number has too many digits.
                 pass
         return FROM_TEST if about.package == "unittest" else f"<{about.name}>"
 
     def _short_tuple(self, value: tuple[Any, ...], depth: int) -> str | None:
-        """One that can never change, such as a playing card, reads best as text."""
+        """Give a short tuple as text.
+
+        One that can never change, such as a playing card, reads best that way.
+        """
         if len(value) > _SHORT_TUPLE // 3 or depth > 2:
             return None
-        parts = [self.text(each, depth + 1) for each in value]
-        text = "(" + ", ".join(part or "" for part in parts) + "," * (len(parts) == 1) + ")"
+        parts = [self.text(item, depth + 1) for item in value]
+        ending = ",)" if len(parts) == 1 else ")"
+        text = "(" + ", ".join(part or "" for part in parts) + ending
         return text if None not in parts and len(text) <= _SHORT_TUPLE else None
 
     def _key(self, value: Any) -> str:
@@ -163,9 +176,9 @@ class Sketcher:
                 about.name, base.__len__(value), base.__iter__(value), _backwards(base, value)
             )
         if base in (dict, OrderedDict):
-            pairs = [(self._key(key), each) for key, each in islice(dict.items(value), MAX_ITEMS)]
+            pairs = [(self._key(key), item) for key, item in islice(dict.items(value), MAX_ITEMS)]
             if base is OrderedDict and all(type(key) in (str, int) for key in dict.keys(value)):
-                pairs = [(self._key(key), each) for key, each in islice(base.items(value), MAX_ITEMS)]
+                pairs = [(self._key(key), item) for key, item in islice(base.items(value), MAX_ITEMS)]
             return (*self._labelled("dict", about.name, pairs)[:4], dict.__len__(value))
         if base in (set, frozenset):
             members = sorted(islice(base.__iter__(value), MAX_ITEMS), key=self._order)
@@ -173,7 +186,9 @@ class Sketcher:
         if about.package:
             return self._table(about.name, value)
         fields = self._fields(value)
-        fields += [(f"{about.name}.{name}", each) for name, each in about.shared if name not in dict(fields)]
+        fields += [
+            (f"{about.name}.{name}", member) for name, member in about.shared if name not in dict(fields)
+        ]
         return self._labelled("object", about.name, fields)
 
     def _sequence(self, title: str, size: int, items: Iterable[Any], backwards: Iterable[Any]) -> Thing:
@@ -186,10 +201,10 @@ class Sketcher:
 
     def _labelled(self, kind: str, title: str, pairs: list[tuple[str, Any]]) -> Thing:
         labels = tuple([_clipped(label) for label, _ in pairs[:MAX_ITEMS]])
-        return kind, title, labels, tuple([self.value(each) for _, each in pairs[:MAX_ITEMS]]), len(pairs)
+        return kind, title, labels, tuple([self.value(value) for _, value in pairs[:MAX_ITEMS]]), len(pairs)
 
     def _table(self, name: str, value: Any) -> Thing:
-        """Its labels are the columns'. Each row of values starts with the row's own."""
+        """Draw an array or a table. The labels are the columns', and each row starts with its own label."""
         if name == "ndarray" and value.ndim == 1:
             ends = value[:MAX_ITEMS].tolist(), value[::-1][:_LAST_ITEMS].tolist()
             return self._sequence("array", len(value), *ends)
@@ -202,16 +217,18 @@ class Sketcher:
             part = part.to_frame() if name == "Series" else part.iloc[:, :_TABLE_SIDE]
             corner, rows, columns = part.to_numpy(object), part.index, part.columns
         cells = [
-            self._key(each)
+            self._key(cell)
             for label, row in zip(rows, corner.tolist(), strict=True)
-            for each in (label, *row)
+            for cell in (label, *row)
         ]
         return "table", f"{name} {title}", ("", *map(self._key, columns)), tuple(cells), value.size
 
     def _fields(self, value: Any) -> list[tuple[str, Any]]:
         about = self._about(type(value))
         attributes = about.attributes.__get__(value) if about.attributes else {}
-        fields = [(name, each) for name, each in islice(dict.items(attributes), 200) if type(name) is str]
+        fields = [
+            (name, attribute) for name, attribute in islice(dict.items(attributes), 200) if type(name) is str
+        ]
         for name, slot in about.slots:
             try:  # noqa: SIM105, since this runs for every object of every step
                 fields.append((name, slot.__get__(value)))
@@ -220,13 +237,13 @@ class Sketcher:
         return fields
 
     def _order(self, member: Any) -> tuple[int, str]:
-        """A set's own order may depend on addresses."""
-        text = self.text(member) or " ".join(self._key(each) for _, each in self._fields(member))
+        """Give a key to sort a set's members by, since a set's own order may depend on addresses."""
+        text = self.text(member) or " ".join(self._key(value) for _, value in self._fields(member))
         return len(text), text
 
 
 def is_data(value: Any) -> bool:
-    """As opposed to what `def`, `class` and `import` make."""
+    """Say whether the value is data, as opposed to what `def`, `class` and `import` make."""
     return not issubclass(type(value), (FunctionType, type, ModuleType, type(len), MethodType))
 
 
@@ -244,7 +261,7 @@ def _written(base: Any, value: Any) -> str:
     if base is int and (bits := int.bit_length(value)) > 3 * MAX_LETTERS:
         return f"<a number of about {round(bits * 0.30103):,} digits>…"
     if base in (str, bytes) and (size := base.__len__(value)) > MAX_LETTERS:
-        start, end = (base.__getitem__(value, each) for each in (slice(50), slice(-20, None)))
+        start, end = (base.__getitem__(value, part) for part in (slice(50), slice(-20, None)))
         return f"{start!r}…{end!r} ({size:,} long)"
     return base.__repr__(value)  # type: ignore[no-any-return]
 
