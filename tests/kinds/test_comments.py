@@ -8,8 +8,7 @@ import pytest
 from autograder.course.layout import load_course
 from autograder.course.stubs import without_markers
 from autograder.files import read_text
-from autograder.kinds.comments.marker import mark_comments
-from autograder.kinds.comments.remarks import Sifter, remarks_in
+from autograder.kinds.comments.marker import Sifter, mark_comments, remarks_in
 from autograder.source.rescue import read_python
 
 PARTS = load_course(Path(__file__).parents[2]).parts("games")

@@ -13,7 +13,7 @@ from autograder.files import write_zip
 from autograder.intake import gathering
 from autograder.intake.submissions import read_submission
 from autograder.intake.work import find_work
-from autograder.kinds.manual.exhibits import of_file
+from autograder.kinds.manual.marker import of_file
 from autograder.marking.results import Result
 from autograder.reports.terminal import Screen, pack_text
 from autograder.student.pack import pack_with

@@ -1,27 +1,35 @@
 """Items that a person marks. The grader finds the answer and puts it in front of them, and gives no score."""
 
+import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from itertools import chain
+from typing import Any
 
 from msgspec.structs import replace
 
 from autograder.course.rubric import Item
+from autograder.files import text_of, tidy
 from autograder.intake import names
+from autograder.intake.links import linked_files
 from autograder.intake.names import is_from_pack
 from autograder.intake.records import Work
-from autograder.kinds.manual.exhibits import of_cells, of_file
-from autograder.marking.exhibits import within_limits
+from autograder.marking.exhibits import MAX_CHARACTERS, decoded, picture_format, within_limits
 from autograder.marking.results import NOT_FOUND, Exhibit, ItemResult, without_tests
 from autograder.marking.seams import Marked, PartMarker
 from autograder.source.file import in_cell
+from autograder.source.notebook import Cell, read_notebook
 from autograder.source.outline import outline, rows_of
 
-# What a stub has in place of an answer, and what running that leaves.
+# This matches what a stub has in place of an answer, and the output that running such a stub leaves.
 _PLACEHOLDER = re.compile(
     r"YOUR ANSWER HERE|(?:# )?YOUR CODE HERE|raise NotImplementedError(?:\(\))?|\ANotImplementedError: \Z"
 )
+
+# Colab stores a picture that was pasted into a cell in this form.
+_EMBEDDED = re.compile(r"data:image/\w{1,10};base64,([A-Za-z0-9+/=]++)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
 
 
 class ManualMarker(PartMarker):
@@ -56,14 +64,20 @@ class ManualMarker(PartMarker):
 
 
 def _figures(work: Work, item: Item, drawn: list[tuple[int | None, Exhibit]]) -> list[Exhibit]:
-    """Those of its own cells. An item that names no answer is about the work as a whole."""
+    """Give the figures that the item's own cells drew.
+
+    An item that names no answer is about the whole work, so it gets them all.
+    """
     if item.id in work.lines:
-        return [each for line, each in drawn if line in work.lines[item.id]]
-    return [] if item.answer else [each for _, each in drawn]
+        return [figure for line, figure in drawn if line in work.lines[item.id]]
+    return [] if item.answer else [figure for _, figure in drawn]
 
 
 def _answer(work: Work, item: Item, absent: list[str]) -> Iterator[Exhibit]:
-    """Made only as far as it is shown. `absent` gains a sentence for each place that holds nothing."""
+    """Yield the answer's exhibits lazily, so that only those that are shown get made.
+
+    `absent` gains a sentence for each place that holds nothing.
+    """
     if item.id in work.answers:
         yield from of_cells(work.answers[item.id], work.handed_in)
     elif not item.answer:
@@ -77,7 +91,10 @@ def _answer(work: Work, item: Item, absent: list[str]) -> Iterator[Exhibit]:
 
 
 def _code(work: Work, entry: str) -> Iterator[Exhibit]:
-    """A function, class, method or variable with the comments that touch it, even if it does not compile."""
+    """Find a function, class, method or variable, with the comments next to it.
+
+    This works even if the code does not compile.
+    """
     module, _, name = entry.partition("(")[0].strip().rpartition(":")
     sources = [work.helpers.get(module)] if module else [work.main, *work.helpers.values()]
     for source in {source.file: source for source in sources if source}.values():
@@ -90,9 +107,99 @@ def _code(work: Work, entry: str) -> Iterator[Exhibit]:
 def _files(work: Work, pattern: str) -> Iterator[Exhibit]:
     seen = set()
     for path, data in sorted(work.handed_in.items()):
-        # An LMS or a browser may have made "essay (1).pdf" of it.
+        # An LMS or a browser may have renamed the file to something like "essay (1).pdf".
         renamed = (names.plain(path), names.suffix(path)) == (names.plain(pattern), names.suffix(pattern))
         fits = fnmatchcase(f"/{path.lower()}", f"*/{pattern.lower()}") or (renamed and "/" not in pattern)
         if fits and not is_from_pack(path) and data not in seen:
             seen.add(data)
             yield from of_file(path, work.handed_in)
+
+
+def of_file(path: str, handed_in: Mapping[str, bytes]) -> Iterator[Exhibit]:
+    data, suffix = handed_in[path], names.suffix(path)
+    if picture_format(data) or names.foreign_kind(path, data):
+        found: Iterable[Exhibit] = [_binary(path, data)]
+    elif suffix in ("md", "markdown"):
+        found = _markdown(path, text_of(data), handed_in)
+    elif suffix in ("txt", "csv", "py"):
+        found = [Exhibit(kind="code" if suffix == "py" else "text", title=path, content=text_of(data))]
+    elif suffix == "ipynb" and (cells := _cells_in(data)):
+        found = of_cells(cells, handed_in)
+    else:
+        found = [_binary(path, data)]
+    return (replace(exhibit, file=exhibit.file or path) for exhibit in found)
+
+
+def of_cells(cells: Iterable[Cell], handed_in: Mapping[str, bytes]) -> Iterator[Exhibit]:
+    for cell in cells:
+        title = f"Cell {cell.number}" if cell.number else "Cell"
+        if cell.kind == "markdown":
+            yield from _markdown(title, cell.source, handed_in)
+        else:
+            yield Exhibit(kind="code" if cell.kind == "code" else "text", title=title, content=cell.source)
+        for name, bundle in cell.attachments.items():
+            yield from _bundle(f"{title}, attached: {tidy(name)}", bundle)
+        for output in cell.outputs:
+            yield from _output(f"{title}, saved output (not run again)", output)
+
+
+def _binary(title: str, data: bytes) -> Exhibit:
+    content = base64.b64encode(data).decode()
+    return Exhibit(kind="image" if picture_format(data) else "file", title=title, content=content)
+
+
+def _markdown(title: str, text: str, handed_in: Mapping[str, bytes]) -> Iterator[Exhibit]:
+    """Give the text, then each picture or file that it holds or links to.
+
+    The text itself can load nothing.
+    """
+    prose = _EMBEDDED.sub("pasted", text)
+    yield Exhibit(kind="markdown", title=title, content=prose)
+    for found in _EMBEDDED.finditer(text):
+        yield _binary(f"{title}, pasted picture", decoded(found[1]))
+    if handed_in:
+        for path in linked_files(prose[:MAX_CHARACTERS], title, handed_in):
+            yield replace(_binary(path, handed_in[path]), file=path)
+
+
+def _cells_in(data: bytes) -> list[Cell]:
+    try:
+        return read_notebook(text_of(data))
+    except ValueError:
+        return []
+
+
+def _output(title: str, output: Any) -> Iterator[Exhibit]:
+    match output:
+        case {"output_type": "stream", "text": text}:
+            yield Exhibit(kind="text", title=title, content=_text(text))
+        case {"output_type": "error", "ename": name, "evalue": value}:
+            yield Exhibit(kind="text", title=title, content=f"{_text(name)}: {_text(value)}")
+        case {"data": bundle}:
+            yield from _bundle(title, bundle)
+
+
+def _bundle(title: str, bundle: Any) -> Iterator[Exhibit]:
+    """Give the best of the formats in which Jupyter saved one value. HTML is only shown as its source."""
+    match bundle:
+        case {"image/png": data} | {"image/jpeg": data} | {"image/gif": data}:
+            yield _binary(title, decoded(_text(data)))
+        case {"image/svg+xml": data}:
+            yield _binary(f"{title}.svg", _text(data).encode())
+        case {"text/markdown": text} | {"text/latex": text}:
+            yield from _markdown(title, _text(text), {})
+        case {"text/plain": text} | {"text/html": text}:
+            yield Exhibit(kind="text", title=title, content=_text(text))
+        case _:
+            yield Exhibit(
+                kind="text", title=title, content="This cannot be shown. Open the notebook to see it."
+            )
+
+
+def _text(value: Any) -> str:
+    """Give a notebook's text as one string.
+
+    It is stored whole or as a list of lines, but a damaged notebook may hold anything.
+    """
+    lines = value if isinstance(value, list) else [value]
+    return _COLOUR.sub("", tidy("".join(line for line in lines if isinstance(line, str))))

@@ -25,31 +25,31 @@ from autograder.child.budget import set_timer
 from autograder.child.loader import Loader
 from autograder.kinds.own_tests.messages import OwnTestEnding, OwnTestList
 
-# They report, debug or write files. The rest give the fixtures and marks that tests use.
+# These plugins report, debug or write files. The rest give the fixtures and marks that tests use.
 _UNUSED_PLUGINS = """
     terminal terminalprogress debugging pastebin junitxml doctest cacheprovider setuponly setupplan stepwise
     unraisableexception threadexception warnings faulthandler
 """
 _ROOT = Path(pytest.__file__).parent
-# Taken now, since tests may replace it.
+# The real clock is saved at import, since tests may replace it.
 _cpu_time = time.process_time
 
 
 class _Plugin:
-    """Also a pytest plugin."""
+    """The state of this child's run, which also serves as a pytest plugin."""
 
     def __init__(self) -> None:
         self.module = ModuleType("")
         self.tests: list[Any] = []
         self.reports: list[pytest.TestReport] = []
         self.explain = False
-        # If given, the only test functions worth collecting.
+        # If this is given, only these test functions are worth collecting.
         self.wanted: frozenset[str] | None = None
         self.reached: Callable[[str, int], None] = lambda module, line: None
         self._numbers: dict[int, tuple[int, object]] = {}
 
     def execute(self, module: str, statement: Statement, names: dict[str, Any]) -> None:
-        """A top-level statement that raises costs only the tests that need it."""
+        """Run a top-level statement. If it raises an exception, only the tests that need it are lost."""
         if statement.kind != "def" and not self.tests:
             self.reached(module, statement.number)
         names.setdefault("id", self._id)
@@ -60,7 +60,7 @@ class _Plugin:
                 break
 
     def _id(self, value: object) -> int:
-        """Addresses differ from run to run, so objects are numbered as they come."""
+        """Number objects in the order they are seen, since addresses differ from run to run."""
         return self._numbers.setdefault(id(value), (len(self._numbers) + 1, value))[0]
 
     def _hash(self, value: object) -> int:
@@ -68,7 +68,7 @@ class _Plugin:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pycollect_makeitem(self, name: str, obj: Any) -> Generator[None, Any, Any]:
-        """A test with a bad `parametrize` costs no other."""
+        """Ignore errors in collecting one test, so that a bad `parametrize` costs no other test."""
         if name.startswith("test") and hasattr(obj, "pytestmark") and hasattr(obj, "__code__"):
             self.reached(obj.__module__, obj.__code__.co_firstlineno)
         try:
@@ -92,11 +92,12 @@ def _start_pytest() -> pytest.Session:
     options = ["-c", os.devnull, f"--rootdir={_ROOT}", "--noconftest", "--assert=plain", "-s"]
     options += ["--disable-plugin-autoload", *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split())]
     config = _prepareconfig([*options, str(_ROOT)], [_plugin])
-    vars(config.option).update(trace=False, usepdb=False)  # The unittest plugin asks for the debugger's.
+    # The unittest plugin reads these options of the debugger plugin.
+    vars(config.option).update(trace=False, usepdb=False)
     session = pytest.Session.from_config(config)
     config._do_configure()
     config.hook.pytest_sessionstart(session=session)
-    # pytest's own account of a failure is slow to build, and looks for source files.
+    # pytest's own report of a failure is slow to build, and looks for source files.
     for method in ("repr_failure", "_repr_failure_py"):
         setattr(pytest.Function, method, lambda self, caught, style=None: _account(caught.value))
     return session
@@ -109,8 +110,10 @@ def _account(error: BaseException) -> str:
 
 
 def collect(packed: bytes, wanted: frozenset[str] | None, seed: int, seconds: float, reached: Any) -> Any:
-    """Load the student's tests, and give their `OwnTestList`. `reached` hears which line is next."""
-    start, _plugin.reached, _plugin.wanted = _allow(seconds), reached or _plugin.reached, wanted
+    """Load the student's tests, and give their `OwnTestList`. `reached` is told which line is next."""
+    start = _allow(seconds)
+    _plugin.reached = reached or _plugin.reached
+    _plugin.wanted = wanted
     program, test_module, settings, _plugin.explain = load_code(packed)
     vars(builtins).update(settings)
     _session.config._tmp_path_factory._basetemp = Path(tempfile.gettempdir())  # type: ignore[attr-defined]
@@ -132,13 +135,14 @@ def collect(packed: bytes, wanted: frozenset[str] | None, seed: int, seconds: fl
 
 
 def _names(test: Any) -> tuple[str, str]:
-    owners = "".join(f"{each.name}." for each in test.listchain() if isinstance(each, pytest.Class))
+    owners = "".join(f"{node.name}." for node in test.listchain() if isinstance(node, pytest.Class))
     return owners + test.originalname, (owners + test.name)[:200] if _plugin.explain else ""
 
 
 def run(index: int, following: int | None, seed: int, seconds: float) -> tuple[Any, ...]:
     """Run one test, and give its `OwnTestEnding`."""
-    start, test = _allow(seconds), _plugin.tests[index]
+    start = _allow(seconds)
+    test = _plugin.tests[index]
     environment.reseed(seed, loading=False)
     _plugin.reports.clear()
     runtestprotocol(test, nextitem=None if following is None else _plugin.tests[following])
@@ -155,7 +159,7 @@ def _allow(seconds: float) -> float:
 
 
 def _make_repeatable() -> None:
-    """Every run reads the same clock, which moves when it is read or slept on, and the same process id."""
+    """Give every run the same process id and the same clock, which moves only on a read or a sleep."""
     nanoseconds = 1_700_000_000 * 10**9
 
     def advance(seconds: float = 0.0001) -> int:

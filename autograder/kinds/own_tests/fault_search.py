@@ -1,4 +1,4 @@
-"""Which of a student's tests are sound, and which seeded faults those catch."""
+"""The search for which of a student's tests are sound, and which seeded faults the sound tests catch."""
 
 import contextlib
 from collections import defaultdict
@@ -19,21 +19,21 @@ Reason = Literal["failed", "stopped", "twin"]
 
 # Test functions that take longer than this are tried only on the faults that the others miss.
 _SLOW_SECONDS = 0.2
-# On a fault, a test loops once it has taken this many times as long as on a correct solution.
+# On a fault, a test counts as looping once it takes this many times as long as on a correct solution.
 _SLOWDOWN, _LEAST_SECONDS = 10, 0.5
-# A failure must come this many times more: at once, or else in new children with one miss allowed.
+# A failure must repeat this many more times: at once, or else in new children with one miss allowed.
 _REPEATS = 4
-# What a fault fails on when it keeps the file from loading.
+# This stands for the failing test when a fault keeps the file from loading.
 _LOADING = OwnCase("", 0)
 
 
 @dataclass(frozen=True)
 class _Plan:
-    """Tests that do not count are still run, since later ones may rely on what they did."""
+    """The tests to run. Those that do not count still run, since later ones may rely on what they did."""
 
     cases: tuple[OwnCase, ...]
     uncounted: frozenset[OwnCase] = frozenset()
-    # Every twin has been run already.
+    # In a second plan, every twin has been run already.
     second: bool = False
 
     def not_counting(self, case: OwnCase) -> "_Plan":
@@ -43,11 +43,11 @@ class _Plan:
 class FaultSearch:
     def __init__(self, runner: TestFileRunner, correct: list[Variant], pairs: list[FaultPair]) -> None:
         self._runner, self._correct, self._pairs = runner, correct, pairs
-        # Each test's outcome on the reference, and its longest time on any correct solution.
+        # These hold each test's outcome on the reference, and its longest time on any correct solution.
         self.found: dict[OwnCase, OwnOutcome] = {}
         self._seconds: dict[OwnCase, float] = defaultdict(float)
         self.set_aside: dict[OwnCase, Reason] = {}
-        # By a fault's position, the test that catches it.
+        # This maps a fault's position to the test that catches it.
         self._catchers: dict[int, OwnCase] = {}
         self.finished = self._repeated = False
 
@@ -63,7 +63,11 @@ class FaultSearch:
             self.finished = True
 
     def _vet(self) -> None:
-        """A sound statistical test is unlucky now and then, so what fails gets other numbers, once."""
+        """Set aside the tests that fail on a correct solution.
+
+        A sound statistical test is sometimes unlucky, so a test that fails gets one more try with other
+        random numbers.
+        """
         stopped: set[OwnCase] = set()
         self._try_correct_solutions(stopped)
         if failed := self.set_aside.keys() - stopped:
@@ -102,7 +106,10 @@ class FaultSearch:
         return [quick, _Plan(cases, second=True)]
 
     def _find_catchers(self, plan: _Plan) -> None:
-        """Again whenever a catcher is set aside, since another test may make its catch."""
+        """Find a test that catches each fault.
+
+        When such a test is set aside, its faults are tried again, since another test may catch them.
+        """
         waiting = set(range(len(self._pairs))) - self.caught
         while waiting:
             pair = self._pairs[position := min(waiting)]
@@ -112,7 +119,10 @@ class FaultSearch:
             waiting = (waiting - {position}) | (self._catchers.keys() - self.caught)
 
     def _guess(self, pair: FaultPair, plan: _Plan) -> OwnCase | None:
-        """Only for speed: most faults are caught by one of the few tests that name the faulty function."""
+        """Try only the tests that name the faulty function.
+
+        This is just for speed: those few tests catch most faults.
+        """
         likely = self._runner.file.mentioning(pair.changed)
         few = replace(plan, cases=tuple(case for case in plan.cases if case.function in likely))
         if plan.second or not 0 < len(few.cases) < len(plan.cases):
@@ -123,10 +133,11 @@ class FaultSearch:
 
     def _find_catcher(self, pair: FaultPair, plan: _Plan) -> OwnCase | None:
         while True:
-            case, repeated = self._first_failure(pair.fault, plan), self._repeated
+            case = self._first_failure(pair.fault, plan)
+            repeated = self._repeated
             if case is None and plan.second:
                 return None
-            # The twin gets every test, whatever failed, to show up tests that only guess which is which.
+            # The twin gets every test, whatever failed, to expose tests that only guess which is the fault.
             while control := self._first_failure(pair.twin, plan, case if plan.second else plan.cases[-1]):
                 alike = [case for case in plan.cases if case.function == control.function]
                 self.set_aside |= dict.fromkeys([control, *alike], "twin")
@@ -139,10 +150,12 @@ class FaultSearch:
             plan = plan.not_counting(case)
 
     def _confirm(self, pair: FaultPair, plan: _Plan, case: OwnCase) -> bool:
-        alone, misses = _Plan(plan.cases, frozenset(plan.cases) - {case}), 0
+        alone = _Plan(plan.cases, frozenset(plan.cases) - {case})
+        misses = 0
         for attempt in range(1, _REPEATS + 2):
             failed = self._first_failure(pair.fault, alone, case, attempt)
-            misses += not failed or bool(self._first_failure(pair.twin, alone, case, attempt))
+            if not failed or self._first_failure(pair.twin, alone, case, attempt):
+                misses += 1
             if misses > 1:
                 return False
         return True
@@ -150,7 +163,10 @@ class FaultSearch:
     def _first_failure(
         self, variant: Variant, plan: _Plan, until: OwnCase | None = None, attempt: int = 0
     ) -> OwnCase | None:
-        """Of the tests that count. `_repeated` tells whether it went on failing with other random numbers."""
+        """Give the first test that counts and fails, if any.
+
+        Afterwards `_repeated` tells whether it went on failing with other random numbers.
+        """
         self._repeated = True
         counted = set(plan.cases) - plan.uncounted - self.set_aside.keys()
         with contextlib.closing(TestFileRun(self._runner, variant, "0")) as run:
@@ -169,7 +185,7 @@ class FaultSearch:
                         )
                     return case
                 if outcome.state == "stopped":
-                    rest = replace(plan, cases=tuple(each for each in plan.cases if each != case))
+                    rest = replace(plan, cases=tuple(other for other in plan.cases if other != case))
                     return self._first_failure(variant, rest, until, attempt)
                 if case == until:
                     break

@@ -63,7 +63,7 @@ class OwnTestsMarker(PartMarker):
             # A misspelt name has already cost the item that owns it.
             if (attempts[0].items[0].score or 0) < item.max and (respelt := self._respelt(work)):
                 attempts.append(self._mark_item(respelt, item))
-            marked.add(max(attempts, key=lambda each: each.items[0].score or 0))
+            marked.add(max(attempts, key=lambda attempt: attempt.items[0].score or 0))
         return marked
 
     def _respelt(self, work: Work) -> Work | None:
@@ -73,7 +73,7 @@ class OwnTestsMarker(PartMarker):
         return None if tests == work.tests else replace(work, tests=tests)
 
     def _try_out(self, work: Work, item: Item) -> tuple[list[OwnTest], list[Note]]:
-        """Their tests on their own code."""
+        """Run the student's tests on the student's own code."""
         if not (work.tests and work.main):
             return [], []
         file = TestFile(self.part.name, work.tests, work)
@@ -131,7 +131,10 @@ class OwnTestsMarker(PartMarker):
                 yield f"The library {name}, which {work.tests.file} imports, is not installed here."
 
     def _unfit(self, item: Item) -> list[str]:
-        """Why no student's tests could be marked fairly. Found once, with a test file that must pass."""
+        """Give the reasons why no student's tests could be marked fairly.
+
+        They are found once, by running a test file that must pass.
+        """
         if self._causes is None:
             causes = [] if self._faults else ["No fault in faults.toml has a `behaviour`. Add some."]
             owned = [name.partition(".")[0] for item in self.part.items for name in item.owns]
@@ -168,7 +171,10 @@ class OwnTestsMarker(PartMarker):
         )
 
     def _set_aside(self, file: TestFile, search: FaultSearch) -> list[str]:
-        """Made of the submitted source and our own words, so that a test cannot carry a secret out."""
+        """Give a line of feedback for each test that was set aside.
+
+        The lines hold only the submitted source and our own words, so that a test cannot carry a secret out.
+        """
         reasons = {file.name_of(case.function): _WHY[why] for case, why in sorted(search.set_aside.items())}
         reasons |= dict.fromkeys(_unrun(file, search.found) if search.finished else [], _NOT_COLLECTED)
         partly = {file.name_of(case.function) for case in search.found if case not in search.set_aside}
@@ -179,7 +185,8 @@ class OwnTestsMarker(PartMarker):
                 why = "it has a syntax error"
             elif private := file.private_names(name, self._given):
                 why = f"it uses {', '.join(private[:3])}, which is not in the handout"
-            lines.append(f"Set aside: {name}{' (only some of its cases)' * (name in partly)}: {why}.")
+            extent = " (only some of its cases)" if name in partly else ""
+            lines.append(f"Set aside: {name}{extent}: {why}.")
         if "" in reasons:
             lines.append(f"Set aside: a test that has no `def` of its own in {file.source.file}.")
         if len(reasons) > _MAX_NAMED:
@@ -216,7 +223,8 @@ def _unrun(file: TestFile, found: dict[OwnCase, OwnOutcome]) -> list[str]:
 
 def _dropped(runner: TestFileRunner) -> list[Note]:
     text = "This statement did not finish when your tests were loaded, so they ran without it."
-    main = runner.modules.get(runner.file.part, ("",))[0]  # Marking the code has told of that file already.
+    # Marking the code has already reported on the main file.
+    main = runner.modules.get(runner.file.part, ("",))[0]
     return [Note(text=text, file=file, line=line) for file, line in runner.dropped if file != main]
 
 

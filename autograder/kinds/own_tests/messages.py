@@ -1,4 +1,4 @@
-"""What the child that runs a student's tests says. The grader checks each against these types."""
+"""The messages from the child that runs a student's tests. The grader checks each against its type."""
 
 from typing import Literal, NamedTuple
 

@@ -23,16 +23,19 @@ _IN_CHILD = "autograder.kinds.own_tests.child"
 MAX_CASES = 2000
 # All runs of one file share this many times the time of one test.
 _BUDGET = 15
-# Once this much of the budget is left, each test gets a tenth of its time. A student who waits for `check`
-# gets there sooner.
+# Once only this share of the budget is left, each test gets a tenth of its time. That happens sooner in
+# `check`, where a student is waiting.
 _HURRY, _HURRY_ON_OWN_CODE = 0.5, 0.9
 _START_SECONDS = 30
-# A child's own count of its time is believed only down to this share of the time on the wall.
+# A child's own count of its time is believed only down to this share of the wall-clock time.
 _BUSIEST = 1 / 20
 
 
 class OwnCase(NamedTuple):
-    """A test function, and which of its sets of parameters. The name is the child's: never show it."""
+    """A test function and the number of one of its parameter sets.
+
+    The name comes from the child, so never show it.
+    """
 
     function: str
     number: int
@@ -40,7 +43,7 @@ class OwnCase(NamedTuple):
 
 @dataclass(frozen=True)
 class OwnOutcome:
-    # "passed", "skipped", "failed" or "stopped".
+    # The state is "passed", "skipped", "failed" or "stopped".
     state: str
     seconds: float = 0
     # Both are empty in a run on secret code, except that a stop's message is its key in REASONS.
@@ -62,17 +65,17 @@ class TestFileRunner:
     def __init__(self, sandbox: Sandbox, file: TestFile, item: Item, seed: int, own_code: bool) -> None:
         self.sandbox, self.file, self.item, self.seed, self.own_code = sandbox, file, item, seed, own_code
         self.modules = file.compile(own_code)
-        # The file and line of each top-level statement that stopped a child.
+        # This holds the file and line of each top-level statement that stopped a child.
         self.dropped: list[tuple[str, int]] = []
         self.seconds_left = _BUDGET * item.cpu_seconds
         self._hurry_below = self.seconds_left * (_HURRY_ON_OWN_CODE if own_code else _HURRY)
         self.load_seconds = 0.0
-        # The tests that get other random numbers than at first.
+        # These tests get different random numbers from those of their first run.
         self.redrawn: set[OwnCase] = set()
 
     @property
     def seconds(self) -> float:
-        """For one test, or for loading the file."""
+        """The time allowed for one test, or for loading the file."""
         return self.item.cpu_seconds / (1 if self.seconds_left > self._hurry_below else 10)
 
     def survey(
@@ -86,7 +89,7 @@ class TestFileRunner:
                         return
                     continue
                 self.load_seconds = max(self.load_seconds, run.load_seconds)
-                hopeless = {name for name, n in Counter(each.function for each in stopped).items() if n > 1}
+                hopeless = {name for name, n in Counter(case.function for case in stopped).items() if n > 1}
                 cases = [case for case in run.cases if case not in stopped and case.function not in hopeless]
                 for case, following in in_turn(cases):
                     found[case] = run.test(case, following, self.seconds)
@@ -113,12 +116,16 @@ class TestFileRunner:
 
 
 class TestFileRun:
-    """`stream` names the stream of random numbers. No `variant` means the student's own module."""
+    """A run in one child.
+
+    `stream` names its random numbers; with no `variant`, it tests the student's own module.
+    """
 
     def __init__(self, runner: TestFileRunner, variant: Variant | None, stream: str) -> None:
         self._runner, self._variant, self._stream = runner, variant, stream
         self.cases: dict[OwnCase, tuple[int, str]] = {}
-        self.reached, self.load_seconds = ("", 0), 0.0
+        self.reached = ("", 0)
+        self.load_seconds = 0.0
         item = runner.item
         limits = Limits(item.cpu_seconds, item.memory_mb, item.output_mb)
         self._session = start_session(
@@ -133,7 +140,10 @@ class TestFileRun:
             raise SandboxError(f"pytest did not start in the sandbox: {error}") from None
 
     def collect(self, seconds: float, only: tuple[OwnCase, ...] | None = None) -> bool:
-        """False if the child was stopped. Without `only`, `reached` then tells where."""
+        """Load the tests, or give False if the child was stopped.
+
+        Without `only`, `reached` then tells where.
+        """
         runner, variant, file = self._runner, self._variant, self._runner.file
         modules = runner.modules
         if variant:
@@ -161,8 +171,12 @@ class TestFileRun:
         return True
 
     def test(self, case: OwnCase, following: OwnCase | None, seconds: float, attempt: int = 0) -> OwnOutcome:
-        """Fixtures that `following` shares stay set up. Each `attempt` has other random numbers."""
-        (index, label), after = self.cases[case], self.cases[following][0] if following else None
+        """Run one test.
+
+        Fixtures that `following` shares stay set up, and each `attempt` has different random numbers.
+        """
+        index, label = self.cases[case]
+        after = self.cases[following][0] if following else None
         seed = self._seed(f"{case} {case in self._runner.redrawn} {attempt}")
         match self._timed(OwnTestEnding, seconds, self._run, index, after, seed, seconds):
             case OwnTestEnding(used, state, message):
@@ -177,7 +191,7 @@ class TestFileRun:
     def _timed(
         self, kind: type[OwnTestList | OwnTestEnding], seconds: float, function: Any, *arguments: Any
     ) -> OwnTestList | OwnTestEnding | BaseException:
-        """Call a function of the child's, and give its answer as this kind of message, or what stopped it."""
+        """Call a function in the child, and give its answer as this kind of message, or what stopped it."""
         if self._runner.seconds_left <= 0:
             raise OutOfTime
         self._session.allow(seconds)
@@ -200,5 +214,5 @@ class TestFileRun:
 
 
 def in_turn(cases: list[OwnCase]) -> Iterator[tuple[OwnCase, OwnCase | None]]:
-    """Each with the one that follows it."""
+    """Pair each case with the one that follows it."""
     return zip(cases, [*cases[1:], None], strict=False)

@@ -23,30 +23,41 @@ from autograder.source.file import Source, parse
 class TestFile:
     def __init__(self, part: str, tests: Source, work: Work) -> None:
         helpers, main = work.helpers, work.main
-        self.files, self.given = work.files, tuple(filter(None, map(module_name, work.files)))
-        self.source, self.module, self.part = tests, f"test_{part}", part
-        self.aliases = [name for name, each in helpers.items() if main and each.file == main.file]
-        self._sources = {name: each for name, each in helpers.items() if name not in self.aliases}
+        self.files = work.files
+        self.given = tuple(filter(None, map(module_name, work.files)))
+        self.source = tests
+        self.module = f"test_{part}"
+        self.part = part
+        self.aliases = [name for name, helper in helpers.items() if main and helper.file == main.file]
+        self._sources = {name: helper for name, helper in helpers.items() if name not in self.aliases}
         self._sources[self.module] = tests
         self._main = main
         self._tree = tests.tree
         self.defined = definitions(self._tree)
 
     def compile(self, own_code: bool) -> dict[str, CompiledModule]:
-        """With `own_code` the module under test is the student's, and a failed `assert` tells its values."""
+        """Compile the modules for a child.
+
+        With `own_code` the module under test is the student's, and a failed `assert` shows its values.
+        """
         sources = self._sources | ({self.part: self._main} if own_code and self._main else {})
         with warnings.catch_warnings(action="ignore"):
             return {
                 name: CompiledModule(
-                    each.file,
-                    _statements(each, own_code and name != self.part, "." in name or "__init__" in each.file),
+                    source.file,
+                    _statements(
+                        source, own_code and name != self.part, "." in name or "__init__" in source.file
+                    ),
                 )
-                for name, each in sources.items()
+                for name, source in sources.items()
             }
 
     def redirections(self, contract: set[str]) -> dict[str, list[Statement]]:
-        """Where the student keeps a required class or function in a helper module, tests that import it
-        from there must get the one under test. These statements, run at the end of that module, see to it."""
+        """Give statements to run at the end of helper modules, so that tests get the code under test.
+
+        A student may keep a required class or function in a helper module. Tests that import it from there
+        must still get the one under test.
+        """
         if not self._main:
             return {}
         moved = contract - definitions(self._main.tree).keys()
@@ -60,7 +71,7 @@ class TestFile:
         }
 
     def written(self) -> list[str]:
-        """The functions and methods that look like tests."""
+        """Give the names of the functions and methods that look like tests."""
         return [
             name
             for name, node in self.defined.items()
@@ -81,7 +92,7 @@ class TestFile:
         }
 
     def name_of(self, function: str) -> str:
-        """What the source calls the test that a child calls `function`; "" if it has no such name."""
+        """Give the source's name for the test that a child calls `function`, or "" if there is none."""
         if function in self.defined:
             return function
         inherited = f".{function.rpartition('.')[2]}"
@@ -92,20 +103,20 @@ class TestFile:
         return " ".join((ast.get_docstring(node) or "").split()) if isinstance(node, FUNCTIONS) else ""
 
     def private_names(self, name: str, given: set[str]) -> list[str]:
-        """What a test uses of the student's module, beyond the names that everyone is `given`."""
-        theirs = set(definitions(self._main.tree)) if self._main else set()
+        """Give the names that a test uses from the student's module, beyond those `given` to everyone."""
+        student_names = set(definitions(self._main.tree)) if self._main else set()
         for node in ast.walk(self._tree):
             match node:
                 case ast.ImportFrom(module, names) if module in (self.part, *self.aliases):
-                    theirs |= {each.name for each in names}
+                    student_names |= {alias.name for alias in names}
                 case ast.Attribute(ast.Name(module), attribute) if module in (self.part, *self.aliases):
-                    theirs.add(attribute)
+                    student_names.add(attribute)
         node = self.defined[name]
-        fixtures = [each.arg for each in node.args.args] if isinstance(node, FUNCTIONS) else []
-        used = {each.lstrip(".") for each in CallGraph([self._tree]).reach([name, *fixtures])}
-        here = {each.rpartition(".")[2] for each in self.defined}
-        private = {each.rpartition(".")[2] for each in theirs} & used - given - here
-        return sorted(each for each in private if not each.startswith("__"))
+        fixtures = [parameter.arg for parameter in node.args.args] if isinstance(node, FUNCTIONS) else []
+        used = {reached.lstrip(".") for reached in CallGraph([self._tree]).reach([name, *fixtures])}
+        here = {defined.rpartition(".")[2] for defined in self.defined}
+        private = {dotted.rpartition(".")[2] for dotted in student_names} & used - given - here
+        return sorted(word for word in private if not word.startswith("__"))
 
 
 def _statements(source: Source, explain: bool, in_package: bool) -> list[Statement]:
@@ -115,18 +126,26 @@ def _statements(source: Source, explain: bool, in_package: bool) -> list[Stateme
 
         with contextlib.suppress(RecursionError):
             rewrite_asserts(tree, source.code.encode())
-    nodes = [call_of(START_IPYTHON, 1)] * source.ipython + list(_separately(tree.body, in_package))
+    nodes = list(_separately(tree.body, in_package))
+    if source.ipython:
+        nodes.insert(0, call_of(START_IPYTHON, 1))
     return compile_statements([(first_line(node), node) for node in nodes], source.file)
 
 
 def _separately(body: list[ast.stmt], in_package: bool) -> Iterator[ast.stmt]:
-    """Each name is imported by itself, so that a missing one costs no other. No second runner is started."""
+    """Split imports into one for each name, so that a missing name costs no other.
+
+    Statements that would start a second test runner are left out.
+    """
     for node in body:
         match node:
             case ast.ImportFrom(None, names) if not in_package:  # The student's folder was the package.
-                yield from (ast.copy_location(ast.Import([each]), node) for each in names if each.name != "*")
+                yield from (
+                    ast.copy_location(ast.Import([alias]), node) for alias in names if alias.name != "*"
+                )
             case ast.ImportFrom(module, names, level):
-                level *= in_package
+                if not in_package:
+                    level = 0
                 yield from (ast.copy_location(ast.ImportFrom(module, [name], level), node) for name in names)
             case ast.Import(names):
                 yield from (ast.copy_location(ast.Import([name]), node) for name in names)
@@ -144,7 +163,7 @@ def _starts_runner(node: ast.AST) -> bool:
 
 
 def respelt_tests(tests: Source, slips: Collection[Slip], module: str) -> Source:
-    """A student's own tests, which spell names as their program does."""
+    """Correct the student's tests where they misspell names as the student's program does."""
     code = tests.code
     for slip in slips:
         code = re.sub(_mentions(slip, code, module), slip.word, code)
@@ -154,9 +173,10 @@ def respelt_tests(tests: Source, slips: Collection[Slip], module: str) -> Source
 
 
 def _mentions(slip: Slip, code: str, module: str) -> str:
-    """A pattern for the student's spelling, where it means that name."""
+    """Make a pattern that matches the student's spelling wherever it means the misspelt name."""
     if "." in slip.name:
-        # `card.value()` is theirs and `rank.value` is not, so what is ever called changes only there.
+        # `card.value()` is the student's method and `rank.value` is not. So if the name is ever called, it
+        # changes only where it is called or quoted.
         end = r"""(?=\s*\(|["'])""" if f".{slip.spelt}(" in code else r"\b"
         return rf"""(?:(?<=[."'])|(?<=def )){slip.spelt}{end}"""
     if slip.spelt == module and not re.search(rf"from {module} import .*(\*|\b{module}\b)", code):

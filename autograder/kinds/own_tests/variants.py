@@ -20,7 +20,7 @@ from autograder.files import read_text
 from autograder.source.bindings import local_names
 from autograder.source.definitions import definitions
 
-# A built-in name that no Python source can spell.
+# The switch is a built-in name that no Python source can spell.
 SWITCH = "<switch>"
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -35,7 +35,7 @@ class Variant:
 class FaultPair:
     fault: Variant
     twin: Variant
-    # The changed functions' names; for a special method, its class's.
+    # These are the names of the changed functions. A special method goes by the name of its class.
     changed: frozenset[str]
 
 
@@ -59,7 +59,7 @@ def fault_and_twin(reference: Path, fault: Fault, part: str) -> FaultPair:
 
 
 def _parse(text: str, what: str) -> ast.Module:
-    """Without docstrings."""
+    """Parse the text and remove its docstrings."""
     try:
         tree = ast.parse(text)
     except SyntaxError as error:
@@ -83,7 +83,7 @@ def _compile(body: list[ast.stmt], part: str) -> CodeType:
 
 
 def _merge(on: list[ast.stmt], off: list[ast.stmt]) -> list[ast.stmt]:
-    """Statements that do what `on` does if the switch is on, and else what `off` does."""
+    """Make statements that do what `on` does if the switch is on, and otherwise what `off` does."""
     if len(on) != len(off):
         start = next((at for at, pair in enumerate(zip(on, off, strict=False)) if not _same(*pair)), 0)
         return [*on[:start], _choice(on[start:], off[start:])]
@@ -103,11 +103,14 @@ def _either(on: Any, off: Any) -> ast.stmt:
 
 
 def _can_share_a_scope(on: ast.AST, off: ast.AST) -> bool:
-    """Not if that would change what a name means, or make a generator of a function."""
-    nodes = [list(ast.walk(each)) for each in (on, off)]
-    names = [{node.id for node in each if isinstance(node, ast.Name)} for each in nodes]
-    yields = {any(isinstance(node, ast.Yield | ast.YieldFrom) for node in each) for each in nodes}
-    declares = any(isinstance(node, ast.Global) for each in nodes for node in each)
+    """Say whether both bodies can go in one function.
+
+    They cannot if that would change what a name means, or turn a plain function into a generator.
+    """
+    nodes = [list(ast.walk(function)) for function in (on, off)]
+    names = [{node.id for node in walked if isinstance(node, ast.Name)} for walked in nodes]
+    yields = {any(isinstance(node, ast.Yield | ast.YieldFrom) for node in walked) for walked in nodes}
+    declares = any(isinstance(node, ast.Global) for walked in nodes for node in walked)
     return (
         len(yields) == 1 and not declares and not (local_names(on) ^ local_names(off)) & names[0] & names[1]
     )

@@ -16,20 +16,20 @@ _KINDS |= dict.fromkeys(COMPREHENSIONS, "comprehension")
 class Construct(NamedTuple):
     node: ast.stmt | ast.expr | ast.alias
     kind: str
-    # For the kind "import": the full name of what is used, or several if it could be any of them.
+    # For the kind "import", this is the full name of what is used, or several if it could be any of them.
     libraries: tuple[str, ...] = ()
 
 
 def constructs_in(unit: ast.AST, scopes: Scopes) -> Iterator[Construct]:
-    """Not those in the functions that it defines. An import shows where it is used."""
+    """Find the unit's constructs, except in functions that it defines. An import counts where it is used."""
     for node in contents(unit):
         if isinstance(node, ast.stmt | ast.expr) and (construct := _construct(node, scopes)):
             yield construct
 
 
-def new_constructs(module: str, theirs: Scopes, stubs: Scopes) -> Iterator[ast.AST]:
-    """Those that are not in that place in the stub. One that was only edited is not new."""
-    given, own = _placed(module, stubs), _placed(module, theirs)
+def new_constructs(module: str, student: Scopes, stubs: Scopes) -> Iterator[ast.AST]:
+    """Find the constructs that the stub lacks in that place. One that was only edited is not new."""
+    given, own = _placed(module, stubs), _placed(module, student)
     spellings = set(given.values())
     room = Counter(key[:2] for key in given.values())
     wanted = Counter(key[:2] for key in own.values())
@@ -44,11 +44,11 @@ def libraries_of(scopes: Scopes) -> set[str]:
 
 
 def _placed(module: str, scopes: Scopes) -> dict[ast.AST, tuple[str, str, str]]:
-    """Each construct's function, kind and first line."""
+    """Give each construct's function, kind and first line."""
     found: dict[ast.AST, tuple[str, str, str]] = {}
     for node in ast.walk(scopes.modules[module]):
         if isinstance(node, ast.stmt | ast.expr) and (construct := _construct(node, scopes)):
-            names = [each.name for each in scopes.around(node) if isinstance(each, DEFINITIONS)]
+            names = [outer.name for outer in scopes.around(node) if isinstance(outer, DEFINITIONS)]
             heads = [getattr(node, field) for field in ("target", "iter", "test") if hasattr(node, field)]
             text = " ".join(construct.libraries or map(ast.dump, heads or [node]))
             found[node] = (".".join(names), construct.kind, text)
@@ -75,11 +75,11 @@ def _libraries(node: ast.AST, scopes: Scopes) -> tuple[str, ...]:
 
 
 def _full_names(node: ast.expr, scopes: Scopes) -> tuple[str, ...]:
-    """Such as "numpy.linalg.inv", for `np.linalg.inv`."""
+    """Give the full names that the node may stand for, such as "numpy.linalg.inv" for `np.linalg.inv`."""
     meanings = scopes.meanings(node)
     if isinstance(node, ast.Attribute) and (owners := _full_names(node.value, scopes)):
-        return tuple(f"{each}.{node.attr}" for each in owners)
-    if aliases := [each for each in meanings if isinstance(each, ast.alias)]:
+        return tuple(f"{owner}.{node.attr}" for owner in owners)
+    if aliases := [meaning for meaning in meanings if isinstance(meaning, ast.alias)]:
         # `import os.path` gives the name `os` to all of os.
         return tuple(
             scopes.imported(alias) if alias.asname or "." not in alias.name else alias.name.partition(".")[0]
@@ -90,4 +90,4 @@ def _full_names(node: ast.expr, scopes: Scopes) -> tuple[str, ...]:
     if node.id.startswith("_") or node.id in ("display", "get_ipython", "exit", "quit"):
         return ()
     starred = scopes.starred(scopes.module_of(node))
-    return tuple(f"{each}.{node.id}" for each in starred if each not in scopes.modules)
+    return tuple(f"{library}.{node.id}" for library in starred if library not in scopes.modules)

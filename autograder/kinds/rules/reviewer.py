@@ -37,15 +37,15 @@ _LOOPS = ("for", "while", "comprehension")
 
 
 class Breach(NamedTuple):
-    # Its message names the rule.
+    # The failure's message names the rule.
     failure: Failure
-    # Why a person should look before it costs marks.
+    # This says why a person should look before the breach costs marks.
     doubt: str = ""
 
 
 class RuleReviewer(Reviewer):
     def rubric_mistakes(self) -> list[str]:
-        """Name the entries of `forbidden` that are nothing real."""
+        """Name the entries of `forbidden` that match no construct, library or function."""
         rubric = self.part.public / "rubric.toml"
         return [
             f"{rubric}: `forbidden` of {item.id} has {name!r}, which is no library function "
@@ -57,7 +57,7 @@ class RuleReviewer(Reviewer):
         ]
 
     def review(self, work: Work, marked: Marked) -> None:
-        """An item's later result takes the place of its earlier one."""
+        """Add a new result for each item that breaks a rule. It takes the place of the earlier one."""
         checker = RuleChecker(self.part, work, self.public)
         results = {result.id: result for result in marked.items}
         for item in self.part.items:
@@ -74,17 +74,17 @@ def _is_real(name: str, part: Part) -> bool:
 
 
 def _modules_in(part: Part) -> set[str]:
-    return {each.name.removesuffix(".py") for each in part.public.glob("*")}
+    return {path.name.removesuffix(".py") for path in part.public.glob("*")}
 
 
 class RuleChecker:
-    """For one submission. It reads the source only if an item has such a rule."""
+    """The rule check of one submission. It reads the source only if an item has such a rule."""
 
     def __init__(self, part: Part, work: Work, public: bool) -> None:
         self._part, self._work, self._public = part, work, public
 
     def charge(self, item: Item, result: ItemResult) -> Marked:
-        """The result to put in place of this one, if any."""
+        """Give the result to put in place of this one, if the item breaks a rule."""
         try:
             breaches = (
                 self.breaches(item) if result.score or result.plain_score or result.status == "passed" else []
@@ -121,13 +121,13 @@ class RuleChecker:
 
     def _forbidden(self, item: Item, roots: list[ast.AST]) -> Iterator[Breach]:
         found = self._constructs(item, self._uses.reach(roots, lambda use: use.sure, self._others(item)))
-        # What it owns may be imported as it stands.
-        aliases = (each for each in roots if isinstance(each, ast.alias))
+        # A name that the item owns may simply be imported from a library.
+        aliases = (root for root in roots if isinstance(root, ast.alias))
         found += [Construct(alias, "import", (self._scopes.imported(alias),)) for alias in aliases]
         own = set(roots)
-        found.sort(key=lambda each: (not self._is_in(each.node, own), each.node.lineno))
-        for rule in (each for each in item.forbidden if each not in item.watched):
-            if first := next((each for each in found if self._breaks(each, rule)), None):
+        found.sort(key=lambda construct: (not self._is_in(construct.node, own), construct.node.lineno))
+        for rule in (entry for entry in item.forbidden if entry not in item.watched):
+            if first := next((construct for construct in found if self._breaks(construct, rule)), None):
                 library = rule.partition(" ")[2] or "".join(first.libraries[:1]).partition(".")[0]
                 what = _NOUNS.get(rule, f"an import of {library}")
                 message = f"{item.id} uses {what}, which earns nothing here."
@@ -137,19 +137,19 @@ class RuleChecker:
         if not construct.libraries:
             return construct.kind == rule
         if rule == "import":
-            return not any(each.partition(".")[0] in self._allowed for each in construct.libraries)
-        return all(f"import {each}.".startswith(f"{rule}.") for each in construct.libraries)
+            return not any(library.partition(".")[0] in self._allowed for library in construct.libraries)
+        return all(f"import {library}.".startswith(f"{rule}.") for library in construct.libraries)
 
     def _recursion(self, item: Item, roots: list[ast.AST]) -> Iterator[Breach]:
         reached = self._uses.reach(roots, lambda use: True, self._others(item))
-        own = (each for each in reached if each in self._owned[item.id] or not self._is_given(each))
+        own = (node for node in reached if node in self._owned[item.id] or not self._is_given(node))
         if any(map(self._uses.is_recursive, own)):
             return
-        called = {use.target for each in reached for use in self._uses.of(each) if use.called}
-        # The item may be meant to recur through one of these, whose mistake is not its own.
-        partners = [each for each in self._part.items if each.required and each is not item]
-        partners = [each for each in partners if called.intersection(self._owned[each.id])]
-        loops = any(each.kind in _LOOPS for each in self._constructs(item, reached))
+        called = {use.target for node in reached for use in self._uses.of(node) if use.called}
+        # The item may be meant to recurse through one of these items, and is not to blame for their mistakes.
+        partners = [other for other in self._part.items if other.required and other is not item]
+        partners = [partner for partner in partners if called.intersection(self._owned[partner.id])]
+        loops = any(construct.kind in _LOOPS for construct in self._constructs(item, reached))
         if not loops and not all(map(self._recurs, partners)):
             return
         doubt = ""
@@ -157,7 +157,7 @@ class RuleChecker:
             doubt = f"{item.id} has no recursion of its own, but it calls {partners[0].id}, which may."
         elif unfinished := next(filter(is_unfinished, reached), None):
             doubt = f"The recursion of {item.id} may belong in {unfinished.name}, which is unfinished."
-        functions = [each for each in roots if isinstance(each, FUNCTIONS) and each.name != "__init__"]
+        functions = [root for root in roots if isinstance(root, FUNCTIONS) and root.name != "__init__"]
         message = f"{item.id} uses no recursion, and earns nothing without it."
         yield Breach(self._at([*functions, *roots][0], message), doubt=doubt)
 
@@ -165,7 +165,7 @@ class RuleChecker:
         return any(map(self._uses.is_recursive, self._uses.reach(self._owned[item.id], lambda use: True)))
 
     def _roots(self, item: Item) -> list[ast.AST]:
-        """What it owns, or else all of the program but what is there for other items."""
+        """Give the code that the item owns, or else the whole program except what serves other items."""
         if item.owns or self._part.is_notebook:
             return self._owned[item.id]
         main = self._scopes.modules[self._part.name]
@@ -175,17 +175,21 @@ class RuleChecker:
             for node in tree.body
             if tree is main or not is_main_guard(node)
         ]
-        theirs = set(self._uses.reach(self._others(item), lambda use: True))
-        return [node for node in _with_insides(statements) if not self._is_in(node, theirs)]
+        for_others = set(self._uses.reach(self._others(item), lambda use: True))
+        return [node for node in _with_insides(statements) if not self._is_in(node, for_others)]
 
     def _others(self, item: Item) -> set[ast.AST]:
         return {node for nodes in self._owned.values() for node in nodes} - set(self._owned[item.id])
 
     def _constructs(self, item: Item, units: list[ast.AST]) -> list[Construct]:
-        """Those that the student wrote, outside what other items own."""
+        """Find the constructs that the student wrote, outside what other items own."""
         others = self._others(item)
-        found = (each for unit in units for each in constructs_in(unit, self._scopes))
-        return [each for each in found if each.node in self._new and not self._is_in(each.node, others)]
+        found = (construct for unit in units for construct in constructs_in(unit, self._scopes))
+        return [
+            construct
+            for construct in found
+            if construct.node in self._new and not self._is_in(construct.node, others)
+        ]
 
     def _is_in(self, node: ast.AST, units: set[ast.AST]) -> bool:
         return not {node, *self._scopes.around(node)}.isdisjoint(units)
@@ -195,18 +199,20 @@ class RuleChecker:
 
     def _at(self, node: ast.AST, message: str) -> Failure:
         tree, line = self._scopes.module_of(node), getattr(node, "lineno", 1)
-        source = next(self._modules[name].source for name, each in self._trees.items() if each is tree)
+        source = next(
+            self._modules[name].source for name, candidate in self._trees.items() if candidate is tree
+        )
         code = source.text.split("\n")[line - 1].strip(" \t")[:200]
         return Failure(test="", message=message, file=source.file, line=line, code=code)
 
     def _find(self, module: str, name: str) -> list[ast.AST]:
-        """What an owned name stands for, also where it is misspelt."""
+        """Find what an owned name stands for, even if the student misspelt it."""
         found: list[ast.AST] = [self._trees[module]] if module in self._trees else []
-        taken = {each.rpartition(".")[2] for each in self._part.owners}
+        taken = {owned.rpartition(".")[2] for owned in self._part.owners}
         for word in name.split("."):
-            exact = [each for scope in found for each in self._scopes.member(scope, word)]
-            others = [(scope, each) for scope in found for each in self._scopes.names(scope) - taken]
-            like = [(scope, each) for scope, each in others if alike(word, each)]
+            exact = [member for scope in found for member in self._scopes.member(scope, word)]
+            others = [(scope, spelling) for scope in found for spelling in self._scopes.names(scope) - taken]
+            like = [(scope, spelling) for scope, spelling in others if alike(word, spelling)]
             found = self._scopes.member(*like[0]) if len(like) == 1 and not exact else exact
         return [
             *found,
@@ -224,7 +230,7 @@ class RuleChecker:
         }
 
     def _in_cells(self, item: Item) -> list[ast.AST]:
-        """In a notebook, an item has the answer cells that its test is about."""
+        """Give the code of the notebook's answer cells that the item's test is about."""
         spans = (
             []
             if item.owns
@@ -239,7 +245,7 @@ class RuleChecker:
 
     @cached_property
     def _trees(self) -> dict[str, ast.Module]:
-        return {name: parse(each.source.code) for name, each in self._modules.items()}
+        return {name: parse(module.source.code) for name, module in self._modules.items()}
 
     @cached_property
     def _scopes(self) -> Scopes:
@@ -247,12 +253,12 @@ class RuleChecker:
 
     @cached_property
     def _stubs(self) -> Scopes:
-        return self._scopes_of({name: parse(each.stub.code) for name, each in self._modules.items()})
+        return self._scopes_of({name: parse(module.stub.code) for name, module in self._modules.items()})
 
     def _scopes_of(self, trees: dict[str, ast.Module]) -> Scopes:
         # The student's other modules may know the main one by the name of its file.
         aliases = {name: trees[self._part.name] for name in self._work.helpers if name not in trees}
-        packages = [name for name, each in self._modules.items() if each.path.endswith("__init__.py")]
+        packages = [name for name, module in self._modules.items() if module.path.endswith("__init__.py")]
         return Scopes(aliases | trees, packages)
 
     @cached_property
@@ -269,12 +275,12 @@ class RuleChecker:
 
     @cached_property
     def _allowed(self) -> set[str]:
-        """Under "import": what the stub imports, and the course's own modules."""
+        """The libraries that the rule "import" allows: the stub's, and the course's own modules."""
         return libraries_of(self._stubs) | _modules_in(self._part)
 
 
 def _with_insides(statements: list[ast.stmt]) -> Iterator[ast.AST]:
-    """Each statement, and all that it defines."""
+    """Yield each statement, and all that it defines."""
     for statement in statements:
         yield statement
         for node in ast.walk(statement):

@@ -26,13 +26,16 @@ class TooTangled(Exception):
 
 class _ScopedBinding(NamedTuple):
     node: ast.AST
-    # Nothing that was bound before it is left.
+    # A binding that replaces leaves nothing of the name's earlier bindings.
     replaces: bool
     guarded: bool
 
 
 class Scopes:
-    """A meaning is a definition, a parameter, a statement that sets it, a module or a library's alias."""
+    """The meanings of a program's names.
+
+    A meaning is a definition, a parameter, a statement that sets the name, a module or a library's alias.
+    """
 
     def __init__(self, modules: dict[str, ast.Module], packages: Collection[str] = ()) -> None:
         self.modules = modules
@@ -54,7 +57,7 @@ class Scopes:
             raise TooTangled
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
-        """From its parent out to its module."""
+        """Yield the nodes that enclose this one, from its parent out to its module."""
         while node in self.parents:
             self.spend(1)
             yield (node := self.parents[node])
@@ -63,7 +66,10 @@ class Scopes:
         return [node, *self.around(node)][-1]
 
     def meanings(self, node: ast.AST) -> list[ast.AST]:
-        """Of a name, or of an attribute of a module or a class. What is in a library stays its alias."""
+        """Give the meanings of a name, or of an attribute of a module or a class.
+
+        Anything inside a library is represented by the alias that imports it.
+        """
         if node not in self._meanings:
             self._meanings[node] = self._look_up(node)
         self.spend(1 + len(self._meanings[node]))
@@ -71,7 +77,7 @@ class Scopes:
 
     def _look_up(self, node: ast.AST) -> list[ast.AST]:
         if isinstance(node, ast.Attribute):
-            return [each for owner in self.meanings(node.value) for each in self.member(owner, node.attr)]
+            return [member for owner in self.meanings(node.value) for member in self.member(owner, node.attr)]
         if not isinstance(node, ast.Name):
             return []
         inner: ast.AST = node
@@ -91,18 +97,18 @@ class Scopes:
 
     def member(self, owner: ast.AST, name: str) -> list[ast.AST]:
         if isinstance(owner, ast.ClassDef):
-            return next(filter(None, (self._bound(each, name) for each in self.lineage(owner))), [])
+            return next(filter(None, (self._bound(ancestor, name) for ancestor in self.lineage(owner))), [])
         if isinstance(owner, ast.Module):
             inner = self.modules.get(f"{self._packages[owner]}.{name}")
             return self._bound(owner, name) or ([inner] if inner else [])
         return [owner] if isinstance(owner, ast.alias) else []
 
     def lineage(self, kind: ast.ClassDef) -> list[ast.ClassDef]:
-        """The class, and those of the program's that it is derived from."""
+        """Give the class, and the program's own classes that it is derived from."""
         found = [kind]
-        for each in found:
+        for derived in found:
             self.spend(len(found))
-            bases = [base for node in each.bases for base in self.meanings(node)]
+            bases = [base for node in derived.bases for base in self.meanings(node)]
             found += [base for base in bases if isinstance(base, ast.ClassDef) and base not in found]
         return found
 
@@ -110,7 +116,7 @@ class Scopes:
         return set(self._table(scope))
 
     def imported(self, alias: ast.alias) -> str:
-        """The full name of what it imports, such as "os.path.join" or "math.*"."""
+        """Give the full name of what the alias imports, such as "os.path.join" or "math.*"."""
         statement = self.parents[alias]
         if not isinstance(statement, ast.ImportFrom):
             return alias.name
@@ -119,28 +125,33 @@ class Scopes:
         return ".".join(filter(None, steps))
 
     def starred(self, module: ast.AST) -> list[str]:
-        """The modules that it imports everything from."""
-        aliases = [each.node for each in self._table(module).get("*", [])]
+        """Give the modules from which this module imports `*`."""
+        aliases = [binding.node for binding in self._table(module).get("*", [])]
         self.spend(len(aliases))
         return [self.imported(alias)[:-2] for alias in aliases if isinstance(alias, ast.alias)]
 
     def _bound(self, scope: ast.AST, name: str, reader: ast.expr | None = None) -> list[ast.AST]:
-        """A `reader` at the top level sees only what is bound above it."""
+        """Give the name's meanings in this scope. A top-level `reader` sees only what is bound above it."""
         bindings = self._table(scope).get(name, [])
         self.spend(len(bindings) or len(self._table(scope).get("*", [])))
         if reader:
-            bindings = bindings[: bisect_left(bindings, _ends(reader), key=lambda each: _ends(each.node))]
-        # Of what is under a main guard, the tests get only the definitions and imports that they would lack.
-        bindings = [each for each in bindings if not each.guarded] or [
-            each for each in bindings if isinstance(each.node, (*SCOPES, ast.alias))
+            bindings = bindings[
+                : bisect_left(bindings, _ends(reader), key=lambda binding: _ends(binding.node))
+            ]
+        # From under a main guard, the tests get only the definitions and imports that they would otherwise
+        # lack.
+        bindings = [binding for binding in bindings if not binding.guarded] or [
+            binding for binding in bindings if isinstance(binding.node, (*SCOPES, ast.alias))
         ]
         if not isinstance(scope, CALLABLES):
-            bindings = bindings[max((at for at, each in enumerate(bindings) if each.replaces), default=0) :]
-        nodes = [each.node for each in bindings or self._table(scope).get("*", [])]
+            bindings = bindings[
+                max((at for at, binding in enumerate(bindings) if binding.replaces), default=0) :
+            ]
+        nodes = [binding.node for binding in bindings or self._table(scope).get("*", [])]
         return [meaning for node in nodes for meaning in self._follow(node, name)]
 
     def _follow(self, node: ast.AST, name: str) -> list[ast.AST]:
-        """Through an import of one of the program's own modules."""
+        """Follow an import from one of the program's own modules to what it imports."""
         if not isinstance(node, ast.alias):
             return [node]
         if node in self._following:
@@ -173,19 +184,21 @@ class Scopes:
 
 
 def contents(node: ast.AST) -> Iterator[ast.AST]:
-    """Like ast.walk, without annotations, a class's body, and the insides of what is defined there."""
+    """Walk like ast.walk, but skip annotations, a class's body, and the insides of nested definitions."""
     waiting = [node]
     while waiting:
-        yield (each := waiting.pop())
-        if each is node or not isinstance(each, SCOPES):
-            for field, value in ast.iter_fields(each):
-                if field not in ("annotation", "returns", "body" * isinstance(each, ast.ClassDef)):
+        current = waiting.pop()
+        yield current
+        if current is node or not isinstance(current, SCOPES):
+            for field, value in ast.iter_fields(current):
+                is_class_body = field == "body" and isinstance(current, ast.ClassDef)
+                if field not in ("annotation", "returns") and not is_class_body:
                     values = value if isinstance(value, list) else [value]
                     waiting += [inner for inner in values if isinstance(inner, ast.AST)]
 
 
 def _parts(scope: ast.AST) -> Iterator[ast.AST]:
-    """What may bind a name in it, in order."""
+    """Yield the nodes that may bind a name in the scope, in order."""
     if isinstance(scope, COMPREHENSIONS):
         yield from scope.generators
     if isinstance(scope, CALLABLES):
@@ -195,7 +208,11 @@ def _parts(scope: ast.AST) -> Iterator[ast.AST]:
 
 
 def _statements(block: ast.AST, whole_loops: bool) -> Iterator[ast.AST]:
-    """A top-level loop that sets a variable is, all of it, the making of that variable."""
+    """Yield the block's statements.
+
+    With `whole_loops` a loop is not split up, because all of a top-level loop goes into making the variables
+    that it sets.
+    """
     for node in ast.iter_child_nodes(block):
         if isinstance(node, ast.Import | ast.ImportFrom):
             yield from node.names
@@ -206,7 +223,7 @@ def _statements(block: ast.AST, whole_loops: bool) -> Iterator[ast.AST]:
 
 
 def _bound_by(node: ast.AST, top_level: bool) -> dict[str, bool]:
-    """Each name that it sets, or at the top level fills, and whether it is set afresh."""
+    """Map each name that the node sets, or fills at the top level, to whether it is set afresh."""
     if isinstance(node, ast.alias):
         return {imported_as(node): node.name != "*"}
     if isinstance(node, ast.arg):
@@ -214,16 +231,16 @@ def _bound_by(node: ast.AST, top_level: bool) -> dict[str, bool]:
     if isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.ExceptHandler)):
         return {node.name or "": True}
     if not (top_level and isinstance(node, ast.For | ast.While)):
-        # The statements in a block are parts by themselves.
+        # The statements inside a block are handled separately, so only its head is read here.
         heads = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr | ast.pattern)]
-        inner = [each for head in heads if not isinstance(head, SCOPES) for each in contents(head)]
+        inner = [child for head in heads if not isinstance(head, SCOPES) for child in contents(head)]
     else:
         inner = list(contents(node))
     private = {
-        name for each in inner if isinstance(each, ast.comprehension) for name in ast.walk(each.target)
+        name for child in inner if isinstance(child, ast.comprehension) for name in ast.walk(child.target)
     }
-    filled = {name: False for each in inner if top_level and (name := _filled_by(each))}
-    names = [_set_by(each) for each in inner if each not in private]
+    filled = {name: False for child in inner if top_level and (name := _filled_by(child))}
+    names = [_set_by(child) for child in inner if child not in private]
     return filled | dict.fromkeys(filter(None, names), isinstance(node, ast.Assign))
 
 

@@ -19,18 +19,18 @@ _LITERALS = (*_COLLECTIONS, ast.Tuple, ast.JoinedStr, ast.Constant)
 _CONTAINERS = {"list", "dict", "set", "str", "tuple", "sorted", "deque", "defaultdict", "counter"}
 _BUILT_IN_METHODS = {name for kind in (list, dict, set, str, deque) for name in dir(kind)}
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
-# They look at a function that they are given, and do not call it.
+# These built-ins look at a function that they are given, and do not call it.
 _LOOKING = {"print", "str", "repr", "type", "id", "isinstance", "callable", "hasattr", "getattr", "setattr"}
 _OPERATORS = {"NotEq": "eq", "LtE": "le", "GtE": "ge", "Mult": "mul", "Div": "truediv"}
-# Through so many assignments, an object's class is looked for.
+# The search for an object's class follows this many assignments.
 _STEPS = 3
 
 
 class Use(NamedTuple):
     target: ast.AST
-    # It is that very code, and not a namesake.
+    # A sure use is of that very code, and not of something else with the same name.
     sure: bool
-    # It may be called, and is not just mentioned.
+    # The target may be called, and is not just mentioned.
     called: bool
 
 
@@ -54,13 +54,13 @@ class Uses:
         return found
 
     def is_recursive(self, node: ast.AST) -> bool:
-        """As far as can be told, a call of it may lead to another."""
+        """Say whether, as far as can be told, a call of this function may lead to another call of it."""
         called = [use.target for use in self.of(node) if use.called] if isinstance(node, CALLABLES) else []
         return node in self.reach(called, lambda use: use.called) or any(map(_passes_itself, contents(node)))
 
     def of(self, node: ast.AST) -> list[Use]:
         if node not in self._uses:
-            found = (use for each in contents(node) for use in self._used_at(each, node))
+            found = (use for inner in contents(node) for use in self._used_at(inner, node))
             self._uses[node] = [
                 use for use in dict.fromkeys(found) if not isinstance(use.target, ast.Module | ast.arg)
             ]
@@ -71,10 +71,10 @@ class Uses:
         if isinstance(node, ast.Lambda) and node is not user:
             yield Use(node, True, True)
         for owner, method in _special_calls(node):
-            yield from (Use(each, sure, True) for each, sure in self._methods(owner, method, user))
+            yield from (Use(target, sure, True) for target, sure in self._methods(owner, method, user))
         if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
             return
-        found = [(each, True) for each in self._scopes.meanings(node)]
+        found = [(meaning, True) for meaning in self._scopes.meanings(node)]
         if not found and isinstance(node, ast.Attribute):
             found = self._methods(node.value, node.attr, user)
         mentioned = self._is_only_mentioned(node, user)
@@ -84,14 +84,14 @@ class Uses:
             elif not isinstance(target, ast.ClassDef):
                 yield Use(target, sure, True)
             elif not mentioned:
-                made = [each for name in _CONSTRUCTORS for each in self._scopes.member(target, name)]
-                yield from (Use(each, sure, True) for each in [target, *made])
+                made = [member for name in _CONSTRUCTORS for member in self._scopes.member(target, name)]
+                yield from (Use(piece, sure, True) for piece in [target, *made])
 
     def _is_only_mentioned(self, node: ast.AST, user: ast.AST) -> bool:
         match parent := self._scopes.parents[node]:
             case ast.Call(ast.Name(function) as callee):
                 return node is not callee and function in _LOOKING
-            case ast.Assign():  # The variable leads to it, if that is ever used.
+            case ast.Assign():  # If the variable is ever used, that use leads to the node.
                 return parent is not user and all(isinstance(target, ast.Name) for target in parent.targets)
             case ast.Tuple():
                 return self._is_only_mentioned(parent, user)
@@ -99,36 +99,43 @@ class Uses:
         return isinstance(parent, looks)
 
     def _methods(self, owner: ast.expr, name: str, user: ast.AST) -> list[tuple[ast.AST, bool]]:
-        """What `owner.name` may be, and whether that is sure."""
+        """Give what `owner.name` may be, and whether each possibility is sure."""
         if not (namesakes := self._members.get(name)):
             return []
         self._scopes.spend(len(namesakes))
         if (kinds := self._classes_of(owner, _STEPS)) is not None:
-            found = [each for kind in kinds for each in self._scopes.member(kind, name)]
+            found = [member for kind in kinds for member in self._scopes.member(kind, name)]
             # `super()` never leads back down to a subclass.
             above = () if _callee(owner) == "super" else kinds
-            below = [each for each, kind in namesakes if set(above) & set(self._scopes.lineage(kind))]
-            return [(each, each in found) for each in [*found, *below]]
+            below = [member for member, kind in namesakes if set(above) & set(self._scopes.lineage(kind))]
+            return [(member, member in found) for member in [*found, *below]]
         (only, kind), *others = namesakes
         if others:
-            return [(each, False) for each, _ in namesakes]
+            return [(member, False) for member, _ in namesakes]
         if only is user and _only_passes_on(user, owner):
             return []
         at_hand = kind.name in self._tested or kind is self._class_around(owner)
         return [(only, at_hand and name not in _BUILT_IN_METHODS)]
 
     def _classes_of(self, node: ast.AST, steps: int) -> list[ast.ClassDef] | None:
-        """The program's classes that it is an object of: none for a list, and None if there is no telling."""
+        """Give the program's classes that the node may be an instance of.
+
+        The result is empty for something like a list, and None if there is no telling.
+        """
         match node:
             case ast.Call(ast.Name("super")) if kind := self._class_around(node):
                 return self._scopes.lineage(kind)[1:]
             case ast.Call(function):
-                made = [each for each in self._scopes.meanings(function) if isinstance(each, ast.ClassDef)]
+                made = [
+                    meaning
+                    for meaning in self._scopes.meanings(function)
+                    if isinstance(meaning, ast.ClassDef)
+                ]
                 return made or ([] if _is_container(function) else None)
             case ast.BoolOp(values=[one, other]) | ast.IfExp(_, one, other) if any(
-                isinstance(each, _COLLECTIONS) for each in (one, other)
+                isinstance(option, _COLLECTIONS) for option in (one, other)
             ):
-                return [kind for each in (one, other) for kind in self._classes_of(each, steps) or ()]
+                return [kind for option in (one, other) for kind in self._classes_of(option, steps) or ()]
             case ast.Name() | ast.Attribute() if steps:
                 return self._classes_held_by(node, steps - 1)
         return [] if isinstance(node, _LITERALS) else None
@@ -136,13 +143,13 @@ class Uses:
     def _classes_held_by(self, node: ast.Name | ast.Attribute, steps: int) -> list[ast.ClassDef] | None:
         setters = self._scopes.meanings(node)
         if not setters and isinstance(node, ast.Attribute):
-            setters = self._setters[node.attr] + [each for each, _ in self._members.get(node.attr, ())]
+            setters = self._setters[node.attr] + [member for member, _ in self._members.get(node.attr, ())]
         elif not setters:
-            return []  # A built-in, as in `list.pop(self)`.
+            return []  # The name is a built-in, as in `list.pop(self)`.
         self._scopes.spend(len(setters))
-        setters = [each for each in setters if not _sets_none(each)]
-        found = [self._classes_set_by(each, steps) for each in setters]
-        return None if not found or None in found else [kind for each in found for kind in each or ()]
+        setters = [setter for setter in setters if not _sets_none(setter)]
+        found = [self._classes_set_by(setter, steps) for setter in setters]
+        return None if not found or None in found else [kind for classes in found for kind in classes or ()]
 
     def _classes_set_by(self, node: ast.AST, steps: int) -> list[ast.ClassDef] | None:
         if isinstance(node, ast.alias) or _is_container(getattr(node, "annotation", None)):
@@ -155,20 +162,20 @@ class Uses:
         return None
 
     def _class_around(self, node: ast.AST) -> ast.ClassDef | None:
-        return next((each for each in self._scopes.around(node) if isinstance(each, ast.ClassDef)), None)
+        return next((outer for outer in self._scopes.around(node) if isinstance(outer, ast.ClassDef)), None)
 
     @cached_property
     def _members(self) -> dict[str, list[tuple[ast.AST, ast.ClassDef]]]:
-        """By name, what any class defines, with that class."""
+        """The members of every class by name, each with its class."""
         found: dict[str, list[tuple[ast.AST, ast.ClassDef]]] = defaultdict(list)
         for kind in (node for node in self._scopes.parents if isinstance(node, ast.ClassDef)):
             for name in sorted(self._scopes.names(kind)):
-                found[name] += [(each, kind) for each in self._scopes.member(kind, name)]
+                found[name] += [(member, kind) for member in self._scopes.member(kind, name)]
         return found
 
     @cached_property
     def _setters(self) -> dict[str, list[ast.AST]]:
-        """By name, the statements that set an attribute of any object."""
+        """The statements that set an attribute of any object, by the attribute's name."""
         found: dict[str, list[ast.AST]] = defaultdict(list)
         for node, parent in self._scopes.parents.items():
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
@@ -177,7 +184,7 @@ class Uses:
 
 
 def _special_calls(node: ast.AST) -> Collection[tuple[ast.expr, str]]:
-    """The special methods that an operator or a built-in function calls, each with its object."""
+    """Give the special methods that an operator or a built-in function calls, each with its object."""
     match node:
         case ast.Call(ast.Name(function), [owner, *_]):
             words = [function, "repr" if function == "str" else "iter"]
@@ -199,7 +206,10 @@ def _special_calls(node: ast.AST) -> Collection[tuple[ast.expr, str]]:
 
 
 def _only_passes_on(function: ast.AST, owner: ast.expr) -> bool:
-    """It is all like `return self.items.pop()`, which could never end if it were a call of itself."""
+    """Say whether the whole body is like `return self.items.pop()`.
+
+    Such a function could never end if that were a call of itself.
+    """
     body = function.body if isinstance(function, FUNCTIONS) else []
     match without_placeholders(body):
         case [ast.Return(ast.Call() as call) | ast.Expr(ast.Call() as call)]:
@@ -210,10 +220,10 @@ def _only_passes_on(function: ast.AST, owner: ast.expr) -> bool:
 
 
 def _passes_itself(node: ast.AST) -> bool:
-    """`f(f, n - 1)` is how a function without a name recurs."""
+    """Say whether the node is like `f(f, n - 1)`, which is how a function without a name recurses."""
     match node:
         case ast.Call(ast.Name(function), arguments):
-            return any(getattr(each, "id", "") == function for each in arguments)
+            return any(getattr(argument, "id", "") == function for argument in arguments)
     return False
 
 

@@ -23,11 +23,12 @@ from autograder.source.newer import VERSION
 
 _OPTIONS = ("--no-cache", "--no-fix", "--no-fix-only", "--no-force-exclude", "--ignore-noqa", "--exit-zero")
 _SECONDS = 60
-# No module can be called this.
+# No module can have this folder's name.
 _STUBS = "the-stubs"
-# Each is a pattern for the start of a rule's code. These are about the file on disk, or about a `noqa`.
+# Each pattern below matches the start of a rule's code. These rules are about the file on disk, or about a
+# `noqa`.
 _NEVER = re.compile(r"EXE|INP|N999|E902|RUF10")
-# Where lines were left out, these may be about the gap, or about a name that was in it.
+# Where lines were left out, these rules may be about the gap, or about a name that was in it.
 _GAPS, _NAMES = re.compile(r"E30|W391|I001|D1"), re.compile(r"F401|F405|F82[12]|F841|ARG|B007|RUF059|TC0")
 # In cells it is right to import late or again, to end with a value or a semicolon, and to have no layout.
 _CELLS = re.compile(r"E402|F404|F811|I001|B01[58]|E703|E30|W292|W391|D100")
@@ -43,7 +44,7 @@ class _Problem(NamedTuple):
 
 
 class Linter:
-    """Ruff sees only a folder made for it, so no settings but these can count."""
+    """A runner of ruff. Ruff sees only a folder made for it, so no settings but these can count."""
 
     def __init__(self, settings: Path) -> None:
         self._path = settings
@@ -61,11 +62,11 @@ class Linter:
         if done.returncode:
             raise RuntimeError(f"ruff failed: {done.stderr[-500:]}")
         found = defaultdict(list)
-        for each in json.loads(done.stdout):
+        for report in json.loads(done.stdout):
             # Syntax errors have no such code.
-            if re.fullmatch(r"[A-Z]+\d+", each["code"] or ""):
-                path = Path(each["filename"]).resolve().relative_to(folder).as_posix()
-                found[path].append(_Problem(each["location"]["row"], each["code"], each["message"]))
+            if re.fullmatch(r"[A-Z]+\d+", report["code"] or ""):
+                path = Path(report["filename"]).resolve().relative_to(folder).as_posix()
+                found[path].append(_Problem(report["location"]["row"], report["code"], report["message"]))
         return [
             failure
             for module in modules
@@ -112,37 +113,40 @@ class Linter:
 
 
 def _new(problems: list[_Problem], given: list[_Problem], module: Module) -> list[_Problem]:
-    """Without the stub's problems: on the same line of code, or else in the same function."""
+    """Leave out the problems that the stub has too, on the same line of code or else in the same function."""
     for places in (_rows, _functions):
-        theirs, stub = places(module.source.code), places(module.stub.code)
+        student, stub = places(module.source.code), places(module.stub.code)
         unmatched = defaultdict(list)
-        for each in given:
-            unmatched[each.rule, each.message, stub[each.line]].append(each)
+        for problem in given:
+            unmatched[problem.rule, problem.message, stub[problem.line]].append(problem)
         left = []
         for problem in problems:
-            if same := unmatched.get((problem.rule, problem.message, theirs[problem.line])):
+            if same := unmatched.get((problem.rule, problem.message, student[problem.line])):
                 same.pop()
             else:
                 left.append(problem)
-        problems, given = left, [each for same in unmatched.values() for each in same]
+        problems = left
+        given = [problem for same in unmatched.values() for problem in same]
     return problems
 
 
 def _rows(code: str) -> dict[int, str]:
-    """By line. Ruff may name one past the end."""
+    """Map each line number to its text. Ruff may name a line past the end, which gives ""."""
     return defaultdict(str, enumerate(map(str.strip, code.split("\n")), 1))
 
 
 def _functions(code: str) -> dict[int, str]:
-    """By line, the name of the last definition so far."""
+    """Map each line number to the name of the last definition so far."""
     names, name = {}, ""
     for line, row in _rows(code).items():
-        names[line] = name = found[1] if (found := _DEFINITION.match(row)) else name
+        if found := _DEFINITION.match(row):
+            name = found[1]
+        names[line] = name
     return defaultdict(lambda: name, names)
 
 
 def _fair(problems: list[_Problem], source: Source) -> Iterator[Failure]:
-    """Not those that come of how the file was read."""
+    """Turn problems into failures, leaving out those caused by how the file was read."""
     written, run = _rows(source.text), _rows(source.code)
     changed = changed_rows(source.text, source.code)
     gone = _words("\n".join(changed.values()))

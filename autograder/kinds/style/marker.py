@@ -22,8 +22,8 @@ from autograder.source.rescue import read_python
 from autograder.source.written import differs_from, is_placeholder, is_written
 
 _MAX_LISTED = 10
-# Style needs code to show in. The mark is whole from this share of the rubric's functions; for a whole
-# program, from this share of the size of the reference, or from so many names and values.
+# Style needs code to show in, so full marks need this share of the rubric's functions. For a whole program
+# they need this share of the size of the reference, or this many names and values.
 _WORK_SHARE, _SIZE_SHARE, _ENOUGH = Fraction(1, 2), Fraction(1, 4), 20
 
 
@@ -41,7 +41,8 @@ class StyleMarker(PartMarker):
             share = self._work_share(modules)
         if not share:
             return self.untested(items, "unwritten", "There is no code of yours to mark for style yet.")
-        problems, details = self._linter.problems(modules), []
+        problems = self._linter.problems(modules)
+        details = []
         if share < 1:
             details.append(f"Only a little is written, so style can earn {float(share):.0%} of its marks.")
         return Marked([self._result(item, share, problems, details) for item in items])
@@ -50,8 +51,10 @@ class StyleMarker(PartMarker):
         cost = exact(item.deduction)
         score = max(item.max * share - cost * len(problems), Fraction())
         said = f"Style problems that ruff finds: {len(problems)}, at {show_mark(cost)} each."
-        listed = [f"Line {each.line} of {each.file}: {each.message}" for each in problems[1:_MAX_LISTED]]
-        more = [f"And {len(problems) - _MAX_LISTED} more."] * (len(problems) > _MAX_LISTED)
+        listed = [
+            f"Line {problem.line} of {problem.file}: {problem.message}" for problem in problems[1:_MAX_LISTED]
+        ]
+        more = [f"And {len(problems) - _MAX_LISTED} more."] if len(problems) > _MAX_LISTED else []
         return replace(
             without_tests(
                 self.part.name, item, "failed", said if problems else "Ruff finds no style problems."
@@ -63,7 +66,10 @@ class StyleMarker(PartMarker):
         )
 
     def _work_share(self, modules: list[Module]) -> Fraction:
-        """`check` is for work in progress, and asks only that there is some."""
+        """Give the share of the marks that this much work can earn.
+
+        `check` is for work in progress, and asks only that there is some.
+        """
         owned = set(self.part.owners)
         written = sum(_written(module, owned) for module in modules)
         share = Fraction(written, max(ceil(len(owned) * _WORK_SHARE), 1))
@@ -72,7 +78,9 @@ class StyleMarker(PartMarker):
             # What was left out for a syntax error cannot be measured.
             whole = all(module.source.code == module.source.python for module in modules)
             share = max(share, Fraction(size, self._wanted_size if whole else 1))
-        return Fraction(bool(share)) if self.conditions.public else min(share, Fraction(1))
+        if self.conditions.public:
+            return Fraction(1) if share else Fraction()
+        return min(share, Fraction(1))
 
     @cached_property
     def _wanted_size(self) -> int:
@@ -86,8 +94,9 @@ class StyleMarker(PartMarker):
 
 
 def _written(module: Module, owned: set[str]) -> int:
-    """How many functions and owned variables hold work of the student's, also with a syntax error."""
-    given, count = named_statements(module.stub.tree), 0
+    """Count the functions and owned variables that hold the student's work, even with a syntax error."""
+    given = named_statements(module.stub.tree)
+    count = 0
     for name, node in named_statements(module.source.tree).items():
         if isinstance(node, FUNCTIONS) and name not in module.source.broken:
             is_work = is_written(node, given.get(name))
@@ -99,11 +108,11 @@ def _written(module: Module, owned: set[str]) -> int:
 
 
 def _size(code: str, stub: str) -> int:
-    """How many names and values it has beyond those of the stub."""
+    """Count the names and values that the code has beyond those of the stub."""
 
     def words(text: str) -> Counter[str]:
         nodes = list(ast.walk(parse(text)))
-        idle = {each for node in nodes if is_placeholder(node) for each in ast.walk(node)}
+        idle = {inner for node in nodes if is_placeholder(node) for inner in ast.walk(node)}
         return Counter(
             ast.dump(node) for node in nodes if isinstance(node, ast.Name | ast.Constant) and node not in idle
         )
