@@ -1,10 +1,12 @@
-"""A student's notebook as its test cells meet it. Each sees the cells above it, which are run only once."""
+"""A student's notebook as its test cells see it. Each sees the cells above it, which are run only once."""
 
 import ast
 import copy
 import dataclasses
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from autograder.course.rubric import Item
 from autograder.intake.records import Work
@@ -14,32 +16,33 @@ from autograder.marking.outcomes import Attempt
 from autograder.marking.programs import program_of, widest_limits
 from autograder.marking.signatures import SignatureProblem
 from autograder.notebook.modules import Member
-from autograder.notebook.outline import names_read
-from autograder.notebook.overwrites import answer_below, overwrites
+from autograder.notebook.outline import Outline, names_read
 from autograder.notebook.program import place_of_test
 from autograder.notebook.tests import CellTests
 from autograder.sandbox.program import Program
 from autograder.sandbox.toplevel import Trial
 from autograder.source.bindings import set_by
 from autograder.source.calls import CallGraph
-from autograder.source.definitions import definitions, put_on_line
+from autograder.source.definitions import DEFINITIONS, definitions, put_on_line
 from autograder.source.file import parse
 from autograder.words import some_of
 
 
 class CellAnswers(Answers):
-    """A cell is what a function is in a module: it is charged once, and the reference's stands in for it."""
+    """The answer cells.
+
+    Like a function in a module, a cell is charged for its mistake once, and the reference's cell then stands
+    in for it.
+    """
 
     MEETS_LOOPS_AGAIN = False
 
     def __init__(self, harness: Harness, work: Work, program: Program) -> None:
         super().__init__(harness, work, program)
         self._tests, self._program = _cell_tests(harness), program
-        self._outline, self._tested, self._members = (
-            self._tests.outline,
-            self._tests.tested,
-            self._tests.members,
-        )
+        self._outline = self._tests.outline
+        self._tested = self._tests.tested
+        self._members = self._tests.members
         limits = widest_limits(harness.part)
         self._trial = Trial(
             harness.conditions.sandbox, program, limits, harness.runner.seed, self._tests.mix_in
@@ -112,8 +115,8 @@ class CellAnswers(Answers):
     ) -> Program:
         """Give the program for the item's test, with the reference's answers to the `used` items standing in.
 
-        So do the reference's `more_cells`. The statements on the lines `without` go, and those `moved_up` are
-        put just above the test.
+        The reference's `more_cells` stand in too. The statements on the lines in `without` are removed, and
+        those in `moved_up` are put just above the test.
         """
         line = self.work.lines[item.id].start
         cells = {*more_cells, *(cell for other in used for cell in self._tested[other.id])}
@@ -132,21 +135,24 @@ class CellAnswers(Answers):
         return self.harness.try_top_level(helped.before(line))[0]
 
     def _with_members(self, program: Program, members: Collection[Member]) -> Program:
-        supply, stand_ins, tested = self.harness.stand_ins, {}, set[Member]().union(*self._members.values())
+        supply = self.harness.stand_ins
+        stand_ins = {}
+        tested = set[Member]().union(*self._members.values())
         for module in {module for module, _ in members} & supply.trees.keys():
             names, owned = ({name for home, name in listed if home == module} for listed in (members, tested))
             stand_ins[module] = supply.code_for(module, names, owned)
         return dataclasses.replace(program, stand_ins=stand_ins)
 
     def _used_in_modules(self, item: Item, reached: set[str], failing: list[Item]) -> list[Item]:
-        """The items that were charged for a module's names which this one's test reaches."""
+        """Give the items that were charged for names in a module which this item's test reaches."""
         if not (self._tested[item.id] or self._members[item.id]):
             return []  # With no answer of its own, it would only test the stand-ins.
-        used, own = [], {name for _, name in self._members[item.id]}
+        used = []
+        own = {name for _, name in self._members[item.id]}
         for other in failing:
             names = {name for _, name in self._members[other.id]}
             if other.max and names & reached:
-                # Where two call each other, each could pass off the other's stand-in as its own work.
+                # Where two items call each other, each could pass off the other's stand-in as its own work.
                 calls = CallGraph(self._program.trees.values())
                 if own.isdisjoint(calls.reach(calls.members(*names))):
                     used.append(other)
@@ -155,15 +161,19 @@ class CellAnswers(Answers):
     def _reached_by(self, attempt: Attempt) -> set[str]:
         own = [node for cell in self._tested[attempt.item.id] for node in self._in(cell)]
         reached = attempt.touched | names_read(own)
-        graphs = [CallGraph(each.trees.values()) for each in (self._program, self.harness.reference) if each]
-        # Twice, since a stand-in may go on to use another of the student's cells.
+        graphs = [
+            CallGraph(program.trees.values())
+            for program in (self._program, self.harness.reference)
+            if program
+        ]
+        # Each graph is followed twice, since a stand-in may go on to use another of the student's cells.
         for graph in graphs * 2:
             reached = graph.reach(reached)
         # Without a stand-in to tell, two cells that call one library are not taken to depend on each other.
         return reached if self.harness.reference else reached - self._outline.imported
 
     def _used_by(self, item: Item, reached: set[str], failing: list[Item]) -> list[Item]:
-        """The items that were charged for other cells, whose names this one's test reaches."""
+        """Give the items that were charged for other cells whose names this item's test reaches."""
         own, lines = self._tested[item.id], self.work.lines
         return [
             other
@@ -182,15 +192,15 @@ class CellAnswers(Answers):
         ]
 
     def _put_in(self, tree: ast.Module, cells: set[str]) -> None:
-        """The reference's cells, each after what else the student defined in theirs."""
+        """Put in the reference's cells, each after whatever else the student defined in that cell."""
         for cell in sorted(cells):
             lines, correct = self.work.lines[cell], copy.deepcopy(self._outline.answer(cell))
             for statement in correct:
                 put_on_line(statement, lines[-1] if lines else lines.start - 1)
-            theirs = [node for node in tree.body if node.lineno in lines and set_by([node])]
+            student_nodes = [node for node in tree.body if node.lineno in lines and set_by([node])]
             kept = [
                 node
-                for node in theirs
+                for node in student_nodes
                 if isinstance(node, ast.Import | ast.ImportFrom) or set_by([node]).isdisjoint(set_by(correct))
             ]
             above = [node for node in tree.body if node.lineno < lines.start]
@@ -205,7 +215,9 @@ class CellAnswers(Answers):
             if any(note.line in work.lines[cell] for cell in cells)
         ]
         given = {cell.grade_id: cell.source.strip() for cell in self.harness.part.stub_cells}
-        untouched = [[each.source.strip() for each in work.answers[cell]] == [given[cell]] for cell in cells]
+        untouched = [
+            [answer.source.strip() for answer in work.answers[cell]] == [given[cell]] for cell in cells
+        ]
         if cells and all(untouched):
             return [] if passed else [SignatureProblem("unwritten", "Its answer is not written yet.")]
         return [] if passed else errors
@@ -213,7 +225,8 @@ class CellAnswers(Answers):
     @staticmethod
     def pieces_of(harness: Harness, item: Item) -> dict[str, tuple[str, ...]]:
         part, tests = harness.part, _cell_tests(harness)
-        reference, pieces = part.read_solution(part.reference), {}
+        reference = part.read_solution(part.reference)
+        pieces = {}
         for cell in tests.tested[item.id]:
             defined = definitions(parse(part.as_python(reference[cell])))
             pieces[cell] = tuple(name for name in defined if "." not in name)
@@ -232,3 +245,52 @@ class CellAnswers(Answers):
 def _cell_tests(harness: Harness) -> CellTests:
     assert isinstance(harness.tests, CellTests)
     return harness.tests
+
+
+class Overwrite(NamedTuple):
+    line: int
+    names: set[str]
+    # This names the answer that the statement is in, unless it is in a cell that the student added elsewhere.
+    cell: str
+
+
+def overwrites(
+    tree: ast.Module, work: Work, outline: Outline, test: str, own: list[str], reached: set[str]
+) -> Iterator[Overwrite]:
+    """Find the statements that may be why the test fails, by changing a name that it has `reached`.
+
+    They stand above the test and outside its `own` answers. A statement may change a variable through another
+    name, or in a function that it calls.
+    """
+    kept, calls = reached & outline.bound, CallGraph([tree])
+    above = [node for node in tree.body if node.lineno < work.lines[test].start]
+    definitions = [node for node in above if isinstance(node, DEFINITIONS)]
+    variables = kept - set_by(definitions)
+    # The course's own statements count too, since they may hand a variable to a function of the student's.
+    actions = [node for node in above if not isinstance(node, DEFINITIONS)]
+    actions += [node for earlier in outline.tests_above(test) for node in outline.hidden_in(earlier)]
+    indirect: dict[ast.stmt, set[str]] = defaultdict(set)
+    for action in calls.reaching(variables, actions):
+        used = calls.reached_by(action)
+        for node in (action, *(function for function in definitions if function.name in used)):
+            indirect[node] |= used & variables
+    for node in above:
+        cell = next((answer for answer in outline.answer_ids if node.lineno in work.lines[answer]), "")
+        meant = set_by(outline.answer(cell)) if cell else set()
+        names = (set_by([node]) & kept) - meant or indirect[node] - meant
+        if names and cell not in own and not outline.has(node):
+            yield Overwrite(node.lineno, names, cell)
+
+
+def answer_below(tree: ast.Module, work: Work, outline: Outline, test: str, own: list[str]) -> list[ast.stmt]:
+    """Give what the student added below the test, up to the last line that sets what its answers should."""
+    wanted = set_by([node for cell in own for node in outline.answer(cell)]) - outline.imported
+    course = [work.lines[cell] for cell in (*outline.answer_ids, *outline.tests)]
+    added = [
+        node
+        for node in tree.body
+        if node.lineno >= work.lines[test].stop and not any(node.lineno in lines for lines in course)
+    ]
+    while added and not set_by(added[-1:]) & wanted:
+        added.pop()
+    return added

@@ -15,7 +15,7 @@ from autograder.notebook import regions
 from autograder.source.notebook import Cell, read_notebook
 
 CODE_STUB, TEXT_STUB = ("# YOUR CODE HERE", "raise NotImplementedError()"), ("YOUR ANSWER HERE",)
-# What `stubs` writes for an item by itself, or once wrote. Any other key is the author's.
+# `stubs` writes these settings for an item by itself, or once did. Any other key is the author's.
 _GENERATED = {"kind": "manual", "functions": [], "cpu_seconds": 10, "memory_mb": 512}
 
 
@@ -31,7 +31,10 @@ def course_cells(text: str, path: Path) -> list[Cell]:
 
 
 def student_notebook(reference: Path) -> str:
-    """Without solutions, hidden tests, mark schemes or outputs, and with the course's cells read-only."""
+    """Make the students' copy of the notebook.
+
+    It has no solutions, hidden tests, mark schemes or outputs, and the course's cells are read-only.
+    """
     text = read_text(reference)
     cells, notebook = course_cells(text, reference), json.loads(text)
     if notebook["nbformat"] < 4:
@@ -63,8 +66,9 @@ def _shows(source: str, attachment: str) -> bool:
 
 
 def student_source(cell: Cell) -> str:
-    """Raises ValueError."""
-    lines, stub = cell.source.split("\n"), CODE_STUB if cell.kind == "code" else TEXT_STUB
+    """Give the cell's source as students get it. Raise ValueError if its markers are wrong."""
+    lines = cell.source.split("\n")
+    stub = CODE_STUB if cell.kind == "code" else TEXT_STUB
     has_solution = bool(regions.regions_in(lines, regions.SOLUTION))
     if has_solution and cell.role != "answer":
         raise ValueError('it has a solution region, but is no answer cell. Set "solution": true on it')
@@ -81,7 +85,7 @@ def student_source(cell: Cell) -> str:
 
 
 def solved_source(cell: Cell) -> str:
-    """As a student with full marks might have left it."""
+    """Give the cell's source as a student with full marks might have left it."""
     if cell.role != "answer":
         return student_source(cell)
 
@@ -100,21 +104,25 @@ def solved_source(cell: Cell) -> str:
 def mark_schemes(cell: Cell) -> list[str]:
     try:
         return regions.regions_in(_with_solutions(cell), regions.MARK_SCHEME)
-    except ValueError:  # It is in a cell that is all solution, and so is shown with the model answer.
+    except ValueError:  # The cell is all solution, so its mark scheme is shown with the model answer.
         return []
 
 
 def _with_solutions(cell: Cell) -> list[str]:
-    """Its lines. All that is inside a solution region belongs to it, whatever other markers stand there."""
+    """Give the cell's lines with the solutions left in.
+
+    Everything inside a solution region belongs to it, whatever other markers stand there.
+    """
     return regions.replace_regions(cell.source.split("\n"), regions.SOLUTION, regions.unmarked)
 
 
 def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]) -> dict[str, Any]:
-    """The rubric that is `written`, with the ids, marks and kinds that the cells give."""
+    """Give the `written` rubric, with the ids, marks and kinds that the cells give."""
     listed = written.get("item", [])
-    if not (isinstance(listed, list) and all(isinstance(each, dict) for each in listed)):
-        return written  # Reading it will say what is wrong.
-    settings, items = {str(each.get("id")): each for each in listed}, []
+    if not (isinstance(listed, list) and all(isinstance(entry, dict) for entry in listed)):
+        return written  # The code that reads the rubric will say what is wrong.
+    settings = {str(entry.get("id")): entry for entry in listed}
+    items = []
     _check_cells(reference, cells)
     for cell in filter(is_item, cells):
         fixed = {"id": cell.grade_id, "marks": cell.nbgrader["points"]}
@@ -122,7 +130,7 @@ def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]
         item = fixed | defaults | settings.pop(cell.grade_id, {}) | fixed
         item.pop("kind", None)
         items.append(item if cell.role == "test" else item | {"kind": "manual"})
-    # What is left was either a cell that has gone, or is about the notebook as a whole.
+    # Each item that is left is either for a cell that has gone, or about the notebook as a whole.
     items += filter(_is_about_the_whole, settings.values())
     gone = [item for item in settings.values() if not _is_about_the_whole(item)]
     listed_ids = {str(item.get("id")) for item in listed}
@@ -140,8 +148,13 @@ def _is_about_the_whole(item: dict[str, Any]) -> bool:
 
 
 def _refuse_to_drop_settings(reference: Path, gone: list[dict[str, Any]], new_ids: list[str]) -> None:
-    """A cell that has gone while another has come may have been renamed. Only its author can say."""
-    for item in gone if new_ids else ():
+    """Refuse to drop an item's settings if its cell may have been renamed.
+
+    That is possible when one cell has gone and another has come. Only the author can say.
+    """
+    if not new_ids:
+        return
+    for item in gone:
         keys = [key for key in item if key not in ("id", "marks") and item[key] != _GENERATED.get(key)]
         if keys:
             raise UserError(
@@ -163,4 +176,5 @@ def _check_cells(reference: Path, cells: Sequence[Cell]) -> None:
             raise UserError(f"{place}: `points` is {points!r}. Give it a number, from 0.")
         if cell.grade_id in seen and cell.role != "plain":
             raise UserError(f"{place}: an earlier cell has the `grade_id` {cell.grade_id!r}. Rename one.")
-        seen.update(filter(None, [cell.grade_id] * (cell.role != "plain")))
+        if cell.role != "plain" and cell.grade_id:
+            seen.add(cell.grade_id)

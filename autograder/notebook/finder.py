@@ -35,7 +35,7 @@ def search_for_notebook(
 
 
 class WantedNotebook:
-    """The files that could be it, the best first, each as the code that would be run."""
+    """The files that could be the notebook, the best first, each as the code that would be run."""
 
     def __init__(self, part: Part, files: dict[str, bytes], candidates: list[Candidate]) -> None:
         self.part, self.module, self.file = part, part.name, part.stub.name
@@ -55,8 +55,15 @@ class WantedNotebook:
 
     def _fit(self, file: Candidate) -> int:
         name = names.plain(file.path)
-        exact = name == self.part.name.lower()
-        return 2 * exact + (self.part.name.lower() in name) + (names.suffix(file.path) == "ipynb")
+        wanted = self.part.name.lower()
+        fit = 0
+        if name == wanted:
+            fit += 2
+        if wanted in name:
+            fit += 1
+        if names.suffix(file.path) == "ipynb":
+            fit += 1
+        return fit
 
     def _cells_in(self, path: str, data: bytes, candidates: list[Candidate]) -> list[Cell]:
         is_notebook = ".ipynb" in path.lower() or data.lstrip().startswith(b"{") and b'"cells"' in data
@@ -70,20 +77,27 @@ class WantedNotebook:
             return []
 
     def _exported(self, path: str, candidates: list[Candidate]) -> list[Cell]:
-        """An export has lost its metadata, but not its order."""
+        """Give the cells of a notebook that was exported as a script.
+
+        It has lost its metadata, but not its order.
+        """
         if names.suffix(path) != "py" or self.part.name.lower() not in names.plain(path):
             return []
         modules = [*self.part.further_modules.values(), *self.part.written_by_answers]
-        if names.plain(path) in map(names.plain, modules):  # Such as lab_tools.py, beside lab.ipynb.
+        # A module such as lab_tools.py, beside lab.ipynb, is not an export.
+        if names.plain(path) in map(names.plain, modules):
             return []
         texts = [text for candidate in candidates if candidate.path == path for text in candidate.cells]
         pieces = filter(None, (_unmarked(piece) for text in texts for piece in self._cut(text)))
         return [Cell(kind="code", source=piece, number=at) for at, piece in enumerate(pieces, 1)]
 
     def _cut(self, export: str) -> list[str]:
-        """At its marks. Colab writes none, so also round each of the course's own cells."""
-        ours = {each.source.strip() for each in self.part.stub_cells if each.kind == "code"}
-        ours -= {"", *(each.source.strip() for each in self.part.stub_cells if each.role == "answer")}
+        """Cut an export at its cell marks.
+
+        Colab writes none, so also cut around each of the course's own cells.
+        """
+        ours = {cell.source.strip() for cell in self.part.stub_cells if cell.kind == "code"}
+        ours -= {"", *(cell.source.strip() for cell in self.part.stub_cells if cell.role == "answer")}
         cells = "".join(f"|{re.escape(text)}$" for text in sorted(ours, key=len, reverse=True))
         return re.split(rf"(?m)^((?={CELL_MARK.pattern}).*{cells})", export)
 
@@ -120,7 +134,10 @@ def _with_cells(work: Work, notebook: WantedNotebook) -> Work:
 
 
 def modules_written(notebook: Candidate, candidates: list[Candidate]) -> dict[str, Candidate]:
-    """By name, as they are once every cell has run. `%%writefile -a` may add to a file beside it."""
+    """Give the modules that the notebook writes, by name, as they are once every cell has run.
+
+    `%%writefile -a` may add to a file beside the notebook.
+    """
     home = notebook.path.removesuffix(names.base(notebook.path))
     replaced = {write.file for write in writes_in(notebook.cells) if not write.appends}
     found = {}
@@ -133,7 +150,10 @@ def modules_written(notebook: Candidate, candidates: list[Candidate]) -> dict[st
 
 
 def rewritten_modules(notebook: Candidate) -> list[str]:
-    """The files that one cell writes and a later one replaces. Only the last version is ever imported."""
+    """Find the files that one cell writes and a later one replaces.
+
+    Only the last version is ever imported.
+    """
     versions: dict[str, set[str]] = {}
     for write in writes_in(notebook.cells):
         if module_name(write.file) and not write.appends:
@@ -142,7 +162,7 @@ def rewritten_modules(notebook: Candidate) -> list[str]:
 
 
 def _unmarked(piece: str) -> str:
-    """Without the marks and the Markdown that follow a cell as comments."""
+    """Remove the cell marks and the Markdown that follow a cell as comments."""
     rows = piece.split("\n")
     while rows and rows[-1].strip()[:1] in ("", "#"):
         rows.pop()

@@ -13,28 +13,30 @@ from autograder.source.notebook import Cell
 
 @dataclass
 class Arranged:
-    # What is run, in order.
+    # These cells are run, in this order.
     code: list[Cell] = field(default_factory=list)
-    # By `grade_id`: the student's cells, and which of `code` they or a test cell are.
+    # By `grade_id`, these hold the student's cells for an answer, and where in `code` an answer or test is.
     answers: dict[str, tuple[Cell, ...]] = field(default_factory=dict)
     places: dict[str, slice] = field(default_factory=dict)
-    # What was put right. Each is a reason to doubt a loss from that place in `code` on.
+    # Each repair says what was put right, and is a reason to doubt a loss from that place in `code` on.
     repairs: list[tuple[int, str]] = field(default_factory=list)
 
     @property
     def lines(self) -> list[int]:
-        """The first of each of `code`, and the one after the last."""
+        """The first line of each cell in `code`, and the line after the last cell."""
         return first_lines(cell.source for cell in self.code)
 
 
-def arrange(course: Sequence[Cell], theirs: Sequence[Cell]) -> Arranged:
-    matched = match(course, theirs)
-    added = _added_cells(matched, theirs)
+def arrange(course: Sequence[Cell], submitted: Sequence[Cell]) -> Arranged:
+    matched = match(course, submitted)
+    added = _added_cells(matched, submitted)
     found = Arranged()
     found.code += [cell for cell in added.get(-1, ()) if cell.kind == "code"]
     moved = _moved(matched)
     for at, model in enumerate(course):
-        start, own, after = len(found.code), matched[at], added.get(at, [])
+        start = len(found.code)
+        own = matched[at]
+        after = added.get(at, [])
         found.repairs += [(start, text) for text in _repairs(model, own, moved)]
         if model.kind == "code":
             found.code += own if model.role in ("answer", "plain") else [_in_place_of(own, model)]
@@ -47,10 +49,10 @@ def arrange(course: Sequence[Cell], theirs: Sequence[Cell]) -> Arranged:
     return found
 
 
-def match(course: Sequence[Cell], theirs: Sequence[Cell]) -> list[list[Cell]]:
-    """For each of the course's cells, the student's that are copies of it."""
+def match(course: Sequence[Cell], submitted: Sequence[Cell]) -> list[list[Cell]]:
+    """Give, for each of the course's cells, the student's cells that are copies of it."""
     matched: list[list[Cell]] = [[] for _ in course]
-    left = list(theirs)
+    left = list(submitted)
 
     def by(key: Callable[[Cell], object], several: bool = False) -> None:
         waiting: dict[object, list[Cell]] = {}
@@ -86,11 +88,11 @@ def match(course: Sequence[Cell], theirs: Sequence[Cell]) -> list[list[Cell]]:
 
 
 def _in_its_gap(model: Cell, at: int, matched: list[list[Cell]], left: list[Cell]) -> list[Cell]:
-    """The first cell that can be it, between the student's copies of the cells on either side."""
+    """Find the first cell that could be `model`, between the student's copies of its neighbours."""
     above = next((own[-1].number for own in reversed(matched[:at]) if own), 0)
     below = min((own[0].number for own in matched[at:] if own and own[0].number > above), default=None)
     gap = [cell for cell in left if above < cell.number and (below is None or cell.number < below)]
-    if model.role != "answer":  # It was edited, but much of it is still there.
+    if model.role != "answer":  # The cell was edited, but much of it is still there.
         rows = set(filter(None, map(str.strip, model.source.split("\n"))))
         return [
             cell for cell in gap if 2 * len(rows & set(map(str.strip, cell.source.split("\n")))) > len(rows)
@@ -99,12 +101,12 @@ def _in_its_gap(model: Cell, at: int, matched: list[list[Cell]], left: list[Cell
     return (fitting or [cell for cell in gap if model.kind == "code" and _is_code(cell)])[:1]
 
 
-def _added_cells(matched: list[list[Cell]], theirs: Sequence[Cell]) -> dict[int, list[Cell]]:
-    """The student's other cells, by the place of the course's cell that each follows."""
+def _added_cells(matched: list[list[Cell]], submitted: Sequence[Cell]) -> dict[int, list[Cell]]:
+    """Give the student's other cells, by the place of the course's cell that each follows."""
     places = {cell.number: at for at, own in enumerate(matched) for cell in own}
     added: dict[int, list[Cell]] = {}
     last = -1
-    for cell in theirs:
+    for cell in submitted:
         if cell.number in places:
             last = places[cell.number]
         elif cell.source.strip():
@@ -113,7 +115,7 @@ def _added_cells(matched: list[list[Cell]], theirs: Sequence[Cell]) -> dict[int,
 
 
 def _moved(matched: list[list[Cell]]) -> set[int]:
-    """The numbers of the student's code cells that stand below one that the course has after them."""
+    """Give the numbers of the student's code cells that stand below one that the course has after them."""
     numbers = [cell.number for own in matched for cell in own if cell.kind == "code"]
     lowest = [*accumulate(reversed(numbers), min)][::-1]
     return {number for number, least in zip(numbers, lowest, strict=True) if number > least}
@@ -129,7 +131,8 @@ def _repairs(model: Cell, own: list[Cell], moved: set[int]) -> list[str]:
         if cell.number in moved
     ]
     if model.role == "answer":
-        texts += [f"{name} was not found."] * (not own)
+        if not own:
+            texts.append(f"{name} was not found.")
         if len({cell.source for cell in own}) > 1:
             texts.append(f"{name} is there {len(own)} times. They were run in turn.")
     if model.role in ("answer", "plain"):
@@ -153,7 +156,10 @@ def _repairs(model: Cell, own: list[Cell], moved: set[int]) -> list[str]:
 
 
 def _in_place_of(own: list[Cell], model: Cell) -> Cell:
-    """A test cell is left blank, since it is no work of the student's. Marking fills it in."""
+    """Give the course's cell to run in place of the student's copy.
+
+    A test cell is left blank, since it is not the student's work. Marking fills it in.
+    """
     source = "" if model.role == "test" else model.source
     return replace(model, source=source, number=own[0].number if own else model.number)
 

@@ -8,7 +8,7 @@ from autograder.marking.plain.messages import Account
 
 # A notebook calls this built-in name, which no source can spell, where the course has a test cell.
 RUN_TEST = "<run test cell>"
-# A test cell's `__file__`, in the folder of tests.
+# A test cell gets this file, in the folder of tests, as its `__file__`.
 CELLS_FILE = "test_cells.py"
 
 
@@ -29,7 +29,7 @@ def file_of(test: str) -> str:
 
 
 def as_mark(value: Any) -> tuple[float, bool] | None:
-    """If a test cell's last line is a number: that number, and whether it is one of NumPy's."""
+    """If the value of a test cell's last line is a number, give it and whether it is one of NumPy's."""
     kind = type(value)
     if kind is not bool and issubclass(kind, numbers.Real) and math.isfinite(value):
         return float(value), kind.__module__ == "numpy"

@@ -12,19 +12,23 @@ from autograder.source.ipython.translation import writes_in
 from autograder.source.notebook import Cell
 from autograder.source.rescue import rescued_tree
 
-# A module, and a function, class or variable at its top level.
+# A member is a module's name, with that of a function, class or variable at its top level.
 Member = tuple[str, str]
 
 
 @dataclass
 class Modules:
-    """The course decides which they are, so no file of a student's can pass for a library in a test."""
+    """The modules that students write.
 
-    # Their names, and those of the packages that hold them.
+    The course decides which they are, so no file of a student's can pass for a library in a test.
+    """
+
+    # These name the modules and the packages that hold them.
     names: frozenset[str] = frozenset()
-    # What the files beside the notebook define.
+    # The files beside the notebook define these members.
     beside: set[Member] = field(default_factory=set)
-    # By `grade_id`: what an answer cell writes, and what the rubric's `functions` gives to a test cell.
+    # By `grade_id`, these hold what an answer cell writes, and what the rubric's `functions` gives to a test
+    # cell.
     written: dict[str, set[Member]] = field(default_factory=dict)
     stated: dict[str, set[Member]] = field(default_factory=dict)
 
@@ -38,7 +42,7 @@ class Modules:
         return isinstance(node, ast.ImportFrom) and node.module in self.names
 
     def named_in(self, code: Sequence[ast.stmt], notebook: Iterable[ast.stmt]) -> set[Member]:
-        """The members that `code` names, by way of any import in the `notebook`."""
+        """Give the members that `code` names, by way of any import in the `notebook`."""
         imported = {
             imported_as(alias): alias.name
             for statement in notebook
@@ -56,8 +60,9 @@ class Modules:
 
 
 def modules_of(part: Part, cells: Iterable[Cell], public: bool) -> Modules:
-    """With `public`, as far as the stubs tell."""
-    found, names = Modules(), list(part.further_modules)
+    """Find the modules that students write. With `public`, go only by what the stubs tell."""
+    found = Modules()
+    names = list(part.further_modules)
     for module, file in part.further_modules.items():
         source = part.stub_sources[module] if public else read_text(part.secret / file)
         found.beside |= _members(module, source)

@@ -16,10 +16,10 @@ from autograder.source.state import PLOTTERS
 
 
 class Namespace(MutableMapping[str, Any]):
-    """The locals of a test cell's top level. `own` are its globals.
+    """The locals of a test cell's top level. `own` holds its globals.
 
-    What the cell assigns to a `shared` name, the student's functions see too. A `volatile` one they may
-    change. The names that answers set are the student's even if Python has a built-in of that name.
+    What the cell assigns to a `shared` name, the student's functions see too. Those functions may change a
+    `volatile` name. The names that answers set are the student's even if Python has a built-in of that name.
     """
 
     def __init__(
@@ -79,22 +79,22 @@ class Namespace(MutableMapping[str, Any]):
     def import_module(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
-        is_theirs = name in self._modules
+        is_students = name in self._modules
         # The figures are in the student's process, so a test gets the plotting library that is there.
-        if not is_theirs and name.partition(".")[0] not in PLOTTERS:
+        if not is_students and name.partition(".")[0] not in PLOTTERS:
             module = builtins.__import__(name, globals, locals, fromlist, level)
             if module is importlib and self._modules:
                 return SimpleNamespace(**vars(importlib) | {"reload": self._reload})
             return module
         module = self._session.module_named(name)
-        for each in fromlist or ():
-            is_module = f"{name}.{each}" in self._modules if is_theirs else each != "*"
-            if is_module and not hasattr(module, each):
-                self._session.module_named(f"{name}.{each}")
+        for member in fromlist or ():
+            is_module = f"{name}.{member}" in self._modules if is_students else member != "*"
+            if is_module and not hasattr(module, member):
+                self._session.module_named(f"{name}.{member}")
         return module if fromlist else self._session.module_named(name.partition(".")[0])
 
     def _reload(self, module: Any) -> Any:
-        """A student's module is reloaded where it lives."""
+        """Reload a module. A student's module is reloaded in the student's process."""
         reloader = self._session.module_named("importlib") if is_remote(module) else importlib
         return reloader.reload(module)
 

@@ -20,40 +20,40 @@ from autograder.source.rescue import rescued_tree
 
 
 def statements_of(cell: Cell) -> list[ast.stmt]:
-    """None of a cell that is not code, and what can be read of one that has a syntax error."""
+    """Give the cell's statements: none if it is not code, and those that can be read after a syntax error."""
     translated = translate_test(cell.source) if cell.role == "test" else translate(cell.source)
     return rescued_tree(translated.code).body if cell.kind == "code" else []
 
 
 def names_read(nodes: Sequence[ast.AST]) -> set[str]:
-    """At the top level, or as a function's globals."""
+    """Give the names that the nodes read, at the top level or as a function's globals."""
     found = set()
     for node in nodes:
         loaded = {
-            each.id
-            for each in ast.walk(node)
-            if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Store)
+            inner.id
+            for inner in ast.walk(node)
+            if isinstance(inner, ast.Name) and not isinstance(inner.ctx, ast.Store)
         }
         loaded |= {
-            each.target.id
-            for each in ast.walk(node)
-            if isinstance(each, ast.AugAssign) and isinstance(each.target, ast.Name)
+            inner.target.id
+            for inner in ast.walk(node)
+            if isinstance(inner, ast.AugAssign) and isinstance(inner.target, ast.Name)
         }
         found |= loaded - (local_names(node) if isinstance(node, FUNCTIONS) else set())
     return found
 
 
 def globals_of(nodes: Sequence[ast.stmt]) -> tuple[set[str], set[str]]:
-    """The names that the functions among these read, and those that they declare `global`."""
+    """Give the names that the functions among these nodes read, and those that they declare `global`."""
     functions = [
-        each for node in nodes for each in ast.walk(node) if isinstance(each, (*FUNCTIONS, ast.Lambda))
+        inner for node in nodes for inner in ast.walk(node) if isinstance(inner, (*FUNCTIONS, ast.Lambda))
     ]
     declared = {
         name
         for node in nodes
-        for each in ast.walk(node)
-        if isinstance(each, ast.Global)
-        for name in each.names
+        for inner in ast.walk(node)
+        if isinstance(inner, ast.Global)
+        for name in inner.names
     }
     return names_read(functions) | declared, declared
 
@@ -65,7 +65,7 @@ class EarlierStatement:
     node: ast.stmt
     own: bool
     names: set[str]
-    # The test cell that it is in, if it changes one of the student's names.
+    # If the statement changes one of the student's names, this names the test cell that it is in.
     changes_in: str = ""
 
 
@@ -89,21 +89,16 @@ class Outline:
         self.answered = set_by([node for at in self._answers for node in self.statements[at]])
 
     def steps_before(self, test: str) -> list[EarlierStatement]:
-        """What the test needs of the cells above it, in their order."""
-        wanted, steps = names_read(self.statements[self.tests[test]]), []
+        """Give the statements that the test needs from the cells above it, in their order."""
+        wanted = names_read(self.statements[self.tests[test]])
+        steps = []
         for cell, node in reversed(list(self._above(self.tests[test]))):
             names = self._touched_by(node, cell)
             own = cell.role == "test" or self._is_trusted(node, cell)
             if own and (names & wanted or "*" in names):
                 wanted |= names_read([node])
-                steps.append(
-                    EarlierStatement(
-                        node,
-                        True,
-                        names,
-                        cell.grade_id * bool(cell.role == "test" and names & self._in_program),
-                    )
-                )
+                changes_in = cell.grade_id if cell.role == "test" and names & self._in_program else ""
+                steps.append(EarlierStatement(node, True, names, changes_in))
             elif not own:
                 # Calling a library's function does not make that library the student's.
                 names -= self.imported - set(bound_by(node))
@@ -112,24 +107,30 @@ class Outline:
         return steps[::-1]
 
     def tested_by(self, test: str) -> list[str]:
-        """The answer cells that it is about: those just above it, unless it names what others define."""
+        """Give the answer cells that the test is about.
+
+        They are the ones just above it, unless it names what other answers define.
+        """
         at = self.tests[test]
-        above = [each for each in self._answers if each < at]
-        last_test = max((each for each in self.tests.values() if above and each < above[-1]), default=-1)
-        nearest = [each for each in above if each > last_test]
+        above = [answer for answer in self._answers if answer < at]
+        last_test = max((other for other in self.tests.values() if above and other < above[-1]), default=-1)
+        nearest = [answer for answer in above if answer > last_test]
         read = names_read(
             [*self.statements[at], *(step.node for step in self.steps_before(test) if step.own)]
         )
-        named = [each for each in above if (set_by(self.statements[each]) - self.imported) & read]
+        named = [answer for answer in above if (set_by(self.statements[answer]) - self.imported) & read]
         members, written = self._members_named[test], self.modules.written
         named = [at for at in above if at in named or members & written.get(self.cells[at].grade_id, set())]
-        chosen = [each for each in named if each in nearest] or named or nearest
+        chosen = [answer for answer in named if answer in nearest] or named or nearest
         if members & self.modules.beside and (not named or self._first_named_by(test)):
             chosen = [at for at in named if at in nearest]
-        return [self.cells[each].grade_id for each in chosen]
+        return [self.cells[answer].grade_id for answer in chosen]
 
     def members_tested_by(self, test: str) -> set[Member]:
-        """What it is about in the student's modules. Names that an earlier test is about come second."""
+        """Give what the test is about in the student's modules.
+
+        Names that an earlier test is about come second.
+        """
         cells = self.tested_by(test)
         beside = self._first_named_by(test)
         if not beside and not cells:
@@ -143,7 +144,10 @@ class Outline:
 
     @cached_property
     def _members_named(self) -> dict[str, set[Member]]:
-        """By test cell. One without points charges for nothing."""
+        """The members that each test cell names.
+
+        A cell without points charges for nothing, so it gets none.
+        """
         named: dict[str, set[Member]] = {test: set() for test in self.tests}
         for test, at in self.tests.items():
             if self.modules.names and self.cells[at].nbgrader.get("points"):
@@ -155,13 +159,13 @@ class Outline:
         return [other for other, at in self.tests.items() if at < self.tests[test]]
 
     def hidden_in(self, test: str) -> list[ast.stmt]:
-        """The statements of a test cell that students cannot see."""
+        """Give the statements of a test cell that students cannot see."""
         cell = self.cells[self.tests[test]]
         rows, visible = cell.source.split("\n"), set(student_source(cell).split("\n"))
         return [node for node in self.statements[self.tests[test]] if rows[node.lineno - 1] not in visible]
 
     def without_checks(self, test: str) -> list[ast.stmt]:
-        """A test cell's statements, but for those that call anything of the answers'."""
+        """Give a test cell's statements, except those that call anything that the answers define."""
         statements = self.statements[self.tests[test]]
         calling = [
             statement
@@ -171,8 +175,10 @@ class Outline:
         ]
         # The students' copy may not show what an answer defines, but then no cell does.
         undefined = names_read(self._everything) - set_by(self._everything) - vars(builtins).keys()
-        theirs = (self.answered - self.imported) | undefined | {name for _, name in self.modules.members}
-        checks = self._calls.reaching(theirs, calling)
+        student_names = (
+            (self.answered - self.imported) | undefined | {name for _, name in self.modules.members}
+        )
+        checks = self._calls.reaching(student_names, calling)
         return [statement for statement in statements if statement not in checks]
 
     @cached_property
@@ -185,15 +191,18 @@ class Outline:
     @cached_property
     def provided(self) -> set[str]:
         """The course's own names, on which no answer has a bearing."""
-        theirs = set_by([node for at in self._answers for node in self._to_write(at)])
-        uses = [(names_read([each]), set_by([each])) for each in self.program]
-        while more := {name for read, bound in uses if read & theirs for name in bound} - theirs:
-            theirs |= more
-        return self._in_program - theirs
+        affected = set_by([node for at in self._answers for node in self._to_write(at)])
+        uses = [(names_read([node]), set_by([node])) for node in self.program]
+        while more := {name for read, bound in uses if read & affected for name in bound} - affected:
+            affected |= more
+        return self._in_program - affected
 
     @cached_property
     def bound(self) -> set[str]:
-        """The names that it assigns or defines. A loop's variable is anybody's, and so is a library."""
+        """The names that the program assigns or defines.
+
+        Loop variables and libraries are anybody's to use, so they are left out.
+        """
         return {name for node in self.program for name in bound_by(node)} - self.imported
 
     def has(self, statement: ast.stmt) -> bool:
@@ -204,7 +213,7 @@ class Outline:
         return {ast.dump(node) for nodes in self.statements for node in nodes}
 
     def _to_write(self, at: int) -> list[ast.stmt]:
-        """An answer's statements, but for those that students are given with it."""
+        """Give an answer's statements, except those that students are given with it."""
         stub = replace(self.cells[at], source=student_source(self.cells[at]))
         given = set(map(ast.dump, statements_of(stub)))
         return [node for node in self.statements[at] if ast.dump(node) not in given]
@@ -220,9 +229,9 @@ class Outline:
         # `assert stack.pop() == 3` changes the test's own stack. The student's names are left to plain
         # statements, since running another test's checks again would charge this one for them.
         called = {
-            each.value.id
-            for each in ast.walk(node)
-            if isinstance(each, ast.Attribute) and isinstance(each.value, ast.Name)
+            inner.value.id
+            for inner in ast.walk(node)
+            if isinstance(inner, ast.Attribute) and isinstance(inner.value, ast.Name)
         }
         called |= (passed := passed_to(self.answered - self.imported, node))
         plain = isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr)
@@ -236,19 +245,22 @@ class Outline:
         )
 
     def _is_trusted(self, node: ast.stmt, cell: Cell) -> bool:
-        """The test has its own copy of libraries, and of the course's helpers that answers do not use."""
+        """Say whether the test runs this statement for itself.
+
+        It has its own copy of libraries, and of the course's helpers that answers do not use.
+        """
         if self.modules.is_imported_by(node):
             return False
         if isinstance(node, IMPORTS):
             modules = (
                 re.findall(r"\w+", node.module or "")[:1]
                 if isinstance(node, ast.ImportFrom)
-                else [each.name.partition(".")[0] for each in node.names]
+                else [alias.name.partition(".")[0] for alias in node.names]
             )
             if self._given.isdisjoint(modules):
                 # Where the import is the whole answer, it is for the student to write.
                 return cell.role != "answer" or not all(
-                    isinstance(each, IMPORTS) for each in statements_of(cell)
+                    isinstance(statement, IMPORTS) for statement in statements_of(cell)
                 )
         elif cell.role != "locked" or not isinstance(node, FUNCTIONS) or globals_of([node])[1]:
             return False

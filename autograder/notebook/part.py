@@ -69,7 +69,7 @@ class NotebookPart(Part):
         return {self.name: f"{self.name}.ipynb"} | self._modules_beside()
 
     def _modules_beside(self) -> dict[str, str]:
-        """Give those that the rubric lists, and those in `secret` that the course's own cells import."""
+        """Give the modules that the rubric lists, and those in `secret` that the course's cells import."""
         found = self._files_of(self.rubric.modules)
         cells = [cell for cell in self.reference_cells if cell.kind == "code"]
         ours = "\n".join(cell.source for cell in cells if cell.role != "answer")
@@ -78,7 +78,7 @@ class NotebookPart(Part):
             is_given = (self.public / file).exists() and not has_markers(self.secret / file)
             if (self.secret / file).is_file() and not is_given and not file.startswith("hidden/"):
                 found[name] = file
-        # Such a file is only left over from a run of the notebook.
+        # A file that the cells write is only left over from a run of the notebook.
         written = {write.file for write in writes_in(cell.source for cell in cells) if not write.appends}
         return {name: file for name, file in found.items() if file not in written and name != self.name}
 
@@ -170,7 +170,7 @@ class NotebookPart(Part):
         return {self.stub.name: json.dumps(saved, indent=1).encode()} | modules
 
     def as_python(self, text: str) -> str:
-        """A cell may have magics, and a stub's cell may not even compile."""
+        """Turn a cell into plain Python. It may have magics, and a stub's cell may not even compile."""
         return read_python("", translate(text).code)[0].code
 
     def is_cell(self, piece: str) -> bool:
@@ -181,7 +181,7 @@ class NotebookPart(Part):
 
 
 def _rubric_table(public: Path, reference: Path) -> dict[str, Any]:
-    """The cells' points count, whether or not `stubs` has written them to rubric.toml yet."""
+    """Give the rubric with the cells' points, whether or not `stubs` has written them to rubric.toml yet."""
     written = read_table(public / "rubric.toml") if (public / "rubric.toml").exists() else {}
     return rubric_table(reference, course_cells(read_text(reference), reference), written)
 

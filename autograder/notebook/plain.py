@@ -52,7 +52,7 @@ class PlainCells(PlainRun):
         return [self._as_in_jupyter(question)[question.item.id] for question in questions]
 
     def alone(self, question: Question) -> Verdict:
-        """Jupyter's verdict, unless the student owes a loss to what an earlier test or hidden code left."""
+        """Give Jupyter's verdict, unless what an earlier test or hidden code left behind caused the loss."""
         verdicts = self._as_in_jupyter(question)
         verdict = verdicts[question.item.id]
         failed = {
@@ -78,7 +78,10 @@ class PlainCells(PlainRun):
         return self._runs[-1][1]
 
     def _stopped(self, question: Question) -> set[str]:
-        """The cells that had to be set aside in the run apart. Waiting for them again would show nothing."""
+        """Give the cells that had to be set aside in the run apart.
+
+        Waiting for them again would show nothing.
+        """
         program = question.program
         kept = {(program.main, statement.number) for statement in program.statements[program.main]}
         return {
@@ -88,7 +91,7 @@ class PlainCells(PlainRun):
         }
 
     def _above(self, question: Question, cut_at: Question) -> tuple[Any, ...]:
-        """All that can bear on the verdict of `cut_at`, in the run for `question`."""
+        """Give all that can bear on the verdict of `cut_at`, in the run for `question`."""
         program = question.program.before(self._line(cut_at))
         statements = program.without(program.test_cells).statements
         return statements, program.stand_ins, program.files, question.seed, question.explains
@@ -97,7 +100,10 @@ class PlainCells(PlainRun):
         return question.program.cells[question.item.id].start
 
     def _run(self, question: Question, unchecked: Collection[str], clashes: set[str]) -> Verdicts:
-        """The cells above that are `unchecked` make no call of the student's code, and get no verdict."""
+        """Run the notebook down to the question's cell.
+
+        The `unchecked` cells above it make no call of the student's code, and get no verdict.
+        """
         items = {item.id: item for item in self.tests.part.items_of("code") if self.tests.cases[item.id]}
         judged = [
             test
@@ -124,7 +130,7 @@ class PlainCells(PlainRun):
             answer = session.conversation.request("run beside", (self.CHILD, "verdicts"))
             ended = session.conversation.checked(answer, dict[str, CellEnding])
         asked = [question._replace(item=items[test], case=self._case(test)) for test in judged]
-        return {each.item.id: self._verdict(each, trial, ended.get(each.item.id)) for each in asked}
+        return {query.item.id: self._verdict(query, trial, ended.get(query.item.id)) for query in asked}
 
     def _case(self, test: str) -> Case:
         return self.tests.cases[test][0]
@@ -165,22 +171,25 @@ class PlainCells(PlainRun):
         return Verdict("passed" if share == 1 else "failed", seconds, share, doubts=unclear)
 
     def _clashes(self, question: Question) -> set[str]:
-        """The student's names that hidden code binds by chance, as `for n in` does."""
-        program, tests = question.program, [*self._outline.tests_above(question.item.id), question.item.id]
+        """Give the student's names that hidden code binds by chance, as `for n in` does."""
+        program = question.program
+        tests = [*self._outline.tests_above(question.item.id), question.item.id]
         own = [node for where, node in program.nodes.items() if where[0] == program.main]
-        theirs = set_by([node for node in own if node.lineno < self._line(question)])
+        student_names = set_by([node for node in own if node.lineno < self._line(question)])
         hidden = {
             name for test in tests for node in self._outline.hidden_in(test) for name in _assigned(node)
         }
-        # What the reference's functions read, a test sets for them on purpose.
-        return (hidden & theirs) - globals_of(self._outline.program)[0] - self._outline.imported
+        # A test sets the names that the reference's functions read on purpose.
+        return (hidden & student_names) - globals_of(self._outline.program)[0] - self._outline.imported
 
     def _renamed(self, statements: list[ast.stmt], test: str, clashes: set[str]) -> list[ast.stmt]:
-        """A copy in which hidden code has its own variable for each of the `clashes` that it binds."""
-        hidden, copies, bound = self._outline.hidden_in(test), [], set[str]()
+        """Make a copy in which hidden code has its own variable for each of the `clashes` that it binds."""
+        hidden = self._outline.hidden_in(test)
+        copies = []
+        bound = set[str]()
         for statement in statements:
             new = (_assigned(statement) & clashes) - bound if statement in hidden else set()
-            # It starts with the student's value, since the statement may read that first.
+            # The new variable starts with the student's value, since the statement may read that first.
             copies += [ast.parse(f"{_own(name)} = globals().get({name!r})").body[0] for name in sorted(new)]
             bound |= new
             copies.append(statement := copy.deepcopy(statement))
@@ -196,7 +205,7 @@ def _own(name: str) -> str:
 
 
 def _assigned(statement: ast.stmt) -> set[str]:
-    """Not by `name = None`, which takes a name away on purpose."""
+    """Give the names that the statement binds, except by `name = None`, which takes one away on purpose."""
     match statement:
         case ast.Assign(value=ast.Constant(None)):
             return set()

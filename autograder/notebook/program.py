@@ -24,7 +24,7 @@ class CellRun(NamedTuple):
 
 
 def with_visible_tests(program: Program, part: NotebookPart) -> Program:
-    """What students can see of each test cell runs whole, as it did when they worked."""
+    """Add the visible part of each test cell. It runs whole, as it did when the student worked."""
     outline = part.outline(public=True)
     tree = program.trees[program.main]
     runs = {}
@@ -32,7 +32,7 @@ def with_visible_tests(program: Program, part: NotebookPart) -> Program:
         line, statements = program.cells[test].start, outline.statements[at]
         forms = (packed(outline, test, statements), packed(outline, test, outline.without_checks(test)))
         runs[test] = [CellRun(call_of(RUN_TEST, line, test, form), program.load_seconds) for form in forms]
-        # The tree gets them too, so that call graphs see what they define and use.
+        # The tree gets the statements too, so that call graphs see what they define and use.
         for statement in copy.deepcopy(statements):
             put_on_line(statement, line)
             tree.body.append(statement)
@@ -41,7 +41,10 @@ def with_visible_tests(program: Program, part: NotebookPart) -> Program:
 
 
 def with_test_cells(program: Program, runs: Mapping[str, Sequence[CellRun]]) -> Program:
-    """In place of any that it has. Each cell has its whole form, then one for when that is set aside."""
+    """Put these test cells in place of any that the program has.
+
+    Each cell has its whole form, and then a shorter one for when that is set aside.
+    """
     statements = program.without(program.test_cells).statements
     nodes = {where: node for where, node in program.nodes.items() if where not in program.test_cells}
     seconds, added = {}, []
@@ -58,12 +61,12 @@ def with_test_cells(program: Program, runs: Mapping[str, Sequence[CellRun]]) -> 
 
 
 def place_of_test(program: Program, test: str) -> Where:
-    """Of its whole form. The numbers are negative, so that none is one of the student's."""
+    """Give the place of a test cell's whole form. Its number is negative, so it is never the student's."""
     return program.main, -2 * program.cells[test].start
 
 
 def packed(outline: Outline, test: str, statements: Sequence[ast.stmt]) -> bytes:
-    """Some statements of a test cell, as `child.cells.run_test` takes them."""
+    """Pack some statements of a test cell in the form that `child.cells.run_test` takes."""
     text, file = outline.cells[outline.tests[test]].source, file_of(test)
     statements = [copy.copy(statement) for statement in statements]
     if statements:

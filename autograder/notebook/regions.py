@@ -17,7 +17,10 @@ _MARKERS = {
 
 
 def replace_regions(lines: list[str], kind: str, replacement: Callable[[list[str]], list[str]]) -> list[str]:
-    """`replacement` gets each region's lines, with its two markers. Raises ValueError."""
+    """Replace each region with what `replacement` makes of its lines, which include its two markers.
+
+    Raise ValueError if a region is never closed.
+    """
     kept: list[str] = []
     region: list[str] = []
     for line in lines:
@@ -42,7 +45,7 @@ def without_regions(lines: list[str], kind: str) -> list[str]:
 
 
 def regions_in(lines: list[str], kind: str) -> list[str]:
-    """The text of each, without its markers."""
+    """Give the text of each region of this kind, without its markers."""
     found = []
 
     def take(region: list[str]) -> list[str]:

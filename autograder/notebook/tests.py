@@ -39,7 +39,7 @@ from autograder.source.ipython.translation import translate_test
 from autograder.source.state import names_in
 from autograder.words import same_start
 
-# The attribute of an exception that holds its `TestLine`.
+# An exception holds its `TestLine` in this attribute.
 TEST_LINE = "_test_line_"
 
 _FILE = "<test cell>"
@@ -54,7 +54,7 @@ class PartialCredit(AssertionError):
 
 
 def last_line_mark(number: float, is_numpy: bool, item: Item) -> tuple[Fraction, tuple[Doubt, ...]]:
-    """The share that a cell earns by ending in this number, and any reason for a person to look."""
+    """Give the share that a cell earns by ending in this number, and any reason for a person to look."""
     mark = Fraction(str(number))
     if mark >= item.max or not item.max:
         return Fraction(1), ()
@@ -86,13 +86,13 @@ class CellTests(Tests):
         }
         self.members = {test: outline.members_tested_by(test) for test in self.tested}
         if "numpy" in self.libraries.packages and "random" in self.names:
-            # Its generator is shared only if it is there from the start.
+            # NumPy's generator is shared only if it is there from the start.
             with contextlib.suppress(ImportError):
                 importlib.import_module("numpy.random")
         self._tests: dict[Case, _TestCell] = {}
 
     def _read_trees(self) -> list[ast.Module]:
-        """What a test cell may run for itself: any import, and all but the students' cells."""
+        """Give the code that a test cell may run for itself: any import, and all but the students' cells."""
         outline = self.outline
         statements = [
             node
@@ -185,7 +185,7 @@ class CellTests(Tests):
 
     def _run(self, case: Case, session: Session, seed: int, hear: Listener) -> None:
         self.used_work = True
-        shared = self._their_modules(session) | {NOTEBOOK}
+        shared = self._student_modules(session) | {NOTEBOOK}
         imports = TestImports(self.part, self.part.public, lambda: session, shared, self.folder)
         imports.scratch = session.conversation.child.folder.root
         test, names = self._tests[case], self._namespace(session, case.name)
@@ -213,25 +213,29 @@ class CellTests(Tests):
         if not self.public:  # The student's code must not get at a test's variable by naming it.
             ours, declared, defined = self._in_reference
             read = ours | (read & (defined | self._arguments(session.program, test)))
-        return Namespace(session, read, declared, self.outline, self._their_modules(session))
+        return Namespace(session, read, declared, self.outline, self._student_modules(session))
 
     def _arguments(self, program: Program, test: str) -> set[str]:
-        """The variables that a test hands to the answers are no secret, and an answer may read one by a slip.
+        """Give the variables that the test passes to the answers.
 
-        Hidden code must not overwrite a variable of the student's own.
+        They are no secret, and an answer may read one by mistake. But hidden code must not overwrite a
+        variable of the student's own.
         """
         statements = self.outline.statements[self.outline.tests[test]]
         passed = {name for node in statements for name in passed_to(self.outline.answered, node)}
         hidden = self.outline.hidden_in(test)
         visible = set_by([node for node in statements if node not in hidden])
         line = program.cells[test].start
-        theirs = [
+        student_nodes = [
             node for where, node in program.nodes.items() if where[0] == NOTEBOOK and node.lineno < line
         ]
-        return passed - (set_by(theirs) - visible)
+        return passed - (set_by(student_nodes) - visible)
 
-    def _their_modules(self, session: Session) -> frozenset[str]:
-        """A handout may not tell what an answer cell is to write, so there any module of theirs will do."""
+    def _student_modules(self, session: Session) -> frozenset[str]:
+        """Give the names of the student's modules.
+
+        A handout may not tell what an answer cell is to write, so there any of the student's modules counts.
+        """
         found = session.program.sources.keys() - {NOTEBOOK} if self.public else set()
         return self.outline.modules.names | found
 
@@ -242,7 +246,7 @@ class CellTests(Tests):
 
 @functools.lru_cache(maxsize=2)
 def _globals_in(tree: ast.Module) -> tuple[set[str], set[str]]:
-    """Each of a notebook's test cells asks."""
+    """Give `globals_of` the tree. The result is cached, since each of a notebook's test cells asks for it."""
     return globals_of(tree.body)
 
 
@@ -251,7 +255,8 @@ class _TestCell:
         at = outline.tests[item.id]
         cell, nodes = outline.cells[at], outline.statements[at]
         self._item, self._rows = item, cell.source.split("\n")
-        self.names, self.unclear = names_in(nodes), ""
+        self.names = names_in(nodes)
+        self.unclear = ""
         visible = student_source(cell).split("\n")
         self._visible = set(visible)
         self._rows_before_hidden = same_start(self._rows, visible)
@@ -273,7 +278,7 @@ class _TestCell:
         self.description = " ".join((said or f"The test cell {item.id}").partition("\n\n")[0].split())
 
     def catch_up(self, names: Namespace, program: Program) -> None:
-        """Make again what it needs of the cells above it."""
+        """Run again the statements that this cell needs from the cells above it."""
         for code, step in self._before:
             if code and not _has_run(step, program):
                 with contextlib.suppress(Exception):  # That is the other cell's failure.
@@ -315,7 +320,10 @@ class _TestCell:
 
 
 def _has_run(step: EarlierStatement, program: Program) -> bool:
-    """Among the student's cells, as all that is visible has. It must not change their names twice."""
+    """Say whether the step has run among the student's cells, as all visible code has.
+
+    It must not change the student's names twice.
+    """
     lines = program.cells.get(step.changes_in, range(0))
     kept = (node for node in program.trees[NOTEBOOK].body if node.lineno in lines)
     return bool(lines) and ast.dump(step.node) in map(ast.dump, kept)

@@ -13,13 +13,13 @@ from autograder.source.ipython.magics import RUN_THEIR_BODY
 from autograder.source.ipython.translation import CELL_MAGIC, translate_test
 from autograder.source.notebook import Cell
 
-# A line's number, and what is wrong with it.
+# A finding is a line's number, and what is wrong with that line.
 _Finding = tuple[int, str]
 
 _USE_PYTHON = "Write it in plain Python, with `assert` for each check."
 # `%%python` has a process of its own, and `%%ipytest` only defines the tests that pytest would run.
 _RUN_IN_THE_NOTEBOOK = RUN_THEIR_BODY - {"python", "python3", "ipytest"}
-# In any case of letters. What follows it tells a directive from prose.
+# This matches in upper or lower case. What follows the word tells a directive from prose.
 _AUTOTEST = re.compile(r"#[#\s]*(?:hashed[\s_-]*)?auto[ _-]?tests?\b[\s:]*(.*)", re.IGNORECASE)
 # These leave nothing behind that later code needs, but they run code or judge it.
 _MAY_CHECK = re.compile(
@@ -32,7 +32,7 @@ _RUNS_ELSEWHERE = re.compile(r"ipytest\.run|.*\.run_cell(?:_magic)?")
 
 
 def why_not_run(cell: Cell, public: bool = False) -> str:
-    """The line and the fix, or nothing for a sound cell. A `public` cell has lost its hidden tests."""
+    """Give the line and the fix, or "" for a sound cell. A `public` cell has lost its hidden tests."""
     if cell.role != "test" or not cell.nbgrader.get("points"):
         return ""
     code = translate_test(cell.source).code
@@ -55,7 +55,10 @@ def _autotests(source: str) -> Iterator[_Finding]:
 
 
 def _looks_like_code(text: str) -> bool:
-    """A word or a number is Python too, as in "# Autotest 2"."""
+    """Say whether the text is code.
+
+    Parsing is not enough, since a word or a number is Python too, as in "# Autotest 2".
+    """
     signs = (ast.Call, ast.Subscript, ast.Attribute, ast.Compare)
     return not find_problem(text) and any(isinstance(node, signs) for node in ast.walk(parse(text)))
 
@@ -92,7 +95,7 @@ def _nothing_to_fail(statements: list[ast.stmt]) -> Iterator[_Finding]:
 
 
 def _is_idle(statement: ast.stmt) -> bool:
-    """Whether it does the same whatever the student wrote."""
+    """Say whether the statement does the same whatever the student wrote."""
     if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
         # A decorator may call what it is given, and a class's own statements are run at once.
         decorators = map(ast.unparse, statement.decorator_list)

@@ -19,9 +19,10 @@ class TestCellRunner(Extension):
 
 
 def run_test(name: str, packed: bytes) -> list[BaseException] | None:
-    """Give what its statements raised. The rest still run, since one may undo an earlier one's patch.
+    """Run a test cell, and give the exceptions that its statements raised.
 
-    A cell is run only once, so that a shorter form can follow in case the whole has to be set aside.
+    The statements after an exception still run, since one may undo an earlier one's patch. A cell is run only
+    once, so that a shorter form can follow in case the whole has to be set aside.
     """
     if name in _tested:
         return None

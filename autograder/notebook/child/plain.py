@@ -1,4 +1,4 @@
-"""Running a whole test cell in the notebook's own names. The worker imports none of this."""
+"""Running a whole test cell in the notebook's own namespace. The worker imports none of this."""
 
 import marshal
 import sys
@@ -21,7 +21,8 @@ _ended: dict[str, CellEnding] = {}
 def run(work: ChildWork, name: str, packed: bytes, settings: bytes) -> None:
     folder, sources, forbidden, explains = marshal.loads(settings)
     _prepare(Path(tempfile.gettempdir(), folder), sources)
-    kernel, start = ipython.kernel(), process_time()
+    kernel = ipython.kernel()
+    start = process_time()
     endings.begin_test()
     work.top.banned = forbidden
     try:
@@ -40,7 +41,7 @@ def run(work: ChildWork, name: str, packed: bytes, settings: bytes) -> None:
 
 
 def _prepare(tests: Path, sources: dict[str, str]) -> None:
-    """A test cell finds the files in the folder of tests, and the student's source."""
+    """Let a test cell find the files in the folder of tests, and the student's source."""
     if str(tests) not in sys.path:
         sys.path.append(str(tests))
     vars(sys.modules["__main__"])["__file__"] = str(tests / CELLS_FILE)
