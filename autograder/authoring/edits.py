@@ -11,12 +11,12 @@ CONSTANTS = ("None", "True", "False", "0", "1", "''", "[]", "{}", "set()", FIRST
 
 
 def answering(source: str, item: Item, constant: str) -> str:
-    """Each of the item's functions does nothing but return `constant`."""
+    """Make each of the item's functions do nothing but return `constant`."""
     tree = ast.parse(source)
     for name, node in _owned(tree, item):
         if isinstance(node, FUNCTIONS):
-            arguments = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
-            first = next((each for each in arguments if each not in ("self", "cls")), "None")
+            arguments = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+            first = next((argument for argument in arguments if argument not in ("self", "cls")), "None")
             value = first if constant == FIRST_ARGUMENT else constant
             node.body = ast.parse("pass" if name.endswith(".__init__") else f"return {value}").body
         elif isinstance(node, ast.Assign | ast.AnnAssign):
@@ -25,7 +25,7 @@ def answering(source: str, item: Item, constant: str) -> str:
 
 
 def unwritten(source: str, item: Item, stub: str) -> str:
-    """The item is as the stub has it."""
+    """Put the item back as the stub has it."""
     tree, given = ast.parse(source), named_statements(ast.parse(stub))
     own = {
         node: given.get(name, ast.Pass())
@@ -40,7 +40,10 @@ def unwritten(source: str, item: Item, stub: str) -> str:
 
 
 def broken(source: str, item: Item) -> str:
-    """The item's functions raise. An `__init__` first sets its attributes, since no stand-in knows them."""
+    """Make the item's functions raise an exception.
+
+    An `__init__` first sets its attributes, since no stand-in knows them.
+    """
     tree = ast.parse(source)
     for name, node in _owned(tree, item):
         if isinstance(node, FUNCTIONS):

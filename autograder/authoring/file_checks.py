@@ -22,7 +22,7 @@ from autograder.source.ipython.translation import translate
 
 
 def check_files(part: Part) -> list[str]:
-    """Raises UserError for a file that cannot be read at all."""
+    """Give what is wrong with the part's files. Raise UserError for a file that cannot be read at all."""
     if not part.has_code:
         return []
     part.check_given_sizes()
@@ -79,9 +79,9 @@ def _signatures_in(path: Path, solution: Path, owned: set[str]) -> Iterator[str]
         if name not in stub and name in owned and isinstance(node, FUNCTIONS):
             yield f"{path}: {_spelled(name, node)} is marked, but is not in the stub. Add it."
     for name, node in stub.items():
-        ours = _spelled(name, reference[name]) if name in reference else f"no {name}"
-        if (theirs := _spelled(name, node)) != ours:
-            yield f"{path}:{node.lineno}: it has {theirs}, but the reference has {ours}. Match them."
+        in_reference = _spelled(name, reference[name]) if name in reference else f"no {name}"
+        if (in_stub := _spelled(name, node)) != in_reference:
+            yield f"{path}:{node.lineno}: it has {in_stub}, but the reference has {in_reference}. Match them."
 
 
 def _spelled(name: str, node: ast.stmt) -> str:
@@ -89,7 +89,8 @@ def _spelled(name: str, node: ast.stmt) -> str:
 
 
 def _rubric(part: Part) -> Iterator[str]:
-    path, defined = part.public / "rubric.toml", dict[str, ast.stmt]()
+    path = part.public / "rubric.toml"
+    defined: dict[str, ast.stmt] = {}
     for piece, text in part.read_solution(part.reference).items():
         found = named_statements(parse(part.as_python(text)))
         elsewhere = {name for module in part.modules if module != piece for name in part.owned_in(module)}
@@ -111,9 +112,10 @@ def _rubric(part: Part) -> Iterator[str]:
 
 
 def _taken(name: str, node: Function) -> list[str]:
-    """The parameters as a rubric lists them, without self."""
+    """Give the parameters as a rubric lists them, without self."""
     bound = "." in name and "staticmethod" not in map(ast.unparse, node.decorator_list)
-    return listed_parameters(node)[bound:]
+    parameters = listed_parameters(node)
+    return parameters[1:] if bound else parameters
 
 
 def _faults(part: Part) -> Iterator[str]:

@@ -15,7 +15,7 @@ from autograder.files import files_under, read_text
 
 
 class PublicFiles(NamedTuple):
-    # Both go by the path in the course.
+    # Both fields name a file by its path in the course.
     files: dict[str, bytes]
     left_out: tuple[str, ...]
 
@@ -43,7 +43,7 @@ def public_files(course: Course, parts: Sequence[Part]) -> PublicFiles:
         ):
             left_out.append(inside)
         elif path in rubrics:
-            # Written anew, since its comments are the staff's notes to each other.
+            # The rubric is written afresh, since its comments are the staff's notes to each other.
             files[inside] = rubric_text(read_table(path)).encode()
         else:
             files[inside] = _without_outputs(path) if path.suffix == ".ipynb" else path.read_bytes()
@@ -51,7 +51,10 @@ def public_files(course: Course, parts: Sequence[Part]) -> PublicFiles:
 
 
 def _without_outputs(path: Path) -> bytes:
-    """Staff may have run a lesson on the reference, and its outputs would show the answers."""
+    """Give the notebook without outputs.
+
+    Staff may have run a lesson on the reference, and its outputs would show the answers.
+    """
     try:
         notebook = json.loads(read_text(path))
         notebook["metadata"].pop("widgets", None)

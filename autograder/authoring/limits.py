@@ -14,7 +14,7 @@ from autograder.marking.marker import Marker
 
 
 def fitted_rubrics(course: Course, name: str) -> dict[str, bytes]:
-    """By path in the course, each rubric that does not yet give the limits that `grade` would apply."""
+    """Give new text for each rubric that lacks the limits that `grade` would apply, by path in the course."""
     rubrics = {}
     for part in course.parts(name):
         if all(item.states_limits for item in part.items_of("code")):

@@ -57,14 +57,14 @@ _NEVER_RUN = ("annotation", "returns", "type_params")
 @dataclass(frozen=True)
 class Mutant:
     line: int
-    # The function or `Class.method`. Empty at the top level.
+    # The change is in this function or `Class.method`. The name is empty at the top level.
     within: str
-    # The statement, or the first line of a block, before and after.
+    # These show the statement, or the first line of a block, before and after the change.
     old: str
     new: str
-    # Tells apart the same change to statements that read the same.
+    # This number tells apart the same change to statements that read the same.
     nth: int
-    # The module or cell with that change, and its name.
+    # These are the text of the module or cell with that change, and its name.
     source: str
     piece: str
 
@@ -74,11 +74,14 @@ def mutants(reference: ast.Module, stub: ast.Module, piece: str) -> list[Mutant]
     roots = [
         (name, node) for name, node in _outside_functions(reference) if (name, ast.dump(node)) not in given
     ]
-    found, seen, counts = [], {ast.unparse(reference)}, Counter[tuple[str, str, str]]()
+    found = []
+    seen = {ast.unparse(reference)}
+    counts = Counter[tuple[str, str, str]]()
     for within, root in roots:
         for statement, node, changed in _changes(root, root):
             old = heading(statement)
-            # Changed in place and put back, which spares a copy of the whole tree for each mutant.
+            # The node is changed in place and put back, which spares a copy of the whole tree for each
+            # mutant.
             kind, fields = node.__class__, node.__dict__
             node.__class__, node.__dict__ = changed.__class__, fields | changed.__dict__
             new, source = heading(statement), ast.unparse(reference)
@@ -90,7 +93,7 @@ def mutants(reference: ast.Module, stub: ast.Module, piece: str) -> list[Mutant]
                 found.append(
                     Mutant(statement.lineno, within, old, new, counts[within, old, new], source, piece)
                 )
-    return sorted(found, key=lambda each: each.line)
+    return sorted(found, key=lambda mutant: mutant.line)
 
 
 def _outside_functions(scope: ast.Module | ast.ClassDef, prefix: str = "") -> Iterator[tuple[str, ast.stmt]]:
@@ -102,7 +105,7 @@ def _outside_functions(scope: ast.Module | ast.ClassDef, prefix: str = "") -> It
 
 
 def _changes(node: ast.AST, statement: ast.stmt) -> Iterator[tuple[ast.stmt, ast.AST, ast.AST]]:
-    """Each node, with the statement that holds it and what it could be instead."""
+    """Yield each node, with the statement that holds it and what it could be instead."""
     statement = node if isinstance(node, ast.stmt) else statement
     for changed in _variants(node):
         yield statement, node, changed
@@ -145,12 +148,14 @@ def _variants(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _bounds(node: ast.AST) -> Iterator[ast.AST]:
-    """A range or slice that stops one short. One that ends at a plain number is changed as that number."""
+    """Make a range or slice stop one short. One that ends at a plain number is changed as that number."""
     match node:
         case ast.Call(ast.Name("range"), [stop] | [_, stop, *_]) if not isinstance(
             stop, ast.Constant | ast.Starred
         ):
-            yield _with(node, args=[_less_one(each) if each is stop else each for each in node.args])
+            yield _with(
+                node, args=[_less_one(argument) if argument is stop else argument for argument in node.args]
+            )
         case ast.Slice(upper=ast.expr() as stop) if not isinstance(stop, ast.Constant):
             yield _with(node, upper=_less_one(stop))
 

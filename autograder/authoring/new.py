@@ -30,8 +30,8 @@ _RESERVED = {
 
 
 def new(name: str, *, course: Path | str | None = None, kind: str = "functions") -> list[Path]:
-    """Add an example part to `course`, making that if need be. Gives course.toml, then the new files."""
-    if kind not in (kinds := sorted(each.name for each in _TEMPLATE.iterdir() if each.is_dir())):
+    """Add an example part to `course`, making that if need be. Give course.toml, then the new files."""
+    if kind not in (kinds := sorted(entry.name for entry in _TEMPLATE.iterdir() if entry.is_dir())):
         raise UserError(f"There is no example of the kind {kind!r}. Use one of {', '.join(kinds)}.")
     _check_name(name)
     root = find_root(course) or Path(course or ".").resolve()
@@ -42,13 +42,13 @@ def new(name: str, *, course: Path | str | None = None, kind: str = "functions")
             raise UserError(f"{folder} is there already. Choose another name, or move that away.")
     for path, data in files.items():
         write_atomically(root / path, data)
-    # Last, so that the course never lists a part that is not whole.
+    # The settings are written last, so that the course never lists a part that is not whole.
     write_atomically(root / SETTINGS, settings)
     return [root / SETTINGS, *sorted(root / path for path in files)]
 
 
 def _with_stubs(kind: str, name: str) -> dict[Path, bytes]:
-    """Every file of the part, by its path in the course."""
+    """Give every file of the part, by its path in the course."""
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         for path, text in _example(kind, scratch, name).items():
@@ -59,7 +59,7 @@ def _with_stubs(kind: str, name: str) -> dict[Path, bytes]:
 
 
 def _holds_other_work(folder: Path, root: Path, files: dict[Path, bytes]) -> bool:
-    """Not if all that it holds is what this same command wrote before it was cut short."""
+    """Say whether the folder holds anything but what this same command wrote before it was cut short."""
     if folder.is_symlink() or folder.is_file():
         return True
     return any(
@@ -69,7 +69,10 @@ def _holds_other_work(folder: Path, root: Path, files: dict[Path, bytes]) -> boo
 
 
 def _example(kind: str, root: Path, name: str) -> dict[Path, str]:
-    """Its code is kept as text, since it is not Python until the name is filled in."""
+    """Give the example's files.
+
+    Its code is kept as text, since it is not Python until the name is filled in.
+    """
     files = {}
     for side in ("coursework", "solutions"):
         for file in files_under(folder := _TEMPLATE / kind / side):
@@ -97,8 +100,9 @@ def _installed(name: str) -> bool:
 
 
 def _with_assignment(root: Path, name: str) -> bytes:
-    """course.toml with one more assignment at its end, and otherwise just as it was saved."""
-    path, block = root / SETTINGS, f'\n[[assignment]]\nname = "{name}"\nparts = ["{name}"]\n'
+    """Give course.toml with one more assignment at its end, and otherwise just as it was saved."""
+    path = root / SETTINGS
+    block = f'\n[[assignment]]\nname = "{name}"\nparts = ["{name}"]\n'
     if not path.exists():
         return _filled(read_text(_TEMPLATE / "course.toml"), name).encode()
     course = load_course(root)

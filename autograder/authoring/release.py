@@ -29,9 +29,10 @@ MANIFEST = ".deckmark-release.json"
 class _HandoutManifest(msgspec.Struct):
     format: int
     name: str
-    # The fingerprint of each file as it was last written, which tells an edited file from an old one.
+    # The fingerprint of each file as it was last written tells an edited file from an old one.
     files: dict[str, str]
-    # Those of a release that is under way. If it is cut short, any of them may have been written.
+    # These fingerprints are of a release that is under way. If it is cut short, any of its files may have
+    # been written.
     coming: dict[str, str] = {}
 
 
@@ -40,9 +41,9 @@ class Release:
     folder: Path
     zip: Path
     files: tuple[str, ...]
-    # Edited in the folder, and so left as they are. The zip has the course's version.
+    # These files were edited in the folder, and so are left as they are. The zip has the course's version.
     kept: tuple[str, ...]
-    # In a public folder, but not of a kind that is released.
+    # These files are in a public folder, but are not of a kind that is released.
     left_out: tuple[str, ...]
 
 
@@ -99,7 +100,7 @@ def require_solutions(course: Course, name: str) -> None:
 
 
 def cut_settings(course: Course, name: str) -> bytes:
-    """course.toml with this assignment alone, and none of the staff's comments."""
+    """Give course.toml with this assignment alone, and none of the staff's comments."""
 
     assignment = msgspec.to_builtins(course.assignment(name), builtin_types=[datetime])
     stated = {key: value for key, value in assignment.items() if value is not None}
@@ -145,7 +146,7 @@ def _digest_of(path: Path) -> str | None:
 def _update(folder: Path, name: str, files: dict[str, bytes], before: dict[str, str]) -> tuple[str, ...]:
     """Write what is new, remove what is no longer released, and touch nothing that was edited."""
     after = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
-    # Written first, so that a release that is cut short can be run again.
+    # The manifest is written first, so that a release that is cut short can be run again.
     write_atomically(folder / MANIFEST, msgspec.json.encode(_HandoutManifest(1, name, before, coming=after)))
     kept = []
     for file in sorted(before.keys() | after.keys()):

@@ -18,14 +18,17 @@ from autograder.files import holds, read_text, text_of, write_atomically
 
 
 def stubs(name: str | None = None, *, course: Path | str | None = None) -> dict[Path, Path | None]:
-    """Each stub that changed, and where its last version is kept, since someone may have worked in it."""
+    """Write the stubs.
+
+    Give each one that changed, and where its last version is kept, since someone may have worked in it.
+    """
     loaded = load_course(course)
-    parts = loaded.parts(name) if name else [loaded.part(each) for each in loaded.part_names]
+    parts = loaded.parts(name) if name else [loaded.part(part_name) for part_name in loaded.part_names]
     wanted = [(part, path, text) for part in parts for path, text in generated_files(part).items()]
     if not wanted:
         if not any(part.has_code for part in parts):
             return {}
-        read_text(parts[0].reference)  # Says so if it is missing.
+        read_text(parts[0].reference)  # This raises an error if the reference is missing.
         raise UserError(
             f"{parts[0].reference} has no markers. Put # BEGIN SOLUTION and # END SOLUTION in it."
         )
@@ -47,7 +50,7 @@ def stubs(name: str | None = None, *, course: Path | str | None = None) -> dict[
 
 
 def _keep(old: bytes, beside: Path) -> Path:
-    """Save it under the first name that holds nothing else, so that no earlier copy is lost."""
+    """Save the old stub under the first name that holds nothing else, so that no earlier copy is lost."""
     names = (beside.name if number == 1 else f"{beside.name}.{number}" for number in count(1))
     backups = (beside.with_name(name + BACKUP_SUFFIX) for name in names)
     backup = next(path for path in backups if not path.exists() or holds(path, old))
@@ -56,7 +59,10 @@ def _keep(old: bytes, beside: Path) -> Path:
 
 
 def generated_files(part: Part) -> dict[Path, str]:
-    """The stubs. A notebook's rubric too, unless it is right as it stands, with whatever comments it has."""
+    """Give the text of the stubs and of a notebook's rubric.
+
+    A rubric that is already right is left out, so that it keeps its comments.
+    """
     path, table = part.public / "rubric.toml", part.generated_rubric()
     if table is None or (path.exists() and read_table(path) == table):
         return part.generated_stubs

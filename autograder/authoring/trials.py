@@ -21,7 +21,7 @@ from autograder.marking.results import ItemResult, show_mark
 from autograder.source.definitions import FUNCTIONS, Function, is_fixture, last_word
 
 Trial = Callable[[Verifier], list[str]]
-# The first is the one that `grade` uses.
+# `grade` uses the first of these random seeds.
 SEEDS = (0, 1, 2)
 _COLLECTED = (
     "Give it a name of its own that starts with test, in a file test_*.py or *_test.py; a class must be a "
@@ -30,10 +30,11 @@ _COLLECTED = (
 
 
 def check_tests(verifier: Verifier) -> list[str]:
-    """Until this passes, the other trials could only repeat what it finds."""
+    """Check the tests themselves. Until this passes, the other trials could only repeat what it finds."""
     if not verifier.part.has_code:
         return []
-    findings, runners = [], (verifier.public, verifier.hidden)
+    findings = []
+    runners = (verifier.public, verifier.hidden)
     if verifier.need_plain and verifier.harness.conditions.judge != "plain":
         places = "".join(f"\n{place}" for place in dict.fromkeys(map(_place, verifier.need_plain)))
         return [
@@ -42,14 +43,16 @@ def check_tests(verifier: Verifier) -> list[str]:
     for runner in runners:
         folder = runner.tests.folder
         findings += runner.tests.problems or _not_collected(runner.tests)
-        for item in [] if runner.tests.problems else verifier.items:
+        if runner.tests.problems:
+            continue
+        for item in verifier.items:
             tested = {case.aspect for case in runner.tests.cases[item.id]}
             if not tested and not verifier.part.is_notebook:
                 findings.append(f'{folder}: {item.id} has no test here. Add one with @item("{item.id}").')
             elif tested and runner is verifier.hidden:
                 untested = [aspect for aspect in item.aspects if aspect not in tested]
                 findings += [
-                    f'{folder}: no test of {item.id} has aspect="{each}". Add one.' for each in untested
+                    f'{folder}: no test of {item.id} has aspect="{aspect}". Add one.' for aspect in untested
                 ]
     return (
         findings
@@ -60,7 +63,7 @@ def check_tests(verifier: Verifier) -> list[str]:
 
 
 def _not_collected(suite: Tests) -> list[str]:
-    """What is written as a test, but would never run."""
+    """Report what is written as a test, but would never run."""
     if not (isinstance(suite, ModuleTests) and suite.is_imported):
         return []
     collected = suite.definitions()
@@ -88,8 +91,10 @@ def _is_written_as_test(function: Function) -> bool:
 
 
 def trials(part: Part) -> dict[str, list[Trial]]:
-    """By what they show."""
-    code, solutions = part.items_of("code"), part.correct_solutions * part.has_code
+    """Give the part's trials, grouped by what they show."""
+    code = part.items_of("code")
+    solutions = part.correct_solutions if part.has_code else []
+    whole_stub: list[Trial] = [_whole_stub] if code else []
     return {
         "correct": [partial(_correct, path) for path in solutions[1:]],
         "rules": [
@@ -98,7 +103,7 @@ def trials(part: Part) -> dict[str, list[Trial]]:
             for item in code
             if item.forbidden or item.required
         ],
-        "stub": [*[_whole_stub] * bool(code), *(partial(_constant, item) for item in code)],
+        "stub": [*whole_stub, *(partial(_constant, item) for item in code)],
         "faults": [partial(_fault, fault) for fault in load_faults(part)],
         "follow-through": [partial(_alone, path, item) for path in solutions for item in code],
         "own work": [partial(_own_work, item) for item in part.items if item.kind not in ("code", "manual")],
@@ -113,8 +118,8 @@ def _correct(path: Path, verifier: Verifier) -> list[str]:
                 f" with seed {runner.seed} (but not with seed {SEEDS[0]})" if runner.seed != SEEDS[0] else ""
             )
             return [
-                f"{_place(each.case)} fails on {path}{luck}. Correct one or the other.{_why(each)}"
-                for each in failed
+                f"{_place(outcome.case)} fails on {path}{luck}. Correct one or the other.{_why(outcome)}"
+                for outcome in failed
             ]
     return []
 
@@ -186,7 +191,8 @@ def _tests_of(part: Part) -> Path:
 
 
 def _fault(fault: Fault, verifier: Verifier) -> list[str]:
-    findings, place = [], f"{verifier.part.faults}: the fault {fault.name!r}"
+    findings = []
+    place = f"{verifier.part.faults}: the fault {fault.name!r}"
     for result in verifier.mark_code(verifier.reference | {fault.piece: fault.source}):
         if result.id == fault.item and result.full:
             findings.append(f"{place} loses nothing on {result.id}. Add a hidden test that catches it.")
@@ -201,9 +207,10 @@ def _fault(fault: Fault, verifier: Verifier) -> list[str]:
 
 
 def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
-    """With one item undone, it earns nothing, and follow-through saves all the others."""
+    """Check that an item left undone earns nothing, and that follow-through saves all the others."""
     part, stubs = verifier.part, verifier.part.stub_pieces()
-    is_reference, findings = path == part.reference, []
+    is_reference = path == part.reference
+    findings = []
 
     def undone(piece: str, source: str, own: Item) -> str:
         if part.is_cell(piece):
@@ -231,8 +238,9 @@ def _alone(path: Path, item: Item, verifier: Verifier) -> list[str]:
 
 
 def _own_work(item: Item, verifier: Verifier) -> list[str]:
-    """An item that is marked from the student's own tests, comments or style."""
-    part, findings = verifier.part, []
+    """Check an item that is marked from the student's own tests, comments or style."""
+    part = verifier.part
+    findings = []
     reference, stub = part.read_solution(part.reference, markers=False), part.stub_pieces()
     model_tests, test_stub = (
         without_markers(read_text(path)) if path.exists() else ""
@@ -262,4 +270,4 @@ def _earns(result: ItemResult) -> str:
 
 
 def _first_failure(result: ItemResult) -> str:
-    return "".join(f"\nfails: {each.test}" for each in result.failures[:1])
+    return "".join(f"\nfails: {failure.test}" for failure in result.failures[:1])

@@ -29,7 +29,7 @@ class Verifier(Marker):
         self.harness, self._answers = self.witness.code.harness, self.witness.code.kind_of_answers
         self.part, self.items, self.hidden = self.harness.part, self.harness.items, self.harness.runner
         self.harness.check_tests()
-        # The tests that cannot be run apart. The public ones are added with `public`.
+        # These tests cannot be run apart. The `public` property adds the public ones.
         self.need_plain = self.witness.take_over(self.hidden)
 
     def run(self, trial: Callable[["Verifier"], T]) -> T:
@@ -48,7 +48,7 @@ class Verifier(Marker):
         return runner
 
     def program(self, solution: Pieces) -> Program:
-        """After the same trial of its top level that a submission gets."""
+        """Give the solution's program, after the same trial of its top level that a submission gets."""
         return self.harness.prepare(self.harness.work_of(solution))
 
     def attempt(self, item: Item, solution: Pieces) -> Attempt:
@@ -58,7 +58,10 @@ class Verifier(Marker):
     def failures(
         self, runner: Runner, solution: Pieces, items: list[Item], explained: bool
     ) -> Iterator[Outcome]:
-        """Each item's first failed test. An item is run only when the one before has been taken."""
+        """Yield each item's first failed test.
+
+        An item is run only once the caller asks for the next failure.
+        """
         whole, options = self.program(solution), RunOptions(explained)
         for item in items:
             program = runner.tests.program_for(item, whole)
@@ -68,12 +71,12 @@ class Verifier(Marker):
                 yield failed
 
     def pieces_of(self, item: Item) -> dict[str, Item]:
-        """The modules or cells that the item is about, each with the item as it owns names there."""
+        """Give the modules or cells that the item is about, each with the item as it owns names there."""
         found = self._answers.pieces_of(self.harness, item)
         return {piece: changed(item, functions=names) for piece, names in found.items()}
 
     def pays_for(self, one: str, other: str) -> bool:
-        """Whether one item is marked on another's code, and so may lose by a mistake there."""
+        """Say whether one item is marked on another's code, and so may lose by a mistake there."""
         items = {item.id: item for item in self.part.items}
         return one == other or self._answers.pays_for(self.harness, items[one], items[other])
 
@@ -81,7 +84,7 @@ class Verifier(Marker):
         return any(retry.passes(self.hidden, attempt) for retry in possible_slips(self.harness, attempt))
 
     def mark_code(self, solution: Pieces) -> list[ItemResult]:
-        """The items that hidden tests decide, with follow-through, as `grade` marks them."""
+        """Mark the items that hidden tests decide, with follow-through, as `grade` marks them."""
         work = self.harness.work_of(solution)
         if self.harness.conditions.judge == "plain":
             return self.witness.review(work, self.witness.mark_apart(work, self.items).items)

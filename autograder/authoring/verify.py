@@ -1,39 +1,143 @@
-"""`verify`: the audit of a course's own tests, part by part."""
+"""`verify`: the audit of a course's own tests, part by part.
+
+It can also run the hidden tests on mutants, and compare those that survive with `survivors.toml`.
+"""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+import msgspec
+import tomli_w
 
 from autograder.authoring.file_checks import check_files
 from autograder.authoring.handout import public_files
 from autograder.authoring.leaks import find_leaks
-from autograder.authoring.mutants import mutants
-from autograder.authoring.survivors import Survivor, judge, load_allowed, survives
+from autograder.authoring.mutants import Mutant, mutants
 from autograder.authoring.trials import check_tests, trials
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import load_course
 from autograder.course.part import Part
+from autograder.course.rubric import Item
+from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, cores, timeout_for
 from autograder.grading.worker import WorkerDied
 from autograder.reports.progress import progress_bar
+from autograder.sandbox.limits import SandboxError
+from autograder.source.calls import CallGraph
 from autograder.source.file import parse
+
+LEAST_PERCENT = 95
 
 T = TypeVar("T")
 
 
+class Allowed(Settings, frozen=True, kw_only=True):
+    within: str = ""
+    old: str
+    new: str
+    nth: Annotated[int, msgspec.Meta(ge=1)] = 1
+    # The reason says why a solution that did this would still be correct.
+    reason: str
+
+
+class _AllowedFile(Settings, frozen=True, kw_only=True):
+    allowed: tuple[Allowed, ...] = msgspec.field(default=(), name="survivor")
+
+
+@dataclass(frozen=True)
+class Survivor:
+    line: int
+    old: str
+    new: str
+    # The reason is empty if none is recorded.
+    reason: str
+
+
+def load_allowed(part: Part) -> tuple[Allowed, ...]:
+    return read_toml(part.survivors, _AllowedFile).allowed if part.survivors.exists() else ()
+
+
+def survives(mutant: Mutant, verifier: Verifier) -> bool:
+    uses = CallGraph([parse(mutant.source)])
+
+    def distance(item: Item) -> tuple[bool, bool]:
+        owned = uses.members(*item.owns)
+        return mutant.within not in owned, mutant.within not in uses.reach(owned)
+
+    try:
+        return not any(
+            verifier.failures(
+                verifier.hidden,
+                verifier.reference | {mutant.piece: mutant.source},
+                sorted(verifier.items, key=distance),
+                explained=False,
+            )
+        )
+    except SandboxError as error:
+        # This does not count as a kill: a student who made this mistake would get no mark.
+        place = f"{verifier.part.place_of(mutant.piece)}:{mutant.line}"
+        raise UserError(
+            f"{place}: as `{mutant.new}`, it cannot be marked. {error} Bound that test."
+        ) from None
+
+
+def judge(
+    part: Part, allowed: tuple[Allowed, ...], made: int, alive: list[Mutant]
+) -> tuple[list[Survivor], list[str]]:
+    """Give the survivors with their reasons, and the findings.
+
+    A recorded survivor still counts as not killed.
+    """
+    reasons = {_key(entry): entry.reason.strip() for entry in allowed}
+    survivors = [
+        Survivor(mutant.line, mutant.old, mutant.new, reasons.get(_key(mutant), "")) for mutant in alive
+    ]
+    findings = [
+        f"{part.place_of(mutant.piece)}:{mutant.line}: no hidden test notices this change. Add one or, if "
+        f"the handout allows it, add this to {part.survivors.name} with the reason:\n{_entry(mutant)}"
+        for mutant in alive
+        if not reasons.get(_key(mutant))
+    ]
+    findings += [
+        f"{part.survivors}: `{entry.old}` to `{entry.new}` is no longer a survivor. Delete that entry."
+        for entry in allowed
+        if _key(entry) not in map(_key, alive)
+    ]
+    if (killed := made - len(alive)) * 100 < made * LEAST_PERCENT:
+        findings.append(
+            f"{part.hidden_tests}: the tests kill {killed} of {made} mutants, under {LEAST_PERCENT}%. "
+            "Add tests, or take out of the reference what the handout does not ask for."
+        )
+    return survivors, findings
+
+
+def _key(change: Mutant | Allowed) -> tuple[str, str, str, int]:
+    """Identify a change without its spaces and quotes, which each version of Python writes in its own way."""
+    old, new = (re.sub(r"""[\s'"\\]""", "", text) for text in (change.old, change.new))
+    return change.within, old, new, change.nth
+
+
+def _entry(mutant: Mutant) -> str:
+    nth = {"nth": mutant.nth} if mutant.nth > 1 else {}
+    values = {"within": mutant.within, "old": mutant.old, "new": mutant.new, **nth, "reason": ""}
+    return f"[[survivor]]\n{tomli_w.dumps(values)}".rstrip()
+
+
 @dataclass
 class Audit:
-    """Of one part. It passed if there are no findings."""
+    """The audit of one part. The part passed if there are no findings."""
 
     part: str
-    # Each names the place, what is wrong and the fix. Lines after the first give the evidence.
+    # Each finding names the place, what is wrong and the fix. Lines after the first give the evidence.
     findings: list[str] = field(default_factory=list)
-    # How many were tried. All are 0 if findings stopped the audit before it came to them.
+    # These count how many were tried. All are 0 if findings stopped the audit before it came to them.
     solutions: int = 0
     faults: int = 0
     mutants: int = 0
@@ -50,7 +154,8 @@ def verify(
 ) -> list[Audit]:
     """Audit an assignment or part, by default all. With `mutate`, a part that passes is mutated too."""
     loaded = load_course(course)
-    audits = [Audit(part) for part in (loaded.assignment(name).parts if name else loaded.part_names)]
+    part_names = loaded.assignment(name).parts if name else loaded.part_names
+    audits = [Audit(part) for part in part_names]
     for audit in audits:
         try:
             part = loaded.part(audit.part)
@@ -83,7 +188,7 @@ def _run_trials(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
 def _run_mutants(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
     reference, stubs = part.read_solution(part.reference), part.stub_pieces()
     trees = {
-        piece: [parse(part.as_python(each)) for each in (text, stubs[piece])]
+        piece: [parse(part.as_python(source)) for source in (text, stubs[piece])]
         for piece, text in reference.items()
     }
     made = [mutant for piece, (solved, stub) in trees.items() for mutant in mutants(solved, stub, piece)]
@@ -94,7 +199,7 @@ def _run_mutants(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:
 
 
 def _run(pool: Pool, work: Sequence[Callable[[Verifier], T]], label: str, progress: bool) -> list[T]:
-    """Each trial's result, in the order of `work`."""
+    """Give each trial's result, in the order of `work`."""
     results = {}
     with progress_bar(label, len(work), progress) as bar:
         for trial, result in pool.map(Verifier.run, work):

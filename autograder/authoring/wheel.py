@@ -17,11 +17,14 @@ _WHEEL = b"Wheel-Version: 1.0\nGenerator: deckmark\nRoot-Is-Purelib: true\nTag: 
 
 
 def engine_wheel(course_files: Mapping[str, bytes], only: Collection[str] | None = None) -> tuple[str, bytes]:
-    """Its name and bytes. It needs the kit's libraries (or `only` those), and what the course imports."""
+    """Give the wheel's name and bytes.
+
+    It depends on the kit's libraries (or `only` those), and on what the course imports.
+    """
     version = metadata.version(_NAME)
     head = ["Metadata-Version: 2.1", f"Name: {_NAME}", f"Version: {version}"]
     head.append(f"Requires-Python: {metadata.metadata(_NAME)['Requires-Python']}")
-    head += [f"Requires-Dist: {each}" for each in _requirements(course_files, only)]
+    head += [f"Requires-Dist: {requirement}" for requirement in _requirements(course_files, only)]
     info = f"{_NAME}-{version}.dist-info"
     files = _engine_files() | {
         f"{info}/METADATA": "\n".join([*head, ""]).encode(),
@@ -34,15 +37,18 @@ def engine_wheel(course_files: Mapping[str, bytes], only: Collection[str] | None
 
 
 def _engine_files() -> dict[str, bytes]:
-    """Without the course that `new` starts from, which holds a solution."""
+    """Give the engine's files, without the course that `new` starts from, which holds a solution."""
     names = {file.relative_to(ENGINE.parent).as_posix(): file for file in files_under(ENGINE)}
     return {name: file.read_bytes() for name, file in names.items() if "/template/" not in name}
 
 
 def _requirements(course_files: Mapping[str, bytes], only: Collection[str] | None) -> list[str]:
-    """A library of one of the kit's extras keeps its bounds too, if the course imports it."""
-    listed = {re.split(r"[^\w.-]", each)[0].lower(): each for each in metadata.requires(_NAME) or ()}
-    bounds = {name: re.sub(r"; *extra ==.*", "", each) for name, each in listed.items()}
+    """Give the wheel's dependencies.
+
+    A library of one of the kit's extras keeps its version bounds too, if the course imports it.
+    """
+    listed = {re.split(r"[^\w.-]", line)[0].lower(): line for line in metadata.requires(_NAME) or ()}
+    bounds = {name: re.sub(r"; *extra ==.*", "", line) for name, line in listed.items()}
     own = [name for name in listed if bounds[name] == listed[name]]
     code = "\n".join(_code_in(name, data) for name, data in course_files.items())
     local = {step.removesuffix(".py") for name in course_files for step in name.split("/")}

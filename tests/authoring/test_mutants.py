@@ -5,7 +5,7 @@ import ast
 import pytest
 
 from autograder.authoring.mutants import mutants
-from autograder.authoring.survivors import judge, load_allowed
+from autograder.authoring.verify import judge, load_allowed
 
 
 def made(source, stub=""):

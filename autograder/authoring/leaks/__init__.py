@@ -1,7 +1,8 @@
 """The last guard before a handout goes out: looking for the course's secrets in the files themselves.
 
 It trusts nothing that made those files, and so reads the markers by rules of its own. It catches accidents:
-what was copied or exported, whatever its layout and comments. A retelling needs a reader.
+what was copied or exported, whatever its layout and comments. Only a person can spot a secret retold in other
+words.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,7 +19,7 @@ _MOST_LISTED = 8
 
 
 def find_leaks(course: Course, files: Mapping[str, bytes]) -> list[str]:
-    """A sentence for each secret in `files`, with the fix. They are named by their path in the course."""
+    """Give a sentence for each secret in `files`, with the fix. Files go by their path in the course."""
     going_out = [name for name in course.part_names if _goes_out(name, files)]
     parts = [course.part(name) for name in going_out]
     passages = Passages(course.root)
@@ -42,7 +43,7 @@ def _goes_out(part: str, files: Mapping[str, bytes]) -> bool:
 
 
 def listed(leaks: Sequence[str]) -> str:
-    """The first few, each on a line of its own."""
+    """List the first few leaks, each on a line of its own."""
     lines = list(leaks[:_MOST_LISTED])
     if len(leaks) > _MOST_LISTED:
         lines.append(f"and {len(leaks) - _MOST_LISTED} more")

@@ -15,7 +15,10 @@ from autograder.source.written import is_only_outline
 
 
 def answers_in_stubs(course: Course, part: Part) -> Iterator[str]:
-    """A stub that the markers give is compared with them instead, which is quicker and surer."""
+    """Report the items on which a hand-written stub earns full marks.
+
+    A stub made from markers is compared with them instead, which is quicker and surer.
+    """
     stubs = [part.public / file for file in part.modules.values()]
     written = [stub for stub in stubs if stub.is_file() and stub not in part.generated_stubs]
     if not (part.items_of("code") and any(_has_code(part.given(stub)) for stub in written)):
@@ -32,7 +35,7 @@ def answers_in_stubs(course: Course, part: Part) -> Iterator[str]:
 
 
 def _has_code(source: str) -> bool:
-    """Beyond its signatures, imports and placeholders."""
+    """Say whether the source has code beyond its signatures, imports and placeholders."""
     return not all(map(is_only_outline, parse(source).body))
 
 

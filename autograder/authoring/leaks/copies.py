@@ -14,13 +14,16 @@ from autograder.files import files_under, read_text
 from autograder.intake.own_folder import is_an_answer
 from autograder.source.imports import imported_modules, without_prose
 
-# What stands before the target of a link or a picture, in Markdown or HTML.
+# This matches what stands before the target of a link or a picture, in Markdown or HTML.
 _LINK = r"""(\]\(<?|\]: *|(src|href)=["']?)(\./)?"""
 _WRITES = re.compile(r"""["'][wax][bt+]*["']|\b(to_\w+|save\w*|write\w*|dump)\(""")
 
 
 def copied_files(root: Path, parts: Sequence[Part], files: Mapping[str, bytes]) -> Iterator[str]:
-    """Under any name. A file that students need is no secret, even if solutions/ has it too."""
+    """Report copies of files in solutions/, under any name.
+
+    A file that students need is no secret, even if solutions/ has it too.
+    """
     originals = {
         given.digest(file.read_bytes()): file
         for file in files_under(root / "solutions")
@@ -38,7 +41,7 @@ def copied_files(root: Path, parts: Sequence[Part], files: Mapping[str, bytes]) 
 
 
 def secret_pictures(root: Path, parts: Sequence[Part], files: Mapping[str, bytes]) -> Iterator[str]:
-    """Each file that a mark scheme or a written solution links to, and that nothing for students names."""
+    """Report each file that a mark scheme or written solution links to, and nothing for students names."""
     for part in parts:
         for number, text in _secret_prose(part):
             for name in files:
@@ -104,7 +107,7 @@ def _reference_code(part: Part) -> str:
 
 
 def _what_students_read(part: Part) -> str:
-    """The task, the stubs, the public tests and the given code."""
+    """Give the text of the task, the stubs, the public tests and the given code."""
     sources = [
         read_text(file)
         for file in files_under(part.public)

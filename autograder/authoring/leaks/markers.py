@@ -39,15 +39,15 @@ _COMMENTED_OUT = re.compile(r"\s*#")
 
 
 class MarkerLine(NamedTuple):
-    # "begin" or "end". It is empty in otter's `# SOLUTION` and `# HIDDEN`.
+    # The edge is "begin" or "end". It is empty in otter's `# SOLUTION` and `# HIDDEN`.
     edge: str
     kind: str
-    # What stands before it on its line.
+    # This code stands before the marker on its line.
     code: str
 
 
 def markers_left_in(name: str, sections: Sequence[Section]) -> list[str]:
-    """The first marker of each section that has something to hide."""
+    """Report the first marker of each section that has something to hide."""
     leaks = []
     for section in sections:
         for number, line, marker in islice(_markers_over_something(section), 1):
@@ -59,7 +59,7 @@ def markers_left_in(name: str, sections: Sequence[Section]) -> list[str]:
 
 
 def marked_regions(section: Section) -> Iterator[tuple[int, str, str]]:
-    """The first line, kind and text of each. One that is never closed runs to the end."""
+    """Give the first line, kind and text of each region. One that is never closed runs to the end."""
     lines = section.text.split("\n")
     markers = [_marker(line, section.is_code) for line in lines]
     for at, marker in enumerate(markers):
@@ -74,7 +74,10 @@ def marked_regions(section: Section) -> Iterator[tuple[int, str, str]]:
 
 
 def _markers_over_something(section: Section) -> Iterator[tuple[int, str, MarkerLine]]:
-    """A marker with only a placeholder under it shows students where to write, and hides nothing."""
+    """Find the markers that hide something.
+
+    A marker with only a placeholder under it just shows students where to write.
+    """
     if not _TELLTALE.search(section.text):
         return
     lines = section.text.split("\n")
@@ -85,7 +88,7 @@ def _markers_over_something(section: Section) -> Iterator[tuple[int, str, Marker
 
 
 def _under(marker: MarkerLine, lines: list[str], at: int, section: Section) -> str:
-    """The first line that the marker would hide."""
+    """Give the first line that the marker would hide."""
     if marker.code.strip() and not marker.edge:
         return marker.code.rpartition("=")[2]
     for row in range(at + 1, len(lines)):
@@ -99,7 +102,7 @@ def _under(marker: MarkerLine, lines: list[str], at: int, section: Section) -> s
 
 
 def _marker(line: str, is_code: bool) -> MarkerLine | None:
-    """A comment, or a line of prose, that says nothing but what a marker says."""
+    """Give the marker, if the line is a comment or prose that says nothing but what a marker says."""
     if len(line) > _LONGEST_LINE:
         return None
     code, hash_sign, comment = line.partition("#")
@@ -131,7 +134,10 @@ def _words(text: str) -> list[str]:
 
 @cache
 def _meaning(word: str) -> str | None:
-    """A slip of the hand keeps the first letter, which tells it from a word such as "evolution"."""
+    """Give the marker word that this word means, allowing for a typo.
+
+    A typo keeps the first letter, which tells it from a word such as "evolution".
+    """
     if word in _MEANING_OF:
         return _MEANING_OF[word]
     spellings = [meaning for meaning in _MEANINGS if meaning[:1] == word[0] and meaning != "end"]

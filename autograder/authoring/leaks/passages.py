@@ -23,9 +23,9 @@ _LEAST_LINE = 12
 
 class Passage(NamedTuple):
     file: Path
-    # A function's name, or words such as "the region at line 12".
+    # This is a function's name, or words such as "the region at line 12".
     what: str
-    # As `as_code` or `as_prose` gives it.
+    # The text is in the form that `as_code` or `as_prose` gives.
     text: str
     is_code: bool
     is_long: bool
@@ -43,10 +43,11 @@ class Passages:
         self._secrets.append((part, [secret for secret in secrets if secret.text]))
 
     def found_in(self, name: str, sections: Sequence[Section]) -> list[str]:
-        """A short secret counts only where it cannot be chance."""
+        """Report the secrets that a file holds. A short secret counts only where it cannot be chance."""
         path, text = self._root / name, "\n".join(section.text for section in sections)
         code, prose = as_code(text), as_prose(text)
-        # By its text, since one body can be a function and a region, in several solutions.
+        # Secrets are keyed by their text, since one body can be a function and a region, in several
+        # solutions.
         found: dict[str, Passage] = {}
         for part, secrets in self._secrets:
             held = [secret for secret in secrets if secret.text in (code if secret.is_code else prose)]
@@ -62,7 +63,7 @@ class Passages:
 
 
 def _out_of_place(part: Part, path: Path, sections: Sequence[Section], held: list[Passage]) -> list[Passage]:
-    """Those of the secrets that a file holds which are secret there, however short."""
+    """Give those of the `held` secrets that must not be in this file, however short they are."""
     if not held:
         return []
     if path in [part.public / file for file in _module_files(part)]:
@@ -77,7 +78,10 @@ def _out_of_place(part: Part, path: Path, sections: Sequence[Section], held: lis
 
 
 def _in_an_export(part: Part, sections: Sequence[Section], held: list[Passage]) -> list[Passage]:
-    """A file with most of the notebook's given code was made from it, and may hold no more than the stub."""
+    """Give the answers in a file that was exported from the notebook.
+
+    A file with most of the notebook's given code was made from it, and may hold no more than the stub.
+    """
     shown = as_code("\n".join(section.text for section in sections if section.is_shown))
     code_lines = [line for cell in part.stub_cells if cell.kind == "code" for line in cell.source.split("\n")]
     given = {as_code(line) for line in code_lines if "NotImplementedError" not in line}
@@ -100,7 +104,10 @@ def _prose(file: Path, what: str, source: str) -> Passage:
 
 
 def _in_cells(part: Part) -> Iterator[Passage]:
-    """A notebook may teach some code and then ask for it, so what it shows above a question is no secret."""
+    """Find the secrets in a notebook's cells.
+
+    A notebook may teach some code and then ask for it, so what it shows above a question is no secret.
+    """
     shown = ""
     for cell in part.fullest_cells:
         regions = [
@@ -119,7 +126,7 @@ def _in_cells(part: Part) -> Iterator[Passage]:
 
 
 def _in_modules(part: Part) -> Iterator[Passage]:
-    """Each function, marked region and file that students are not given."""
+    """Find each function, marked region and file that students are not given."""
     own = [*_module_files(part), part.test_stub.name]
     given = {body for file in own for body in _given(part, part.secret / file, part.public / file)}
     tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
@@ -143,7 +150,7 @@ def _in_modules(part: Part) -> Iterator[Passage]:
 
 
 def _in_prose(part: Part) -> Iterator[Passage]:
-    """The model answers for the items that a person marks."""
+    """Find the model answers for the items that a person marks."""
     for file in files_under(part.secret):
         if file.suffix in (".md", ".txt") and is_an_answer(file.relative_to(part.secret).as_posix(), part):
             yield _prose(file, "the model answer", read_text(file))
@@ -154,7 +161,7 @@ def _module_files(part: Part) -> list[str]:
 
 
 def _given(part: Part, secret: Path, stub: Path) -> set[str]:
-    """The bodies that a stub is meant to share with its solution."""
+    """Give the function bodies that a stub is meant to share with its solution."""
     if not (secret.is_file() and stub.is_file()):
         return set()
     bodies = {name: as_code(body) for name, body in _bodies(part.given(stub), stub).items()}
@@ -167,13 +174,14 @@ def _given(part: Part, secret: Path, stub: Path) -> set[str]:
 
 
 def _bodies(source: str, file: Path) -> dict[str, str]:
-    """Each function's code, without its docstring."""
+    """Give each function's code, without its docstring."""
     try:
         found = functions_in(ast.parse(source))
     except SyntaxError as error:
         line = error.lineno or 1
         raise UserError(f"{file}, line {line}: {error.msg}. Correct that syntax error.") from None
-    lines, bodies = source.encode().split(b"\n"), {}
+    lines = source.encode().split(b"\n")
+    bodies = {}
     for name, node in found.items():
         statements = node.body if ast.get_docstring(node) is None else node.body[1:]
         if statements:

@@ -24,9 +24,9 @@ _ALL_BUT_WORDS = str.maketrans("", "", string.whitespace + string.punctuation + 
 class Section(NamedTuple):
     text: str
     is_code: bool = False
-    # Such as "cell 3". Empty if it is the whole file.
+    # A place is something like "cell 3". It is empty if the section is the whole file.
     place: str = ""
-    # Not if only the file's source holds it, as with a script in a page.
+    # Text is not shown if only the file's source holds it, as with a script in a page.
     is_shown: bool = True
 
 
@@ -37,7 +37,8 @@ def sections_of(name: str, data: bytes) -> list[Section]:
         case ".ipynb":
             return _notebook(json.loads(data))
         case ".html" | ".htm" | ".svg":
-            # The page as it is drawn, and then what only its source holds, such as scripts and comments.
+            # First comes the page as it is drawn, and then what only its source holds, such as scripts and
+            # comments.
             source = text_of(data)
             return [
                 Section(html.unescape(nh3.clean(source, tags=set()))),
@@ -49,12 +50,12 @@ def sections_of(name: str, data: bytes) -> list[Section]:
 
 
 def as_code(text: str) -> str:
-    """Without comments, prompts or spaces, and with one kind of quote."""
+    """Give the text without comments, prompts or spaces, and with one kind of quote."""
     return _COMMENT_OR_PROMPT.sub("", text).translate(_LAYOUT)
 
 
 def as_prose(text: str) -> str:
-    """Its letters and digits, which is what stays of Markdown when it is drawn."""
+    """Give the text's letters and digits, which are what remains of Markdown when it is drawn."""
     return text.translate(_ALL_BUT_WORDS)
 
 
@@ -72,15 +73,18 @@ def _notebook(notebook: dict[str, Any]) -> list[Section]:
 def _strings_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        for inner in value.values():
+            yield from _strings_in(inner)
+    elif isinstance(value, list):
+        for inner in value:
             yield from _strings_in(inner)
 
 
 def _pdf_text(data: bytes) -> str:
     import pypdf
 
-    # It logs each flaw of an ordinary file, which is nothing that the author can act on.
+    # pypdf logs each flaw of an ordinary file, which is nothing that the author can act on.
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
         pages = [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages]
