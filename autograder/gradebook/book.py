@@ -66,7 +66,7 @@ class Gradebook:
         return self.folder / f"feedback/{stem}.html"
 
     def own_paths(self) -> list[Path]:
-        """Staff may keep other files in the folder, but none of these."""
+        """Give the paths that Deckmark writes. Staff may keep other files in the folder, but not at these."""
         views = "grades.csv", "report.html", "similar.csv", "feedback"
         names = MANIFEST, LOCKS, CRITERIA, *views, "results", "overrides", "inputs"
         return [self.folder / name for name in names]
@@ -76,8 +76,8 @@ class Gradebook:
         return decisions.history if decisions else ()
 
     def followed(self, history: tuple[Override, ...], rubrics: Mapping[str, Rubric]) -> tuple[Override, ...]:
-        """With what follows from changed criteria, whether or not the change has been stored here yet."""
-        if all(each.start is None for each in history):
+        """Add the overrides that follow from changed criteria, whether or not they have been stored yet."""
+        if all(override.start is None for override in history):
             return history
         return (*history, *following(history, rubrics, self.criteria()))
 
@@ -88,7 +88,10 @@ class Gradebook:
     def change_criteria(
         self, choose: Callable[[tuple[CriteriaChange, ...]], Sequence[CriteriaChange]]
     ) -> None:
-        """This one write changes the mark of everyone who has the criterion."""
+        """Store the changes that `choose` gives.
+
+        This one write changes the mark of everyone who has the criterion.
+        """
         with self.lock("criteria"):
             history = self.criteria()
             if chosen := choose(history):
@@ -105,7 +108,7 @@ class Gradebook:
         return assemble(file.result, file.summary.fingerprints, file.summary.context, history)
 
     def sweep(self) -> None:
-        """Remove the half-written files that a kill leaves."""
+        """Remove the half-written files that a killed process leaves."""
         with ExitStack() as held:
             for name in ("places", "criteria", "report", "table", *map(str, range(_STRIPES))):
                 held.enter_context(self.lock(name))
@@ -115,7 +118,7 @@ class Gradebook:
 
     @contextmanager
     def lock(self, name: str, seconds: float = _LOCK_SECONDS) -> Iterator[None]:
-        """The system frees it when its holder ends, however that happens."""
+        """Hold the named lock. The operating system frees it when its holder ends, however that happens."""
         lock = FileLock(self.folder / LOCKS / name)
         try:
             lock.acquire(timeout=seconds, poll_interval=0.005)
@@ -169,7 +172,10 @@ def rubrics_of(result: Result) -> dict[str, Rubric]:
 
 
 def _decided_lateness(timing: Timing, history: tuple[Override, ...], submission: str) -> Lateness:
-    """A confirmation lapses when new work, times or extensions change what was confirmed."""
+    """Give the lateness with any decision by staff applied.
+
+    A confirmation lapses when new work, times or extensions change what was confirmed.
+    """
     found, decision = lateness(timing), in_force(history).get(LATE)
     if decision is None:
         return found

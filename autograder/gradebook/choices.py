@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from autograder.errors import UserError
 from autograder.gradebook import decisions
 from autograder.gradebook.criteria import Scheme, total, within
-from autograder.gradebook.reasons import Criterion, LineComment
-from autograder.gradebook.record import LATE, Mark, Override, Record, in_force
+from autograder.gradebook.record import LATE, Criterion, LineComment, Mark, Override, Record, in_force
 from autograder.gradebook.stored import CriteriaChange, fingerprint
 from autograder.marking.results import ItemResult, show_mark
 
@@ -18,19 +17,21 @@ LONGEST_TEXT = 20_000
 
 
 class Clash(UserError):
-    """What the marker saw is no longer so."""
+    """Something has changed since the marker saw it."""
 
 
 class Choice(Struct, frozen=True, kw_only=True):
     """All that a marker wants of one item of one student."""
 
-    # Their ids. None leaves them as they are.
+    # These are the ids of the criteria to apply. None leaves the criteria as they are.
     criteria: tuple[str, ...] | None = None
-    # As typed, or "plain" for the plain run's. None keeps what was typed before, and "" takes it away.
+    # The mark is as typed, or "plain" for the plain run's mark. None keeps what was typed before, and ""
+    # takes it away.
     mark: str | None = None
-    # No criterion applies, so the mark is the one that they start from.
+    # No criterion applies, so the mark is the one that the criteria start from.
     stands: bool = False
-    # Whether the marker saw the item count up from 0. The same criteria give another mark the other way.
+    # This says whether the marker saw the item count up from 0. The same criteria give another mark when it
+    # counts down.
     upwards: bool | None = None
     comment: str = ""
     lines: tuple[LineComment, ...] = ()
@@ -38,8 +39,11 @@ class Choice(Struct, frozen=True, kw_only=True):
 
 
 def version(record: Record, target: str) -> str:
-    """It changes when a person decides on the target, the work or the grader's finding changes, or a
-    criterion that the mark rests on is removed."""
+    """Give a string that stands for the state of the target.
+
+    It changes when a person decides on the target, when the work or the grader's finding changes, or when a
+    criterion that the mark rests on is removed.
+    """
     found: object = record.late.days, [need.text for need in record.needs if need.target == target]
     removed = 0
     if mark := record.mark_of(target):
@@ -61,7 +65,7 @@ def check_version(record: Record, target: str, seen: str) -> None:
 
 
 def overtaken(record: Record, target: str, seen: str, action: str) -> bool:
-    """Whether more has happened since the version `seen` than the marker's own `action`."""
+    """Say whether more has happened since the version `seen` than the marker's own `action`."""
     if any(decision.action != action for decision in _decisions(record, target)[-1:]):
         return True
     # The days late are themselves part of their version, so only an item's work can be compared.
@@ -69,7 +73,10 @@ def overtaken(record: Record, target: str, seen: str, action: str) -> bool:
 
 
 def chosen(record: Record, mark: Mark, scheme: Scheme, choice: Choice, who: str) -> Override:
-    """Comments alone give no mark, and leave the grader's or the last marker's as it is."""
+    """Make the override for a marker's choice.
+
+    Comments alone give no mark, and leave the grader's or the last marker's mark as it is.
+    """
     item, earlier = mark.result, mark.override
     _check_length(choice.comment, choice.why, *(line.text for line in choice.lines))
     had = _ids(earlier.criteria) if earlier else set()
@@ -104,7 +111,7 @@ def chosen(record: Record, mark: Mark, scheme: Scheme, choice: Choice, who: str)
 
 
 def days_late(record: Record, choice: Choice, who: str) -> Override:
-    """A note alone rules on nothing."""
+    """Make the override for a marker's choice of days late. A note alone does not change the days."""
     if choice.mark is not None:
         why = choice.why or "set at the desk"
         return decisions.set_mark(record, LATE, choice.mark or None, comment="", who=who, why=why)
@@ -114,7 +121,10 @@ def days_late(record: Record, choice: Choice, who: str) -> Override:
 
 
 def _with_comments(earlier: Override, choice: Choice, who: str) -> Override:
-    """It keeps what the mark's own marker saw, so a mark that is stale stays stale."""
+    """Copy an override with new comments.
+
+    The copy keeps what the original marker saw, so a mark that is stale stays stale.
+    """
     return replace(
         earlier,
         comment=choice.comment.strip(),
@@ -127,7 +137,7 @@ def _with_comments(earlier: Override, choice: Choice, who: str) -> Override:
 
 
 def added(mark: Mark, choice: Choice) -> Choice:
-    """For a group: `choice` on top of what this member already has."""
+    """Add `choice` to what this member of a group already has."""
     if not (earlier := mark.latest):
         return choice
     comments = [earlier.comment]
@@ -143,7 +153,7 @@ def added(mark: Mark, choice: Choice) -> Choice:
 
 
 def adjustment(mark: Mark, scheme: Scheme) -> Fraction:
-    """How far a typed mark is from what the criteria give."""
+    """Give how far a typed mark is from what the criteria give."""
     if not mark.override or mark.score is None:
         return Fraction()
     if mark.override.start is not None:
@@ -152,18 +162,21 @@ def adjustment(mark: Mark, scheme: Scheme) -> Fraction:
 
 
 def undoing(record: Record, target: str, action: str, who: str) -> list[Override]:
-    """Put back what stood before `action`. Nothing, if it never happened or is already undone."""
+    """Give the override that puts back what stood before `action`.
+
+    The list is empty if the action never happened or is already undone.
+    """
     standing: list[Override] = []
-    for each in record.history:
-        if each.target == target and not each.follows:
-            standing = standing[:-1] if each.undoes else [*standing, each]
-    if all(each.action != action for each in standing):
+    for decision in record.history:
+        if decision.target == target and not decision.follows:
+            standing = standing[:-1] if decision.undoes else [*standing, decision]
+    if all(decision.action != action for decision in standing):
         return []
     if standing[-1].action != action:
         raise Clash(f"{standing[-1].who} has marked this since.")
     undone = decisions.override(record, target, None, "", who, "undone")
     if before := standing[-2:-1]:
-        # It keeps what its marker saw, so a mark that was stale is stale again.
+        # The restored override keeps what its marker saw, so a mark that was stale is stale again.
         undone = replace(before[0], who=undone.who, when=undone.when, why=undone.why, action="")
     return [replace(undone, undoes=action)]
 
@@ -185,13 +198,13 @@ def criterion_change(
         raise UserError("Say what the criterion is. Students read it as the reason for their mark.")
     if abs(new.marks) > (most := mark.result.max) and not new.removed:
         raise UserError(f"A criterion of {mark.key} is worth at most {show_mark(most)} either way.")
-    # The first one shows which way this marker counts.
+    # The item's first criterion shows which way this marker counts.
     upwards = None if scheme.criteria or scheme.changes else new.marks > 0
     return [CriteriaChange(target=mark.key, criterion=new, upwards=upwards, **decisions.signature(who))]
 
 
 def _decisions(record: Record, target: str) -> list[Override]:
-    """Those that a person made."""
+    """Give the decisions on the target that a person made."""
     return [decision for decision in record.history if decision.target == target and not decision.follows]
 
 
@@ -200,10 +213,11 @@ def _work_of(version: str) -> list[str]:
 
 
 def _picked(ids: Collection[str], scheme: Scheme, earlier: Override | None) -> tuple[Criterion, ...]:
-    known = {each.id: each for each in (earlier.criteria if earlier else ())} | scheme.criteria
-    if any(each not in known or known[each].removed for each in ids):
+    had = earlier.criteria if earlier else ()
+    known = {criterion.id: criterion for criterion in had} | scheme.criteria
+    if any(criterion_id not in known or known[criterion_id].removed for criterion_id in ids):
         raise UserError("A criterion that you chose has just been removed. Discard this, and choose again.")
-    return tuple(criterion for each, criterion in known.items() if each in ids)
+    return tuple(criterion for criterion_id, criterion in known.items() if criterion_id in ids)
 
 
 def _ids(criteria: Sequence[Criterion]) -> set[str]:
@@ -211,7 +225,10 @@ def _ids(criteria: Sequence[Criterion]) -> set[str]:
 
 
 def _check_reason(override: Override, item: ItemResult, start: Fraction) -> None:
-    """The student can read off either run's mark and the criteria. Anything lower needs words."""
+    """Refuse a low mark that the student would see no reason for.
+
+    The student can see either run's mark and the criteria. Any lower mark needs a comment.
+    """
     if override.mark == item.plain_score:
         return
     explained = item.score is not None or override.criteria or override.unmet

@@ -3,7 +3,9 @@
 The folder keeps a copy of each file, so that a regrade which leaves one out does not take away an extension.
 """
 
+import shutil
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,14 +13,115 @@ from msgspec.structs import replace
 from autograder.course.layout import Course
 from autograder.errors import UserError
 from autograder.files import write_atomically
-from autograder.gradebook.extensions import Extensions
-from autograder.gradebook.late import Timing, lateness, zone
+from autograder.gradebook.late import Timing, lateness, moment, zone
 from autograder.gradebook.roster import label, match, read_roster, with_roster, without_work
 from autograder.gradebook.status import Status
 from autograder.gradebook.stored import Context, Origin
-from autograder.gradebook.times import Times, read_times
+from autograder.gradebook.times import ExtensionFile, Times, read_extensions, read_times
 from autograder.intake.records import Student
-from autograder.words import some_of
+from autograder.words import count, some_of
+
+
+class Extensions:
+    """Every file of extensions that a folder of marks has been given, and the doubts that they leave.
+
+    A new file may be meant to replace the one before, or to add to it. So the folder keeps them all, each
+    student has the latest deadline that any of them gives, and a mark that depends on an earlier file waits
+    for a person.
+    """
+
+    def __init__(
+        self,
+        inputs: Path,
+        given: Path | None,
+        people: Sequence[Student],
+        timezone: str,
+        deadline: datetime | None,
+    ) -> None:
+        """`inputs` is the folder of copies. `people` includes those on the roster who have no work."""
+        self._kept, self._archive = inputs / "extensions.csv", inputs / "earlier-extensions"
+        self._given = given
+        self._timezone = timezone
+        self._archived = sorted(self._archive.glob("[0-9]*.csv"))
+        latest = given or self._kept
+        self._latest = ExtensionFile()
+        if given or latest.exists():
+            self._latest = read_extensions(latest, people, timezone, deadline)
+        self._replaces = bool(given and self._kept.exists() and self._kept.read_bytes() != given.read_bytes())
+        earlier = [*self._archived, self._kept] if self._replaces else self._archived
+        # A file with only a header says that there are no extensions.
+        if not self._latest.has_rows:
+            earlier = []
+        self._files = [*(read_extensions(path, people, timezone, deadline) for path in earlier), self._latest]
+        self._unmatched = [
+            row
+            for at, file in enumerate(self._files)
+            if not any(_corrects(later, file) for later in self._files[at + 1 :])
+            for row in file.unmatched
+        ]
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._latest.warnings
+
+    def keep(self) -> None:
+        if not self._given:
+            return
+        if not self._latest.has_rows:
+            if self._archive.exists():
+                shutil.rmtree(self._archive)
+        elif self._replaces:
+            number = 1
+            while (copy := self._archive / f"{number:03}.csv").exists():
+                number += 1
+            write_atomically(copy, self._kept.read_bytes(), durable=True)
+        write_atomically(self._kept, self._given.read_bytes(), durable=True)
+
+    def deadline(self, student: str) -> datetime | None:
+        """Give the student's latest deadline in any of the files, or None if they have no extension."""
+        own = [file.deadlines[student] for file in self._files if student in file.deadlines]
+        return max(own, key=lambda time: moment(time, self._timezone), default=None)
+
+    def question(self, timing: Timing, latest_only: Timing) -> str:
+        """Give what staff must confirm before this student's lateness is final, or "" if there is nothing.
+
+        `latest_only` is what `timing` would be without the earlier files.
+        """
+        late = lateness(timing)
+        if late.days is None:
+            return ""
+        doubts = []
+        if lateness(latest_only).percent > late.percent:
+            doubts.append("An earlier file of extensions gives them more time than the latest one does.")
+        if ids := [
+            who
+            for who, deadline in self._unmatched
+            if lateness(replace(timing, deadline=deadline)).percent < late.percent
+        ]:
+            doubts.append(_may_be_theirs(ids))
+        if not doubts:
+            return ""
+        outcome = f"{count(late.days, 'day')} late" if late.days else "on time"
+        return f"{' '.join(doubts)} If you confirm, the work counts as {outcome}."
+
+    def latest_deadline(self, student: str) -> datetime | None:
+        """Give the student's deadline by the latest file alone."""
+        return self._latest.deadlines.get(student)
+
+    def unmatched_remark(self) -> str:
+        """Give the remark for a student with no work, or "" if every extension fits somebody."""
+        return _may_be_theirs([who for who, _ in self._unmatched]) if self._unmatched else ""
+
+
+def _may_be_theirs(ids: list[str]) -> str:
+    return f"An extension that fits nobody ({some_of(sorted(set(ids)))}) may be meant for them."
+
+
+def _corrects(later: ExtensionFile, earlier: ExtensionFile) -> bool:
+    """Say whether `later` looks like `earlier` with its mistyped rows put right or taken out."""
+    if earlier.deadlines:
+        return earlier.deadlines.keys() <= later.deadlines.keys()
+    return {deadline for _, deadline in earlier.unmatched} <= set(later.deadlines.values())
 
 
 class Contexts:
@@ -26,7 +129,8 @@ class Contexts:
         self, course: Course, name: str, out: Path, people: Sequence[Student], given: dict[str, Path]
     ) -> None:
         """`given` has any of "roster", "times" and "extensions"."""
-        self._assignment, self._timezone = course.assignment(name), course.settings.timezone
+        self._assignment = course.assignment(name)
+        self._timezone = course.settings.timezone
         self._inputs = out / "inputs"
         self._kept = {kind: self._inputs / f"{kind}.csv" for kind in ("roster", "times")}
         self._given = given
@@ -34,11 +138,12 @@ class Contexts:
         self._files = files = {kind: path for kind, path in self._kept.items() if path.exists()} | given
         self.warnings: list[str] = []
         self._roster = read_roster(files["roster"]) if "roster" in files else None
-        # On the roster, with no work.
+        # These students are on the roster, but have no work.
         self.missing: list[Student] = []
         self._rows: dict[int, Student] = {}
         if self._roster and self._roster.rows:
-            self.missing, self._rows = without_work(people, self._roster), match(self._roster, people)
+            self.missing = without_work(people, self._roster)
+            self._rows = match(self._roster, people)
             self._warn_of_strangers(people)
             people = with_roster(people, self._roster)
         self._people = {person.id: person for person in people}
@@ -51,7 +156,7 @@ class Contexts:
                 f"--times was given, but course.toml sets no `deadline` for {name}. Set one there."
             )
         # A worksheet that calls nobody late may be from an assignment with no due date in Moodle.
-        self._lms_has_deadline = any(each.late for each in self._times.statuses.values())
+        self._lms_has_deadline = any(status.late for status in self._times.statuses.values())
         self._disputed: list[str] = []
         self._extended: list[str] = []
         self._extensions = self._extensions_of([*people, *self.missing])
@@ -63,19 +168,22 @@ class Contexts:
 
     def _warn_of_strangers(self, people: Sequence[Student]) -> None:
         listed = set(self._rows.values())
-        if strangers := [label(each.id, each.name) for each in people if each not in listed]:
+        if strangers := [label(person.id, person.name) for person in people if person not in listed]:
             self.warnings.append(
                 f"No row of the roster fits the work of {some_of(strangers)}, "
                 "so it is not sure who handed in nothing. Add those ids to their rows."
             )
 
     def work_of(self, person: Student) -> str:
-        """The id under which work has come from someone who had none, if it has."""
+        """Give the id under which work has come from someone who had none, or "" if none has come."""
         rows = match(self._roster, [person]) if self._roster else {}
         return next((self._rows[at].id for at in rows if at in self._rows), "")
 
     def without_work(self, people: Sequence[Student]) -> dict[str, Context]:
-        """By id. Nothing here reads the clock, so only a person can say that an extension has run out."""
+        """Give the context of each student who has no work, by id.
+
+        Nothing here reads the clock, so only a person can say that an extension has run out.
+        """
         if not people:
             return {}
         files, usual = self._files, self._assignment.deadline
@@ -123,7 +231,8 @@ class Contexts:
         )
         status = self._times.statuses.get(student, Status())
         extended = status.applied(timing, usual)
-        self._extended += [student] * (extended.deadline != timing.deadline)
+        if extended.deadline != timing.deadline:
+            self._extended.append(student)
         latest_only = replace(timing, deadline=self._extensions.latest_deadline(student) or usual)
         timing = self._checked(student, extended, status)
         if old_time and not timing.submitted and (origin.marked_late or origin.person.layout != "canvas"):
@@ -138,7 +247,7 @@ class Contexts:
         )
 
     def _checked(self, student: str, timing: Timing, status: Status) -> Timing:
-        """Whether work is late by our deadline, against what the LMS says."""
+        """Compare lateness by the course's deadline with what the LMS says, and note any disagreement."""
         if status.late is None or not timing.policy or self._extensions.deadline(student):
             return timing
         days = lateness(replace(timing, policy=None)).days

@@ -12,8 +12,7 @@ from itertools import count
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.gradebook.reasons import Criterion
-from autograder.gradebook.record import Override, in_force
+from autograder.gradebook.record import Criterion, Override, in_force
 from autograder.gradebook.stored import CriteriaChange, Rubric, fingerprint
 from autograder.marking.results import show_mark
 
@@ -23,33 +22,40 @@ THE_RUBRIC = "the rubric"
 class Scheme(Struct, frozen=True, kw_only=True):
     """One item's criteria."""
 
-    # By id. Removed ones stay, so that bringing one back reaches those who had it.
+    # The keys are ids. Removed criteria stay, so that bringing one back reaches the students who had it.
     criteria: dict[str, Criterion]
-    # The number of each that is in use. It stays the same when another is removed.
+    # Each criterion in use has a number, which stays the same when another criterion is removed.
     numbers: dict[str, int]
     # Where the grader gave no mark, criteria count up from 0, or else down from full marks.
     upwards: bool
-    # Oldest first. A version of the rubric is followed by an entry for each criterion that it changed.
+    # The oldest comes first. A version of the rubric is followed by an entry for each criterion that it
+    # changed.
     changes: tuple[CriteriaChange, ...]
 
     def start(self, automatic: Fraction | None, most: Fraction) -> Fraction:
-        return automatic if automatic is not None else Fraction() if self.upwards else most
+        if automatic is not None:
+            return automatic
+        return Fraction() if self.upwards else most
 
     def unmet(self, automatic: Fraction | None, applied: Sequence[Criterion]) -> tuple[Criterion, ...]:
-        """What would have earned more. Counting upwards, these are the reason for a low mark."""
+        """Give the criteria that would have earned more. When marks count up, these explain a low mark."""
         if automatic is not None or not self.upwards:
             return ()
-        met = {each.id for each in applied}
-        return tuple(each for each in self.criteria.values() if each.counts > 0 and each.id not in met)
+        met = {criterion.id for criterion in applied}
+        return tuple(
+            criterion
+            for criterion in self.criteria.values()
+            if criterion.counts > 0 and criterion.id not in met
+        )
 
 
 def with_ids(rubric: Rubric) -> tuple[Criterion, ...]:
-    """The criteria of a rubric that has not changed since the first `grade`."""
+    """Give the criteria of a rubric that has not changed since the first `grade`."""
     return tuple(Criterion(id=fingerprint([text])[:12], text=text, marks=marks) for text, marks in rubric)
 
 
 def scheme_of(target: str, rubric: Rubric, history: Iterable[CriteriaChange]) -> Scheme:
-    """The rubric's first criteria, then what markers and its later versions have added and changed."""
+    """Start from the rubric's first criteria, and apply the changes by markers and by later rubrics."""
     changes = [change for change in history if change.target == target]
     versions = [change.rubric for change in changes if change.rubric is not None]
     listed = versions[0] if versions else with_ids(rubric)
@@ -77,7 +83,10 @@ def scheme_of(target: str, rubric: Rubric, history: Iterable[CriteriaChange]) ->
 def _revised(
     current: Mapping[str, Criterion], old: Sequence[Criterion], new: Sequence[Criterion]
 ) -> Iterator[Criterion]:
-    """What a new version of the rubric changes. Whatever it leaves alone stays as markers have made it."""
+    """Yield the criteria that a new version of the rubric changes.
+
+    Whatever the new version leaves alone stays as markers have made it.
+    """
     before = {criterion.id: criterion for criterion in old}
     kept = {criterion.id for criterion in new}
     yield from (replace(current[dropped], removed=True) for dropped in before if dropped not in kept)
@@ -112,12 +121,18 @@ def following(
 
 
 def mark_under(decision: Override, scheme: Scheme) -> Fraction | None:
-    """What the decision's mark would be with these criteria."""
+    """Give the mark that the decision would have with these criteria."""
     return decision.mark if decision.start is None else _follow(decision, scheme).mark
 
 
 def signed(marks: Fraction) -> str:
-    return f"{'+' if marks > 0 else '−' if marks else ''}{show_mark(abs(marks))}"
+    if marks > 0:
+        sign = "+"
+    elif marks < 0:
+        sign = "−"
+    else:
+        sign = ""
+    return f"{sign}{show_mark(abs(marks))}"
 
 
 def describe_change(change: CriteriaChange) -> str:
@@ -130,8 +145,8 @@ def _follow(old: Override, scheme: Scheme) -> Override:
     assert old.start is not None and old.max is not None
     criteria = tuple(scheme.criteria.get(criterion.id, criterion) for criterion in old.criteria)
     start, unmet = old.start, old.unmet
-    # One that the scheme does not know still counts, and must not be listed as unmet under other words.
-    # A 0 for meeting no criterion stays a 0, whichever way the item counts later.
+    # A criterion that the scheme does not know still counts, and must not be listed as unmet under other
+    # words. A 0 for meeting no criterion stays a 0, whichever way the item counts later.
     if all(criterion.id in scheme.criteria for criterion in criteria) and (criteria or scheme.upwards):
         start, unmet = scheme.start(old.automatic, old.max), scheme.unmet(old.automatic, criteria)
     mark = within(total(start, criteria) + old.adjustment, old.max)
@@ -139,8 +154,8 @@ def _follow(old: Override, scheme: Scheme) -> Override:
 
 
 def _credited(new: Override, old: Override, scheme: Scheme) -> Override:
-    """In the name of whoever made the last change that bears on it."""
-    differ = {each.id for each in {*new.criteria, *new.unmet} ^ {*old.criteria, *old.unmet}}
+    """Put the new override in the name of whoever made the last change that bears on it."""
+    differ = {criterion.id for criterion in {*new.criteria, *new.unmet} ^ {*old.criteria, *old.unmet}}
     causes = [
         change
         for change in scheme.changes

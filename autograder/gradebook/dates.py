@@ -24,7 +24,10 @@ class Dates:
         self._timezone = timezone
 
     def read(self, cell: str) -> datetime | None:
-        """None if it is blank. A ValueError's message finishes a sentence that starts with the cell."""
+        """Give the time in the cell, or None if the cell is blank.
+
+        The message of a ValueError finishes a sentence that starts with the cell.
+        """
         if cell.lower() in BLANK:
             return None
         return _parse(_YEAR_LAST.sub(lambda date: _year_first(date, self._day_first), cell), self._timezone)
@@ -48,11 +51,13 @@ def _parse(text: str, timezone: str) -> datetime:
     def offset(name: str | None, seconds: int | None) -> tzinfo | None:
         if name and seconds is None:
             named.append(name)
-        return None if seconds is None else fixed_offset(timedelta(seconds=seconds)) if seconds else UTC
+        if seconds is None:
+            return None
+        return fixed_offset(timedelta(seconds=seconds)) if seconds else UTC
 
     try:
         defaults = datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1)
-        time, other = (parser.parse(text, default=each, tzinfos=offset) for each in defaults)
+        time, other = (parser.parse(text, default=default, tzinfos=offset) for default in defaults)
         time.isoformat()
     except (ValueError, OverflowError):
         raise ValueError("is not a date and time") from None

@@ -9,12 +9,11 @@ from msgspec.structs import replace
 
 from autograder.errors import UserError
 from autograder.gradebook.criteria import Scheme, total, within
-from autograder.gradebook.reasons import Criterion
-from autograder.gradebook.record import FILES, LATE, OUTDATED, Override, Record, Row, in_force
+from autograder.gradebook.record import FILES, LATE, OUTDATED, Criterion, Override, Record, Row, in_force
 from autograder.marking.results import ItemResult, show_mark
 
 _MOST_DAYS = 9999
-# Words that stand for a run's exact mark, which may have no decimal form, each with the reason to keep.
+# These words stand for a run's exact mark, which may have no decimal form. Each has a reason to store.
 GRADER, PLAIN = "grader", "plain"
 REASONS = {GRADER: "kept the grader's mark", PLAIN: "took the plain run's mark"}
 
@@ -25,11 +24,13 @@ class Signature(TypedDict):
 
 
 def find_target(record: Record, wanted: str) -> str:
-    """An item may go by its id alone, where only one part has it."""
+    """Give the target that `wanted` names. An item's id alone will do, where only one part has that id."""
     keys = [mark.key for mark in record.marks]
     if wanted in (*keys, *in_force(record.history), FILES, OUTDATED):
         return wanted
-    fits = [key for key in keys if key.partition(".")[2] == wanted] or [LATE] * (wanted == LATE)
+    fits = [key for key in keys if key.partition(".")[2] == wanted]
+    if not fits and wanted == LATE:
+        fits = [LATE]
     if len(fits) != 1:
         raise UserError(
             f"{wanted!r} does not name one item. Choose from: {', '.join(fits or [*keys, LATE])}."
@@ -81,7 +82,7 @@ def criterion_marks(typed: str) -> Fraction:
 
 
 def with_criteria(decision: Override, criteria: tuple[Criterion, ...], scheme: Scheme) -> Override:
-    """`decision` with its mark put down to these criteria, as far as they account for it."""
+    """Give `decision` with its mark explained by these criteria, as far as they account for it."""
     assert decision.mark is not None and decision.max is not None
     start = scheme.start(decision.automatic, decision.max)
     mark, unmet = within(decision.mark, decision.max), scheme.unmet(decision.automatic, criteria)
@@ -100,7 +101,7 @@ def with_criteria(decision: Override, criteria: tuple[Criterion, ...], scheme: S
 
 
 def confirmations(record: Record, target: str | None, *, who: str, why: str) -> list[Override]:
-    """Let things stand as they are: one target that needs a person, or else every provisional mark."""
+    """Make overrides that confirm one target that needs a person, or else every provisional mark."""
     current = in_force(record.history)
     scores = {mark.key: mark.score for mark in record.marks}
     chosen = []
@@ -127,17 +128,17 @@ def confirmations(record: Record, target: str | None, *, who: str, why: str) -> 
 
 
 def comment_on(record: Record, target: str) -> str:
-    return next((each.comment for each in reversed(record.history) if each.target == target), "")
+    return next((decision.comment for decision in reversed(record.history) if decision.target == target), "")
 
 
 def _with_reasons(confirmed: Override, earlier: Override | None) -> Override:
-    """A mark that stands keeps its criteria, and goes on following them."""
+    """Copy the earlier criteria to a confirmed mark, so that the mark goes on following them."""
     if not (earlier and earlier.criteria) or earlier.start is None:
         return confirmed
     if confirmed.mark is None or not confirmed.max:
         return confirmed
     criteria = tuple(criterion for criterion in earlier.criteria if not criterion.removed)
-    # Marks that were counted down from full marks start from today's.
+    # A mark that was counted down from full marks starts from the item's current maximum.
     start = confirmed.max if earlier.start == earlier.max else earlier.start
     start = start if confirmed.automatic is None else confirmed.automatic
     given = total(start, criteria)
@@ -153,7 +154,7 @@ def _with_reasons(confirmed: Override, earlier: Override | None) -> Override:
 
 def check_unchanged(seen: Record, now: Record, target: str) -> None:
     """Nobody should overrule a decision, or mark a submission, that they have not seen."""
-    unseen = [each for each in now.history[len(seen.history) :] if each.target == target]
+    unseen = [decision for decision in now.history[len(seen.history) :] if decision.target == target]
     if unseen:
         raise UserError(
             f"{unseen[-1].who} has just marked this. Look at their mark; save again to replace it."
@@ -165,10 +166,12 @@ def check_unchanged(seen: Record, now: Record, target: str) -> None:
 def standing(row: Row) -> str:
     if row.final is None:
         return "no mark yet" if row.handed_in else "nothing handed in"
-    late = f" ({show_mark(row.raw or row.final)} less {show_mark(row.penalty)} for lateness)" * bool(
-        row.penalty
-    )
-    return f"{show_mark(row.final)} / {show_mark(row.max)}{late}{', provisional' * row.provisional}"
+    text = f"{show_mark(row.final)} / {show_mark(row.max)}"
+    if row.penalty:
+        text += f" ({show_mark(row.raw or row.final)} less {show_mark(row.penalty)} for lateness)"
+    if row.provisional:
+        text += ", provisional"
+    return text
 
 
 def describe(decision: Override) -> str:
@@ -185,9 +188,11 @@ def describe(decision: Override) -> str:
 
 
 def comments(decision: Override) -> list[str]:
-    """What staff wrote to the student."""
+    """Give what staff wrote to the student."""
     on_lines = [f'Comment on {line.place}: "{line.text}"' for line in decision.lines]
-    return [f'Comment: "{decision.comment}"'] * bool(decision.comment) + on_lines
+    if decision.comment:
+        return [f'Comment: "{decision.comment}"', *on_lines]
+    return on_lines
 
 
 def _number(value: object) -> Fraction | None:
@@ -205,7 +210,7 @@ def signature(who: str) -> Signature:
 def override(
     record: Record, target: str, mark: Fraction | None, comment: str, who: str, why: str
 ) -> Override:
-    """Comments on lines stay, unless it withdraws the mark."""
+    """Make an override. Comments on lines stay, unless the override withdraws the mark."""
     now = record.mark_of(target)
     item = now.result if now else None
     return Override(

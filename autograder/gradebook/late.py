@@ -16,16 +16,16 @@ _NO_TIME = "It is not known when this was handed in."
 
 class Lateness(Struct, frozen=True, kw_only=True):
     submitted: datetime | None = None
-    # This student's own, with any extension.
+    # The deadline is this student's own, with any extension.
     deadline: datetime | None = None
-    # Started days. None if the work may be late but its time is not known.
+    # Each started day counts. It is None if the work may be late but its time is not known.
     days: int | None = 0
-    # Of the available marks.
+    # The penalty is this percentage of the available marks.
     percent: Fraction = Fraction()
     accepted: bool = True
-    # A sentence for the student; empty if there is nothing to say.
+    # The student reads this sentence. It is empty if there is nothing to say.
     text: str = ""
-    # For staff: why this waits, if they can let it stand by confirming it.
+    # This tells staff why the mark waits, where confirming it would let it stand.
     question: str = ""
 
 
@@ -33,20 +33,20 @@ class Timing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """All that decides one student's lateness."""
 
     submitted: datetime | None = None
-    # With any extension.
+    # The deadline includes any extension.
     deadline: datetime | None = None
     policy: LatePolicy | None = None
-    # For times that carry no offset.
+    # Times that carry no offset are read in this zone.
     timezone: str = ""
-    # The LMS says that it is late.
+    # The LMS says that the work is late.
     marked_late: bool = False
     # There is an earlier attempt, which was not graded.
     resubmitted: bool = False
     # Without a time, the work cannot be taken to be on time.
     time_expected: bool = False
-    # Why the times, such as they are, cannot be trusted.
+    # This says why the times cannot be trusted, if they cannot.
     doubt: str = ""
-    # For staff: why the deadline may not be the one that they meant.
+    # This tells staff why the deadline may not be the one that they meant.
     question: str = ""
 
 
@@ -60,17 +60,20 @@ def zone(name: str) -> ZoneInfo | None:
 
 
 def lateness(timing: Timing, decided_days: int | None = None) -> Lateness:
-    """`decided_days` is a ruling by staff, which beats the times."""
+    """Work out the days late and the penalty. `decided_days` is a ruling by staff, which beats the times."""
     # In the hour that comes twice when the clocks go back, the student has the benefit of the doubt.
     submitted = placed(timing.submitted, timing.timezone, fold=0)
     deadline = placed(timing.deadline, timing.timezone, fold=1)
     days, doubt = (decided_days, "") if decided_days is not None else _days_late(submitted, deadline, timing)
-    policy, percent, accepted = timing.policy, Fraction(), True
+    policy = timing.policy
+    percent = Fraction()
+    accepted = True
     late = f"Handed in {days} day{'' if days == 1 else 's'} late"
     if not policy:
         text = f"{late}, with no penalty." if days else ""
         if days is None:
-            days, text = 0, "Marked as late, with no penalty." if timing.marked_late else ""
+            days = 0
+            text = "Marked as late, with no penalty." if timing.marked_late else ""
     elif not days:
         text = f"{doubt} Staff will decide on any late penalty." if doubt else ""
     elif days > policy.max_days:
@@ -96,22 +99,27 @@ def lateness(timing: Timing, decided_days: int | None = None) -> Lateness:
 
 
 def _clock(time: datetime) -> str:
-    """With the seconds where there are any, since they may be all that made it late."""
-    return f"{time:%H:%M{':%S' * bool(time.second)}}{f' {time:%Z}'.rstrip()} on {time.day} {time:%B %Y}"
+    """Format a time, with the seconds if there are any, since they may be all that made the work late."""
+    clock = f"{time:%H:%M:%S}" if time.second else f"{time:%H:%M}"
+    zone_name = f" {time:%Z}".rstrip()
+    return f"{clock}{zone_name} on {time.day} {time:%B %Y}"
 
 
 def placed(time: datetime | None, timezone: str, fold: int = 0) -> datetime | None:
-    """With a fixed offset, because Python subtracts two times in one zone as if clocks never changed."""
+    """Give the time a fixed offset.
+
+    Python subtracts two times in one zone as if the clocks never changed.
+    """
     if time is None or (time.tzinfo is None and not timezone):
         return time
     if time.tzinfo is None:
-        either = sorted(time.replace(tzinfo=zone(timezone), fold=each).astimezone(UTC) for each in (0, 1))
+        either = sorted(time.replace(tzinfo=zone(timezone), fold=which).astimezone(UTC) for which in (0, 1))
         time = either[fold]
     return datetime.fromisoformat((time.astimezone(zone(timezone)) if timezone else time).isoformat())
 
 
 def moment(time: datetime, timezone: str) -> datetime:
-    """For putting times in order. Where nothing gives an offset, the time on the clock has to do."""
+    """Give a key for sorting times. Where nothing gives an offset, the time on the clock has to do."""
     time = placed(time, timezone) or time
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
@@ -119,7 +127,7 @@ def moment(time: datetime, timezone: str) -> datetime:
 def _days_late(
     submitted: datetime | None, deadline: datetime | None, timing: Timing
 ) -> tuple[int | None, str]:
-    """Started days, or None and the reason why they cannot be known."""
+    """Give the number of started days, or None and the reason why it cannot be known."""
     if timing.doubt:
         return None, timing.doubt
     if submitted and deadline:

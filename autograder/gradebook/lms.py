@@ -33,7 +33,7 @@ class MarkColumn:
     lms: str
     table: Table
     column: int
-    # None where the file states none.
+    # The maximum is None where the file states none.
     maximum: Fraction | None
     decimal: str
     # Blackboard reads what is put in such a column as a percentage, whatever it is out of.
@@ -61,11 +61,14 @@ class MarkColumn:
         return replace(self, maximum=maximum)
 
     def has_part_marks(self) -> bool:
-        """Some cell is neither 0 nor the maximum, as none is in a Complete/Incomplete column."""
+        """Say whether some cell is neither 0 nor the maximum.
+
+        A Complete/Incomplete column has no such cell.
+        """
         return any(_number(row[self.column]) not in (None, 0, self.maximum) for row in self.table.rows)
 
     def locked(self, row: CsvLine) -> str:
-        """Why this row must be left alone, if it must."""
+        """Say why this row must be left alone, or give "" if it may be changed."""
         cell = row[self.column]
         if cell.lower() in ("ex", "excused", "exempt"):
             return "excused in the LMS"
@@ -75,18 +78,20 @@ class MarkColumn:
             )
         if _number(cell) is None and cell not in ("", "-") and not _NEEDS_GRADING.fullmatch(cell):
             return f"the cell says {cell!r}; empty it if the mark should go there"
-        if any(row[each].lower() not in ("", "yes") for each in self.table.columns("grade can be changed")):
+        if any(
+            row[column].lower() not in ("", "yes") for column in self.table.columns("grade can be changed")
+        ):
             return "locked in the LMS"
         return ""
 
     def has_work(self, row: CsvLine) -> bool:
-        """The file says that this student has handed something in."""
+        """Say whether the file shows that this student has handed something in."""
         statuses = [row[column].lower() for column in self.table.columns("status") if self.lms == "moodle"]
         begun = any(status.startswith(("submitted", "draft")) for status in statuses)
         return begun or bool(_NEEDS_GRADING.fullmatch(row[self.column]))
 
     def put(self, row: CsvLine, mark: Fraction, out_of: Fraction) -> bool:
-        """Write a mark, scaled to the column. True if that replaced a different one."""
+        """Write a mark, scaled to the column, and say whether it replaced a different one."""
         text = show_mark(mark * self.maximum / out_of if self.maximum else mark)
         before = _number(row[self.column])
         if before != Fraction(text):
@@ -138,7 +143,10 @@ def system(header: list[str]) -> str:
 
 
 def _candidates(table: Table, lms: str) -> list[int]:
-    """Without totals. Columns of letters stay in, or a mark meant for one would go to its neighbour."""
+    """Give the columns that a mark could be meant for, leaving out totals.
+
+    Columns of letter grades stay in, or a mark meant for one would go to its neighbour.
+    """
     if lms != "canvas":
         brightspace = f"{_BRIGHTSPACE}|{_BRIGHTSPACE_WORDS}"
         return table.columns({"moodle": "grade", "brightspace": brightspace, "blackboard": _BLACKBOARD}[lms])
@@ -149,12 +157,12 @@ def _candidates(table: Table, lms: str) -> list[int]:
 
 
 def _display(title: str) -> str:
-    found = (re.fullmatch(each, title, re.IGNORECASE) for each in (_BLACKBOARD, _BRIGHTSPACE_WORDS))
-    return next((each["display"].strip() for each in found if each), "")
+    found = (re.fullmatch(pattern, title, re.IGNORECASE) for pattern in (_BLACKBOARD, _BRIGHTSPACE_WORDS))
+    return next((match["display"].strip() for match in found if match), "")
 
 
 def _canvas_display(table: Table, column: int) -> str:
-    """Canvas's header does not say, so only the students' cells can."""
+    """Describe the column's grades if they are words. Canvas's header does not say, so the cells must."""
     cells = [row[column] for row in table.rows if not is_canvas_setting(row)]
     if any(_number(cell) is not None for cell in cells):
         return ""
@@ -170,8 +178,10 @@ def _choose(table: Table, columns: list[int], wanted: str, assignment: str) -> i
     titles = {column: " ".join(table.header[column].split()).casefold() for column in columns}
     tail = r"( \(\d+\)| ?\[total pts.*| points grade.*)?"
     patterns = [f"^{re.escape(text)}{tail}$", rf"(?<!\w){re.escape(text)}(?!\w)"]
+    if wanted:
+        patterns.append(re.escape(text))
     fits: list[int] = []
-    for pattern in [*patterns, re.escape(text)] if wanted else patterns:
+    for pattern in patterns:
         fits = fits or [column for column, title in titles.items() if re.search(pattern, title)]
     if len(fits) == 1:
         return fits[0]
@@ -184,10 +194,16 @@ def _stated_maximum(table: Table, lms: str, column: int) -> str:
     if lms == "canvas":
         return next((row[column] for row in table.rows if _is_canvas_points(row)), "")
     if lms == "moodle":
-        if any(row[each] for each in table.columns("scale") for row in table.rows):
+        if any(row[scale] for scale in table.columns("scale") for row in table.rows):
             return "a scale"
         return next(
-            (row[each] for each in table.columns("maximum grade") for row in table.rows if row[each]), ""
+            (
+                row[maximum]
+                for maximum in table.columns("maximum grade")
+                for row in table.rows
+                if row[maximum]
+            ),
+            "",
         )
     found = re.search(r"(?:Total Pts: *|MaxPoints: *)([\d.,]+)", table.header[column], re.IGNORECASE)
     return found[1] if found else ""
@@ -206,7 +222,10 @@ def _is_canvas_points(row: CsvLine) -> bool:
 
 
 def _decimal(table: Table, columns: list[int]) -> str:
-    """The sign that the file's own numbers use. Spreadsheets that separate with semicolons use commas."""
+    """Give the decimal sign that the file's own numbers use.
+
+    Spreadsheets that separate cells with semicolons use commas.
+    """
     for column in columns:
         for row in table.rows:
             if found := re.fullmatch(r"\d+([.,])\d\d?", row[column]):

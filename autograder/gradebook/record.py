@@ -9,47 +9,75 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.gradebook.late import Lateness
-from autograder.gradebook.reasons import Criterion, LineComment
 from autograder.marking.results import ItemResult, Result, show_mark
 
-# What staff decide about a whole submission. An item's key always has a dot, so these cannot clash.
+# Staff decide these about a whole submission. An item's key always has a dot, so they cannot clash.
 FILES = "files"
 LATE = "late"
 OUTDATED = "outdated"
-# How the fingerprint starts for a student on the roster who handed in nothing.
+# The fingerprint starts with this for a student on the roster who handed in nothing.
 NOTHING = "nothing"
-# The most urgent first.
+# The most urgent kind comes first.
 FlagKind = Literal["fault", "doubt", "stale", "files", "late", "manual", "provisional"]
+
+
+class Criterion(Struct, frozen=True, kw_only=True):
+    """Marks to add or take off, with the words that the student reads as the reason."""
+
+    id: str
+    text: str
+    marks: Fraction
+    removed: bool = False
+
+    @property
+    def counts(self) -> Fraction:
+        return Fraction() if self.removed else self.marks
+
+
+class LineComment(Struct, frozen=True, kw_only=True):
+    """A comment that staff made on one line or passage, which the student is shown."""
+
+    file: str
+    # The line is 0 for a passage of a written answer. Then `file` is that answer's title, and `code` is the
+    # passage.
+    line: int
+    text: str
+    # `place` is such as "lab.ipynb, cell 4, line 2", and `code` is that line as it was. A new submission may
+    # have moved the line.
+    place: str = ""
+    code: str = ""
 
 
 class Override(Struct, frozen=True, kw_only=True):
     """One decision by staff. `comment` is for the student; `who`, `when` and `why` are for staff."""
 
-    # "part.item", LATE, FILES (the notes on the files were looked at) or OUTDATED (old marks may stand).
+    # The target is "part.item", LATE, FILES (the notes on the files were looked at) or OUTDATED (old marks
+    # may stand).
     target: str
-    # The item's mark, or the days late. None withdraws the earlier decision.
+    # This holds the item's mark, or the days late. None withdraws the earlier decision.
     mark: Fraction | None
     comment: str = ""
     who: str
     when: datetime
     why: str
-    # What the marker saw: the submission's fingerprint, the grader's mark and the maximum.
+    # The marker saw this fingerprint of the submission, this mark from the grader and this maximum.
     submission: str = ""
     automatic: Fraction | None = None
     max: Fraction | None = None
-    # For a confirmation of FILES or LATE, what the flag said.
+    # A confirmation of FILES or LATE keeps what the flag said.
     flagged: str = ""
     lines: tuple[LineComment, ...] = ()
     # With a `start`, `mark` is that plus the criteria and the adjustment, kept from 0 to `max`.
     start: Fraction | None = None
     criteria: tuple[Criterion, ...] = ()
     adjustment: Fraction = Fraction()
-    # The criteria that would have earned more, and whether criteria.json had a say in any of this.
+    # The `unmet` criteria would have earned more. `edited` says whether criteria.json affected the criteria.
     unmet: tuple[Criterion, ...] = ()
     edited: bool = False
-    # Nobody decided anew: a criterion changed.
+    # A change of a criterion made this override; no person decided anew.
     follows: bool = False
-    # The request from the desk that made it, or the one that it takes back.
+    # `action` is the request from the desk that made this override, and `undoes` is the one that it takes
+    # back.
     action: str = ""
     undoes: str = ""
 
@@ -59,9 +87,9 @@ class Mark(Struct, frozen=True, kw_only=True):
 
     result: ItemResult
     override: Override | None = None
-    # Why the override, which still counts, needs another look. For staff; empty if it does not.
+    # This tells staff why the override, which still counts, needs another look. It is empty if all is well.
     stale: str = ""
-    # The override, or else the last decision, which may hold comments although it gives no mark.
+    # The last decision is the override, if there is one. It may hold comments although it gives no mark.
     latest: Override | None = None
     # Nothing was handed in, and staff have marked no item. The grader's 0 does not count until they do.
     blank: bool = False
@@ -82,12 +110,12 @@ class Mark(Struct, frozen=True, kw_only=True):
 
     @property
     def is_plain(self) -> bool:
-        """Staff gave the plain run's mark in place of the grader's."""
+        """Whether staff gave the plain run's mark in place of the grader's."""
         return bool(self.override) and self.score == self.result.plain_score != self.result.score
 
     @property
     def awaited(self) -> bool:
-        """A person marks it, and nobody has yet."""
+        """Whether a person must mark the item, and nobody has yet."""
         return self.score is None and self.result.status == "unchecked"
 
     @property
@@ -97,13 +125,13 @@ class Mark(Struct, frozen=True, kw_only=True):
 
 
 class ReviewFlag(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Something that a person must settle before the mark is exported. For staff only."""
+    """Something that a person must settle before the mark is exported. Only staff see it."""
 
     kind: FlagKind
-    # The override's target that settles it.
+    # An override with this target settles the flag.
     target: str
     text: str
-    # Where the two runs disagree: the grader's mark, and the plain run's.
+    # Where the two runs disagree, these hold the grader's mark and the plain run's.
     score: Fraction | None = None
     plain_score: Fraction | None = None
 
@@ -120,7 +148,8 @@ class Row(Struct, frozen=True, kw_only=True):
     needs: tuple[ReviewFlag, ...]
     # The final mark may still change, and is labelled so wherever it shows.
     provisional: bool
-    # False for a student on the roster who handed in nothing. `final` is None until staff give a mark.
+    # This is False for a student on the roster who handed in nothing. `final` is then None until staff give a
+    # mark.
     handed_in: bool = True
 
 
@@ -129,13 +158,13 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
     marks: tuple[Mark, ...]
     late: Lateness = Lateness()
     needs: tuple[ReviewFlag, ...] = ()
-    # Every decision, oldest first, replaced ones too.
+    # The history holds every decision, oldest first, even those that were replaced.
     history: tuple[Override, ...] = ()
-    # The fingerprint of the submitted files.
+    # This fingerprint identifies the submitted files.
     submission: str = ""
-    # The student's files that were not read, each with the reason.
+    # These files of the student's were not read. Each comes with the reason.
     skipped: tuple[tuple[str, str], ...] = ()
-    # Everyone who handed this in together.
+    # These students handed the work in together.
     group: tuple[str, ...] = ()
 
     @property
@@ -152,7 +181,7 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def blank(self) -> bool:
-        """Nothing was handed in, and staff have given no mark. That is not a 0."""
+        """Whether nothing was handed in and staff have given no mark. That is not a 0."""
         return not self.handed_in and all(mark.score is None for mark in self.marks)
 
     @cached_property
@@ -161,14 +190,17 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def raw(self) -> Fraction | None:
-        """With overrides, before any late penalty. None while a grader fault leaves an item unmarked."""
+        """The mark with overrides, before any late penalty.
+
+        It is None while a grader fault leaves an item unmarked.
+        """
         if self.blank or any(mark.score is None and mark.result.status == "fault" for mark in self.marks):
             return None
         return sum((mark.score or Fraction() for mark in self.marks), Fraction())
 
     @property
     def penalty(self) -> Fraction:
-        """Never more than the raw mark."""
+        """The marks taken off for lateness, which are never more than the raw mark."""
         if not self.late.percent or self.blank:
             return Fraction()
         full, raw = self.max * self.late.percent / 100, self.raw
@@ -184,7 +216,7 @@ class Record(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def provisional(self) -> bool:
-        """The final mark may still change, and is labelled so wherever it shows."""
+        """Whether the final mark may still change. It is then labelled so wherever it shows."""
         return bool(self.needs)
 
     def mark_of(self, target: str) -> Mark | None:
@@ -217,15 +249,19 @@ def make_record(
 
     `remark` is something that the LMS says of the work, which a person must see.
     """
-    late, same = late or Lateness(), {submission, formerly or submission}
+    late = late or Lateness()
+    same = {submission, formerly or submission}
     standing = in_force(history)
     latest = {override.target: override for override in history}
     marks = tuple(_mark(item, latest.get(f"{item.part}.{item.id}"), same) for item in result.items)
     needs = [need for mark in marks if (need := _need(mark))]
     if submission.startswith(NOTHING) and not any(mark.override for mark in marks):
-        marks, remark = tuple(replace(mark, blank=True) for mark in marks), ""
+        marks = tuple(replace(mark, blank=True) for mark in marks)
+        remark = ""
     current = {target for target, override in standing.items() if override.submission in same}
-    odd = [note.text for note in result.notes if note.review] + [remark] * bool(remark)
+    odd = [note.text for note in result.notes if note.review]
+    if remark:
+        odd.append(remark)
     if odd and not (FILES in current and remark in standing[FILES].flagged):
         needs.append(ReviewFlag(kind="files", target=FILES, text=" ".join(odd)))
     if late.question or late.days is None:
@@ -251,7 +287,10 @@ def in_force(history: tuple[Override, ...]) -> dict[str, Override]:
 
 
 def sets_days_late(history: tuple[Override, ...]) -> bool:
-    """Days that staff set beat any times. A confirmation only answers the question that was asked."""
+    """Say whether staff have set the days late, which then beat any times.
+
+    A confirmation does not set them: it only answers the question that was asked.
+    """
     decision = in_force(history).get(LATE)
     return decision is not None and not decision.flagged
 
@@ -260,7 +299,8 @@ _CHANGED = "The submission has changed since staff marked this."
 
 
 def _mark(item: ItemResult, latest: Override | None, same: set[str]) -> Mark:
-    stale, override = "", latest if latest and latest.mark is not None else None
+    stale = ""
+    override = latest if latest and latest.mark is not None else None
     if override and override.mark is not None:
         if override.submission not in same:
             stale = _CHANGED
@@ -288,7 +328,9 @@ def _need(mark: Mark) -> ReviewFlag | None:
     if mark.stale:
         return ReviewFlag(kind="stale", target=mark.key, text=mark.stale)
     if mark.awaited:
-        text = "A person must mark this." + " No answer was found." * (mark.result.answered is False)
+        text = "A person must mark this."
+        if mark.result.answered is False:
+            text += " No answer was found."
         return ReviewFlag(kind="manual", target=mark.key, text=text)
     if mark.provisional and mark.result.doubts:
         flag = ReviewFlag(kind="doubt", target=mark.key, text=" ".join(mark.result.doubts))

@@ -20,7 +20,7 @@ def holds_marks(book: Gradebook) -> bool:
 
 
 def last_manifest(book: Gradebook, course: Course, name: str) -> tuple[Manifest, list[str]]:
-    """What the last run stored, if there was one, with a warning if that had to be worked out."""
+    """Give what the last run stored, if there was one, with a warning if that had to be worked out."""
     try:
         manifest = stored.load(book.folder / MANIFEST, Manifest)
     except Damaged:
@@ -42,8 +42,9 @@ def last_manifest(book: Gradebook, course: Course, name: str) -> tuple[Manifest,
 
 
 def unclaimed_overrides(book: Gradebook, manifest: Manifest) -> list[str]:
-    """A warning for each file of decisions that counts for nobody."""
-    claimed, warnings = {book.overrides_path(student).name for student in manifest.students}, []
+    """Give a warning for each file of decisions that counts for nobody."""
+    claimed = {book.overrides_path(student).name for student in manifest.students}
+    warnings = []
     for path in sorted(book.folder.glob("overrides/[!.]*.json")):
         with suppress(Damaged):
             decisions = None if path.name in claimed else stored.load(path, Decisions)
@@ -67,7 +68,10 @@ def _rebuilt(book: Gradebook, course: Course, name: str) -> Manifest:
         # Overrides do not name their assignment, but their items name its parts.
         histories = (file.history for _, file in _readable(book, "overrides", Decisions))
         parts = {
-            each.target.partition(".")[0] for history in histories for each in history if "." in each.target
+            override.target.partition(".")[0]
+            for history in histories
+            for override in history
+            if "." in override.target
         }
         if parts.isdisjoint(part.name for part in course.parts(name)):
             others = parts

@@ -14,7 +14,7 @@ from autograder.course.part import Part
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.criteria import THE_RUBRIC, Scheme, scheme_of, with_ids
 from autograder.gradebook.decisions import signature
-from autograder.gradebook.reasons import Criterion
+from autograder.gradebook.record import Criterion
 from autograder.gradebook.stored import CriteriaChange, Rubric, fingerprint
 
 
@@ -38,7 +38,7 @@ def note_rubrics(book: Gradebook, parts: Iterable[Part], earlier: Sequence[Mappi
 
 
 def _new_versions(scheme: Scheme, former: Rubric, rubric: Rubric) -> list[tuple[Criterion, ...]]:
-    """The first change of an item also stores the version that it replaces."""
+    """Give the versions of an item's criteria to store. The first change also stores the one it replaces."""
     versions = [change.rubric for change in scheme.changes if change.rubric is not None]
     last = versions[-1] if versions else with_ids(former)
     if tuple((criterion.text, criterion.marks) for criterion in last) == rubric:
@@ -48,11 +48,11 @@ def _new_versions(scheme: Scheme, former: Rubric, rubric: Rubric) -> list[tuple[
 
 
 def _identified(rubric: Rubric, last: Sequence[Criterion], scheme: Scheme) -> tuple[Criterion, ...]:
-    """Each criterion of `rubric`, with the id of the one that it continues or else with a new id.
+    """Give each criterion of `rubric` the id of the one that it continues, or else a new id.
 
-    It continues one that has the same words, in the last rubric or at the desk. Failing that, it continues
-    the most similar of those that the rubric has dropped and that were worth the same. So a wrong guess
-    moves no mark, and the marks that rested on a criterion which nothing continues wait for a person.
+    A criterion continues one that has the same words, in the last rubric or at the desk. Failing that, it
+    continues the most similar of those that the rubric has dropped and that were worth the same. So a wrong
+    guess moves no mark, and the marks that rested on a criterion which nothing continues wait for a person.
     """
     wanted = dict(rubric)
     ids: dict[str, str] = {}

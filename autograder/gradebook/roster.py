@@ -19,9 +19,9 @@ _IDS = (
 )
 _FULL_NAME = r"((full|student) ?)?name|student"
 _HALF_NAMES = (r"(first|given|fore) ?names?", r"(last|family|sur) ?name")
-# The column of an LMS's own file that holds the id from its zip.
+# In an LMS's own file, this column holds the id from that LMS's zip.
 _OWN_ID = {"canvas": "id", "moodle": "identifier", "blackboard": "username"}
-# Canvas's test student, and the sums that people add under a table.
+# This matches Canvas's test student, and the sums that people add under a table.
 NOBODY = re.compile(r"student, test|(totals?|average|mean):?", re.IGNORECASE)
 KEY_COLUMNS = "a column such as student, id, username, email or name"
 
@@ -38,7 +38,7 @@ def row_names(table: Table) -> list[str]:
 
 
 def row_labels(table: Table) -> list[str]:
-    """Each row as staff would know it."""
+    """Give each row a label by which staff would know it."""
     columns = table.columns(_IDS)
     labels = []
     for row, name in zip(table.rows, row_names(table), strict=True):
@@ -52,28 +52,34 @@ def label(student: str, name: str) -> str:
 
 
 def bare(cell: str) -> str:
-    """An id without what an LMS or a spreadsheet puts round it."""
+    """Give an id without what an LMS or a spreadsheet puts round it."""
     cell = re.sub(r"^[#']|^Participant ?(?=\d+$)", "", " ".join(cell.split()))
     return unicodedata.normalize("NFC", re.sub(r"^(\d+)[.,]0+$", r"\1", cell))
 
 
 def match(table: Table, people: Sequence[Student], lms: str = "") -> dict[int, Student]:
-    """By index in `table.rows`. `lms` is the system that the table came from; by default its header says."""
-    names, lms = row_names(table), lms or system(table.header)
-    found, own = _by_group(table, people), table.columns(_OWN_ID[lms]) if lms in _OWN_ID else []
+    """Give the student whom each row stands for, by index in `table.rows`.
+
+    `lms` is the system that the table came from. By default the table's header says which that is.
+    """
+    names = row_names(table)
+    lms = lms or system(table.header)
+    found = _by_group(table, people)
+    own = table.columns(_OWN_ID[lms]) if lms in _OWN_ID else []
     homes: dict[str, int] = {}
     for spell in (str, _loosely):
         anywhere = _known(people, lms if own else "", spell)
         known = dict.fromkeys(table.columns(_IDS), anywhere) | dict.fromkeys(own, _known(people, "", spell))
-        hits = {column: _by_id(table.rows, column, each, spell) for column, each in known.items()}
+        hits = {column: _by_id(table.rows, column, owners, spell) for column, owners in known.items()}
         # One student's id may be another's in a different column, so the likeliest column goes first.
         for column in sorted(hits, key=lambda column: (column not in own, -len(hits[column]))):
             fits = _without_chance(table.rows, column, hits[column], homes)
-            _add(found, {at: each for at, each in fits.items() if not _clash(each, names[at], lms)})
+            _add(found, {at: person for at, person in fits.items() if not _clash(person, names[at], lms)})
     # The LMS's own id is the last word: a namesake must not get the mark of a student who has left.
     # Brightspace's zips and grade files have no id in common, so there names must do.
     _add(
-        found, {at: each for at, each in _by_name(names, people).items() if not (own and each.layout == lms)}
+        found,
+        {at: person for at, person in _by_name(names, people).items() if not (own and person.layout == lms)},
     )
     return found
 
@@ -81,7 +87,11 @@ def match(table: Table, people: Sequence[Student], lms: str = "") -> dict[int, S
 def _without_chance(
     rows: list[CsvLine], column: int, hits: dict[int, Student], homes: dict[str, int]
 ) -> dict[int, Student]:
-    """The first column to hold a zip's numbers is their home. A row with another there is somebody else's."""
+    """Drop the hits where a number matches a student's id only by coincidence.
+
+    `homes` keeps the first column found to hold the numbers from each kind of zip. A row that has a different
+    number in that column belongs to somebody else.
+    """
     kept = {}
     for at, person in hits.items():
         if person.id.isdigit() and _same(rows[at][column], person.id):
@@ -93,12 +103,14 @@ def _without_chance(
 
 
 def _known(people: Sequence[Student], without: str, spell: Callable[[str], str]) -> dict[str, Student]:
-    """Who has each id, `without` the ids from that LMS's zip."""
-    return _unique(
-        (spell(bare(key)), each)
-        for each in people
-        for key in (each.aliases if without and each.layout == without else (each.id, *each.aliases))
-    )
+    """Give the student who has each id, leaving out the ids from the zip of the LMS named by `without`."""
+
+    def ids_of(person: Student) -> tuple[str, ...]:
+        if without and person.layout == without:
+            return person.aliases
+        return (person.id, *person.aliases)
+
+    return _unique((spell(bare(key)), person) for person in people for key in ids_of(person))
 
 
 def read_roster(path: Path) -> Table:
@@ -106,7 +118,7 @@ def read_roster(path: Path) -> Table:
 
 
 def with_roster(people: Sequence[Student], roster: Table) -> list[Student]:
-    """Each person with the other ids in their row, and its name if they had none or Canvas squashed it."""
+    """Give each person the other ids in their row, and its name if they had none or Canvas squashed it."""
     names, columns = row_names(roster), roster.columns(_IDS)
     known = {person.id: person for person in people}
     for at, matched in match(roster, people).items():
@@ -119,19 +131,20 @@ def with_roster(people: Sequence[Student], roster: Table) -> list[Student]:
 
 
 def without_work(people: Sequence[Student], roster: Table) -> list[Student]:
-    """Those on the roster who are none of `people`, under the kind of id that the others' work has."""
+    """Give those on the roster who are none of `people`, under the kind of id that the others' work has."""
     found, names, columns = match(roster, people), row_names(roster), roster.columns(_IDS)
     if not found:
         return []
     layouts = {
-        column: [each.layout for at, each in found.items() if _same(roster.rows[at][column], each.id)]
+        column: [person.layout for at, person in found.items() if _same(roster.rows[at][column], person.id)]
         for column in columns
     }
     columns.sort(key=lambda column: -len(layouts[column]))
-    taken, unplaced = {each.id for each in people}, set(people) - set(found.values())
+    taken = {person.id for person in people}
+    unplaced = set(people) - set(found.values())
     missing: dict[str, Student] = {}
     for at, (row, called) in enumerate(zip(roster.rows, namesakes(names, people), strict=True)):
-        # Work under their name that fits no row may be theirs.
+        # Work that is under this row's name, and fits no row, may be this student's.
         if (
             at in found
             or called & unplaced
@@ -139,7 +152,7 @@ def without_work(people: Sequence[Student], roster: Table) -> list[Student]:
             or any(map(NOBODY.fullmatch, (row[0], names[at])))
         ):
             continue
-        keys = {bare(row[each]): each for each in columns if row[each] not in ("", names[at])}
+        keys = {bare(row[column]): column for column in columns if row[column] not in ("", names[at])}
         if ids := [key for key in (*keys, names[at]) if key and key not in taken]:
             layout = next(iter(layouts.get(keys.get(ids[0], -1), ())), "roster")
             aliases = tuple(key for key in ids[1:] if key in keys)
@@ -157,8 +170,10 @@ def _add(found: dict[int, Student], hits: dict[int, Student]) -> None:
 
 
 def _by_group(table: Table, people: Sequence[Student]) -> dict[int, Student]:
-    """Moodle names a group's work after the group, and its worksheet has a row for each member."""
-    groups = _unique((" ".join(_words(each.name)), each) for each in people if each.layout == "moodle")
+    """Match rows by group. Moodle names a group's work after the group, but has a row for each member."""
+    groups = _unique(
+        (" ".join(_words(person.name)), person) for person in people if person.layout == "moodle"
+    )
     titles = [(at, row[column]) for column in table.columns("group") for at, row in enumerate(table.rows)]
     return {at: groups[key] for at, title in titles if (key := " ".join(_words(title))) in groups}
 
@@ -175,17 +190,18 @@ def _by_id(
 
 
 def namesakes(names: list[str], people: Sequence[Student]) -> list[set[Student]]:
-    """For each name, all who are called that."""
+    """Give, for each name, all the people who are called that."""
     called = defaultdict(set)
     for person in people:
         # A folder may be named after its student, but an id with a digit in it is no name.
         text = person.name or ("" if re.search(r"\d", person.id) else person.id)
         called["".join(_words(text))].add(person)
-    return [{each for key in _spellings(name) for each in called.get(key, ())} for name in names]
+    return [{person for key in _spellings(name) for person in called.get(key, ())} for name in names]
 
 
 def _by_name(names: list[str], people: Sequence[Student]) -> dict[int, Student]:
-    fits, rows = namesakes(names, people), defaultdict(list)
+    fits = namesakes(names, people)
+    rows = defaultdict(list)
     for at, candidates in enumerate(fits):
         for person in candidates:
             rows[person].append(at)
@@ -193,7 +209,10 @@ def _by_name(names: list[str], people: Sequence[Student]) -> dict[int, Student]:
 
 
 def _clash(person: Student, name: str, lms: str) -> bool:
-    """A Moodle group's number, or one from Brightspace's zip, may by chance be another's in the file."""
+    """Say whether the names show that a matching id is a coincidence.
+
+    A Moodle group's number, or one from Brightspace's zip, may by chance be another student's in the file.
+    """
     ours, theirs = (set(_words(text)) - {"participant"} for text in (person.name, name))
     legible = (person.name + name).isascii() and not re.search(r"[?\d]", name)
     by_chance = person.layout == "moodle" or person.layout == lms == "brightspace"
@@ -204,20 +223,20 @@ def _unique(pairs: Iterable[tuple[str, Student]]) -> dict[str, Student]:
     owners = defaultdict(set)
     for key, person in pairs:
         owners[key].add(person)
-    return {key: each.pop() for key, each in owners.items() if key and len(each) == 1}
+    return {key: people.pop() for key, people in owners.items() if key and len(people) == 1}
 
 
 def _loosely(key: str) -> str:
-    """Spreadsheets drop leading zeros, and people type usernames in either case."""
+    """Normalise an id. Spreadsheets drop leading zeros, and people type usernames in either case."""
     return key.lstrip("0") if key.isdigit() else key.casefold()
 
 
 def _words(name: str) -> list[str]:
     name = re.sub(r"['’-]", "", unicodedata.normalize("NFKC", name).casefold())
-    return "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in name).split()
+    return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in name).split()
 
 
 def _spellings(name: str) -> set[str]:
-    """With no spaces, and starting from each word: the family name may come first or last."""
+    """Spell the name with no spaces, starting from each word, since the family name may be first or last."""
     words = _words(name)
     return {"".join(words[at:] + words[:at]) for at in range(len(words))}

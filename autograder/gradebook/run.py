@@ -21,20 +21,20 @@ class Run(Struct, frozen=True, kw_only=True):
     assignment: str
     folder: str
     course: str = ""
-    # Everyone in the folder, by id.
+    # There is a row for everyone in the folder, in order of id.
     rows: tuple[Row, ...]
-    # How many submissions had their tests run, and how many did not need it.
+    # These count the submissions that had their tests run, and those that did not need it.
     marked: int
     unchanged: int
     moved: tuple[Move, ...] = ()
-    # Students from earlier runs who were not in this input. Their results are kept.
+    # These students from earlier runs were not in this input. Their results are kept.
     absent: tuple[str, ...] = ()
-    # Paths in the input, each with the reason.
+    # These paths in the input were skipped. Each comes with the reason.
     skipped: tuple[tuple[str, str], ...] = ()
-    # Further sentences for staff, such as a row of the extensions file that matches nobody.
+    # Each is a further sentence for staff, such as that a row of the extensions file matches nobody.
     warnings: tuple[str, ...] = ()
     layout: str
-    # The sandbox levels that applied; more than one only on a mixed cluster.
+    # These sandbox levels applied. Only a mixed cluster has more than one.
     sandboxes: tuple[str, ...]
     seconds: float
 

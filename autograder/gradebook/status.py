@@ -31,20 +31,20 @@ _HARMLESS = re.compile(
 
 @dataclass(frozen=True)
 class Status:
-    # The student's own, or one for each member of a group. None for a member who has none.
+    # A student has one deadline, and a group has one for each member. None stands for a member who has none.
     deadlines: frozenset[datetime | None] = frozenset()
-    # Whether Moodle calls the work late. None if the file is not one that would say.
+    # This says whether Moodle calls the work late. It is None if the file is not one that would say.
     late: bool | None = None
-    # A sentence for staff, if a person must look.
+    # Staff read this sentence, if a person must look.
     remark: str = ""
 
     def applied(self, timing: Timing, usual: datetime | None) -> Timing:
-        """With the student's own deadline, if that is later than the course's, which is `usual`."""
+        """Give `timing` with the student's own deadline, if that is later than the course's `usual` one."""
 
         def when(time: datetime) -> datetime:
             return moment(time, timing.timezone)
 
-        later = {each for each in self.deadlines if each and not (usual and when(each) <= when(usual))}
+        later = {time for time in self.deadlines if time and not (usual and when(time) <= when(usual))}
         if not later:
             return timing
         deadline = max(filter(None, [*later, timing.deadline]), key=when)
@@ -55,7 +55,7 @@ class Status:
 
 
 def read_statuses(table: Table, found: dict[int, Student], timezone: str) -> dict[str, Status]:
-    """By student id. `found` says whose each row is."""
+    """Give each student's status, by id. `found` says whose each row is."""
     dates = Dates((cell for row in table.rows for cell in row.cells), timezone)
     columns = table.columns("(submission )?status"), table.columns(DEADLINE), table.columns(_ALLOWANCES)
     rows = defaultdict(list)
@@ -63,9 +63,9 @@ def read_statuses(table: Table, found: dict[int, Student], timezone: str) -> dic
         rows[person.id].append(_of_row(table, table.rows[at], columns, dates))
     return {
         student: Status(
-            frozenset().union(*(each.deadlines for each in statuses)),
-            next((each.late for each in statuses if each.late), statuses[0].late),
-            " ".join(sorted({each.remark for each in statuses} - {""})),
+            frozenset().union(*(status.deadlines for status in statuses)),
+            next((status.late for status in statuses if status.late), statuses[0].late),
+            " ".join(sorted({status.remark for status in statuses} - {""})),
         )
         for student, statuses in rows.items()
     }

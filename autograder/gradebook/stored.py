@@ -18,8 +18,7 @@ from msgspec import Struct, field
 from autograder.errors import UserError
 from autograder.files import patiently
 from autograder.gradebook.late import Timing
-from autograder.gradebook.reasons import Criterion
-from autograder.gradebook.record import Override, Record, Row
+from autograder.gradebook.record import Criterion, Override, Record, Row
 from autograder.intake.records import Student
 from autograder.marking.results import Result, show_mark
 
@@ -27,7 +26,7 @@ FORMAT = 2
 # Other programs read the results, to which keys have only been added.
 _RESULT_FORMAT = 1
 T = TypeVar("T")
-# The criteria that rubric.toml gives an item.
+# A rubric holds the criteria that rubric.toml gives an item.
 Rubric = tuple[tuple[str, Fraction], ...]
 
 _UNSAFE = re.compile(r"[^\w .@+,()'-]|^[. -]|[. ]$")
@@ -48,12 +47,12 @@ class Manifest(Stored, frozen=True, kw_only=True):
 
     assignment: str
     course: str = ""
-    # The fingerprint of the tests and engine that last started without an error.
+    # This fingerprint is of the tests and engine that last started without an error.
     grader: str = ""
     columns: tuple[str, ...] = ()
-    # Each student's id, and what their files are called.
+    # This maps each student's id to what their files are called.
     students: dict[str, str] = {}
-    # While a `grade` has not finished: the final marks from before it began.
+    # Until a `grade` has finished, this holds the final marks from before it began.
     unfinished: dict[str, Fraction | None] | None = None
 
 
@@ -66,11 +65,12 @@ class Decisions(Stored, frozen=True, kw_only=True):
 
 class CriteriaChange(Struct, frozen=True, kw_only=True):
     target: str
-    # As it is from now on.
+    # This gives the criterion as it is after the change.
     criterion: Criterion | None = None
-    # Whether the item's marks count up from 0, if that changes.
+    # This says whether the item's marks count up from 0, if that changes.
     upwards: bool | None = None
-    # Once rubric.toml has changed the item's criteria: one version of them, each with the id that it keeps.
+    # Once rubric.toml has changed the item's criteria, this holds one version of them, each with the id that
+    # it keeps.
     rubric: tuple[Criterion, ...] | None = None
     who: str
     when: datetime
@@ -89,13 +89,13 @@ class Fingerprints(Struct, frozen=True, kw_only=True):
     notes: str
     tests: str
     engine: str
-    # Everything in coursework/ and solutions/, since a test may read any of it.
+    # This covers everything in coursework/ and solutions/, since a test may read any of it.
     course: str = ""
     empty: bool = False
 
     @property
     def source(self) -> str:
-        """All of `files` that earlier releases stored."""
+        """The part of `files` that earlier releases stored."""
         return self.files.partition("+")[0]
 
 
@@ -107,9 +107,9 @@ class Origin(Struct, frozen=True, kw_only=True):
     marked_late: bool = False
     resubmitted: bool = False
     skipped: tuple[tuple[str, str], ...] = ()
-    # The files that were read, whether or not any part used them.
+    # These files were read, whether or not any part used them.
     files: tuple[str, ...] = ()
-    # Everyone who handed this in together.
+    # These students handed the work in together.
     group: tuple[str, ...] = ()
 
 
@@ -117,16 +117,16 @@ class Context(Struct, frozen=True, kw_only=True):
     """What else a record is made from. It can change without running a test."""
 
     origin: Origin
-    # With what the roster adds.
+    # This person includes what the roster adds.
     person: Student
     timing: Timing = Timing()
     # The tests have changed since, in a run that did not have this student's work.
     outdated: bool = False
     # Some run has seen the work change, so a fingerprint of the source alone no longer vouches for it.
     changed: bool = False
-    # The time in the file of times, if it was given for work that the LMS has replaced since.
+    # The file of times gave this time for work that the LMS has replaced since.
     old_time: datetime | None = None
-    # What that file says of the work that a person must see, such as that it is a draft.
+    # The file of times says this of the work, such as that it is a draft, and a person must see it.
     remark: str = ""
 
 
@@ -139,14 +139,14 @@ class Summary(Struct, frozen=True, kw_only=True):
     # The grader failed or may have, even if staff have given a mark since. The next run tries again.
     fault: bool
     sandbox: str
-    # How many of the student's overrides the file reflects.
+    # The file reflects this many of the student's overrides.
     decisions: int
-    # For grades.csv: the days late, and each item's mark.
+    # grades.csv needs the days late, and each item's mark.
     days_late: int | None
     scores: dict[str, str]
-    # The student's files that played no part in the mark, each with the reason.
+    # These files of the student's played no part in the mark. Each comes with the reason.
     skipped: tuple[tuple[str, str], ...] = ()
-    # For the items that have any: enough to tell whether an override has kept up with its criteria.
+    # Each item that has criteria is here. That is enough to tell whether an override has kept up with them.
     rubrics: dict[str, Rubric] = {}
 
 
@@ -169,7 +169,7 @@ def encode(value: object) -> bytes:
 
 
 def load(path: Path, kind: type[T]) -> T | None:
-    """None if there is no such file."""
+    """Read a stored file, or give None if there is no such file."""
     try:
         data = patiently(path.read_bytes)
     except FileNotFoundError:
@@ -186,6 +186,16 @@ def decode(data: bytes, kind: type[T], path: Path) -> T:
         raise Damaged(f"{path} is damaged ({error}). Correct it, or restore it from a backup.") from None
 
 
+def _criteria_json(override: Override | None) -> list[dict[str, object]]:
+    if not override:
+        return []
+    return [
+        {"text": criterion.text, "marks": float(criterion.marks)}
+        for criterion in override.criteria
+        if not criterion.removed
+    ]
+
+
 def result_json(record: Record, summary: Summary) -> bytes:
     items = [
         {
@@ -199,11 +209,7 @@ def result_json(record: Record, summary: Summary) -> bytes:
             "overridden": bool(mark.override),
             "feedback": mark.result.feedback,
             "comment": mark.latest.comment if mark.latest else "",
-            "criteria": [
-                {"text": each.text, "marks": float(each.marks)}
-                for each in (mark.override.criteria if mark.override else ())
-                if not each.removed
-            ],
+            "criteria": _criteria_json(mark.override),
             "lines": mark.latest.lines if mark.latest else (),
         }
         for mark in record.marks
@@ -254,12 +260,12 @@ def fingerprint(chunks: Iterable[str | bytes]) -> str:
 
 
 def tagged_stem(student: str) -> str:
-    """A file name that no other id has, even where case is ignored."""
+    """Give a file name that no other id has, even where case is ignored."""
     return f"{_escaped(student).encode()[:40].decode(errors='ignore')}~{fingerprint([student])[:16]}"
 
 
 def name_files(known: dict[str, str], students: Iterable[str]) -> dict[str, str]:
-    """`known` with a file name for each new student: the id itself wherever that is safe."""
+    """Give `known` with a file name added for each new student: the id itself wherever that is safe."""
     stems = dict(known)
     taken = {_folded(stem) for stem in stems.values()}
     for student in students:
@@ -292,6 +298,9 @@ def _number(mark: Fraction | None) -> float | None:
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula, and a terminal obeys control codes."""
+    """Make a cell safe to show.
+
+    A spreadsheet would run a cell that starts like a formula, and a terminal obeys control codes.
+    """
     cell = re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], cell)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -21,7 +21,7 @@ _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 @dataclass
 class CsvLine:
     number: int
-    # As they stand in the file, with their quotes.
+    # The cells are as they stand in the file, with their quotes.
     raw: list[str]
     end: str
 
@@ -44,7 +44,7 @@ class Table:
     delimiter: str
     lines: list[CsvLine]
     header: list[str]
-    # The lines below the header that are not blank.
+    # The rows are the lines below the header that are not blank.
     rows: list[CsvLine]
 
     def columns(self, pattern: str) -> list[int]:
@@ -61,7 +61,7 @@ class Table:
 
 
 def matching(header: list[str], pattern: str) -> list[int]:
-    """The columns whose whole title fits `pattern`, whatever its case and spacing."""
+    """Give the columns whose whole title fits `pattern`, whatever its case and spacing."""
     titles = [" ".join(title.replace("_", " ").split()) for title in header]
     return [column for column, title in enumerate(titles) if re.fullmatch(pattern, title, re.IGNORECASE)]
 
@@ -72,12 +72,11 @@ def read_table(path: Path, is_header: Callable[[list[str]], object], wanted: str
     found = []
     for delimiter in ",;\t|":
         lines = _split(text, delimiter, _HEADER_WITHIN)
-        found += [(-len(line.raw), at, delimiter) for at, line in enumerate(lines) if is_header(line.cells)][
-            :1
-        ]
+        headers = [(-len(line.raw), at, delimiter) for at, line in enumerate(lines) if is_header(line.cells)]
+        found += headers[:1]
     if not found:
         raise UserError(f"{path} has no header line that Deckmark knows. {wanted}")
-    _, at, delimiter = min(found, key=lambda each: each[:2])
+    _, at, delimiter = min(found, key=lambda candidate: candidate[:2])
     lines = _split(text, delimiter)
     header = lines[at].cells
     rows = [line for line in lines[at + 1 :] if any(line.cells) and line.cells != header]
@@ -117,7 +116,7 @@ def _split(text: str, delimiter: str, limit: int | None = None) -> list[CsvLine]
         raw.append(found[1])
         if found[2] != delimiter:
             lines.append(CsvLine(number, raw, found[2]))
-            number += 1 + sum(each.count("\n") for each in raw)
+            number += 1 + sum(raw_cell.count("\n") for raw_cell in raw)
             raw = []
             if len(lines) == limit or not found[2]:
                 break

@@ -16,7 +16,7 @@ from autograder.gradebook.table import CsvLine, Table, matching, read_table
 from autograder.intake.records import Student
 
 _WHEN = r"( ?(at|on|date|time|date ?time|timestamp))?"
-# The likeliest title first.
+# The likeliest title comes first.
 _SUBMITTED = (
     rf"(date |time )?(submitted|submission|handed in){_WHEN}|last modified \(submission\)",
     r"timestamp|date ?time|when",
@@ -30,7 +30,7 @@ _EXAMPLE = "Write it as 2031-03-04 17:00."
 
 @dataclass(frozen=True)
 class Times:
-    """By student id."""
+    """What a file of times says, by student id."""
 
     submitted: dict[str, datetime] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)
@@ -42,11 +42,11 @@ class Times:
 
 @dataclass(frozen=True)
 class ExtensionFile:
-    # By student id.
+    # The keys are student ids.
     deadlines: dict[str, datetime] = field(default_factory=dict)
-    # The rows that fit nobody: whom each names, and its deadline.
+    # These rows fit nobody. Each is kept as whom it names, and its deadline.
     unmatched: list[tuple[str, datetime]] = field(default_factory=list)
-    # One for each row that has no effect.
+    # There is a warning for each row that has no effect.
     warnings: list[str] = field(default_factory=list)
     has_rows: bool = False
 
@@ -99,7 +99,10 @@ def read_extensions(
 def _by_student(
     table: Table, times: dict[int, datetime], found: dict[int, Student], timezone: str
 ) -> tuple[dict[str, datetime], list[str]]:
-    """Of several rows for one student the latest counts, as it does of several attempts."""
+    """Give each student's time, and a warning for each row that fits nobody.
+
+    Of several rows for one student the latest counts, just as the latest attempt does.
+    """
     labels = row_labels(table)
     order = sorted(times, key=lambda at: moment(times[at], timezone))
     return {found[at].id: times[at] for at in order if at in found}, [
@@ -120,12 +123,13 @@ def _amount(table: Table, row: CsvLine, title: str) -> float:
 
 
 def _cells(table: Table, columns: list[int]) -> list[str]:
-    return [" ".join(" ".join(row[each] for each in columns).split()) for row in table.rows]
+    return [" ".join(" ".join(row[column] for column in columns).split()) for row in table.rows]
 
 
 def _times(table: Table, columns: list[int], timezone: str) -> dict[int, datetime]:
     cells = _cells(table, columns)
-    dates, times = Dates(cells, timezone), {}
+    dates = Dates(cells, timezone)
+    times = {}
     for at, cell in enumerate(cells):
         try:
             if time := dates.read(cell):

@@ -15,8 +15,7 @@ from autograder.files import in_words
 from autograder.gradebook import choices, decisions
 from autograder.gradebook.choices import Choice, Clash
 from autograder.gradebook.criteria import Scheme, scheme_of
-from autograder.gradebook.reasons import Criterion
-from autograder.gradebook.record import FILES, LATE, OUTDATED, Override, Record, Row
+from autograder.gradebook.record import FILES, LATE, OUTDATED, Criterion, Override, Record, Row
 from autograder.gradebook.stored import CriteriaChange, fingerprint
 from autograder.grading.desk import moves, views
 from autograder.grading.desk import requests as asks

@@ -15,8 +15,7 @@ from autograder.errors import UserError
 from autograder.gradebook import choices
 from autograder.gradebook.criteria import Scheme, describe_change, signed, within
 from autograder.gradebook.decisions import describe, standing
-from autograder.gradebook.reasons import Criterion, LineComment
-from autograder.gradebook.record import LATE, Mark, Record, Row, in_force
+from autograder.gradebook.record import LATE, Criterion, LineComment, Mark, Record, Row, in_force
 from autograder.gradebook.roster import label
 from autograder.gradebook.stored import shown
 from autograder.grading.desk.groups import Likeness, likeness_on, own_lines, symptom
