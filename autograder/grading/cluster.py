@@ -26,7 +26,7 @@ _NO_WORKERS_SECONDS = 60
 _IDLE_SECONDS = 30
 _MOST_AT_ONCE = 256
 
-# On a Dask worker: each run's pool, and the timers that close it if `grade` has gone.
+# A Dask worker keeps each run's pool here, with the timers that close it if `grade` has gone.
 _pools: dict[str, Pool] = {}
 _timers: dict[str, threading.Timer] = {}
 _busy: dict[str, int] = {}
@@ -35,7 +35,7 @@ _lock = threading.Lock()
 
 
 class ClusterPool(Pool):
-    """Sends each call to a Dask worker, which keeps a pool of its own."""
+    """A pool that sends each call to a Dask worker, which keeps a pool of its own."""
 
     def __init__(self, course: Course, name: str, address: str, size: int | None) -> None:
         try:
@@ -44,7 +44,8 @@ class ClusterPool(Pool):
             raise UserError("--scheduler needs Dask. Install Deckmark with its `cluster` extra.") from None
         if not address.strip():
             raise UserError("--scheduler is empty. Give the scheduler's address, or leave the option out.")
-        self._address, self._run = address, uuid.uuid4().hex
+        self._address = address
+        self._run = uuid.uuid4().hex
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -58,12 +59,10 @@ class ClusterPool(Pool):
         }
         for log in self._levels:
             log.setLevel(logging.CRITICAL)
-        setup, seconds = (
-            partial(_open_marker, course_files(course, name), name),
-            timeout_for(course.parts(name)),
-        )
+        setup = partial(_open_marker, course_files(course, name), name)
+        seconds = timeout_for(course.parts(name))
         super().__init__(setup, size or min(2 * max(self._slots(), 4), _MOST_AT_ONCE), seconds)
-        # Sent once, and again by the scheduler if the machine that holds it dies.
+        # The course is sent once. The scheduler sends it again if the machine that holds it dies.
         self._sent = self._client.submit(_keep, setup, seconds, engine_fingerprint(), pure=False)
 
     def close(self) -> None:
@@ -86,7 +85,8 @@ class ClusterPool(Pool):
         try:
             future = self._client.submit(_call, self._run, self._sent, (function, job), pure=False)
             # Dask's own timeout can end in an error of its making, so it is not used for polling.
-            ended, last_seen = threading.Event(), time.monotonic()
+            ended = threading.Event()
+            last_seen = time.monotonic()
             future.add_done_callback(lambda _: ended.set())
             while not self._closed and time.monotonic() - last_seen < _NO_WORKERS_SECONDS:
                 ended.wait(1)

@@ -20,8 +20,8 @@ from autograder.source.definitions import definitions
 
 MARK = ".deckmark-demo"
 _STUDENTS = 24
-# For each of these students: which fault they make (some are commoner than others, as in a real class),
-# and the percentage of the marks that they ran out of time for.
+# Each pair is one student: which fault they make (some are commoner than others, as in a real class), and the
+# percentage of the marks that they ran out of time for.
 _MISTAKES = (
     (0, 0),
     (0, 0),
@@ -48,7 +48,8 @@ def demo(
     """Write a made-up class to OUT/NAME-submissions, and grade it into OUT/NAME."""
     loaded = load_course(course)
     name = name or loaded.settings.assignments[0].name
-    parts, folder = loaded.parts(name), Path(out)
+    parts = loaded.parts(name)
+    folder = Path(out)
     if not all(part.reference.is_file() or not part.has_code for part in parts):
         raise UserError(
             "The demo needs the course's solutions, which a handout lacks. Try `autograder check`."
@@ -68,14 +69,15 @@ def demo(
     times = None
     if deadline := loaded.assignment(name).deadline:
         # With no times, every mark would wait for its lateness.
-        times, early = folder / f"{name}-times.csv", deadline - timedelta(days=1)
+        times = folder / f"{name}-times.csv"
+        early = deadline - timedelta(days=1)
         rows = [f"student-{number:02},{early.isoformat()}\n" for number in range(1, _STUDENTS + 1)]
         write_atomically(times, "".join(["student,submitted\n", *rows]))
     return grade(name, submissions, folder / name, course=loaded.root, times=times, progress=progress)
 
 
 def _made_up_work(part: Part) -> Iterator[dict[str, bytes]]:
-    """Each student's files for one part. Every part gives the same number of students."""
+    """Yield each student's files for one part. Every part gives the same number of students."""
     if not part.has_code:
         yield from repeat({}, _STUDENTS)
         return
@@ -94,7 +96,7 @@ def _made_up_work(part: Part) -> Iterator[dict[str, bytes]]:
     solutions = [
         *islice(cycle(correct), 3),
         other,
-        edited(other, lambda text: ast.unparse(ast.parse(text))),  # a copy, disguised
+        edited(other, lambda text: ast.unparse(ast.parse(text))),  # This one is a disguised copy.
         *(
             edited(faulty[fault % len(faulty)], partial(_unfinished, part, percent=percent))
             for fault, percent in _MISTAKES
@@ -125,21 +127,24 @@ def _made_up_answers(part: Part) -> list[dict[str, bytes]]:
 
 
 def _unfinished(part: Part, source: str, percent: int) -> str:
-    """`source` with its last items, worth at most `percent` of the marks, not yet written."""
-    found, lines = definitions(ast.parse(source)), source.split("\n")
-    budget, functions = part.rubric.total * percent / 100, []
+    """Give `source` with its last items, worth at most `percent` of the marks, not yet written."""
+    found = definitions(ast.parse(source))
+    lines = source.split("\n")
+    budget = part.rubric.total * percent / 100
+    functions = []
     for item in reversed(part.items):
         if item.owns and (budget := budget - item.marks) >= 0:
             functions += [node for name in item.owns if isinstance(node := found.get(name), ast.FunctionDef)]
     for function in sorted(functions, key=lambda node: -node.lineno):
-        first = function.body[min(ast.get_docstring(function) is not None, len(function.body) - 1)]
+        keeps_docstring = ast.get_docstring(function) is not None and len(function.body) > 1
+        first = function.body[1] if keeps_docstring else function.body[0]
         start = lines[first.lineno - 1][: first.col_offset]
         lines[first.lineno - 1 : function.end_lineno] = [f"{start}raise NotImplementedError"]
     return "\n".join(lines)
 
 
 def _accidents(part: Part, reference: str) -> list[str]:
-    """The reference with an endless loop, and with a missing colon."""
+    """Give two versions of the reference: one with an endless loop, and one with a missing colon."""
     found = definitions(ast.parse(reference))
     quickest = sorted(part.items, key=lambda item: item.cpu_seconds)
     owned = [found.get(name) for item in quickest for name in item.owns]
@@ -150,7 +155,8 @@ def _accidents(part: Part, reference: str) -> list[str]:
     if functions:
         # A loop in a constructor would use up the time of every item.
         looper = min(functions, key=lambda node: node.name == "__init__")
-        last, header = looper.body[-1], functions[len(functions) // 2].lineno - 1
+        last = looper.body[-1]
+        header = functions[len(functions) // 2].lineno - 1
         indent = " " * last.col_offset
         looping.insert(last.lineno - 1, f"{indent}done = False\n{indent}while not done:\n{indent}    pass")
         broken[header] = broken[header].removesuffix(":")

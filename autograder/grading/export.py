@@ -19,7 +19,7 @@ from autograder.gradebook.roster import (
     with_roster,
 )
 from autograder.gradebook.stored import Summary, shown
-from autograder.gradebook.table import Table
+from autograder.gradebook.table import CsvLine, Table
 from autograder.grading import moodle
 from autograder.grading.folder import MarksFolder
 from autograder.grading.read_only import open_marks
@@ -27,7 +27,7 @@ from autograder.grading.review import CONFIRMED
 from autograder.intake.records import Student
 
 PathLike = Path | str
-# The reasons that `confirm` and the desk store when staff give none.
+# `confirm` and the desk store these reasons when staff give none.
 _ONLY_CONFIRMED = (CONFIRMED, f"{CONFIRMED} in bulk")
 
 
@@ -39,24 +39,25 @@ class Exported:
     column: str
     out_of: str
     percentage: bool = False
-    # Part marks went into a Canvas column that, for all that its file shows, is Complete/Incomplete.
+    # Part marks went into a Canvas column that may be Complete/Incomplete, as far as its file shows.
     may_be_pass_fail: bool = False
     filled: int = 0
-    # Those whose cell held a different mark.
+    # These students' cells held a different mark.
     replaced: list[str] = field(default_factory=list)
-    # Those whose mark is not final, but was asked for.
+    # These students' marks are not final, but were asked for.
     provisional: list[str] = field(default_factory=list)
-    # Those whom bonus marks take over the maximum, which an LMS may refuse.
+    # Bonus marks take these students over the maximum, which an LMS may refuse.
     above: list[str] = field(default_factory=list)
-    # Each with the reason.
+    # Each student who is held back comes with the reason.
     held_back: list[tuple[str, str]] = field(default_factory=list)
     no_submission: list[str] = field(default_factory=list)
     not_in_file: list[str] = field(default_factory=list)
-    # Canvas work under another name than its student's, as a group's is. Only that one member has a mark.
+    # This Canvas work is under another name than its student's, as a group's is. Only that one member has a
+    # mark.
     groups: list[str] = field(default_factory=list)
-    # Those exported who have a late penalty, whether or not it was taken off.
+    # These exported students have a late penalty, whether or not it was taken off.
     late: list[str] = field(default_factory=list)
-    # Those whose page is not in the feedback zip, because Moodle could give it to somebody else.
+    # These students' pages are not in the feedback zip, because Moodle could give them to somebody else.
     no_feedback: list[str] = field(default_factory=list)
 
 
@@ -107,7 +108,7 @@ def export(
             _require_current_pages(book)
             data, report.no_feedback = moodle.feedback_zip(book, sheet.table, filled)
             outputs.append((Path(feedback_zip), data))
-        _check_outputs(outputs, book, [Path(each) for each in (lms_file, roster) if each], replace)
+        _check_outputs(outputs, book, [Path(path) for path in (lms_file, roster) if path], replace)
         book.update_report(course)
         for path, data in outputs:
             write_atomically(path, data, durable=True)
@@ -128,10 +129,15 @@ def _require_current_pages(book: MarksFolder) -> None:
 def _match(
     sheet: MarkColumn, summaries: dict[str, Summary], roster: Table | None
 ) -> tuple[dict[int, Student], dict[int, str]]:
-    """Whose mark goes in each row, and why not where a row has both work and a mark for having none."""
+    """Give whose mark goes in each row, and why some rows are held back.
+
+    A row is held back if it has both work and a mark for having none.
+    """
 
     def rows(handed_in: bool) -> dict[int, Student]:
-        people = [each.context.person for each in summaries.values() if each.row.handed_in == handed_in]
+        people = [
+            summary.context.person for summary in summaries.values() if summary.row.handed_in == handed_in
+        ]
         return match(sheet.table, with_roster(people, roster) if roster else people)
 
     work, no_work = rows(True), rows(False)
@@ -140,7 +146,7 @@ def _match(
             at: f"{work[at].id} is their work, but {no_work[at].id} has a mark too; withdraw that"
             for at in work.keys() & no_work.keys()
         }
-    examples = ", ".join(label(student, each.row.name) for student, each in list(summaries.items())[:3])
+    examples = ", ".join(label(student, summary.row.name) for student, summary in list(summaries.items())[:3])
     raise UserError(
         f"No row of {sheet.table.path} matches a graded student, such as {examples}. Check that it is the "
         "right class, or give --roster with a CSV that has both kinds of id in each student's row."
@@ -159,9 +165,10 @@ def _fill(
     out_of = sheet.maximum or next(iter(summaries.values())).row.max
     report = Exported(sheet.lms, sheet.table.header[sheet.column], shown(out_of), sheet.percentage)
     had_part_marks = sheet.has_part_marks()
-    filled, matched = {}, {person.id for person in found.values()}
+    filled = {}
+    matched = {person.id for person in found.values()}
     report.not_in_file = [
-        label(each, summary.row.name) for each, summary in summaries.items() if each not in matched
+        label(student, summary.row.name) for student, summary in summaries.items() if student not in matched
     ]
     called = namesakes(row_names(sheet.table), [summary.context.person for summary in summaries.values()])
     for at, (line, who) in enumerate(zip(sheet.table.rows, row_labels(sheet.table), strict=True)):
@@ -173,7 +180,7 @@ def _fill(
             and person not in called[at]
         ):
             report.groups.append(f"{who}: {person.name}")
-        if summary is None and (maybe := sorted({each.id for each in called[at]} - matched)):
+        if summary is None and (maybe := sorted({namesake.id for namesake in called[at]} - matched)):
             report.held_back.append((who, f"the work of {' or '.join(maybe)} may be theirs; give --roster"))
         elif sheet.has_work(line) and not (summary and summary.row.handed_in):
             report.held_back.append(
@@ -186,22 +193,36 @@ def _fill(
         elif reason := _unsettled(summary, provisional, before_penalty) or sheet.locked(line):
             report.held_back.append((who, reason))
         else:
-            row, filled[at] = summary.row, found[at]
-            mark = row.raw if before_penalty else row.final
-            assert mark is not None
-            report.replaced += [who] * sheet.put(line, mark, row.max)
-            report.above += [who] * (mark > row.max > 0)
-            report.provisional += [who] * bool(_unsettled(summary, False, before_penalty))
-            report.late += [who] * bool(row.penalty)
+            filled[at] = found[at]
+            _put_mark(sheet, line, summary, who, before_penalty, report)
     report.filled = len(filled)
     report.may_be_pass_fail = sheet.lms == "canvas" and not had_part_marks and sheet.has_part_marks()
     return report, filled
 
 
-def _is_empty_and_unmarked(book: MarksFolder, summary: Summary) -> bool:
-    """The grader's 0 for an empty submission is no mark, even if it was confirmed with everyone else's.
+def _put_mark(
+    sheet: MarkColumn, line: CsvLine, summary: Summary, who: str, before_penalty: bool, report: Exported
+) -> None:
+    """Write one student's mark, and add them to the report's lists where they belong."""
+    row = summary.row
+    mark = row.raw if before_penalty else row.final
+    assert mark is not None
+    replaced = sheet.put(line, mark, row.max)
+    if replaced:
+        report.replaced.append(who)
+    if mark > row.max > 0:
+        report.above.append(who)
+    if _unsettled(summary, False, before_penalty):
+        report.provisional.append(who)
+    if row.penalty:
+        report.late.append(who)
 
-    A 0 that staff gave is one.
+
+def _is_empty_and_unmarked(book: MarksFolder, summary: Summary) -> bool:
+    """Say whether the submission is empty, and staff have given it no mark.
+
+    The grader's 0 for an empty submission is no mark, even if it was confirmed with everyone else's. A 0 that
+    staff gave is a mark.
     """
     if not summary.fingerprints.empty or summary.row.raw:
         return False
@@ -223,7 +244,7 @@ def _check_outputs(
 ) -> None:
     taken = [path.resolve() for path in (*inputs, *book.own_paths())]
     for path, data in outputs:
-        if path.is_dir() or any(path.resolve().is_relative_to(each) for each in taken):
+        if path.is_dir() or any(path.resolve().is_relative_to(used) for used in taken):
             raise UserError(f"{path} is a folder, or a file that this export uses. Give a new file's name.")
         if path.exists() and not replace and path.read_bytes() != data:
             raise UserError(f"{path} already exists. Give a new file's name, or --replace.")

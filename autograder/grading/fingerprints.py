@@ -16,7 +16,7 @@ from autograder.intake.names import base, is_from_pack, is_litter
 from autograder.intake.records import Submission
 
 _COURSE_FOLDERS = ("coursework", "solutions")
-# What tools keep for themselves, and change as they run.
+# Tools keep these files for themselves, and change them as they run.
 _TOOLS_OWN = re.compile(r"__pycache__|\.git|\.venv|\.ipynb_checkpoints|\.\w+_cache|\.DS_Store|.*(~|\.swp)")
 
 
@@ -35,12 +35,18 @@ def fingerprints_of(submission: Submission, tests: str, course: str) -> Fingerpr
 
 
 def unread(skipped: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """What the student meant to hand in but is not Python, such as a PDF, each with the reason."""
+    """Give the files that the student meant to hand in but are not Python, such as a PDF.
+
+    Each comes with the reason.
+    """
     return [(path, why) for path, why in skipped if not is_litter(base(path))]
 
 
 def tests_fingerprint(course: Course, name: str) -> str:
-    """Of course.toml only the feedback, the judge and the parts count: a new deadline needs no test run."""
+    """Fingerprint the assignment's tests.
+
+    Of course.toml only the feedback, the judge and the parts count, so a new deadline needs no test run.
+    """
     files = {
         path: data for path, data in course_files(course, name).items() if not path.endswith("README.md")
     }
@@ -52,12 +58,14 @@ def tests_fingerprint(course: Course, name: str) -> str:
 
 
 def course_fingerprint(course: Course) -> str:
-    """Of every file that a test could read, since it can work out a path as it runs.
+    """Fingerprint every file that a test could read, since a test can work out a path as it runs.
 
-    Work at hand is marked again when this changes, which costs only time. Work that is not at hand would wait
-    for a person, so that is left to `tests_fingerprint`, which another assignment's files do not change.
+    Work that is at hand is marked again when this changes, which costs only time. Work that is not at hand
+    would wait for a person, so it is judged by `tests_fingerprint`, which another assignment's files do not
+    change.
     """
-    digests, seen = {}, set()
+    digests = {}
+    seen = set()
     for top in _COURSE_FOLDERS:
         for folder, subfolders, names in os.walk(course.root / top, followlinks=True):
             # A link may lead back to a folder that has been read already.
@@ -84,7 +92,7 @@ def engine_fingerprint() -> str:
 
 
 def course_files(course: Course, name: str) -> dict[str, bytes]:
-    """By path within the course: this assignment's files, and whatever beside them their code names."""
+    """Give this assignment's files, and any beside them that their code names, by path within the course."""
     paths = [course.root / SETTINGS]
     for part in course.parts(name):
         for folder in (part.public, part.secret):
@@ -98,21 +106,29 @@ def course_files(course: Course, name: str) -> dict[str, bytes]:
         code = b"\n".join(data for path, data in read.items() if path.endswith((".py", ".ipynb")))
         named = sorted(entry for entry in others if _is_named(entry.name, code))
         others -= set(named)
-        paths = [path for entry in named for path in ([entry] if entry.is_file() else _walk(entry))]
+        paths = []
+        for entry in named:
+            if entry.is_file():
+                paths.append(entry)
+            else:
+                paths.extend(_walk(entry))
     return files
 
 
 def _is_named(name: str, code: bytes) -> bool:
-    """As a step of a path, or as a package that is imported."""
+    """Say whether the code has the name as a step of a path, or as a package that it imports."""
     word = re.escape(os.fsencode(name))
     return bool(re.search(rb"""["'/\\]%b["'/\\]|\b(from|import) %b\b""" % (word, word), code))
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """Without editors' backups, and through links to folders."""
+    """Yield the folder's files, leaving out editors' backups and following links to folders."""
     for path in files_under(folder):
         if not path.name.endswith("~"):
-            yield from [path] if path.is_file() else _walk(path)
+            if path.is_file():
+                yield path
+            else:
+                yield from _walk(path)
 
 
 def _of(files: dict[str, bytes]) -> str:

@@ -26,7 +26,9 @@ class MarksFolder(Gradebook):
         return StaleFiles(self.folder)
 
     def summary(self, student: str, stem: str) -> Summary | None:
-        """Brought up to date first, if a decision or a changed criterion has not reached it yet."""
+        """Give the student's summary, updating it first if a decision or changed criterion has not reached
+        it.
+        """
         file = stored.load(self.result_path(stem), SummaryFile)
         if file and file.summary.decisions != len(self.followed(self.history(student), file.summary.rubrics)):
             return self.republish(stem, student)
@@ -56,15 +58,16 @@ class MarksFolder(Gradebook):
                 self._write(stem, file.result, file.summary.fingerprints, file.summary.context)
             return len(chosen)
 
-    def write_table(self, each: Callable[[Summary], object] = id) -> None:
-        """Make grades.csv from the result files. `each` sees them on the way.
+    def write_table(self, visit: Callable[[Summary], object] | None = None) -> None:
+        """Make grades.csv from the result files. `visit` is called with each summary on the way.
 
         Every command calls this, so the next one finishes whatever an interrupted one left undone.
         """
 
         def rows(columns: tuple[str, ...]) -> Iterator[list[str]]:
             for summary in self.summaries():
-                each(summary)
+                if visit is not None:
+                    visit(summary)
                 yield self.grades_row(columns, summary)
 
         self.manifest()  # A folder that holds no marks is refused before a lock is left in it.
@@ -74,7 +77,7 @@ class MarksFolder(Gradebook):
             self.stale.write(self.folder / "grades.csv", stored.grades_csv(columns, rows(columns)))
 
     def current_summaries(self) -> list[Summary]:
-        """Everyone's, with grades.csv and the feedback made to agree with them."""
+        """Give everyone's summary, and make grades.csv and the feedback agree with them."""
         summaries: list[Summary] = []
         self.write_table(summaries.append)
         return summaries
@@ -112,7 +115,7 @@ class MarksFolder(Gradebook):
                 )
             files = {student: self.result_path(stem) for student, stem in manifest.students.items()}
             stats = {student: file.stat() for student, file in files.items() if file.exists()}
-            state = (f"{each.st_ino} {each.st_mtime_ns} {each.st_size}" for each in stats.values())
+            state = (f"{stat.st_ino} {stat.st_mtime_ns} {stat.st_size}" for stat in stats.values())
             stamp = f"<!-- {fingerprint([course.settings.title, *state])} -->\n"
             earlier = self._earlier_report(path, table)
             if earlier.endswith(stamp):
@@ -137,14 +140,16 @@ class MarksFolder(Gradebook):
             return ""
 
     def _earlier_report(self, path: Path, table: Path) -> str:
-        """It stands for the table too, so it is of no use unless both were written."""
+        """Give the last report.html, or "" unless similar.csv was written too, since the page stands for
+        both.
+        """
         if table.exists() and not {path, table} & set(self.stale.paths()):
             with suppress(OSError):
                 return path.read_text("utf-8", "replace")
         return ""
 
     def _graded_course(self, manifest: Manifest) -> Course | None:
-        """Where it was, or for a copied folder one nearby that has the same items."""
+        """Load the course from where it was or, for a copied folder, one nearby that has the same items."""
         with suppress(UserError):
             return load_course(manifest.course)
         for root in (*self.folder.resolve().parents, None):
@@ -159,7 +164,7 @@ class MarksFolder(Gradebook):
         """Hold the folder for one `grade`. If that fails before it stores anything, no trace is left."""
         folder = self.folder
         self._check(course, name, submissions)
-        made = [each for each in (folder, *folder.parents) if not each.exists()]
+        made = [path for path in (folder, *folder.parents) if not path.exists()]
         with self.lock("grade", seconds=0):
             self._check(course, name, submissions)
             try:
@@ -172,22 +177,23 @@ class MarksFolder(Gradebook):
             finally:
                 if not (folder / MANIFEST).exists():
                     shutil.rmtree(folder / LOCKS, ignore_errors=True)
-                    for each in made:
+                    for path in made:
                         with suppress(OSError):
-                            each.rmdir()
+                            path.rmdir()
 
     def _check(self, course: Course, name: str, submissions: Path) -> None:
-        folder, fix = self.folder, "Give --out a new folder."
+        folder = self.folder
+        fix = "Give --out a new folder."
         for inside in (submissions, course.root / "coursework", course.root / "solutions"):
             if folder.resolve().is_relative_to(inside.resolve()):
                 raise UserError(f"--out {folder} is inside {inside}. Give it a folder outside that.")
         if (folder / MANIFEST).is_file() or holds_marks(self):
-            last_manifest(self, course, name)  # It refuses another assignment's.
+            last_manifest(self, course, name)  # This refuses a folder of another assignment's marks.
         elif folder.is_dir():
-            held = [each.name for each in folder.iterdir() if not each.name.endswith(PARTIAL_SUFFIX)]
+            held = [entry.name for entry in folder.iterdir() if not entry.name.endswith(PARTIAL_SUFFIX)]
             if others := sorted(set(held) - {LOCKS, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}):
                 raise UserError(f"{folder} holds something else, such as {others[0]}. {fix}")
-        elif file := next((each for each in (folder, *folder.parents) if each.is_file()), None):
+        elif file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
             raise UserError(f"{file} is a file. {fix}")
 
     def _write(self, stem: str, result: Result, fingerprints: Fingerprints, context: Context) -> Summary:
@@ -198,7 +204,8 @@ class MarksFolder(Gradebook):
         if (history := self.followed(saved, rubrics_of(result))) != saved:
             self.save_history(result.student, history)
         record = assemble(result, fingerprints, context, history)
-        # The result goes last, so one that is up to date vouches for its page, or for a notice.
+        # The result is written last, so an up-to-date result means that its page, or a notice, was written
+        # too.
         self.stale.write(self.feedback_path(stem), feedback_page(record))
         summary = summarise(record, fingerprints, context)
         self.save_result(stem, record, summary)

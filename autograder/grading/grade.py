@@ -39,7 +39,8 @@ def grade(
     """Grade a folder with a subfolder for each student, an LMS's zip or one file, into the folder `out`."""
     if jobs is not None and not 1 <= jobs <= MOST_JOBS:
         raise UserError(f"--jobs is {jobs}. Give a number from 1 to {MOST_JOBS}.")
-    source, book = Path(submissions), MarksFolder(out)
+    source = Path(submissions)
+    book = MarksFolder(out)
     loaded = _course(course, book)
     files = {"roster": roster, "times": times, "extensions": extensions}
     given = {kind: Path(path) for kind, path in files.items() if path is not None}
@@ -57,7 +58,10 @@ def grade(
 
 
 def _course(given: PathLike | None, book: MarksFolder) -> Course:
-    """A regrade from outside the course must not fall back on the bundled one's tests and deadlines."""
+    """Load the course to grade with.
+
+    A regrade from outside the course must not fall back on the bundled course's tests and deadlines.
+    """
     loaded = load_course(given)
     if given is None and loaded.root == bundled_root() and (book.folder / MANIFEST).is_file():
         with contextlib.suppress(Damaged):

@@ -32,14 +32,18 @@ class _Metadata(msgspec.Struct):
 
 
 def run(root: Path, name: str, visibility: str) -> int:
-    """The exit code. After a grader fault there is no results.json, which Gradescope reports as a failure."""
+    """Mark the submission, and give the exit code.
+
+    After a grader fault there is no results.json, which Gradescope reports as a failure.
+    """
     results = root / "results" / "results.json"
     results.unlink(missing_ok=True)
     course = load_course(root / "source" / "course")
     metadata = msgspec.json.decode((root / "submission_metadata.json").read_bytes(), type=_Metadata)
     submission = read_submission(root / "submission", course.parts(name))
     hide = (root / "source", root / "results", root / "submission")
-    # First, since nothing that student code says may be shown once it has run beside the hidden tests.
+    # The public tests run first, since nothing that student code says may be shown once it has run beside the
+    # hidden tests.
     public = mark_in_worker(course, name, submission, public=True, hide=hide)
     result = mark_in_worker(course, name, submission, hide=hide)
     record = make_record(result, late=lateness(_timing(course, name, metadata)))

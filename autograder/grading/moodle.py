@@ -24,10 +24,14 @@ _AGAIN = "grade again with this worksheet as --times"
 def objections(
     book: MarksFolder, table: Table, found: dict[int, Student], summaries: dict[str, Summary]
 ) -> dict[int, str]:
-    """By row: what the worksheet knows and the mark does not. It may be newer than any that `grade` had."""
-    timezone = next((each.context.timing.timezone for each in summaries.values()), "")
+    """Give, by row, what the worksheet knows and the mark does not allow for.
+
+    The worksheet may be newer than any that `grade` had.
+    """
+    timezone = next((summary.context.timing.timezone for summary in summaries.values()), "")
     dates = Dates((cell for row in table.rows for cell in row.cells), timezone)
-    statuses, reasons = read_statuses(table, found, timezone), {}
+    statuses = read_statuses(table, found, timezone)
+    reasons = {}
     for at, person in found.items():
         summary, status = summaries[person.id], statuses[person.id]
         timing = summary.context.timing
@@ -41,7 +45,9 @@ def objections(
 
 def _submitted(table: Table, row: CsvLine, dates: Dates) -> datetime | None:
     with suppress(ValueError):
-        return next((dates.read(row[each]) for each in table.columns(r"last modified \(submission\)")), None)
+        return next(
+            (dates.read(row[column]) for column in table.columns(r"last modified \(submission\)")), None
+        )
     return None
 
 
@@ -62,8 +68,10 @@ def _objection(summary: Summary, status: Status, submitted: datetime | None, rul
 
 
 def feedback_zip(book: MarksFolder, table: Table, filled: dict[int, Student]) -> tuple[bytes, list[str]]:
-    """A page for each exported mark, and those left out because their page could reach somebody else."""
-    stems, names, labels = book.manifest().students, row_names(table), row_labels(table)
+    """Zip a page for each exported mark, and list those left out because it could reach somebody else."""
+    stems = book.manifest().students
+    names = row_names(table)
+    labels = row_labels(table)
     numbers = [bare(row[table.columns("identifier")[0]]) for row in table.rows]
     owners = {number: filled.get(at) for at, number in enumerate(numbers)}
     pages, left_out = {}, []
@@ -76,7 +84,7 @@ def feedback_zip(book: MarksFolder, table: Table, filled: dict[int, Student]) ->
                 left_out.append(labels[at])
                 continue
         words = [
-            re.sub(r"[\x00-\x1f_/\\]|^[.~]", " ", each).strip() for each in (name or "Participant", number)
+            re.sub(r"[\x00-\x1f_/\\]|^[.~]", " ", word).strip() for word in (name or "Participant", number)
         ]
         # Every version of Moodle takes the spelling with the last underscore.
         pages[f"{'_'.join(words)}_assignsubmission_file_/feedback.html"] = stems[person.id]

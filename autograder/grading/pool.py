@@ -29,7 +29,7 @@ def cores() -> int:
 
 
 def timeout_for(parts: Iterable[Part]) -> float:
-    """Seconds for one job. Only a hidden test that never ends should come near it."""
+    """Give the timeout for one job, in seconds. Only a hidden test that never ends should come near it."""
     items = [item for part in parts for item in part.with_default_limits().items]
     # A limit that is not stated may grow with the reference.
     may_grow = any(item.kind == "code" and not item.states_limits for item in items)
@@ -41,12 +41,12 @@ class Spent:
     """A job's result from a worker that must not be used again."""
 
     result: Any
-    # Whether a new worker should do the job once more.
+    # This says whether a new worker should do the job once more.
     again: bool
 
 
 def mark_submission(marker: Marker, submission: Submission) -> Result:
-    """A job. The same files must get the same marks, whoever was marked before."""
+    """Mark one submission, as a job. The same files must get the same marks, whoever was marked before."""
     result = marker.mark(submission)
     if not marker.may_be_spoilt:
         return result
@@ -54,11 +54,20 @@ def mark_submission(marker: Marker, submission: Submission) -> Result:
     return cast(Result, Spent(result, again=result.sandbox.startswith("full")))
 
 
+def _ignore(news: object) -> None:
+    """Do nothing. This is the callback for a caller that does not want to be told."""
+
+
 class Pool:
     """Workers start when they are first needed, so a regrade with nothing to do starts none."""
 
-    def __init__(self, setup: Setup, size: int, seconds: float, hear: Callable[[str], object] = str) -> None:
-        self._setup, self._size, self._seconds, self._hear = setup, size, seconds, hear
+    def __init__(
+        self, setup: Setup, size: int, seconds: float, hear: Callable[[str], object] = _ignore
+    ) -> None:
+        self._setup = setup
+        self._size = size
+        self._seconds = seconds
+        self._hear = hear
         self._threads = ThreadPoolExecutor(size)
         self._lock = threading.Lock()
         self._workers: list[Worker] = []
@@ -75,11 +84,12 @@ class Pool:
         self,
         function: Callable[[Any, J], R],
         jobs: Iterable[J],
-        slow: Callable[[list[tuple[J, float]]], object] = len,
+        slow: Callable[[list[tuple[J, float]]], object] = _ignore,
     ) -> Iterator[tuple[J, R | WorkerDied]]:
-        """Each job with its result, as they finish. Only a few jobs are read ahead.
+        """Yield each job with its result, as they finish. Only a few jobs are read ahead.
 
-        `slow` is kept told of those that have run for long, with their seconds, the longest first.
+        `slow` is called again and again with the jobs that have run for long and their seconds, the longest
+        first.
         """
         jobs = iter(jobs)
         running: dict[Future[R], J] = {}
@@ -90,15 +100,15 @@ class Pool:
             if not running:
                 return
             now = time.monotonic()
-            began = {each: began.get(each, now) for each in running if each.running()}
-            slow([(running[each], now - at) for each, at in began.items() if now - at >= SLOW_SECONDS])
+            began = {future: began.get(future, now) for future in running if future.running()}
+            slow([(running[future], now - at) for future, at in began.items() if now - at >= SLOW_SECONDS])
             # The timeout lets Ctrl-C through on Windows.
             for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 error = future.exception()
                 yield running.pop(future), error if isinstance(error, WorkerDied) else future.result()
 
     def call(self, function: Callable[[Any, J], R], job: J) -> R:
-        """From any thread. If the worker dies or is spent, a new one tries once more."""
+        """Run one job, from any thread. If the worker dies or is spent, a new one tries once more."""
         with contextlib.suppress(WorkerDied):
             result = self._call_in(self._take(), function, job)
             if not isinstance(result, Spent):
@@ -108,7 +118,7 @@ class Pool:
         return self._call_in(self._take(fresh=True), function, job)
 
     def stop(self) -> None:
-        """From any thread. A call that is under way raises UserError."""
+        """Stop the pool, from any thread. A call that is under way raises UserError."""
         with self._lock:
             self._closed = True
         for worker in self._workers:
@@ -144,11 +154,11 @@ class Pool:
 
 
 def mark_in_worker(course: Course, name: str, submission: Submission, **settings: Any) -> Result:
-    """One submission, under the hash seed that `grade` uses. `settings` are those of `Marker`."""
+    """Mark one submission, under the hash seed that `grade` uses. `settings` are those of `Marker`."""
     return mark_once(pool_for_one(course, name, **settings), submission)
 
 
-def pool_for_one(course: Course, name: str, hear: Callable[[str], object] = str, **settings: Any) -> Pool:
+def pool_for_one(course: Course, name: str, hear: Callable[[str], object] = _ignore, **settings: Any) -> Pool:
     """`hear` gets each item, as "part.id", when its turn comes."""
     return Pool(partial(Marker, course, name, **settings), 1, timeout_for(course.parts(name)), hear)
 
@@ -162,4 +172,4 @@ def mark_once(pool: Pool, submission: Submission) -> Result:
 
 
 def _nothing(opened: object, job: object) -> None:
-    """A job whose only effect is that a worker has started."""
+    """Do nothing. The only effect of this job is that a worker has started."""

@@ -25,7 +25,7 @@ def open_marks(folder: Path | str) -> MarksFolder:
 
 
 def _is_read_only(folder: Path) -> bool:
-    """It tries to make a file, because on Windows `os.access` calls every folder writable."""
+    """Find out by trying to make a file, because on Windows `os.access` calls every folder writable."""
     probe = folder / f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}"
     try:
         probe.touch()
@@ -39,7 +39,7 @@ def _is_read_only(folder: Path) -> bool:
 
 
 class _FilesBehind(StaleFiles):
-    """Remembers which files differ from what would have been written."""
+    """A stand-in that writes nothing, and remembers which files differ from what would have been written."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
@@ -70,7 +70,7 @@ class ReadOnlyFolder(MarksFolder):
 
     @contextmanager
     def lock(self, name: str, seconds: float = 0) -> Iterator[None]:
-        """Each file is replaced in one step, so a reader needs no lock."""
+        """Take no lock. Each file is replaced in one step, so a reader needs none."""
         yield
 
     def decide(self, student: str, stem: str, choose: Callable[[Record], Sequence[Override]]) -> int:
@@ -79,12 +79,12 @@ class ReadOnlyFolder(MarksFolder):
         )
 
     def save_history(self, student: str, history: tuple[Override, ...]) -> None:
-        """What follows from changed criteria is worked out again at each reading."""
+        """Save nothing. What follows from changed criteria is worked out again at each reading."""
 
     def save_result(self, stem: str, record: Record, summary: Summary) -> None:
-        """The caller has the summary, which is all that a reader needs."""
+        """Save nothing. The caller has the summary, which is all that a reader needs."""
 
     def update_report(self, course: Course | Path | str | None = None) -> str:
-        """It only finds out whether grades.csv or any feedback is behind."""
+        """Only find out whether grades.csv or any feedback is out of date."""
         self.write_table()
         return ""

@@ -43,7 +43,10 @@ _MOST_FILES_NAMED = 4
 
 
 class Regrade:
-    """The first run into a folder is a regrade that finds nothing there."""
+    """One run of `grade`: what must be marked again, what only needs showing again, and what moved.
+
+    The first run into a folder is a regrade that finds nothing there.
+    """
 
     def __init__(
         self, book: MarksFolder, course: Course, name: str, students: Cohort, given: dict[str, Path]
@@ -52,10 +55,10 @@ class Regrade:
         self.tests = tests_fingerprint(course, name)
         self.whole_course = course_fingerprint(course)
         self.old, self.recovered = last_manifest(book, course, name)
-        self.people = {each.about.student.id: each.about.student for each in students.entries}
+        self.people = {entry.about.student.id: entry.about.student for entry in students.entries}
         stored = dict(self._stored_summaries())
         self.earlier_rubrics = [summary.rubrics for summary in stored.values()]
-        self.summaries = {student: each for student, each in stored.items() if each.row.handed_in}
+        self.summaries = {student: summary for student, summary in stored.items() if summary.row.handed_in}
         # Work that staff put in a folder, to replace what the LMS gave, is still that same student's.
         self.known = {
             student: summary.context.origin
@@ -68,18 +71,18 @@ class Regrade:
         self.absent = [student for student in self.summaries if student not in self.people]
         everyone = [
             *self.people.values(),
-            *(self.summaries[each].context.origin.person for each in self.absent),
+            *(self.summaries[student].context.origin.person for student in self.absent),
         ]
         self.contexts = Contexts(course, name, book.folder, everyone, given)
-        waited_for = [each for each in stored.values() if not each.row.handed_in]
+        waited_for = [summary for summary in stored.values() if not summary.row.handed_in]
         self.missing = Missing(book, self.contexts, waited_for, self.people)
         self.before = self.old.unfinished
         if self.before is None:
             self.before = {student: summary.row.final for student, summary in stored.items()}
         known = {
-            each: stem
-            for each, stem in self.old.students.items()
-            if each in self.people or each in self.summaries or each in self.missing.people
+            student: stem
+            for student, stem in self.old.students.items()
+            if student in self.people or student in self.summaries or student in self.missing.people
         }
         self.manifest = Manifest(
             assignment=name,
@@ -96,7 +99,8 @@ class Regrade:
         if self.manifest.grader != self.old.grader:
             pool.start()
             # The report's libraries take a while to load, which is better done beside the workers than after.
-            # Never waited for: Ctrl-C during another import can leave Python's import lock held for good.
+            # Nothing waits for this thread, since Ctrl-C during another import can leave Python's import lock
+            # held for good.
             threading.Thread(target=import_module, args=["autograder.reports.overview"], daemon=True).start()
         note_rubrics(self.book, self.course.parts(self.name), self.earlier_rubrics)
         self.missing.remove_others(self.old.students)
@@ -106,7 +110,7 @@ class Regrade:
 
     def mark(self, pool: Pool, bar: Bar) -> None:
         def name(slow: list[tuple[Submission, float]]) -> None:
-            bar.wait_for([(each.student.id, seconds) for each, seconds in slow])
+            bar.wait_for([(job.student.id, seconds) for job, seconds in slow])
 
         for submission, result in pool.map(mark_submission, self._changed(bar.advance), name):
             student = submission.student.id
@@ -118,9 +122,10 @@ class Regrade:
         self.missing.publish(self.manifest, self.course.parts(self.name), self.tests, resumed)
 
     def _changed(self, advance: Callable[[], None]) -> Iterator[Submission]:
-        """The submissions whose tests must run. The others are brought up to date on the way."""
+        """Yield the submissions whose tests must run. The others are brought up to date on the way."""
         for entry in self.students.entries:
-            submission, student = entry.read(), entry.about.student.id
+            submission = entry.read()
+            student = entry.about.student.id
             summary = self.summaries.pop(student, None)
             fingerprints = fingerprints_of(submission, self.tests, self.whole_course)
             timed = self.known.get(student, submission)
@@ -169,11 +174,15 @@ class Regrade:
         def note(summary: Summary) -> None:
             rows.append(summary.row)
             sandboxes.add(summary.sandbox)
-            for file in unread(summary.skipped) if summary.row.student in self.people else ():
-                self.unread[file].append(summary.row.student)
+            if summary.row.student in self.people:
+                for file in unread(summary.skipped):
+                    self.unread[file].append(summary.row.student)
             timing = summary.context.timing
             if any(need.kind == "late" for need in summary.row.needs) and lateness(timing).question:
-                (unsure_of_extensions if timing.question else untimed).append(summary.row.student)
+                if timing.question:
+                    unsure_of_extensions.append(summary.row.student)
+                else:
+                    untimed.append(summary.row.student)
 
         self.book.write_table(note)
         self.book.update_report(self.course)
@@ -238,7 +247,8 @@ class Regrade:
                 if summary := self.book.summary(student, stem):
                     yield student, replace(summary, scores={}, skipped=())
             except Damaged:
-                # A result can be made again from the submission. Overrides cannot, and this raises for them.
+                # A result can be made again from the submission. Overrides cannot, so this raises if they are
+                # damaged.
                 self.book.history(student)
                 if student not in self.people:
                     raise
@@ -267,13 +277,17 @@ class Missing:
     ) -> None:
         """`earlier` is everyone who had handed in nothing by the last run."""
         self._book, self._contexts = book, contexts
-        self._earlier = {each.row.student: each for each in earlier if each.row.student not in with_work}
+        self._earlier = {
+            summary.row.student: summary for summary in earlier if summary.row.student not in with_work
+        }
         # A mark that staff gave stays, whatever becomes of the roster.
-        marked = [each.context.person for each in self._earlier.values() if each.row.final is not None]
+        marked = [
+            summary.context.person for summary in self._earlier.values() if summary.row.final is not None
+        ]
         self.people = {person.id: person for person in (*marked, *contexts.missing)}
 
     def remove_others(self, stems: dict[str, str]) -> None:
-        """They have left the roster, or their work has come under another id."""
+        """Remove the results of those who have left the roster, or whose work has come under another id."""
         for student in self._earlier.keys() - self.people.keys():
             self._book.feedback_path(stems[student]).unlink(missing_ok=True)
             self._book.result_path(stems[student]).unlink(missing_ok=True)

@@ -17,7 +17,7 @@ CONFIRMED = "confirmed"
 
 
 def review(folder: Path | str) -> list[Row]:
-    """The students whose marks wait for a person, the most urgent first."""
+    """Give the students whose marks wait for a person, the most urgent first."""
     book = open_marks(folder)
     rows = [summary.row for summary in book.current_summaries() if summary.row.needs]
     book.stale.warn()
@@ -74,7 +74,7 @@ def confirm(
     who: str | None = None,
     seen: Record | None = None,
 ) -> int:
-    """Let marks stand as they are, and say how many. By default, everyone's provisional marks.
+    """Let marks stand as they are, and say how many. By default, confirm everyone's provisional marks.
 
     Anything else that needs a person is confirmed only if `item` names it.
     """
@@ -91,10 +91,12 @@ def confirm(
         return decisions.confirmations(record, target, who=_who(who), why=why or CONFIRMED)
 
     waiting = [
-        each for each, stem in stems.items() if (summary := book.summary(each, stem)) and summary.row.needs
+        student
+        for student, stem in stems.items()
+        if (summary := book.summary(student, stem)) and summary.row.needs
     ]
     try:
-        return sum(book.decide(each, stems[each], choose) for each in waiting)
+        return sum(book.decide(student, stems[student], choose) for student in waiting)
     finally:
         book.write_table()
         book.stale.warn()

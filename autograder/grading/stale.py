@@ -11,7 +11,7 @@ from pathlib import Path
 from autograder.files import PATIENCE, InUse, holds, write_atomically
 
 _PREFIX, _SUFFIX = "OUT OF DATE - ", ".txt"
-# What stands for "/" in a notice's name.
+# This stands for "/" in a notice's name.
 _SEPARATOR = " - "
 
 
@@ -42,19 +42,19 @@ class StaleFiles:
             self._notice(path).unlink()
 
     def paths(self) -> list[Path]:
-        names = (each.stem.removeprefix(_PREFIX) for each in self._folder.glob(f"{_PREFIX}*{_SUFFIX}"))
+        names = (notice.stem.removeprefix(_PREFIX) for notice in self._folder.glob(f"{_PREFIX}*{_SUFFIX}"))
         return sorted(self._folder.joinpath(*name.split(_SEPARATOR, 1)) for name in names)
 
     def pages(self) -> list[Path]:
-        """The students' feedback among them."""
+        """Give the students' feedback pages that are out of date."""
         return [path for path in self.paths() if path.parent != self._folder]
 
     def message(self) -> str:
-        """Empty if every file is up to date."""
+        """Say which files are out of date, or give "" if none is."""
         return self._words(paths) if (paths := self.paths()) else ""
 
     def warn(self) -> None:
-        """For whoever called the function that calls this."""
+        """Warn of any files that are out of date, pointing at the code that called this method's caller."""
         if message := self.message():
             warnings.warn(message, OutOfDate, stacklevel=3)
 

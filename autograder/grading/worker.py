@@ -24,11 +24,12 @@ from autograder.course.layout import ENGINE
 from autograder.errors import UserError
 from autograder.sandbox.limits import Dismissed
 
-# Run once in each worker. What it opens, such as a Marker, is the first argument of every call there.
+# Each worker runs its setup once. What that opens, such as a Marker, is the first argument of every call
+# there.
 Setup = Callable[[], contextlib.AbstractContextManager[Any]]
 
 _TIDY_SECONDS = 10
-# In a worker, its end of the pipe.
+# In a worker, this holds its end of the pipe.
 _REPLIES: list[IO[bytes]] = []
 _BOOT = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
 
@@ -38,7 +39,7 @@ class WorkerDied(Exception):
 
     @property
     def cause(self) -> str:
-        """Without the traceback."""
+        """The last line of the message, without the traceback."""
         return str(self).strip().split("\n")[-1]
 
 
@@ -47,7 +48,7 @@ class _Progress(str):
 
 
 def tell(text: str) -> None:
-    """From inside a job, to the `hear` of its worker."""
+    """Send text from inside a job to the `hear` callback of its worker."""
     for pipe in _REPLIES:
         _send(pipe, _Progress(text))
 
@@ -55,7 +56,8 @@ def tell(text: str) -> None:
 class Worker:
     def __init__(self, setup: Setup, seconds: float, hear: Callable[[str], object]) -> None:
         self._setup: Setup | None = setup
-        self._seconds, self._hear = seconds, hear
+        self._seconds = seconds
+        self._hear = hear
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT, str(ENGINE.parent)],
             stdin=subprocess.PIPE,
@@ -77,7 +79,10 @@ class Worker:
         return self._ask((function, job))
 
     def dismiss(self) -> None:
-        """Closing the pipe is the one way to end it, so it ends the same way if this process is killed."""
+        """Close the pipe.
+
+        That is the one way to end a worker, so it ends the same way if this process is killed.
+        """
         with contextlib.suppress(OSError):
             self._requests.close()
 
@@ -115,7 +120,7 @@ class Worker:
 
 def serve() -> None:
     gc.set_threshold(50_000)  # Imports and syntax trees make many objects and little garbage.
-    # Moved to where a test's `print` cannot reach them.
+    # The pipes are moved to where a test's `print` cannot reach them.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     _REPLIES.append(replies)
     with Path(os.devnull).open("r+b") as nothing:

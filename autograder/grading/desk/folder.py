@@ -17,13 +17,15 @@ class _Known(NamedTuple):
     paths: tuple[Path, Path]
     stamps: Sequence[Stamp]
     summary: Summary | None
-    # The targets that staff have decided on.
+    # Staff have decided on these targets.
     decided: frozenset[str]
-    # Their row of grades.csv, by its columns.
+    # The student's row of grades.csv is cached for each set of columns.
     rows: dict[tuple[str, ...], list[str]]
 
 
 class DeskFolder(MarksFolder):
+    """A folder of marks that reads only what has changed. Every key press asks it about the whole class."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self._known: dict[str, _Known] = {}
@@ -33,11 +35,12 @@ class DeskFolder(MarksFolder):
         for student, stem in self.manifest().students.items():
             known = self._known.get(student)
             paths = known.paths if known and known.stem == stem else self._paths(student, stem)
-            # Taken before the reading, so that a change during it is seen next time.
+            # The stamps are taken before the files are read, so that a change meanwhile is seen next time.
             result, overrides = map(_stamp, paths)
             stamps = result, overrides, overrides and criteria
             if not known or (known.stem, known.stamps) != (stem, stamps):
-                summary, decided = self.summary(student, stem), frozenset(in_force(self.history(student)))
+                summary = self.summary(student, stem)
+                decided = frozenset(in_force(self.history(student)))
                 known = self._known[student] = _Known(stem, paths, stamps, summary, decided, {})
             if known.summary:
                 yield known.summary
@@ -49,7 +52,7 @@ class DeskFolder(MarksFolder):
         return rows[columns]
 
     def decided(self, student: str) -> frozenset[str]:
-        """As it was when the summaries were last asked for."""
+        """Give the targets that staff had decided on when the summaries were last asked for."""
         return self._known[student].decided
 
     def _paths(self, student: str, stem: str) -> tuple[Path, Path]:

@@ -12,13 +12,15 @@ from autograder.source.outline import outline, rows_of
 
 
 class Likeness(Struct, frozen=True):
-    # The same for every member of a group.
+    """What groups the students who made the same mistake on an item, or gave the same answer."""
+
+    # Every member of a group has the same key.
     key: str
     title: str
 
 
 def own_lines(item: ItemResult, listing: Listing) -> set[int]:
-    """The lines of the item's functions or cells, from 1."""
+    """Give the line numbers of the item's functions or cells, counting from 1."""
     if listing.part != item.part or listing.role == "tests":
         return set()
     if item.cells:
@@ -31,7 +33,10 @@ def own_lines(item: ItemResult, listing: Listing) -> set[int]:
 
 
 def likeness(result: Result, item: ItemResult) -> Likeness | None:
-    """None if there is nothing to compare. Members also have the same mark from each run."""
+    """Give what the item is grouped by, or None if there is nothing to compare.
+
+    The members of a group also have the same mark from each run.
+    """
     if item.status == "fault":
         return None
     if item.answered is not None:
@@ -39,17 +44,19 @@ def likeness(result: Result, item: ItemResult) -> Likeness | None:
         title = _answer_title(item)
     elif item.failed:
         same = [item.failed]
-        tests = "; ".join(each.test.rstrip(".") for each in item.failures[:2] if each.test)
+        tests = "; ".join(failure.test.rstrip(".") for failure in item.failures[:2] if failure.test)
         plain = item.status in ("partial", "failed")
         title = (
             f"The same failing tests: {tests}".rstrip(": ")
             if plain
             else STATUSES[item.status][0].capitalize()
         )
-    elif code := [line for listing in result.listings for line in _code(item, listing)]:
-        same, title = [*code, *map(_content, item.exhibits)], "The same code"
+    elif code := [line for listing in result.listings for line in _own_code(item, listing)]:
+        same = [*code, *map(_content, item.exhibits)]
+        title = "The same code"
     elif item.status in ("missing", "unwritten"):
-        same, title = [], STATUSES[item.status][0].capitalize()
+        same = []
+        title = STATUSES[item.status][0].capitalize()
     else:
         return None
     found = [item.status, str(item.score), str(item.plain_score), str(bool(item.doubts))]
@@ -63,13 +70,18 @@ def likeness_on(record: Record, target: str) -> Likeness | None:
 
 
 def symptom(item: ItemResult) -> str:
-    """What the first failing test saw. Where members differ in this, their mistakes may too."""
+    """Give what the first failing test saw. Where members differ in this, their mistakes may too."""
     first = next(iter(item.failures), None)
-    return "" if not first else f"got {first.got}" if first.got else first.message
+    if not first:
+        return ""
+    return f"got {first.got}" if first.got else first.message
 
 
 def _answer_title(item: ItemResult) -> str:
-    """What is missing comes first. Code beside a written answer says nothing about that answer."""
+    """Title a group of answers, starting with what is missing.
+
+    Code beside a written answer says nothing about that answer.
+    """
     missing = [detail for detail in item.details if detail.startswith(NOT_FOUND)]
     prose = [exhibit.content for exhibit in item.exhibits if exhibit.kind in ("markdown", "text")]
     if not item.answered:
@@ -83,13 +95,16 @@ def _answer_title(item: ItemResult) -> str:
     return " ".join([*missing, same])
 
 
-def _code(item: ItemResult, listing: Listing) -> list[str]:
+def _own_code(item: ItemResult, listing: Listing) -> list[str]:
     own = own_lines(item, listing)
     return _tidy(row for line, row in enumerate(listing.text.split("\n"), 1) if line in own)
 
 
 def _content(exhibit: Exhibit) -> str:
-    """Spacing does not count, except at the start of a line of code. Case does: o(n) is not O(n)."""
+    """Give the exhibit's text in the form that is compared.
+
+    Spacing does not count, except at the start of a line of code. Case does: o(n) is not O(n).
+    """
     if exhibit.kind == "code":
         return "\n".join(_tidy(exhibit.content.split("\n")))
     return " ".join(exhibit.content.split())

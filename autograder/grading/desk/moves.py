@@ -49,7 +49,10 @@ def moves_of(book: Gradebook, item: str, before: Scheme, after: Scheme) -> list[
 
 
 def check_agreed(moves: Sequence[CriteriaMove], on_screen: str, agreed: str) -> None:
-    """An answer holds only for the moves that were put to the marker. Other moves ask again."""
+    """Raise MustAsk if other students' marks would move and the marker has not agreed.
+
+    An answer holds only for the moves that were put to the marker, so any other moves are asked about again.
+    """
     if any(move.student != on_screen for move in moves) and agreed != _token(moves):
         raise MustAsk(moves)
 

@@ -20,9 +20,9 @@ SECONDS = 150
 class Whereabouts(Struct, frozen=True, kw_only=True):
     who: str
     student: str
-    # Empty for a marker who takes all of the student's items.
+    # The item is empty for a marker who takes all of the student's items.
     item: str
-    # Their tab holds something that is not saved, on any student.
+    # The marker's tab holds something that is not saved, on any student.
     unsaved: bool = False
     when: float = msgspec.field(default_factory=time.time)
 
@@ -32,7 +32,7 @@ class Whereabouts(Struct, frozen=True, kw_only=True):
 
 @contextmanager
 def places(book: Gradebook) -> Iterator[dict[str, Whereabouts]]:
-    """By tab. Nobody else reads them until the caller's changes are stored."""
+    """Give every tab's whereabouts. Nobody else reads them until the caller's changes are stored."""
     path = book.folder / LOCKS / "places.json"
     known: dict[str, Whereabouts] = {}
     with ExitStack() as held:
@@ -40,7 +40,7 @@ def places(book: Gradebook) -> Iterator[dict[str, Whereabouts]]:
         with suppress(OSError, msgspec.DecodeError):
             held.enter_context(book.lock("places"))
             known = msgspec.json.decode(path.read_bytes(), type=dict[str, Whereabouts])
-        current = {tab: each for tab, each in known.items() if abs(time.time() - each.when) < SECONDS}
+        current = {tab: place for tab, place in known.items() if abs(time.time() - place.when) < SECONDS}
         yield current
         with suppress(OSError):
             write_atomically(path, msgspec.json.encode(current))
@@ -49,10 +49,10 @@ def places(book: Gradebook) -> Iterator[dict[str, Whereabouts]]:
 def first_free(
     waiting: Iterable[tuple[str, str]], others: Collection[Whereabouts]
 ) -> tuple[tuple[str, str] | None, list[str]]:
-    """The first student and item that nobody else is on, and the markers who are on the ones before it."""
+    """Give the first student and item that nobody else is on, and the markers on the ones before it."""
     markers: list[str] = []
     for student, item in waiting:
-        if not (there := [each.who for each in others if each.meets(student, item)]):
+        if not (there := [place.who for place in others if place.meets(student, item)]):
             return (student, item), markers
         markers += [who for who in there if who not in markers]
     return None, markers

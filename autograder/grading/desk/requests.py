@@ -11,7 +11,8 @@ class DeskRequest(Struct, frozen=True, kw_only=True, tag_field="do", tag=str.low
     folder: str
     tab: str
     who: str
-    # Names the list of students and items that the tab has. A reply brings the list again if it has changed.
+    # This fingerprint names the list of students and items that the tab has. A reply brings the list again if
+    # it has changed.
     roster: str = ""
 
 
@@ -22,27 +23,31 @@ class Seen(Struct, frozen=True, kw_only=True):
 
 
 class Open(DeskRequest, frozen=True, kw_only=True):
-    """The class and its items."""
+    """Ask for the class and its items."""
 
 
 class Show(DeskRequest, frozen=True, kw_only=True):
-    """This student and item, or with `onward` the next that is unmarked. Either may be empty at first."""
+    """Ask for this student and item, or with `onward` for the next that is unmarked.
+
+    The student and the item may be empty at first.
+    """
 
     student: str = ""
     item: str = ""
     onward: bool = False
-    # One item down those who wait for it, or down all whom staff have not marked; or one student across.
+    # "waiting" takes one item through the students who wait for it, and "everyone" through all whom staff
+    # have not marked. "across" takes one student through the items.
     order: Literal["waiting", "everyone", "across"] = "waiting"
     # The tab holds something that is not saved.
     unsaved: bool = False
 
 
 class Here(Show, frozen=True, kw_only=True):
-    """The tab is still on this student, or with none has closed."""
+    """Say that the tab is still on this student or, with no student, that it has closed."""
 
 
 class Save(DeskRequest, frozen=True, kw_only=True):
-    # It names this request, so that sending it twice saves once, and so that it can be undone.
+    # The action names this request, so that sending it twice saves once, and so that it can be undone.
     action: str
     seen: Seen
     choice: Choice
@@ -79,12 +84,12 @@ class Criteria(DeskRequest, frozen=True, kw_only=True):
     new: Typed | None = None
     old: Typed | None = None
     upwards: bool | None = None
-    # From the question that the marker has said yes to, if the change moves other students' marks.
+    # If the change moves other students' marks, this comes from the question that the marker said yes to.
     agreed: str = ""
 
 
 class Holders(DeskRequest, frozen=True, kw_only=True):
-    """Who has a criterion, by its id."""
+    """Ask who has the criterion with this id."""
 
     item: str
     criterion: str
@@ -100,7 +105,7 @@ class Example(DeskRequest, frozen=True, kw_only=True):
 
 
 class Provisional(DeskRequest, frozen=True, kw_only=True):
-    """Every mark that bulk confirmation would settle."""
+    """Ask for every mark that bulk confirmation would settle."""
 
 
 class Report(DeskRequest, frozen=True, kw_only=True):

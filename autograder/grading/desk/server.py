@@ -28,7 +28,7 @@ _folder = lru_cache(maxsize=4)(DeskFolder)
 
 
 def serve(message: object) -> DeskReply:
-    """A refusal is a reply too, with `error`."""
+    """Answer one request. A refusal is a reply too, with the key `error`."""
     try:
         request = msgspec.convert(message, asks.AnyRequest)
         return getattr(_DeskServer(request), type(request).__name__.lower())(request)  # type: ignore[no-any-return]
@@ -43,12 +43,14 @@ def serve(message: object) -> DeskReply:
 class _DeskServer:
     def __init__(self, request: asks.DeskRequest) -> None:
         self.book = _folder(Path(request.folder.strip().strip("\"'")).expanduser().resolve())
-        self.manifest, self.tab, self.who = self.book.manifest(), request.tab, request.who
+        self.manifest = self.book.manifest()
+        self.tab = request.tab
+        self.who = request.who
         self.roster = request.roster
 
     def open(self, _: asks.Open) -> DeskReply:
         rows = self._rows()
-        # A change that was cut short has just been carried through.
+        # Reading the rows has just finished any change that was cut short, so the table must follow.
         with suppress(OSError):
             self.book.write_table()
         not_copied = views.not_copied(self.manifest.students.keys() - {row.student for row in rows})
@@ -60,7 +62,9 @@ class _DeskServer:
         }
 
     def show(self, request: asks.Show) -> DeskReply:
-        student, item, said, ready = request.student, request.item, "", False
+        student, item = request.student, request.item
+        said = ""
+        ready = False
         rows = self._rows()
         with places(self.book) as known:
             known.pop(self.tab, None)
@@ -71,7 +75,7 @@ class _DeskServer:
                 )
                 if not found:
                     said = views.nobody_left(rows, student, item, request.order, markers)
-                    # The tab holds that back while anything is not saved.
+                    # The tab holds this message back while anything is not saved.
                     ready = said == views.READY
                 student, item = found or (student or rows[0].student, item)
             company = self._arrive(known, replace(request, student=student, item=item))
@@ -173,10 +177,10 @@ class _DeskServer:
 
     def _decide(self, seen: asks.Seen, action: str, choose: Callable[[Record, str], list[Override]]) -> None:
         def once(record: Record) -> list[Override]:
-            if any((each.action, each.target) == (action, seen.item) for each in record.history):
+            if any((override.action, override.target) == (action, seen.item) for override in record.history):
                 return []
             choices.check_version(record, seen.item, seen.version)
-            return [replace(each, action=action) for each in choose(record, seen.item)]
+            return [replace(override, action=action) for override in choose(record, seen.item)]
 
         self.book.decide(seen.student, self._stem(seen.student), once)
 
@@ -189,7 +193,7 @@ class _DeskServer:
         return [choices.days_late(record, choice, self.who)]
 
     def _for_each(self, members: Sequence[asks.Seen], act: Callable[[asks.Seen], None]) -> DeskReply:
-        """One student's refusal leaves out that student alone."""
+        """Act on each member. A refusal for one student leaves out that student alone."""
         decisions.signature(self.who)
         left = []
         for seen in members:
@@ -210,8 +214,9 @@ class _DeskServer:
         return self._progress(rows) | ({"warning": stale} if stale else {})
 
     def _progress(self, rows: list[Row]) -> DeskReply:
-        """For each target, who waits for it, and how many others of those with work staff have settled."""
-        waiting, settled = defaultdict(list), Counter[str]()
+        """Give, for each target, who waits for it, and how many others with work staff have settled."""
+        waiting = defaultdict(list)
+        settled = Counter[str]()
         for row in rows:
             needs = {need.target for need in row.needs}
             for target in needs:
@@ -220,7 +225,7 @@ class _DeskServer:
         return {"waiting": waiting, "settled": settled} | self._class(rows)
 
     def _class(self, rows: list[Row]) -> DeskReply:
-        """The students and items, unless the tab has them as they are. A regrade can change them."""
+        """Give the students and items, unless the tab has them as they are. A regrade can change them."""
         people = [(row.student, row.name, row.handed_in) for row in rows]
         roster = fingerprint([repr(people), *self.manifest.columns])
         if roster == self.roster:
@@ -233,10 +238,10 @@ class _DeskServer:
         }
 
     def _scores(self, item: str) -> set[tuple[str, str | None]]:
-        return {(each.row.student, each.scores.get(item)) for each in self.book.summaries()}
+        return {(summary.row.student, summary.scores.get(item)) for summary in self.book.summaries()}
 
     def _unmarked(self, rows: list[Row], student: str, item: str, order: str) -> Iterator[tuple[str, str]]:
-        """Round the class from the place that the marker is leaving, and without it."""
+        """Yield what is unmarked, going round the class from the marker's place and skipping it."""
         at = next((at for at, row in enumerate(rows) if row.student == student), 0)
         ranks = {target: rank for rank, target in enumerate((*self.manifest.columns, FILES, LATE, OUTDATED))}
         passed = []
@@ -244,7 +249,7 @@ class _DeskServer:
             targets = [need.target for need in row.needs if order == "across" or need.target == item]
             if order == "everyone" and row.handed_in and item not in self.book.decided(row.student):
                 targets = [item]
-            for target in sorted(targets, key=lambda each: ranks.get(each, -1)):
+            for target in sorted(targets, key=lambda name: ranks.get(name, -1)):
                 if row.student != student or ranks.get(target, -1) > ranks.get(item, -1):
                     yield row.student, target
                 elif target != item:
@@ -252,7 +257,10 @@ class _DeskServer:
         yield from passed
 
     def _arrive(self, known: dict[str, Whereabouts], request: asks.Show) -> DeskReply:
-        """Gives the other markers who are there too, and those anywhere who have work that is not saved."""
+        """Record where this tab is.
+
+        Give the other markers who are there too, and those anywhere who have work that is not saved.
+        """
         company = {
             "others": [place.who for place in known.values() if place.meets(request.student, request.item)],
             "othersUnsaved": sorted({place.who for place in known.values() if place.unsaved}),

@@ -31,7 +31,7 @@ from autograder.words import count
 
 Data = dict[str, Any]
 READY = "Nothing waits for a person now. The marks are ready for `autograder export`."
-# The line of a comment that is on a passage of a written answer.
+# A comment on a passage of a written answer has this as its line.
 PASSAGE = 0
 # The tab shortens a passage to the same length.
 _LONGEST_QUOTE = 300
@@ -52,7 +52,7 @@ def not_copied(students: Collection[str]) -> str:
 
 
 def state(record: Record, target: str, scheme: Scheme) -> Data:
-    """All that can change when the marker saves."""
+    """Give all that can change when the marker saves."""
     needs = [need for need in record_by_cell(record).needs if need.target == target]
     values = {mark.key: f"{shown(mark.score) or '?'}/{shown(mark.result.max)}" for mark in record.marks}
     if record.late.deadline or record.late.days != 0 or LATE in in_force(record.history):
@@ -66,8 +66,12 @@ def state(record: Record, target: str, scheme: Scheme) -> Data:
         "needs": [printable(need.text) for need in needs if need.kind != "manual"],
         # Confirming keeps a mark as it is, and so needs one.
         "confirmable": any(need.kind not in unconfirmable for need in needs),
-        "targets": [[each, values.get(each, ""), each in waiting] for each in {**values, **waiting}],
-        "history": [printable(describe(each)) for each in reversed(record.history) if each.target == target],
+        "targets": [[key, values.get(key, ""), key in waiting] for key in {**values, **waiting}],
+        "history": [
+            printable(describe(override))
+            for override in reversed(record.history)
+            if override.target == target
+        ],
     }
     if mark := record.mark_of(target):
         return data | _marking(mark, scheme)
@@ -76,8 +80,9 @@ def state(record: Record, target: str, scheme: Scheme) -> Data:
 
 
 def member(record: Record, target: str) -> Data:
-    """One student's item in a list. The version goes back with whatever is decided about it."""
-    mark, decision = record.mark_of(target), in_force(record.history).get(target)
+    """Describe one student's item for a list. The tab sends the version back with any decision about it."""
+    mark = record.mark_of(target)
+    decision = in_force(record.history).get(target)
     return {
         "student": record.student,
         "item": target,
@@ -101,45 +106,52 @@ def holders(records: Iterable[Record], target: str, criterion_id: str) -> list[D
 
 
 def groups(records: Iterable[Record], target: str) -> list[Data]:
-    """The largest first, and in each the members with the commonest symptom."""
+    """Give the groups, the largest first. In each, the members with the commonest symptom come first."""
     likenesses: dict[str, Likeness] = {}
     members: defaultdict[str, list[Data]] = defaultdict(list)
     for record in records:
-        if (likeness := likeness_on(record, target)) and (mark := record.mark_of(target)):
-            likenesses.setdefault(likeness.key, likeness)
+        if (alike := likeness_on(record, target)) and (mark := record.mark_of(target)):
+            likenesses.setdefault(alike.key, alike)
             seen = one_line(symptom(mark.result))[:_LONGEST_SYMPTOM]
-            members[likeness.key].append(member(record, target) | {"symptom": seen})
+            members[alike.key].append(member(record, target) | {"symptom": seen})
     for group in members.values():
-        ranks = [seen for seen, _ in Counter(each["symptom"] for each in group).most_common()]
-        group.sort(key=lambda each: ranks.index(each["symptom"]))
+        ranks = [seen for seen, _ in Counter(entry["symptom"] for entry in group).most_common()]
+        group.sort(key=lambda entry: ranks.index(entry["symptom"]))
     return [
         {"key": f"{target} {key}", "title": one_line(likenesses[key].title), "members": group}
-        for key, group in sorted(members.items(), key=lambda each: -len(each[1]))
+        for key, group in sorted(members.items(), key=lambda pair: -len(pair[1]))
         if len(group) > 1
     ]
 
 
 def work(record: Record, target: str) -> Data:
-    """The item's answer or figures and the student's files, and what the grader made of them."""
+    """Give the item's answer or figures and the student's files, and what the grader made of them."""
     item = mark.result if (mark := record.mark_of(target)) else None
-    listings = sorted(record.result.listings, key=lambda each: each.part != target.partition(".")[0])
+    listings = sorted(record.result.listings, key=lambda listing: listing.part != target.partition(".")[0])
+    by_file = {listing.file: listing for listing in listings}
     files = [
-        {"file": each.file, "name": one_line(each.file), "own": own, "html": _code(item, each)}
-        for each in {listing.file: listing for listing in listings}.values()
-        for own in [sorted(own_lines(item, each)) if item else []]
+        {
+            "file": listing.file,
+            "name": one_line(listing.file),
+            "own": sorted(own_lines(item, listing)) if item else [],
+            "html": _code(item, listing),
+        }
+        for listing in by_file.values()
     ]
     answer = exhibits_html(item) if item and item.exhibits else ""
     return {"answer": answer, "files": files, "evidence": _evidence(record, target)}
 
 
 def example(record: Record, target: str) -> str:
-    """Only the item's own answer or code, to tell whether the student belongs in a group."""
+    """Give only the item's own answer or code, so a marker can tell if the student belongs in a group."""
     if not (mark := record.mark_of(target)):
         return ""
-    item, html = mark.result, Markup()
-    for listing in record.result.listings if item.answered is None else ():
-        if own := own_lines(item, listing):
-            html += _excerpts(listing, own)
+    item = mark.result
+    html = Markup()
+    if item.answered is None:
+        for listing in record.result.listings:
+            if own := own_lines(item, listing):
+                html += _excerpts(listing, own)
     html += exhibits_html(item) if item.exhibits else ""
     return html + Markup("<details{}><summary>What the grader found</summary>{}</details>").format(
         "" if html else " open", _evidence(record, target)
@@ -147,7 +159,7 @@ def example(record: Record, target: str) -> str:
 
 
 def placed(record: Record, comment: LineComment) -> LineComment:
-    """A new comment, with its place in words and the line or passage that it is about."""
+    """Give a new comment its place in words, and the line or passage that it is about."""
     if comment.place:
         return comment
     if comment.line == PASSAGE:
@@ -158,7 +170,7 @@ def placed(record: Record, comment: LineComment) -> LineComment:
     if not listing or not 0 < comment.line <= len(rows := listing.text.split("\n")):
         raise UserError(f"{comment.file} has no line {comment.line} any more. Remove that comment.")
     cell, line = in_cell(listing.cells, comment.line)
-    place = f"{comment.file}, {f'cell {cell}, ' * bool(cell)}line {line}"
+    place = f"{comment.file}, cell {cell}, line {line}" if cell else f"{comment.file}, line {line}"
     return replace(comment, place=place, code=rows[comment.line - 1][:_LONGEST_QUOTE])
 
 
@@ -169,18 +181,21 @@ def nobody_left(rows: list[Row], student: str, item: str, order: str, markers: S
     if not waiting:
         return READY
     others = sorted({target for _, target in waiting} - {item})
-    said = "Nobody else is left" + f" for {item}" * (order != "across")
+    said = "Nobody else is left" if order == "across" else f"Nobody else is left for {item}"
     said += ", but this one still waits." if (student, item) in waiting else "."
-    return said + f" Still waiting: {', '.join(others)}." * bool(others)
+    if others:
+        said += f" Still waiting: {', '.join(others)}."
+    return said
 
 
 def _marking(mark: Mark, scheme: Scheme) -> Data:
     item, latest = mark.result, mark.latest
-    applied = [each for each in (mark.override.criteria if mark.override else ()) if not each.removed]
+    chosen = mark.override.criteria if mark.override else ()
+    applied = [criterion for criterion in chosen if not criterion.removed]
     listed = sorted(scheme.numbers, key=scheme.numbers.__getitem__)
     criteria = [
         *map(scheme.criteria.__getitem__, listed),
-        *(each for each in applied if each.id not in listed),
+        *(criterion for criterion in applied if criterion.id not in listed),
     ]
     adjustment = choices.adjustment(mark, scheme)
     return {
@@ -189,14 +204,16 @@ def _marking(mark: Mark, scheme: Scheme) -> Data:
         "upwards": scheme.upwards,
         "start": shown(within(scheme.start(item.score, item.max), item.max)),
         "criteria": [_criterion(criterion, scheme.numbers.get(criterion.id)) for criterion in criteria],
-        "applied": [each.id for each in applied],
+        "applied": [criterion.id for criterion in applied],
         "adjustment": signed(adjustment) if adjustment else "",
         "comment": latest.comment if latest else "",
-        "lines": [asdict(each) for each in (latest.lines if latest else ())],
+        "lines": [asdict(line) for line in latest.lines] if latest else [],
         "changes": [
-            printable(f"{describe_change(each)}, by {each.who}, {each.when.astimezone():%Y-%m-%d %H:%M}")
-            for each in reversed(scheme.changes)
-            if each.rubric is None
+            printable(
+                f"{describe_change(change)}, by {change.who}, {change.when.astimezone():%Y-%m-%d %H:%M}"
+            )
+            for change in reversed(scheme.changes)
+            if change.rubric is None
         ],
     }
 
@@ -210,13 +227,14 @@ def _criterion(criterion: Criterion, number: int | None) -> Data:
 
 
 def _exact(marks: Fraction) -> str:
-    """Not rounded, since it comes back as what the marker saw."""
+    """Write the marks without rounding, since the tab sends them back as what the marker saw."""
     return f"{Decimal(marks.numerator) / marks.denominator:f}"
 
 
 def _excerpts(listing: Listing, lines: Collection[int]) -> Markup:
-    """Each run of these lines, numbered as the file or its cell has them."""
-    rows, html = listing.text.split("\n"), Markup()
+    """Draw each run of these lines, numbered as the file or its cell has them."""
+    rows = listing.text.split("\n")
+    html = Markup()
     for first in sorted(line for line in lines if line - 1 not in lines):
         run = takewhile(lambda numbered: numbered[0] in lines, enumerate(rows[first - 1 :], first))
         html += highlighted("\n".join(row for _, row in run), cells=listing.cells, first_line=first)
@@ -224,14 +242,15 @@ def _excerpts(listing: Listing, lines: Collection[int]) -> Markup:
 
 
 def _code(item: ItemResult | None, listing: Listing) -> Markup:
-    """The lines that raised are tinted."""
+    """Draw the file, and tint the lines that raised an exception."""
     failures = item.failures if item else ()
     raised = {failure.line for failure in failures if failure.line and failure.file == listing.file}
     return highlighted(listing.text, raised, listing.cells)
 
 
 def _evidence(record: Record, target: str) -> Markup:
-    record, html = record_by_cell(record), Markup()
+    record = record_by_cell(record)
+    html = Markup()
     if mark := record.mark_of(target):
         item = mark.result
         if not item.answered or item.details:
@@ -248,9 +267,10 @@ def _evidence(record: Record, target: str) -> Markup:
 
 
 def _guide(item: ItemResult) -> Markup:
-    """The mark scheme, and the model answer drawn as the student's is."""
-    guide, code = [], any(exhibit.kind == "code" for exhibit in item.exhibits)
-    for title, _, text in (each.partition(":\n") for each in item.for_staff):
+    """Draw the mark scheme, and the model answer in the same way as the student's."""
+    guide = []
+    code = any(exhibit.kind == "code" for exhibit in item.exhibits)
+    for title, _, text in (note.partition(":\n") for note in item.for_staff):
         guide.append(
             Exhibit(kind="code" if code and title == MODEL_ANSWER else "markdown", title=title, content=text)
         )

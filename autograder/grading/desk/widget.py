@@ -20,7 +20,7 @@ from autograder.reports.start import notebook_of
 
 
 class _Desk(anywidget.AnyWidget):
-    """Its traits only give a new view its defaults. All else is in the tab, or in the folder."""
+    """The widget, whose traits only give a new view its defaults. All else is in the tab or the folder."""
 
     _esm = render("desk/desk.js")
     _css = render("desk/desk.css")
@@ -43,15 +43,18 @@ class _Desk(anywidget.AnyWidget):
 
 
 def marking_desk(folder: Path | str = "") -> Any:
-    """A widget for marking the folder that `grade` wrote. Any number may be open on one folder."""
+    """Make a widget for marking the folder that `grade` wrote. Any number may be open on one folder."""
     return _Desk(str(folder))
 
 
 def desk(folder: Path | str, *, options: Sequence[str] = ()) -> None:
-    """Run JupyterLab on the desk until it is shut down. `options` are its own, such as "--no-browser"."""
+    """Run JupyterLab on the desk until it is shut down.
+
+    `options` go to JupyterLab, such as "--no-browser".
+    """
     book = MarksFolder(Path(folder).resolve())
     book.manifest()
-    # Not in the folder of marks, which other markers share.
+    # The notebook is kept out of the folder of marks, which other markers share.
     with tempfile.TemporaryDirectory(prefix="deckmark-desk-", ignore_cleanup_errors=True) as scratch:
         notebook = Path(scratch, "desk.ipynb")
         notebook.write_text(json.dumps(_notebook(book.folder)), encoding="utf-8")
@@ -59,10 +62,10 @@ def desk(folder: Path | str, *, options: Sequence[str] = ()) -> None:
 
 
 def _notebook(folder: Path) -> Any:
-    """It is signed, so that JupyterLab runs the script that starts it."""
+    """Make the desk's notebook, and sign it so that JupyterLab runs the script that starts the desk."""
     hint = "Opening the desk. If it does not appear, click the cell and press Shift+Enter."
     shown = {"application/javascript": render("desk/start.js")}, {"text/plain": hint}
-    outputs = [{"output_type": "display_data", "data": each, "metadata": {}} for each in shown]
+    outputs = [{"output_type": "display_data", "data": data, "metadata": {}} for data in shown]
     code = f"from autograder import marking_desk\n\nmarking_desk({str(folder)!r})"
     cell = {"cell_type": "code", "source": code, "outputs": outputs, "execution_count": None}
     notebook = from_dict(notebook_of([cell]))  # type: ignore[no-untyped-call]
