@@ -42,9 +42,9 @@ def record_by_cell(record: Record) -> Record:
 
 def _item(item: ItemResult, listings: tuple[Listing, ...]) -> ItemResult:
     own = [listing for listing in listings if listing.part == item.part]
-    notebooks = {each.file: each.cells for each in own if each.cells}
-    # A line that is given without its file is in the one that failed, or else in the only one.
-    files = [failure.file for failure in item.failures if failure.file] or [each.file for each in own]
+    notebooks = {listing.file: listing.cells for listing in own if listing.cells}
+    # A line that is given without its file is in the file that failed, or else in the only file.
+    files = [failure.file for failure in item.failures if failure.file] or [listing.file for listing in own]
     home = files[0] if len(set(files)) == 1 else ""
 
     def reworded(*texts: str, file: str = "") -> tuple[str, ...]:
@@ -68,7 +68,10 @@ def _placed(at: Placed, notebooks: Mapping[str, Cells]) -> Placed:
 
 
 def _reworded(text: str, notebooks: Mapping[str, Cells], home: str) -> str:
-    """The grader's own phrases: "line 9 of FILE", and for the file `home`, "on line 9" and "Line 9"."""
+    """Reword the grader's own phrases.
+
+    They are "line 9 of FILE", and for the file `home`, "on line 9" and "Line 9".
+    """
     for file, cells in notebooks.items():
         named = rf"\b(?:on line|[Ll]ine) (\d{{1,9}})(?= of {re.escape(file)})"
         bare = r"|(?:\bon line|^Line) (\d{1,9})\b(?! of )"
@@ -77,5 +80,6 @@ def _reworded(text: str, notebooks: Mapping[str, Cells], home: str) -> str:
             cell, line = in_cell(cells, int(found[found.lastindex or 0]))
             return f"{_WORDS[found[0].rpartition(' ')[0]]} {cell}, line {line}" if cell else found[0]
 
-        text = re.sub(named + bare * (file == home), place, text)
+        pattern = named + bare if file == home else named
+        text = re.sub(pattern, place, text)
     return text

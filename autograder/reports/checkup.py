@@ -43,7 +43,7 @@ class Checkup:
 
     @property
     def heading(self) -> str:
-        """Of the first thing to fix."""
+        """The heading of the first thing to fix."""
         if not (first := self.first):
             return ""
         return f"{'For bonus marks' if first.bonus else 'Fix this first'}: {lead(self.result, first)}"
@@ -56,7 +56,8 @@ class Checkup:
         if all(item.answered is not None for item in items):
             return "There are no tests: a person marks this work."
         if all_pass(self.result):
-            return all_passed(self.result, ", except for bonus items" * (passed < len(tested))) + MORE_TESTS
+            but = ", except for bonus items" if passed < len(tested) else ""
+            return all_passed(self.result, but) + MORE_TESTS
         return f"Items that pass their public tests: {passed} of {len(tested)}."
 
     @property
@@ -91,11 +92,13 @@ class Checkup:
     @property
     def _about_answers(self) -> list[str]:
         """What a student should know before handing in answers that a person marks."""
-        return [
-            " ".join([f"{item.id}:", *[item.feedback] * (not item.answered), *item.details])
-            for item in self.result.items
-            if item.answered is False or (item.answered and item.details)
-        ]
+        warnings = []
+        for item in self.result.items:
+            if item.answered is False:
+                warnings.append(" ".join([f"{item.id}:", item.feedback, *item.details]))
+            elif item.answered and item.details:
+                warnings.append(" ".join([f"{item.id}:", *item.details]))
+        return warnings
 
     def _table(self, part: str) -> PartTable:
         files = [
@@ -107,13 +110,14 @@ class Checkup:
         return PartTable(part, ", ".join(files), rows)
 
     def _row(self, item: ItemResult) -> CheckRow:
-        # Its own code may well be right: the tests cannot tell until what it uses is.
+        # The item's own code may well be right: the tests cannot tell until the code that it uses is right.
         waits = item.uses and item.status in ("failed", "partial") and item is not self.first
         word, tone = ("waiting", "quiet") if waits else STATUSES[item.status]
-        remarks = "; ".join(filter(None, ["bonus" * item.bonus, work_found(item), fix_first(item)]))
+        bonus = "bonus" if item.bonus else ""
+        remarks = "; ".join(filter(None, [bonus, work_found(item), fix_first(item)]))
         return CheckRow(item, f"{item.passed}/{item.tests}" if item.tests else "", word, tone, remarks)
 
 
 def all_pass(result: Result) -> bool:
-    """Bonus items are optional."""
+    """Say whether the public tests pass, leaving out bonus items, which are optional."""
     return all(item.bonus or item.status in ("passed", "provisional", "unchecked") for item in result.items)

@@ -16,7 +16,10 @@ _COLOURED = {Comment, Keyword, Name.Class, Name.Function, Number, Operator.Word,
 
 
 def highlighted(text: str, marked: Collection[int] = (), cells: Cells = (), first_line: int = 1) -> Markup:
-    """`text` as HTML that code.css styles, with the lines in `marked` tinted. Each cell counts from 1."""
+    """Give `text` as HTML that code.css styles, with the lines in `marked` tinted.
+
+    Each cell counts from 1.
+    """
     tokens = PythonLexer(stripnl=False).get_tokens(printable(text))
     plainer = ((Text if _COLOURED.isdisjoint(kind.split()) else kind, value) for kind, value in tokens)
     html = pygments.format(plainer, HtmlFormatter(nowrap=True))

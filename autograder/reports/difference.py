@@ -1,4 +1,4 @@
-"""Where what came differs from what was expected, for the terminal and the pages to draw."""
+"""Where the actual value differs from the expected one, for the terminal and the pages to draw."""
 
 import ast
 import re
@@ -10,7 +10,7 @@ from autograder.marking.results import Table
 from autograder.reports.text import visible
 from autograder.words import same_start
 
-# Text, and whether the other side lacks it.
+# A piece is some text, and whether the other side lacks it.
 Piece = tuple[str, bool]
 DiffLine = list[Piece]
 
@@ -21,7 +21,10 @@ _WIDEST_GRID = 12
 
 
 def compare(expected: str, got: str, space: str = "·") -> tuple[list[DiffLine], list[DiffLine]]:
-    """Each side's lines. Where two lines differ in their spaces, every space in them is drawn as `space`."""
+    """Give each side's lines.
+
+    Where two lines differ in their spaces, every space in them is drawn as `space`.
+    """
     want, have = visible(expected).split("\n"), visible(got).split("\n")
     left: list[DiffLine] = []
     right: list[DiffLine] = []
@@ -39,7 +42,7 @@ def compare(expected: str, got: str, space: str = "·") -> tuple[list[DiffLine],
 
 
 def compare_grids(expected: str, got: str) -> tuple[list[DiffLine], list[DiffLine]] | None:
-    """Each side's rows of cells, if both are grids of one shape."""
+    """Give each side's rows of cells, if both are grids of one shape."""
     (shape, want), (other_shape, have) = _grid(expected), _grid(got)
     if not want or shape != other_shape or want == have:
         return None
@@ -52,7 +55,7 @@ def compare_grids(expected: str, got: str) -> tuple[list[DiffLine], list[DiffLin
 
 
 def compare_tables(expected: Table, got: Table) -> tuple[list[DiffLine], list[DiffLine]]:
-    """Each side's rows of cells. A cell is marked unless the other side has the same in its place."""
+    """Give each side's rows of cells. A cell is marked unless the other side has the same in its place."""
 
     def marked(table: Table, other: Table) -> list[DiffLine]:
         cells = {(y, x): cell for y, row in enumerate(other) for x, cell in enumerate(row)}
@@ -65,7 +68,10 @@ def compare_tables(expected: Table, got: Table) -> tuple[list[DiffLine], list[Di
 
 
 def _paired(old: list[str], new: list[str]) -> Iterator[tuple[str | None, str | None]]:
-    """Each line with its counterpart, if any. Where some are missing, lines that start alike go together."""
+    """Yield each line with its counterpart, if any.
+
+    Where some are missing, lines that start alike go together.
+    """
     if len(old) == len(new):
         yield from zip(old, new, strict=True)
         return
@@ -87,7 +93,7 @@ def _compare_line(expected: str, got: str, space: str) -> tuple[DiffLine, DiffLi
 
 
 def _stretches(old: list[str], new: list[str]) -> list[tuple[list[str], list[str], bool]]:
-    """The two sequences cut into stretches that are the same or changed."""
+    """Cut the two sequences into stretches that are the same or changed."""
     start = same_start(old, new)
     end = same_start(old[start:][::-1], new[start:][::-1])
     a, b = old[start : len(old) - end], new[start : len(new) - end]
@@ -102,7 +108,7 @@ def _stretches(old: list[str], new: list[str]) -> list[tuple[list[str], list[str
 
 
 def _grid(text: str) -> tuple[object, list[list[str]]]:
-    """Its shape, with the kinds of bracket that a drawn grid would hide, and its cells."""
+    """Give a grid's shape, with the kinds of bracket that a drawn grid would hide, and its cells."""
     try:
         rows = ast.literal_eval(text) if "\n" in text and text.startswith(("[", "(")) else None
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):

@@ -21,17 +21,18 @@ def draw(exhibit: Exhibit) -> Markup:
     plain = Markup("<pre>\n{}</pre>").format(text)
     if exhibit.kind == "text":
         return plain
-    # Few courses need these libraries.
+    # Few courses need the Markdown libraries, so they are imported only here.
     from autograder.reports.markdown import rendered
 
-    # Whatever the drawing drops or gets wrong, a marker can still read.
+    # A marker can still read whatever the drawing drops or gets wrong.
     typed = Markup("<details><summary>As typed</summary>{}</details>").format(plain)
     return html + typed if (html := rendered(text)).strip() else plain
 
 
 def _binary(exhibit: Exhibit) -> Markup:
     data = decoded(exhibit.content)
-    content, title = base64.b64encode(data).decode(), printable(exhibit.title)
+    content = base64.b64encode(data).decode()
+    title = printable(exhibit.title)
     if kind := picture_format(data):
         return Markup('<img alt="{}" src="data:image/{};base64,{}">').format(title or "Figure", kind, content)
     # With this type a browser only ever saves it.

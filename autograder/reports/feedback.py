@@ -43,13 +43,13 @@ def _viewer() -> _Script:
 
 
 def item_html(item: ItemResult, exhibits: bool = True) -> Markup:
-    """One item's feedback as the student sees it, with the styles that it needs inside another page."""
+    """Draw one item's feedback as the student sees it, with the styles that it needs inside another page."""
     html = Markup(render("item.html", item=item))
     return html + exhibits_html(item) if exhibits and item.exhibits else html
 
 
 def exhibits_html(item: ItemResult) -> Markup:
-    """An item's answer or figures alone, with their styles."""
+    """Draw an item's answer or figures alone, with their styles."""
     return Markup(render("exhibits.html", item=item, draw=draw))
 
 
@@ -57,6 +57,7 @@ def document_page(result: Result, course_title: str) -> str:
     # A helper that two parts share is listed once.
     files = {listing.file: listing for listing in result.listings}
     listings = [
-        (file.rpartition("/")[2], highlighted(each.text, (), each.cells)) for file, each in files.items()
+        (file.rpartition("/")[2], highlighted(listing.text, (), listing.cells))
+        for file, listing in files.items()
     ]
     return render("document.html", result=by_cell(result), course=course_title, listings=listings, draw=draw)

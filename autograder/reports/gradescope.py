@@ -24,7 +24,9 @@ def gradescope_results(
         tests.append(_remark("Late penalty", f"{sums}, final mark {show_mark(final)}.", False, visibility))
     if rest := _rest_of_penalty(record):
         tests.append(_remark("Late penalty on the other marks", rest, False, visibility))
-    awaited = " The score leaves out what a person marks." * any(mark.awaited for mark in record.marks)
+    awaited = ""
+    if any(mark.awaited for mark in record.marks):
+        awaited = " The score leaves out what a person marks."
     return {
         "score": _number(final),
         "output": f"Graded by Deckmark.{awaited} Sandbox: {record.result.sandbox}.",
@@ -37,10 +39,11 @@ def gradescope_results(
 
 
 def _for_staff_to_find(record: Record, submission_id: int | None) -> dict[str, object]:
-    """Besides the score, only a leaderboard's columns reach any of Gradescope's lists of submissions.
+    """Make the leaderboard columns by which staff find the work that they must check.
 
-    Students can see a leaderboard, so it says nothing of marks or items, and staff turn it on when they need
-    it. What waits in everyone's work, such as an item that a person marks, would bury the rest.
+    Besides the score, only a leaderboard's columns reach any of Gradescope's lists of submissions. Students
+    can see a leaderboard, so it says nothing of marks or items, and staff turn it on when they need it. What
+    waits in everyone's work, such as an item that a person marks, is left out, since it would bury the rest.
     """
     held = any(need.kind not in ("manual", "provisional") for need in record.needs)
     columns = [{"name": "Staff to check", "value": 1 if held else 0}]
@@ -51,7 +54,7 @@ def _for_staff_to_find(record: Record, submission_id: int | None) -> dict[str, o
 
 
 def staff_text(record: Record) -> str:
-    """For the run's standard output, which only staff see."""
+    """Give the text for the run's standard output, which only staff see."""
     record = record_by_cell(record)
     lines = [f"Sandbox: {record.result.sandbox}", *filter(None, [_rest_of_penalty(record)])]
     lines += [f"{need.target}: {need.text}" for need in record.needs]
@@ -60,13 +63,19 @@ def staff_text(record: Record) -> str:
 
 
 def _rest_of_penalty(record: Record) -> str:
-    """Gradescope adds a person's marks afterwards, so they escape whatever the score was too low to bear."""
+    """Say how much of the late penalty is still to be taken off.
+
+    Gradescope adds a person's marks afterwards, so they escape whatever penalty the score was too low to
+    bear.
+    """
     if not record.late.percent or not any(mark.awaited for mark in record.marks):
         return ""
     if record.late.percent == 100:
         return "For lateness, the items that a person marks earn nothing either."
     rest = record.max * record.late.percent / 100 - record.penalty
-    return f"For lateness, up to {show_mark(rest)} more comes off the marks that a person gives." * bool(rest)
+    if not rest:
+        return ""
+    return f"For lateness, up to {show_mark(rest)} more comes off the marks that a person gives."
 
 
 def _item(mark: Mark, visibility: str) -> dict[str, object]:
@@ -74,7 +83,11 @@ def _item(mark: Mark, visibility: str) -> dict[str, object]:
     entry: dict[str, object] = {"output": "\n".join(item_lines(item, Screen())), "visibility": visibility}
     if mark.awaited:
         return {"name": f"{mark.key} (a person marks this, out of {out_of(item)})"} | entry
-    name = mark.key + " (bonus)" * item.bonus + " (provisional)" * mark.provisional
+    name = mark.key
+    if item.bonus:
+        name += " (bonus)"
+    if mark.provisional:
+        name += " (provisional)"
     if not item.max:  # Gradescope would take 0 out of 0 for a pass.
         entry["status"] = "passed" if mark.full else "failed"
     return {"name": name, "score": _number(mark.score or Fraction()), "max_score": _number(item.max)} | entry

@@ -37,10 +37,10 @@ _DEFINES = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|Declare)")
 
 
 def rendered(text: str) -> Markup:
-    """Empty if it cannot be drawn."""
+    """Give the Markdown as HTML, which is empty if it cannot be drawn."""
     try:
         html = str(_reader()(text))
-    except Exception:  # Such as RecursionError. No answer may stop a report.
+    except Exception:  # It may be a RecursionError, for one. No answer may stop a report.
         return Markup()
     attributes = dict.fromkeys(_MATHML.split(), set(_MATH_ATTRIBUTES.split())) | {"ol": {"start"}, "*": set()}
     return Markup(nh3.clean(html, tags={*_HTML.split(), *_MATHML.split()}, attributes=attributes))
@@ -81,7 +81,7 @@ def _loose_formula(_: object, found: re.Match[str], state: Any) -> int:
 
 
 def _formula(latex: str, display: str) -> str:
-    """As MathML, or else as it was typed."""
+    """Give the formula as MathML, or else as it was typed."""
     source = f"<code>{escape(latex)}</code>"
     if len(latex) > MAX_FORMULA or _DEFINES.search(latex):
         return source
@@ -89,5 +89,6 @@ def _formula(latex: str, display: str) -> str:
         mathml = tostring(convert_to_element(latex, display=display), encoding="unicode")
     except Exception:  # The library has no one class for its errors.
         return source
-    # It writes symbols as entities. Its own `convert` restores them by unescaping the student's text too.
+    # The library writes symbols as entities. Its own `convert` restores them, but unescapes the student's
+    # text too.
     return mathml.replace("&amp;#x", "&#x")

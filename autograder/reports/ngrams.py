@@ -17,7 +17,7 @@ from autograder.source.lines import COMMENT_OR_STRING
 
 Hashes = NDArray[np.uint64]
 
-# Tokens in a run: two or three lines.
+# A run has this many tokens, which is two or three lines.
 LENGTH = 14
 MOST_CHARACTERS = 200_000
 
@@ -38,16 +38,17 @@ class Ngrams(NamedTuple):
     """For each token of a text: the hash of the run that it ends, where it is, and its place in its block."""
 
     hashes: Hashes
-    # The number of what is tinted if the token is shared: in code its line, and in prose the word itself.
+    # Each position numbers what is tinted if the token is shared: in code its line, and in prose the word
+    # itself.
     positions: NDArray[np.intp]
     places: NDArray[np.intp]
-    # Whether it counts towards the size of the work.
+    # This says whether each token counts towards the size of the work.
     counted: NDArray[np.bool_]
-    # Tokens in a run.
+    # A run has this many tokens.
     length: int
 
     def covered(self, wanted: Hashes) -> NDArray[np.bool_]:
-        """Which tokens are in any of these runs."""
+        """Say, for each token, whether it is in any of these runs."""
         ends = np.flatnonzero(np.isin(self.hashes, wanted))
         found = np.zeros(len(self.hashes), dtype=bool)
         for back in range(self.length):
@@ -56,14 +57,14 @@ class Ngrams(NamedTuple):
 
 
 def ngrams(texts: Sequence[str]) -> list[Ngrams]:
-    """Of files that belong together, and so may use each other's functions."""
+    """Hash the runs of files that belong together, and so may use each other's functions."""
     codes = [_one_spelling(_bare(text[:MOST_CHARACTERS])) for text in texts]
     own = {first or second for code in codes for first, second in _OWN.findall(code)}
     return [_hashed(list(_tokens(code, own))) for code in codes]
 
 
 def words(texts: Sequence[str]) -> Hashes:
-    """What the runs leave out: the words of names, comments and strings."""
+    """Hash what the runs leave out: the words of names, comments and strings."""
     found = {word for text in texts for word in _WORD.findall(text[:MOST_CHARACTERS].lower())}
     return np.unique(np.array([token_code(word) for word in found - _KEYWORDS - _BUILTINS], dtype=np.uint64))
 
@@ -73,7 +74,7 @@ def token_code(token: str) -> int:
 
 
 def _bare(text: str) -> str:
-    """Without comments, and with a NUL on each line of a string. Each line keeps its number."""
+    """Remove the comments, and put a NUL on each line of a string. Each line keeps its number."""
 
     def blank(found: re.Match[str]) -> str:
         return "" if found[0][0] == "#" else "\0" + "\n\0" * found[0].count("\n")
@@ -82,12 +83,12 @@ def _bare(text: str) -> str:
 
 
 def _one_spelling(code: str) -> str:
-    """Of what a tool that rewrites code may spell either way."""
+    """Choose one spelling for what a tool that rewrites code may spell either way."""
     return _DECIMALS.sub(lambda found: found[1] + found[2].rstrip("0"), _ELIF.sub("else if", code))
 
 
 def _tokens(code: str, own: set[str]) -> Iterator[tuple[int, int, int, int]]:
-    """Each token's code, how far back it was last used, its line, and its place in its block.
+    """Yield each token's code, how far back it was last used, its line, and its place in its block.
 
     A name that the writer chose has no code. It is known only by that distance, which renaming keeps.
     """
@@ -110,12 +111,16 @@ def _tokens(code: str, own: set[str]) -> Iterator[tuple[int, int, int, int]]:
 
 
 def _lines(code: str) -> Iterator[tuple[int, str, bool]]:
-    """A block starts where a definition starts or ends, so that no run depends on their order."""
+    """Yield each line's number, its text and whether it starts a block.
+
+    A block starts where a definition starts or ends, so that no run depends on the order of the definitions.
+    """
     open_at: list[int] = []
     for number, line in enumerate(code.split("\n"), 1):
         if not (text := line.lstrip()).strip("\0 \t"):
             continue
-        depth, indent = len(open_at), len(line) - len(text)
+        depth = len(open_at)
+        indent = len(line) - len(text)
         while open_at and indent <= open_at[-1] and text[0] not in ")]}\0":
             open_at.pop()
         ended = len(open_at) < depth
@@ -134,7 +139,7 @@ def _hashed(tokens: list[tuple[int, int, int, int]]) -> Ngrams:
 def run_hashes(
     codes: NDArray[np.intp], since: NDArray[np.intp], places: NDArray[np.intp], length: int
 ) -> Hashes:
-    """Of the run that each token ends. See `_tokens` for the arguments."""
+    """Hash the run that each token ends. See `_tokens` for the arguments."""
     hashes = np.zeros(len(codes), dtype=np.uint64)
     for back in range(length):
         # A use of the name before the run began is no part of the run.

@@ -22,15 +22,15 @@ from autograder.reports.wording import STATUSES
 _BANDS = 10
 _COMMONEST = 8
 _STRUGGLING = Fraction(2, 5)
-# These wait for nearly everyone, so they single nobody out.
+# Nearly everyone has these flags, so they single nobody out.
 _ROUTINE = ("manual", "provisional")
-# These say more than the tests that they fail.
+# These statuses say more than the names of the failed tests would.
 _UNDONE = ("unwritten", "missing", "syntax", "signature")
 
 
 class ClassReport(NamedTuple):
     page: str
-    # similar.csv, or None if it is as it was for the earlier page.
+    # This is the text of similar.csv, or None if it is as it was for the earlier page.
     pairs: str | None
 
 
@@ -62,10 +62,10 @@ class _Tally:
     rows: list[Row] = field(default_factory=list)
     items: dict[str, _ItemTally] = field(default_factory=dict)
     struggling: set[str] = field(default_factory=set)
-    # By item and test description.
+    # Failures are counted by item and test description.
     failed: Counter[tuple[str, str]] = field(default_factory=Counter)
     examples: dict[tuple[str, str], tuple[str, Failure]] = field(default_factory=dict)
-    # The students, by item and what kept it from being marked on its merits.
+    # Students are listed by item and by what kept it from being marked on its merits.
     undone: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, record: Record) -> None:
@@ -101,10 +101,12 @@ class _Tally:
         if score is not None:
             item.total += score
             item.marked += 1
-            item.full += mark.full
+            if mark.full:
+                item.full += 1
 
     def commonest(self) -> list[_Common]:
-        """Only an item's most failed test, since one mistake usually fails several.
+        """Give the commonest failures, with only an item's most failed test, since one mistake usually fails
+        several.
 
         Items that the same students left undone share a line.
         """
@@ -114,10 +116,10 @@ class _Tally:
         undone: dict[tuple[str, ...], _Common] = {}
         for (key, what), who in self.undone.items():
             undone.setdefault((what, *who), _Common(len(who), [], what)).keys.append(key)
-        return sorted([*tests.values(), *undone.values()], key=lambda each: -each.students)[:_COMMONEST]
+        return sorted([*tests.values(), *undone.values()], key=lambda common: -common.students)[:_COMMONEST]
 
     def weakest(self) -> list[tuple[str, int]]:
-        """The items on which most students lost marks, for results that name no test."""
+        """Give the items on which most students lost marks, for results that name no test."""
         lost = Counter({key: item.marked - item.full for key, item in self.items.items() if item.max})
         return (+lost).most_common(_COMMONEST)
 
@@ -133,7 +135,8 @@ def class_report(
 
     A new mark changes nobody's work, so the comparison is taken from the `earlier` page where it still holds.
     """
-    tally, basis = _Tally(), [similar_work.method(), *given, *chain(*given.values())]
+    tally = _Tally()
+    basis = [similar_work.method(), *given, *chain(*given.values())]
     for record in records():
         tally.add(record_by_cell(record))
         basis += [similar_work.basis(record), link(record.student)]
@@ -164,11 +167,11 @@ def class_report(
 
 
 def _attention(tally: _Tally) -> list[tuple[Row, bool]]:
-    """Who has something for staff to settle, who is struggling, and who handed in nothing."""
+    """List who has something for staff to settle, who is struggling, and who handed in nothing."""
     found = []
     for row in tally.rows:
         low = row.student in tally.struggling
         urgent = any(need.kind not in _ROUTINE for need in row.needs)
         if low or urgent or not row.handed_in:
             found.append((not urgent, not row.handed_in, row.final or 0, row, low))
-    return [(row, low) for *_, row, low in sorted(found, key=lambda each: each[:3])]
+    return [(row, low) for *_, row, low in sorted(found, key=lambda entry: entry[:3])]

@@ -10,7 +10,7 @@ _MOST_NAMED, _MOST_LETTERS = 2, 30
 
 
 class Bar:
-    def __init__(self, update: Callable[..., object] = dict) -> None:
+    def __init__(self, update: Callable[..., object] = lambda **_: None) -> None:
         self._update = update
 
     def advance(self) -> None:
@@ -20,7 +20,7 @@ class Bar:
         """Name what is holding up the run, each with its seconds so far."""
         paint = this_screen().paint
         named = [f"{paint(name[:_MOST_LETTERS])} ({seconds:.0f} s)" for name, seconds in slow[:_MOST_NAMED]]
-        more = f" and {len(slow) - len(named)} more" * (len(slow) > len(named))
+        more = f" and {len(slow) - len(named)} more" if len(slow) > len(named) else ""
         self._update(description=f"waiting for {', '.join(named)}{more}" if slow else "")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from autograder.reports.ngrams import MOST_CHARACTERS, Ngrams, run_hashes, token_code
 
-# Words in a run. Longer runs do not survive light rewording, and shorter ones are everybody's.
+# A run has this many words. Longer runs do not survive light rewording, and everybody shares shorter ones.
 LENGTH = 3
 
 # Chinese, Japanese and Thai put no spaces between words, so there each character counts as one.
@@ -22,7 +22,7 @@ def word_ngrams(texts: Sequence[str]) -> list[Ngrams]:
 
 
 def stretches(text: str, marked: Container[int]) -> list[tuple[str, bool]]:
-    """All of the text, cut where its words go from `marked` to unmarked. Words are numbered from 0."""
+    """Cut the whole text where its words go from `marked` to unmarked. Words are numbered from 0."""
     pieces, done = [], 0
     for is_marked, run in groupby(enumerate(_WORD.finditer(text)), lambda word: word[0] in marked):
         if is_marked:

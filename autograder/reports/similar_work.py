@@ -19,10 +19,10 @@ from autograder.reports.similarity import CODE, PROSE, Findings, Group, Similari
 from autograder.source.file import in_cell
 from autograder.words import count
 
-# The different versions of one group's code that the page holds.
+# The page holds at most this many different versions of one group's code.
 _MOST_SHOWN = 100
 _MOST_LINES = 2_000
-# In the title of an exhibit that a cell printed or showed.
+# This is in the title of an exhibit that a cell printed or showed.
 _OUTPUT = ", saved output"
 
 
@@ -34,7 +34,7 @@ class HandedOut(NamedTuple):
 
 
 class SimilarSection(NamedTuple):
-    # HTML: a line for the top of the page, and the section that it links to.
+    # Both are HTML: a line for the top of the page, and the section that it links to.
     lead: str
     body: str
 
@@ -59,19 +59,20 @@ class _SameText:
     marked: list[set[int]]
 
     def blocks(self) -> Iterable[tuple[str, list[tuple[str, bool]]]]:
-        """Each file or notebook cell: its heading, and its lines with whether they are shared."""
+        """Yield each file or notebook cell: its heading, and its lines with whether they are shared."""
         for file, marked in zip(self.files, self.marked, strict=True):
-            cells, lines = defaultdict(list), file.text.removesuffix("\n").split("\n")
+            cells = defaultdict(list)
+            lines = file.text.removesuffix("\n").split("\n")
             for number, line in enumerate(lines[:_MOST_LINES], 1):
                 cells[in_cell(file.cells, number)[0]].append((line, number in marked))
             yield from (
-                (f"{file.file}, cell {cell}" if cell else file.file, each) for cell, each in cells.items()
+                (f"{file.file}, cell {cell}" if cell else file.file, block) for cell, block in cells.items()
             )
             if len(lines) > _MOST_LINES:
                 yield f"{len(lines) - _MOST_LINES:,} more lines are not shown", []
 
     def passages(self) -> Iterable[tuple[str, list[tuple[str, bool]]]]:
-        """Each piece of prose: its heading, and its stretches of text with whether they are shared."""
+        """Yield each piece of prose: its heading, and its stretches of text with whether they are shared."""
         for file, marked in zip(self.files, self.marked, strict=True):
             yield file.file, prose.stretches(file.text, marked)
 
@@ -93,14 +94,15 @@ class _Shown:
             self.left_out.append(student)
 
     def sides(self) -> list[_SameText]:
-        """The closest pair first. There are at least two, even if all are the same."""
+        """Give the versions, the closest pair first. There are at least two, even if all are the same."""
         ranked = dict.fromkeys(student for pair in self.group.pairs for student in pair[:2])
         places = {student: place for place, student in enumerate(ranked)}
-        first, *others = sorted(self.versions.values(), key=lambda each: places[each.students[0]])
+        first, *others = sorted(self.versions.values(), key=lambda version: places[version.students[0]])
         if others:
             return [first, *others]
         return [
-            _SameText(each, first.files, first.marked) for each in (first.students[:1], first.students[1:])
+            _SameText(students, first.files, first.marked)
+            for students in (first.students[:1], first.students[1:])
         ]
 
     def closest(self) -> dict[str, float]:
@@ -108,12 +110,12 @@ class _Shown:
 
 
 def handed_out(part: Part) -> HandedOut:
-    """The handout counts as both, since it may hold code."""
+    """Collect what was handed out. The README counts as both code and prose, since it may hold code."""
     cells = [cell.source for cell in part.stub_cells]
     modules = [text_of(data) for name, data in part.given_files.items() if name.endswith(".py")]
     others = [part.public / "README.md", *files_under(part.public_tests)]
     read = [read_text(path) for path in others if path.suffix in (".py", ".md") and path.is_file()]
-    # The form of a report comes before a text to read, which may be too long to compare in full.
+    # A report's template (.md) comes before a text to read (.txt), which may be too long to compare in full.
     documents = [
         text_of(data)
         for suffix in (".md", ".txt")
@@ -127,7 +129,7 @@ def handed_out(part: Part) -> HandedOut:
 
 
 def basis(record: Record) -> str:
-    """Changes with anything of this student's that the section shows or compares, and not with a mark."""
+    """Fingerprint all of this student's work that the section shows or compares. A mark is no part of it."""
     files = (
         f"{listing.part} {listing.role} {listing.file} {listing.cells} {listing.text}"
         for listing in record.result.listings
@@ -139,7 +141,7 @@ def basis(record: Record) -> str:
 
 
 def method() -> str:
-    """Changes with the way in which the section is made."""
+    """Fingerprint the code and the template that make the section."""
     files = (ngrams.__file__, prose.__file__, similarity.__file__, __file__, TEMPLATES / "similar.html")
     return fingerprint(Path(file).read_bytes() for file in files)
 
@@ -149,7 +151,8 @@ def section_and_table(
 ) -> tuple[SimilarSection, str]:
     """`records()` is read again for the work of those in a group."""
     indexes: dict[_Subject, SimilarityIndex] = {}
-    names, unread = {}, []
+    names = {}
+    unread = []
     for record in records():
         names[record.student] = record.name
         if any(map(_is_unread, record.result.items)):
@@ -161,15 +164,16 @@ def section_and_table(
             indexes[subject].add(record.student, [file.text for file in files], record.group)
     found = _without_repeats({subject: index.compare() for subject, index in indexes.items()})
     shown = [_Shown(subject, group) for subject, findings in found.items() for group in findings.groups]
-    shown.sort(key=lambda each: (-each.group.pairs[0].share, -len(each.group.students)))
+    shown.sort(key=lambda entry: (-entry.group.pairs[0].share, -len(entry.group.students)))
     homes = defaultdict(list)
-    for each in shown:
-        for student in each.group.students:
-            homes[student].append(each)
+    for entry in shown:
+        for student in entry.group.students:
+            homes[student].append(entry)
     paired = len(homes)
-    for record in records() if shown else ():
-        for each in homes[record.student]:
-            each.add(record.student, _work_of(record, given)[each.subject], indexes[each.subject])
+    if shown:
+        for record in records():
+            for entry in homes[record.student]:
+                entry.add(record.student, _work_of(record, given)[entry.subject], indexes[entry.subject])
     body = render(
         "similar.html",
         link=link,
@@ -203,17 +207,19 @@ def _work_of(record: Record, parts: Iterable[str]) -> dict[_Subject, list[Listin
 
 
 def _prose_of(item: ItemResult) -> list[Listing]:
-    """What the student wrote for a person to mark. A cell's output and a table of data are not."""
+    """Give what the student wrote for a person to mark, leaving out a cell's output and tables of data."""
+    if not item.answered:
+        return []
     return [
         Listing(part=item.part, role="main", file=exhibit.title, text=exhibit.content)
-        for exhibit in (item.exhibits if item.answered else ())
+        for exhibit in item.exhibits
         if _OUTPUT not in exhibit.title
         and (exhibit.kind == "markdown" or (exhibit.kind == "text" and not exhibit.file.endswith(".csv")))
     ]
 
 
 def _is_unread(item: ItemResult) -> bool:
-    """Its answer is in a file whose text the grader does not read, such as a PDF."""
+    """Say whether the item's answer is in a file whose text the grader does not read, such as a PDF."""
     return any(exhibit.kind == "file" and exhibit.file == exhibit.title for exhibit in item.exhibits)
 
 
@@ -234,7 +240,7 @@ def _table(found: Mapping[_Subject, Findings]) -> str:
     writer.writerow(["first", "second", "part", "similarity"])
     for subject, findings in found.items():
         for pair in (pair for group in findings.groups for pair in group.pairs):
-            # Rounded down, so that 1 means all of it.
+            # The share is rounded down, so that 1 means all of it.
             writer.writerow(
                 [as_text(pair.first), as_text(pair.second), str(subject), int(pair.share * 100 + 1e-9) / 100]
             )

@@ -54,7 +54,8 @@ PROSE = Rules(word_ngrams, least_share=0.4, standing_out=0.35, long=50, short=40
 class Pair(NamedTuple):
     first: str
     second: str
-    # Of the smaller one's own runs, with or without those that most of the class has: whichever is lower.
+    # This is the share of the smaller work's own runs, with or without those that most of the class has,
+    # whichever is lower.
     share: float
 
 
@@ -68,7 +69,8 @@ class Group(NamedTuple):
 
 class Findings(NamedTuple):
     groups: list[Group]
-    # Those in no group whose code is so short or usual that a disguised copy would not be reported.
+    # These students are in no group, but their code is so short or usual that a disguised copy would not be
+    # reported.
     unjudged: list[str]
     compared: int
 
@@ -79,7 +81,7 @@ class _Fingerprinted:
     tokens: int
     text: str
     words: Hashes
-    # The same for those who handed in together.
+    # Students who handed in together have the same team.
     team: str
 
 
@@ -88,13 +90,14 @@ class SimilarityIndex:
 
     def __init__(self, given: str, rules: Rules = CODE) -> None:
         self.rules = rules
-        self._given, self._given_words = np.unique(rules.ngrams([given])[0].hashes), words([given])
+        self._given = np.unique(rules.ngrams([given])[0].hashes)
+        self._given_words = words([given])
         self._programs: dict[bytes, int] = {}
         self._works: dict[str, _Fingerprinted] = {}
 
     def add(self, student: str, texts: Sequence[str], team: Sequence[str] = ()) -> None:
         """`team` is everyone who handed this in together."""
-        files = [(each, self._own(each)) for each in self.rules.ngrams(texts)]
+        files = [(file, self._own(file)) for file in self.rules.ngrams(texts)]
         runs = np.unique(np.concatenate([file.hashes[own] for file, own in files]))
         self._works[student] = _Fingerprinted(
             program=self._programs.setdefault(runs.tobytes(), len(self._programs)),
@@ -111,7 +114,7 @@ class SimilarityIndex:
         return _ClassComparison(programs, dict(sorted(self._works.items())), self.rules).findings()
 
     def shared_positions(self, group: Group, texts: Sequence[str]) -> list[set[int]]:
-        """For each text of one member, the lines of code or words of prose that another member has too."""
+        """Give, for each text of one member, the lines of code or words of prose that another has too."""
         return [
             set(file.positions[file.covered(group.shared) & self._own(file)].tolist())
             for file in self.rules.ngrams(texts)
@@ -136,7 +139,7 @@ class _Postings:
         self._owners = owners[np.argsort(np.concatenate(self.runs))]
 
     def overlaps(self, program: int) -> Numbers:
-        """How many of its runs each program has."""
+        """Count how many of this program's runs each program has."""
         counts, starts = self._counts[self.runs[program]], self._starts[self.runs[program]]
         places = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
         return np.bincount(self._owners[places], minlength=len(self.runs))
@@ -144,12 +147,15 @@ class _Postings:
 
 class _ClassComparison:
     def __init__(self, programs: list[Hashes], works: dict[str, _Fingerprinted], rules: Rules) -> None:
-        self._works, self._postings, self._rules = works, _Postings(programs), rules
+        self._works = works
+        self._postings = _Postings(programs)
+        self._rules = rules
         self._writers: dict[int, list[str]] = defaultdict(list)
         for student, work in works.items():
             self._writers[work.program].append(student)
         self._tokens = {
-            program: max(works[each].tokens for each in writers) for program, writers in self._writers.items()
+            program: max(works[student].tokens for student in writers)
+            for program, writers in self._writers.items()
         }
         long = np.array([self._tokens[program] >= rules.short for program in range(len(programs))])
         close, families, background = _survey(self._postings, long, rules)
@@ -160,7 +166,7 @@ class _ClassComparison:
             for first, second, rare in close
             if rare >= least and (share := min(rare, _share(programs[first], programs[second]))) >= least
         ]
-        # A small class shows little of what is usual, so it takes more there.
+        # A small class shows little of what is usual, so a pair needs more evidence there.
         self._needed = 18 + 60 / log(len(families) + 1)
         runs = self._postings.runs
         held, weights = _rarity([[runs[program] for program in family] for family in families])
@@ -168,7 +174,7 @@ class _ClassComparison:
         self._weights[held] = weights
         self._words, self._word_weights = _rarity(
             [
-                [works[each].words for program in family for each in self._writers[program]]
+                [works[student].words for program in family for student in self._writers[program]]
                 for family in families
             ]
         )
@@ -191,7 +197,9 @@ class _ClassComparison:
             if tokens < self._rules.short or self._evidence(program, program) < self._needed
         }
         paired = {student for group in groups for student in group.students}
-        unjudged = [each for each, work in self._works.items() if work.program in weak and each not in paired]
+        unjudged = [
+            student for student, work in self._works.items() if work.program in weak and student not in paired
+        ]
         return Findings(groups, unjudged, len(self._works))
 
     def _evidence(self, first: int, second: int) -> float:
@@ -199,7 +207,10 @@ class _ClassComparison:
         return float(self._weights[np.intersect1d(runs[first], runs[second], assume_unique=True)].sum())
 
     def _pairs(self, first: int, second: int) -> Iterator[tuple[str, str]]:
-        """Of the writers of two close programs, or of one. The code must give half of the evidence."""
+        """Yield pairs of the writers of two close programs, or of one.
+
+        The code must give half of the evidence.
+        """
         lacking = self._needed - self._evidence(first, second)
         ones, others = self._writers[first], self._writers[second]
         if lacking <= 0:
@@ -208,19 +219,24 @@ class _ClassComparison:
             yield from self._in_the_same_words(ones, others, lacking)
 
     def _identical(self, program: int) -> Iterator[tuple[str, str]]:
-        """Short code must also be rare, and nobody may have written it in other words."""
-        texts, tokens = defaultdict(list), self._tokens[program]
+        """Yield pairs with identical texts.
+
+        Short code must also be rare, and nobody may have written it in other words.
+        """
+        texts = defaultdict(list)
+        tokens = self._tokens[program]
         for student in self._writers[program]:
             texts[self._works[student].text].append(student)
         rare = len(texts) == 1 and self._evidence(program, program) >= self._needed / 2
         if tokens >= self._rules.short or (rare and tokens >= self._rules.short_if_identical):
-            yield from chain.from_iterable(_each_with_each(each, each) for each in texts.values())
+            yield from chain.from_iterable(_each_with_each(writers, writers) for writers in texts.values())
 
     def _in_the_same_words(
         self, ones: list[str], others: list[str], lacking: float
     ) -> Iterator[tuple[str, str]]:
         left, right = self._by_words(ones, lacking), self._by_words(others, lacking)
-        for one, other in combinations_with_replacement(left, 2) if ones is others else product(left, right):
+        candidates = combinations_with_replacement(left, 2) if ones is others else product(left, right)
+        for one, other in candidates:
             if _WORD * self._word_weights[list(one & other)].sum() >= lacking:
                 yield from _each_with_each(left[one], right[other])
 
@@ -246,14 +262,14 @@ def _survey(
 ) -> tuple[list[tuple[int, int, float]], list[list[int]], float]:
     """Compare each program with all the others.
 
-    Gives the close pairs among the `long` ones, with their shares; the families, each of programs that are
+    Give the close pairs among the `long` ones, with their shares; the families, each of programs that are
     nearly the same; and how much a typical program shares with the nearest one that is not close.
     """
     sizes, runs = postings.sizes, postings.runs
     close, families, nearest = [], [], []
     free, waiting = np.ones(len(sizes), dtype=bool), np.ones(len(sizes), dtype=bool)
-    # The largest first, in an order that does not depend on ids.
-    for program in sorted(range(len(sizes)), key=lambda each: (-sizes[each], runs[each].tobytes())):
+    # The largest comes first, in an order that does not depend on ids.
+    for program in sorted(range(len(sizes)), key=lambda number: (-sizes[number], runs[number].tobytes())):
         overlaps = postings.overlaps(program)
         theirs, ours = overlaps / sizes.clip(min=1), overlaps / max(sizes[program], 1)
         others = np.flatnonzero(waiting & long & long[program] & (theirs >= rules.least_share))
@@ -273,7 +289,7 @@ def _share(one: Hashes, other: Hashes) -> float:
 
 
 def _rarity(families: Sequence[Sequence[NDArray[np.integer]]]) -> tuple[NDArray[np.integer], Weights]:
-    """All that they hold, and its weights: 1 if one family has it, down to nearly 0 if all do."""
+    """Give every hash that the families hold, and its weight: 1 if one has it, down to nearly 0 if all do."""
     held = [np.unique(np.concatenate(family)) for family in families]
     values, holders = np.unique(np.concatenate(held), return_counts=True)
     return values, 1 - np.log(holders) / log(len(families) + 1)
@@ -286,7 +302,7 @@ def _each_with_each(ones: list[str], others: list[str]) -> Iterator[tuple[str, s
 
 
 def _joined(pairs: list[Pair]) -> list[tuple[list[str], list[Pair]]]:
-    """The connected students with their pairs, in the order of each group's first pair."""
+    """Give the connected students with their pairs, in the order of each group's first pair."""
     leaders: dict[str, str] = {}
 
     def leader(student: str) -> str:
@@ -299,4 +315,4 @@ def _joined(pairs: list[Pair]) -> list[tuple[list[str], list[Pair]]]:
     groups = defaultdict(list)
     for pair in pairs:
         groups[leader(pair.first)].append(pair)
-    return [(sorted({each for pair in own for each in pair[:2]}), own) for own in groups.values()]
+    return [(sorted({student for pair in own for student in pair[:2]}), own) for own in groups.values()]

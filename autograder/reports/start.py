@@ -11,7 +11,7 @@ _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def start_notebook(course: Course, names: Iterable[str]) -> bytes:
-    """For these assignments."""
+    """Make the start notebook for these assignments."""
     cells: list[dict[str, object]] = []
     for name in names:
         parts = course.parts(name)

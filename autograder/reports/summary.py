@@ -66,11 +66,15 @@ def _spread(run: Run) -> str:
 
 
 def _skipped(run: Run) -> list[str]:
-    """A receipt for each student, or hundreds of files of one kind, would bury the files that matter."""
+    """List the skipped files briefly.
+
+    A receipt for each student, or hundreds of files of one kind, would bury the files that matter.
+    """
     by_reason = defaultdict(list)
     for path, reason in run.skipped:
         by_reason[reason].append(path)
-    receipts, lines = len(by_reason.pop(RECEIPT, [])), []
+    receipts = len(by_reason.pop(RECEIPT, []))
+    lines = []
     for reason, paths in by_reason.items():
         lines += [f"{clip(path, _LONGEST_PATH)}: {reason}" for path in paths[:_MOST_SKIPPED_ALIKE]]
         if more := paths[_MOST_SKIPPED_ALIKE:]:

@@ -72,13 +72,13 @@ def paragraphs(blocks: Iterable[list[str]]) -> str:
 
 
 def print_check(result: Result) -> int:
-    """Returns the exit code."""
+    """Print the result of a check, and give the exit code."""
     print(check_text(result, this_screen()))
     return 0 if all_pass(result) else 1
 
 
 def check_text(result: Result, screen: Screen) -> str:
-    """A table of the public tests, then the first thing to fix."""
+    """Give a table of the public tests, then the first thing to fix."""
     checkup = Checkup(result)
     result, first = checkup.result, checkup.first
     blocks = [_part_table(table, screen) for table in checkup.tables]
@@ -93,7 +93,7 @@ def check_text(result: Result, screen: Screen) -> str:
 
 
 def question_text(result: Result, question: str, screen: Screen) -> str:
-    """One item, and the notes that may bear on it."""
+    """Describe one item, with the notes that may bear on it."""
     result = by_cell(result)
     item = next(item for item in result.items if item.id == question)
     heading = " ".join(filter(None, [f"{item.id}: {STATUSES[item.status][0]}.", fix_first(item)]))
@@ -157,8 +157,9 @@ def _own_tests(checkup: Checkup, screen: Screen) -> list[str]:
     several = len({test.part for test in result.own_tests}) > 1
     lines = [f"{screen.paint('Your own tests', 'bold')}  {checkup.own_tally}"]
     for test in failed[:_MOST_OWN_FAILURES]:
+        part = f" ({test.part})" if several else ""
         lines += [
-            f"  {screen.paint('failed', 'bad')}  {screen.paint(test.name)}{f' ({test.part})' * several}",
+            f"  {screen.paint('failed', 'bad')}  {screen.paint(test.name)}{part}",
             *screen.wrap(test.message.partition("\n")[0], 10),
         ]
     if more := failed[_MOST_OWN_FAILURES:]:
@@ -176,7 +177,7 @@ def _failure(failure: Failure, item: ItemResult, screen: Screen) -> list[str]:
         lines += _labelled("Problem", failure.message, screen)
     if failure.expected or failure.got:
         dot = "·" if screen.safe("·") == "·" else "_"
-        wanted, came = (screen.safe(visible(each)) for each in (failure.expected, failure.got))
+        wanted, came = (screen.safe(visible(text)) for text in (failure.expected, failure.got))
         expected, got = compare(wanted or came, came, dot)
         lines += _labelled("Compared", compared(failure), screen)
         lines += _beside("Expected", _marked(expected, "good", screen) if failure.expected else [], screen)
@@ -188,7 +189,7 @@ def _failure(failure: Failure, item: ItemResult, screen: Screen) -> list[str]:
 
 
 def _marked(side: list[DiffLine], tone: str, screen: Screen) -> list[str]:
-    """Each line, and carets under what differs, so that the difference does not rest on colour."""
+    """Give each line, with carets under what differs, so that the difference does not rest on colour."""
     lines = []
     for line in side:
         lines.append("".join(screen.paint(text, tone if changed else "") for text, changed in line))

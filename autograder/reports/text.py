@@ -5,20 +5,20 @@ import re
 import shlex
 import subprocess
 
-# Control codes, the overrides that reorder a line, and lone surrogates.
+# This matches control codes, the overrides that reorder a line, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # Python counts these as printable: variation selectors, fillers and the blank of Braille.
 _BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0f\uffa0]")
 
 
 def printable(text: str) -> str:
-    """`text` with anything that could steer a terminal or a page spelled out as an escape."""
+    """Give `text` with anything that could steer a terminal or a page spelled out as an escape."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def visible(text: str) -> str:
-    """`text` with whatever looks like a space, or like nothing, spelled out as an escape."""
-    return "".join(ascii(each)[1:-1] if _is_invisible(each) else each for each in text)
+    """Give `text` with whatever looks like a space, or like nothing, spelled out as an escape."""
+    return "".join(ascii(letter)[1:-1] if _is_invisible(letter) else letter for letter in text)
 
 
 def _is_invisible(letter: str) -> bool:
@@ -26,11 +26,11 @@ def _is_invisible(letter: str) -> bool:
 
 
 def command_line(*arguments: object) -> str:
-    """An `autograder` command, quoted so that it can be pasted into this system's shell."""
+    """Give an `autograder` command, quoted so that it can be pasted into this system's shell."""
     quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return quoted(["autograder", *map(str, arguments)])
 
 
 def one_line(text: str) -> str:
-    """As `printable`, for a name or cell that must not start a line of its own."""
+    """Do as `printable` does, for a name or cell that must not start a line of its own."""
     return printable(text).replace("\n", "\\n").replace("\t", " ")

@@ -10,7 +10,7 @@ from autograder.reports.text import visible
 from autograder.source.file import Note
 from autograder.words import all_of, count
 
-# Each status in a word or two, and its tone: good, warn, bad or quiet.
+# Each status has a word or two, and a tone: good, warn, bad or quiet.
 STATUSES: dict[Status, tuple[str, str]] = {
     "passed": ("passed", "good"),
     "partial": ("partly right", "warn"),
@@ -23,7 +23,7 @@ STATUSES: dict[Status, tuple[str, str]] = {
     "unchecked": ("marked later", "quiet"),
     "fault": ("grader fault", "warn"),
 }
-# What a person may have to settle, the most urgent first.
+# A person may have to settle these. The most urgent comes first.
 NEEDS = {
     "fault": "Grader fault",
     "doubt": "Mark that the grader may have got wrong",
@@ -40,7 +40,7 @@ def mark(score: Fraction | None) -> str:
 
 
 def out_of(item: ItemResult) -> str:
-    return show_mark(item.max) + " bonus" * item.bonus
+    return f"{show_mark(item.max)} bonus" if item.bonus else show_mark(item.max)
 
 
 def criteria(item: ItemResult) -> list[str]:
@@ -48,7 +48,7 @@ def criteria(item: ItemResult) -> list[str]:
 
 
 def exhibit_lines(item: ItemResult) -> list[str]:
-    """An item's answer or figures, for where only text can be shown."""
+    """Give an item's answer or figures, for where only text can be shown."""
     lines = []
     for exhibit in item.exhibits:
         if exhibit.kind in ("image", "file"):
@@ -60,9 +60,11 @@ def exhibit_lines(item: ItemResult) -> list[str]:
 
 
 def work_found(item: ItemResult) -> str:
-    """What there is to look at, in two or three words."""
+    """Say what there is to look at, in a few words."""
     if item.answered is not None:
-        return "answer found" if item.answered else "not answered" if item.exhibits else "no answer found"
+        if item.answered:
+            return "answer found"
+        return "not answered" if item.exhibits else "no answer found"
     if is_form_only(item):
         return "its form is right; its value is not checked"
     figures = sum(exhibit.kind == "image" for exhibit in item.exhibits)
@@ -70,12 +72,12 @@ def work_found(item: ItemResult) -> str:
 
 
 def is_form_only(item: ItemResult) -> bool:
-    """It passed public tests that cannot check its value."""
+    """Say whether the item passed public tests that cannot check its value."""
     return item.status == "unchecked" and bool(item.tests)
 
 
 def all_passed(result: Result, but: str = "") -> str:
-    """That the public tests pass, and what they leave open."""
+    """Say that the public tests pass, and what they leave open."""
     text = f"All public tests pass{but}."
     if mistakes := sum(note.mistake for note in result.notes):
         text = f"Your code has {count(mistakes, 'mistake')} to fix, though the public tests pass{but}."
@@ -89,7 +91,7 @@ def note_label(note: Note) -> str:
 
 
 def place(at: Failure) -> str:
-    """Such as "shapes.py, line 7"."""
+    """Give the failure's place, such as "shapes.py, line 7"."""
     return ", ".join(filter(None, [at.file, f"line {at.line}" if at.line else ""]))
 
 
@@ -98,17 +100,17 @@ def code(at: Failure) -> str:
 
 
 def note_text(note: Note) -> str:
-    """With as much of its place as the text does not give."""
+    """Give the note's text, with as much of its place as the text does not give."""
     # A notebook's name is followed by the cell.
     pieces = re.split(r", (?=cell \d+$)", note.file)
-    file = ", ".join(each for each in pieces if each.lower() not in note.text.lower())
+    file = ", ".join(piece for piece in pieces if piece.lower() not in note.text.lower())
     line = f"line {note.line}" if note.line and f"line {note.line}" not in note.text else ""
     where = ", ".join(filter(None, [file, line]))
     return f"{where}: {note.text}" if where else note.text
 
 
 def lead(result: Result, first: ItemResult) -> str:
-    """What to call the first thing to fix: the item, or its part if all of that is missing."""
+    """Name the first thing to fix: the item, or its part if the whole part is missing."""
     absent = all(item.status in ("missing", "unchecked") for item in result.items if item.part == first.part)
     return first.part if absent else first.id
 
@@ -124,11 +126,11 @@ def compared(failure: Failure) -> str:
 
 
 def examples(item: ItemResult) -> tuple[list[Failure], list[str]]:
-    """The failures that are worth drawing, and the descriptions of the rest."""
+    """Give the failures that are worth drawing, and the descriptions of the rest."""
     if item.status == "unwritten":
         return [], []
     shown = drawn_failures(item)
-    named = [failure.test for failure in item.failures if not any(failure is each for each in shown)]
+    named = [failure.test for failure in item.failures if not any(failure is drawn for drawn in shown)]
     return shown, list(dict.fromkeys(filter(None, named)))
 
 
@@ -146,5 +148,5 @@ def grouped(details: tuple[str, ...]) -> list[tuple[str, list[str]]]:
 
 
 def typed(failure: Failure) -> str:
-    """Empty beside a transcript, which shows each line where it was typed."""
+    """Give what was typed, or "" beside a transcript, which shows each line where it was typed."""
     return "" if failure.transcript else ", ".join(map(repr, failure.typed))
