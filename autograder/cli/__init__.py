@@ -27,7 +27,7 @@ def main() -> None:
     except click.ClickException as error:
         error.show()
         sys.exit(2)
-    except click.Abort:  # Ctrl-C. Not 1, which `check` and `verify` give for findings.
+    except click.Abort:  # This is Ctrl-C. The code is not 1, which `check` and `verify` give for findings.
         sys.exit(130)
     except (UserError, OSError) as error:
         from autograder.files import in_words

@@ -96,9 +96,9 @@ def _lines(audit: "Audit") -> list[str]:
         lines.append(
             f"  Killed {killed} of {count(audit.mutants, 'mutant')} ({killed * 1000 // audit.mutants / 10}%)."
         )
-    for each in audit.survivors:
-        lines += [f"  line {each.line}: {each.old}", f"    survives as: {each.new}"]
-        lines.append(f"    allowed: {each.reason}" if each.reason else "    not recorded")
+    for mutant in audit.survivors:
+        lines += [f"  line {mutant.line}: {mutant.old}", f"    survives as: {mutant.new}"]
+        lines.append(f"    allowed: {mutant.reason}" if mutant.reason else "    not recorded")
     for finding in audit.findings:
         first, _, evidence = finding.partition("\n")
         lines += ["", f"  {first}", *textwrap.indent(evidence, "      ").splitlines()]

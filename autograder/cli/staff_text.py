@@ -17,7 +17,7 @@ from autograder.reports.text import command_line, printable
 from autograder.reports.wording import criteria, exhibit_lines, note_text, out_of
 from autograder.words import count
 
-# In the list of the whole class, so that one student's many files do not bury the others.
+# The list of the whole class clips each reason, so that one student's many files do not bury the others.
 _LONGEST_REASON = 600
 
 
@@ -49,7 +49,7 @@ def print_record(record: Record, folder: Path) -> None:
             status += f"; the plain run gave {shown(item.plain_score)}"
         lines.append(f"{mark.key:{width}}  {shown(mark.score) or '-':>6} / {out_of(item):4}  {status}")
         notes = [*item.details, *item.for_staff] if mark.provisional or mark.score is None else item.for_staff
-        said = [item.feedback] * (item.answered is False)
+        said = [item.feedback] if item.answered is False else []
         written = comments(mark.latest) if mark.latest else []
         notes = [*written, *said, *criteria(item), *notes, *exhibit_lines(item)]
         lines += [f"    {line}" for note in notes for line in note.splitlines()]
@@ -102,7 +102,7 @@ def print_export(done: Exported, files: list[Path], before_penalty: bool) -> Non
 
 
 def _needs(needs: Sequence[ReviewFlag], student: str, folder: Path) -> list[str]:
-    """Where the two runs disagree, each one's mark has the command that takes it."""
+    """List what needs a person. Where the two runs disagree, give the command that takes each run's mark."""
     lines = []
     for need in needs:
         lines.append(f"{need.target}: {need.text}")

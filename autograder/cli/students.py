@@ -21,7 +21,7 @@ def lab(words: tuple[str, ...], course: Path | None) -> None:
     from autograder.student.lab import lab
 
     name = words[0] if words and not words[0].startswith("-") else None
-    lab(name, course=course, options=words[bool(name) :])
+    lab(name, course=course, options=words[1:] if name else words)
 
 
 @app.command()
