@@ -24,16 +24,16 @@ from autograder.words import same_start
 @dataclass(frozen=True)
 class PartContents:
     part: Part
-    # By their paths in the submission.
+    # The keys are the files' paths in the submission.
     files: dict[str, bytes]
-    # The folder that the work runs in, with its slash.
+    # The work runs in this folder, which ends with a slash.
     home: str
-    # By the path that it names, each link that will lead nowhere in the zip.
+    # Each link that will lead nowhere in the zip has a note, under the path that the link names.
     broken_links: dict[str, Note]
 
 
 def contents_of(part: Part, work: Work, submission: Submission, result: Result) -> PartContents:
-    """The source, the data that it names, the answers, and whatever those link to, byte for byte."""
+    """Collect the source, the data that it names, the answers, and whatever those link to, byte for byte."""
     files = _sources(part, work)
     shown = [exhibit.file for item in result.items if item.part == part.name for exhibit in item.exhibits]
     # An item shows only so many of its files, and each of the others is wanted all the same.
@@ -56,7 +56,10 @@ def contents_of(part: Part, work: Work, submission: Submission, result: Result) 
 
 
 def by_name_in_zip(contents: list[PartContents]) -> dict[str, bytes]:
-    """At the top level, unless two parts have different files of one name."""
+    """Give the files by their names in the zip.
+
+    They go at the top level, unless two parts have different files of one name.
+    """
     placed = [(one.part.name, name, data) for one in contents for name, data in _from_home(one).items()]
     flat = {name: data for _, name, data in placed}
     if all(flat[name] == data for _, name, data in placed):
@@ -65,7 +68,7 @@ def by_name_in_zip(contents: list[PartContents]) -> dict[str, bytes]:
 
 
 def unused_files(course: Course, submission: Submission, contents: list[PartContents]) -> list[str]:
-    """What lies in the work's folder and is not packed, apart from what came with the handout."""
+    """List what lies in the work's folder and is not packed, apart from what came with the handout."""
     if submission.folder is None:
         return []
     base = Path(submission.folder)
@@ -87,7 +90,10 @@ def unused_files(course: Course, submission: Submission, contents: list[PartCont
 
 
 def named_zips(unused: list[str], works: Iterable[Work]) -> list[Note]:
-    """The grader opens a zip as it does a folder, so code would never find one."""
+    """Give a note for each unpacked zip that the code names.
+
+    The grader opens a zip as it does a folder, so code would never find one.
+    """
     sources = [source for work in works for source in (work.main, *work.helpers.values()) if source]
     return [
         Note(
@@ -106,7 +112,10 @@ def _sources(part: Part, work: Work) -> dict[str, bytes]:
 
 
 def _without_written(files: dict[str, bytes], notebook: str, work: Work) -> dict[str, bytes]:
-    """The notebook writes its modules again. It may add to a file beside it, so that one is handed in."""
+    """Leave out the files that the notebook writes, since it writes them again.
+
+    The notebook may add to a file beside it, so such a file is handed in.
+    """
     kept = {}
     for path, data in files.items():
         beside = notebook.removesuffix(names.base(notebook)) + path.removeprefix(f"{notebook}/")
@@ -118,14 +127,20 @@ def _without_written(files: dict[str, bytes], notebook: str, work: Work) -> dict
 
 
 def _is_given(path: str, home: str, part: Part, work: Work) -> bool:
-    """What the course has is not sent back. In a checkout, though, the student's files pass for given."""
+    """Say whether the course gave this file, which is then not sent back.
+
+    In a checkout the student's files would pass for given, so there no file counts as given.
+    """
     if part.secret.exists() or (name := path.removeprefix(home)) not in part.given_digests:
         return False
     return digest(work.handed_in[path]) == part.given_digests[name]
 
 
 def _is_the_kits(path: str, home: str, part: Part) -> bool:
-    """Such as the task's README.md. One in a folder of the student's own is theirs."""
+    """Say whether the file is the kit's, such as the task's README.md.
+
+    One in a folder of the student's own is the student's.
+    """
     name = path.removeprefix(home)
     return is_the_kits(name) and (part.public / name).exists()
 
@@ -133,7 +148,10 @@ def _is_the_kits(path: str, home: str, part: Part) -> bool:
 def _broken_links(
     markdown: str, document: str, part: Part, work: Work, submission: Submission
 ) -> dict[str, Note]:
-    """The course's own links, as in the cells of its notebook, are not the student's to mend."""
+    """Give a note for each link that will lead nowhere in the zip.
+
+    The course's own links, as in the cells of its notebook, are not the student's to mend.
+    """
     the_courses = links_in("\n\n".join(cell.source for cell in part.stub_cells if cell.kind == "markdown"))
     notes = {}
     for link in links_in(markdown):
@@ -151,7 +169,10 @@ def _broken_links(
 
 
 def _from_home(contents: PartContents) -> dict[str, bytes]:
-    """Files from outside the work's folder join it as they lie, so that links among them still lead right."""
+    """Give the files by their paths from the work's folder.
+
+    Files from outside that folder join it as they lie, so that links among them still work.
+    """
     home, files = contents.home, contents.files
     elsewhere = _common_folder(path for path in files if not path.startswith(home))
     moved = {path.removeprefix(home if path.startswith(home) else elsewhere): files[path] for path in files}
@@ -159,7 +180,7 @@ def _from_home(contents: PartContents) -> dict[str, bytes]:
 
 
 def _common_folder(paths: Iterable[str]) -> str:
-    """With its slash, or empty."""
+    """Give the folder that holds all the paths, with its slash, or "" if there is none."""
     paths = list(paths)
     folder = posixpath.dirname(min(paths, default="")[: same_start(*paths)])
     return f"{folder}/" if folder else ""

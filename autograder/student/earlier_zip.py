@@ -15,13 +15,18 @@ from autograder.words import some_of
 
 
 def write_pack(path: Path, name: str, packed: dict[str, bytes], added: dict[str, bytes]) -> None:
+    """Replace the zip that `pack` made before, without losing what the student has put into it since.
+
+    The zip's comment lists a checksum for each file that `pack` wrote. Any other file is the student's
+    addition.
+    """
     refuse_to_replace(path, "pack", name)
     checksums = " ".join(_checksum(file, data) for file, data in packed.items())
     write_atomically(path, zipped(packed | added, f"Deckmark pack {name}, format 2\n{checksums}".encode()))
 
 
 def added_to(path: Path, packed: dict[str, bytes]) -> dict[str, bytes]:
-    """What the zip at `path` holds that `pack` did not put there, and that `packed` lacks."""
+    """Give what the zip at `path` holds that `pack` did not put there, and that `packed` lacks."""
     if not path.is_file():
         return {}
     try:

@@ -11,17 +11,22 @@ from autograder.reports.start import START, start_notebook
 
 
 def lab(name: str | None = None, *, course: Path | str | None = None, options: Sequence[str] = ()) -> None:
-    """Run JupyterLab until it is shut down. `options` are its own, such as "--no-browser"."""
+    """Run JupyterLab until it is shut down. `options` go to JupyterLab, such as "--no-browser"."""
     open_lab(start_page(load_course(course), name), options)
 
 
 def start_page(course: Course, name: str | None) -> Path:
-    """A handout has one. Otherwise it is written now; one that is there may hold somebody's notes."""
+    """Give the start notebook's path, and write the notebook if it is not there.
+
+    A handout comes with one. One that is there is kept, since it may hold somebody's notes.
+    """
     if course.root == INSTALLED_COURSE:
         raise UserError("This folder is not in a course. Change to the handout's folder, or give --course.")
-    names, path = [assignment.name for assignment in course.settings.assignments], course.root / START
+    names = [assignment.name for assignment in course.settings.assignments]
+    path = course.root / START
     if name and course.assignment(name) and len(names) > 1:
-        names, path = [name], path.with_stem(f"{path.stem}-{name}")
+        names = [name]
+        path = path.with_stem(f"{path.stem}-{name}")
     if not path.exists():
         write_atomically(path, start_notebook(course, names))
     return path

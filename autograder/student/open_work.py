@@ -20,25 +20,25 @@ from autograder.sandbox.session import Session, start_session
 from autograder.sandbox.toplevel import try_top_level
 from autograder.source.file import Note
 
-# One run is a whole game, where an item's tests are a few calls.
+# One run is a whole game, whereas an item's tests are a few calls.
 CPU_SECONDS, OUTPUT_MB = 5, 10
 
 
 @dataclass
 class Recorded:
-    # Set when the block ends, unless none of the student's lines ran in it.
+    # This is set when the block ends, unless none of the student's lines ran in it.
     replay: str | None = None
 
 
 @dataclass(frozen=True)
 class OpenWork:
-    """`module`, `console` and `inside` are as the fixtures of a test."""
+    """The student's running file. `module`, `console` and `inside` work as the fixtures of a test do."""
 
     module: Any
     console: Console
     inside: Callable[[Any], Any]
     notes: tuple[Note, ...]
-    # The file that was read, from the handout's root if it is in there.
+    # This file was read. Its path starts from the handout's root if it is in there.
     file: str
     _session: Session = field(repr=False)
 

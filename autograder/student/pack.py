@@ -39,11 +39,11 @@ except (KeyboardInterrupt, EOFError):
 class Pack:
     path: Path
     files: tuple[str, ...]
-    # Files that the assignment asks for and that were not found.
+    # The assignment asks for these files, but they were not found.
     missing: tuple[str, ...]
-    # What `check` says of the packed work. Its notes name each file that is needed and could not be packed.
+    # `check` says this of the packed work. Its notes name each file that is needed and could not be packed.
     result: Result
-    # Files in the work's folder that it neither uses nor links to, and that are not packed.
+    # The work neither uses nor links to these files in its folder, so they are not packed.
     unused: tuple[str, ...] = ()
 
 
@@ -112,13 +112,16 @@ def _missing(part: Part, work: Work) -> list[str]:
 
 
 def _past_limits(path: Path, parts: list[Part]) -> list[Note]:
-    """With what `pack` made and the student added, the zip may pass a limit that the work did not."""
+    """Give the notes that the grader will make on reading the zip.
+
+    With what `pack` made and the student added, the zip may pass a limit that the work did not.
+    """
     notes = read_submission(path, parts).notes
     return [replace(note, text=f"The grader will say: {note.text}") for note in notes]
 
 
 def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:
-    """A zipapp. It holds the code as it is graded, so a syntax error stops only its own function."""
+    """Make a zipapp. It holds the code as it is graded, so a syntax error stops only its own function."""
     files = {name: data for name, data in part.given_files.items() if name.endswith(".py")}
     for module, source in (helpers | {part.name: main}).items():
         ending = "/__init__.py" if PurePosixPath(source.file).name == "__init__.py" else ".py"
@@ -132,7 +135,10 @@ def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:
 
 
 def _starts_itself(code: str, entry: str) -> bool:
-    """Whether running the file calls `entry`, itself or through other functions: it must not run twice."""
+    """Say whether running the file calls `entry`, directly or through other functions.
+
+    The launcher must not run `entry` twice.
+    """
     body = ast.parse(code).body
     functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
     reached = [node for node in body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]

@@ -25,14 +25,15 @@ class CheckPanel(anywidget.AnyWidget):
     _css = render("panel.css")
     path = traitlets.Unicode().tag(sync=True)
     report = traitlets.Unicode().tag(sync=True)
-    # While work is under way: what it is at, how many items are done, and of how many.
+    # While work is under way, this holds what it is at, how many items are done, and how many there are.
     progress: Any = traitlets.List().tag(sync=True)
-    # What was packed last, for the browser to offer.
+    # The browser offers this, the zip that was packed last.
     handin = traitlets.Bytes().tag(sync=True)
 
     def __init__(self, name: str, path: Path | str | None, course: Path | str | None) -> None:
         super().__init__(path=str(path or ""))
-        self._name, self._course = name, load_course(course)
+        self._name = name
+        self._course = load_course(course)
         self._items = self._course.item_names(name)
         self._pool: Pool | None = None
         self._begun: set[str] = set()
@@ -42,7 +43,7 @@ class CheckPanel(anywidget.AnyWidget):
         return "[Run this cell in JupyterLab to check your work, and to pack it.]"
 
     def press(self, button: str, path: str) -> threading.Thread | None:
-        """Gives the thread that does the work, if any was started."""
+        """Act on a button, and give the thread that does the work, if any was started."""
         if pool := self._pool:
             if button == "stop":
                 pool.stop()
@@ -54,7 +55,9 @@ class CheckPanel(anywidget.AnyWidget):
         )
         self._begun.clear()
         with self.hold_sync():
-            self.path, self.handin, self.progress = path, b"", ["Starting", 0, len(self._items)]
+            self.path = path
+            self.handin = b""
+            self.progress = ["Starting", 0, len(self._items)]
         thread = threading.Thread(target=self._run, args=(work, self._pool), daemon=True)
         thread.start()
         return thread
@@ -67,7 +70,8 @@ class CheckPanel(anywidget.AnyWidget):
             known = isinstance(error, UserError | OSError)
             self.report = render("trouble.html", text=str(error) if known else f"Deckmark failed: {error!r}")
         finally:
-            self._pool, self.progress = None, []
+            self._pool = None
+            self.progress = []
 
     def _hear(self, item: str) -> None:
         self._begun.add(item)
@@ -95,5 +99,5 @@ class CheckPanel(anywidget.AnyWidget):
 
 
 def check_panel(name: str, path: Path | str | None = None, *, course: Path | str | None = None) -> CheckPanel:
-    """A widget that checks and packs an assignment or part. `path` is as for `check`."""
+    """Make a widget that checks and packs an assignment or part. `path` is as for `check`."""
     return CheckPanel(name, path, course)

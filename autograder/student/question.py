@@ -26,7 +26,12 @@ def check_question(question: str, part: str | None = None, *, course: Path | str
 
 def _part_with(question: str, course: Course, name: str | None) -> Part:
     here = Path.cwd().name
-    names = [name] if name else [here] if here in course.part_names else course.part_names
+    if name:
+        names = [name]
+    elif here in course.part_names:
+        names = [here]
+    else:
+        names = list(course.part_names)
     parts = [part for name in names for part in course.parts(name)]
     found = [part for part in parts if any(item.id == question for item in part.items)]
     if len(found) > 1:
@@ -38,7 +43,10 @@ def _part_with(question: str, course: Course, name: str | None) -> Part:
 
 
 def _is_saved(cells: tuple[Cell, ...]) -> bool:
-    """Jupyter tells a kernel nothing of the file, but the kernel knows what it has run."""
+    """Say whether the last cell that was run is in the saved file.
+
+    Jupyter tells a kernel nothing of the file, but the kernel knows what it has run.
+    """
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     ran = shell.history_manager.input_hist_raw if shell else []
     others = [text.strip() for text in ran if text.strip() and "check_question" not in text]
