@@ -27,23 +27,24 @@ class Feature(NamedTuple):
     Code is named as "module:name" and imported only when it is needed, so that every command starts quickly.
     """
 
-    # The word for `kind` in a rubric, and the `marking.seams.PartMarker` that marks such items.
+    # `kind` is the word for it in a rubric, and `marker` names the `marking.seams.PartMarker` that marks such
+    # items.
     kind: str = ""
     marker: str = ""
-    # A `marking.seams.Reviewer`, which reads the source once every item has its mark.
+    # This names a `marking.seams.Reviewer`, which reads the source once every item has its mark.
     reviewer: str = ""
-    # A `marking.seams.Illustrator`, which adds to the feedback and changes no mark.
+    # This names a `marking.seams.Illustrator`, which adds to the feedback and changes no mark.
     illustrator: str = ""
-    # A `child.server.Extension`, which is the feature's half in every child.
+    # This names a `child.server.Extension`, which is the feature's half in every child.
     extension: str = ""
-    # A folder of templates, which take the place of those of the same name in `reports/templates/`.
+    # The templates in this folder take the place of those of the same name in `reports/templates/`.
     templates: str = ""
-    # What records the calls of a lesson, for `student.open_work`.
+    # `student.open_work` records the calls of a lesson with this.
     recorder: str = ""
-    # A subclass of `course.part.Part`, for coursework of another form than modules.
+    # Coursework of another form than modules needs a subclass of `course.part.Part`.
     part: str = ""
-    # For such a part: what stands in for `intake.work.search_for_modules`, what completes its `Program`,
-    # and its `marking.suite.Suite`.
+    # For such a part, these name what stands in for `intake.work.search_for_modules`, what completes its
+    # `Program`, and its `marking.suite.Suite`.
     search: str = ""
     complete_program: str = ""
     suite: str = ""

@@ -20,7 +20,7 @@ from autograder.errors import UserError
 PARTIAL_SUFFIX = ".partial"
 # Windows refuses to replace a file while anyone reads it, as another marker or a virus scanner briefly may.
 PATIENCE, _PAUSE = 2.0, 0.02
-# The second is from a shared Windows folder.
+# A shared Windows folder gives EBUSY.
 _REFUSALS = (errno.EACCES, errno.EBUSY, errno.EPERM)
 
 T = TypeVar("T")
@@ -37,10 +37,10 @@ class InUse(OSError):
 
 
 def in_words(error: OSError) -> str:
-    """Without the system's error number, and with the fix if that may be to close the file."""
+    """Describe the error without its number, and with the fix if that may be to close the file."""
     if isinstance(error, InUse) or not error.strerror:
         return str(error)
-    fix = " If another program has it open, close it and try again." * (error.errno in _REFUSALS)
+    fix = " If another program has it open, close it and try again." if error.errno in _REFUSALS else ""
     cause = error.strerror.rstrip(".")
     return f"{error.filename} cannot be used: {cause}.{fix}" if error.filename else f"{cause}."
 
@@ -58,7 +58,7 @@ def patiently(action: Callable[[], T], seconds: float = PATIENCE) -> T:
 
 
 def decode(data: bytes, legacy: str = "cp1252") -> CharsetMatch:
-    """By its byte-order mark, else as UTF-8 if it is valid, else in the `legacy` code page.
+    """Decode by the byte-order mark, else as UTF-8 if that is valid, else in the `legacy` code page.
 
     The library is shown one byte to judge by, so that it takes the first encoding that fits. Left to guess
     from the words, it reads valid UTF-8 with a few symbols in it as Windows-1252.
@@ -68,14 +68,18 @@ def decode(data: bytes, legacy: str = "cp1252") -> CharsetMatch:
 
 
 def encode_as(found: CharsetMatch, text: str) -> bytes:
-    """`text` saved in the way that a decoded file was, byte-order mark included."""
+    """Encode `text` in the way that a decoded file was saved, byte-order mark included."""
     big_endian = found.raw.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
-    order = ("_be" if big_endian else "_le") if found.encoding in ("utf_16", "utf_32") else ""
-    return ("\ufeff" * found.bom + text).encode(found.encoding + order)
+    encoding = found.encoding
+    if encoding in ("utf_16", "utf_32"):
+        encoding += "_be" if big_endian else "_le"
+    if found.bom:
+        text = "\ufeff" + text
+    return text.encode(encoding)
 
 
 def tidy(text: str) -> str:
-    """Text that any later stage can split on "\\n" and store as UTF-8."""
+    """Give text that any later stage can split on "\\n" and store as UTF-8."""
     # Some editors pad a file with NULs, or end it with Ctrl-Z.
     text = text.lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
@@ -117,7 +121,7 @@ def write_atomically(
 
 
 def holds(path: Path, content: str | bytes) -> bool:
-    """Whether the file is just as `write_atomically` would leave it."""
+    """Say whether the file is just as `write_atomically` would leave it."""
     with suppress(OSError):
         return path.read_bytes() == _as_bytes(content)
     return False
@@ -133,7 +137,7 @@ def zipped(files: Mapping[str, bytes], comment: bytes = b"") -> bytes:
         archive.comment = comment
         for name, data in files.items():
             entry = zipfile.ZipInfo(name, time.localtime()[:6])
-            entry.create_system = 3  # Unix, or unzip ignores the mode
+            entry.create_system = 3  # This means Unix. Otherwise unzip ignores the mode.
             entry.external_attr = (stat.S_IFREG | (0o755 if data.startswith(b"#!") else 0o644)) << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
@@ -146,7 +150,8 @@ def write_zip(path: Path, files: Mapping[str, bytes], command: str, name: str) -
 
 def refuse_to_replace(path: Path, command: str, name: str) -> None:
     if path.is_file():
-        path.open("rb").close()  # One that another program keeps to itself may well be ours.
+        # A file that another program has locked may well be ours, so this raises the true error first.
+        path.open("rb").close()
     if path.is_symlink() or (path.exists() and not stamp(path).startswith(f"Deckmark {command} {name},")):
         raise UserError(
             f"{path} already exists and was not made by `autograder {command} {name}`. "
@@ -163,7 +168,13 @@ def stamp(path: Path) -> str:
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """Without hidden files and caches. A link to a folder is given as itself, and not followed."""
-    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        if not path.name.startswith(".") and path.name != "__pycache__":
-            yield from files_under(path) if path.is_dir() and not path.is_symlink() else [path]
+    """Yield the files, without hidden ones and caches. A link to a folder is given as itself."""
+    if not folder.is_dir():
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.name == "__pycache__":
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from files_under(path)
+        else:
+            yield path

@@ -11,10 +11,10 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def open_lab(notebook: Path, options: Sequence[str]) -> None:
-    """In the notebook's folder, until the user ends it. `options` are JupyterLab's own."""
+    """Run JupyterLab in the notebook's folder, until the user ends it. `options` are JupyterLab's own."""
     from jupyterlab.labapp import LabApp
 
-    # Defaults only: the user's own settings still win.
+    # These settings are only defaults: the user's own still win.
     paths = [os.environ.get("JUPYTER_CONFIG_PATH"), str(_SETTINGS)]
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, paths))
     os.chdir(notebook.parent)
@@ -22,16 +22,19 @@ def open_lab(notebook: Path, options: Sequence[str]) -> None:
         f"--LabApp.default_url=/lab/tree/{quote(notebook.name)}",
         f"--ServerApp.root_dir={notebook.parent}",
         f"--FileContentsManager.pre_save_hook={__name__}.{forget_widgets.__name__}",
-        # So that a panel can save the open files before it reads them.
+        # This lets a panel save the open files before it reads them.
         "--LabApp.expose_app_in_browser=True",
     ]
     given = {option.partition("=")[0] for option in options}
-    ours = [each for each in ours if each.partition("=")[0] not in given]
+    ours = [option for option in ours if option.partition("=")[0] not in given]
     LabApp.launch_instance([*ours, *options])  # type: ignore[no-untyped-call]
 
 
 def forget_widgets(model: dict[str, Any], **_: object) -> None:
-    """A widget lives in its kernel. Saved, it would open as an error in place of its text."""
+    """Remove the widgets from a notebook that is being saved.
+
+    A widget lives in its kernel. Saved, it would open as an error in place of its text.
+    """
     notebook = model.get("content") if model.get("type") == "notebook" else None
     if notebook and "widgets" not in notebook.get("metadata", {}):
         for cell in notebook.get("cells", ()):

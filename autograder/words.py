@@ -12,21 +12,21 @@ def count(number: int, noun: str) -> str:
 
 
 def all_of(names: Sequence[str]) -> str:
-    """Such as "a, b and c"."""
+    """Join the names, as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def some_of(names: Sequence[str], most: int = MOST_LISTED) -> str:
-    """The first few, and how many more there are."""
+    """List the first few names, and say how many more there are."""
     more = len(names) - most
     return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def folded(name: str) -> str:
-    """The same for any two file names that macOS or Windows takes for one."""
+    """Give a form that is the same for any two file names that macOS or Windows takes for one."""
     return unicodedata.normalize("NFC", name).lower()
 
 
 def same_start(*texts: Sequence[object]) -> int:
-    """The length of what they all begin with. Python 3.15 deprecates `os.path.commonprefix`."""
+    """Give the length of what the texts all begin with. Python 3.15 deprecates `os.path.commonprefix`."""
     return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False)))
