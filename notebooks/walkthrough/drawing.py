@@ -37,8 +37,9 @@ NO_CARD = '<span class="dm-card dm-none" role="img" aria-label="no card"></span>
 def card_face(rank: str, suit: str) -> str:
     """The style sheet picks the full face, or a large index when the card is drawn small."""
     corner = f'<text x="{11 + 8 * len(rank)}" y="20" font-size="30">{rank}</text>'
+    red = " dm-red" if suit in RED_SUITS else ""
     return (
-        f'<span class="dm-card{" dm-red" * (suit in RED_SUITS)}" role="img" aria-label="{rank}{suit}">'
+        f'<span class="dm-card{red}" role="img" aria-label="{rank}{suit}">'
         f'<svg viewBox="0 0 100 140" aria-hidden="true"><g class="dm-full">{corner}{middle(rank, suit)}'
         f'<g transform="rotate(180 50 70)">{corner}</g></g>'
         f'<g class="dm-jumbo"><text x="50" y="42" font-size="60">{rank}</text>'

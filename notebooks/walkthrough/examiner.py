@@ -129,7 +129,7 @@ class Examiner:
             self.findings.append(Finding("right", function, call, allowed))
             return
         self.findings.append(Finding("wrong", function, call, allowed, did[:MOST_CHARACTERS], comparable))
-        picture = " The picture shows the game as the rules have it." * (self.scene is not None)
+        picture = " The picture shows the game as the rules have it." if self.scene is not None else ""
         raise Halt(f"Here your {function} leaves the rules.{picture}")
 
     def expect(self, function: str, arguments: tuple[object, ...], right: object) -> None:
@@ -175,4 +175,6 @@ def unwritten(error: Exception, *names: str) -> bool:
 
 def last_lines(text: str, count: int = 14) -> str:
     lines = [line[:200] for line in text.strip("\n").split("\n")]
-    return "\n".join(["…"] * (len(lines) > count) + lines[-count:])
+    if len(lines) > count:
+        return "\n".join(["…", *lines[-count:]])
+    return "\n".join(lines)

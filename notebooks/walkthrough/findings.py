@@ -35,10 +35,12 @@ def marked(allowed: str, did: str) -> tuple[str, str]:
     right, got = allowed.split("\n"), did.split("\n")
     left, other = list(map(escape, right)), list(map(escape, got))
     for change, start, end, first, last in SequenceMatcher(None, right, got, autojunk=False).get_opcodes():
+        if change == "equal":
+            continue
         spare = {got[at]: at for at in range(first, last)}
-        for at in range(start, end) if change != "equal" else ():
+        for at in range(start, end):
             # Where as many lines are left on each side, they belong together however unlike they are.
-            cutoff = 0.5 * (len(spare) != end - at)
+            cutoff = 0.0 if len(spare) == end - at else 0.5
             if likest := get_close_matches(right[at], spare, 1, cutoff):
                 left[at], other[spare.pop(likest[0])] = marked_line(right[at], likest[0])
             else:

@@ -75,7 +75,10 @@ class RunMyCode(Panel):
         run.examine(lambda *news: self.background.report(partial(self.progress, *news)))
         with self.background.showing(last=not run.halted):
             self.stepper.show(run.steps)
-            self.say(summary(run), *[self.player] * (run.halted or not run.mistakes))
+            if run.halted or not run.mistakes:
+                self.say(summary(run), self.player)
+            else:
+                self.say(summary(run))
             self.offer(widgets.HTML("Recording that call, to step through it…") if run.halted else None)
         if run.halted:
             replay = None
@@ -103,8 +106,8 @@ class RunMyCode(Panel):
 
 
 def summary(run: Run) -> str:
-    mistakes = "".join(note("wrong", "✗ Fix this first.", each.text) for each in run.mistakes)
-    remarks = "".join(f" {each.text}" for each in run.notes if not each.mistake)
+    mistakes = "".join(note("wrong", "✗ Fix this first.", mistake.text) for mistake in run.mistakes)
+    remarks = "".join(f" {remark.text}" for remark in run.notes if not remark.mistake)
     tone, heading, text = verdict(run)
     return mistakes + note(tone, heading, f"{text} Read {run.file}.{remarks}".strip())
 
@@ -113,7 +116,7 @@ def verdict(run: Run) -> tuple[str, str, str]:
     """A tone, a heading and some more words."""
 
     def functions(verdict: str) -> list[str]:
-        return list(dict.fromkeys(each.function for each in run.findings if each.verdict == verdict))
+        return list(dict.fromkeys(finding.function for finding in run.findings if finding.verdict == verdict))
 
     if run.halted:
         return "wrong", f"✗ Step {len(run.steps):,} leaves the rules, in {functions('wrong')[0]}.", ""
@@ -121,10 +124,10 @@ def verdict(run: Run) -> tuple[str, str, str]:
         return "wrong", "Save a fix, and run it again.", ""
     if waiting := functions("not yet"):
         right = [name for name in functions("right") if name not in waiting]
-        so_far = f"Right so far: {listed(right)}. " * bool(right)
+        so_far = f"Right so far: {listed(right)}. " if right else ""
         wait = f"Waiting for you to write {listed(waiting)}, or a function called from there."
         return "not-yet", "○ Not yet.", so_far + wait
     possible = functions("possible")
-    caveat = f"It cannot tell whether {listed(possible)} are right. " * bool(possible)
+    caveat = f"It cannot tell whether {listed(possible)} are right. " if possible else ""
     heading = f"✓ Your code kept to the rules in {counted(len(run.steps), 'step')}."
     return "right", heading, f"{caveat}Try another seed, then check your work."

@@ -77,7 +77,7 @@ class Run:
 def without_waiting(steps: list[Step[Any]]) -> list[Step[Any]]:
     """A slip can make a written function look unwritten, so "not yet" is not said of a file that has one."""
     return [
-        replace(step, findings=tuple(each for each in step.findings if each.verdict != "not yet"))
+        replace(step, findings=tuple(finding for finding in step.findings if finding.verdict != "not yet"))
         for step in steps
         if step.kind != "wait"
     ]

@@ -174,7 +174,8 @@ class Stepper(Generic[Scene]):
         if not self.steps:
             return
         step = self.step
-        self.position.value = f"{self.index + 1:,} of {len(self.steps):,}{' so far' * bool(self.more)}"
+        so_far = " so far" if self.more else ""
+        self.position.value = f"{self.index + 1:,} of {len(self.steps):,}{so_far}"
         notice = notice and f'<b class="dm-tag dm-not-yet" role="status">{escape(notice)}</b>'
         words = f'<pre class="dm-text">{escape(step.text)}</pre>' if step.text else ""
         words = side_by_side(step.findings[-1]) if step.kind == "halt" else words
