@@ -6,7 +6,7 @@ import pytest
 
 import autograder
 from autograder.errors import UserError
-from autograder.grading import pool, regrade
+from autograder.grading import pool
 from autograder.grading.review import confirm, mark, review
 from autograder.reports.summary import summary_text
 from autograder.reports.terminal import Screen
@@ -45,7 +45,7 @@ def test_only_the_changed_submission_is_marked_and_its_move_is_printed(room):
 def test_a_change_to_the_grader_marks_everyone_again(room, changed, monkeypatch):
     if changed == "engine":
         monkeypatch.setattr("autograder.grading.fingerprints.engine_fingerprint", lambda: "newer")
-        monkeypatch.setattr(regrade, "engine_fingerprint", lambda: "newer")
+        monkeypatch.setattr("autograder.grading.grade.engine_fingerprint", lambda: "newer")
     elif changed == "feedback":
         room.settings('feedback = "mark"')
     else:

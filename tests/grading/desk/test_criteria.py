@@ -1,7 +1,7 @@
 """Criteria that are added and changed while marking."""
 
 from autograder import confirm, record_of
-from autograder.grading.desk import folder
+from autograder.grading.desk.server import DeskFolder
 from tests.gradebook.classroom import RIGHT
 from tests.grading.desk.tabs import ESSAY, HALF, Tab, essay_class
 
@@ -73,7 +73,7 @@ def test_a_change_that_was_cut_short_is_finished_by_the_next_command(room, tab, 
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(folder.DeskFolder, "save_history", full)
+        patch.setattr(DeskFolder, "save_history", full)
         request = {"old": tab.state["criteria"][0], "new": tab.state["criteria"][0] | {"marks": "1"}}
         assert "is saved" in tab.ask("criteria", student="bo", item=ESSAY, **request)["warning"]
     assert (marks(room)[1], record_of(room.out, "bo").final) == ("3", 7)

@@ -3,7 +3,7 @@
 import pytest
 
 from autograder import mark, record_of
-from autograder.grading.desk import folder
+from autograder.grading.desk.server import DeskFolder
 from tests.gradebook.classroom import BAD_DOUBLE
 from tests.grading.desk.tabs import ESSAY, HALF, seen
 
@@ -139,9 +139,9 @@ def test_a_save_is_told_from_a_table_that_a_spreadsheet_holds(room, tab, monkeyp
     def held(*_):
         raise PermissionError(13, "Permission denied")
 
-    monkeypatch.setattr(folder.DeskFolder, "write_table", held)
+    monkeypatch.setattr(DeskFolder, "write_table", held)
     assert "That is saved, but grades.csv" in tab.mark("bo", 1)["warning"]
-    monkeypatch.setattr(folder.DeskFolder, "save_history", held)
+    monkeypatch.setattr(DeskFolder, "save_history", held)
     assert "Permission denied" in tab.save(2)["error"]
     assert history(room, "bo") == [("Mo", 3)]
 
