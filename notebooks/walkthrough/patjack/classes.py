@@ -75,7 +75,8 @@ class TableExaminer(Examiner):
         """Judges one bet. `standing` is the one that a refusal leaves in place."""
         reason = objection(bet, money)
         right = {"bet": standing if reason else bet, "winnings": money}
-        call = f"# with ${money}{f'; {reason}' * bool(reason)}\nplayer.PlaceBet({bet})"
+        comment = f"with ${money}; {reason}" if reason else f"with ${money}"
+        call = f"# {comment}\nplayer.PlaceBet({bet})"
         words = {True: "takes the bet", False: "raises ValueError"}
         with self.asking("PlaceBet", call, f"{words[not reason]}\n{attributes(right)}"):
             player = self.player(standing, money) if player is None else player
@@ -103,11 +104,11 @@ class ClassesExaminer(TableExaminer):
             "Patjack": [self.seating, self.settling, self.leaving],
         }
         for name, tries in trials.items():
-            for each in tries:
-                each()
-            right = {each.function: each for each in self.findings if each.verdict == "right"}
+            for trial in tries:
+                trial()
+            right = {finding.function: finding for finding in self.findings if finding.verdict == "right"}
             text = "\n\n".join(
-                f"{each.call}\n→ {'; '.join(each.allowed.splitlines())}" for each in right.values()
+                f"{finding.call}\n→ {'; '.join(finding.allowed.splitlines())}" for finding in right.values()
             )
             says = f"Your {name} is tried by itself." if right else f"{name} cannot be tried yet."
             self.take(Step("chapter", says, None, text=text))
@@ -184,7 +185,8 @@ class ClassesExaminer(TableExaminer):
     def node(self) -> None:
         with self.asking("PlayerNode", "PlayerNode(p, next)", "P is p, and Next is next"):
             waiting = any(
-                each.function == "Player" and each.verdict != "right" for each in self.taken[-1].findings
+                finding.function == "Player" and finding.verdict != "right"
+                for finding in self.taken[-1].findings
             )
             player = self.inside(probes.anybody)() if waiting else self.player()
             last = self.module.PlayerNode(player, None)
@@ -219,6 +221,6 @@ class ClassesExaminer(TableExaminer):
             with self.asking("RemoveBusted", call, ring_words(staying)):
                 table, players = self.seated(names)
                 for name, player in zip(names, players, strict=True):
-                    player.winnings = CHIP * (name in staying)
+                    player.winnings = CHIP if name in staying else 0
                 table.RemoveBusted()
                 self.walk(table, staying)

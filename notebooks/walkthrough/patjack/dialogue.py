@@ -119,7 +119,7 @@ class DialogueExaminer(TableExaminer, House):
         # Small bets that differ show whether each goes to its own player. Then all in ends the match soon.
         money = scene.seats[seat].money
         return (
-            CHIP * (1 + seat * (scene.game == 1))
+            CHIP * (1 + seat if scene.game == 1 else 1)
             if scene.game <= self.careful_games and money > 30
             else money
         )

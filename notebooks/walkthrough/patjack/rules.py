@@ -133,13 +133,22 @@ def one_game(scene: Scene, house: House) -> Steps:
     return (yield from clear_up(step.scene))
 
 
+def standing(total: int, other: int) -> str:
+    if total == other:
+        return "level with"
+    return "higher than" if total > other else "lower than"
+
+
 def compare(scene: Scene, at: int) -> Step[Scene]:
     seat = scene.seats[at]
     others = [scene.seats[other] for other in dict.fromkeys(scene.beside(at))]
-    words = {1: "higher than", 0: "level with", -1: "lower than"}
-    signs = [(seat.total > other.total) - (seat.total < other.total) for other in others]
-    outcome = {frozenset({1}): "wins", frozenset({-1}): "loses"}.get(frozenset(signs), "stands pat")
-    facts = [f"{words[sign]} {other.name}'s {other.total}" for sign, other in zip(signs, others, strict=True)]
+    standings = [standing(seat.total, other.total) for other in others]
+    outcome = "stands pat"
+    if set(standings) == {"higher than"}:
+        outcome = "wins"
+    elif set(standings) == {"lower than"}:
+        outcome = "loses"
+    facts = [f"{words} {other.name}'s {other.total}" for words, other in zip(standings, others, strict=True)]
     says = f"{seat.name}'s {seat.total} is {listed(facts)}, so {seat.name} {outcome}."
     return Step("compare", says, scene.changed({at: seat._replace(outcome=outcome)}, at))
 

@@ -12,7 +12,9 @@ OUTCOMES = {"wins": "▲ +${}", "loses": "▼ −${}", "stands pat": "= pat"}
 
 def view(step: Step[Scene]) -> str:
     scene = step.scene
-    crowd = "dm-many" if len(scene.seats) > 12 else "dm-few" + " dm-two" * (len(scene.seats) == 2)
+    crowd = "dm-many" if len(scene.seats) > 12 else "dm-few"
+    if len(scene.seats) == 2:
+        crowd += " dm-two"
     plates = "".join(plate(scene, at) for at in range(len(scene.seats)))
     return (
         f'<div class="dm-room {crowd}"><div class="dm-round"><div class="dm-felt"></div>{ring(step)}</div>'
@@ -34,7 +36,7 @@ def ring(step: Step[Scene]) -> str:
         drawn.append(f'<g class="dm-arrow{" dm-lit" * lit}" role="img" aria-label="{label}">{line}</g>')
     for at in range(seats):
         x, y = along(share_of(at, seats))
-        first = f'<circle class="dm-first" r="{NODE + 4}"/>' * (at == scene.ring[0])
+        first = f'<circle class="dm-first" r="{NODE + 4}"/>' if at == scene.ring[0] else ""
         drawn.append(
             f'<g class="dm-node{state(scene, at)}" transform="translate({x:.1f} {y:.1f})">'
             f'{first}<circle r="{NODE}"/><text>{at + 1 if at in scene.ring else "✕"}</text></g>'
@@ -43,7 +45,9 @@ def ring(step: Step[Scene]) -> str:
 
 
 def state(scene: Scene, at: int) -> str:
-    return " dm-out" * (at not in scene.ring) + " dm-active" * (at == scene.focus)
+    out = "" if at in scene.ring else " dm-out"
+    active = " dm-active" if at == scene.focus else ""
+    return out + active
 
 
 def cards(seat: Seat) -> str:

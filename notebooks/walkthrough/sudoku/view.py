@@ -12,7 +12,7 @@ def draw_grid(grid: Grid) -> str:
     names = broken(grid)
     spoilers = {cell for *cells, _ in clashes(grid) for cell in cells} | set(strays(grid))
     cells = "".join(
-        f'<span class="dm-cell{" dm-clash" * (cell in spoilers)}">{digit}</span>'
+        f'<span class="dm-cell{" dm-clash" if cell in spoilers else ""}">{digit}</span>'
         for cell, digit in enumerate(grid)
     )
 

@@ -62,7 +62,9 @@ class Quiz:
             return
         self.stepper.go(self.stepper.index + 1)
         label = self.stepper.step.scene.filled
-        self.asked, self.right = self.asked + 1, self.right + (guess == label)
+        self.asked += 1
+        if guess == label:
+            self.right += 1
         place = f"slot {label}" if label else "the discard pile"
         tone, heading = ("right", "✓ Yes:") if guess == label else ("wrong", "✗ No:")
         self.reply.value = note(tone, heading, f"{card} goes to {place}. {self.right} of {self.asked} right.")

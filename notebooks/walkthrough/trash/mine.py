@@ -49,8 +49,8 @@ def difference(got: object, cards: Pile) -> str:
         return f"{show(got)} is not a list"
     if strangers := [card for card in got if not (isinstance(card, tuple) and card in right)]:
         return f"{show(strangers[0])} is not one of the cards"
-    lost, doubled = list(Counter(right) - Counter(got)), list(Counter(got) - Counter(right))
-    return "; ".join([f"lost: {show(lost)}"] * bool(lost) + [f"doubled: {show(doubled)}"] * bool(doubled))
+    changes = {"lost": Counter(right) - Counter(got), "doubled": Counter(got) - Counter(right)}
+    return "; ".join(f"{change}: {show(list(cards))}" for change, cards in changes.items() if cards)
 
 
 def holds_lines(printed: str, lines: list[str]) -> bool:
@@ -198,7 +198,7 @@ class TrashExaminer(Examiner, Dealer):
         assert start.hand
         end, [card], table = moves[-1].scene, their_pile((start.hand,)), their_table(start.layout)
         held = [start.hand, *(move.scene.hand for move in moves[:-1])]
-        lines = [f"Playing {spelled(each)} on location {each.number}" for each in held[:-1] if each]
+        lines = [f"Playing {spelled(played)} on location {played.number}" for played in held[:-1] if played]
         lines += [f"Discarding {spelled(held[-1])}", in_text(end.layout)]
         discard, right = their_pile(end.discards)[-1], their_table(end.layout)
         question = (

@@ -18,7 +18,8 @@ def plot_game_lengths(rounds: int = 3, games: int = 100) -> Picture:
     [axes] = new_plot("Players", "Turns in a game")
     for players, sample in zip(counts, lengths, strict=True):
         spread = [players + (index / games - 0.5) * 0.4 for index in range(games)]
-        axes.plot(spread, sample, ".", color=BLUE, alpha=0.5, mew=0, label="one game" * (players == 1))
+        label = "one game" if players == 1 else ""
+        axes.plot(spread, sample, ".", color=BLUE, alpha=0.5, mew=0, label=label)
     axes.plot(counts, middles, "o-", color=ORANGE, label="median")
     axes.set(ylim=0, title=f"{games} games for each number of players, starting with {rounds} slots")
     axes.legend(frameon=False, loc="upper left")

@@ -32,11 +32,11 @@ def piles(step: Step[Scene]) -> str:
         f'<div class="dm-piles"><div class="dm-title">Round {scene.round}</div>'
         + captioned("dm-deck", BACK if scene.deck else NO_CARD, f"Deck · {len(scene.deck)}")
         + captioned(
-            f"dm-discards{' dm-new' * (step.kind == 'discard')}",
+            "dm-discards dm-new" if step.kind == "discard" else "dm-discards",
             face(top),
             f"Discards · {len(scene.discards)}",
         )
-        + captioned(f"dm-hand{' dm-new' * bool(scene.hand)}", face(scene.hand), "In hand")
+        + captioned("dm-hand dm-new" if scene.hand else "dm-hand", face(scene.hand), "In hand")
         + "</div>"
     )
 
