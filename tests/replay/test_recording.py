@@ -209,3 +209,8 @@ def test_large_values_are_cut_and_the_replay_stays_small(mark):
     assert len(packed) <= MOST_LETTERS and found.steps[-1].event == "return"
     assert "5,000 digits" in found.value(-1, "huge") and "(100,000 long)" in found.value(-1, "text")
     assert found.value(-1, "many")[39:41] == ["39", "9980"]
+
+
+def test_a_call_that_the_test_ends_shows_no_exception_of_the_graders_own(shown):
+    found = shown("def greet():\n    input('Name? ')\n    input('Again? ')", "greet")
+    assert [step.value for step in found.steps if step.event == "raise"] == [""]

@@ -6,6 +6,7 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from autograder.bridge.objects import TEST_FILE
+from autograder.child.toplevel import Unwind
 from autograder.replay.child.sketch import Sketcher, Thing, is_data
 
 globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
@@ -71,12 +72,12 @@ def in_words(error: BaseException, sketcher: Sketcher, from_test: bool) -> str:
     `str` is not used, since the exception's `__str__` may be the student's. A message from the test is left
     out.
     """
+    if type(error) is Unwind:
+        return ""
     name = str(sketcher.text(error)).strip("<>")
     trace, args = (vars(BaseException)[field].__get__(error) for field in ("__traceback__", "args"))
     while trace and trace.tb_frame.f_code.co_filename != TEST_FILE:
         trace = trace.tb_next
-    if name == "_Unwind":
-        return ""
     if from_test or trace:
         return name if name.isidentifier() else "an exception"
     words = [arg if type(arg) is str and name != "KeyError" else sketcher.text(arg) for arg in args]
