@@ -82,27 +82,40 @@ SHORT_LINES = """
             score = items[0].max if is_short else items[0].max / 2
             return Marked([scored(self.part.name, items[0], score, "")])
 """
-LAST_LINE = """
+MIN_FOR_MAX = """
+    import ast
     from fractions import Fraction
     from autograder.marking.remedies.remedy import ForAllowance, Remedy
 
-    class WithoutLastLine(Remedy):
+    def use_max(tree):
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and node.id == "min":
+                node.id = "max"
+
+    class MinForMax(Remedy):
         def retries(self, marking):
-            program = marking.own.program
-            last = program.main, program.statements[program.main][-1].number
-            yield ForAllowance(program.without([last]), Fraction(1, 2), "the last line spoils it")
+            yield ForAllowance(marking.edited(use_max), Fraction(1, 2), "it has min for max")
 """
 
 
-def test_a_kind_of_item_and_a_remedy_are_each_one_file_and_one_line(copy):
-    write(copy.engine, {"kinds/short.py": SHORT_LINES, "marking/remedies/last_line.py": LAST_LINE})
+def test_a_kind_of_item_is_one_file_and_one_line(copy):
+    write(copy.engine, {"kinds/short.py": SHORT_LINES})
     edit(copy.engine / "features.py", "FEATURES = (", 'FEATURES = ("autograder.kinds.short",')
-    edit(
-        copy.engine / "marking/remedies/order.py", "REMEDIES = (", 'REMEDIES = ("last_line:WithoutLastLine",'
-    )
     with (copy.course / "coursework/lab/rubric.toml").open("a", encoding="utf-8") as rubric:
         rubric.write('\n[[item]]\nid = "tidy"\nkind = "short"\nmarks = 2\nbonus = true\n')
-    (items,) = copy.grade(spoilt=f"{copy.right}\ncount_vowels = lambda word: -1  # {'long ' * 40}\n")
-    assert items["tidy"]["score"] == 1
-    assert items["count_vowels"]["score"] == items["count_vowels"]["max"] / 2
-    assert items["count_vowels"]["feedback"] == "count_vowels is right, except that the last line spoils it."
+    short, long = copy.grade(short=copy.right, long=f"{copy.right}# {'long ' * 40}\n")
+    assert (short["tidy"]["score"], long["tidy"]["score"]) == (2, 1)
+
+
+def test_a_remedy_is_one_file_and_one_line_and_builds_on_the_others(copy):
+    write(copy.engine, {"marking/remedies/min_for_max.py": MIN_FOR_MAX})
+    order = copy.engine / "marking/remedies/order.py"
+    edit(order, '"near_misses:NearMisses",', '"near_misses:NearMisses", "min_for_max:MinForMax",')
+    alone = copy.right.replace("max(", "min(")
+    for items in copy.grade(
+        alone=alone,
+        misspelt_helper=alone.replace("def count_vowels", "def count_vowles"),
+        wrong_helper=alone.replace("sum(", "0 * sum("),
+    ):
+        assert items["most_vowels"]["score"] == items["most_vowels"]["max"] / 2
+        assert "most_vowels is right, except that it has min for max." in items["most_vowels"]["feedback"]

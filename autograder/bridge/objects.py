@@ -10,7 +10,7 @@ from enum import Enum
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, WrapperDescriptorType
 from typing import Any
 
-from autograder.bridge.numbering import number_of, written_names
+from autograder.bridge.hashes import number_of, written_names
 from autograder.bridge.proxies import (
     LIBRARY,
     SPECIALS,

@@ -1,4 +1,4 @@
-"""Proxies, or handles, for objects that live in the other process.
+"""Proxies for objects that live in the other process.
 
 Each class in that process has a mirror class in this one, and a proxy is an instance of its class's mirror.
 So `type`, `isinstance` and `except` work as they would in one process.

@@ -13,7 +13,7 @@ from typing import Any
 
 from autograder.bridge.objects import is_library
 from autograder.bridge.proxies import is_remote
-from autograder.bridge.shared import find_callable
+from autograder.bridge.routines import find_callable
 from autograder.child import repeatable
 
 _seed_really = random.Random.seed

@@ -13,8 +13,8 @@ from typing import Any
 
 from autograder.bridge.messages import PackedProgram, Statement
 from autograder.child.mends import apply_mend
-from autograder.child.spelling import spelling
 from autograder.child.standins import StandIns
+from autograder.child.written_paths import spelling
 
 RunStatement = Callable[[str, Statement, dict[str, Any]], None]
 

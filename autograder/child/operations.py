@@ -10,8 +10,8 @@ from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
+from autograder.bridge.hashes import written_names
 from autograder.bridge.messages import Description
-from autograder.bridge.numbering import written_names
 from autograder.bridge.objects import ObjectWire, is_library
 from autograder.bridge.operations import ON_OBJECTS
 from autograder.child.equality import agrees_with_everything, attributes_of

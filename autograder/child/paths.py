@@ -17,7 +17,7 @@ from types import FrameType
 from autograder.bridge.constants import MISPLACED
 from autograder.bridge.messages import Line
 from autograder.child.places import running_at
-from autograder.child.spelling import spelling, steps_of
+from autograder.child.written_paths import spelling, steps_of
 from autograder.words import folded, same_start
 
 # These are saved at import, since they get wrapped, and a test may patch them too.

@@ -13,9 +13,9 @@ from typing import Any
 
 from autograder.bridge.constants import REFUSED
 from autograder.bridge.objects import error_text
-from autograder.bridge.shared import was_raised_on_purpose
+from autograder.bridge.routines import was_raised_on_purpose
 from autograder.child.on_import import on_import
-from autograder.child.spelling import steps_of
+from autograder.child.written_paths import steps_of
 
 _MAX_CHAIN, _MAX_DOUBTS = 10, 5
 # These modules list folders for their caller, and silently skip a folder that is refused.

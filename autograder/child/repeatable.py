@@ -1,7 +1,7 @@
 """Repeatable values in place of addresses and the clock, so that a file always gets the same verdict.
 
 Python hashes most objects by their address, so a set of them comes out in another order each time. Here
-they hash by `bridge.numbering` instead. `sandbox/repeats.py` puts the calls in.
+they hash by `bridge.hashes` instead. `sandbox/repeats.py` puts the calls in.
 """
 
 import builtins
@@ -12,7 +12,7 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from autograder.bridge.constants import CALENDARS, CLOCKS, REPEATABLE_CLASS, REPEATABLE_FUNCTION
-from autograder.bridge.numbering import forget_numbers, number_of
+from autograder.bridge.hashes import forget_numbers, number_of
 
 globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 

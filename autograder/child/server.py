@@ -36,7 +36,7 @@ from autograder.bridge.messages import (
     Warn,
     load_code,
 )
-from autograder.bridge.shared import random_state, spare_frames
+from autograder.bridge.routines import random_state, spare_frames
 from autograder.bridge.values import TooBig
 from autograder.bridge.wire import MAX_TEST_BYTES
 from autograder.child import environment, file_functions, ipython, stamps, surroundings, terminal

@@ -17,7 +17,7 @@ from itertools import chain
 from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from autograder.bridge.numbering import number_of
+from autograder.bridge.hashes import number_of
 
 globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 

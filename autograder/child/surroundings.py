@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from autograder.bridge.shared import set_random_state
+from autograder.bridge.routines import set_random_state
 
 _ABSENT = object()
 _chdir, _environ = os.chdir, os.environ

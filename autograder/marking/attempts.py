@@ -14,12 +14,12 @@ from autograder.intake.names import base
 from autograder.marking.cases import Case, Tests
 from autograder.marking.feedback.explain import Signatures
 from autograder.marking.outcomes import SLOW_STOPS, Attempt, Judge, Observer, Outcome
-from autograder.sandbox.handles import MANY_TABLE_BYTES
 from autograder.sandbox.limits import Doubt, Limits, SandboxError, Stopped
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session, start_session
 from autograder.sandbox.steps import Retouch
+from autograder.sandbox.trusted_wire import MANY_TABLE_BYTES
 from autograder.words import folded
 
 # Once the time budget is spent, each further test gets the first share of it, so that a loop on one edge case

@@ -1,6 +1,7 @@
 """How far the marking of each item has come. The remedies work on these."""
 
-from dataclasses import dataclass, field
+import ast
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from autograder.intake.records import Work
 from autograder.marking.answers import Answers
 from autograder.marking.harness import Harness
 from autograder.marking.outcomes import Attempt
+from autograder.marking.programs import program_of
 from autograder.marking.results import ItemResult
-from autograder.sandbox.program import Program
+from autograder.sandbox.program import Program, TreeEdit
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Version:
     """The work to be marked, as it was handed in or as a remedy has changed it."""
 
     work: Work
-    # This is compiled from the work. Its top level has not been tried.
+    # This is compiled from the work, with any edit that a remedy has made. Its top level has not been tried.
     program: Program
     items: list[Item]
     # These are other items, which are not marked in this version but are known to fail.
@@ -41,7 +43,7 @@ class Allowance(NamedTuple):
 
     share: Fraction
     # This follows "is right, except that".
-    slip: str
+    reason: str
 
 
 @dataclass(eq=False)
@@ -67,6 +69,28 @@ class Marking:
     @property
     def item(self) -> Item:
         return self.own.item
+
+    @property
+    def latest(self) -> Attempt:
+        """The attempt that a further retry builds on, so that it keeps the stand-ins."""
+        return self.helped or self.best
+
+    def edited(self, edit: TreeEdit) -> Program:
+        """Give the latest attempt's program with one more edit, ready for a retry.
+
+        It keeps what earlier remedies have put right, so that an item can have the benefit of several.
+        """
+        harness, work, before = self.sheet.harness, self.sheet.answers.work, self.latest.program
+
+        def all_edits(tree: ast.Module) -> None:
+            if before.edit:
+                before.edit(tree)
+            edit(tree)
+
+        program = replace(
+            program_of(harness.part, work, all_edits), stand_ins=before.stand_ins, mends=before.mends
+        )
+        return type(self.sheet.answers)(harness, work, program).program_for(self.item)
 
     @property
     def is_open(self) -> bool:

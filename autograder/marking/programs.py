@@ -1,7 +1,5 @@
 """A student's program for one part: the modules that belong to it, and getting them ready for the sandbox."""
 
-import ast
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,13 +7,13 @@ from autograder.course.part import Part
 from autograder.features import load
 from autograder.intake.records import Work
 from autograder.sandbox.limits import Limits
-from autograder.sandbox.program import Program, compile_program
+from autograder.sandbox.program import Program, TreeEdit, compile_program
 from autograder.source.file import Source
 from autograder.source.imports import imported_libraries, imported_modules
 from autograder.source.rescue import read_python
 
 
-def program_of(part: Part, work: Work, edit: Callable[[ast.Module], None] | None = None) -> Program:
+def program_of(part: Part, work: Work, edit: TreeEdit | None = None) -> Program:
     assert work.main
     program = compile_program(
         part.main_module,

@@ -9,8 +9,8 @@ from typing import Any
 
 from autograder.bridge.proxies import is_remote, label_of
 from autograder.sandbox.console import as_seen
-from autograder.sandbox.handles import snapshot
 from autograder.sandbox.steps import Retouch
+from autograder.sandbox.trusted_wire import snapshot
 
 _NUMBER = re.compile(r"\d+")
 _MOST_STEPS = 1000

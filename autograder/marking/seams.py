@@ -92,7 +92,11 @@ class Marked:
 
 
 class PartMarker(ABC):
-    """It marks one kind of item in one part, for one submission after another."""
+    """It marks one kind of item in one part, for one submission after another.
+
+    `verify` expects it to give the reference full marks and the stub none. If the rubric is to have a setting
+    for this kind, that is a field of `course.rubric.Item`, where every key of an item is checked.
+    """
 
     def __init__(self, part: Part, conditions: Conditions) -> None:
         self.part, self.conditions = part, conditions

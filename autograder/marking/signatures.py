@@ -75,6 +75,7 @@ class Definitions:
         return False
 
     def _missing(self, name: str) -> SignatureProblem:
+        # This is only a hint, so it is looser than `source.spelling.alike`, which decides marks.
         spellings = {spelling.lower(): spelling for spelling in self.defined if spelling not in self.found}
         close = difflib.get_close_matches(name.lower(), spellings, 1, 0.85)
         also = f" There is {spellings[close[0]]}: check its spelling." if close else ""

@@ -137,7 +137,7 @@ def _with_allowance(result: ItemResult, attempt: Attempt, allowance: Allowance) 
         for failure in result.failures
     )
     score = max(result.score or Fraction(), result.max * allowance.share)
-    feedback = f"{result.id} is right, except that {allowance.slip}."
+    feedback = f"{result.id} is right, except that {allowance.reason}."
     if any(outcome.withheld == "answer" for outcome in attempt.outcomes):
         # With the student's own value beside it, the slip would tell them the right one.
         feedback = f"{result.id} is not right, but is close enough to keep some of its marks."

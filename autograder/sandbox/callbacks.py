@@ -10,7 +10,7 @@ from typing import Any
 
 from autograder.bridge.objects import is_library
 from autograder.bridge.operations import ON_OBJECTS
-from autograder.bridge.shared import was_raised_on_purpose
+from autograder.bridge.routines import was_raised_on_purpose
 from autograder.sandbox.limits import Dismissed, Doubt, Stopped, place_of, without_addresses
 
 

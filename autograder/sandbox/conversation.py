@@ -1,4 +1,4 @@
-"""Messages between a test and one child. The child is not trusted: it sends values, never verdicts."""
+"""Messages between a test and one child. The child is not trusted, so all that it sends is checked."""
 
 import sys
 import warnings
@@ -27,12 +27,11 @@ from autograder.bridge.messages import (
     UseLent,
     Warn,
 )
-from autograder.bridge.shared import spare_frames
+from autograder.bridge.routines import spare_frames
 from autograder.bridge.values import TooBig
 from autograder.sandbox import callbacks
 from autograder.sandbox.checking import Message, read_as, read_callback
 from autograder.sandbox.console import Console
-from autograder.sandbox.handles import Circular, TestWire, check_size
 from autograder.sandbox.limits import (
     REASONS,
     Doubt,
@@ -49,6 +48,7 @@ from autograder.sandbox.processes import Child
 from autograder.sandbox.program import Program, Where
 from autograder.sandbox.steps import Retouch, ScriptRun, Steps
 from autograder.sandbox.surroundings import Surroundings
+from autograder.sandbox.trusted_wire import Circular, TestWire, check_size
 from autograder.sandbox.watchdog import Watchdog
 
 # Python's own limit of 1,000 frames lets a function and its spy call each other this often.
@@ -180,25 +180,25 @@ class Conversation:
         raise error from None
 
     def _converse(self, kind: str, value: Any) -> Any:
-        verdict: BaseException | None = None
+        test_error: BaseException | None = None
         kind, value = self._exchange(kind, value)
         while kind == "call":
-            if verdict:  # The student's code caught the Unwind exception, and would go on for ever.
-                self.stop(verdict)
+            if test_error:  # The student's code caught the Unwind exception, and would go on for ever.
+                self.stop(test_error)
             try:
                 answer = self._call_back(value)
             except BaseException as error:
                 if self.stopped or isinstance(error, KeyboardInterrupt | SandboxError):
                     self.stop(error)
-                verdict, answer = error, ("unwind", None)
+                test_error, answer = error, ("unwind", None)
             try:
                 kind, value = self._exchange(*answer)
             except Stopped:
-                if verdict:
-                    raise verdict from None
+                if test_error:
+                    raise test_error from None
                 raise
-        if verdict:
-            raise verdict
+        if test_error:
+            raise test_error
         if kind != "return":
             raise self._raised(self.checked(value, Raised))
         return value

@@ -29,6 +29,8 @@ from autograder.source.state import Libraries
 
 # A top-level statement is known by its module and its number there, since one line may hold several.
 Where = tuple[str, int]
+# Such a function changes the main module's tree in place, before it is compiled.
+TreeEdit = Callable[[ast.Module], None]
 _PLOTTING = re.compile(r"matplotlib|pylab|seaborn|networkx|\.(\w*plot\w*|hist)\b")
 
 
@@ -68,6 +70,8 @@ class Program:
     test_cells: dict[Where, float] = field(default_factory=dict)
     # Nothing from this line of the main module on is run.
     until: float = math.inf
+    # It was compiled with this edit, which a further edit must repeat.
+    edit: TreeEdit | None = field(default=None, compare=False)
 
     @cached_property
     def needs_forks(self) -> bool:
@@ -186,7 +190,7 @@ def compile_program(
     helpers: dict[str, Source],
     owned: Mapping[str, Iterable[str]] = MappingProxyType({}),
     preloaded: Collection[str] = (),
-    edit: Callable[[ast.Module], None] | None = None,
+    edit: TreeEdit | None = None,
     **settings: Any,
 ) -> Program:
     """Compile the student's modules into a program.
@@ -217,5 +221,13 @@ def compile_program(
         statements[module] = compile_statements(numbered, source.file, {*preloaded, *sources, *aliases})
         nodes |= {(module, number): node for number, node in numbered}
     return Program(
-        name, sources, statements, aliases=aliases, trees=trees, nodes=nodes, guarded=(*guarded,), **settings
+        name,
+        sources,
+        statements,
+        aliases=aliases,
+        trees=trees,
+        nodes=nodes,
+        guarded=(*guarded,),
+        edit=edit,
+        **settings,
     )

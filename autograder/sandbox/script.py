@@ -6,7 +6,7 @@ from subprocess import CompletedProcess
 
 from autograder.bridge.constants import START_IPYTHON
 from autograder.bridge.messages import ScriptEnd, Statement
-from autograder.bridge.shared import command_line
+from autograder.bridge.routines import command_line
 from autograder.sandbox.instrument import instrument
 from autograder.sandbox.limits import Unsupported
 from autograder.sandbox.program import Program

@@ -11,12 +11,12 @@ from autograder.bridge.objects import TEST_FILE
 from autograder.bridge.proxies import is_remote, label_of, link
 from autograder.sandbox.console import Console
 from autograder.sandbox.conversation import Conversation, OnProgress, Scheduled
-from autograder.sandbox.handles import TestWire
 from autograder.sandbox.limits import FROM_STUDENT_CODE, Limits, Stopped
 from autograder.sandbox.processes import Child, Sandbox
 from autograder.sandbox.program import Program
 from autograder.sandbox.shipping import mentioned_names, ship
 from autograder.sandbox.steps import Step
+from autograder.sandbox.trusted_wire import TestWire
 from autograder.sandbox.watchdog import Watchdog
 
 _QUICK_LOAD = 0.1

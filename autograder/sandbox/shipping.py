@@ -8,7 +8,7 @@ from typing import Any
 
 from autograder.bridge.objects import TEST_FILE
 from autograder.bridge.proxies import is_remote
-from autograder.sandbox.handles import import_path, snapshot
+from autograder.sandbox.trusted_wire import import_path, snapshot
 from autograder.sandbox.work_module import WorkImports
 
 # In a test file, `assert` becomes a call of this name.

@@ -9,8 +9,8 @@ from typing import Any
 
 from autograder.bridge.objects import TEST_FILE
 from autograder.bridge.proxies import is_remote, label_of
-from autograder.sandbox.handles import snapshot
 from autograder.sandbox.limits import Place
+from autograder.sandbox.trusted_wire import snapshot
 
 
 @dataclass

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
-from autograder.bridge.shared import random_state, seed_global_generators, set_random_state
-from autograder.sandbox.handles import TEST_RUNNERS, import_path
+from autograder.bridge.routines import random_state, seed_global_generators, set_random_state
+from autograder.sandbox.trusted_wire import TEST_RUNNERS, import_path
 from autograder.sandbox.work_module import PATCHERS
 
 globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.

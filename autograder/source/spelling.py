@@ -1,4 +1,7 @@
-"""Names that cannot work as they are written, beside one that would: `true`, `import Random`, `_init_`."""
+"""Names that cannot work as they are written, beside one that would: `true`, `import Random`, `_init_`.
+
+These give hints. `marking/contract.py` finds the misspellings that marking puts right, and uses only `alike`.
+"""
 
 import ast
 import builtins

@@ -11,11 +11,11 @@ import sys
 import time
 
 from autograder.marking.feedback.values import draw
-from autograder.sandbox.handles import snapshot
 from autograder.sandbox.limits import FROM_STUDENT_CODE, Limits
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import compile_program
 from autograder.sandbox.session import start_session
+from autograder.sandbox.trusted_wire import snapshot
 from autograder.source.file import Source
 
 CODE = """

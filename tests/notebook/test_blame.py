@@ -1,9 +1,14 @@
 """Which cell and which value a failed test cell is put down to."""
 
+import ast
+from fractions import Fraction
+
 import pytest
 
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
+from autograder.marking.remedies import loop
+from autograder.marking.remedies.remedy import ForAllowance, Remedy
 from tests.examples import held, item_of, scores, solved
 from tests.notebook.test_parts import Copy, answer, cell, course_of, graded
 
@@ -121,3 +126,22 @@ def test_check_does_not_make_a_cell_wait_for_one_that_only_calls_the_same_librar
     )
     wrong = answering(first="one = []\nheapq.heappush(one, 0)", second="two = []\nheapq.heappush(two, 0)")
     assert [(item.score, item.uses) for item in marked(course, wrong, public=True).items] == [(0, ())] * 2
+
+
+def test_a_remedy_that_edits_a_cell_keeps_the_stand_ins_for_other_cells(sums, monkeypatch):
+    def use_sum(tree):
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and node.id == "max":
+                node.id = "sum"
+
+    class MaxForSum(Remedy):
+        def retries(self, marking):
+            yield ForAllowance(marking.edited(use_sum), Fraction(1, 2), "it has max for sum")
+
+    remedies = [*loop.remedies_in_order(), MaxForSum()]
+    monkeypatch.setattr(loop, "remedies_in_order", lambda: remedies)
+    result = marked(sums, answering(first="big = []", second="total = max(data) + len(big)"))
+    assert (item_of(result, "big").score, item_of(result, "total").score) == (
+        0,
+        item_of(result, "total").max / 2,
+    )

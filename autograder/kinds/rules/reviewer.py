@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from autograder.bridge.shared import find_callable
+from autograder.bridge.routines import find_callable
 from autograder.course.part import Part
 from autograder.course.rubric import CONSTRUCTS, Item
 from autograder.intake.records import Work

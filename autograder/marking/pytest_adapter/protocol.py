@@ -15,8 +15,8 @@ import pytest
 from _pytest.config import parse_warning_filter
 
 from autograder.marking.pytest_adapter.fixtures import MARK, Fixtures, make_plugin
-from autograder.sandbox.handles import snapshot
 from autograder.sandbox.limits import SandboxError
+from autograder.sandbox.trusted_wire import snapshot
 
 # This limits the test's own code, which a strange value could send into an endless loop. It is added to ten
 # times the student's limit, since a student's loop that calls a spy keeps the test's side busy too.

@@ -24,7 +24,7 @@ class NearMisses(Remedy):
     """Each kind of slip is put right in turn, and the item's own tests say whether that is enough."""
 
     def retries(self, marking: Marking) -> Iterator[Retry]:
-        return possible_slips(marking.sheet.harness, marking.helped or marking.best)
+        return possible_slips(marking.sheet.harness, marking.latest)
 
 
 def possible_slips(harness: Harness, attempt: Attempt) -> Iterator[ForAllowance]:

@@ -1,7 +1,12 @@
 """The remedies, in the order in which they are tried. That order decides marks.
 
 An item's retries end when it passes, or when it has been given an allowance. A remedy that marks a changed
-version of the whole work has that version marked with all the remedies above it.
+version of the whole work has that version marked with all the remedies above it. So the last two act before
+any test is run, and the whole nests like this:
+
+    for each choice of files:
+        for each spelling:
+            attempt every item, then try follow-through, other causes and near misses on those that fail
 """
 
 from autograder.features import load

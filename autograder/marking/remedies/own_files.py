@@ -11,7 +11,7 @@ from autograder.words import folded
 
 
 class WithoutOwnFiles(Remedy):
-    def mark(self, harness: Harness, version: Version, mark: MarkVersion) -> Markings:
+    def mark(self, harness: Harness, version: Version, mark_with_earlier: MarkVersion) -> Markings:
         given = harness.part.given_files
         # A file that the tests name is left out from the start, since the code may be meant to write it.
         own = {
@@ -19,9 +19,9 @@ class WithoutOwnFiles(Remedy):
             for name, data in version.work.files.items()
             if name not in given and not any(folded(name) in folded(text) for text in harness.tests.strings)
         }
-        markings = mark(_with_files(version, given | own))
+        markings = mark_with_earlier(_with_files(version, given | own))
         if own and not all(marking.is_full for marking in markings.values()):
-            again = mark(_with_files(version, given))
+            again = mark_with_earlier(_with_files(version, given))
             # A grader fault in the first run is left to staff, unless the second has earned something.
             return better_of(markings, {id: marking for id, marking in again.items() if marking.score > 0})
         return markings

@@ -19,8 +19,9 @@ MarkVersion = Callable[[Version], Markings]
 class Retry(ABC):
     """One more run of an item's tests, on a changed program or with changed options.
 
-    Secret code may take part in it, so only passes and failures are kept. Its program must have had the trial
-    of its top level. That of an earlier attempt has, and `Harness.try_top_level` gives it to any other.
+    Secret code may take part in it, so only passes and failures are kept. Start its program from
+    `marking.latest.program`, or from `marking.edited` to change the code. Those have had the trial of their
+    top level, which sets aside any statement there that loops or crashes and would fail every test.
     """
 
     program: Program
@@ -50,15 +51,15 @@ class ForAllowance(Retry):
 
     share: Fraction
     # This follows "is right, except that".
-    slip: str
+    reason: str
 
     def passes(self, runner: Runner, failed: Attempt) -> bool:
         doubtful = next(outcome.case for outcome in failed.outcomes if outcome.passed is False)
         return runner.passes(failed.item, self.program, self.options, doubtful)
 
     def run(self, runner: Runner, marking: Marking) -> None:
-        if self.passes(runner, marking.helped or marking.best):
-            marking.allowance = Allowance(self.share, self.slip)
+        if self.passes(runner, marking.latest):
+            marking.allowance = Allowance(self.share, self.reason)
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,6 @@ class Remedy:
         """
         return iter(())
 
-    def mark(self, harness: Harness, version: Version, mark: MarkVersion) -> Markings:
+    def mark(self, harness: Harness, version: Version, mark_with_earlier: MarkVersion) -> Markings:
         """Mark the work. A remedy that changes it for every item marks more versions here."""
-        return mark(version)
+        return mark_with_earlier(version)

@@ -8,7 +8,7 @@ from subprocess import CompletedProcess
 from time import process_time
 from typing import Any, Literal
 
-from autograder.bridge.shared import command_line, random_state, seed_global_generators, set_random_state
+from autograder.bridge.routines import command_line, random_state, seed_global_generators, set_random_state
 from autograder.child import environment
 from autograder.child.budget import set_timer
 from autograder.child.ipython import remember_source

@@ -142,6 +142,8 @@ class TestWire(ObjectWire):
         answer = super().operate(proxy, name, *others)
         if name in ("__eq__", "__ne__") and answer is not NotImplemented and others[0] is not proxy:
             answer = bool(answer)
+            # The child makes this check, so it catches an `__eq__` that always agrees, and not a forged
+            # reply.
             if answer is (name == "__eq__") and self.ask("agrees", proxy, name, *others):
                 self.ask("fail", "agrees", type(proxy).__name__)
         return answer
