@@ -10,7 +10,7 @@ from timing import ROOT, report
 from autograder.course.faults import load_faults
 from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
-from autograder.replay.illustrator import Replayer
+from autograder.replay.illustrator import _ReplayMaker
 
 sys.path.insert(0, str(ROOT))
 from tests.replay.scenes import COURSE, EDITS, page_for, work_of
@@ -47,7 +47,7 @@ def faulty_work(name):
 
 def recorded():
     """Each faulty item as the public tests mark it, and the seconds that it took to make each replay."""
-    results, seconds, make = [], [], Replayer._replay
+    results, seconds, make = [], [], _ReplayMaker._replay
 
     def timed(*arguments):
         began = perf_counter()
@@ -55,13 +55,13 @@ def recorded():
         seconds.append(perf_counter() - began)
         return packed
 
-    Replayer._replay = timed
+    _ReplayMaker._replay = timed
     try:
         for name in ("trash", "sudoku", "patjack"):
             with Marker(COURSE, name, public=True, replays=True) as marker:
                 results += [marker.mark_item(*each) for each in faulty_work(name)]
     finally:
-        Replayer._replay = make
+        _ReplayMaker._replay = make
     return results, seconds
 
 

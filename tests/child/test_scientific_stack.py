@@ -216,11 +216,13 @@ def test_a_part_of_a_library_that_is_loaded_late_is_not_charged(start, large_lib
 def test_a_students_file_of_tests_does_not_pass_for_a_library(start):
     source = """
         import importlib
+        from autograder.bridge.messages import CompiledModule, PackedProgram, Statement
         from autograder.child.loader import Loader
         def f():
             slow = compile("for _ in range(10**8): pass", "test_it.py", "exec")
-            modules = {"test_it": ("test_it.py", [(0, "action", slow)])}
-            Loader("test_it", [], modules, lambda _, statement, names: exec(statement[2], names))
+            modules = {"test_it": CompiledModule("test_it.py", [Statement(0, "action", slow)])}
+            program = PackedProgram("test_it", [], modules)
+            Loader(program, lambda _, statement, names: exec(statement.code, names))
             importlib.import_module("test_it")
     """
     with pytest.raises(Stopped, match="computing time"):

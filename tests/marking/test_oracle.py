@@ -97,5 +97,5 @@ def test_the_order_of_students_and_of_tests_changes_no_verdict(trial):
     students = [(source, trial.plain(source)) for source in dict.fromkeys(sources)] * 2
     chance.shuffle(students)
     for source, plain in students:
-        chance.shuffle(trial.verifier.hidden.suite.cases["all"])
+        chance.shuffle(trial.verifier.hidden.tests.cases["all"])
         assert trial.ours(source + chance.choice(["", BUSY])) == plain
