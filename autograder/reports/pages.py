@@ -41,8 +41,16 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(words=wording, difference=difference, count=count)
-    environment.filters.update(mark=wording.mark, signed=signed)
+    environment.filters.update(mark=wording.mark, signed=signed, prose=_prose)
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """Draw a sentence of feedback, with its code as code."""
+    spans = wording.code_spans(printable(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if is_code else piece for piece, is_code in spans
+    )
 
 
 def _as_text(value: object) -> object:

@@ -25,6 +25,7 @@ from autograder.reports.wording import (
     note_text,
     place,
     typed,
+    with_code_quoted,
 )
 from autograder.source.file import Note
 from autograder.words import count
@@ -51,7 +52,7 @@ class Screen:
 
     def wrap(self, text: str, indent: int = 0, tone: str = "") -> list[str]:
         lines = []
-        for paragraph in self.safe(text).split("\n"):
+        for paragraph in self.safe(with_code_quoted(text)).split("\n"):
             lines += textwrap.wrap(
                 paragraph, max(self.width - indent, 30), break_long_words=False, break_on_hyphens=False
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import groupby
 
@@ -33,6 +34,9 @@ NEEDS = {
     "manual": "Answers to mark",
     "provisional": "Provisional marks",
 }
+_BEFORE_THE_CELL = re.compile(r", (?=cell \d+$)")
+# A backtick inside a quoted string is part of a value, and must be shown as it is.
+_QUOTED_OR_CODE = re.compile(r"""(?<![\w`])(?:'[^'\n]*'|"[^"\n]*"|`(?P<code>[^`\n]+)`)(?![\w`])""")
 
 
 def mark(score: Fraction | None) -> str:
@@ -99,14 +103,46 @@ def code(at: Failure) -> str:
     return visible(at.code.strip(" \t").replace("\t", " "))
 
 
+def file_and_cell(at: Failure | Note) -> tuple[str, int | None]:
+    """Give the file's name, and for a notebook the cell's index from 0. `cells.by_cell` has joined them."""
+    file, *cell = _BEFORE_THE_CELL.split(at.file)
+    return file, int(cell[0].removeprefix("cell ")) - 1 if cell else None
+
+
 def note_text(note: Note) -> str:
     """Give the note's text, with as much of its place as the text does not give."""
-    # A notebook's name is followed by the cell.
-    pieces = re.split(r", (?=cell \d+$)", note.file)
+    pieces = _BEFORE_THE_CELL.split(note.file)
     file = ", ".join(piece for piece in pieces if piece.lower() not in note.text.lower())
     line = f"line {note.line}" if note.line and f"line {note.line}" not in note.text else ""
     where = ", ".join(filter(None, [file, line]))
     return f"{where}: {note.text}" if where else note.text
+
+
+def around_place(note: Note) -> tuple[str, str, str]:
+    """Cut the note's text into what comes before its line number, that place, and what follows."""
+    text = note_text(note)
+    found = re.search(rf"(?:[Cc]ell \d+, )?\b[Ll]ine {note.line}\b", text)
+    return (text[: found.start()], found[0], text[found.end() :]) if found else (text, "", "")
+
+
+def code_spans(text: str) -> Iterator[tuple[str, bool]]:
+    """Cut a sentence into pieces, and say of each whether it is code, which is written between backticks."""
+    done = 0
+    for found in _QUOTED_OR_CODE.finditer(text):
+        if found["code"]:
+            yield text[done : found.start()], False
+            yield found["code"], True
+            done = found.end()
+    yield text[done:], False
+
+
+def with_code_quoted(text: str) -> str:
+    """Put the code in a sentence between quotes, as Python's own messages do, for where only text shows."""
+
+    def quoted(code: str) -> str:
+        return f'"{code}"' if "'" in code else f"'{code}'"
+
+    return "".join(quoted(piece) if is_code else piece for piece, is_code in code_spans(text))
 
 
 def lead(result: Result, first: ItemResult) -> str:

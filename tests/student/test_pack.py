@@ -85,7 +85,7 @@ def test_broken_work_is_packed_with_a_warning(tmp_path):
     packed = pack("games")
     assert packed.files == ("sudoku.py", "test-document.html", "sudoku.pyz")
     text = pack_text(packed.result, "x.zip", packed.files, packed.missing, Screen(width=200))
-    assert "patjack.py" in text and "test_sudoku.py" in text and "`autograder check games`" in text
+    assert "patjack.py" in text and "test_sudoku.py" in text and "'autograder check games'" in text
 
 
 def test_only_an_earlier_pack_is_replaced(tmp_path):
