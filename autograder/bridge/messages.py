@@ -165,6 +165,8 @@ class Reply(NamedTuple):
 class Raised(NamedTuple):
     error: Any
     line: Line
+    # The outermost call of the student's code was at this line.
+    outermost: Line = None
 
 
 class Stop(NamedTuple):
@@ -177,6 +179,8 @@ class Stop(NamedTuple):
     detail: str
     # If a `child.server.Tracer` was running, it had gathered this much.
     trace: str
+    # This is as in `Raised`.
+    outermost: Line = None
 
 
 # The mishap is "" for a statement that only has doubts.
@@ -191,6 +195,8 @@ class TopLevelEvent(NamedTuple):
     what: Mishap
     error: str
     doubts: tuple[SentDoubt, ...]
+    # An exception was raised on this line, which may be in a function that the statement called.
+    line: Line = None
 
 
 class Loaded(NamedTuple):

@@ -24,8 +24,16 @@ def raised_at(error: BaseException, files: Container[str]) -> Line:
     return _own_line(reversed([*traceback.walk_tb(error.__traceback__)]), files)
 
 
-def _own_line(innermost_first: Iterable[tuple[FrameType, int]], files: Container[str]) -> Line:
-    places = (
-        (frame.f_code.co_filename, line or frame.f_code.co_firstlineno) for frame, line in innermost_first
-    )
+def entered_at(error: BaseException, files: Container[str]) -> Line:
+    """Give the outermost line of the student's that an exception came through."""
+    return _own_line(traceback.walk_tb(error.__traceback__), files)
+
+
+def running_from(files: Container[str]) -> Line:
+    """Give the outermost line of the student's that is running."""
+    return _own_line(reversed([*traceback.walk_stack(sys._getframe())]), files)
+
+
+def _own_line(frames: Iterable[tuple[FrameType, int]], files: Container[str]) -> Line:
+    places = ((frame.f_code.co_filename, line or frame.f_code.co_firstlineno) for frame, line in frames)
     return next((place for place in places if place[0] in files), None)

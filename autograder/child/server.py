@@ -47,7 +47,7 @@ from autograder.child.loops import LoopWatch
 from autograder.child.operations import OPERATIONS, ChildWire
 from autograder.child.overtime import Overtime
 from autograder.child.paths import Paths
-from autograder.child.places import own_frames, raised_at, running_at
+from autograder.child.places import entered_at, own_frames, raised_at, running_at, running_from
 from autograder.child.refusals import Doubts, failed_spies
 from autograder.child.toplevel import TopLevel, Unwind
 from autograder.child.work import ChildWork
@@ -99,6 +99,7 @@ class Server:
             discard=lambda: self.work.discard_output(),
             around_action=self._around_action,
             out_of_memory=self._out_of_memory,
+            raised_at=lambda error: raised_at(error, self._files),
         )
         self.work: ChildWork = ChildWork(
             self._top, lambda: self.stop("output", running_at(self._files)), self._ask
@@ -207,7 +208,9 @@ class Server:
             if not isinstance(error, Unwind):  # Unwind carries a spy's verdict, so the spy has not failed.
                 for doubt in failed_spies(error, self._files):
                     self._doubts.add(*doubt)
-            return "raise", tuple(Raised(error, raised_at(error, self._files)))
+            return "raise", tuple(
+                Raised(error, raised_at(error, self._files), entered_at(error, self._files))
+            )
         finally:
             if outermost:
                 self._turn.acquire()
@@ -240,7 +243,9 @@ class Server:
         try:
             # The wire may be halfway through another message, so this one is put together by hand.
             header = Reply("stop", [], False, 0, self._doubts.take())
-            stop = ["tuple", reason, ["tuple", *line] if line else None, detail, self.end_trace()]
+            lines = (line, running_from(self._files))
+            innermost, outermost = (["tuple", *place] if place else None for place in lines)
+            stop = ["tuple", reason, innermost, detail, self.end_trace(), outermost]
             self._write(_to_json([header, [], [], stop]).encode())
         finally:
             _exit(1)

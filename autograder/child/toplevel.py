@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from autograder.bridge.messages import Mishap, Statement, TopLevelEvent
+from autograder.bridge.messages import Line, Mishap, Statement, TopLevelEvent
 from autograder.bridge.objects import error_text
 from autograder.child.budget import set_timer
 from autograder.child.refusals import Doubts
@@ -27,6 +27,7 @@ class TopLevel:
     # This is called when an action begins, and when it ends.
     around_action: Callable[[bool], None]
     out_of_memory: Callable[[], NoReturn]
+    raised_at: Callable[[BaseException], Line]
     seconds: float = 0
     running: bool = False
     # These names are forbidden at the moment. None is, unless the running statement is a test.
@@ -68,12 +69,12 @@ class TopLevel:
             problem = self._attempt(statement, names)
             printed = kind != "def" and self.discard()
             if (doubts := self.doubts.take()) or problem or printed:
-                what, text = problem or ("printed" if printed else "", "")
-                self.events.append(TopLevelEvent(module, number, what, text, tuple(doubts)))
+                what, text, line = problem or ("printed" if printed else "", "", None)
+                self.events.append(TopLevelEvent(module, number, what, text, tuple(doubts), line))
 
-    def _attempt(self, statement: Statement, names: dict[str, Any]) -> tuple[Mishap, str] | None:
+    def _attempt(self, statement: Statement, names: dict[str, Any]) -> tuple[Mishap, str, Line] | None:
         """Run a statement, and its fallback if it fails. Give what first went wrong, or None."""
-        problem: tuple[Mishap, str] | None = None
+        problem: tuple[Mishap, str, Line] | None = None
         for code in statement.codes:
             self.asked = False
             try:
@@ -82,8 +83,9 @@ class TopLevel:
             except MemoryError:
                 self.out_of_memory()
             except (Unwind, SystemExit) as error:
-                problem = problem or ("exit" if isinstance(error, SystemExit) else "input", "")
+                problem = problem or ("exit" if isinstance(error, SystemExit) else "input", "", None)
             except BaseException as error:
                 self.doubts.note_refusals(error)
-                problem = problem or ("raised", f"{type(error).__name__}: {error_text(error)}")
+                text = f"{type(error).__name__}: {error_text(error)}"
+                problem = problem or ("raised", text, self.raised_at(error))
         return problem

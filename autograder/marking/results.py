@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.rubric import Item
+from autograder.sandbox.limits import Caller
 from autograder.source.file import Note
 
 Status = Literal[
@@ -72,6 +73,10 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     file: str = ""
     line: int | None = None
     code: str = ""
+    # If that line is not in the function that the test called, this line of that function led to it.
+    caller: Caller | None = None
+    # A notebook's test cell had printed this when it failed. No hidden code had run.
+    output: str = ""
     # Any common slip that this looks like comes first, and then the author's hint.
     hints: tuple[str, ...] = ()
     # This follows the call line by line in the student's own code, packed as `replay.packing` describes.

@@ -11,9 +11,12 @@ from autograder.bridge.messages import Statement
 from autograder.notebook.messages import RUN_TEST, file_of
 from autograder.notebook.outline import Outline
 from autograder.notebook.part import NotebookPart
-from autograder.sandbox.program import Program, Where
+from autograder.sandbox.limits import Place
+from autograder.sandbox.program import Program, Unset, Where
 from autograder.sandbox.statements import call_of, compile_statement, show_value
+from autograder.source.course_cells import course_lines
 from autograder.source.definitions import put_on_line
+from autograder.source.suggestions import global_names
 
 
 class CellRun(NamedTuple):
@@ -27,17 +30,24 @@ def with_visible_tests(program: Program, part: NotebookPart) -> Program:
     """Add the visible part of each test cell. It runs whole, as it did when the student worked."""
     outline = part.outline(public=True)
     tree = program.trees[program.main]
-    runs = {}
+    source, runs, unset = program.sources[program.main], {}, {}
     for test, at in outline.tests.items():
         line, statements = program.cells[test].start, outline.statements[at]
         forms = (packed(outline, test, statements), packed(outline, test, outline.without_checks(test)))
         runs[test] = [CellRun(call_of(RUN_TEST, line, test, form), program.load_seconds) for form in forms]
+        why = f"the test cell {test}, which sets it, failed first"
+        unset[source.file, line] = Unset(global_names(statements), why, Place())
         # The tree gets the statements too, so that call graphs see what they define and use.
         for statement in copy.deepcopy(statements):
             put_on_line(statement, line)
             tree.body.append(statement)
     tree.body.sort(key=lambda statement: statement.lineno)
-    return with_test_cells(program, runs)
+    return replace(
+        with_test_cells(program, runs),
+        course_lines=course_lines(source, part.stub_cells),
+        course_names=frozenset(global_names(node for nodes in outline.statements for node in nodes)),
+        unset=unset,
+    )
 
 
 def with_test_cells(program: Program, runs: Mapping[str, Sequence[CellRun]]) -> Program:

@@ -281,7 +281,7 @@ class Conversation:
         self.last_trace = stop.trace
         reason = stop.reason if stop.reason in REASONS else "garbled"
         detail = stop.detail if stop.detail in self.limits.forbidden else ""
-        return Stopped(reason, self.limits, self.program.place(stop.line), detail)
+        return Stopped(reason, self.limits, self.program.place(stop.line, stop.outermost), detail)
 
     def _hear(self, pieces: list[str], dropped: bool) -> list[str]:
         """Record the child's output. The pieces come from standard output and standard error in turn."""
@@ -350,7 +350,7 @@ class Conversation:
         """Give the student's exception, for the test to catch."""
         if not issubclass(type(raised.error), BaseException):
             self.stop(Stopped("garbled", self.limits))
-        error, place = raised.error, self.program.place(raised.line)
+        error, place = raised.error, self.program.place(raised.line, raised.outermost)
         if not isinstance(error, Exception | SystemExit):
             return Stopped("interrupt", self.limits, place)
         if isinstance(error, SystemExit) and self.wire.mix_in:

@@ -17,12 +17,24 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Caller:
+    """The line that led to a `Place` in another function."""
+
+    # This is empty for a line at the top level.
+    function: str
+    file: str
+    line: int
+    code: str
+
+
+@dataclass(frozen=True)
 class Place:
     """A line in one of the student's own files."""
 
     file: str = ""
     line: int | None = None
     code: str = ""
+    caller: Caller | None = None
 
 
 class Doubt(NamedTuple):

@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.bridge.constants import START_IPYTHON
 from autograder.bridge.messages import CompiledModule, Mend, PackedProgram, StandInCode, Statement, dump_code
 from autograder.sandbox.instrument import instrument
-from autograder.sandbox.limits import Doubt, Place
+from autograder.sandbox.limits import Caller, Doubt, Place
 from autograder.sandbox.statements import (
     call_of,
     compile_statements,
@@ -21,7 +21,7 @@ from autograder.sandbox.statements import (
     open_cell_guards,
     open_guards,
 )
-from autograder.source.definitions import definitions
+from autograder.source.definitions import definitions, functions_in, lines_of
 from autograder.source.file import Source, parse
 from autograder.source.imports import without_prose
 from autograder.source.introspection import introspection_in
@@ -32,6 +32,16 @@ Where = tuple[str, int]
 # Such a function changes the main module's tree in place, before it is compiled.
 TreeEdit = Callable[[ast.Module], None]
 _PLOTTING = re.compile(r"matplotlib|pylab|seaborn|networkx|\.(\w*plot\w*|hist)\b")
+
+
+class Unset(NamedTuple):
+    """Names that a top-level statement would have set, had it run to its end."""
+
+    names: set[str]
+    # This follows "has no value, because".
+    why: str
+    place: Place
+    hint: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,11 @@ class Program:
     script: dict[str, list[Statement]] = field(default_factory=dict)
     # In a notebook, each answer cell and test cell covers these lines.
     cells: dict[str, range] = field(default_factory=dict)
+    # In a notebook, these lines are as the course gave them, and the course's copy binds these names.
+    course_lines: frozenset[int] = frozenset()
+    course_names: frozenset[str] = frozenset()
+    # This explains a later NameError. The keys are the file and line of each statement.
+    unset: dict[tuple[str, int], Unset] = field(default_factory=dict, compare=False)
     # These statements run the course's test cells, each with this much CPU time.
     test_cells: dict[Where, float] = field(default_factory=dict)
     # Nothing from this line of the main module on is run.
@@ -102,8 +117,35 @@ class Program:
     def introspection(self) -> str:
         return introspection_in("\n".join(source.code for source in self.sources.values()))
 
-    def place(self, where: tuple[str, int | None] | None) -> Place:
-        """Give the line that a child names, if it is really one of the student's."""
+    def place(self, where: tuple[str, int | None] | None, outermost: tuple[str, int] | None = None) -> Place:
+        """Give the line that a child names, if it is really one of the student's.
+
+        The `outermost` line of the same call becomes its caller, unless one function holds both.
+        """
+        place, outer = self._row(where), self._row(outermost)
+        if not (place.line and outer.line):
+            return place
+        function = self._function_at(outer)
+        if (outer.file, function) == (place.file, self._function_at(place)):
+            return place
+        return replace(place, caller=Caller(function, outer.file, outer.line, outer.code))
+
+    def tree_of(self, file: str) -> ast.Module:
+        """Give the tree of this file, or else the main module's."""
+        return self.trees[next((name for name in self.trees if self.sources[name].file == file), self.main)]
+
+    def why_unset(self, name: str, file: str, before: float) -> Unset | None:
+        """Find the last statement above a line of `file` that would have set this name."""
+        places = sorted(place for place in self.unset if place[0] == file and place[1] < before)
+        return next(
+            (self.unset[place] for place in reversed(places) if name in self.unset[place].names), None
+        )
+
+    def _function_at(self, place: Place) -> str:
+        functions = functions_in(self.tree_of(place.file))
+        return next((name for name, node in functions.items() if place.line in lines_of(node)), "")
+
+    def _row(self, where: tuple[str, int | None] | None) -> Place:
         file, line = where or ("", None)
         for source in self.sources.values():
             rows = source.text.split("\n")

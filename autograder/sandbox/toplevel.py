@@ -1,19 +1,24 @@
 """Running a file's top level as a trial, to set aside statements that loop, crash or wait for input."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 from autograder.bridge.messages import TopLevelEvent
-from autograder.sandbox.limits import Doubt, Limits, Stopped, without_addresses
+from autograder.sandbox.limits import Doubt, Limits, Place, Stopped, without_addresses
 from autograder.sandbox.processes import Sandbox
-from autograder.sandbox.program import Program, Where
+from autograder.sandbox.program import Program, Unset, Where
 from autograder.sandbox.session import Session, start_session
-from autograder.source.file import Note
+from autograder.source.bindings import names_bound_in_text
+from autograder.source.course_cells import uses_students_code
+from autograder.source.file import Note, changed_rows
+from autograder.source.suggestions import did_you_mean, global_names, undefined_name
 
 # Each stop can take a whole time limit. After `_PATIENCE` stops, a statement that has not been tried gets a
 # tenth of its time. After `_LAST_STOP` stops, it is dropped unless it is an import or a definition.
 _PATIENCE, _LAST_STOP = 3, 20
 _MAX_NOTES = 10
+_LONGEST_ERROR = 200
 _ADVICE = 'Put code that runs the program under `if __name__ == "__main__":`.'
 _GUARDED = (
     'Functions and imports under `if __name__ == "__main__":` do not exist when the file is imported. '
@@ -32,6 +37,7 @@ _IN_CELLS = {
     "exit": "This line exits, so it was cut short.",
     "raised": "This line raised {}. The rest of the notebook was still run.",
 }
+_GIVEN = "The line is the course's own, but it uses what your code made."
 
 
 def try_top_level(
@@ -48,7 +54,8 @@ class Trial:
     def __init__(self, sandbox: Sandbox, program: Program, limits: Limits, seed: int, mix_in: bool) -> None:
         self._sandbox, self._limits, self._seed, self._mix_in = sandbox, limits, seed, mix_in
         # The program loses each statement that is set aside.
-        self.program = replace(program, unfinished=dict(program.unfinished))
+        unset = program.unset | dict(_left_out(program))
+        self.program = replace(program, unfinished=dict(program.unfinished), unset=unset)
         self._stops = 0
         self._notes = [Note(text=_GUARDED, file=file, line=line) for file, line in program.guarded]
         # Each statement was given this much time when it was first reached.
@@ -113,6 +120,7 @@ class Trial:
         phrase = Stopped(stop.reason, replace(self._limits, cpu_seconds=self._seconds[where])).phrase
         why = f"It runs when the file is imported, and was set aside. {_ADVICE}"
         self._note(where, f"This line {phrase}. {'It was set aside.' if self._in_a_cell(where) else why}")
+        self._leave_unset(where, phrase)
         untried = {
             (module, number)
             for module, statements in self.program.statements.items()
@@ -131,24 +139,77 @@ class Trial:
             if (where := (event.module, event.number)) not in self.program.nodes:
                 continue
             wording = _IN_CELLS if self._in_a_cell(where) else _EVENTS
-            # A placeholder that the student has left in is reported by its own item.
-            if event.what in wording and not event.error.startswith("NotImplementedError"):
-                self._note(where, wording[event.what].format(without_addresses(event.error[:200])))
+            if event.what == "raised":
+                self._read_exception(where, event, wording["raised"])
+            elif event.what in wording:
+                self._note(where, wording[event.what])
             if event.what in _CUT_SHORT:
+                self._leave_unset(where, _CUT_SHORT[event.what])
                 self._doubt(where, f"was cut short, because it {_CUT_SHORT[event.what]}.")
             for why, file in event.doubts[:10]:
                 self._doubt(where, f"did not run in full. {without_addresses(why[:500])}", file)
+
+    def _read_exception(self, where: Where, event: TopLevelEvent, wording: str) -> None:
+        """Note an exception, unless it only follows from an earlier one."""
+        program, statement = self.program, self._line_of(where)
+        error = " ".join(without_addresses(event.error).split())
+        error = error.rstrip(".:") if len(error) <= _LONGEST_ERROR else f"{error[:_LONGEST_ERROR]}…"
+        place = program.place(event.line or statement, statement)
+        if cause := program.why_unset(undefined_name(error), *statement):
+            program.unset[statement] = cause._replace(names=global_names([program.nodes[where]]))
+        elif error.startswith("NotImplementedError"):  # A placeholder is reported by its own item.
+            self._leave_unset(where, "reached a part that is not written yet", place)
+        else:
+            hint = did_you_mean(error, program.tree_of(place.file), place.line or 0, program.trees.values())
+            self._leave_unset(where, f"raised {error}", place, hint)
+            # Several cells may call one faulty function, and are then one note on the line in that function.
+            is_inside = (
+                self._in_a_cell(where) and place.line and not self._is_the_courses(place.file, place.line)
+            )
+            self._note(where, f"{wording.format(error)} {hint}".strip(), place if is_inside else None)
+
+    def _leave_unset(self, where: Where, phrase: str, place: Place | None = None, hint: str = "") -> None:
+        node, statement = self.program.nodes[where], self._line_of(where)
+        if node.end_col_offset:  # Otherwise it is a stand-in's, of which nothing may be told.
+            why = f"line {node.lineno} of {statement[0]} {phrase}"
+            place = place or self.program.place(statement)
+            self.program.unset[statement] = Unset(global_names([node]), why, place, hint)
+
+    def _line_of(self, where: Where) -> tuple[str, int]:
+        return self.program.sources[where[0]].file, self.program.nodes[where].lineno
+
+    def _is_the_courses(self, file: str, line: int) -> bool:
+        return file == self.program.sources[self.program.main].file and line in self.program.course_lines
 
     def _in_a_cell(self, where: Where) -> bool:
         return self.program.sources[where[0]].ipython
 
     def _doubt(self, where: Where, text: str, about: str = "") -> None:
-        file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno
+        file, line = self._line_of(where)
         doubt = Doubt(f"Line {line} of {file}, which this item needs, {text}", about)
         self.program.unfinished[where] = [*dict.fromkeys([*self.program.unfinished.get(where, ()), doubt])]
 
-    def _note(self, where: Where, text: str) -> None:
-        file, line = self.program.sources[where[0]].file, self.program.nodes[where].lineno
-        note = Note(text=text, file=file, line=line)
-        if len(self._notes) < _MAX_NOTES and note not in self._notes:
+    def _note(self, where: Where, text: str, place: Place | None = None) -> None:
+        """Add a note on a statement, or on the `place` in it. The course's own mishaps are not noted."""
+        if len(self._notes) >= _MAX_NOTES:
+            return
+        program = self.program
+        place = place or Place(*self._line_of(where))
+        if self._is_the_courses(place.file, place.line or 0):
+            if not uses_students_code(
+                program.nodes[where], program.trees[program.main], program.course_lines
+            ):
+                return
+            text = f"{text} {_GIVEN}"
+        if (note := Note(text=text, file=place.file, line=place.line)) not in self._notes:
             self._notes.append(note)
+
+
+def _left_out(program: Program) -> Iterator[tuple[tuple[str, int], Unset]]:
+    """Give what the lines that were left out for a syntax error would have set."""
+    for source in program.sources.values():
+        rows = changed_rows(source.python, source.code) if source.code != source.python else {}
+        for line, row in rows.items():
+            if names := names_bound_in_text(row):
+                why = f"line {line} of {source.file} has a syntax error"
+                yield (source.file, line), Unset(names, why, program.place((source.file, line)))
