@@ -65,6 +65,8 @@ def release(name: str, out: Path | str, *, course: Path | str | None = None) -> 
     refuse_to_replace(archive, "release", name)
     _refuse_secrets(loaded, parts, files)
     for part in parts:
+        for stub, text in part.released_stubs.items():
+            files[stub.relative_to(loaded.root).as_posix()] = text.encode()
         if part.has_code:
             files[(part.public / given.LIST).relative_to(loaded.root).as_posix()] = _given_list(part)
     files |= fitted_rubrics(loaded, name)
@@ -109,7 +111,12 @@ def cut_settings(course: Course, name: str) -> bytes:
 
 
 def _given_list(part: Part) -> bytes:
-    stubs = {file: part.given(part.public / file) for file in part.modules.values()}
+    files = list(part.modules.values())
+    if part.items_of("tests"):
+        files.append(part.test_stub.name)
+    stubs = {
+        file: part.released_stubs.get(part.public / file) or part.given(part.public / file) for file in files
+    }
     return msgspec.json.encode(given.GivenList(1, part.given_digests, part.modules, stubs))
 
 
