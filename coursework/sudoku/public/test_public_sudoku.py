@@ -54,22 +54,48 @@ def make_puzzle(verdicts, too_long):
 
 @item("Initialize", hint="[row] * 4 is one list four times. Build each row separately.")
 def test_new_grid(sudoku):
-    """A new Sudoku holds four separate rows of four zeros."""
+    """Sudoku() holds four separate rows of four zeros."""
     grid = sudoku.Sudoku().S
     assert grid == rows("0000 0000 0000 0000")
     assert len({id(row) for row in grid}) == 4, "The rows of S are not four separate lists."
 
 
-@item("Initialize", hint="randint(a, b) can give b, but range(a, b) and randrange(a, b) stop before it.")
+def random_rows(sudoku):
+    """The rows of 200 grids, made one after another by the same puzzle."""
+    puzzle, made = sudoku.Sudoku(), []
+    for _ in range(200):
+        puzzle.Initialize()
+        made += [tuple(row) for row in puzzle.S]
+    return made
+
+
+@item("Initialize")
 def test_initialize(sudoku):
     """Initialize() makes a new grid of the digits 1 to 4 each time."""
     puzzle, grids = sudoku.Sudoku(), set()
-    for _ in range(6):
+    for _ in range(8):
         puzzle.Initialize()
         grids.add(tuple(cell for row in puzzle.S for cell in row))
-    assert len(grids) > 1, "Six calls all made the same grid."
+    assert len(grids) > 1, "Eight calls of Initialize() all made the same grid."
     digits = {cell for grid in grids for cell in grid}
-    assert digits == {1, 2, 3, 4}, f"Six grids held the values {digits}."
+    assert digits == {1, 2, 3, 4}, (
+        f"Eight grids from Initialize() held the values {digits}, not 1 to 4. Every cell needs a digit. "
+        "randint(a, b) can give b, but range(a, b) and randrange(a, b) stop before it."
+    )
+    assert len({id(row) for row in puzzle.S}) == 4, "Initialize() made one list serve as several rows."
+
+
+@item("Initialize")
+def test_pure_luck(sudoku, inside):
+    """Initialize() draws each digit a quarter of the time, whatever the other cells hold."""
+    made = inside(random_rows)(sudoku)
+    cells = [cell for row in made for cell in row]
+    for digit in (1, 2, 3, 4):
+        share = cells.count(digit) / len(cells)
+        assert 0.2 < share < 0.3, f"Initialize() put a {digit} in {share:.0%} of the cells, not about 25%."
+    assert any(len(set(row)) == 3 for row in made), (
+        "In 200 grids from Initialize(), no row had just one digit twice. Draw each cell by itself."
+    )
 
 
 @item("VerifySolution")
@@ -79,11 +105,13 @@ def test_initialize(sudoku):
         ("3432 1214 4321 2143", "its first row has two 3s"),
         ("4132 3214 4321 2143", "its first column has two 4s"),
         ("1234 2341 3412 4123", "its top left block has two 2s"),
+        ("1432 3214 4321 2144", "its last row, last column and last block each have two 4s"),
+        ("2323 3232 2323 3232", "it has no 1 or 4, though each group adds up to 10"),
         ("0432 3214 4321 2143", "it holds a 0"),
     ],
 )
 def test_verify(sudoku, grid, flaw):
-    """The handout's example is a solution, and a grid that breaks one rule is not."""
+    """VerifySolution() accepts the handout's example, and rejects a grid that breaks a rule."""
     puzzle = sudoku.Sudoku()
     for text, right, reason in [(EXAMPLE, True, "it is a solution"), (grid, False, flaw)]:
         puzzle.S = rows(text)
@@ -93,29 +121,57 @@ def test_verify(sudoku, grid, flaw):
 
 
 @item("expected")
-def test_figures_are_possible(sudoku):
-    """The three figures are numbers of a possible size. Only the hidden tests know whether they are right."""
-    total, proper = call(sudoku, "TotalGrids"), call(sudoku, "CountSolutions")
+def test_total_is_possible(sudoku):
+    """TotalGrids() is a number of a possible size. Only the hidden tests know whether it is right."""
+    total = call(sudoku, "TotalGrids")
     assert isinstance(total, int | float), f"TotalGrids() returned {total!r}, not a number."
+    assert total > 1_000_000, (
+        f"TotalGrids() returned {total:,}, but there are far too many grids to try them all. "
+        "If you used ^, look up what it means in Python."
+    )
+
+
+@item("expected")
+def test_count_is_possible(sudoku):
+    """CountSolutions() is a number of a possible size."""
+    total, proper = call(sudoku, "TotalGrids"), call(sudoku, "CountSolutions")
     assert isinstance(proper, int | float), f"CountSolutions() returned {proper!r}, not a number."
-    assert 0 < proper < total, "Some of the grids are proper solutions, but not all of them."
+    assert 0 < proper < total, f"Some grids are proper, but not all. Your figures say {proper} of {total}."
+
+
+@item("expected")
+def test_trials_are_possible(sudoku):
+    """ExpectedTrials() is a number of a possible size."""
     trials = call(sudoku, "ExpectedTrials")
     assert trials is not None, "ExpectedTrials() returned None, not a number."
-    assert float(str(trials).partition("/")[0]) > 1, "On average, a solution takes more than one try."
+    assert float(str(trials).partition("/")[0]) > 1000, (
+        f"ExpectedTrials() returned {trials}, but the real search is slow: a solution takes far more tries."
+    )
 
 
 @item("main", hint="Count every grid, the proper ones too, and divide by `solutions` with /.")
 def test_average_trials(sudoku, inside):
-    """When the 3rd and the 7th grids are proper, two solutions took 3.5 tries each."""
+    """When the 3rd and the 7th grids are proper, AverageTrials for two solutions returns 3.5."""
     puzzle = inside(make_puzzle)([False, False, True, False, False, False, True, True], pytest.fail)
     assert call(sudoku, "AverageTrials", puzzle, 2) == 3.5
 
 
-@item("main", hint="This test relies on your VerifySolution and ExpectedTrials too.")
+def numbers_in(text):
+    return [float(number) for number in re.findall(r"\d+(?:\.\d+)?(?:[eE][+-]?\d+)?", text)]
+
+
+@item("main")
 def test_main(sudoku, inside, console):
-    """When every 150th grid is proper, Main(2) prints an average of 150."""
+    """When every 150th grid is proper, Main(2) prints an average of 150, and the expected average."""
     inside(make_lucky)(sudoku, 150, pytest.fail)
     with suppress(SystemExit):
         call(sudoku, "Main", 2)
-    numbers = re.findall(r"\d+(?:\.\d+)?(?:[eE][+-]?\d+)?", console.printed)
-    assert any(abs(float(number) - 150) <= 1.5 for number in numbers), "The average, 150, was not printed."
+    assert any(abs(number - 150) <= 1.5 for number in numbers_in(console.printed)), (
+        "Main did not print the measured average, 150. This test relies on your VerifySolution too."
+    )
+    # A large number may be written as 1,234,567 or as 1.2 x 10^6.
+    text = re.sub(r"(?<=\d)[,_ ](?=\d\d\d)", "", console.printed)
+    text = re.sub(r" *[xX×*] *10 *(\^|\*\*) *", "e", text)
+    assert any(number > 1000 for number in numbers_in(text)), (
+        "Main did not print the expected average. Print what ExpectedTrials() returns, in digits."
+    )

@@ -1,7 +1,10 @@
 """What `autograder check trash` runs. The tests that give your marks try more cases than these."""
 
 import re
+from collections import Counter
 from contextlib import suppress
+
+import pytest
 
 from autograder import item
 
@@ -18,6 +21,15 @@ def test_default_deck(trash):
     assert trash.createDeck() == [(value, suit) for suit in "♠♡♢♣" for value in range(1, 14)]
 
 
+@item("createDeck", hint="Start from an empty list inside createDeck. A list made outside it is shared.")
+def test_each_deck_is_new(trash):
+    """A second call makes a new list, with nothing left over from the first."""
+    first = trash.createDeck(1, "A")
+    second = trash.createDeck(1, "B")
+    assert second is not first, "Two calls returned the very same list."
+    assert second == [(1, "B")]
+
+
 @item("scramble", hint="Swap cards inside D, and end with return D.")
 def test_in_place(trash):
     """The list that is passed in gets a new order, keeps its cards, and is returned."""
@@ -29,17 +41,30 @@ def test_in_place(trash):
     assert returned is deck, "scramble should return D itself."
 
 
-def orders_of_two(module):
-    decks = [[(1, "A"), (2, "A")] for _ in range(40)]
+def shuffle_four_cards(trash):
+    """Shuffle A1 A2 A3 A4 1,200 times, and count how often each order comes out."""
+    decks = [[(1, "A"), (2, "A"), (3, "A"), (4, "A")] for _ in range(1200)]
     for deck in decks:
-        module.scramble(deck)
-    return len({tuple(deck) for deck in decks})
+        trash.scramble(deck)
+    return Counter(str(deck) for deck in decks)
 
 
-@item("scramble", hint="In a fair shuffle a card sometimes stays where it is.")
-def test_both_orders(trash, inside):
-    """Two cards come out sometimes in one order and sometimes in the other."""
-    assert inside(orders_of_two)(trash) == 2, "40 shuffles of two cards should give exactly two orders."
+@item("scramble")
+def test_fair(trash, inside):
+    """Four cards have 24 orders, and each comes out about as often as any other."""
+    counts = inside(shuffle_four_cards)(trash)
+    assert len(counts) == 24, (
+        f"1,200 shuffles of four cards gave {len(counts)} different order(s), not 24. "
+        "Any card must be able to end up in any place, also the one where it started."
+    )
+    # A fair shuffle can look uneven by luck, but it evens out when it is given more tries.
+    while max(counts.values()) > 1.55 * min(counts.values()):
+        assert counts.total() < 12_000, (
+            f"In 12,000 shuffles, one order came out {max(counts.values())} times and another only "
+            f"{min(counts.values())} times. In how many ways can your loop run on four cards? "
+            "Can they be shared equally among 24 orders?"
+        )
+        counts += inside(shuffle_four_cards)(trash)
 
 
 @item("dealTables", hint="A slot is a list [False, card]. deck.pop() takes a card out of the caller's list.")
@@ -67,7 +92,7 @@ def test_unfilled(trash):
     assert trash.unfilled([[True, (1, "B")], [True, (2, "A")]]) is False
 
 
-@item("displayCard", hint="Return the text, do not print it.")
+@item("displayCard")
 def test_display_card(trash):
     """A card is shown as its suit, then its value."""
     assert trash.displayCard((5, "A")) == "A5"
@@ -81,11 +106,12 @@ def test_show_table(trash):
     assert trash.showTable([[True, (1, "B")], [False, (5, "A")], [False, (2, "C")]]) == "  1[B1] 2[ ] 3[ ]"
 
 
-@item("showScores", hint="A comma and a space go between two players, not after each.")
+@item("showScores")
 def test_show_scores(trash):
-    """Each player's number is followed by their score."""
+    """Each player's number is followed by their score, with a comma and a space between two players."""
     assert trash.showScores(1, [4]) == "1:4"
     assert trash.showScores(2, [0, 17]) == "1:0, 2:17"
+    assert trash.showScores(3, [5, 2, 5]) == "1:5, 2:2, 3:5"
 
 
 @item("playTurn", hint="Pick up the slot's card before you put yours there. Label 1 is at index 0.")
@@ -133,7 +159,7 @@ def test_draw_is_printed(trash, console):
     console.expect_lines("Drawing A4 from deck")
 
 
-@item("newGame", hint="Check the spelling of each key against the handout.")
+@item("newGame", hint="Check each key and its value against the table in the handout.")
 def test_new_game(trash):
     """The dictionary has the seven keys, with their starting values."""
     game = trash.newGame(2, 4)
@@ -143,7 +169,21 @@ def test_new_game(trash):
         key: list(game[key]) if type(game[key]) is tuple else game[key] for key in expected if key in game
     }
     assert found == expected
-    assert game.get("current") in (0, 1), "With two players, the key 'current' should hold 0 or 1."
+    assert "current" in game, "The key 'current' is missing."
+
+
+@item("newGame")
+def test_who_starts(trash):
+    """With two players, 'current' is sometimes 0 and sometimes 1, and never anything else."""
+    starters = set()
+    for _ in range(40):
+        current = trash.newGame(2, 4)["current"]
+        assert current in (0, 1), (
+            f"'current' is {current!r}, but the two players have the indexes 0 and 1. "
+            "randint(a, b) can give b itself, while randrange(a, b) stops before it."
+        )
+        starters.add(current)
+    assert len(starters) == 2, f"In 40 new games, 'current' was always {current}. Pick it at random."
 
 
 @item("viewGame", hint="The player with index i is shown as number i + 1.")
@@ -198,4 +238,89 @@ def test_two_players(trash, console):
         lines,
         "Current scores: " + ("1:0, 2:1" if won[1] == "1" else "1:1, 2:0"),
         f"The winner is Player{won[1]}, with a final score of 0.",
+    )
+
+
+def fix_the_luck(trash, luck, fail):
+    """Let the last player start, and put stand-ins in place of drawCard and playTurn.
+
+    Every turn now draws from the deck and discards that card. `luck` has a number for each turn: how many
+    of the player's slots turn face up. Returns a function that tells what each drawCard was given.
+    """
+    real_new_game, draws = trash.newGame, []
+
+    def newGame(*args, **kwargs):
+        game = real_new_game(*args, **kwargs)
+        game["current"] = game["nplayers"] - 1
+        return game
+
+    def drawCard(deck, discard, size, T, *args, **kwargs):
+        if not deck:
+            fail("drawCard was given an empty deck. Keep the given lines that refill it from the discards.")
+        if len(draws) > 30:
+            fail("The game does not end. Gap 4 takes one from the size of the round's winner.")
+        draws.append({"deck": list(deck), "discard": list(discard), "size": size, "slots": len(T)})
+        return deck.pop()
+
+    def playTurn(c, T, *args, **kwargs):
+        lucky = luck.pop(0) if luck else len(T)
+        for index, slot in enumerate(T[:lucky]):
+            T[index] = [True, slot[1]]
+        return c
+
+    trash.newGame, trash.drawCard, trash.playTurn = newGame, drawCard, playTurn
+    return lambda: draws
+
+
+def play_with_luck(trash, inside, nplayers, nrounds, luck):
+    get_draws = inside(fix_the_luck)(trash, list(luck), pytest.fail)
+    with suppress(SystemExit):
+        trash.play(nplayers, nrounds)
+    return get_draws()
+
+
+@item("play")
+def test_piles(trash, inside):
+    """Each round has a scrambled deck, each discard goes on its pile, and drawCard gets the table's size."""
+    draws = play_with_luck(trash, inside, 1, 3, luck=[0, 3, 2, 1])
+    assert len(draws) == 4, f"This game should call drawCard 4 times, not {len(draws)}."
+    assert draws[1]["discard"] == draws[0]["deck"][-1:], (
+        "Gap 2: the card that playTurn returned is not on the discard pile in the next turn."
+    )
+    assert not draws[2]["discard"], "Gap 1: round 2 did not start with an empty discard pile."
+    assert draws[2]["size"] == draws[2]["slots"], (
+        f"Gap 2: in round 2, drawCard got the size {draws[2]['size']} for {draws[2]['slots']} slots."
+    )
+    for draw in draws:
+        new_deck = sorted(draw["deck"], key=lambda card: (card[1], card[0]))
+        assert draw["deck"] != new_deck, "Gap 1: the deck is still in order. It was not scrambled."
+
+
+@item("play")
+def test_long_round(trash, inside):
+    """A round goes on after its deck of 11 cards has run out."""
+    draws = play_with_luck(trash, inside, 1, 1, luck=[0] * 12)
+    assert len(draws) == 13, f"The table was filled in turn 13, but the round had {len(draws)} turn(s)."
+
+
+@item("play")
+@pytest.mark.parametrize(
+    ("first_round", "final_scores", "winners"),
+    [([2], "1:3, 2:2", ["2"]), ([0, 1, 2], "1:2, 2:2", ["1", "2"])],
+)
+def test_three_rounds(trash, inside, console, first_round, final_scores, winners):
+    """With the luck fixed, Player2 starts and wins round 1, and Player1 wins the other two rounds."""
+    play_with_luck(trash, inside, 2, 2, luck=[*first_round, 0, 2, 1])
+    text = "\n".join(printed_lines(console))
+    for winner, starter in re.findall(r"(\d) wins the round.*?Round\d:.*?Player(\d) to", text, re.DOTALL):
+        assert starter == winner, f"Player{winner} won a round, but Player{starter} started the next one."
+    scores = re.findall(r"Current scores: (.*)", text)
+    assert scores and scores[-1] == final_scores, (
+        f"Gap 4 adds the labels of the face-down slots to the scores so far. They should end at "
+        f"{final_scores!r}, but they went {scores}."
+    )
+    named = sorted(set(re.findall(r"The winner is Player(\d)", text)))
+    assert named == winners, (
+        f"Gap 5: the totals are {final_scores}, and everyone with the lowest wins. There should be a "
+        f"winner's line for player {' and '.join(winners)}, not for {' and '.join(named) or 'nobody'}."
     )

@@ -99,7 +99,7 @@ def played(trash, inside, console, nplayers, nrounds, script=()):
     If the checks fail and the student's code raised an error, that error is the more useful to show.
     """
     longest = nplayers * (nrounds - 1) + 1
-    watcher = inside(install)(trash, list(script), longest)
+    read_events = inside(install)(trash, list(script), longest)
     error = None
     try:
         with suppress(SystemExit):  # a game may end with exit(); the referee notices if that was too soon
@@ -107,7 +107,7 @@ def played(trash, inside, console, nplayers, nrounds, script=()):
     except Exception as raised:
         error = raised
     try:
-        yield Game(nplayers, nrounds, watcher.events, console.read(), error)
+        yield Game(nplayers, nrounds, read_events(), console.read(), error)
     except AssertionError:
         if error is None:
             raise

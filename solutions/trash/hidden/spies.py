@@ -116,7 +116,7 @@ def on_turn(watch, call, c, T):
 
 
 def install(module, script, max_rounds):
-    """Start watching. The result's `events` are JSON texts, which are quick to make and to send back.
+    """Start watching. Returns a reader of the events, as JSON texts that are quick to make and to send back.
 
     `script` has `stack`'s last two arguments for each round. Later rounds keep their own shuffle.
     """
@@ -126,4 +126,5 @@ def install(module, script, max_rounds):
     spy_on(module, "dealTables", ("sizes", "deck"), partial(on_deal, watch))
     spy_on(module, "drawCard", ("deck", "discard", "size", "T"), partial(on_draw, watch))
     spy_on(module, "playTurn", ("c", "T"), partial(on_turn, watch))
-    return watch
+    # Feedback would show the reading of an attribute as a call of the student's, but not a call of this.
+    return lambda: watch.events
