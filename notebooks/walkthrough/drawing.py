@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # in a light theme and a dark one, even where it is stored in a notebook that has not been run.
 INK, BLUE, ORANGE, GREEN, PURPLE = "#777777", "#277cc2", "#c9560f", "#0c8a68", "#b555a3"
 GREY = "#77777799"
-RED_SUITS = "♥♦★▲✿"
+RED_SUITS = "♥♦"
 COURT = {"J": "♞", "Q": "♛", "K": "♚"}
 # For each number of pips: the heights of those in the two side columns, and of those in the middle.
 PIPS = {
@@ -34,12 +34,12 @@ NO_CARD = '<span class="dm-card dm-none" role="img" aria-label="no card"></span>
 
 
 @cache
-def card_face(rank: str, suit: str) -> str:
+def card_face(rank: str, suit: str, name: str) -> str:
     """The style sheet picks the full face, or a large index when the card is drawn small."""
     corner = f'<text x="{11 + 8 * len(rank)}" y="20" font-size="30">{rank}</text>'
     red = " dm-red" if suit in RED_SUITS else ""
     return (
-        f'<span class="dm-card{red}" role="img" aria-label="{rank}{suit}">'
+        f'<span class="dm-card{red}" role="img" aria-label="{name}">'
         f'<svg viewBox="0 0 100 140" aria-hidden="true"><g class="dm-full">{corner}{middle(rank, suit)}'
         f'<g transform="rotate(180 50 70)">{corner}</g></g>'
         f'<g class="dm-jumbo"><text x="50" y="42" font-size="60">{rank}</text>'
@@ -90,7 +90,7 @@ def new_plot(across: str, up: str, rows: int = 1) -> list["Axes"]:
         axes.spines[:].set_color(INK)
         axes.tick_params(colors=INK)
         axes.grid(axis="y", color=INK, alpha=0.25)
-        axes.xaxis.get_major_locator().set_params(integer=True)
+        axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
     plots[-1].set_xlabel(across)
     return plots
 

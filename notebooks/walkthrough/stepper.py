@@ -60,6 +60,7 @@ class Stepper(Generic[Scene]):
     """Moves through the run that `make(seed)` gives, and shows `view(step)` of one step at a time.
 
     A `make` that takes long returns None instead, and calls `show` when it is done.
+    A run with no luck in it has None for a `seed`, and no box for one.
     Changing one of `options` makes a new run. `jumps` gives the kind of step at which each jump stops.
     No button is ever disabled, because that would drop the keyboard's focus.
     """
@@ -68,16 +69,21 @@ class Stepper(Generic[Scene]):
         self,
         make: Callable[[int], Iterable[Step[Scene]] | None],
         view: Callable[[Step[Scene]], str],
-        seed: int,
+        seed: int | None,
         options: Sequence[widgets.Widget] = (),
         jumps: Mapping[str, str] | None = None,
     ) -> None:
         self.make, self.view = make, view
         self.steps: list[Step[Scene]] = []
+        # These are called when a run is opened or restarted, and after each step is drawn.
+        self.on_start: list[Callable[[], None]] = []
         self.after_drawing: list[Callable[[], None]] = []
+        # Set while a question waits at this index. No control shows a step beyond it.
+        self.held_at: int | None = None
         # Set if the run is made as it is played, so that its length tells nothing. It gives the next step.
         self.more: Callable[[], Step[Scene] | None] | None = None
-        self.seed = seed_box(seed)
+        self.seed = seed_box(seed or 0)
+        reveal(self.seed, seed is not None)
         self.slider = widgets.IntSlider(1, min=1, max=1, description="Step", readout=False)
         self.position = widgets.HTML().add_class("dm-position")
         self.screen = widgets.HTML().add_class("dm-screen")
@@ -87,7 +93,7 @@ class Stepper(Generic[Scene]):
         # The browser keeps time, so the kernel needs no thread and playing ends with the page.
         self.clock = widgets.Play(max=10**9, interval=MILLISECONDS_A_STEP, layout={"display": "none"})
         self.clock.observe(self.tick, "value")
-        self.slider.observe(lambda _: self.draw(), "value")
+        self.slider.observe(lambda _: self.moved(), "value")
         for option in (*options, self.seed):
             option.observe(lambda _: self.load(), "value")
         self.settings = row(*options, self.seed)
@@ -119,6 +125,8 @@ class Stepper(Generic[Scene]):
         """Opens a new run at its start, or where the student's code halted it."""
         self.set_playing(False)
         self.steps = list(steps)
+        for listener in self.on_start:
+            listener()
         self.slider.value, self.slider.max = 1, max(len(self.steps), 1)
         if self.steps and self.steps[-1].kind == "halt":
             self.go(len(self.steps) - 1)
@@ -138,11 +146,22 @@ class Stepper(Generic[Scene]):
         self.slider.max = max(len(self.steps), 1)
         self.slider.value = index + 1  # The slider keeps it in range, and redraws.
 
+    def moved(self) -> None:
+        if self.held_at is not None and self.index > self.held_at:
+            self.slider.value = self.held_at + 1
+            self.draw("Answer the question below first.")
+        else:
+            self.draw()
+
     def restart(self) -> None:
-        self.set_playing(False)
         if self.more:
             self.load()
+            return
+        self.set_playing(False)
+        for listener in self.on_start:
+            listener()
         self.go(0)
+        self.draw()
 
     def find(self, wanted: Callable[[Step[Scene]], bool]) -> bool:
         """Goes to the next step that is wanted, if there is one."""
@@ -168,15 +187,15 @@ class Stepper(Generic[Scene]):
         if self.clock.playing:
             before = self.index
             self.go(before + 1)
-            self.set_playing(self.index > before if self.more else self.has(self.index + 1))
+            self.set_playing(self.index > before and (self.more is not None or self.has(self.index + 1)))
 
-    def draw(self, notice: str = "") -> None:
+    def draw(self, notice: str = "", tone: str = "not-yet") -> None:
         if not self.steps:
             return
         step = self.step
         so_far = " so far" if self.more else ""
         self.position.value = f"{self.index + 1:,} of {len(self.steps):,}{so_far}"
-        notice = notice and f'<b class="dm-tag dm-not-yet" role="status">{escape(notice)}</b>'
+        notice = notice and f'<b class="dm-tag dm-{tone}" role="status">{escape(notice)}</b>'
         words = f'<pre class="dm-text">{escape(step.text)}</pre>' if step.text else ""
         words = side_by_side(step.findings[-1]) if step.kind == "halt" else words
         picture = "" if step.scene is None else f'<div class="dm-picture">{self.view(step)}</div>'

@@ -72,8 +72,10 @@ def main():
     from walkthrough.sudoku.lesson import Trials
     from walkthrough.trash.lesson import Trash
 
+    trash = Trash(8, 10)
+    trash.quiz.waits.value = False
     for name, lesson in {
-        "Trash, 8 players": Trash(8, 10),
+        "Trash, 8 players": trash,
         "Sudoku": Trials(),
         "Patjack, 26 seats": Patjack(26),
     }.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from walkthrough.patjack.rules import match
+from walkthrough.patjack.rules import card_name, match
 from walkthrough.sudoku.rules import broken, trials
 from walkthrough.trash.rules import game
 
@@ -60,18 +60,23 @@ def stubs_put_back(lab):
 
 def test_trash(lab, open_notebook):
     page = open_notebook("notebooks/trash.ipynb")
-    panel, steps = page.locator(".dm-trash"), game(2, 6, 86)
+    panel, steps = page.locator(".dm-trash"), game(2, 3, 3728)
     expect_step(panel, steps, 0)
-    assert labels(panel.locator(".dm-slot .dm-card")) == ["face-down card"] * 12
+    assert labels(panel.locator(".dm-slot .dm-card")) == ["face-down card"] * 6
 
-    button(panel, "Forward").press("Enter")
-    expect_step(panel, steps, 1)
-    card = steps[1].scene.hand
-    assert labels(panel.locator(".dm-hand .dm-card")) == [str(card)]
-    button(panel, str(card.number)).press("Space")
-    expect(panel.locator(".dm-reply")).to_contain_text(f"✓ Yes: {card} goes to slot {card.number}")
-    assert labels(panel.locator(".dm-active .dm-slot .dm-card"))[card.number - 1] == str(card)
+    panel.get_by_role("slider").press("ArrowRight")
+    expect(panel.locator(".dm-says")).to_contain_text("Answer the question below first.")
+    expect(panel.get_by_role("slider")).to_have_attribute("aria-valuenow", "1.0")
+    button(panel, "Discard").press("Enter")
+    expect(panel.locator(".dm-reply")).to_contain_text("The discard pile is empty.")
+    button(panel, "Deck").press("Enter")
+    expect(panel.locator(".dm-quiz")).to_contain_text("Where does D3 go?")
+    assert labels(panel.locator(".dm-hand .dm-card")) == ["D3"]
+    button(panel, "3").press("Space")
+    expect(panel.locator(".dm-says")).to_have_text(f"✓ Yes{steps[2].says}")
+    assert labels(panel.locator(".dm-active .dm-slot .dm-card"))[2] == "D3"
 
+    panel.get_by_label("Wait for my answer").press("Space")
     panel.get_by_role("slider").press("ArrowRight")
     expect_step(panel, steps, 3)
     button(panel, "Back").press("Enter")
@@ -79,10 +84,10 @@ def test_trash(lab, open_notebook):
     page.keyboard.press("Tab")
     expect(button(panel, "Play")).to_be_focused()
     button(panel, "Next turn").click()
-    expect_step(panel, steps, 6)
+    expect_step(panel, steps, 5)
     button(panel, "Next round").click()
     expect(panel.locator(".dm-title")).to_have_text("Round 2")
-    expect(panel.locator(".dm-slot")).to_have_count(11)
+    expect(panel.locator(".dm-slot")).to_have_count(5)
     button(panel, "Restart").click()
     expect_step(panel, steps, 0)
     button(panel, "Play").click()
@@ -98,9 +103,17 @@ def test_trash(lab, open_notebook):
     expect(panel.locator(".dm-slot")).to_have_count(80)
     expect_to_fit(page, panel)
 
+    guess = page.locator(".dm-guess", has_text="six orders")
+    expect(guess).to_be_visible()
+    assert "To see why" not in page.content()
+    button(guess, "Yes").click()
+    button(guess, "All runs").click()
+    expect(guess.locator(".dm-order .dm-title")).to_have_text(list("455544"))
+    expect_to_fit(page, guess)
+
     mine, check = page.locator(".dm-mine"), page.locator(".deckmark")
     button(mine, "Run my code").click()
-    expect(mine.locator(".dm-status-line")).to_contain_text("○ Not yet")
+    expect(mine.locator(".dm-status-line")).to_contain_text("Write createDeck next")
     expect_to_fit(page, mine)
     hand_in(lab, "trash", "def playTurn(c, T):\n    for _ in iter(int, 1): pass\n")
     button(mine, "Run my code").click()
@@ -115,7 +128,7 @@ def test_trash(lab, open_notebook):
     expect_to_fit(page, mine)
     hand_in(lab, "trash")
     button(mine, "Run my code").click()
-    expect(mine.locator(".dm-status-line")).to_contain_text("✓ Your code kept to the rules")
+    expect(mine.locator(".dm-status-line")).to_contain_text("✓ All public tests pass")
     button(check, "Check my work").click()
     expect(check.locator(".dk-item .good")).to_have_text(["passed"] * 12)
 
@@ -140,6 +153,8 @@ def test_sudoku(lab, open_notebook):
     hand_in(lab, "sudoku", "Sudoku.VerifySolution = lambda self: False")
     experiment, mine = page.locator(".dm-experiment"), page.locator(".dm-mine")
     button(experiment, "Search").click()
+    expect(experiment).to_contain_text("Guess first.")
+    enter(experiment, "Your guess", 5000)
     expect(experiment).to_contain_text("Found 25 solutions")
     expect(experiment.get_by_alt_text("beside your ExpectedTrials()")).to_be_visible()
     expect_to_fit(page, experiment)
@@ -160,9 +175,18 @@ def test_sudoku(lab, open_notebook):
 
 def test_patjack(lab, open_notebook):
     page = open_notebook("notebooks/patjack.ipynb")
+    ring = page.locator(".dm-ring")
+    button(ring, "Go on").click()
+    expect(ring.locator("mark")).to_contain_text("ant = PlayerNode")
+    button(ring, "Go on").click()
+    button(ring, "ant.Next = ant").click()
+    expect(ring.locator("mark")).to_have_text("ant.Next = ant")
+    assert labels(ring.locator(".dm-lit")) == ["ant.Next is ant"]
+    expect_to_fit(page, ring)
+
     panel, steps = page.locator(".dm-patjack"), match(5, 1)
     kinds = [step.kind for step in steps]
-    hidden = [seat.cards[1] for seat in steps[kinds.index("reveal")].scene.seats]
+    hidden = [card_name(seat.cards[1]) for seat in steps[kinds.index("reveal")].scene.seats]
     button(panel, "Next reveal").click()
     expect_step(panel, steps, kinds.index("reveal"))
     assert labels(panel.locator(".dm-plate .dm-card"))[1::2] == hidden
@@ -173,6 +197,7 @@ def test_patjack(lab, open_notebook):
     button(panel, "Next bust").click()
     expect_step(panel, steps, kinds.index("unlink"))
     assert labels(panel.locator(".dm-arrow.dm-lit")) == ["Crow's Next is Eel"]
+    expect(panel.locator(".dm-lines")).to_contain_text("crow.Next = eel")
     expect(panel.locator(".dm-arrow")).to_have_count(4)
     button(panel, "Plot the money so far").click()
     expect(panel.get_by_alt_text("Deer is bust after 13")).to_be_visible()
@@ -184,12 +209,12 @@ def test_patjack(lab, open_notebook):
     panel.get_by_label("Take a seat").press("Space")
     enter(panel, "Name", "<u>$x$</u>")
     expect(panel.locator(".dm-plate .dm-name").first).to_contain_text("<u>$x$</u>")
-    button(panel, "Bet").click()
+    button(panel, "Go on").click()
     expect(panel.locator(".dm-reply")).to_contain_text("Your turn")
     enter(panel, "Your bet", 15)
     expect(panel.locator(".dm-reply")).to_contain_text("bets go up in steps of $10")
     enter(panel, "Your bet", 30)
-    expect(panel.locator(".dm-says")).to_contain_text("<u>$x$</u> bets $30")
+    expect(panel.locator(".dm-reply")).to_contain_text(re.compile(r"You (won \$30|lost \$30|stood pat)"))
     expect_to_fit(page, panel)
 
     hand_in(lab, "patjack", "Patjack.RemoveBusted = lambda self: None")

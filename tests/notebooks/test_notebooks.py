@@ -10,7 +10,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from walkthrough.trash.rules import game
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -92,12 +91,3 @@ def test_gives_nothing_away(path):
     imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     assert not [module for module in imported if re.match(r"solutions|autograder\.", module)]
-
-
-def test_the_cells_above_the_trash_quiz_do_not_print_its_answers():
-    cells = [cell for cell in without_pictures(LESSONS[0]).cells if cell.cell_type == "code"]
-    quiz = next(at for at, cell in enumerate(cells) if cell.source.startswith("Trash("))
-    printed = "".join(output.get("text", "") for cell in cells[:quiz] for output in cell.outputs)
-    answers = [step.says for step in eval(cells[quiz].source, {"Trash": game}) if step.kind != "deal"]
-    assert "picks up" in printed
-    assert [says for says in answers[:20] if says in printed] == []

@@ -7,6 +7,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from walkthrough.patjack import lines, lines_view
 from walkthrough.patjack import rules as patjack
 from walkthrough.patjack.view import view as patjack_view
 from walkthrough.sudoku import rules as sudoku
@@ -152,11 +153,51 @@ def test_patjack_refuses_the_bets_that_the_reference_refuses():
 def test_patjack_draws_no_hidden_card_before_the_reveal():
     steps = patjack.match(26, 1)
     reveal = next(index for index, step in enumerate(steps) if step.kind == "reveal")
-    hidden = [seat.cards[1] for seat in steps[reveal].scene.seats]
+    hidden = [patjack.card_name(seat.cards[1]) for seat in steps[reveal].scene.seats]
     for index, step in enumerate(steps[: reveal + 1]):
         page = patjack_view(step) + step.says
         assert [card in page for card in hidden] == [index == reveal] * 26
         assert ("dm-total" in page) == (index == reveal)
+
+
+def test_cards_are_written_as_the_references_write_them():
+    display = reference("trash")["displayCard"]
+    cards = trash.pack(8, 10)
+    assert list(map(str, cards)) == list(map(display, their_pile(cards)))
+    assert {card.suit for card in cards} == set("ABCDEFGHIJ")
+    module = reference("patjack")
+    names = [str(module["Card"](suit, rank)) for suit in module["SuitType"] for rank in module["RankType"]]
+    assert list(map(patjack.card_name, patjack.PACK)) == names
+
+
+def test_the_lines_of_a_match_make_its_ring():
+    module, most_lines = reference("patjack"), 0
+    for players, seed in [(2, 1), (5, 1), (5, 2), (26, 1)]:
+        table = module["Patjack"]()
+        names = {"game": table}
+        for name in patjack.NAMES[:players]:
+            table.AddPlayer(name)
+        node = table.firstPlayer
+        for name in patjack.NAMES[:players]:
+            names[name.lower()], node = node, node.Next
+        for step in patjack.match(players, seed):
+            exec("\n".join(step.scene.lines), names)
+            ring = [step.scene.seats[at].name for at in step.scene.ring]
+            assert [player.name for player in seated(table)] == ring
+            assert names[ring[-1].lower()].Next is table.firstPlayer
+            assert bool(step.scene.lines) == (step.kind in ("sit", "unlink"))
+            most_lines = max(most_lines, len(step.scene.lines))
+    assert most_lines == 3, "No first player left."
+
+
+def test_the_ring_that_is_drawn_line_by_line_is_what_python_makes_of_those_lines():
+    names = dict(reference("patjack"))
+    for step in lines.steps():
+        exec(step.scene[-1].code, names)
+        drawn = re.findall(r'aria-label="(\S+) is (\S+)"', lines_view.view(step))
+        assert len(drawn) == 2 + len(names.keys() & set(lines.NODES))
+        assert [eval(name, names) for name, _ in drawn] == [eval(value, names) for _, value in drawn]
+    assert [player.name for player in seated(names["game"])] == ["Crow"]
 
 
 def test_patjack_leaves_a_match_that_goes_on(monkeypatch):

@@ -4,7 +4,6 @@ from itertools import islice, permutations, product
 
 import numpy as np
 import pytest
-from walkthrough.sudoku.plots import band
 from walkthrough.sudoku.search import BATCH, batches, search, solutions_in, unpack
 
 
@@ -50,10 +49,3 @@ def test_a_reported_solution_is_the_grid_drawn_at_that_count():
     assert progress.tried == (number + 1) * BATCH
     assert unpack(next(islice(batches(1), number, None))[:, position]) == grid
     assert plain(grid)
-
-
-@pytest.mark.parametrize("count", [1, 3, 25, 400])
-def test_the_band_holds_the_true_mean_nineteen_times_in_twenty(count):
-    averages = np.random.default_rng(0).geometric(1e-6, (10_000, count)).mean(axis=1)
-    lows, highs = band(averages, count)
-    assert np.mean((lows <= 1e6) & (highs >= 1e6)) == pytest.approx(0.95, abs=0.016)

@@ -22,8 +22,14 @@ def press(box, label):
     button.click()
 
 
+def watched(*size):
+    lesson = Trash(*size)
+    lesson.quiz.waits.value = False
+    return lesson
+
+
 def test_stepping_stays_inside_the_run():
-    stepper = Trash().stepper
+    stepper = watched().stepper
     press(stepper.controls, "Back")
     assert stepper.index == 0
     stepper.go(10**6)
@@ -32,7 +38,7 @@ def test_stepping_stays_inside_the_run():
 
 
 def test_a_shorter_game_opens_at_its_start():
-    stepper = Trash(8, 10).stepper
+    stepper = watched(8, 10).stepper
     stepper.go(3000)
     stepper.settings.children[1].value = 1
     assert stepper.position.value == f"1 of {len(stepper.steps)}"
@@ -40,7 +46,7 @@ def test_a_shorter_game_opens_at_its_start():
 
 
 def test_playing_ends_with_the_run_and_ignores_a_late_tick():
-    stepper = Trash().stepper
+    stepper = watched().stepper
     stepper.go(len(stepper.steps) - 2)
     press(stepper.controls, "Play")
     stepper.clock.value += 1
@@ -48,18 +54,6 @@ def test_playing_ends_with_the_run_and_ignores_a_late_tick():
     stepper.restart()
     stepper.clock.value += 1
     assert stepper.index == 0
-
-
-def test_the_quiz_judges_each_answer():
-    lesson = Trash(2, 6, 86)
-    press(lesson.quiz.box, "1")
-    assert "No card is in hand" in lesson.quiz.reply.value
-    lesson.stepper.go(1)
-    press(lesson.quiz.box, str(lesson.stepper.step.scene.hand.number))
-    assert "✓ Yes" in lesson.quiz.reply.value
-    press(lesson.quiz.box, "Discard")
-    assert "✗ No" in lesson.quiz.reply.value
-    assert "1 of 2 right" in lesson.quiz.reply.value
 
 
 def test_the_editor_refuses_what_is_not_a_grid():
@@ -70,7 +64,7 @@ def test_the_editor_refuses_what_is_not_a_grid():
 def seated(name="", players=3, seed=1):
     lesson = Patjack(players, seed)
     lesson.name.value, lesson.seated.value = name, True
-    lesson.bet()  # The first press goes to the guest's turn.
+    lesson.act()  # The first press goes to the guest's turn.
     return lesson
 
 
@@ -91,27 +85,75 @@ def seated(name="", players=3, seed=1):
 def test_a_bad_bet_gets_its_reason(typed, reason):
     lesson = seated()
     lesson.amount.value = typed
-    lesson.bet()
+    lesson.act()
     assert reason in lesson.reply.value
     assert lesson.stepper.steps[-1].scene.game == 1
 
 
-def test_a_guest_can_go_all_in_until_the_match_ends():
+def all_in(lesson):
+    """Plays to the end with the guest's one button. Yields their money before each bet, once it is made."""
+    while lesson.action.description != "Play again":
+        money, betting = lesson.stepper.step.scene.seats[0].money, lesson.waiting()
+        lesson.amount.value = f" ${money} "
+        lesson.action.click()
+        if betting:
+            yield money
+
+
+def test_a_guest_is_told_what_each_bet_won():
+    results = set()
+    for seed in range(12):
+        lesson = seated(players=2, seed=seed)
+        for before in all_in(lesson):
+            guest, other = lesson.stepper.step.scene.seats
+            result = {2 * before: f"won ${before}", before: "stood pat", 0: f"lost ${before}"}[guest.money]
+            assert f"You {result}." in lesson.reply.value
+            assert f"was {guest.total}, against Ant&#x27;s {other.total}." in lesson.reply.value
+            results.add(result.split()[0])
+        assert "You are bust" in lesson.reply.value
+    assert results == {"won", "lost", "stood"}
+
+
+def test_the_last_player_left_is_told_so():
+    lesson = seated(players=2, seed=3)
+    while lesson.action.description != "Play again":
+        lesson.act()
+    money = lesson.stepper.step.scene.seats[0].money
+    assert f"You won the match, with ${money}." in lesson.reply.value
+
+
+def test_the_result_is_still_there_at_the_next_bet_but_not_before_the_reveal():
     lesson = seated()
-    while (last := lesson.stepper.step).kind == "ask":
-        lesson.amount.value = f" ${last.scene.seats[0].money} "
-        lesson.bet()
-        assert lesson.stepper.step.scene.seats[0].bet == last.scene.seats[0].money
-        lesson.bet()
-    lesson.bet()
-    assert "no more bets" in lesson.reply.value
+    lesson.act()
+    result = re.search(r"<b>You (.*?)</b>", lesson.reply.value)[1]
+    lesson.act()
+    assert f"In the last game you {result}" in lesson.reply.value
+    lesson.stepper.go(3)
+    assert lesson.reply.value == ""
+
+
+def test_a_guest_is_never_dealt_a_game_that_they_have_seen():
+    def first_cards(steps):
+        return tuple(seat.cards for seat in steps[1].scene.seats)
+
+    lesson = Patjack(5, 1)
+    deals = [first_cards(lesson.stepper.steps)]
+    for start_again in (
+        lambda: setattr(lesson.seated, "value", True),
+        lambda: press(lesson.stepper.controls, "Restart"),
+        lambda: setattr(lesson.name, "value", "Owl"),
+    ):
+        start_again()
+        lesson.act()
+        deals.append(first_cards(lesson.stepper.steps))
+    assert len(set(deals)) == 4
 
 
 @pytest.mark.parametrize("name", ['<img src=x>"', r"_$\nope$", "王芳", "Bear"])
 @pytest.mark.filterwarnings("error")
 def test_a_name_stays_text(name):
     lesson = seated(name)
-    lesson.bet()
+    lesson.act()
     lesson.draw_plot()
     assert [seat.name for seat in lesson.stepper.step.scene.seats].count(name) == 1
     for page in (lesson.plot.value, *map(patjack_view, lesson.stepper.steps)):
@@ -119,31 +161,26 @@ def test_a_name_stays_text(name):
         assert "<img src=x" not in page
 
 
-def test_restart_lets_a_bust_guest_play_again():
+def test_a_bust_guest_can_play_again():
     lesson = seated()
-    while lesson.waiting():
-        lesson.amount.value = str(lesson.stepper.step.scene.seats[0].money)
-        lesson.bet()
-        lesson.bet()
+    list(all_in(lesson))
     assert lesson.stepper.step.says.startswith("Guest has $0")
-    press(lesson.stepper.controls, "Restart")
-    lesson.bet()
-    lesson.amount.value = "20"
-    lesson.bet()
-    assert lesson.stepper.step.says.startswith("Guest bets $20 out of $100")
+    lesson.act()
+    lesson.act()
+    assert lesson.waiting()
+    assert lesson.stepper.step.scene.seats[0].money == 100
 
 
 def test_the_step_count_is_the_same_whatever_the_hidden_cards():
     positions, outcomes = set(), set()
     for seed in range(12):
         lesson = seated(seed=seed)
-        lesson.amount.value = "100"
-        lesson.bet()
         positions.add((lesson.stepper.position.value, lesson.stepper.slider.max))
-        press(lesson.stepper.controls, "Next game")
+        lesson.amount.value = "100"
+        lesson.act()
         outcomes.add(lesson.stepper.step.scene.seats[0].money)
     assert outcomes == {0, 100, 200}
-    assert positions == {("4 of 4 so far", 4)}
+    assert positions == {("3 of 3 so far", 3)}
 
 
 def test_playing_waits_at_the_guests_turn():
@@ -167,7 +204,7 @@ def test_next_record_says_when_there_is_none():
 
 
 def test_the_size_box_says_what_it_sets():
-    stepper = Trash().stepper
+    stepper = watched().stepper
     [box] = [each for each in stepper.settings.children if each.description == "Starting slots"]
     box.value = 7
     assert [len(layout.cards) for layout in stepper.step.scene.layouts] == [7, 7]

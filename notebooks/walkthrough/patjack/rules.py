@@ -14,9 +14,18 @@ NAMES = (
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 POINTS = dict(zip(RANKS, [*range(1, 11), 10, 10, 10], strict=True))
 PACK = [rank + suit for suit in "♣♦♥♠" for rank in RANKS]
+RANK_NAMES = (
+    "Ace", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten", "Jack", "Queen", "King",
+)  # fmt: skip
+SUIT_NAMES = {"♣": "Clubs", "♦": "Diamonds", "♥": "Hearts", "♠": "Spades"}
 STAKE, CHIP = 100, 10
 # Nothing in the rules makes a match end, so the lesson leaves one that goes on this long.
 MOST_GAMES = 500
+
+
+def card_name(card: str) -> str:
+    """A card as the handout writes it: "Q♥" is the Queen of Hearts."""
+    return f"{RANK_NAMES[RANKS.index(card[:-1])]} of {SUIT_NAMES[card[-1]]}"
 
 
 class Seat(NamedTuple):
@@ -39,6 +48,8 @@ class Scene(NamedTuple):
     game: int = 0
     # The seat that this step is about.
     focus: int | None = None
+    # The assignments that have just changed the ring, with each node named for its player.
+    lines: tuple[str, ...] = ()
 
     def beside(self, seat: int) -> tuple[int, int]:
         """The seats before and after this one."""
@@ -46,9 +57,8 @@ class Scene(NamedTuple):
         return self.ring[place - 1], self.ring[(place + 1) % len(self.ring)]
 
     def changed(self, seats: dict[int, Seat], focus: int | None = None) -> "Scene":
-        return self._replace(
-            seats=tuple(seats.get(at, seat) for at, seat in enumerate(self.seats)), focus=focus
-        )
+        everyone = tuple(seats.get(at, seat) for at, seat in enumerate(self.seats))
+        return self._replace(seats=everyone, focus=focus, lines=())
 
 
 Steps = Generator[Step[Scene], None, Scene]
@@ -101,9 +111,11 @@ def match(players: int = 4, seed: int = 1) -> list[Step[Scene]]:
 def unfold(names: Sequence[str], house: House) -> Iterator[Step[Scene]]:
     scene = empty_table(names)
     says = f"{len(names)} players sit down with ${STAKE} each, and the last one's Next closes the ring."
-    yield Step("sit", says, scene)
+    nodes = ["guest" if at == house.guest else name.lower() for at, name in enumerate(names)]
+    yield Step("sit", says, scene._replace(lines=(f"{nodes[-1]}.Next = {nodes[0]}",)))
     while len(scene.ring) > 1 and scene.game < MOST_GAMES:
         scene = yield from one_game(scene._replace(game=scene.game + 1), house)
+        scene = yield from clear_up(scene, nodes)
     left, games = scene.seats[scene.ring[0]], counted(scene.game, "game")
     if len(scene.ring) == 1:
         says = f"{left.name} wins with ${left.money} after {games}, as the only player left in the ring."
@@ -119,7 +131,7 @@ def one_game(scene: Scene, house: House) -> Steps:
     for at in scene.ring:
         seat = scene.seats[at]
         if at == house.guest:
-            says = f"It is {seat.name}'s turn to bet, with {seat.cards[0]} showing and ${seat.money} in hand."
+            says = f"It is {seat.name}'s turn to bet, with the {card_name(seat.cards[0])} and ${seat.money}."
             yield Step("ask", says, scene._replace(focus=at))
         bet = house.bet(scene, at)
         scene = scene.changed({at: seat._replace(bet=bet)}, at)
@@ -130,7 +142,7 @@ def one_game(scene: Scene, house: House) -> Steps:
         yield (step := compare(scene, at))
         scene = step.scene
     yield (step := settle(scene))
-    return (yield from clear_up(step.scene))
+    return step.scene
 
 
 def standing(total: int, other: int) -> str:
@@ -163,14 +175,24 @@ def settle(scene: Scene) -> Step[Scene]:
     return Step("settle", says if paid or taken else "Everyone stands pat, so no money moves.", scene)
 
 
-def clear_up(scene: Scene) -> Steps:
+def unlink(scene: Scene, at: int, nodes: Sequence[str]) -> Step[Scene]:
+    before, after = scene.beside(at)
+    leaver, behind, ahead = (scene.seats[seat].name for seat in (at, before, after))
+    ring = tuple(other for other in scene.ring if other != at)
+    says = f"{leaver} has $0 and is unlinked: {behind}'s Next now points to {ahead}"
+    lines = [f"{nodes[before]}.Next = {nodes[after]}"]
+    if at == scene.ring[0]:
+        says += ", who becomes the first player"
+        lines.append(f"game.firstPlayer = {nodes[after]}")
+    lines.append(f"game.numPlayers = {len(ring)}")
+    return Step("unlink", says + ".", scene._replace(ring=ring, focus=at, lines=tuple(lines)))
+
+
+def clear_up(scene: Scene, nodes: Sequence[str]) -> Steps:
     for at in [at for at in scene.ring if not scene.seats[at].money]:
-        before, after = (scene.seats[other].name for other in scene.beside(at))
-        first = ", who becomes the first player" if at == scene.ring[0] else ""
-        says = f"{scene.seats[at].name} has $0 and is unlinked: {before}'s Next now points to {after}{first}."
-        scene = scene._replace(ring=tuple(other for other in scene.ring if other != at), focus=at)
-        yield Step("unlink", says, scene)
-    scene = scene._replace(seats=tuple(Seat(seat.name, seat.money) for seat in scene.seats), focus=None)
+        yield (step := unlink(scene, at, nodes))
+        scene = step.scene
+    scene = scene.changed({at: Seat(seat.name, seat.money) for at, seat in enumerate(scene.seats)})
     yield Step(
         "over", f"Game {scene.game} is over, with {counted(len(scene.ring), 'player')} in the ring.", scene
     )

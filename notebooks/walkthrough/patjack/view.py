@@ -4,7 +4,7 @@ from html import escape
 
 from walkthrough.drawing import BACK, NO_CARD, card_face
 from walkthrough.patjack.ring import HIGH, NODE, WIDE, along, arrow, outwards, share_of
-from walkthrough.patjack.rules import Scene, Seat
+from walkthrough.patjack.rules import Scene, Seat, card_name
 from walkthrough.steps import Step, counted
 
 OUTCOMES = {"wins": "▲ +${}", "loses": "▼ −${}", "stands pat": "= pat"}
@@ -30,10 +30,11 @@ def ring(step: Step[Scene]) -> str:
         passes_focus = scene.focus is not None and 0 < (scene.focus - at) % seats < (
             (after - at) % seats or seats
         )
-        lit = passes_focus if step.kind == "unlink" else step.kind == "compare" and scene.focus in (at, after)
+        lit = {"sit": after == 0, "unlink": passes_focus, "compare": scene.focus in (at, after)}
+        classes = "dm-arrow dm-lit" if lit.get(step.kind) else "dm-arrow"
         label = escape(f"{scene.seats[at].name}'s Next is {scene.seats[after].name}")
         line = arrow(at, after, seats)
-        drawn.append(f'<g class="dm-arrow{" dm-lit" * lit}" role="img" aria-label="{label}">{line}</g>')
+        drawn.append(f'<g class="{classes}" role="img" aria-label="{label}">{line}</g>')
     for at in range(seats):
         x, y = along(share_of(at, seats))
         first = f'<circle class="dm-first" r="{NODE + 4}"/>' if at == scene.ring[0] else ""
@@ -51,7 +52,7 @@ def state(scene: Scene, at: int) -> str:
 
 
 def cards(seat: Seat) -> str:
-    shown = [card_face(card[:-1], card[-1]) for card in seat.cards]
+    shown = [card_face(card[:-1], card[-1], card_name(card)) for card in seat.cards]
     return f'<div class="dm-pair">{"".join([*shown, BACK][:2]) if shown else NO_CARD * 2}</div>'
 
 
@@ -81,7 +82,7 @@ def centre(step: Step[Scene]) -> str:
 
 
 def close_up(step: Step[Scene]) -> str:
-    """The hands that this step is about, large enough for the back of the room."""
+    """The hands or the lines that this step is about, large enough for the back of the room."""
     scene = step.scene
 
     def hand(at: int) -> str:
@@ -94,11 +95,13 @@ def close_up(step: Step[Scene]) -> str:
         gap = scene.seats[left].total - scene.seats[right].total
         return f'<span class="dm-sign">{"&gt;" if gap > 0 else "&lt;" if gap < 0 else "="}</span>'
 
-    if scene.focus is None or step.kind == "unlink":
+    if scene.lines:
+        return '<pre class="dm-lines">' + escape("\n".join(scene.lines)) + "</pre>"
+    if scene.focus is None:
         return ""
     if step.kind == "end":
         return f'<span class="dm-sign dm-name dm-winner">★ {escape(scene.seats[scene.focus].name)}</span>'
-    if step.kind != "compare":
+    if step.kind not in ("compare", "settle"):
         return hand(scene.focus)
     before, after = scene.beside(scene.focus)
     return (

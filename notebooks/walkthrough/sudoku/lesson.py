@@ -11,7 +11,6 @@ from walkthrough.stepper import Panel, Stepper, button, row
 from walkthrough.sudoku.mine import SudokuExaminer
 from walkthrough.sudoku.rules import DIGITS, EXAMPLE, HOMES, Grid, strays, trials, verdict
 from walkthrough.sudoku.view import draw_grid, view
-from walkthrough.sudoku.whole_search import FiguresExaminer, SearchExaminer
 
 
 class Trials(Panel):
@@ -54,6 +53,6 @@ class Editor(Panel):
 
 
 def run_my_code(path: str | Path | None = None) -> RunMyCode:
-    chapters: list[Chapter] = [SudokuExaminer, FiguresExaminer, SearchExaminer]
-    jumps = {"Next tricky one": "tricky", "Next function": "chapter"}
+    chapters: list[Chapter] = [SudokuExaminer]
+    jumps = {"Next tricky one": "tricky"}
     return RunMyCode("sudoku", path, lambda: chapters, view, jumps=jumps)

@@ -8,7 +8,7 @@ from walkthrough.steps import Step, counted, listed
 
 T = TypeVar("T")
 
-SUITS = "♠♥♣♦●★■▲✚✿"
+SUITS = "ABCDEFGHIJ"
 MOST_PLAYERS, MOST_ROUNDS = len(SUITS) - 2, 10
 
 
@@ -17,7 +17,7 @@ class Card(NamedTuple):
     number: int
 
     def __repr__(self) -> str:
-        return f"{self.number}{self.suit}"
+        return f"{self.suit}{self.number}"
 
 
 Pile = tuple[Card, ...]
@@ -136,12 +136,19 @@ def one_turn(scene: Scene) -> Steps:
     return step.scene
 
 
+def misfit(card: Card, layout: Layout) -> str:
+    """Why a card does not fit a table, or nothing if it does."""
+    if card.number > len(layout.cards):
+        return f"there is no slot {card.number}"
+    return "" if card.number in layout.hidden else f"slot {card.number} is already face up"
+
+
 def draw(scene: Scene) -> Step[Scene]:
     offer = scene.discards[-1] if scene.discards else None
-    if offer and offer.number in scene.layout.hidden:
-        says = f"{scene.who} takes {offer} from the discard pile, because it can be placed."
+    if offer and not misfit(offer, scene.layout):
+        says = f"{scene.who} takes {offer} from the discard pile, because it fits."
         return Step("draw", says, scene._replace(hand=offer, discards=scene.discards[:-1]))
-    why = f"the discarded {offer} cannot be placed" if offer else "the discard pile is empty"
+    why = f"the discarded {offer} does not fit" if offer else "the discard pile is empty"
     says = f"{scene.who} draws {scene.deck[-1]} from the deck, because {why}."
     return Step("draw", says, scene._replace(hand=scene.deck[-1], deck=scene.deck[:-1]))
 
@@ -149,8 +156,7 @@ def draw(scene: Scene) -> Step[Scene]:
 def use(scene: Scene, card: Card) -> Step[Scene]:
     """Places the card in hand, or discards it."""
     (cards, hidden), label = scene.layout, card.number
-    if label not in hidden:
-        why = f"there is no slot {label}" if label > len(cards) else f"slot {label} is already face up"
+    if why := misfit(card, scene.layout):
         scene = scene._replace(hand=None, filled=None, discards=(*scene.discards, card))
         return Step("discard", f"{scene.who} discards {card}, because {why}.", scene)
     layouts = swapped(scene.layouts, scene.player, Layout(swapped(cards, label - 1, card), hidden - {label}))

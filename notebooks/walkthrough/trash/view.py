@@ -1,14 +1,16 @@
 """Draws one step of Trash."""
 
-from walkthrough.drawing import BACK, NO_CARD, card_face
+from walkthrough.drawing import BACK, NO_CARD
 from walkthrough.steps import Step
-from walkthrough.trash.rules import Card, Scene
+from walkthrough.trash.rules import SUITS, Card, Layout, Scene
+
+LONGEST_ROW = 5
 
 
 def view(step: Step[Scene]) -> str:
     scene = step.scene
     count = len(scene.layouts)
-    across = max(((len(layout.cards) + 1) // 2 for layout in scene.layouts), default=1)
+    across = max(map(columns, scene.layouts), default=1)
     crowd = "dm-one" if count == 1 else "dm-few" if count <= 2 else "dm-many"
     tables = "".join(table(step, seat) for seat in range(count))
     return (
@@ -17,8 +19,22 @@ def view(step: Step[Scene]) -> str:
     )
 
 
+def columns(layout: Layout) -> int:
+    """A table is one row, as in the handout, unless it is too long for that."""
+    slots = len(layout.cards)
+    return slots if slots <= LONGEST_ROW else (slots + 1) // 2
+
+
 def face(card: Card | None) -> str:
-    return card_face(str(card.number), card.suit) if card else NO_CARD
+    """A card bears its name as the handout writes it, and the colour of its suit."""
+    if card is None:
+        return NO_CARD
+    size = 54 if card.number < 10 else 40
+    return (
+        f'<span class="dm-card dm-suit-{SUITS.find(card.suit) % 4}" role="img" aria-label="{card}">'
+        '<svg viewBox="0 0 100 140" aria-hidden="true"><rect x="6" y="6" width="88" height="128" rx="5"/>'
+        f'<text x="50" y="70" font-size="{size}">{card}</text></svg></span>'
+    )
 
 
 def captioned(classes: str, card: str, caption: str) -> str:
@@ -48,16 +64,18 @@ def table(step: Step[Scene], seat: int) -> str:
     active = scene.scores[seat] == min(scene.scores) if over else seat == scene.player
     slots = "".join(
         captioned(
-            "dm-slot" + " dm-new" * (active and label == scene.filled),
+            "dm-slot dm-new" if active and label == scene.filled else "dm-slot",
             BACK if label in hidden else face(card),
             str(label),
         )
         for label, card in enumerate(cards, 1)
     )
-    marker = ("★ " if over else "▶ ") * active
+    classes, marker = "dm-table", ""
+    if active:
+        classes, marker = "dm-table dm-active", "★ " if over else "▶ "
     added = f" (+{sum(hidden)})" if step.kind == "score" and hidden else ""
     return (
-        f'<div class="dm-table{" dm-active" * active}"><div class="dm-head"><b>{marker}Player {seat + 1}</b>'
+        f'<div class="{classes}"><div class="dm-head"><b>{marker}Player {seat + 1}</b>'
         f'<span class="dm-score">Score {scene.scores[seat]}{added}</span></div>'
-        f'<div class="dm-slots" style="--columns:{(len(cards) + 1) // 2}">{slots}</div></div>'
+        f'<div class="dm-slots" style="--columns:{columns(scene.layouts[seat])}">{slots}</div></div>'
     )
