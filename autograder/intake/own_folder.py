@@ -131,15 +131,41 @@ def _nearby(course: Course, parts: list[Part]) -> Submission:
                 "Change to the folder that holds your work, or add its path to the command."
             )
     copies = [(part, _copies(course, part) or [part.public]) for part in parts]
-    files = [file for part, folders in copies for file in _work_in(folders[0], part)]
+    files: list[Path] = []
+    unread: list[Path] = []
+    for part, folders in copies:
+        usual = _work_in(folders[0], part)
+        notebooks = _own_notebooks(course, part, usual)
+        # A notebook may be only for trying things out, so it never displaces work in the usual file.
+        if notebooks and not find_work(_read(course.root, usual, [part]), part).is_begun:
+            files += [*usual, *notebooks]
+        else:
+            files += usual
+            unread += notebooks
     found = _read(Path(commonpath([course.root, *(file.parent for file in files)])), files, parts)
-    notes = [
-        Note(text=f"{_shown(course, other, part)} has different work in it, and is not read. Keep one copy.")
+    names = [
+        _shown(course, other, part)
         for part, (first, *others) in copies
         for other in others
         if _digest_in(other, part) != _digest_in(first, part)
     ]
+    names += [file.name for file in unread if file not in files]
+    notes = [
+        Note(text=f"{name} has different work in it, and is not read. Keep one copy.")
+        for name in dict.fromkeys(names)
+    ]
     return replace(found, notes=(*found.notes, *notes))
+
+
+def _own_notebooks(course: Course, part: Part, usual: list[Path]) -> list[Path]:
+    """Give the other notebooks at the top of a handout that have work for this part, under any name."""
+    notebooks = [
+        file for file in _code_in(course.root) if file.suffix.lower() == ".ipynb" and file not in usual
+    ]
+    # A whole program has no names by which to tell it from any other notebook.
+    if not (part.is_notebook or part.owned_in(part.name)):
+        notebooks = [file for file in notebooks if part.name.lower() in plain(file.name)]
+    return [file for file in notebooks if find_work(read_submission(file), part).is_begun]
 
 
 def _is_in(folder: Path, part: Part) -> bool:

@@ -47,6 +47,8 @@ class Work(Struct, frozen=True, kw_only=True):
 
     main: Source | None = None
     tests: Source | None = None
+    # The student has written something in one of the files that the part asks for.
+    is_begun: bool = False
     # By module name, these are the student's modules that the rubric lists or their files import, and a
     # conftest.
     helpers: dict[str, Source] = {}

@@ -120,6 +120,7 @@ def _with_code(work: Work, submission: Submission, part: Part) -> Work:
         work,
         main=main.rescued[0] if main else None,
         tests=tests[0].rescued[0] if tests else None,
+        is_begun=has_work,
         helpers={name: helper.rescued[0] for name, helper in used.items()},
         cells=main.notebook if main else (),
         shadowed=tuple(helpers.shadowed),

@@ -145,6 +145,10 @@ class Tests(ABC):
         """Give the line of the test at which it failed, for tests of which students see a part."""
         return None
 
+    def output_before(self, error: BaseException) -> str:
+        """Give what the test had printed when it failed with this, if students can see all that had run."""
+        return ""
+
     def credit_for(self, error: BaseException) -> Fraction:
         """Give the share of its weight that a test has earned although it failed with this."""
         return Fraction()

@@ -12,16 +12,21 @@ from msgspec.structs import replace
 from autograder.course.part import Part
 from autograder.intake.records import Work
 from autograder.marking.contract import Contract, Slip
-from autograder.marking.results import ItemResult
+from autograder.marking.results import ItemResult, drawn_failures
 from autograder.marking.seams import Marked, Reviewer
 from autograder.source import spelling
 from autograder.source.attributes import Attributes
-from autograder.source.definitions import definitions, lines_of
+from autograder.source.course_cells import course_lines
+from autograder.source.definitions import FUNCTIONS, definitions, lines_of
 from autograder.source.file import Note, Source, changed_rows
+from autograder.source.rescue import rescued_tree
+from autograder.source.suggestions import global_names
 
 # Several of the searches take quadratic time.
 _MOST_CHARACTERS = 100_000
 _MOST_NOTES = 10
+# Some of those that are found may be the course's own.
+_MOST_FOUND = 30
 _MOST_IN_FEEDBACK = 3
 
 
@@ -43,16 +48,25 @@ class Mistakes(Reviewer):
 
     def notes(self, work: Work, others: Iterable[Note]) -> tuple[Note, ...]:
         """Give the work's notes and `others`, together with the notes on its mistakes."""
-        return tuple(_merged([*work.notes, *others], self._find(work)))
+        return tuple(_merged([*self._without_the_courses(work, work.notes), *others], self._find(work)))
 
     def review(self, work: Work, marked: Marked) -> None:
         """Add the notes, and begin the feedback of each failing item with those that are about it."""
         found = self._find(work)
-        marked.notes = _merged(marked.notes, found)
+        courses = {*work.notes} - {*self._without_the_courses(work, work.notes)}
+        kept = [note for note in marked.notes if note not in courses and not _is_told(note, marked.items)]
+        marked.notes = _merged(kept, found)
         owned = {item.id: set(item.owns) for item in self.part.items_of("code")}
         marked.items = [
             _told(item, owned[item.id], found) if item.id in owned else item for item in marked.items
         ]
+
+    def _without_the_courses(self, work: Work, notes: Iterable[Note]) -> list[Note]:
+        """Leave out the notes on a notebook's cells that are just as the course gave them."""
+        if not (self.part.is_notebook and work.main):
+            return list(notes)
+        file, lines = work.main.file, course_lines(work.main, self.part.stub_cells)
+        return [note for note in notes if note.review or note.file != file or note.line not in lines]
 
     def _find(self, work: Work) -> list[_Mistake]:
         if (
@@ -62,9 +76,12 @@ class Mistakes(Reviewer):
             return []
         sources = {name: helper for name, helper in work.helpers.items() if helper.file != work.main.file}
         try:
-            return list(islice(self._in_program(work, {self.part.name: work.main} | sources), _MOST_NOTES))
+            mistakes = self._in_program(work, {self.part.name: work.main} | sources)
+            found = list(islice(mistakes, _MOST_FOUND))
         except RecursionError:  # Python compiles longer chains of `elif` or `+` than can be walked here.
             return []
+        own = set(self._without_the_courses(work, [mistake.note for mistake in found]))
+        return [mistake for mistake in found if mistake.note in own][:_MOST_NOTES]
 
     def _in_program(self, work: Work, sources: dict[str, Source]) -> Iterator[_Mistake]:
         trees = {module: source.tree for module, source in sources.items()}
@@ -93,7 +110,11 @@ class Mistakes(Reviewer):
             if not source.left_out:  # A magic may define anything.
                 meant = right | {misspelling.meant for misspelling in imports}
                 variables = spelling.in_variables(source.code, nodes[module], own)
-                used += [variable for variable in variables if variable.written not in meant]
+                used += [
+                    variable
+                    for variable in variables
+                    if variable.written not in meant and not self._is_a_tests(variable, nodes[module])
+                ]
             texts = [(slip.line or 1, _misspelt(slip), "") for slip in defined]
             texts += [
                 (misspelling.line, _wrong_case(misspelling), misspelling.meant) for misspelling in imports
@@ -105,6 +126,21 @@ class Mistakes(Reviewer):
             for line, text, imported in sorted(set(texts)):
                 note = Note(text=text, file=source.file, line=line, mistake=True)
                 yield _Mistake(note, _within(trees[module], line, imported))
+
+    def _is_a_tests(self, variable: spelling.Misspelling, nodes: list[ast.AST]) -> bool:
+        """Say whether a notebook's test cell sets the variable, so that it can be read as it is written.
+
+        It is a slip all the same in a function that has a parameter of nearly that name.
+        """
+        tests = (
+            [cell.source for cell in self.part.stub_cells if cell.role == "test"]
+            if self.part.is_notebook
+            else []
+        )
+        if not any(variable.written in global_names(rescued_tree(test).body) for test in tests):
+            return False
+        around = [node for node in nodes if isinstance(node, FUNCTIONS) and variable.line in lines_of(node)]
+        return not any(variable.meant == parameter.arg for node in around for parameter in node.args.args)
 
     def _left_over(self, module: str, source: Source, tree: ast.Module) -> Iterator[tuple[int, str]]:
         stub = self._contract.stubs.get(module) if "NotImplementedError" in source.code else None
@@ -157,6 +193,16 @@ def _merged(notes: list[Note], found: list[_Mistake]) -> list[Note]:
     places = {(mistake.note.file, mistake.note.line) for mistake in found}
     kept = [note for note in notes if note.mistake or note.review or (note.file, note.line) not in places]
     return [*kept, *(mistake.note for mistake in found)]
+
+
+def _is_told(note: Note, results: list[ItemResult]) -> bool:
+    """Say whether the note is on an exception that an item's feedback shows, at the same line."""
+    error = re.match(r"This line raised (.+?)(?:…|\. The rest| when the file)", note.text)
+    if not error:
+        return False
+    shown = [failure for result in results for failure in drawn_failures(result)[:1]]
+    same_line = [failure for failure in shown if (failure.file, failure.line) == (note.file, note.line)]
+    return any(error[1] in " ".join(failure.message.split()) for failure in same_line)
 
 
 def _told(result: ItemResult, owned: set[str], found: list[_Mistake]) -> ItemResult:

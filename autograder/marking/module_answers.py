@@ -15,6 +15,8 @@ from autograder.marking.programs import widest_limits
 from autograder.marking.signatures import Definitions, SignatureProblem, read_definitions
 from autograder.sandbox.program import Program
 from autograder.source.calls import CallGraph
+from autograder.source.rescue import rescued_tree
+from autograder.source.written import has_a_gap
 
 
 class ModuleAnswers(Answers):
@@ -38,7 +40,21 @@ class ModuleAnswers(Answers):
         return self.harness.tests.program_for(item, self._program)
 
     def problems(self, item: Item, passed: bool) -> list[SignatureProblem]:
+        if not passed and self.harness.tests.only_script(item) and self._is_the_stub:
+            return [SignatureProblem("unwritten", "The program is not written yet.")]
         return self._definitions.problems(item, passed, self.harness.contract.stubs)
+
+    @cached_property
+    def _is_the_stub(self) -> bool:
+        """Whether the student has changed no code. A stub with no gap is a program to mend, not to write."""
+        stubs = self.harness.part.stub_sources
+        trees = {module: rescued_tree(text) for module, text in stubs.items()}
+        sources = {**self.work.helpers, self.harness.part.name: self.work.main}
+        untouched = all(
+            (source := sources.get(module)) and _rows_of(source.text) == _rows_of(text)
+            for module, text in stubs.items()
+        )
+        return untouched and any(has_a_gap(node) for tree in trees.values() for node in tree.body)
 
     def help_for(self, attempt: Attempt, failing: list[Item], any_slow: bool) -> Help:
         if len(failing) < 2:
@@ -70,6 +86,11 @@ class ModuleAnswers(Answers):
     @staticmethod
     def pays_for(harness: Harness, item: Item, other: Item) -> bool:
         return _is_about(harness, item, [other])
+
+
+def _rows_of(code: str) -> list[str]:
+    """Give the lines that are neither blank nor comments."""
+    return [row.rstrip() for row in code.splitlines() if row.strip()[:1] not in ("", "#")]
 
 
 def _ways_with_init(replaced: list[Item], any_slow: bool) -> list[bool]:

@@ -209,12 +209,14 @@ class Judge:
             None if self._signatures is None else explain(error, self._case, self._session, self._signatures)
         )
         if failure and (run := self._session.conversation.run):
-            failure = with_run(failure, error, run)
+            failure = with_run(failure, error, run, self._session.program)
         in_full = failure
         if failure and withheld:
             failure = self._without_secrets(failure, error, withheld)
         if failure:
             failure = self._tests.reworded(failure, line)
+        if failure and withheld != "data":
+            failure = replace(failure, output=self._tests.output_before(error))
         lacks_name = isinstance(error, ImportError) and error.name in self._session.program.sources
         own = not place_of(error) and not lacks_name
         unexpected = own and not isinstance(error, AssertionError | pytest.fail.Exception)

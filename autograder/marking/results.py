@@ -102,6 +102,9 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     uses: tuple[str, ...] = ()
     # For this mark, correct stand-ins took the place of these failing items.
     given: tuple[str, ...] = ()
+    # Only `check` fills this. These functions are to be written next. It is empty while one that is written
+    # has a mistake.
+    to_write: tuple[str, ...] = ()
     # A student never sees these lines, such as the cause of a fault or a docstring to read.
     for_staff: tuple[str, ...] = ()
     # These tell staff why the grader may have got this mark wrong. The result waits for a person.

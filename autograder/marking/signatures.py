@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import difflib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from autograder.bridge.messages import Description
 from autograder.course.rubric import Item
@@ -19,6 +19,8 @@ class SignatureProblem:
     status: Status
     text: str
     place: Place | None = None
+    # This is the owned name that is missing or not written.
+    absent: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,9 @@ class Definitions:
             if broken in (name, owner) or broken.startswith(f"{name}."):
                 return SignatureProblem("syntax", note.text, self.program.place((note.file, note.line)))
         if has is None:
-            return self._missing(name if owner in self.defined else owner)
+            return replace(self._missing(name if owner in self.defined else owner), absent=name)
         if not passed and self._unwritten(name, home, stubs):
-            return SignatureProblem("unwritten", f"{name} is not written yet.")
+            return SignatureProblem("unwritten", f"{name} is not written yet.", absent=name)
         if wanted is not None and isinstance(has, tuple) and not _same_parameters(has, wanted):
             theirs = without_addresses(", ".join(map(str, has)))[:200]
             return SignatureProblem(

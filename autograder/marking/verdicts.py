@@ -85,7 +85,15 @@ def _verdict(marking: Marking) -> ItemResult:
     # What went wrong the first time may have been the helper's doing, so only `best` is shown.
     grave = [problem for problem in problems if problem.status != "signature"]
     ranked = ranked_failures(best, incomplete=bool(grave))
+    absent = tuple(problem.absent for problem in problems if problem.absent)
+    # In work in progress, a mistake in a method that is written comes before the methods that are not.
+    mistakes = [outcome for outcome in ranked if outcome.raised != "NotImplementedError"]
+    begun = harness.conditions.public and len(absent) < len(item.owns) and 0 < len(mistakes) < len(ranked)
+    if begun and all(problem.status == "unwritten" for problem in grave):
+        ranked, grave, absent = mistakes, [], ()
     failures, lead = examples(best, ranked, detail), ranked[0] if ranked else None
+    if best is not own:  # What a test cell printed may then be a stand-in's answer.
+        failures = tuple(replace(failure, output="") for failure in failures)
     # Wrong parameters lead the feedback only where a call could not be made.
     if lead and lead.raised == "TypeError" and not (lead.failure and lead.failure.line):
         grave = problems
@@ -126,6 +134,7 @@ def _verdict(marking: Marking) -> ItemResult:
         ),
         uses=tuple(uses) if share < 1 and best is own else (),
         given=() if best is own else tuple(uses),
+        to_write=absent if harness.conditions.public and share < 1 else (),
     )
 
 
@@ -164,7 +173,7 @@ def _feedback(
     said = lead.failure.message if lead and lead.failure else ""
     if said and lead and lead.stop == "forbidden":
         return said
-    sentences = [problem.text for problem in problems[:3]]
+    sentences = list(dict.fromkeys(problem.text for problem in problems))[:3]
     if said and lead and lead.stop and not problems:
         sentences.append(said)
     if best.share or not sentences:
@@ -174,6 +183,7 @@ def _feedback(
     if not_run := sum(outcome.stop == "not run" for outcome in best.outcomes):
         sentences.append(f"After very many such stops, the last {not_run} of its tests were not run.")
     if detail == "example" and lead and lead.failure and lead.failure.line and not (lead.stop or problems):
+        said = said.partition("\n")[0].rstrip(": ")  # The example has the rest of a long message.
         # An exception's own text has no full stop, and pages go on after this sentence.
         sentences.append(said if said.endswith((".", "!", "?")) else f"{said}.")
     return " ".join(sentences)

@@ -13,7 +13,7 @@ from autograder.intake.candidates import Candidate, written_files
 from autograder.intake.modules import Wanted, is_for_another_part, rank
 from autograder.intake.records import Work
 from autograder.intake.work import Search
-from autograder.notebook.matching import Arranged, arrange
+from autograder.notebook.matching import Arranged, arrange, is_a_copy
 from autograder.source.file import Note
 from autograder.source.imports import imported_modules
 from autograder.source.ipython.exports import CELL_MARK
@@ -102,12 +102,7 @@ class WantedNotebook:
         return re.split(rf"(?m)^((?={CELL_MARK.pattern}).*{cells})", export)
 
     def _consider(self, path: str, cells: list[Cell], guarded: Collection[str]) -> None:
-        ours = {
-            (cell.grade_id if cell.role != "plain" else "") or cell.source.strip()
-            for cell in self.part.stub_cells
-        }
-        shared = (ours - {""}) & {key for cell in cells for key in (cell.grade_id, cell.source.strip())}
-        if self.part.name.lower() in names.plain(path) or 2 * len(shared) >= len(ours):
+        if self.part.name.lower() in names.plain(path) or is_a_copy(self.part.stub_cells, cells):
             found = arrange(self.part.stub_cells, cells)
             sources, numbers = [cell.source for cell in found.code], [cell.number for cell in found.code]
             file = Candidate(path, sources, from_notebook=True, numbers=numbers, notebook=tuple(cells))

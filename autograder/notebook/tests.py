@@ -5,11 +5,14 @@ import contextlib
 import copy
 import functools
 import importlib
+import io
+import math
+import sys
 import traceback
 from collections.abc import Callable
 from fractions import Fraction
 from types import CodeType
-from typing import Any
+from typing import Any, TextIO, cast
 
 from msgspec.structs import replace
 
@@ -17,6 +20,7 @@ from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.files import files_under
 from autograder.marking.cases import Case, TestLine, Tests
+from autograder.marking.feedback.values import clip
 from autograder.marking.pytest_adapter.asserts import rewrite_asserts
 from autograder.marking.pytest_adapter.imports import TestImports
 from autograder.marking.pytest_adapter.one_process import as_one_process
@@ -27,13 +31,15 @@ from autograder.notebook.messages import CELLS_FILE, as_mark
 from autograder.notebook.namespace import Namespace
 from autograder.notebook.outline import EarlierStatement, Outline, globals_of, names_read
 from autograder.notebook.part import NotebookPart
-from autograder.notebook.unrun import why_not_run
-from autograder.sandbox.limits import Doubt, Place, place_of
+from autograder.notebook.unrun import has_checks, why_not_run
+from autograder.sandbox.console import as_seen
+from autograder.sandbox.limits import Doubt, Place, place_of, without_addresses
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.statements import ends_in_semicolon
 from autograder.source.bindings import set_by
 from autograder.source.calls import passed_to
+from autograder.source.definitions import IMPORTS
 from autograder.source.file import NOTEBOOK, find_problem
 from autograder.source.ipython.translation import translate_test
 from autograder.source.state import names_in
@@ -41,6 +47,9 @@ from autograder.words import same_start
 
 # An exception holds its `TestLine` in this attribute.
 TEST_LINE = "_test_line_"
+# It holds what the cell had printed in this one.
+_OUTPUT = "_test_output_"
+_MOST_OUTPUT_LINES = 20
 
 _FILE = "<test cell>"
 
@@ -133,12 +142,22 @@ class CellTests(Tests):
             return None
         return line if type(line) is TestLine else None
 
+    def output_before(self, error: BaseException) -> str:
+        try:
+            output = object.__getattribute__(error, _OUTPUT)
+        except AttributeError:
+            return ""
+        lines = without_addresses(as_seen(output)).strip("\n").split("\n") if type(output) is str else []
+        # The last lines are the nearest to the failure.
+        shown = [clip(line, 200) for line in lines[-_MOST_OUTPUT_LINES:]]
+        return "\n".join(["…", *shown] if len(lines) > len(shown) else shown)
+
     def credit_for(self, error: BaseException) -> Fraction:
         return error.share if type(error) is PartialCredit else Fraction()
 
     def reworded(self, failure: Failure, line: TestLine | None) -> Failure:
         test = f"{failure.test.removesuffix('.')}: {line.text}" if line and line.is_shown else failure.test
-        return replace(failure, test=test, subject=failure.subject.removeprefix(f"{NOTEBOOK}."))
+        return replace(failure, test=test)
 
     def collect(self, open_session: Callable[[], Session] | None = None) -> None:
         self.cases, self.problems = {item.id: [] for item in self.part.items}, []
@@ -154,13 +173,7 @@ class CellTests(Tests):
         if item.id in self._unrun:
             return True
         nodes = self.outline.statements[self.outline.tests[item.id]] if item.id in self.outline.tests else []
-        return not (
-            self.public
-            and all(
-                isinstance(getattr(node, "value", None), ast.Constant) and isinstance(node, ast.Expr)
-                for node in nodes
-            )
-        )
+        return not self.public or has_checks(nodes)
 
     def _add_cell(self, item: Item) -> None:
         cell = self.outline.cells[self.outline.tests[item.id]]
@@ -169,7 +182,7 @@ class CellTests(Tests):
                 f"{self.part.reference}, cell {item.id}, line {problem.line}: {problem.message}."
             )
             return
-        test = _TestCell(self.outline, item)
+        test = _TestCell(self.outline, item, self.part.outline(public=True))
         case = Case(
             (item.id, 0),
             item.id,
@@ -251,7 +264,7 @@ def _globals_in(tree: ast.Module) -> tuple[set[str], set[str]]:
 
 
 class _TestCell:
-    def __init__(self, outline: Outline, item: Item) -> None:
+    def __init__(self, outline: Outline, item: Item, public: Outline) -> None:
         at = outline.tests[item.id]
         cell, nodes = outline.cells[at], outline.statements[at]
         self._item, self._rows = item, cell.source.split("\n")
@@ -264,6 +277,13 @@ class _TestCell:
             (_compiled([step.node], "<above>") if step.own else None, step)
             for step in outline.steps_before(item.id)
         ]
+        inner = [node for statement in nodes for node in ast.walk(statement)]
+        self._checks = [node for node in inner if isinstance(node, ast.Assert | ast.Expr)]
+        # Nothing that is printed may be shown once the cell has come to this line, where hidden code begins.
+        # Hidden code from the cells above could have set any value that it prints.
+        hidden = [node.lineno for node in nodes if not public.has(node)]
+        above = [step.node for code, step in self._before if code and not isinstance(step.node, IMPORTS)]
+        self._hidden_from = min(hidden, default=math.inf) if all(map(public.has, above)) else 0
         # Jupyter shows the value of a last line, unless it ends in a semicolon.
         last = nodes[-1] if nodes and not ends_in_semicolon(nodes[-1], self._rows) else None
         self._value = (
@@ -288,11 +308,13 @@ class _TestCell:
                     names.own.pop(name, None)
 
     def run(self, names: Namespace) -> tuple[Doubt, ...]:
+        stream = sys.stdout
+        start = len(_written_to(stream))
         try:
             exec(self._code, names.own, names)
             return self._judge(eval(self._value, names.own, names) if self._value else None)
         except BaseException as error:
-            self._annotate(error)
+            self._annotate(error, _written_to(stream)[start:])
             raise
 
     def _judge(self, value: Any) -> tuple[Doubt, ...]:
@@ -303,20 +325,36 @@ class _TestCell:
             raise PartialCredit(share, self._item)
         return doubts
 
-    def _annotate(self, error: BaseException) -> None:
+    def _annotate(self, error: BaseException, output: str) -> None:
         if isinstance(error, NameError) and not place_of(error):  # The reference has that name.
             object.__setattr__(error, "_place_", Place())
         frames = traceback.walk_tb(error.__traceback__)
         number = next((line for frame, line in frames if frame.f_code.co_filename == _FILE), 0)
         if line := self.line(number):
             object.__setattr__(error, TEST_LINE, line)
+        if (number or len(self._rows)) < self._hidden_from:
+            object.__setattr__(error, _OUTPUT, output)
 
     def line(self, number: int) -> TestLine | None:
         if not 0 < number <= len(self._rows):
             return None
         row = self._rows[number - 1]
         is_shown = row in self._visible and row.lstrip().startswith("assert")
-        return TestLine(number, row.strip()[:200], is_shown, number > self._rows_before_hidden)
+        is_secret = number > self._rows_before_hidden
+        text = row.strip()
+        # A check may go on over several rows.
+        for node in self._checks:
+            if node.lineno == number and (node.end_lineno or 0) <= self._rows_before_hidden:
+                text = " ".join(map(str.strip, self._rows[number - 1 : node.end_lineno]))
+        return TestLine(number, clip(text, 200), is_shown, is_secret)
+
+
+def _written_to(stream: TextIO) -> str:
+    """Give all that has gone to the standard output which `as_one_process` has set up."""
+    with contextlib.suppress(ValueError, AttributeError):  # The test may have closed or replaced it.
+        stream.flush()
+        return cast(io.BytesIO, stream.buffer).getvalue().decode(errors="replace")
+    return ""
 
 
 def _has_run(step: EarlierStatement, program: Program) -> bool:

@@ -3,6 +3,7 @@
 Results count lines through all of a notebook's code. They are reworded only on their way to a reader.
 """
 
+import dataclasses
 import re
 from collections.abc import Mapping
 from typing import TypeVar
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 
 from autograder.gradebook.record import Record
 from autograder.marking.results import Failure, ItemResult, Listing, Result
+from autograder.sandbox.limits import Caller
 from autograder.source.file import Cells, Note, in_cell
 
 Placed = TypeVar("Placed", Failure, Note)
@@ -55,6 +57,7 @@ def _item(item: ItemResult, listings: tuple[Listing, ...]) -> ItemResult:
             _placed(failure, notebooks),
             message=reworded(failure.message, file=failure.file)[0],
             hints=reworded(*failure.hints, file=failure.file),
+            caller=_caller(failure.caller, notebooks) if failure.caller else None,
         )
         for failure in item.failures
     )
@@ -65,6 +68,11 @@ def _item(item: ItemResult, listings: tuple[Listing, ...]) -> ItemResult:
 def _placed(at: Placed, notebooks: Mapping[str, Cells]) -> Placed:
     cell, line = in_cell(notebooks.get(at.file, ()), at.line or 0)
     return replace(at, file=f"{at.file}, cell {cell}", line=line) if cell else at
+
+
+def _caller(caller: Caller, notebooks: Mapping[str, Cells]) -> Caller:
+    cell, line = in_cell(notebooks.get(caller.file, ()), caller.line)
+    return dataclasses.replace(caller, file=f"{caller.file}, cell {cell}", line=line) if cell else caller
 
 
 def _reworded(text: str, notebooks: Mapping[str, Cells], home: str) -> str:

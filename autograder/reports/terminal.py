@@ -26,6 +26,7 @@ from autograder.reports.wording import (
     place,
     typed,
     with_code_quoted,
+    within,
 )
 from autograder.source.file import Note
 from autograder.words import count
@@ -33,6 +34,7 @@ from autograder.words import count
 _CODES = {"good": "32", "warn": "33", "bad": "31", "quiet": "2", "bold": "1"}
 _LABEL_WIDTH = 12
 _MOST_OWN_FAILURES = 5
+_FEWEST_TO_NARROW = 4
 
 
 @dataclass(frozen=True)
@@ -174,19 +176,42 @@ def _failure(failure: Failure, item: ItemResult, screen: Screen) -> list[str]:
     run = failure.transcript.removesuffix("\n").split("\n") if failure.transcript else []
     lines += _beside("Run", [screen.paint(line.expandtabs()) for line in run], screen)
     lines += _labelled("Typed", typed(failure), screen)
+    lines += _beside(
+        "Output", [screen.paint(line.expandtabs()) for line in failure.output.splitlines()], screen
+    )
     if failure.message not in item.feedback:
         lines += _labelled("Problem", failure.message, screen)
     if failure.expected or failure.got:
         dot = "·" if screen.safe("·") == "·" else "_"
         wanted, came = (screen.safe(visible(text)) for text in (failure.expected, failure.got))
         expected, got = compare(wanted or came, came, dot)
-        lines += _labelled("Compared", compared(failure), screen)
+        subject = compared(failure)
+        if failure.subject == "printed" and (number := _only_wrong_line(wanted, came)):
+            subject = f"line {number} of {subject}. The other lines are right."
+            expected, got = compare(wanted.split("\n")[number - 1], came.split("\n")[number - 1], dot)
+        lines += _labelled("Compared", subject, screen)
         lines += _beside("Expected", _marked(expected, "good", screen) if failure.expected else [], screen)
         lines += _beside("Got", _marked(got, "bad", screen) if failure.got else ["nothing"], screen)
     if failure.line:
         row = [screen.paint(code(failure), "bold")] if failure.code else []
         lines += _beside("Where", [screen.paint(place(failure)), *row], screen)
+    if caller := failure.caller:
+        rows = [screen.paint(place(caller) + within(caller)), screen.paint(code(caller), "bold")]
+        lines += _beside("Called at", rows, screen)
     return lines + [line for hint in failure.hints for line in _labelled("Hint", hint, screen)]
+
+
+def _only_wrong_line(expected: str, got: str) -> int:
+    """Give the number of the one line of several that differs, or 0.
+
+    A page puts the two texts side by side, but here the right line would be far above the wrong one.
+    """
+    wanted, came = expected.split("\n"), got.split("\n")
+    is_cut = "…" in (expected[:1], expected[-1:], got[-1:])
+    if is_cut or len(wanted) != len(came) or len(wanted) < _FEWEST_TO_NARROW:
+        return 0
+    wrong = [number for number, pair in enumerate(zip(wanted, came, strict=True), 1) if len(set(pair)) > 1]
+    return wrong[0] if len(wrong) == 1 else 0
 
 
 def _marked(side: list[DiffLine], tone: str, screen: Screen) -> list[str]:

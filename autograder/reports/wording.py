@@ -8,6 +8,7 @@ from itertools import groupby
 
 from autograder.marking.results import Failure, ItemResult, Result, Status, drawn_failures, show_mark
 from autograder.reports.text import visible
+from autograder.sandbox.limits import Caller
 from autograder.source.file import Note
 from autograder.words import all_of, count
 
@@ -94,16 +95,21 @@ def note_label(note: Note) -> str:
     return "Fix" if note.mistake else "Note"
 
 
-def place(at: Failure) -> str:
+def place(at: Failure | Caller) -> str:
     """Give the failure's place, such as "shapes.py, line 7"."""
     return ", ".join(filter(None, [at.file, f"line {at.line}" if at.line else ""]))
 
 
-def code(at: Failure) -> str:
+def code(at: Failure | Caller) -> str:
     return visible(at.code.strip(" \t").replace("\t", " "))
 
 
-def file_and_cell(at: Failure | Note) -> tuple[str, int | None]:
+def within(caller: Caller) -> str:
+    """Give the words that follow a calling line's place."""
+    return f", in {caller.function}" if caller.function else ""
+
+
+def file_and_cell(at: Failure | Caller | Note) -> tuple[str, int | None]:
     """Give the file's name, and for a notebook the cell's index from 0. `cells.by_cell` has joined them."""
     file, *cell = _BEFORE_THE_CELL.split(at.file)
     return file, int(cell[0].removeprefix("cell ")) - 1 if cell else None

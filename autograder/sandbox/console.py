@@ -74,11 +74,14 @@ class Console:
         """Tell the student something that costs no marks."""
         self.remarks.append(text)
 
-    def expect_lines(self, *lines: str, form: str = "", ignore: Collection[str] = ()) -> None:
+    def expect_lines(
+        self, *lines: str, form: str = "", ignore: Collection[str] = (), among_others: bool = False
+    ) -> None:
         """Raise LinesMissing unless these lines were printed, in this order, since the last `read`.
 
         Any other line that fits the regular expression `form` counts as a false statement, and not as a
-        harmless extra line. The lines in `ignore` are for other tests to judge.
+        harmless extra line. The lines in `ignore` are for other tests to judge. With `among_others`, extra
+        lines are expected, and get no remark.
         """
         printed = [line.rstrip() for line in self.read().splitlines()]
         printed = [line for line in printed if line in lines or line not in ignore]
@@ -93,7 +96,7 @@ class Console:
         untrue = (line for line in extra if form and re.fullmatch(form, line) and line not in lines)
         if line := next(untrue, ""):
             raise LinesMissing(list(lines), printed, line)
-        if extra:
+        if extra and not among_others:
             self.remark(
                 f"It prints lines that were not asked for, such as {extra[0][:80]!r}. That costs nothing."
             )

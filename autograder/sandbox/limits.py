@@ -49,7 +49,11 @@ class Doubt(NamedTuple):
     always: bool = False
 
 
-_ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+|[/\\][\w/\\.-]{0,200}?deckmark-\w{8}[/\\]+(?:temp|work)[/\\]*")
+_ADDRESS = re.compile(
+    r" at 0x[0-9A-Fa-f]+|[/\\][\w/\\.-]{0,200}?deckmark-\w{8}[/\\]+(?:temp|work)[/\\]*"
+    # Python gives a module's file in these two ways, after its name.
+    r"|(?<=') \((?:/|\w:\\)[^()\n]{1,300}\.(?:py|so|pyd)\)|(?<=') from '(?:/|\w:\\)[^'\n]{1,300}'(?=>)"
+)
 
 # Each phrase follows "It" or "This line".
 REASONS = {
@@ -83,7 +87,7 @@ RAN_ON = ("cpu", "stuck", "memory", "output")
 
 
 def without_addresses(text: str) -> str:
-    """Remove memory addresses and scratch folders from the student's text, since they differ between runs."""
+    """Remove memory addresses and the grader's folders from the student's text. They differ between runs."""
     return _ADDRESS.sub("", text).encode(errors="backslashreplace").decode()
 
 

@@ -19,7 +19,8 @@ from autograder.source.spelling import alike, library, twin
 
 _UNDEFINED = re.compile(r"NameError: name '(\w+)' is not defined")
 _NO_ATTRIBUTE = re.compile(
-    r"AttributeError: (?:module |type object )?'(?P<owner>[\w.]+)' (?:object )?has no attribute '(?P<name>\w+)'"
+    r"AttributeError: (?:module |type object )?'(?P<owner>[\w.]+)' (?:object )?"
+    r"has no attribute '(?P<name>\w+)'"
 )
 _NOT_IMPORTED = re.compile(r"ImportError: cannot import name '(?P<name>\w+)' from '(?P<owner>[\w.]+)'")
 # Besides the harmless part of the standard library, these are imported here to see what they hold.

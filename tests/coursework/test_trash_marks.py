@@ -128,4 +128,6 @@ def test_only_a_line_that_is_really_extra_is_remarked_on(mark):
     )
     reworded = mark(edited(("on location", "on slot")), "playTurn")
     assert (reworded.details, reworded.failures[0].got) == ((), "Playing D1 on slot 1")
-    assert reworded.failures[0].hints == ("Only the wording differs, and it must be exact.",)
+    assert reworded.failures[0].hints == (
+        "The numbers are right, but the text around them must be exact too.",
+    )

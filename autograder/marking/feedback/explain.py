@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
+from types import ModuleType
 from typing import Any
 
 import pytest
 
 from autograder.bridge.proxies import is_remote, label_of
 from autograder.marking.cases import Case
-from autograder.marking.feedback import hints, tables
+from autograder.marking.feedback import errors, hints, printed, tables
 from autograder.marking.feedback.values import clip, clip_pair, draw, is_table, write
 from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
 from autograder.marking.pytest_adapter.operands import Operands, operands_of
@@ -18,16 +19,14 @@ from autograder.marking.results import Failure
 from autograder.sandbox.console import LinesMissing
 from autograder.sandbox.limits import (
     FROM_STUDENT_CODE,
-    REASONS,
-    Stopped,
     Unsupported,
-    message_of,
     place_of,
     without_addresses,
 )
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.steps import Step
+from autograder.source.file import NOTEBOOK
 
 Signatures = dict[str, list[str] | None]
 
@@ -48,18 +47,13 @@ _WANTED = {
 _MIRRORED = {"Lt": "Gt", "LtE": "GtE", "Gt": "Lt", "GtE": "LtE", "In": "Holds", "NotIn": "Lacks"}
 _HISTORY = 6
 NOT_RIGHT = "The result is not right."
-_REACHED = "It reached a `raise NotImplementedError`, which stops it."
 
 
 def explain(error: BaseException, case: Case, session: Session, signatures: Signatures) -> Failure:
-    steps = [
-        step
-        for step in session.conversation.steps.latest
-        if not (step.kind == "getattr" and _is_function(step.result))
-    ]
+    steps = [step for step in session.conversation.steps.latest if not _is_plumbing(step)]
     fields: dict[str, Any]
     try:
-        fields = _what_happened(error, steps, session, signatures) | {"call": _calls(steps)}
+        fields = {"call": _calls(steps)} | _what_happened(error, steps, session, signatures)
     except FROM_STUDENT_CODE:  # A value that cannot be shown is still a wrong one.
         fields = {"message": NOT_RIGHT}
     fields = {
@@ -74,9 +68,7 @@ def _what_happened(
     error: BaseException, steps: list[Step], session: Session, names: Signatures
 ) -> dict[str, Any]:
     if place := place_of(error):
-        hint = "" if isinstance(error, Stopped) else hints.in_error(error, session.program)
-        begun = isinstance(error, NotImplementedError) and hints.is_begun(place, session.program)
-        return {"message": _REACHED if begun else _sentence(error), "hint": hint, **vars(place)}
+        return errors.raised(error, place, session.program)
     if isinstance(error, Unsupported):
         return {"message": "The test could not be run on your code."}
     if isinstance(error, ImportError) and error.name in session.program.sources:
@@ -90,15 +82,11 @@ def _what_happened(
         return fields
     error = unittest_mismatch(error) or _array_mismatch(operands, error, steps) or error
     if isinstance(error, Mismatch):
-        return _compared(error, steps, session, names)
+        run = session.conversation.run
+        output = run.done.stdout if run and run.done else session.console.printed
+        return printed.missing_text(error, output) or _compared(error, steps, session, names)
     if isinstance(error, LinesMissing):
-        expected, got = clip_pair("\n".join(error.expected), "\n".join(error.printed))
-        hint = (
-            "Print a line of that form only when it is true."
-            if error.untrue
-            else hints.in_lines(expected, got)
-        )
-        return {"message": str(error), "subject": "printed", "expected": expected, "got": got, "hint": hint}
+        return printed.missing_lines(error)
     if isinstance(error, AssertionError | pytest.fail.Exception):
         return {"message": missed_exception(error) or clip(str(error).strip()) or NOT_RIGHT}
     return _unusable(steps, session)
@@ -121,20 +109,6 @@ def _unusable(steps: list[Step], session: Session) -> dict[str, Any]:
         if steps[-1].kind == "call":
             fields["hint"] = hints.in_return(..., steps[-1].result, steps[-1], session.program)
     return fields
-
-
-def _sentence(error: BaseException) -> str:
-    if isinstance(error, Stopped):
-        return str(error)
-    if isinstance(error, SystemExit):
-        return f"It {REASONS['exit']}."
-    if isinstance(error, NotImplementedError):
-        return "It reached a part that is not written yet."
-    if isinstance(error, RecursionError):
-        return (
-            "It went on calling itself until Python stopped it (RecursionError): look for endless recursion."
-        )
-    return f"It raised {type(error).__name__}" + (f": {text}" if (text := message_of(error)) else ".")
 
 
 def _compared(error: Mismatch, steps: list[Step], session: Session, names: Signatures) -> dict[str, Any]:
@@ -226,7 +200,7 @@ def _source_and_hint(
     origin: tuple[Step, int | None] | None, expected: Any, got: Any, names: Signatures, program: Program
 ) -> tuple[str, str]:
     if origin is None:
-        return "result", hints.in_value(expected, got)
+        return "result", hints.fitting(hints.in_value(expected, got), None, program)
     step, position = origin
     if position is None:
         hint = (
@@ -243,7 +217,7 @@ def _source_and_hint(
 
 def subject_of(step: Step) -> str:
     if step.kind == "getattr":
-        return f"{_owner(step)}.{step.args[0]}"
+        return _attribute(step)
     return "returned" if step.kind == "call" else f"str({write(step.target)})"
 
 
@@ -267,14 +241,20 @@ def _calls(steps: list[Step]) -> str:
 
 def _action(step: Step) -> str:
     if step.kind == "setattr":
-        return f"{_owner(step)}.{step.before[0]} = {write(step.before[1])}"
+        return f"{_attribute(step)} = {write(step.before[1])}"
     arguments = [*map(write, step.before), *(f"{name}={write(value)}" for name, value in step.keywords)]
     return f"{write(step.target)}({', '.join(arguments)})"
 
 
-def _owner(step: Step) -> str:
-    return label_of(step.target).strip("<>")
+def _attribute(step: Step) -> str:
+    """Name the attribute or variable that a step read or set, as the student would."""
+    owner = label_of(step.target).strip("<>")
+    return str(step.args[0]) if owner == NOTEBOOK else f"{owner}.{step.args[0]}"
 
 
-def _is_function(value: Any) -> bool:
-    return is_remote(value) and "<" not in label_of(value)[:1]
+def _is_plumbing(step: Step) -> bool:
+    """Say whether the step only fetches a function, or hands over a library or a function of the test's."""
+    if step.kind == "setattr":
+        value = step.args[1]
+        return not is_remote(value) and (isinstance(value, ModuleType) or callable(value))
+    return step.kind == "getattr" and is_remote(step.result) and not label_of(step.result).startswith("<")

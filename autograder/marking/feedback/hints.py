@@ -1,4 +1,4 @@
-"""Hints for common mistakes, recognised from a wrong value or an exception."""
+"""Hints for common mistakes, recognised from a wrong value. Each says only what is surely so."""
 
 import ast
 import re
@@ -6,20 +6,18 @@ from typing import Any
 
 from autograder.bridge.proxies import is_remote, label_of
 from autograder.marking.feedback.values import is_table
-from autograder.sandbox.limits import Place, message_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.steps import Step
-from autograder.source.definitions import FUNCTIONS, Function, functions_in, last_word, lines_of
+from autograder.source.definitions import FUNCTIONS, Function
 from autograder.source.returns import lacks_a_return, returns_a_value
-from autograder.source.written import is_blank
 
+PRINTED_NOT_RETURNED = "It printed the answer instead of returning it: use `return`, not `print`."
 _SEQUENCES = (list, tuple)
-_IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "sort", "shuffle", "update", "add")
 _LAST = "Only the end is wrong: check that your loop reaches the last position (`range(n)` stops at n - 1)."
 _OFF_BY_ONE = "It is off by one."
-_POSITIONS = "Positions run from 0 to len(...) - 1: check the last position, and an empty list."
+POSITIONS = "Positions run from 0 to len(...) - 1: check the last position, and an empty list."
 _UNCHANGED = "The argument is as it was. If you meant to change it: changing a copy does not do that."
-_SOME_PATH = "It returned None: one way through the function ends without reaching a `return`."
+_SOME_PATH = "It returned None: check that every way through the function ends in a `return` with a value."
 _BLAMED = {
     _LAST: r"\brange\(|\bwhile\b",
     _UNCHANGED: r"\[\S*:\S*\]|copy\(|\b(list|dict|set|sorted)\(|= \[.* for |\b(\w+) = \2 [+|]",
@@ -28,12 +26,12 @@ _BLAMED = {
 
 def is_certain(hint: str) -> bool:
     """Say whether the hint tells all that is wrong, so that any other hint would mislead."""
-    return hint not in (_LAST, _OFF_BY_ONE, _POSITIONS, _UNCHANGED, _SOME_PATH)
+    return hint not in (_LAST, _OFF_BY_ONE, POSITIONS, _UNCHANGED, _SOME_PATH)
 
 
-def fitting(hint: str, call: Step, program: Program) -> str:
-    """Give the hint, or "" if it blames code that the called function does not have."""
-    function = _called(call, program)
+def fitting(hint: str, call: Step | None, program: Program) -> str:
+    """Give the hint, or "" if it blames code that the called function, if there is one, does not have."""
+    function = _called(call, program) if call else None
     return (
         hint if hint not in _BLAMED or (function and re.search(_BLAMED[hint], ast.unparse(function))) else ""
     )
@@ -50,7 +48,7 @@ def in_return(expected: Any, got: Any, call: Step, program: Program) -> str:
         return in_value(expected, got)
     answer = "" if expected is ... or is_remote(expected) else str(expected).strip()
     if answer and re.search(rf"(?<![\w.-]){re.escape(answer)}\W*\Z", call.printed):
-        return "It printed the answer instead of returning it: use `return`, not `print`."
+        return PRINTED_NOT_RETURNED
     function = _called(call, program)
     if function and re.search(r"return .*inplace=True\)$", ast.unparse(function), re.MULTILINE):
         return "With `inplace=True`, a method changes its table and returns None."
@@ -63,7 +61,7 @@ def in_argument(expected: Any, got: Any, before: Any, call: Step) -> str:
     if not _equal(got, before):
         return in_value(expected, got)
     if _equal(call.result, expected):
-        return "It changed a copy and returned that. Change the argument itself."
+        return "It returned the result, but left the argument as it was. Change the argument itself."
     return _UNCHANGED
 
 
@@ -87,6 +85,8 @@ def in_value(expected: Any, got: Any) -> str:
 
 
 def in_spelling(expected: str, got: str) -> str:
+    if expected == got:
+        return ""
     if expected.lower() == got.lower():
         return "Only capital and small letters differ."
     if "".join(expected.split()) == "".join(got.split()):
@@ -95,46 +95,13 @@ def in_spelling(expected: str, got: str) -> str:
 
 
 def in_lines(expected: str, got: str) -> str:
-    figures = [re.findall(r"\w*\d\w*", text) for text in (expected, got)]
+    figures = [re.findall(r"-?\w*\d\w*(?:\.\d+)?", text) for text in (expected, got)]
     reworded = figures[0] and figures[0] == figures[1] and expected.count("\n") == got.count("\n")
     return in_spelling(expected, got) or (
-        "Only the wording differs, and it must be exact." if reworded else ""
+        "The numbers are right, but the text around them must be exact too."
+        if reworded and expected != got
+        else ""
     )
-
-
-def in_error(error: BaseException, program: Program) -> str:
-    text, source = message_of(error), program.sources[program.main].text
-    if isinstance(error, NameError | AttributeError) and (quoted := re.findall(r"'(\w+)'", text)):
-        spellings = set(re.findall(rf"\b{quoted[-1]}\b", source, re.IGNORECASE)) - {quoted[-1]}
-        if spellings and "'NoneType'" not in text:
-            return f"Capital letters matter in Python: `{quoted[-1]}` is not `{min(spellings)}`."
-    if isinstance(error, IndexError) and "out of range" in text:
-        return _POSITIONS
-    return _source_of_none(program.trees[program.main]) if "'NoneType'" in text else ""
-
-
-def is_begun(place: Place, program: Program) -> bool:
-    """Say whether the function around this line holds more than placeholders."""
-    trees = [tree for name, tree in program.trees.items() if program.sources[name].file == place.file]
-    return any(
-        place.line in lines_of(node) and not is_blank(node.body)
-        for tree in trees
-        for node in functions_in(tree).values()
-    )
-
-
-def _source_of_none(tree: ast.Module) -> str:
-    """Give a hint about a call whose result is kept or returned although it has none."""
-    own = {node.name: node for node in functions_in(tree).values()}
-    for node in ast.walk(tree):
-        match node:
-            case ast.Assign(value=ast.Call(called)) | ast.Return(ast.Call(called)):
-                name = last_word(called)
-                if name in own and lacks_a_return(own[name]) and not returns_a_value(own[name]):
-                    return f"Line {node.lineno} gets None from {name}, which has no `return`."
-                if name not in own and name in _IN_PLACE:
-                    return f"Line {node.lineno} gets None: {name} changes its object, and returns nothing."
-    return ""
 
 
 def _as_lists(value: Any) -> Any:

@@ -2,25 +2,28 @@
 
 from msgspec.structs import replace
 
-from autograder.marking.feedback import hints
+from autograder.marking.feedback import errors, hints
 from autograder.marking.feedback.values import clip, clip_pair
 from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
 from autograder.marking.results import Failure
 from autograder.sandbox.console import as_seen
 from autograder.sandbox.limits import without_addresses
+from autograder.sandbox.program import Program
 from autograder.sandbox.steps import ScriptRun
 
 _FIRST_LINES, _LAST_LINES = 25, 15
 
 
-def with_run(failure: Failure, error: BaseException, run: ScriptRun) -> Failure:
+def with_run(failure: Failure, error: BaseException, run: ScriptRun, program: Program) -> Failure:
     failure = replace(failure, transcript=without_addresses(_transcript(run)))
     if not run.done:
         return replace(failure, typed=tuple(clip(line, 80) for line in run.typed.splitlines()[:20]))
     if run.raised_at:  # The exception matters, and not what the test failed to find afterwards.
         raised = clip(without_addresses(run.done.stderr.strip().rpartition("\n")[2]), 300)
-        advice = ("It asked for more input than the test gives.",) if raised.startswith("EOFError") else ()
-        blank = Failure(test=failure.test, transcript=failure.transcript, hints=advice)
+        advice = errors.hint_for(raised, run.raised_at, program)
+        if raised.startswith("EOFError"):
+            advice = "It asked for more input than the test gives."
+        blank = Failure(test=failure.test, transcript=failure.transcript, hints=(advice,) if advice else ())
         return replace(blank, message=f"It raised {raised}", **vars(run.raised_at))
     mismatch = unittest_mismatch(error) or error
     return _compared(failure, mismatch, run) if isinstance(mismatch, Mismatch) else failure
@@ -39,7 +42,7 @@ def _compared(failure: Failure, mismatch: Mismatch, run: ScriptRun) -> Failure:
             wanted, printed = clip_pair(
                 expected.removesuffix("\n"), without_addresses(got.removesuffix("\n"))
             )
-            advice = tuple(filter(None, [hints.in_lines(wanted, printed)]))
+            advice = tuple(filter(None, [hints.in_lines(expected.strip("\n"), got.strip("\n"))]))
             return replace(failure, subject="printed", expected=wanted, got=printed, hints=advice)
         if type(got) is str and got is run.done.stdout:
             return replace(failure, subject="printed")

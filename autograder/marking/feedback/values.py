@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from autograder.bridge.proxies import is_remote, label_of
@@ -34,6 +35,10 @@ def write(value: Any, depth: int = 0) -> str:
         return getattr(value, "__name__", "<a function>") if isinstance(value, type) else "<a function>"
     if isinstance(value, os.PathLike):  # The folder's name is new in every run.
         return f"Path({Path(value).name!r})" if Path(value).is_absolute() else repr(value)
+    if isinstance(value, ModuleType):  # Its own text has the path of its file.
+        return value.__name__
+    if type(value).__repr__ is object.__repr__ and not isinstance(value, Iterator):
+        return f"<{type(value).__name__}>"  # Python would name the test's module.
     return "<an iterator>" if isinstance(value, Iterator) else repr(value)
 
 

@@ -24,7 +24,7 @@ from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatc
 from autograder.marking.pytest_adapter.operands import operands_of
 from autograder.marking.results import Failure
 from autograder.sandbox.conversation import Conversation
-from autograder.sandbox.limits import Stopped, place_of, without_addresses
+from autograder.sandbox.limits import Place, Stopped, place_of, without_addresses
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.shipping import ASSERT
@@ -187,13 +187,12 @@ def without_data(
         problem = f"What it {failure.subject} is not right."
     else:
         problem = missed_exception(error) or NOT_RIGHT
+    place = place_of(error) or Place(failure.file, failure.line, failure.code)
     return Failure(
         test=failure.test,
         message=f"{problem} {DATA_WITHHELD}",
         call=call,
-        file=failure.file,
-        line=failure.line,
-        code=failure.code,
+        **vars(place),
         hints=_hints_on_return(calls[-1], conversation) if failure.subject == "returned" and calls else (),
     )
 
