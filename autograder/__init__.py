@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from autograder.grading.review import record_of as record_of
     from autograder.grading.review import review as review
     from autograder.marking.pytest_adapter.fixtures import item as item
+    from autograder.marking.results import first_to_fix as first_to_fix
     from autograder.replay.view import replay_view as replay_view
     from autograder.sandbox.limits import SandboxError as SandboxError
     from autograder.sandbox.limits import Stopped as Stopped
     from autograder.sandbox.limits import StudentError as StudentError
     from autograder.student.check import check as check
+    from autograder.student.example import example_view as example_view
     from autograder.student.lab import lab as lab
     from autograder.student.open_work import open_work as open_work
     from autograder.student.pack import pack as pack
@@ -52,6 +54,8 @@ _HOMES = {
     "new": "authoring.new",
     "stubs": "authoring.stubs",
     "verify": "authoring.verify",
+    "first_to_fix": "marking.results",
+    "example_view": "student.example",
     "open_work": "student.open_work",
     "replay_view": "replay.view",
     "item": "marking.pytest_adapter.fixtures",

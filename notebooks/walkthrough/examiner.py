@@ -9,6 +9,7 @@ from typing import Any
 
 import autograder
 from walkthrough.steps import Finding, Step
+from walkthrough.verdict import Verdict
 
 # Of one game. A student waits for the whole run, and a mistake that shows at all nearly always shows early.
 MOST_STEPS = 600
@@ -54,28 +55,31 @@ class Examiner:
     """Follows one chapter of a run beside the student's module. Each says how, in `examine`."""
 
     title = ""
-    # Whether it can go on past an unwritten function.
-    stands_in = True
-    # Besides the function in hand: what a file may lack because it is not written yet.
-    needs: tuple[str, ...] = ()
+    # The functions whose mistakes it can show, as the rubric names them.
+    functions: tuple[str, ...] = ()
 
-    def __init__(self, work: Any, scene: Any = None) -> None:
-        self.module, self.console = work.module, work.console
-        # Each trip to the sandbox takes time, so nothing is fetched, sent or asked twice.
-        self.function, self.inside = cache(partial(getattr, work.module)), cache(work.inside)
-        self.answered: dict[str, Finding] = {}
+    def __init__(self, scene: Any = None) -> None:
         # What to draw if the run halts now.
         self.scene = scene
+        self.answered: dict[str, Finding] = {}
         self.findings: list[Finding] = []
         self.taken: list[Step[Any]] = []
         # The blocks that have called their code so far, and the number of the one to record.
-        self.blocks, self.to_record, self.recording = 0, 0, work.recording
+        self.blocks = self.to_record = 0
         self.progress: Callable[[int], object] = lambda _: None
 
     def examine(self) -> None:
         raise NotImplementedError
 
-    def run(self) -> list[Step[Any]]:
+    def is_wanted(self, verdict: Verdict) -> bool:
+        """Whether it has any of the student's code to show: while there is a mistake, the code with that."""
+        return any(map(verdict.is_first if verdict.is_fixing else verdict.is_ready, self.functions))
+
+    def run(self, work: Any, verdict: Verdict) -> list[Step[Any]]:
+        self.module, self.console, self.recording = work.module, work.console, work.recording
+        # Each trip to the sandbox takes time, so nothing is fetched, sent or asked twice.
+        self.function, self.inside = cache(partial(getattr, work.module)), cache(work.inside)
+        self.verdict = verdict
         try:
             self.examine()
         except Halt as halt:
@@ -87,6 +91,12 @@ class Examiner:
         self.taken.append(replace(step, findings=tuple(self.findings)))
         self.findings.clear()
         self.progress(len(self.taken))
+
+    def ready(self, *functions: str) -> bool:
+        """Whether these may be called. If not, the step is tagged with the reason."""
+        held_back = [function for function in functions if not self.verdict.is_ready(function)]
+        self.findings += map(self.verdict.standing, held_back)
+        return not held_back
 
     @contextmanager
     def calling(self) -> Iterator[None]:
@@ -100,14 +110,14 @@ class Examiner:
         raise Recorded(recorded.replay)
 
     @contextmanager
-    def asking(
-        self, function: str, call: str, allowed: str, needed: bool = False, called: bool = False
-    ) -> Iterator[None]:
+    def asking(self, function: str, call: str, allowed: str, called: bool = False) -> Iterator[None]:
         """Judges the block, which uses `function`, or looks at what it did if it has been `called` already.
 
-        If it is unwritten and not `needed`, the code after the block goes on.
+        The chapter ends here unless the function is ready and keeps to the rules.
         """
-        comparable = False
+        if not (called or self.ready(function)):
+            raise Halt(f"The game cannot go on until {function} is ready.")
+        comparable = unwritten = False
         try:
             self.console.read()
             with nullcontext() if called else self.calling():
@@ -117,44 +127,28 @@ class Examiner:
         except autograder.Stopped as stopped:
             did = f"was stopped. {stopped}{where(stopped)}"
         except autograder.StudentError as error:
-            if unwritten(error, function, *self.needs):
-                self.findings.append(Finding("not yet", function))
-                if self.stands_in and not needed:
-                    return
-                raise Halt(
-                    f"Not yet: this step needs {function}, and all that it calls, to be written."
-                ) from None
             did = f"raised {type(error).__name__}: {error}{where(error)}"
+            unwritten = isinstance(error, NotImplementedError)
         else:
-            self.findings.append(Finding("right", function, call, allowed))
+            self.findings.append(self.verdict.standing(function))
             return
+        if not self.verdict.is_to_blame(function, unwritten):
+            self.findings = [finding for finding in self.findings if finding.function != function]
+            self.findings.append(Finding("waiting", function))
+            raise Halt(f"The game cannot go on until {function}, and all that it calls, is ready.")
         self.findings.append(Finding("wrong", function, call, allowed, did[:MOST_CHARACTERS], comparable))
-        picture = " The picture shows the game as the rules have it." if self.scene is not None else ""
-        raise Halt(f"Here your {function} leaves the rules.{picture}")
+        raise Halt(f"Here your {function} leaves the rules. The picture shows the game as the rules have it.")
 
     def expect(self, function: str, arguments: tuple[object, ...], right: object) -> None:
-        """Judges a call that has one right answer."""
+        """Judges a call that has one right answer, if the function is ready."""
         call = f"{function}({', '.join(map(show, arguments))})"
         if call in self.answered:
             self.findings.append(self.answered[call])
-            return
-        with self.asking(function, call, f"returns {show(right)}"):
-            got = self.function(function)(*arguments)
-            compare(same(got, right), f"returns {show(got)}")
-        self.answered[call] = self.findings[-1]
-
-
-def function_or_method(module: Any, name: str, owner: str) -> Any:
-    """The handouts let some functions be methods instead."""
-    if not hasattr(module, name) and hasattr(getattr(module, owner, None), name):
-        return getattr(getattr(module, owner)(), name)
-    return getattr(module, name)
-
-
-def to_the_end(program: Callable[..., object], *arguments: object) -> None:
-    """A whole program may end with exit()."""
-    with suppress(SystemExit):
-        program(*arguments)
+        elif self.ready(function):
+            with self.asking(function, call, f"returns {show(right)}"):
+                got = self.function(function)(*arguments)
+                compare(same(got, right), f"returns {show(got)}")
+            self.answered[call] = self.findings[-1]
 
 
 def same(got: object, right: object) -> bool:
@@ -165,16 +159,3 @@ def same(got: object, right: object) -> bool:
 
 def where(error: Any) -> str:
     return f"\non line {error.place.line}: {error.place.code}" if error.place.line else ""
-
-
-def unwritten(error: Exception, *names: str) -> bool:
-    """It is still the stub's, or is not in the file at all."""
-    missing = isinstance(error, AttributeError) and any(f"no attribute {n!r}" in str(error) for n in names)
-    return isinstance(error, NotImplementedError) or (missing and not where(error))
-
-
-def last_lines(text: str, count: int = 14) -> str:
-    lines = [line[:200] for line in text.strip("\n").split("\n")]
-    if len(lines) > count:
-        return "\n".join(["…", *lines[-count:]])
-    return "\n".join(lines)

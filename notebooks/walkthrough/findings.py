@@ -7,17 +7,20 @@ from html import escape
 
 from walkthrough.steps import Finding
 
-TAGS = {"right": "✓ your {}", "possible": "≈ {}: possible", "not yet": "○ {}: not yet", "wrong": "✗ your {}"}
+SIGNS = {"right": "✓", "wrong": "✗"}
 TOKEN = re.compile(r"\w+|.")
 
 
 def tags(findings: Iterable[Finding]) -> str:
     latest = {finding.function: finding.verdict for finding in findings}
-    drawn = "".join(
-        f'<span class="dm-tag dm-{verdict.replace(" ", "-")}">{TAGS[verdict].format(function)}</span>'
-        for function, verdict in latest.items()
-    )
+    drawn = "".join(tag(function, verdict) for function, verdict in latest.items())
     return f'<div class="dm-tags">{drawn}</div>' if drawn else ""
+
+
+def tag(function: str, verdict: str) -> str:
+    if verdict in SIGNS:
+        return f'<span class="dm-tag dm-{verdict}">{SIGNS[verdict]} your {escape(function)}</span>'
+    return f'<span class="dm-tag dm-not-yet">○ {escape(function)}: {verdict}</span>'
 
 
 def side_by_side(finding: Finding) -> str:

@@ -12,7 +12,8 @@ import autograder
 from walkthrough.background import Background
 from walkthrough.run import Chapter, Run
 from walkthrough.stepper import Panel, Stepper, button, note, reveal, row
-from walkthrough.steps import Step, counted, listed
+from walkthrough.steps import Step
+from walkthrough.summary import needs_example, summary
 
 
 def file_box(part: str, path: str | Path | None) -> widgets.Text:
@@ -44,7 +45,8 @@ class RunMyCode(Panel):
         self.status = widgets.HTML().add_class("dm-status-line")
         self.bar = widgets.FloatProgress(max=1).add_class("dm-progress")
         self.stepper: Stepper[Any] = Stepper(self.start, view, 1, options, jumps)
-        self.replay = widgets.VBox().add_class("dm-step-through")
+        # Holds the replay of the wrong step, or the failed test where there is no such step.
+        self.evidence = widgets.VBox().add_class("dm-step-through")
         self.player = widgets.VBox([self.stepper.controls, self.stepper.screen])
         start = button("Run my code", self.stepper.load, "play-circle", primary=True)
         buttons = row(start, button("Stop", self.stop, "stop"), self.file, self.stepper.settings)
@@ -52,14 +54,14 @@ class RunMyCode(Panel):
         super().__init__(
             "mine",
             f"to step through your own {part}.py",
-            [buttons, self.status, self.bar, self.replay, self.player],
+            [buttons, self.status, self.bar, self.evidence, self.player],
         )
 
-    def say(self, status: str, *shown: widgets.Widget) -> None:
+    def say(self, status: str, busy: bool = False) -> None:
         self.status.value = status
         self.offer(None)
-        for widget in (self.bar, self.player):
-            reveal(widget, widget in shown)
+        reveal(self.bar, busy)
+        reveal(self.player, False)
 
     def start(self, seed: int) -> None:
         run = Run(self.part, chosen(self.file), seed, self.chapters())
@@ -69,18 +71,19 @@ class RunMyCode(Panel):
 
     def progress(self, share: float, words: str) -> None:
         self.bar.value = share
-        self.say(note("not-yet", "Running your code…", words), self.bar)
+        self.say(note("not-yet", "Running your code…", words), busy=True)
 
     def examine(self, run: Run) -> None:
         run.examine(lambda *news: self.background.report(partial(self.progress, *news)))
-        with self.background.showing(last=not run.halted):
+        with self.background.showing(last=not run.halt):
             self.stepper.show(run.steps)
-            if run.halted or not run.mistakes:
-                self.say(summary(run), self.player)
-            else:
-                self.say(summary(run))
-            self.offer(widgets.HTML("Recording that call, to step through it…") if run.halted else None)
-        if run.halted:
+            self.say(summary(run))
+            reveal(self.player, bool(run.steps))
+            if run.halt:
+                self.offer(widgets.HTML("Recording that call, to step through it…"))
+            elif needs_example(run):
+                self.offer(autograder.example_view(run.verdict.first))
+        if run.halt:
             replay = None
             # The verdict stands, whatever has happened to the file since.
             with suppress(autograder.UserError, autograder.SandboxError):
@@ -88,46 +91,18 @@ class RunMyCode(Panel):
             with self.background.showing(last=True):
                 self.offer(autograder.replay_view(replay) if replay else None)
 
-    def offer(self, replay: widgets.Widget | None) -> None:
-        old, self.replay.children = self.replay.children, [replay] if replay else []
+    def offer(self, evidence: widgets.Widget | None) -> None:
+        old, self.evidence.children = self.evidence.children, [evidence] if evidence else []
         for widget in old:
             widget.close()
 
     def stop(self) -> None:
         if not self.background.stop():
             return
-        if self.replay.children:
+        if self.evidence.children:
             self.offer(None)
         else:
             self.say(note("not-yet", "Stopped.", "Nothing was judged. Run my code starts again."))
 
     def fail(self, error: BaseException) -> None:
         self.say(note("wrong", "✗ Your file could not be run.", str(error)))
-
-
-def summary(run: Run) -> str:
-    mistakes = "".join(note("wrong", "✗ Fix this first.", mistake.text) for mistake in run.mistakes)
-    remarks = "".join(f" {remark.text}" for remark in run.notes if not remark.mistake)
-    tone, heading, text = verdict(run)
-    return mistakes + note(tone, heading, f"{text} Read {run.file}.{remarks}".strip())
-
-
-def verdict(run: Run) -> tuple[str, str, str]:
-    """A tone, a heading and some more words."""
-
-    def functions(verdict: str) -> list[str]:
-        return list(dict.fromkeys(finding.function for finding in run.findings if finding.verdict == verdict))
-
-    if run.halted:
-        return "wrong", f"✗ Step {len(run.steps):,} leaves the rules, in {functions('wrong')[0]}.", ""
-    if run.mistakes:
-        return "wrong", "Save a fix, and run it again.", ""
-    if waiting := functions("not yet"):
-        right = [name for name in functions("right") if name not in waiting]
-        so_far = f"Right so far: {listed(right)}. " if right else ""
-        wait = f"Waiting for you to write {listed(waiting)}, or a function called from there."
-        return "not-yet", "○ Not yet.", so_far + wait
-    possible = functions("possible")
-    caveat = f"It cannot tell whether {listed(possible)} are right. " if possible else ""
-    heading = f"✓ Your code kept to the rules in {counted(len(run.steps), 'step')}."
-    return "right", heading, f"{caveat}Try another seed, then check your work."

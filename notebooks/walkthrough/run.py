@@ -1,19 +1,22 @@
-"""One click of Run my code: the student's file, taken through a lesson's chapters."""
+"""One click of Run my code: a check of the student's file, and then the chapters that show its verdict."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import autograder
 from walkthrough.examiner import MOST_STEPS, Examiner, Recorded
-from walkthrough.steps import Finding, Step
+from walkthrough.steps import Step
+from walkthrough.verdict import Verdict
 
-# Makes an examiner from the open work and the seed.
-Chapter = Callable[[Any, int], Examiner]
+# Makes an examiner from the seed.
+Chapter = Callable[[int], Examiner]
 # Hears how much of the run is done, from 0 to 1, and what is under way.
 Progress = Callable[[float, str], None]
+# The check takes about this share of a run's time.
+CHECKING = 0.6
 
 
 @dataclass
@@ -22,26 +25,28 @@ class Run:
     path: Path | None
     seed: int
     chapters: Sequence[Chapter]
+    verdict: Verdict = field(init=False)
     steps: list[Step[Any]] = field(default_factory=list)
-    # The file that was read, and the engine's notes on it.
-    file: str = ""
-    notes: Sequence[Any] = ()
     # Where it halted: the chapter, and the number of the block that made the call.
     halt: tuple[Chapter, int] | None = None
 
     @property
-    def findings(self) -> list[Finding]:
-        return [finding for step in self.steps for finding in step.findings]
-
-    @property
-    def mistakes(self) -> list[Any]:
-        return [note for note in self.notes if note.mistake]
-
-    @property
-    def halted(self) -> bool:
-        return bool(self.steps) and self.steps[-1].kind == "halt"
+    def blamed(self) -> str:
+        """The function that left the rules at the last step, if one did."""
+        return self.steps[-1].findings[-1].function if self.halt else ""
 
     def examine(self, progress: Progress) -> None:
+        def report(item: str, share: float) -> None:
+            progress(share * CHECKING, f"testing {item}")
+
+        self.verdict = Verdict(autograder.check(self.part, self.path, replays=True, on_item=report))
+        if self.verdict.result.listings:
+            self.play(lambda share, words: progress(CHECKING + share * (1 - CHECKING), words))
+        if self.verdict.is_fixing and not self.halt:
+            # A game that went well would only suggest that nothing is wrong.
+            self.steps.clear()
+
+    def play(self, progress: Progress) -> None:
         """Each chapter gets a fresh module and time limit. The first wrong step ends the run."""
 
         def report(done: int, title: str, steps: int) -> None:
@@ -49,35 +54,28 @@ class Run:
             progress(share, f"{title}, step {len(self.steps) + steps + 1:,}")
 
         for done, chapter in enumerate(self.chapters):
-            with autograder.open_work(self.part, self.path, seed=self.seed) as work:
-                self.file, self.notes = work.file, work.notes
-                examiner = chapter(work, self.seed)
-                examiner.progress = partial(report, done, examiner.title)
-                examiner.progress(0)
-                steps = examiner.run()
-            self.steps += without_waiting(steps) if self.mistakes else steps
-            if self.halted:
+            examiner = chapter(self.seed)
+            if not examiner.is_wanted(self.verdict):
+                continue
+            examiner.progress = partial(report, done, examiner.title)
+            examiner.progress(0)
+            self.steps += self.follow(examiner)
+            if self.steps[-1].kind == "halt":
                 self.halt = chapter, examiner.blocks
                 return
+
+    def follow(self, examiner: Examiner) -> list[Step[Any]]:
+        with autograder.open_work(self.part, self.path, seed=self.seed) as work:
+            return examiner.run(work, self.verdict)
 
     def replay(self, alive: Callable[[], object]) -> str | None:
         """The same seed leads to the same wrong call, which is now recorded. `alive` may end it early."""
         if not self.halt:
             return None
-        with autograder.open_work(self.part, self.path, seed=self.seed) as work:
-            examiner = self.halt[0](work, self.seed)
-            examiner.to_record, examiner.progress = self.halt[1], lambda _: alive()
-            try:
-                examiner.run()
-            except Recorded as recorded:
-                return cast(str | None, recorded.args[0])
+        examiner = self.halt[0](self.seed)
+        examiner.to_record, examiner.progress = self.halt[1], lambda _: alive()
+        try:
+            self.follow(examiner)
+        except Recorded as recorded:
+            return cast(str | None, recorded.args[0])
         return None
-
-
-def without_waiting(steps: list[Step[Any]]) -> list[Step[Any]]:
-    """A slip can make a written function look unwritten, so "not yet" is not said of a file that has one."""
-    return [
-        replace(step, findings=tuple(finding for finding in step.findings if finding.verdict != "not yet"))
-        for step in steps
-        if step.kind != "wait"
-    ]

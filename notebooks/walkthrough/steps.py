@@ -10,7 +10,8 @@ Scene = TypeVar("Scene")
 class Finding:
     """What came of asking the student's code to take a step."""
 
-    verdict: Literal["right", "possible", "not yet", "wrong"]
+    verdict: Literal["right", "wrong", "not written", "unfinished", "waiting", "to fix"]
+    # The last three verdicts are about a whole item of the rubric, and have its id here.
     function: str
     # The call and what the rules allow; then what the function did.
     call: str = ""

@@ -1,14 +1,18 @@
 """Running a file through a lesson, in the real sandbox."""
 
+import re
+from html import unescape
 from pathlib import Path
 
 from walkthrough.patjack import lesson as patjack
 from walkthrough.run import Run
 from walkthrough.sudoku import lesson as sudoku
 from walkthrough.trash import lesson as trash
+from walkthrough.verdict import Verdict
 
 from autograder.course.faults import load_faults
 from autograder.course.layout import load_course
+from autograder.marking.results import Result, as_shown, scored
 
 COURSE = load_course(Path(__file__).parents[2])
 LESSONS = {"trash": trash, "sudoku": sudoku, "patjack": patjack}
@@ -25,14 +29,28 @@ def run(part, path=None, seed=1, **size):
 
 
 def chapter(part, number, path, seed=1, **size):
-    """One chapter of a run, which is quicker than all of it."""
+    """The steps of one chapter, for work that is taken to pass its public tests. It is quicker than a run."""
     done = Run(part, path, seed, [LESSONS[part].run_my_code(**size).chapters()[number]])
-    done.examine(lambda *_: None)
-    return done
+    done.verdict = all_passed(part)
+    done.play(lambda *_: None)
+    return done.steps
 
 
-def verdicts(panel):
-    return {finding.verdict for step in panel.stepper.steps for finding in step.findings} - {"possible"}
+def all_passed(part):
+    items = [as_shown(scored(part, item, item.max, ""), item, public=True) for item in PARTS[part].items]
+    return Verdict(Result(student="", assignment=part, items=tuple(items), sandbox=""))
+
+
+def findings(steps):
+    return [finding for step in steps for finding in step.findings]
+
+
+def verdicts(steps):
+    return {finding.verdict for finding in findings(steps)}
+
+
+def text_of(html):
+    return unescape(re.sub(r"<[^>]*>", "", html))
 
 
 def saved(folder, part, source):

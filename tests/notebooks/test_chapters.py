@@ -1,41 +1,25 @@
-"""Run my code on each Patjack class alone, and on whole programs."""
-
-import ast
-import re
+"""The chapters of Run my code by themselves: what each shows of a mistake, and what it leaves open."""
 
 import pytest
-from walkthrough.my_work import summary
 
-from tests.notebooks.lesson_runs import PARTS, chapter, run, saved, with_fault
+from tests.notebooks.lesson_runs import PARTS, chapter, findings, reference_with, verdicts, with_fault
 
-
-def only_written(part, *classes):
-    """The stub, with the reference's version of some classes, and its private helpers."""
-    nodes = ast.parse(PARTS[part].reference.read_text(encoding="utf-8")).body
-    named = [(getattr(node, "name", "_"), node) for node in nodes if not isinstance(node, ast.If)]
-    wanted = [ast.unparse(node) for name, node in named if name in classes or name.startswith("_")]
-    return "\n".join([PARTS[part].stub.read_text(encoding="utf-8"), *wanted])
-
-
-@pytest.mark.parametrize(
-    ("classes", "right"),
-    [
-        (["Card"], "Card, Value and __str__"),
-        (["Card", "Deck"], "Card, Value, __str__, Deck and DealCard"),
-        (["Player"], "Player, PlaceBet, Win, Lose and IsBust"),
-        (["PlayerNode"], "PlayerNode"),
-    ],
-    ids=str,
-)
-def test_each_patjack_class_is_tried_as_soon_as_it_is_written(classes, right, tmp_path):
-    done = chapter("patjack", 0, saved(tmp_path, "patjack", only_written("patjack", *classes)))
-    assert f"Right so far: {right}. Waiting" in summary(done)
+OPEN_CHOICES = {
+    "a key of their own": (
+        0,
+        "_new, _view = newGame, viewGame\n"
+        "newGame = lambda *size: _new(*size) | {'mine': ''}\n"
+        "viewGame = lambda G, i: _view(G, i) + G['mine']",
+    ),
+    "an extra printed line": (0, "_turn = playTurn\nplayTurn = lambda c, T: print('mine') or _turn(c, T)"),
+    "play ends with exit()": (1, "_play = play\ndef play(*size):\n    _play(*size)\n    exit()"),
+}
 
 
-def test_a_slip_in_the_only_written_class_is_shown_with_its_difference(tmp_path):
-    source = only_written("patjack", "Card") + "\nCard.__str__ = lambda self: 'Ace of Club'"
-    screen = run("patjack", saved(tmp_path, "patjack", source)).stepper.screen.value
-    assert re.findall("<mark>(.*?)</mark>", screen) == ["Clubs", "Club"]
+@pytest.mark.parametrize(("number", "ending"), OPEN_CHOICES.values(), ids=OPEN_CHOICES)
+def test_an_open_choice_is_not_wrong(number, ending, tmp_path):
+    steps = chapter("trash", number, reference_with(tmp_path, "trash", ending))
+    assert verdicts(steps) == {"right"}, findings(steps)[-1]
 
 
 @pytest.mark.parametrize(
@@ -44,27 +28,58 @@ def test_a_slip_in_the_only_written_class_is_shown_with_its_difference(tmp_path)
         ("trash", 1, "scores the cards' values", "play", "Current scores"),
         ("trash", 1, "names only one of the tied winners", "play", "prints no such line"),
         ("trash", 1, "crowns the first to finish", "play", "The winner is"),
-        ("sudoku", 2, "fills the grid only once", "AverageTrials", "no new Initialize()"),
-        ("sudoku", 2, "prints the measured average twice", "Main", "leaves out your ExpectedTrials()"),
-        ("patjack", 2, "lets one player play alone", "InitializeGame", "returns without reading"),
-        ("patjack", 2, "shows the sum in the question", "PlayGame", "before the last bet"),
-        ("patjack", 2, "stops with two players left", "Main", "ValueError"),
+        ("sudoku", 0, "never draws a 4", "Sudoku.Initialize", "never drawn a 4"),
+        ("patjack", 0, "deals from the top without shuffling", "Deck.DealCard", "the last game's deck"),
+        ("patjack", 0, "the sum carries over", "Player.TakeCards", "sum is"),
+        ("patjack", 1, "the last player gets no cards", "Patjack.DealCards", "gives no cards to Eel"),
     ],
 )
-def test_a_whole_program_is_judged(part, number, name, function, words, tmp_path):
-    last = chapter(part, number, with_fault(tmp_path, part, name)).findings[-1]
+def test_a_mistake_is_shown_in_the_game(part, number, name, function, words, tmp_path):
+    last = findings(chapter(part, number, with_fault(tmp_path, part, name)))[-1]
     assert (last.verdict, last.function) == ("wrong", function)
     assert words in last.did
 
 
-def test_play_is_followed_up_to_its_first_gap(tmp_path):
-    source = PARTS["trash"].reference.read_text(encoding="utf-8")
-    source = source.replace('G["current"] = (i + 1) % nplayers', "raise NotImplementedError")
-    steps = chapter("trash", 1, saved(tmp_path, "trash", source)).steps
-    assert [step.kind for step in steps if step.kind != "place"] == [
-        "chapter",
-        "deal",
-        "draw",
-        "discard",
-        "wait",
-    ]
+def test_a_chain_that_stops_early_halts_at_its_second_placement(tmp_path):
+    wrong = chapter("trash", 0, with_fault(tmp_path, "trash", "places one card only"))
+    right = chapter("trash", 0, PARTS["trash"].reference)
+    second = next(at for at in range(1, len(right)) if right[at - 1].kind == right[at].kind == "place")
+    assert [step.scene for step in wrong] == [step.scene for step in right[: second + 1]]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("input()", "input()"),
+        ("raise SystemExit", "exit()"),
+        ("return 1 / 0", "ZeroDivisionError"),
+        ("return T.nothing", "AttributeError"),
+        ("raise NotImplementedError", "NotImplementedError"),
+    ],
+)
+def test_an_accident_is_a_wrong_step(body, words, tmp_path):
+    path = reference_with(tmp_path, "trash", f"def unfilled(T):\n    {body}\n")
+    last = findings(chapter("trash", 0, path, players=1, rounds=1))[-1]
+    assert (last.verdict, last.function) == ("wrong", "unfilled")
+    assert words in last.did
+
+
+@pytest.mark.parametrize("junk", ["None", "[[1, [2]], {}]", "object()"])
+@pytest.mark.parametrize(
+    ("part", "number", "name", "body"),
+    [
+        *[("trash", 0, name, "*_: {junk}") for name in ("newGame", "dealTables", "playTurn")],
+        ("sudoku", 0, "Sudoku.Initialize", "self: setattr(self, 'S', {junk})"),
+        ("patjack", 0, "Deck.DealCard", "self: {junk}"),
+        ("patjack", 1, "Patjack.AddPlayer", "self, _: setattr(self, 'firstPlayer', {junk})"),
+    ],
+)
+def test_a_value_of_any_shape_is_a_wrong_step_and_not_a_crash(part, number, name, body, junk, tmp_path):
+    path = reference_with(tmp_path, part, f"{name} = lambda {body.format(junk=junk)}")
+    last = findings(chapter(part, number, path))[-1]
+    assert (last.verdict, last.function) == ("wrong", name)
+
+
+def test_a_ring_that_is_too_long_is_not_drawn_as_if_it_ended(tmp_path):
+    path = reference_with(tmp_path, "patjack", "Patjack.RemoveBusted = lambda self: None")
+    assert "Ant → Bear → Crow → Deer → Eel → …" in findings(chapter("patjack", 1, path))[-1].did

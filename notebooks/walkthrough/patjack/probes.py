@@ -1,14 +1,19 @@
 """Functions that run in the sandbox beside the student's objects, and report on many in one trip."""
 
-from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 
 def sign_of(card: Any) -> tuple[Any, Any]:
-    return getattr(getattr(card, "Suit", None), "name", None), getattr(
-        getattr(card, "Rank", None), "value", None
-    )
+    suit, rank = getattr(card, "Suit", None), getattr(card, "Rank", None)
+    return getattr(suit, "name", None), getattr(rank, "name", None)
+
+
+def size_of(deck: Any) -> int | None:
+    return len(deck.deck) if hasattr(deck.deck, "__len__") else None
+
+
+def deal(deal_card: Any, count: int) -> list[tuple[Any, Any]]:
+    return [sign_of(deal_card()) for _ in range(count)]
 
 
 def follow(table: Any, count: int) -> tuple[list[Any], list[Any], Any, bool]:
@@ -25,30 +30,6 @@ def holdings(*players: Any) -> list[tuple[Any, Any, Any]]:
     return [(sign_of(player.faceUp), sign_of(player.faceDown), player.sum) for player in players]
 
 
-def card_names(*players: Any) -> list[tuple[str, str]]:
-    return [(str(player.faceUp), str(player.faceDown)) for player in players]
-
-
-def anybody() -> Any:
-    """Someone to seat, while there is no Player yet."""
-    return SimpleNamespace(name="Ant")
-
-
-def watch_dealing(player_class: Any) -> Callable[[], dict[Any, Any]]:
-    """Returns a function that gives, by name, the players who have taken cards since it was last asked."""
-    own, takers = player_class.TakeCards, []
-
-    def take_cards(player: Any, *cards: Any, **named: Any) -> Any:
-        takers.append(player)
-        return own(player, *cards, **named)
-
-    def dealt_to() -> dict[Any, Any]:
-        return {player.name: player for player in [takers.pop(0) for _ in range(len(takers))]}
-
-    player_class.TakeCards = take_cards
-    return dealt_to
-
-
 def purses(*players: Any) -> list[dict[str, Any]]:
     return [{"bet": player.bet, "winnings": player.winnings} for player in players]
 
@@ -60,13 +41,3 @@ def offer(player: Any, place_bet: Any, bet: int) -> tuple[bool, dict[str, Any]]:
     except ValueError:
         return False, purses(player)[0]
     return True, purses(player)[0]
-
-
-def deal_out(deal: Any) -> tuple[list[tuple[Any, Any]], bool]:
-    """Deals 52 cards, and says whether a 53rd raises IndexError."""
-    dealt = [sign_of(deal()) for _ in range(52)]
-    try:
-        deal()
-    except IndexError:
-        return dealt, True
-    return dealt, False

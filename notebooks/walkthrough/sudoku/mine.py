@@ -9,6 +9,8 @@ from walkthrough.sudoku.rules import DIGITS, EXAMPLE, Grid, broken, random_grid,
 
 BLANK: Grid = "0" * 16
 RANDOM_TRIALS = 30
+# Fair draws leave a digit out of this many grids less than once in ten billion billion runs.
+GRIDS_FOR_EVERY_DIGIT = 10
 DISGUISES = 5
 # Random grids break nearly every rule at once, so `return False` would pass on them. These do not.
 TRICKY = (
@@ -50,13 +52,15 @@ def disguised(grid: Grid, random: Random) -> Grid:
 
 class SudokuExaminer(Examiner):
     title = "Your grids"
+    functions = ("Sudoku.__init__", "Sudoku.Initialize", "Sudoku.VerifySolution")
 
-    def __init__(self, work: Any, seed: int) -> None:
-        super().__init__(work, BLANK)
+    def __init__(self, seed: int) -> None:
+        super().__init__(BLANK)
         self.random = Random(seed)
+        self.drawn: list[Grid] = []
 
     def examine(self) -> None:
-        with self.asking("Sudoku", "Sudoku()", "S is four separate lists of four zeros", needed=True):
+        with self.asking("Sudoku.__init__", "Sudoku()", "S is four separate lists of four zeros"):
             puzzle = self.module.Sudoku()
             cells = puzzle.S
             require(same(cells, their_grid(BLANK)), f"S = {show(cells)}")
@@ -64,7 +68,7 @@ class SudokuExaminer(Examiner):
         self.judge(puzzle, BLANK)
         self.take(Step("trial", f"A new puzzle {verdict(BLANK)}", BLANK))
         for number in range(1, RANDOM_TRIALS + 1):
-            self.scene = self.fill(puzzle)
+            self.scene = self.fill(puzzle) if self.ready("Sudoku.Initialize") else random_grid(self.random)
             self.judge(puzzle, self.scene)
             self.take(Step("trial", f"Trial {number} {verdict(self.scene)}", self.scene))
         for grid in [*TRICKY, *(disguised(grid, self.random) for grid in TRICKY * DISGUISES)]:
@@ -74,20 +78,27 @@ class SudokuExaminer(Examiner):
 
     def fill(self, puzzle: Any) -> Grid:
         allowed = "S is four separate lists of four digits, each drawn afresh from 1 to 4"
-        with self.asking("Initialize", "puzzle.Initialize()", allowed):
+        with self.asking("Sudoku.Initialize", "puzzle.Initialize()", allowed):
             puzzle.Initialize()
             cells = puzzle.S
             require(is_square(cells), f"S = {show(cells)},\nwhich is not four separate lists of four")
             require(all(cell in range(1, 5) for line in cells for cell in line), f"S = {show(cells)}")
             grid = "".join(DIGITS[int(cell) - 1] for line in cells for cell in line)
             require(grid != self.scene, f"S = {show(cells)},\nwhich is the grid that it held before")
-            return grid
-        return random_grid(self.random)
+            self.drawn.append(grid)
+            if len(self.drawn) == GRIDS_FOR_EVERY_DIGIT:
+                absent = [digit for digit in DIGITS if digit not in "".join(self.drawn)]
+                require(
+                    not absent, f"has filled {len(self.drawn)} grids, and never drawn a {' or '.join(absent)}"
+                )
+        return grid
 
     def judge(self, puzzle: Any, grid: Grid) -> None:
+        if not self.ready("Sudoku.VerifySolution"):
+            return
         right, cells = not broken(grid), their_grid(grid)
         call = f"# this grid {verdict(grid)}\npuzzle.S = {cells}\npuzzle.VerifySolution()"
-        with self.asking("VerifySolution", call, f"returns {right}\nleaves S = {cells}"):
+        with self.asking("Sudoku.VerifySolution", call, f"returns {right}\nleaves S = {cells}"):
             puzzle.S = their_grid(grid)
             got, left = puzzle.VerifySolution(), puzzle.S
             compare(same(got, right) and same(left, cells), f"returns {show(got)}\nleaves S = {show(left)}")

@@ -22,13 +22,9 @@ def their_table(layout: Layout) -> list[list[object]]:
     return [[label not in layout.hidden, card] for label, card in enumerate(their_pile(layout.cards), 1)]
 
 
-def spelled(card: Card | None) -> str:
-    return f"{card.suit}{card.number}" if card else " "
-
-
 def in_text(layout: Layout) -> str:
     faces = {label: None if label in layout.hidden else card for label, card in enumerate(layout.cards, 1)}
-    return " " + "".join(f" {label}[{spelled(card)}]" for label, card in faces.items())
+    return " " + "".join(f" {label}[{card or ' '}]" for label, card in faces.items())
 
 
 def scores_text(scene: Scene) -> str:
@@ -74,15 +70,21 @@ class TrashExaminer(Examiner, Dealer):
     """The student's code makes the dealer's choices, and the game goes on from whatever it chose."""
 
     title = "Your functions"
+    functions = (
+        "createDeck", "scramble", "dealTables", "unfilled", "displayCard", "showTable", "showScores",
+        "playTurn", "drawCard", "newGame", "viewGame",
+    )  # fmt: skip
 
-    def __init__(self, work: Any, seed: int, players: int, rounds: int) -> None:
-        Examiner.__init__(self, work, empty_table(players, rounds))
+    def __init__(self, seed: int, players: int, rounds: int) -> None:
+        Examiner.__init__(self, empty_table(players, rounds))
         Dealer.__init__(self, seed)
         self.players, self.rounds = players, rounds
         # What their newGame returned. Their viewGame may need a key of their own from it.
         self.game: dict[str, Any] = {}
 
     def starter(self, players: int, rounds: int) -> int:
+        if not self.ready("newGame"):
+            return super().starter(players, rounds)
         fixed = {"nplayers": players, "round": 1, "scores": [0] * players, "sizes": list(self.scene.sizes)}
         fixed |= {"suits": players + 2, "cardinality": rounds + 3}
         allowed = f"returns a dict that holds\n{entries(fixed)}\nand 'current', from 0 to {players - 1}"
@@ -98,14 +100,15 @@ class TrashExaminer(Examiner, Dealer):
             held = f"returns a dict that holds\n{held}\n{allowed.splitlines()[-1]}"
             require(got.get("current") in range(players), did)
             compare(all(same(self.game.get(key), value) for key, value in fixed.items()), held)
-            return int(got["current"])
-        return super().starter(players, rounds)
+        return int(got["current"])
 
     def new_deck(self, cards: Pile) -> Pile:
         self.expect("createDeck", (self.rounds + 3, tuple(SUITS[: self.players + 2])), their_pile(cards))
         return self.shuffled(cards)
 
     def shuffled(self, cards: Pile) -> Pile:
+        if not self.ready("scramble"):
+            return super().shuffled(cards)
         given = their_pile(cards)
         with self.asking(
             "scramble", f"scramble({show(given)})", "returns D itself: the same cards, in any order"
@@ -113,10 +116,11 @@ class TrashExaminer(Examiner, Dealer):
             got = self.module.scramble(given)
             require(got is given, f"returns {show(got)},\nwhich is not the list that it was given")
             require(not difference(got, cards), f"returns {show(got)}\n{difference(got, cards)}")
-            return our_pile(got)
-        return super().shuffled(cards)
+        return our_pile(got)
 
     def deal(self, sizes: tuple[int, ...], deck: Pile) -> tuple[list[Pile], Pile]:
+        if not self.ready("dealTables"):
+            return super().deal(sizes, deck)
         rest = their_pile(deck)
         allowed = "returns a table of [False, card] lists for each size\ntakes those cards from deck, any way"
         with self.asking("dealTables", f"dealTables({list(sizes)}, {show(rest)})", allowed):
@@ -126,8 +130,7 @@ class TrashExaminer(Examiner, Dealer):
             rows = [[card for _, card in table] for table in got]
             wrong = difference([card for row in (*rows, rest) for card in row], deck)
             require(not wrong, f"{did}\n{wrong}")
-            return list(map(our_pile, rows)), our_pile(rest)
-        return super().deal(sizes, deck)
+        return list(map(our_pile, rows)), our_pile(rest)
 
     def examine(self) -> None:
         for step in islice(self.steps(), MOST_STEPS):
@@ -151,16 +154,17 @@ class TrashExaminer(Examiner, Dealer):
         # The helpers come first, so that a slip in one is not blamed on the function that calls it.
         for card in (step.scene.hand for step in (drawn, *moves)):
             if card:
-                self.expect("displayCard", (*their_pile((card,)),), spelled(card))
+                self.expect("displayCard", (*their_pile((card,)),), str(card))
         self.expect("showTable", (their_table(before.layout),), in_text(before.layout))
         # The whole game is slow to send, so viewGame is asked only in each round's first turns.
         if len(before.discards) <= self.players:
             self.view_game(before)
-        self.draw(before, drawn.scene)
+        if self.ready("drawCard"):
+            self.draw(before, drawn.scene)
         yield drawn
         self.scene = end
         self.expect("showTable", (their_table(end.layout),), in_text(end.layout))
-        yield from self.chain(drawn.scene, moves)
+        yield from self.chain(drawn.scene, moves) if self.ready("playTurn") else moves[:-1]
         self.expect("unfilled", (their_table(end.layout),), bool(end.layout.hidden))
         yield moves[-1]
 
@@ -182,7 +186,7 @@ class TrashExaminer(Examiner, Dealer):
     def draw(self, before: Scene, after: Scene) -> None:
         assert after.hand
         deck, pile, table = their_pile(before.deck), their_pile(before.discards), their_table(before.layout)
-        line = f"Drawing {spelled(after.hand)} from {'discard' if after.deck == before.deck else 'deck'}"
+        line = f"Drawing {after.hand} from {'discard' if after.deck == before.deck else 'deck'}"
         right = (their_pile((after.hand,))[0], their_pile(after.deck), their_pile(after.discards))
         call = f"deck = {top(deck)}\ndiscard = {top(pile)}\nT = {table}\n"
         call += f"drawCard(deck, discard, {len(table)}, T)"
@@ -198,22 +202,19 @@ class TrashExaminer(Examiner, Dealer):
         assert start.hand
         end, [card], table = moves[-1].scene, their_pile((start.hand,)), their_table(start.layout)
         held = [start.hand, *(move.scene.hand for move in moves[:-1])]
-        lines = [f"Playing {spelled(played)} on location {played.number}" for played in held[:-1] if played]
-        lines += [f"Discarding {spelled(held[-1])}", in_text(end.layout)]
+        lines = [f"Playing {played} on location {played.number}" for played in held[:-1] if played]
+        lines += [f"Discarding {held[-1]}", in_text(end.layout)]
         discard, right = their_pile(end.discards)[-1], their_table(end.layout)
         question = (
             "playTurn",
             f"T = {table}\nplayTurn({card}, T)",
             outcome(discard, "\n".join(lines), T=right),
         )
-        self.scene, did = moves[0].scene, ""
+        self.scene = moves[0].scene
         with self.asking(*question):
             got = self.function("playTurn")(card, table)
             printed = self.console.read()
             did = outcome(got, printed, T=table)
-        if not did:
-            yield from moves[:-1]
-            return
         self.findings.pop()  # It has only returned so far; each step is judged below.
         for count, move in enumerate(moves, 1):
             self.scene, label = move.scene, move.scene.filled

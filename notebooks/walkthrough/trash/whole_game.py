@@ -4,13 +4,12 @@ import re
 from ast import literal_eval
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
-from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 import autograder
-from walkthrough.examiner import Difference, Examiner, Mismatch, compare, require, show, to_the_end
+from walkthrough.examiner import Difference, Examiner, Mismatch, compare, require, show
 from walkthrough.steps import Step, counted
 from walkthrough.trash import probes
 from walkthrough.trash.mine import (
@@ -23,7 +22,8 @@ from walkthrough.trash.mine import (
     top,
     turn_lines,
 )
-from walkthrough.trash.rules import SUITS, Card, Dealer, Pile, Scene, empty_table, unfold
+from walkthrough.trash.rules import Dealer, Pile, Scene, empty_table, unfold
+from walkthrough.verdict import Verdict
 
 FOLLOWED = ("newGame", "dealTables", "drawCard", "playTurn")
 MOST_CALLS = 300
@@ -51,13 +51,17 @@ class PlayExaminer(Examiner, Dealer):
     """The dealer's choices are those that the student's game made."""
 
     title = "Your play"
-    stands_in = False
+    functions = ("play",)
 
-    def __init__(self, work: Any, seed: int, players: int, rounds: int) -> None:
-        Examiner.__init__(self, work)
+    def __init__(self, seed: int, players: int, rounds: int) -> None:
+        Examiner.__init__(self)
         Dealer.__init__(self, seed)
         self.size = players, rounds
         self.calls: deque[Call] = deque()
+
+    def is_wanted(self, verdict: Verdict) -> bool:
+        # A play that has gaps left is followed up to the first of them.
+        return verdict.is_first("play") or super().is_wanted(verdict)
 
     def examine(self) -> None:
         self.inside(probes.listen)(self.module, FOLLOWED, self.hear)
@@ -95,8 +99,9 @@ class PlayExaminer(Examiner, Dealer):
         self.calls.clear()
         self.console.read()
         try:
-            with self.calling():
-                to_the_end(self.function("play"), players, rounds)
+            # A whole program may end with exit().
+            with self.calling(), suppress(SystemExit):
+                self.function("play")(players, rounds)
         except (autograder.StudentError, autograder.Stopped, Enough) as ending:
             self.ending = ending
         self.lines = [line.rstrip() for line in self.console.read().splitlines()]
@@ -169,7 +174,6 @@ class PlayExaminer(Examiner, Dealer):
         return int(call.result)
 
     def new_deck(self, cards: Pile) -> Pile:
-        cards = tuple(Card(ascii_uppercase[SUITS.index(suit)], number) for suit, number in cards)
         allowed = f"calls dealTables with a newly scrambled deck: the {len(cards)} cards from "
         with self.judging(allowed + " to ".join(map(show, their_pile((cards[0], cards[-1]))))):
             deck = self.next_call("dealTables", 2).given[1]
