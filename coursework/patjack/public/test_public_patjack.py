@@ -82,8 +82,11 @@ def answer(console, ask, *answers):
 
     console.read()
     console.answer_with(next_answer)
-    ask()
-    assert len(screens) == len(answers), f"It should have asked for all of the answers {answers}."
+    with suppress(SystemExit):
+        ask()
+    assert len(screens) == len(answers), (
+        f"It never asked for {answers[len(screens)]!r}. Did it take a bad answer, or skip a question?"
+    )
     return screens
 
 
@@ -282,7 +285,7 @@ def test_settle(patjack):
     )
 
 
-@item("Patjack", hint="When the first player leaves, firstPlayer and the last node's Next both change.")
+@item("Patjack", hint="When the first player leaves, firstPlayer, numPlayers and the last Next change.")
 def test_remove(patjack):
     """When Ann and Cai are bust at a table of Ann, Bob, Cai and Dee, RemoveBusted leaves the other two."""
     game = table(patjack, "Ann", "Bob", "Cai", "Dee")
@@ -328,9 +331,9 @@ def test_bad_number(patjack, console):
         assert not screens[0].endswith(screen), "After a bad number, InitializeGame printed no message."
 
 
-@item("interface", hint="Both int() and PlaceBet raise ValueError. Catch it, and ask the same player again.")
+@item("interface")
 def test_bad_answers(patjack, console):
-    """PlayGame says what is wrong with a bet of abc or 15, and asks again."""
+    """PlayGame catches the ValueError of a bet such as abc or 15, says what is wrong, and asks again."""
     game = table(patjack, "Ann", "Bob")
     screens = answer(console, game.PlayGame, "abc", "15", "20", "30")
     for screen in screens[1:3]:
@@ -384,10 +387,7 @@ def test_bust_player_leaves(patjack, inside, console):
 def test_main(patjack, inside, console):
     """When Bob loses all his money in the first game, Main names Ann in its last line."""
     inside(make_ann_win)(patjack)
-    console.type("2", "Bob", "Ann", "100", "10")
     is_method = not hasattr(patjack, "Main") and hasattr(patjack.Patjack, "Main")
-    with suppress(SystemExit):
-        (patjack.Patjack() if is_method else patjack).Main()
-    assert not console.unread, "It did not ask for the number of players, both names and both bets."
+    answer(console, (patjack.Patjack() if is_method else patjack).Main, "2", "Bob", "Ann", "100", "10")
     lines = [line for line in console.printed.splitlines() if any(map(str.isalnum, line))]
     assert lines and "ann" in lines[-1].lower(), "The last line does not name the winner, Ann."
