@@ -48,6 +48,8 @@ class Feature(NamedTuple):
     search: str = ""
     complete_program: str = ""
     suite: str = ""
+    # `check_question` asks this first. It gives the text to print, or None to have the saved work checked.
+    live_check: str = ""
 
 
 @cache

@@ -156,6 +156,11 @@ class Part:
         known = self.generated_stubs | {self.public / file: text for file, text in self._list.stubs.items()}
         return known.get(stub) or (read_text(stub) if stub.is_file() else "")
 
+    @property
+    def released_stubs(self) -> dict[Path, str]:
+        """The stubs that a handout has in another form than the staff's course does."""
+        return {}
+
     @cached_property
     def stub_source(self) -> str:
         """The code of the main file, as students were given it."""

@@ -8,4 +8,6 @@ FEATURE = Feature(
     search="autograder.notebook.finder:search_for_notebook",
     complete_program="autograder.notebook.program:with_visible_tests",
     suite="autograder.notebook.suite:CELLS",
+    live_check="autograder.notebook.live.check:check_in_kernel",
+    reviewer="autograder.notebook.hidden_state:HiddenState",
 )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from autograder.source.bindings import names_bound_in_text
 from autograder.source.file import find_problem, first_lines
+from autograder.source.ipython.kit_calls import only_calls_the_kit
 from autograder.source.notebook import Cell
 
 
@@ -27,6 +28,13 @@ class Arranged:
         return first_lines(cell.source for cell in self.code)
 
 
+def is_a_copy(course: Sequence[Cell], cells: Sequence[Cell]) -> bool:
+    """Say whether a notebook has at least half of the course's cells, whatever it is called."""
+    ours = {(cell.grade_id if cell.role != "plain" else "") or cell.source.strip() for cell in course}
+    shared = (ours - {""}) & {key for cell in cells for key in (cell.grade_id, cell.source.strip())}
+    return 2 * len(shared) >= len(ours)
+
+
 def arrange(course: Sequence[Cell], submitted: Sequence[Cell]) -> Arranged:
     matched = match(course, submitted)
     added = _added_cells(matched, submitted)
@@ -38,6 +46,8 @@ def arrange(course: Sequence[Cell], submitted: Sequence[Cell]) -> Arranged:
         own = matched[at]
         after = added.get(at, [])
         found.repairs += [(start, text) for text in _repairs(model, own, moved)]
+        if model.role == "plain":
+            own = [cell for cell in own if not _is_a_check(cell)]
         if model.kind == "code":
             found.code += own if model.role in ("answer", "plain") else [_in_place_of(own, model)]
         end = len(found.code)
@@ -70,6 +80,7 @@ def match(course: Sequence[Cell], submitted: Sequence[Cell]) -> list[list[Cell]]
     # Placeholders are all alike, so an answer is known by what it defines, or else by its neighbours.
     placeholders = {cell.source.strip() for cell in course if cell.role == "answer"}
     by(lambda cell: cell.source.strip() not in placeholders and cell.source.strip())
+    left[:] = [cell for cell in left if not _is_a_check(cell)]
     for at, model in enumerate(course):
         if (
             not matched[at]
@@ -109,7 +120,7 @@ def _added_cells(matched: list[list[Cell]], submitted: Sequence[Cell]) -> dict[i
     for cell in submitted:
         if cell.number in places:
             last = places[cell.number]
-        elif cell.source.strip():
+        elif cell.source.strip() and not _is_a_check(cell):
             added.setdefault(last, []).append(cell)
     return added
 
@@ -162,6 +173,11 @@ def _in_place_of(own: list[Cell], model: Cell) -> Cell:
     """
     source = "" if model.role == "test" else model.source
     return replace(model, source=source, number=own[0].number if own else model.number)
+
+
+def _is_a_check(cell: Cell) -> bool:
+    """Say whether the cell only checks the work, as those do that `release` adds. It is never an answer."""
+    return cell.kind == "code" and only_calls_the_kit(cell.source)
 
 
 def _is_code(cell: Cell) -> bool:

@@ -22,6 +22,7 @@ from autograder.notebook.cells import (
     solved_source,
     student_notebook,
 )
+from autograder.notebook.checks import with_checks
 from autograder.notebook.modules import modules_of
 from autograder.notebook.outline import Outline
 from autograder.notebook.unrun import why_not_run
@@ -93,6 +94,10 @@ class NotebookPart(Part):
     def generated_stubs(self) -> dict[Path, str]:
         own = {self.stub: student_notebook(self.reference)} if self.reference.is_file() else {}
         return own | self._stubs_from_markers(self.further_modules.values())
+
+    @property
+    def released_stubs(self) -> dict[Path, str]:
+        return {self.stub: with_checks(self.given(self.stub), self.stub_cells)}
 
     def generated_rubric(self) -> dict[str, Any] | None:
         return _rubric_table(self.public, self.reference) if self.reference.is_file() else None

@@ -46,6 +46,11 @@ def why_not_run(cell: Cell, public: bool = False) -> str:
     return f"line {line}: {why}"
 
 
+def has_checks(statements: list[ast.stmt]) -> bool:
+    """Say whether a test cell has more than a docstring. The students' copy may have nothing more."""
+    return not all(isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) for node in statements)
+
+
 def _autotests(source: str) -> Iterator[_Finding]:
     for line, row in enumerate(source.split("\n"), 1):
         # This is nbgrader's own rule, whatever else the comment says.

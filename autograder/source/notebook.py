@@ -1,5 +1,6 @@
 """A notebook's cells, read from its file."""
 
+import json
 import warnings
 from typing import Any, Literal
 
@@ -18,6 +19,8 @@ class Cell(Struct, frozen=True, kw_only=True):
     # The number is the cell's place in the file, from 1. The id is Jupyter's, if the cell has one.
     number: int = 0
     id: str = ""
+    # Jupyter shows this number beside a code cell that has been run. It is 0 for any other cell.
+    run_number: int = 0
     # These three are as the file has them, and so are untrusted in shape as well as content.
     nbgrader: dict[str, Any] = {}
     outputs: tuple[Any, ...] = ()
@@ -39,24 +42,33 @@ class Cell(Struct, frozen=True, kw_only=True):
 
 def read_notebook(text: str) -> list[Cell]:
     """Give a notebook's cells, or raise ValueError if the text is not a valid notebook."""
-    import nbformat
-
     try:
-        # `nbformat.reads` is avoided because it also validates: that is slow, and a lost cell id should cost
-        # nothing.
-        with warnings.catch_warnings(action="ignore"):
-            notebook = nbformat.convert(nbformat.reader.reads(text), 4)  # type: ignore[no-untyped-call]
-        return [_cell(number, cell) for number, cell in enumerate(notebook.cells, 1)]
-    except Exception as error:  # nbformat may raise any exception for a damaged file.
+        # Nothing is validated, since a lost cell id should cost nothing.
+        notebook = json.loads(text)
+        if notebook["nbformat"] != 4:
+            notebook = _upgraded(text)
+        return [_cell(number, cell) for number, cell in enumerate(notebook["cells"], 1)]
+    except Exception as error:  # A damaged file may raise any exception.
         raise ValueError("it is not a valid notebook") from error
 
 
+def _upgraded(text: str) -> Any:
+    # nbformat can take two seconds to load, so only a notebook in an old format waits for it.
+    import nbformat
+
+    with warnings.catch_warnings(action="ignore"):
+        return nbformat.convert(nbformat.reader.reads(text), 4)  # type: ignore[no-untyped-call]
+
+
 def _cell(number: int, cell: Any) -> Cell:
+    run_number = cell.get("execution_count")
     return Cell(
-        kind=str(cell.cell_type),
-        source=tidy(cell.get("source", "")),
+        kind=str(cell["cell_type"]),
+        # The source is one text, or a list of its lines.
+        source=tidy("".join(cell.get("source", ""))),
         number=number,
         id=str(cell.get("id", "")),
+        run_number=run_number if type(run_number) is int else 0,
         nbgrader=dict((cell.get("metadata") or {}).get("nbgrader") or {}),
         outputs=tuple(cell.get("outputs") or ()),
         attachments=dict(cell.get("attachments") or {}),

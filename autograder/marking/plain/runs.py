@@ -133,14 +133,17 @@ def refusals(doubts: list[Doubt]) -> tuple[Doubt, ...]:
 def failure_from(account: Account | None, question: Question) -> Failure | None:
     if not (account and question.explains):
         return None
-    if account.kind:
-        message = f"It raised {clip(without_addresses(f'{account.kind}: {account.text}'))}"
-    else:
-        message = clip(without_addresses(account.text.strip())) or "The result is not right."
-    fields: dict[str, Any] = {"message": message}
-    match [clip(without_addresses(part)) for part in account.compared]:
-        case ["Eq" | "Is", got, expected]:
-            fields = {"subject": "the result", "expected": expected, "got": got}
-        case [relation, left, right] if relation in _SYMBOLS:
-            fields = {"message": f"This should be true, but is not: {left} {_SYMBOLS[relation]} {right}"}
+    fields = described(account.kind, account.text, account.compared)
     return Failure(test=question.case.description, **fields, **vars(question.program.place(account.line)))
+
+
+def described(kind: str, text: str, compared: tuple[str, ...]) -> dict[str, Any]:
+    """Give fields of a `Failure`, from what an `Account` holds under these names."""
+    match [clip(without_addresses(part)) for part in compared]:
+        case ["Eq" | "Is", got, expected]:
+            return {"subject": "the result", "expected": expected, "got": got}
+        case [relation, left, right] if relation in _SYMBOLS:
+            return {"message": f"This should be true, but is not: {left} {_SYMBOLS[relation]} {right}"}
+    if kind:
+        return {"message": f"It raised {clip(without_addresses(f'{kind}: {text}'))}"}
+    return {"message": clip(without_addresses(text.strip())) or "The result is not right."}

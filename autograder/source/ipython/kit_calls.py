@@ -30,6 +30,11 @@ def kit_names(text: str) -> set[str]:
     return names
 
 
+def only_calls_the_kit(cell: str) -> bool:
+    """Say whether the cell is a check, and holds nothing else."""
+    return bool(cell.strip()) and not without_kit(cell, kit_names(cell)).strip()
+
+
 def without_kit(code: str, names: Collection[str]) -> str:
     """Remove the statements that use the kit. Every line keeps its place."""
     if not any(name in code for name in {"autograder", *names}):

@@ -1,0 +1,85 @@
+"""What the IPython kernel that this code runs in has done, and which notebook it belongs to."""
+
+import linecache
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from autograder.notebook.outline import statements_of
+from autograder.sandbox.limits import Caller, Place
+from autograder.source.bindings import set_by
+from autograder.source.ipython.kit_calls import only_calls_the_kit
+from autograder.source.notebook import Cell
+
+# IPython keeps only the last cell's result, which a check replaces. This keeps the one before, by its number.
+_results: dict[int, Any] = {}
+
+
+def running_kernel() -> "Kernel | None":
+    """Give the kernel, or None outside IPython. Only its main thread can be stopped, so others get None."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    return Kernel(shell) if shell and threading.current_thread() is threading.main_thread() else None
+
+
+class Kernel:
+    def __init__(self, shell: Any) -> None:
+        self.shell = shell
+        self.names: dict[str, Any] = shell.user_ns
+        # These are the cells that have been run, by number, oldest first. Checks are no part of the work.
+        self.cells_run = {
+            number: text.strip()
+            for number, text in enumerate(shell.history_manager.input_hist_raw)
+            if text.strip() and not only_calls_the_kit(text)
+        }
+
+    @property
+    def notebook(self) -> Path | None:
+        """The notebook's file, if JupyterLab or VS Code has named it and it has not been renamed since."""
+        name = (
+            self.names.get("__vsc_ipynb_file__")
+            or self.names.get("__session__")
+            or os.environ.get("JPY_SESSION_NAME")
+        )
+        return Path(name) if isinstance(name, str) and Path(name).is_file() else None
+
+    def result_if_just_run(self, source: str) -> Any:
+        """Give IPython's `ExecutionResult` for this cell, or None if other work has been run since."""
+        latest = max(self.cells_run, default=0)
+        result = self.shell.last_execution_result
+        if result and result.execution_count == latest:
+            _results.clear()
+            _results[latest] = result
+        return _results.get(latest) if self.cells_run.get(latest) == source.strip() else None
+
+    def cells_that_set(self, names: Collection[str]) -> set[str]:
+        """Give the cells that these names have their present values from."""
+        unplaced, found = set(names), set()
+        for text in reversed(self.cells_run.values()):
+            if placed := unplaced & set_by(statements_of(Cell(kind="code", source=text))):
+                unplaced -= placed
+                found.add(text)
+        return found
+
+    def place_of(self, error: BaseException, test: str) -> Place | None:
+        """Give the student's line that raised, and the line of the called function that led there."""
+        lines = list(self._own_lines(error, test))
+        if not lines:
+            return None
+        first, last = lines[0], lines[-1]
+        return Place(last.file, last.line, last.code, first if first.function != last.function else None)
+
+    def _own_lines(self, error: BaseException, test: str) -> Iterator[Caller]:
+        """Give the lines of the traceback that are in a module beside the notebook, or in another cell."""
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            file, function = frame.f_code.co_filename, frame.f_code.co_qualname.partition(".<")[0]
+            # This gives ("Cell", "In[5]"), as in IPython's own tracebacks.
+            cell = self.shell.compile.format_code_name(file)
+            code = linecache.getline(file, line).rstrip()
+            if cell and "".join(linecache.getlines(file)).strip() != test.strip():
+                yield Caller(function, cell[1], line, code)
+            elif not cell and Path(file).parent == Path.cwd():
+                yield Caller(function, Path(file).name, line, code)
