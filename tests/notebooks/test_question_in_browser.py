@@ -5,18 +5,16 @@ import sys
 import pytest
 
 import autograder
-from tests.notebook_courses import answer, course_of, graded
 from tests.notebooks.conftest import KERNEL_IS_READY, PATIENCE
 
 pytestmark = pytest.mark.exhaustive
-CELLS = [answer("a", "def double(n):\n    return 2 * n"), graded("q", "assert double(4) == 8")]
 
 
 def test_a_question_is_checked_without_saving(serve, browser, tmp_path):
     from playwright.sync_api import expect
 
-    course = course_of(tmp_path / "course", CELLS)
-    handout = autograder.release("lab", tmp_path / "handout", course=course.root).folder
+    autograder.new("lab", course=tmp_path / "course", kind="notebook")
+    handout = autograder.release("lab", tmp_path / "handout", course=tmp_path / "course").folder
     file = handout / "coursework/lab/lab.ipynb"
     as_released = file.read_bytes()
     lab = serve([sys.executable, "-m", "autograder", "lab"], handout)
@@ -26,18 +24,20 @@ def test_a_question_is_checked_without_saving(serve, browser, tmp_path):
         page.goto(f"{lab.url}lab/tree/coursework/lab/lab.ipynb?token={lab.token}")
         page.wait_for_function(KERNEL_IS_READY)
         cells = page.locator(".jp-Notebook:visible .jp-CodeCell")
+        cells.nth(0).locator(".cm-content").click()
+        page.keyboard.press("Shift+Enter")
 
         def answer_test_and_check(source):
-            cells.nth(0).locator(".cm-content").click()
+            cells.nth(1).locator(".cm-content").click()
             page.keyboard.press("ControlOrMeta+A")
             page.keyboard.insert_text(source)
             for _ in range(3):
                 page.keyboard.press("Shift+Enter")
-            return cells.nth(2).locator(".jp-OutputArea")
+            return cells.nth(3).locator(".jp-OutputArea")
 
-        expect(answer_test_and_check("def double(n): return 2 * n")).to_contain_text("q: passed.")
-        said = answer_test_and_check("def double(n): return n + 3")
-        expect(said).to_contain_text("q: failed.")
-        expect(said).to_contain_text("double(4)")
-        expect(cells.nth(1).locator(".jp-OutputArea")).to_contain_text("AssertionError")
+        expect(answer_test_and_check("mean = sum(highs) / 7")).to_contain_text("mean: passed.")
+        said = answer_test_and_check("mean = sum(highs)")
+        expect(said).to_contain_text("mean: failed.")
+        expect(said).to_contain_text("126")
+        expect(cells.nth(2).locator(".jp-OutputArea")).to_contain_text("AssertionError")
     assert file.read_bytes() == as_released
