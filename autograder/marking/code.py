@@ -9,8 +9,9 @@ from autograder.marking.harness import Harness
 from autograder.marking.markings import Version
 from autograder.marking.programs import program_of
 from autograder.marking.remedies.loop import RemedyLoop
-from autograder.marking.results import ItemResult
+from autograder.marking.results import ItemResult, without_tests
 from autograder.marking.seams import Marked, PartMarker
+from autograder.marking.untouched import cells_are_as_given, not_begun
 from autograder.marking.verdicts import result_of
 
 
@@ -27,12 +28,13 @@ class CodeMarker(PartMarker):
             marked = self._mark_tested(work, tested)
         finally:
             self.harness.runner.release()
-        marked.add(
-            self.untested(
-                [item for item in items if item not in tested], "unchecked", "All of its tests are hidden."
-            )
-        )
+        marked.items += [self._untested(work, item) for item in items if item not in tested]
         return marked
+
+    def _untested(self, work: Work, item: Item) -> ItemResult:
+        if self.conditions.public and cells_are_as_given(self.part, item, work):
+            return not_begun(self.part, item, "Its answer is not written yet. All of its tests are hidden.")
+        return without_tests(self.part.name, item, "unchecked", "All of its tests are hidden.")
 
     def _mark_tested(self, work: Work, items: list[Item]) -> Marked:
         assert work.main

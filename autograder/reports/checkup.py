@@ -1,12 +1,24 @@
 """What a check or a pack tells the student. The terminal and the notebook's panel both draw this."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
-from autograder.marking.results import ItemResult, Result, first_to_fix
+from autograder.marking.results import (
+    NOT_FOUND,
+    ItemResult,
+    Listing,
+    OwnTest,
+    Result,
+    first_to_fix,
+    show_mark,
+)
 from autograder.reports.cells import by_cell
 from autograder.reports.wording import STATUSES, all_passed, fix_first, lead, note_text, work_found
-from autograder.words import some_of
+from autograder.source.file import Note, in_cell
+from autograder.source.outline import outline, rows_of
+from autograder.words import all_of, count, some_of
 
 MORE_TESTS = " Marks come from further, hidden tests, so try the edge cases too."
 # Work that lies in a downloads folder has thousands of files beside it.
@@ -53,12 +65,22 @@ class Checkup:
         items = self.result.items
         tested = [item for item in items if item.status not in ("provisional", "unchecked")]
         passed = sum(item.status == "passed" for item in tested)
-        if all(item.answered is not None for item in items):
-            return "There are no tests: a person marks this work."
-        if all_pass(self.result):
-            but = ", except for bonus items" if passed < len(tested) else ""
-            return all_passed(self.result, but) + MORE_TESTS
-        return f"Items that pass their public tests: {passed} of {len(tested)}."
+        if not all_pass(self.result):
+            return f"Items that pass their public tests: {passed} of {len(tested)}."
+        if not tested and all(item.answered is not None for item in items):
+            return f"{self._what_is_left}There are no tests to run: this work is marked after you hand it in."
+        but = ", except for bonus items" if passed < len(tested) else ""
+        return self._what_is_left + all_passed(self.result, but) + MORE_TESTS
+
+    @property
+    def _what_is_left(self) -> str:
+        """The sentence that keeps passing tests from being taken for finished work, if one is needed."""
+        required = [item for item in self.result.items if not item.bonus]
+        if left := [item for item in required if item.answered is False]:
+            return f"You have not finished: {count(len(left), 'item')} still to write, for {_marks(left)}. "
+        if doubtful := [self._name(item) for item in required if item.answered and item.details]:
+            return f"You may not have finished: read the warning about {all_of(doubtful)}. "
+        return ""
 
     @property
     def is_clean(self) -> bool:
@@ -69,18 +91,42 @@ class Checkup:
     @property
     def warnings(self) -> list[str]:
         faults = [f"{item.id}: {item.feedback}" for item in self.result.items if item.status == "fault"]
-        return [*faults, *self._about_answers]
+        # While there is code to fix, the table says enough of the items that come after it.
+        return faults if self.first and not self.first.bonus else [*faults, *self._about_answers]
 
     @property
     def own_tally(self) -> str:
         total = len(self.result.own_tests)
         return f"{total - self._own_failures} of {total} pass"
 
+    def start_of(self, item: ItemResult) -> Note | None:
+        """Give the place where the item's code begins. Of several functions, the feedback names the one."""
+        listings = [listing for listing in self.result.listings if listing.part == item.part]
+        for listing in listings:
+            if listing.role == "main" and item.cells:
+                return _place(listing, item.cells[0][0])
+        said = " ".join([item.feedback, *(failure.call for failure in item.failures[:1])])
+        named = [name for name in item.owns if re.search(rf"\b{name.rpartition('.')[2]}\b", said)]
+        return _definition([*named, *item.owns], [listing for listing in listings if listing.role != "tests"])
+
+    def start_of_test(self, test: OwnTest) -> Note | None:
+        name = re.split(r"[\[ ]", test.name)[0].replace("::", ".")
+        return _definition([name], [listing for listing in self.result.listings if listing.part == test.part])
+
+    def pack_verdict(self, how_to_check: str) -> str:
+        if all_pass(self.result):
+            return self.verdict.removesuffix(MORE_TESTS)
+        return f"{self.verdict} {how_to_check} to see what to fix."
+
     def pack_warnings(self, missing: Iterable[str], how_to_check: str) -> list[str]:
+        """Give `losses`, and then the verdict if that is a warning too."""
+        is_finished = all_pass(self.result) and not self._what_is_left
+        return self.losses(missing) + ([] if is_finished else [self.pack_verdict(how_to_check)])
+
+    def losses(self, missing: Iterable[str]) -> list[str]:
+        """Name all that may cost marks in a hand-in, other than the public tests that fail."""
         warnings = [f"{file} was not found, so it is not in the zip." for file in missing]
-        warnings += [*map(note_text, self.result.notes), *self._about_answers]
-        if not all_pass(self.result):
-            warnings.append(f"{self.verdict} {how_to_check} to see what to fix.")
+        warnings += [*map(note_text, self.result.notes), *self._about_unwritten_code, *self._about_answers]
         if failed := self._own_failures:
             warnings.append(f"Your own tests that fail: {failed} of {len(self.result.own_tests)}.")
         return warnings
@@ -91,14 +137,29 @@ class Checkup:
 
     @property
     def _about_answers(self) -> list[str]:
-        """What a student should know before handing in answers that a person marks."""
+        """What a student should know before handing in answers that no public test judges."""
         warnings = []
         for item in self.result.items:
             if item.answered is False:
-                warnings.append(" ".join([f"{item.id}:", item.feedback, *item.details]))
+                heading = f"Still to write, for {_marks([item])}: {self._name(item)}."
+                warnings.append(" ".join([heading, item.feedback, *item.details]))
             elif item.answered and item.details:
-                warnings.append(" ".join([f"{item.id}:", *item.details]))
+                warnings.append(" ".join([f"{self._name(item)}:", *item.details]))
         return warnings
+
+    @property
+    def _about_unwritten_code(self) -> list[str]:
+        warnings = []
+        for table in self.tables:
+            for bonus in (False, True):
+                items = [row.item for row in table.rows if row.item.bonus == bonus]
+                if left := [item for item in items if item.status in ("unwritten", "missing")]:
+                    names = [*(item.id for item in left[:-1]), self._name(left[-1])]
+                    warnings.append(f"Still to write, for {_marks(left)}: {all_of(names)}.")
+        return warnings
+
+    def _name(self, item: ItemResult) -> str:
+        return f"{item.id} in {item.part}" if len(self.tables) > 1 else item.id
 
     def _table(self, part: str) -> PartTable:
         files = [
@@ -113,9 +174,40 @@ class Checkup:
         # The item's own code may well be right: the tests cannot tell until the code that it uses is right.
         waits = item.uses and item.status in ("failed", "partial") and item is not self.first
         word, tone = ("waiting", "quiet") if waits else STATUSES[item.status]
+        found = work_found(item)
+        if item.answered is False:
+            # A file that was looked for in vain may well have been written, under another name.
+            is_lost = any(detail.startswith(NOT_FOUND) for detail in item.details)
+            word, tone = (found, "warn") if is_lost else STATUSES["unwritten"]
+            found = ""
         bonus = "bonus" if item.bonus else ""
-        remarks = "; ".join(filter(None, [bonus, work_found(item), fix_first(item)]))
+        remarks = "; ".join(filter(None, [bonus, found, fix_first(item)]))
         return CheckRow(item, f"{item.passed}/{item.tests}" if item.tests else "", word, tone, remarks)
+
+
+def _definition(names: Iterable[str], listings: list[Listing]) -> Note | None:
+    """Find the first of these names that is defined, even in a file that does not compile."""
+    outlines = [(listing, outline(listing.text)) for listing in listings]
+    for name in names:
+        for listing, blocks in outlines:
+            lines = listing.text.split("\n")
+            # The rows begin with any comments above the definition.
+            for row in rows_of(listing.text, blocks, name):
+                if not lines[row].lstrip().startswith("#"):
+                    return _place(listing, row + 1)
+    return None
+
+
+def _place(listing: Listing, line: int) -> Note:
+    """Give a line of a listing as `by_cell` would."""
+    cell, line = in_cell(listing.cells, line)
+    return Note(text="", file=f"{listing.file}, cell {cell}" if cell else listing.file, line=line)
+
+
+def _marks(items: Sequence[ItemResult]) -> str:
+    """Say what these items are worth. They are all bonus items, or none is."""
+    marks = sum((item.max for item in items), Fraction())
+    return f"{show_mark(marks)} {'bonus ' if items[0].bonus else ''}mark{'' if marks == 1 else 's'}"
 
 
 def all_pass(result: Result) -> bool:

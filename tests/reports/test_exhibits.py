@@ -163,5 +163,5 @@ def test_check_says_whether_each_answer_was_found(item, result):
     lost = item("plot", None, "unchecked", answered=False, details=("Nothing was found for *.png.",))
     work = result(item("essay", None, "unchecked", answered=True), lost)
     text = check_text(work, Screen())
-    assert "marked later  answer found" in text and "marked later  no answer found" in text
+    assert "marked later     answer found" in text and "plot          no answer found" in text
     assert "Nothing was found for *.png." in text and "There are no tests" in text and all_pass(work)

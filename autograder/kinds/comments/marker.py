@@ -16,6 +16,7 @@ from autograder.course.rubric import Item
 from autograder.intake.records import Work
 from autograder.marking.results import ItemResult, without_tests
 from autograder.marking.seams import Marked, PartMarker
+from autograder.marking.untouched import not_begun
 from autograder.source.definitions import Function, first_line, functions_in
 from autograder.source.file import Source, parse
 from autograder.source.imports import imported_modules
@@ -161,11 +162,18 @@ class _WrittenFunction:
 class CommentsMarker(PartMarker):
     def mark(self, work: Work, items: list[Item]) -> Marked:
         if self.conditions.public:
-            advice = "Marked when you hand in. Say in your own words why your code does what it does."
-            return self.untested(items, "unchecked", advice)
+            return Marked([self._before_hand_in(work, item) for item in items])
         if not work.main:
             return self.missing(work, items, self.part.stub)
         return Marked([mark_comments(self.part, item, _program(work.main, work.helpers)) for item in items])
+
+    def _before_hand_in(self, work: Work, item: Item) -> ItemResult:
+        advice = "Say in your own words why your code does what it does."
+        if work.main and (
+            not item.max or mark_comments(self.part, item, _program(work.main, work.helpers)).score
+        ):
+            return without_tests(self.part.name, item, "unchecked", f"Marked when you hand in. {advice}")
+        return not_begun(self.part, item, f"Your code has too few comments of yours to earn a mark. {advice}")
 
 
 def mark_comments(part: Part, item: Item, sources: list[Source]) -> ItemResult:

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from autograder.course.given import digest
 from autograder.course.rubric import Item
 from autograder.files import text_of, tidy
 from autograder.intake import names
@@ -34,11 +35,29 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*+m")
 
 class ManualMarker(PartMarker):
     def mark(self, work: Work, items: list[Item]) -> Marked:
+        if self.conditions.public:
+            work = self._as_packed(work)
         illustrators = self.conditions.illustrators
         drawn = [
             shown for illustrator in illustrators for shown in illustrator.top_level_exhibits(self.part, work)
         ]
         return Marked([self._result(work, item, _figures(work, item, drawn)) for item in items])
+
+    def _as_packed(self, work: Work) -> Work:
+        """Leave out the course's files that the student has not changed, such as a form to fill in.
+
+        `pack` does not hand them in, so `check` must not take one for an answer. In the staff's copy of a
+        course, a student's files would pass for given.
+        """
+        if self.part.secret.exists():
+            return work
+        given = {(names.base(path), checksum) for path, checksum in self.part.given_digests.items()}
+        own = {
+            path: data
+            for path, data in work.handed_in.items()
+            if (names.base(path), digest(data)) not in given
+        }
+        return replace(work, handed_in=own)
 
     def _result(self, work: Work, item: Item, figures: list[Exhibit]) -> ItemResult:
         absent: list[str] = []

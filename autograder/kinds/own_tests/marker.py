@@ -14,11 +14,12 @@ from autograder.course.rubric import Item
 from autograder.intake.records import Work
 from autograder.kinds.own_tests.fault_search import FaultSearch, Reason
 from autograder.kinds.own_tests.runner import MAX_CASES, OutOfTime, OwnCase, OwnOutcome, TestFileRunner
-from autograder.kinds.own_tests.source import TestFile, respelt_tests
+from autograder.kinds.own_tests.source import TestFile, has_own_code, respelt_tests
 from autograder.kinds.own_tests.variants import FaultPair, Variant, correct_variant, fault_and_twin
 from autograder.marking.contract import Contract
 from autograder.marking.results import ItemResult, OwnTest, Status, fault, with_doubts, without_tests
 from autograder.marking.seams import Conditions, Marked, PartMarker
+from autograder.marking.untouched import not_begun
 from autograder.sandbox.limits import REASONS, Limits
 from autograder.source.file import Note, Source
 from autograder.source.imports import imported_libraries
@@ -53,10 +54,7 @@ class OwnTestsMarker(PartMarker):
 
     def mark(self, work: Work, items: list[Item]) -> Marked:
         if self.conditions.public:
-            text = "Marked when you hand in, by how many planted faults your tests catch."
-            marked = self.untested(items, "unchecked", text)
-            marked.own_tests, marked.notes = self._try_out(work, items[0])
-            return marked
+            return self._before_hand_in(work, items)
         marked = Marked()
         for item in items:
             attempts = [self._mark_item(work, item)]
@@ -64,6 +62,16 @@ class OwnTestsMarker(PartMarker):
             if (attempts[0].items[0].score or 0) < item.max and (respelt := self._respelt(work)):
                 attempts.append(self._mark_item(respelt, item))
             marked.add(max(attempts, key=lambda attempt: attempt.items[0].score or 0))
+        return marked
+
+    def _before_hand_in(self, work: Work, items: list[Item]) -> Marked:
+        stub = self.part.test_stub
+        if not (work.tests and has_own_code(work.tests, self.part.given(stub), work.helpers)):
+            text = f"There is no test of your own in {stub.name}, so it will earn nothing."
+            return Marked([not_begun(self.part, item, text) for item in items])
+        text = "Marked when you hand in, by how many planted faults your tests catch."
+        marked = self.untested(items, "unchecked", text)
+        marked.own_tests, marked.notes = self._try_out(work, items[0])
         return marked
 
     def _respelt(self, work: Work) -> Work | None:

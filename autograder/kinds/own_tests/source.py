@@ -18,6 +18,9 @@ from autograder.sandbox.statements import call_of, compile_statements
 from autograder.source.calls import CallGraph
 from autograder.source.definitions import FUNCTIONS, definitions, first_line, is_fixture
 from autograder.source.file import Source, parse
+from autograder.source.imports import imported_modules
+from autograder.source.rescue import rescued_tree
+from autograder.source.written import is_only_outline, without_placeholders
 
 
 class TestFile:
@@ -117,6 +120,28 @@ class TestFile:
         here = {defined.rpartition(".")[2] for defined in self.defined}
         private = {dotted.rpartition(".")[2] for dotted in student_names} & used - given - here
         return sorted(word for word in private if not word.startswith("__"))
+
+
+def has_own_code(tests: Source, stub: str, helpers: Collection[str]) -> bool:
+    """Say whether the file has more than the stub's examples, imports and empty functions.
+
+    Code with a syntax error counts, and so does importing a helper module, which may hold the tests.
+    """
+    if tests.code != tests.python:
+        return True
+    given = rescued_tree(stub)
+    imported = set(imported_modules(tests.code)) - set(imported_modules(stub))
+    if imported & set(helpers):
+        return True
+    examples = set(map(_without_prose, given.body))
+    return any(not is_only_outline(node) and _without_prose(node) not in examples for node in tests.tree.body)
+
+
+def _without_prose(statement: ast.stmt) -> str:
+    """Give a form of the statement that stays the same when a test is renamed or its docstring reworded."""
+    if not isinstance(statement, FUNCTIONS):
+        return ast.dump(statement)
+    return " ".join(map(ast.dump, [*statement.decorator_list, *without_placeholders(statement.body)]))
 
 
 def _statements(source: Source, explain: bool, in_package: bool) -> list[Statement]:
