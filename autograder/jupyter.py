@@ -22,8 +22,9 @@ def open_lab(notebook: Path, options: Sequence[str]) -> None:
         f"--LabApp.default_url=/lab/tree/{quote(notebook.name)}",
         f"--ServerApp.root_dir={notebook.parent}",
         f"--FileContentsManager.pre_save_hook={__name__}.{forget_widgets.__name__}",
-        # This lets a panel save the open files before it reads them.
+        # This lets a panel open the student's files, and save them before it reads them.
         "--LabApp.expose_app_in_browser=True",
+        f"--LabApp.extra_labextensions_path={_SETTINGS / 'labextensions'}",
     ]
     given = {option.partition("=")[0] for option in options}
     ours = [option for option in ours if option.partition("=")[0] not in given]

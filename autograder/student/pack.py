@@ -134,7 +134,7 @@ def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:
     for module, source in (helpers | {part.name: main}).items():
         ending = "/__init__.py" if PurePosixPath(source.file).name == "__init__.py" else ".py"
         files[module.replace(".", "/") + ending] = CODING.sub(r"\1utf-8", source.code).encode()
-    if _starts_itself(main.code, part.rubric.entry):
+    if starts_itself(main.code, part.rubric.entry):
         start = f"runpy.run_module({part.name!r}, run_name='__main__', alter_sys=True)"
     else:
         start = f"importlib.import_module({part.name!r}).{part.rubric.entry}()"
@@ -142,7 +142,7 @@ def _program(part: Part, main: Source, helpers: dict[str, Source]) -> bytes:
     return b"#!/usr/bin/env python3\n" + zipped(files | {"__main__.py": launcher.encode()})
 
 
-def _starts_itself(code: str, entry: str) -> bool:
+def starts_itself(code: str, entry: str) -> bool:
     """Say whether running the file calls `entry`, directly or through other functions.
 
     The launcher must not run `entry` twice.

@@ -39,13 +39,6 @@ def write(page, code):
     tab(page, "start-here.ipynb")
 
 
-def run_the_cell(page):
-    expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
-    page.locator(".jp-CodeCell .cm-content").first.click()
-    page.keyboard.press("Shift+Enter")
-    return page.locator(".deckmark")
-
-
 def test_from_the_readme_to_a_mark(serve, browser, tmp_path):
     shutil.unpack_archive(autograder.release("trash", tmp_path / "staff").zip, tmp_path / "student")
     home = tmp_path / "student/trash"
@@ -54,15 +47,16 @@ def test_from_the_readme_to_a_mark(serve, browser, tmp_path):
     page.set_default_timeout(120_000)
     page.goto(f"{lab.url}?token={lab.token}")
 
+    panel = page.locator(".deckmark")
+    expect(panel.get_by_role("link", name="trash.py")).to_be_visible()
     page.get_by_role("link", name="the task").click()
     expect(page.locator(".jp-MarkdownViewer h1")).to_contain_text("Trash")
     tab(page, "start-here.ipynb")
-    page.get_by_role("link", name="trash.py").click()
+    page.get_by_role("link", name="trash.py").first.click()
     expect(page.locator(".jp-FileEditor")).to_contain_text("raise NotImplementedError")
 
     assert SOLUTION.count(RIGHT) == 1
     write(page, SOLUTION.replace(RIGHT, WRONG))
-    panel = run_the_cell(page)
     panel.get_by_role("button", name="Check my work").click()
     first = panel.locator("section.panel")
     expect(first).to_contain_text("Fix this first: displayCard")
@@ -90,7 +84,7 @@ def test_from_the_readme_to_a_mark(serve, browser, tmp_path):
     expect(panel.locator(".dk-verdict.good")).to_contain_text("All public tests pass")
     panel.get_by_role("button", name="Pack").click()
     with page.expect_download() as download:
-        panel.get_by_role("link", name="Download trash-handin.zip").click()
+        panel.get_by_role("button", name="Download trash-handin.zip").click()
     download.value.save_as(tmp_path / "class/ada" / download.value.suggested_filename)
     [row] = autograder.grade("trash", tmp_path / "class", tmp_path / "marks", jobs=1).rows
     assert (row.student, row.final) == ("ada", 100)
@@ -99,5 +93,4 @@ def test_from_the_readme_to_a_mark(serve, browser, tmp_path):
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
     page.goto(f"{lab.url}lab/workspaces/next-day/tree/start-here.ipynb")
-    expect(page.locator(".jp-OutputArea-output")).to_have_text(re.compile(r"^\[Run this cell .*\]\s*$"))
-    expect(run_the_cell(page).get_by_role("button", name="Check my work")).to_be_visible()
+    expect(panel.get_by_role("button", name="Download trash-handin.zip")).to_be_visible()

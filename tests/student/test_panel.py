@@ -1,7 +1,6 @@
 """The panel says what `check` says, and packs what it checked."""
 
 import html
-import io
 import re
 import shutil
 import zipfile
@@ -108,8 +107,7 @@ def test_pack_offers_the_zip_of_the_file_that_it_names(tmp_path):
     report = words(press(panel, "pack", ""))
     assert "Packed coursework/trash/trash.py Download trash-handin.zip" in report
     assert "Check your work to see what to fix." in report
-    assert panel.handin == (handout / "trash-handin.zip").read_bytes()
-    assert zipfile.ZipFile(io.BytesIO(panel.handin)).read("trash.py") == file.read_bytes()
+    assert zipfile.ZipFile(handout / "trash-handin.zip").read("trash.py") == file.read_bytes()
 
 
 def test_pack_names_what_it_leaves_out(tmp_path):

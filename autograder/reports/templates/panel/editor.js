@@ -1,0 +1,122 @@
+// JupyterLab's editor, which `autograder lab` exposes. Elsewhere, as on a hub or in VS Code, no file can be opened or saved from here.
+
+const lab = globalThis.jupyterapp;
+const baseName = (path) => path.split("/").at(-1);
+const documents = () => [...(lab?.shell.widgets("main") ?? [])].filter((tab) => tab.context);
+const notebookOf = (element) => documents().find((tab) => tab.node.contains(element));
+
+async function saveOpenFiles() {
+  const open = new Set(documents().map((tab) => tab.context));
+  // Only those with edits: another editor may have changed the rest. If one fails, JupyterLab says why.
+  await Promise.allSettled([...open].filter((file) => file.model?.dirty).map((file) => file.save()));
+}
+
+/** Names those of the files that have unsaved edits. A JupyterLab that is not exposed still marks their tabs. */
+function unsaved(panel, files) {
+  const paths = documents().filter((tab) => tab.context.model?.dirty).map((tab) => tab.context.path);
+  const labels = [...document.querySelectorAll(".lm-TabBar-tab.jp-mod-dirty .lm-TabBar-tabLabel")].map((label) => label.textContent);
+  const isEdited = (file) => (lab ? paths.includes(pathInLab(panel, file)) : labels.includes(baseName(file)));
+  return [...new Set(files)].filter(isEdited).map(baseName);
+}
+
+/** Turns a path from the notebook's folder into one from JupyterLab's. It gives nothing for a file that is out of JupyterLab's reach. */
+function pathInLab(panel, file) {
+  const steps = notebookOf(panel)?.context.path.split("/").slice(0, -1);
+  if (!steps || !file) return undefined;
+  for (const step of file.split("/")) {
+    if (step !== "..") steps.push(step);
+    else if (!steps.pop()) return undefined;
+  }
+  return steps.some((step) => step.startsWith(".")) ? undefined : steps.join("/");
+}
+
+/** Opens a file beside the panel. `line` counts from 1, and a notebook's `cell` from 0. */
+async function openBeside(panel, path, line, cell) {
+  const notebook = notebookOf(panel), isNotebook = path.endsWith(".ipynb");
+  const other = documents().find((tab) => tab !== notebook && tab.isVisible);
+  const options = other ? { mode: "tab-after", ref: other.id } : { mode: "split-right", ref: notebook.id };
+  const tab = await lab.commands.execute("docmanager:open", { path, factory: isNotebook ? "Notebook" : "Editor", options });
+  if (!tab) return;
+  // It was open already, and has come up in front of the panel.
+  if (!notebook.isVisible) {
+    lab.shell.add(tab, "main", options);
+    lab.shell.activateById(notebook.id);
+    lab.shell.activateById(tab.id);
+  }
+  // A laptop's screen has no room for the file browser as well.
+  if (!other && tab !== notebook) lab.shell.collapseLeft();
+  await Promise.all([tab.context.ready, tab.revealed]);
+  await takeInOtherEdits(tab.context);
+  if (!other && tab !== notebook && line) panel.scrollIntoView({ block: "start" });
+  if (!line) return;
+  const editor = isNotebook ? await editorOfCell(tab.content, cell) : tab.content.editor;
+  if (editor) goToLine(editor, line);
+}
+
+/** JupyterLab goes on showing a file as it was opened, though another editor has changed it. */
+async function takeInOtherEdits(file) {
+  const onDisk = await lab.serviceManager.contents.get(file.path, { content: false });
+  if (!file.model.dirty && onDisk.last_modified !== file.contentsModel.last_modified) await file.revert();
+}
+
+async function editorOfCell(notebook, index) {
+  if (!notebook.widgets[index]) return undefined;
+  notebook.deselectAll();
+  notebook.activeCellIndex = index;
+  await notebook.scrollToItem(index, "center");
+  await notebook.activeCell.ready;
+  notebook.mode = "edit";
+  return notebook.activeCell.editor;
+}
+
+function goToLine(editor, number) {
+  const line = Math.min(number, editor.lineCount) - 1;
+  const position = { line, column: Math.max(editor.getLine(line).search(/\S/), 0) };
+  editor.setOptions({ lineNumbers: true, highlightActiveLine: true });
+  editor.setCursorPosition(position);
+  editor.focus();
+  // This is CodeMirror's view. JupyterLab alone would leave the line at the very edge.
+  const view = editor.editor;
+  view.dispatch({ effects: view.constructor.scrollIntoView(editor.getOffsetAt(position), { y: "center" }) });
+}
+
+/** Makes a link of each `.place` whose file can be opened, and leaves the others as text. `files` maps their names to paths. */
+function linkPlaces(panel, within, files) {
+  for (const place of within.querySelectorAll(".place:not([role])")) {
+    const { file, line, cell } = place.dataset;
+    const path = Object.hasOwn(files, file) && pathInLab(panel, files[file]);
+    if (!path) continue;
+    Object.assign(place, { role: "link", tabIndex: 0, title: `Open ${path}` });
+    place.onclick = (event) => {
+      event.preventDefault();
+      openBeside(panel, path, Number(line), Number(cell));
+    };
+    place.onkeydown = (event) => event.key === "Enter" && place.click();
+  }
+}
+
+/** Wraps the places that an element's own text names. `pattern` has the groups `file` and `line`. */
+function markPlaces(element, pattern) {
+  for (const text of [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE)) {
+    for (const found of [...text.data.matchAll(pattern)].reverse()) {
+      const range = new Range(), place = Object.assign(document.createElement("span"), { className: "place" });
+      Object.assign(place.dataset, found.groups);
+      range.setStart(text, found.index);
+      range.setEnd(text, found.index + found[0].length);
+      range.surroundContents(place);
+    }
+  }
+}
+
+/** Makes the links in the notebook's own text open the student's files beside it too. */
+function takeOverLinks(panel, ownFiles, signal) {
+  function follow(event) {
+    const link = event.target.closest(".jp-RenderedMarkdown a")?.dataset.commandlinkerArgs;
+    const path = link && JSON.parse(link).path;
+    if (!path || !ownFiles().some((file) => pathInLab(panel, file) === path)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    openBeside(panel, path);
+  }
+  if (lab) document.addEventListener("click", (event) => notebookOf(panel)?.node.contains(event.target) && follow(event), { capture: true, signal });
+}
