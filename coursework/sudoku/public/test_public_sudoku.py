@@ -52,12 +52,14 @@ def make_puzzle(verdicts, too_long):
     return ScriptedPuzzle()
 
 
-@item("Initialize", hint="[row] * 4 is one list four times. Build each row separately.")
+@item("Initialize")
 def test_new_grid(sudoku):
     """Sudoku() holds four separate rows of four zeros."""
     grid = sudoku.Sudoku().S
     assert grid == rows("0000 0000 0000 0000")
-    assert len({id(row) for row in grid}) == 4, "The rows of S are not four separate lists."
+    assert len({id(row) for row in grid}) == 4, (
+        "The rows of S are not four separate lists. [row] * 4 is one list four times."
+    )
 
 
 def random_rows(sudoku):
@@ -149,7 +151,7 @@ def test_trials_are_possible(sudoku):
     )
 
 
-@item("main", hint="Count every grid, the proper ones too, and divide by `solutions` with /.")
+@item("main", hint="Count each grid once, stop at the last solution wanted, and divide by solutions with /.")
 def test_average_trials(sudoku, inside):
     """When the 3rd and the 7th grids are proper, AverageTrials for two solutions returns 3.5."""
     puzzle = inside(make_puzzle)([False, False, True, False, False, False, True, True], pytest.fail)
@@ -167,7 +169,7 @@ def test_main(sudoku, inside, console):
     with suppress(SystemExit):
         call(sudoku, "Main", 2)
     assert any(abs(number - 150) <= 1.5 for number in numbers_in(console.printed)), (
-        "Main did not print the measured average, 150. This test relies on your VerifySolution too."
+        "Main did not print the measured average, 150."
     )
     # A large number may be written as 1,234,567 or as 1.2 x 10^6.
     text = re.sub(r"(?<=\d)[,_ ](?=\d\d\d)", "", console.printed)

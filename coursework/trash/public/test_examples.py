@@ -9,9 +9,9 @@ import pytest
 from autograder import item
 
 
-@item("createDeck", hint="Finish one suit before you start the next. Values run from 1 to ncards.")
+@item("createDeck")
 def test_small_deck(trash):
-    """The cards are tuples (value, suit), and they come suit by suit."""
+    """The cards are tuples (value, suit), and they come suit by suit, with the values 1 to ncards."""
     assert trash.createDeck(2, "AB") == [(1, "A"), (2, "A"), (1, "B"), (2, "B")]
 
 
@@ -67,7 +67,7 @@ def test_fair(trash, inside):
         counts += inside(shuffle_four_cards)(trash)
 
 
-@item("dealTables", hint="A slot is a list [False, card]. deck.pop() takes a card out of the caller's list.")
+@item("dealTables")
 def test_deal(trash):
     """Each table has its size and is face down, and the dealt cards leave the deck."""
     deck = [(1, "A"), (2, "A"), (3, "A"), (4, "A")]
@@ -77,15 +77,21 @@ def test_deal(trash):
         case [[[up1, card1] as slot, [up2, card2]], [[up3, card3]]]:
             assert slot == [False, card1]
             assert not (up1 or up2 or up3), "Every slot should start face down."
-            assert len(deck) == 1, f"One card should be left in the deck, but it holds {deck}."
+            assert len(deck) == 1, (
+                f"One card should be left in the deck, but it holds {deck}. "
+                "deck.pop() takes a card out of the caller's list."
+            )
             assert sorted([card1, card2, card3, *deck], key=repr) == cards, (
                 "Each card should be either in one slot or in the deck."
             )
         case _:
-            raise AssertionError(f"It should return a table of 2 slots and a table of 1, not {tables!r}.")
+            raise AssertionError(
+                f"It should return a table of 2 slots and a table of 1, not {tables!r}. "
+                "A slot is a list [False, card]."
+            )
 
 
-@item("unfilled", hint="You can only answer False once you have looked at every slot.")
+@item("unfilled")
 def test_unfilled(trash):
     """It is True while any slot is face down, and False after that."""
     assert trash.unfilled([[True, (1, "B")], [False, (5, "A")]]) is True
@@ -99,7 +105,7 @@ def test_display_card(trash):
     assert trash.displayCard((12, "D")) == "D12"
 
 
-@item("showTable", hint="Two spaces go in front, one between slots, and none at the end.")
+@item("showTable")
 def test_show_table(trash):
     """Each slot shows its label, and its card if that is face up."""
     assert trash.showTable([[False, (5, "A")]]) == "  1[ ]"
@@ -186,33 +192,21 @@ def test_who_starts(trash):
     assert len(starters) == 2, f"In 40 new games, 'current' was always {current}. Pick it at random."
 
 
-@item("viewGame", hint="The player with index i is shown as number i + 1.")
+@item("viewGame")
 def test_view_game(trash):
-    """The text is a newline, a heading, a newline and the player's table."""
+    """The text is a newline, a heading for player number i + 1, a newline and that player's table."""
     game = {"nplayers": 2, "round": 2, "scores": [3, 0], "sizes": [2, 1], "suits": 4, "cardinality": 5}
     game |= {"current": 1, "tables": [[[True, (1, "B")], [False, (5, "C")]], [[False, (4, "A")]]]}
     assert trash.viewGame(game, 1) == "\nPlayer2 to play (score=0):\n  1[ ]"
     assert trash.viewGame(game, 0) == "\nPlayer1 to play (score=3):\n  1[B1] 2[ ]"
 
 
-def printed_lines(console):
-    return [line.rstrip() for line in console.read().splitlines()]
-
-
-def assert_in_order(lines, *expected):
-    """Other lines may come between the expected ones."""
-    for line in expected:
-        assert line in lines, f"The line {line!r} is missing, or is in the wrong place."
-        lines = lines[lines.index(line) + 1 :]
-
-
-@item("play", hint="Fill in all five gaps, then run python trash.py and read the game.")
+@item("play", hint="Run python trash.py, and compare the game with the lines in the handout.")
 def test_one_player(trash, console):
     """One player with two slots wins two rounds, and then the game."""
     with suppress(SystemExit):
         trash.play(1, 2)
-    assert_in_order(
-        printed_lines(console),
+    console.expect_lines(
         "Player1 will start the game.",
         "Round1:",
         "Player1 to play (score=0):",
@@ -223,21 +217,21 @@ def test_one_player(trash, console):
         "  1[ ]",
         "Round2 complete: player 1 wins the round.",
         "The winner is Player1, with a final score of 0.",
+        among_others=True,
     )
 
 
-@item("play", hint="Gap 4: a face-down slot with label 1 scores 1, whatever card it hides.")
+@item("play")
 def test_two_players(trash, console):
-    """With one slot each, the player who loses the only round scores 1, and the other wins the game."""
+    """With one slot each, the loser of the only round scores its label, 1, and the other wins the game."""
     with suppress(SystemExit):
         trash.play(2, 1)
-    lines = printed_lines(console)
-    won = re.search(r"Round1 complete: player ([12]) wins the round\.", "\n".join(lines))
+    won = re.search(r"Round1 complete: player ([12]) wins the round\.", console.printed)
     assert won, "There should be a line such as 'Round1 complete: player 2 wins the round.'"
-    assert_in_order(
-        lines,
+    console.expect_lines(
         "Current scores: " + ("1:0, 2:1" if won[1] == "1" else "1:1, 2:0"),
         f"The winner is Player{won[1]}, with a final score of 0.",
+        among_others=True,
     )
 
 
@@ -311,10 +305,10 @@ def test_long_round(trash, inside):
 def test_three_rounds(trash, inside, console, first_round, final_scores, winners):
     """With the luck fixed, Player2 starts and wins round 1, and Player1 wins the other two rounds."""
     play_with_luck(trash, inside, 2, 2, luck=[*first_round, 0, 2, 1])
-    text = "\n".join(printed_lines(console))
+    text = console.printed
     for winner, starter in re.findall(r"(\d) wins the round.*?Round\d:.*?Player(\d) to", text, re.DOTALL):
         assert starter == winner, f"Player{winner} won a round, but Player{starter} started the next one."
-    scores = re.findall(r"Current scores: (.*)", text)
+    scores = re.findall(r"Current scores: (.*\d)", text)
     assert scores and scores[-1] == final_scores, (
         f"Gap 4 adds the labels of the face-down slots to the scores so far. They should end at "
         f"{final_scores!r}, but they went {scores}."
