@@ -2,21 +2,28 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 
+import autograder
+from autograder.course.layout import ENGINE, load_course
+from tests.examples import solved, write
+
 ROOT = Path(__file__).parents[1]
+KINDS = sorted(entry.name for entry in (ENGINE / "authoring/template").iterdir() if entry.is_dir())
 pytestmark = pytest.mark.install
 
 
 def run(*command, cwd, code=0):
     done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", timeout=1200)
     assert done.returncode == code, done.stdout + done.stderr
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 def a_wheel(folder):
@@ -61,4 +68,49 @@ def test_an_install_runs_everything_and_keeps_its_secrets(tmp_path, source):
 
     run(tools / "autograder", "release", "trash", "--out", "handout", cwd=tmp_path)
     run(tools / "jupyter-execute", "notebooks/trash.ipynb", cwd=tmp_path / "handout")
+
+    # The kit does not bring pandas, so this instructor has yet to install it.
+    run(tools / "autograder", "new", "lab", "--kind", "tables", "--course", "tables", cwd=tmp_path)
+    for command, code in [(["verify"], 1), (["release", "lab", "--out", "h"], 2), (["check", "lab"], 1)]:
+        said = run(tools / "autograder", *command, cwd=tmp_path / "tables", code=code)
+        assert "pip install pandas" in " ".join(said.split())
     shutil.rmtree(tmp_path / "venv")
+
+
+@pytest.fixture(scope="module")
+def environments():
+    """Holds each environment by what was installed in it. Handouts that install the same files share one."""
+    made = {}
+    yield made
+    for environment in made.values():
+        shutil.rmtree(environment)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The README's commands are run by bash")
+@pytest.mark.xdist_group("handouts")
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_right_answer_passes_after_following_the_readme(kind, environments, tmp_path):
+    course, home = tmp_path / "course", tmp_path / "student/lab"
+    autograder.new("lab", course=course, kind=kind)
+    shutil.unpack_archive(autograder.release("lab", tmp_path / "handout", course=course).zip, home.parent)
+    readme = (home / "README.md").read_text(encoding="utf-8")
+    create, activate, install, _, check, pack = re.findall(r"^    (\S.*)", readme, re.MULTILINE)
+
+    installs = tuple(file.read_bytes() for file in (home / "requirements.txt", *home.glob("*.whl")))
+    if installs in environments:
+        (home / ".venv").symlink_to(environments[installs])
+    else:
+        # Compiling every library would take most of the time.
+        run("bash", "-ec", f"export PIP_NO_COMPILE=0; {create}; {activate}; {install}", cwd=home)
+        environments[installs] = home / ".venv"
+
+    write(home / "coursework/lab", solved(load_course(course).part("lab")))
+    run("bash", "-ec", f"{activate}; {check}; {pack}", cwd=home)
+    assert (home / "lab-handin.zip").is_file()
+
+    if kind == "tables":
+        assert f"pandas=={metadata.version('pandas')}" in run(".venv/bin/pip", "freeze", cwd=home).split()
+        run(".venv/bin/pip", "uninstall", "--yes", "pandas", cwd=home)
+        said = run("bash", "-ec", f"{activate}; {check}", cwd=home, code=2)
+        assert said.strip().endswith(f"run: {install}")
+        run("bash", "-ec", f"{activate}; {install}; {check}", cwd=home)

@@ -1,11 +1,12 @@
 """`gradescope`: the autograder zip. It holds the solutions, so it goes to Gradescope and nowhere else."""
 
+import sys
 from pathlib import Path
 from typing import Literal, get_args
 
 from autograder.authoring.limits import fitted_rubrics
 from autograder.authoring.release import cut_settings, require_solutions
-from autograder.authoring.wheel import engine_wheel
+from autograder.authoring.requirements import for_grading
 from autograder.course.layout import SETTINGS, load_course
 from autograder.errors import UserError
 from autograder.files import write_zip
@@ -14,9 +15,6 @@ from autograder.grading.fingerprints import course_files
 from autograder.reports.pages import render
 
 Visibility = Literal["visible", "after_due_date", "after_published"]
-
-# Grading needs no Jupyter, no plots and no command line.
-_LIBRARIES = ("charset-normalizer", "ipython", "msgspec", "nbformat", "psutil", "pytest", "ruff", "tzdata")
 
 
 def gradescope(
@@ -35,12 +33,14 @@ def gradescope(
     if not zone(loaded.settings.timezone) and deadline and not deadline.tzinfo:
         raise UserError(f"{loaded.root / SETTINGS}: `deadline` has no time zone. Set `timezone` there.")
     files = {f"course/{path}": data for path, data in course_files(loaded, name).items()}
-    files[f"course/{SETTINGS.as_posix()}"] = cut_settings(loaded, name)
+    installation = for_grading(loaded, name)
+    files[f"course/{SETTINGS.as_posix()}"] = cut_settings(loaded, name, installation.libraries)
     # The public tests are run there without the reference, so the rubric must state the limits.
     files |= {f"course/{path}": data for path, data in fitted_rubrics(loaded, name).items()}
-    wheel, files[wheel] = engine_wheel(files, _LIBRARIES)
+    files |= installation.files
+    python = f"3.{sys.version_info.minor}"
     for script in ("setup.sh", "run_autograder"):
-        files[script] = render(script, wheel=wheel, name=name, visibility=visibility).encode()
+        files[script] = render(script, python=python, name=name, visibility=visibility).encode()
     target = Path(out) / f"{name}-gradescope.zip" if Path(out).is_dir() else Path(out)
     write_zip(target, files, "gradescope", name)
     return target

@@ -14,7 +14,7 @@ from autograder.authoring.handout import public_files
 from autograder.authoring.leaks import find_leaks, listed
 from autograder.authoring.leaks.answers import answers_in_stubs
 from autograder.authoring.limits import fitted_rubrics
-from autograder.authoring.wheel import engine_wheel
+from autograder.authoring.requirements import for_students, inside_wheels
 from autograder.course import given
 from autograder.course.layout import SETTINGS, Course, load_course
 from autograder.course.part import Part
@@ -45,6 +45,8 @@ class Release:
     kept: tuple[str, ...]
     # These files are in a public folder, but are not of a kind that is released.
     left_out: tuple[str, ...]
+    # The course imports these modules, but the handout cannot install them, since staff have no such package.
+    unknown_modules: tuple[str, ...]
 
 
 def release(name: str, out: Path | str, *, course: Path | str | None = None) -> Release:
@@ -63,21 +65,22 @@ def release(name: str, out: Path | str, *, course: Path | str | None = None) -> 
     files, left_out = public_files(loaded, parts)
     before = _earlier_release(folder, name, loaded)
     refuse_to_replace(archive, "release", name)
-    _refuse_secrets(loaded, parts, files)
+    installation = for_students(loaded, name)
+    _refuse_secrets(loaded, parts, files | inside_wheels(loaded, installation))
     for part in parts:
         for stub, text in part.released_stubs.items():
             files[stub.relative_to(loaded.root).as_posix()] = text.encode()
         if part.has_code:
             files[(part.public / given.LIST).relative_to(loaded.root).as_posix()] = _given_list(part)
     files |= fitted_rubrics(loaded, name)
-    wheel, files[wheel] = engine_wheel(files)
-    files[SETTINGS.as_posix()] = cut_settings(loaded, name)
+    files |= installation.files
+    files[SETTINGS.as_posix()] = cut_settings(loaded, name, installation.libraries)
     files[START] = start_notebook(loaded, [name])
     values = {"title": loaded.settings.title, "parts": parts}
-    files["README.md"] = render("start.md", name=name, wheel=wheel, **values).encode()
+    files["README.md"] = render("start.md", name=name, wheels=installation.wheels, **values).encode()
     kept = _update(folder, name, files, before)
     write_zip(archive, {f"{name}/{file}": data for file, data in files.items()}, "release", name)
-    return Release(folder, archive, tuple(sorted(files)), kept, left_out)
+    return Release(folder, archive, tuple(sorted(files)), kept, left_out, installation.unknown_modules)
 
 
 def _refuse_secrets(course: Course, parts: list[Part], files: dict[str, bytes]) -> None:
@@ -101,10 +104,10 @@ def require_solutions(course: Course, name: str) -> None:
             raise UserError(f"{part.stub} is not up to date. Run `autograder stubs {part.name}`.")
 
 
-def cut_settings(course: Course, name: str) -> bytes:
-    """Give course.toml with this assignment alone, and none of the staff's comments."""
-
+def cut_settings(course: Course, name: str, libraries: tuple[str, ...]) -> bytes:
+    """Give course.toml with this assignment alone, all its libraries, and none of the staff's comments."""
     assignment = msgspec.to_builtins(course.assignment(name), builtin_types=[datetime])
+    assignment["libraries"] = libraries or None
     stated = {key: value for key, value in assignment.items() if value is not None}
     head = {"format": 1, "title": course.settings.title, "timezone": course.settings.timezone}
     return tomli_w.dumps(head | {"assignment": [stated]}).encode()

@@ -19,9 +19,11 @@ from autograder.authoring.file_checks import check_files
 from autograder.authoring.handout import public_files
 from autograder.authoring.leaks import find_leaks
 from autograder.authoring.mutants import Mutant, mutants
+from autograder.authoring.requirements import lacking_libraries
 from autograder.authoring.trials import check_tests, trials
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import load_course
+from autograder.course.libraries import require_libraries
 from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
@@ -160,7 +162,8 @@ def verify(
         try:
             part = loaded.part(audit.part)
             load_allowed(part)  # A mistake there should not wait for the end of a long run.
-            audit.findings = check_files(part)
+            require_libraries(loaded, part.name)
+            audit.findings = check_files(part) or lacking_libraries(loaded, part)
             if not audit.findings:
                 setup = partial(Verifier, loaded, part.name)
                 with closing(Pool(setup, jobs or cores(), timeout_for([part]))) as pool:

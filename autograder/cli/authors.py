@@ -122,6 +122,11 @@ def release(name: str, out: Path, course: Path | None) -> None:
     lines = [f"Released {count(len(made.files), 'file')} to {made.folder}", f"Give students {made.zip}"]
     lines += [f"Kept your edit of {file}; the zip has the course's version." for file in made.kept]
     lines += [f"Left out {file}, since files of that kind are not released." for file in made.left_out]
+    lines += [
+        f"The handout does not install {module}, which the course imports. If students need it, install it "
+        "here with pip, and release again."
+        for module in made.unknown_modules
+    ]
     print(printable("\n".join(lines)))
 
 

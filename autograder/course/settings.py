@@ -1,5 +1,6 @@
 """`course.toml`: the assignments, their parts, deadlines and late policy."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -28,6 +29,12 @@ class Assignment(Settings, frozen=True, kw_only=True):
     feedback: Detail = "example"
     # Where the run apart and the plain run differ, either a person decides ("both") or the plain run does.
     judge: Literal["both", "plain"] = "both"
+    # The assignment needs these packages, such as "openpyxl" or "pandas>=2", besides those that it imports.
+    libraries: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for library in self.libraries:
+            _check_library(library)
 
 
 class CourseSettings(Settings, frozen=True, kw_only=True):
@@ -45,6 +52,18 @@ class CourseSettings(Settings, frozen=True, kw_only=True):
         for assignment in self.assignments:
             if len(set(assignment.parts)) < len(assignment.parts):
                 raise ValueError(f"`parts` of {assignment.name} lists a part twice. List it once")
+
+
+def _check_library(library: str) -> None:
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    # An address could hold a password, or lead to a place that only staff can reach.
+    with suppress(InvalidRequirement):
+        if not Requirement(library).url:
+            return
+    raise ValueError(
+        f'`libraries` holds {library!r}. Give the name of a package, such as "openpyxl" or "pandas>=2"'
+    )
 
 
 def _check_zone(name: str) -> None:

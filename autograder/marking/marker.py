@@ -2,11 +2,15 @@
 
 import random
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
+from msgspec.structs import replace
+
 from autograder.course.layout import Course
+from autograder.course.libraries import absent_modules, advice_on, require_libraries
 from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.errors import UserError
@@ -37,8 +41,10 @@ class Marker:
         hide: Iterable[Path] = (),
         replays: bool = False,
     ) -> None:
+        require_libraries(course, name)
         self._name, self._parts = name, [part.with_default_limits() for part in course.parts(name)]
         self._marked = 0
+        self._absent_modules = cache(lambda part_name: absent_modules(course, course.part(part_name)))
         self._conditions = Conditions(course, name, public, seed, hide, replays)
         try:
             self._reviewers = {
@@ -117,10 +123,19 @@ class Marker:
         for part, items, marked, work in drafts:
             if work:
                 self._finish(part, items, marked, work)
-            by_id = {result.id: result for result in marked.items}
+            by_id = {result.id: self._with_advice(result) for result in marked.items}
             marked.items = [as_shown(by_id[item.id], item, self._conditions.public) for item in items]
         random.setstate(random_state)  # Each test seeds it, which the caller does not expect.
         return [marked for _, _, marked, _ in drafts]
+
+    def _with_advice(self, result: ItemResult) -> ItemResult:
+        """Add the command that installs a library, where its absence left the item unmarked or held."""
+        if result.status != "fault" and not result.doubts:
+            return result
+        advice = advice_on(self._absent_modules(result.part), [*result.for_staff, *result.doubts])
+        if self._conditions.public:
+            return replace(result, details=(*advice, *result.details))
+        return replace(result, for_staff=(*advice, *result.for_staff))
 
     def _mark_apart(
         self, submission: Submission, part: Part, items: list[Item]

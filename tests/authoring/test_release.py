@@ -64,7 +64,8 @@ def test_a_handout_holds_its_own_assignment_and_no_secret(tmp_path, name, other)
     assert not [file for file in files if any(word in file for word in ("solutions", "marking", other))]
     assert load_course(made.folder).settings.assignments == (staff.assignment(name),)
     (wheel,) = (file for file in files if file.endswith(".whl"))
-    assert f"pip install {wheel}" in files["README.md"].decode()
+    assert "pip install -r requirements.txt" in files["README.md"].decode()
+    assert f"./{wheel}" in files["requirements.txt"].decode().splitlines()
     engine = unzipped(io.BytesIO(files[wheel]))
     assert {file.partition("/")[0].partition("-")[0] for file in engine} == {"autograder", "deckmark"}
     assert not [file for file in engine if "solutions" in file]
@@ -192,7 +193,7 @@ def test_a_student_needs_one_pip_command_after_a_release_from_an_installed_wheel
     home, venv = tmp_path / "student/games", tmp_path / "venv"
     tools = venv / ("Scripts" if os.name == "nt" else "bin")
     run(sys.executable, "-m", "venv", venv)
-    run(tools / "pip", "install", *home.glob("*.whl"))
+    run(tools / "pip", "install", "--prefer-binary", *home.glob("*.whl"))
     assert not list(venv.rglob("deckmark_course"))
     assert "not written" in run(tools / "autograder", "check", "games", cwd=home, code=1)
     assert "games-handin.zip" in run(tools / "autograder", "pack", "games", cwd=home)

@@ -14,8 +14,9 @@ suitable() {
     (cd / && unprivileged env "$1" -I -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11, 0, "final"))')
 }
 
+# The staff's own version comes first, since the libraries are pinned for it.
 python=""
-for candidate in $(type -aP python3 python3.13 python3.12 python3.11); do
+for candidate in $(type -aP python{{ python }} python3 python3.13 python3.12 python3.11); do
     if suitable "$candidate" 2>/dev/null; then python="$candidate" && break; fi
 done
 
@@ -24,11 +25,11 @@ if [ -z "$python" ]; then
     python3 -m pip --version >/dev/null 2>&1 || { apt-get update && apt-get install -y python3-pip; }
     python3 -m pip install --quiet --no-cache-dir --target "$root/uv" uv
     export UV_PYTHON_INSTALL_DIR="$root/python"
-    "$root/uv/bin/uv" python install --no-bin 3.12
-    python="$("$root/uv/bin/uv" python find --managed-python --no-project 3.12)"
+    "$root/uv/bin/uv" python install --no-bin {{ python }}
+    python="$("$root/uv/bin/uv" python find --managed-python --no-project {{ python }})"
 fi
 
 "$python" -m venv "$root/venv"
-"$root/venv/bin/python" -m pip install --quiet --no-cache-dir "$root/source/{{ wheel }}"
+(cd "$root/source" && "$root/venv/bin/python" -m pip install --quiet --no-cache-dir -r requirements.txt)
 suitable "$root/venv/bin/python"
 "$root/venv/bin/python" -I -c 'import autograder.grading.gradescope_run'
