@@ -82,7 +82,13 @@ def students(course):
     return for_students(load_course(course), "lab")
 
 
-@pytest.mark.parametrize("file", [PUBLIC, REFERENCE, "coursework/lab/given.py"])
+@pytest.mark.parametrize(
+    "file",
+    [
+        REFERENCE,
+        *(pytest.param(file, marks=pytest.mark.exhaustive) for file in (PUBLIC, "coursework/lab/given.py")),
+    ],
+)
 def test_an_import_is_installed_by_its_packages_name_at_the_staffs_version(course, install, file):
     install("campus-maps", "maps", version="1.2+cpu")
     append(course, file, "def draw():\n    from maps.roads import lane")
@@ -92,6 +98,7 @@ def test_an_import_is_installed_by_its_packages_name_at_the_staffs_version(cours
     assert installation.libraries == ("campus-maps",)
 
 
+@pytest.mark.exhaustive
 def test_only_gradescope_gets_what_the_hidden_tests_import_and_it_gets_all_that_students_do(course, install):
     install("campus-maps", "maps")
     install("oracle", "oracle")
@@ -105,6 +112,7 @@ def test_only_gradescope_gets_what_the_hidden_tests_import_and_it_gets_all_that_
     assert pins(grading)["oracle"] == "==1.2" and "oracle" not in pins(handout)
 
 
+@pytest.mark.exhaustive
 def test_a_module_of_the_course_is_not_taken_for_the_package_of_that_name(course, install):
     install("campus-maps", "maps")
     write(course, {"coursework/lab/maps.py": ""})
@@ -129,6 +137,7 @@ def test_a_version_is_asked_only_of_the_pythons_that_can_have_it(course, install
     assert {"compiled", "nightly", "pure"} <= asked_by_the_wheel(installation)
 
 
+@pytest.mark.exhaustive
 def test_staff_can_name_a_library_or_choose_its_versions(course, install):
     install("sheets", "sheets")
     install("campus-maps", "maps", url="file:///home/staff/maps")
@@ -148,17 +157,20 @@ def test_libraries_holds_only_names_and_versions(course, line):
         load_course(course)
 
 
+@pytest.mark.exhaustive
 def test_a_style_item_pins_ruff(tmp_path):
     autograder.new("lab", course=tmp_path, kind="rules")
     assert pins(students(tmp_path))["ruff"] == f"=={metadata.version('ruff')}"
 
 
+@pytest.mark.exhaustive
 def test_a_package_from_conda_is_not_taken_for_a_local_one(course, install):
     install("campus-maps", "maps", url="file:///home/conda/build", installer="conda")
     append(course, PUBLIC, "import maps")
     assert pins(students(course))["campus-maps"] == "==1.2"
 
 
+@pytest.mark.exhaustive
 def test_an_editable_install_goes_out_as_the_wheel_that_staff_give(course, install, tmp_path, monkeypatch):
     write(tmp_path, {"source/maps.py": ""})
     monkeypatch.syspath_prepend(tmp_path / "source")
