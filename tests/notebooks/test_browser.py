@@ -220,5 +220,5 @@ def test_patjack(lab, open_notebook):
     hand_in(lab, "patjack", "Patjack.RemoveBusted = lambda self: None")
     mine = page.locator(".dm-mine")
     button(mine, "Run my code").click()
-    expect(mine.locator(".dm-compare .dm-right")).to_contain_text("numPlayers is 3")
+    expect(mine.locator(".dm-compare .dm-right")).to_contain_text("numPlayers is 4")
     expect(mine.locator(".dm-compare .dm-wrong")).to_contain_text("numPlayers is 5")

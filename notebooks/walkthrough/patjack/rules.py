@@ -131,7 +131,7 @@ def one_game(scene: Scene, house: House) -> Steps:
     for at in scene.ring:
         seat = scene.seats[at]
         if at == house.guest:
-            says = f"It is {seat.name}'s turn to bet, with the {card_name(seat.cards[0])} and ${seat.money}."
+            says = f"{seat.name} shows the {card_name(seat.cards[0])}, and has ${seat.money} to bet with."
             yield Step("ask", says, scene._replace(focus=at))
         bet = house.bet(scene, at)
         scene = scene.changed({at: seat._replace(bet=bet)}, at)

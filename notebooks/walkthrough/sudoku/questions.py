@@ -26,5 +26,5 @@ HALF_THE_BAND = Question(
     "You have 25 solutions. About how many do you need, in all, for a band that is half as wide?",
     ("35", "50", "100", "250"),
     "100",
-    "The width falls with the square root of the count, so half the width costs four times the search.",
+    "The width falls roughly with the square root of the count, so half of it costs four times the search.",
 )

@@ -29,7 +29,7 @@ def face(card: Card | None) -> str:
     """A card bears its name as the handout writes it, and the colour of its suit."""
     if card is None:
         return NO_CARD
-    size = 54 if card.number < 10 else 40
+    size = 50 if card.number < 10 else 36
     return (
         f'<span class="dm-card dm-suit-{SUITS.find(card.suit) % 4}" role="img" aria-label="{card}">'
         '<svg viewBox="0 0 100 140" aria-hidden="true"><rect x="6" y="6" width="88" height="128" rx="5"/>'
