@@ -46,7 +46,7 @@ def ranked_failures(attempt: Attempt, incomplete: bool) -> list[Outcome]:
     return list(best.values())
 
 
-def examples(attempt: Attempt, ranked: list[Outcome], detail: Detail) -> tuple[Failure, ...]:
+def examples(ranked: list[Outcome], detail: Detail) -> tuple[Failure, ...]:
     if detail == "mark":
         return ()
     shared = Counter(map(_cause, ranked))
@@ -56,12 +56,11 @@ def examples(attempt: Attempt, ranked: list[Outcome], detail: Detail) -> tuple[F
             failure = outcome.failure
         else:
             failure = Failure(test=outcome.case.description)
+        # The later tests most likely fail for the first one's reason, which their hints are not about. And an
+        # error that several tests meet is about none of them in particular.
         what = _cause(outcome)[0]
-        if what:  # An error that several tests meet is about none of them in particular.
-            fits = what not in _OFF_TOPIC and shared[_cause(outcome)] == 1
-        else:  # Where nothing passes, the later tests most likely fail for the first one's reason.
-            aspect = [other for other in attempt.outcomes if other.case.aspect == outcome.case.aspect]
-            fits = outcome is ranked[0] or any(other.passed for other in aspect)
+        is_stray = bool(what) and (what in _OFF_TOPIC or shared[_cause(outcome)] > 1)
+        fits = outcome is ranked[0] and not is_stray
         if fits and outcome.case.hint and not any(map(is_certain, failure.hints)):
             failure = replace(failure, hints=(*failure.hints, outcome.case.hint))
         shown.append(failure)

@@ -91,7 +91,7 @@ def _verdict(marking: Marking) -> ItemResult:
     begun = harness.conditions.public and len(absent) < len(item.owns) and 0 < len(mistakes) < len(ranked)
     if begun and all(problem.status == "unwritten" for problem in grave):
         ranked, grave, absent = mistakes, [], ()
-    failures, lead = examples(best, ranked, detail), ranked[0] if ranked else None
+    failures, lead = examples(ranked, detail), ranked[0] if ranked else None
     if best is not own:  # What a test cell printed may then be a stand-in's answer.
         failures = tuple(replace(failure, output="") for failure in failures)
     # Wrong parameters lead the feedback only where a call could not be made.

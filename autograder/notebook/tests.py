@@ -30,10 +30,10 @@ from autograder.notebook.cells import student_source
 from autograder.notebook.messages import CELLS_FILE, as_mark
 from autograder.notebook.namespace import Namespace
 from autograder.notebook.outline import EarlierStatement, Outline, globals_of, names_read
+from autograder.notebook.output import output_to_show
 from autograder.notebook.part import NotebookPart
 from autograder.notebook.unrun import has_checks, why_not_run
-from autograder.sandbox.console import as_seen
-from autograder.sandbox.limits import Doubt, Place, place_of, without_addresses
+from autograder.sandbox.limits import Doubt, Place, place_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
 from autograder.sandbox.statements import ends_in_semicolon
@@ -49,7 +49,6 @@ from autograder.words import same_start
 TEST_LINE = "_test_line_"
 # It holds what the cell had printed in this one.
 _OUTPUT = "_test_output_"
-_MOST_OUTPUT_LINES = 20
 
 _FILE = "<test cell>"
 
@@ -147,10 +146,7 @@ class CellTests(Tests):
             output = object.__getattribute__(error, _OUTPUT)
         except AttributeError:
             return ""
-        lines = without_addresses(as_seen(output)).strip("\n").split("\n") if type(output) is str else []
-        # The last lines are the nearest to the failure.
-        shown = [clip(line, 200) for line in lines[-_MOST_OUTPUT_LINES:]]
-        return "\n".join(["…", *shown] if len(lines) > len(shown) else shown)
+        return output_to_show(output) if type(output) is str else ""
 
     def credit_for(self, error: BaseException) -> Fraction:
         return error.share if type(error) is PartialCredit else Fraction()

@@ -31,6 +31,11 @@ def test_the_main_fault_leads_and_not_an_error_on_the_empty_case(mark):
     assert item.failures[0].hints == ("Look at them all.",)
 
 
+def test_only_the_first_example_has_the_authors_hint(mark):
+    first, second = mark("def f(xs): return min(xs, default=0) * len(xs) ** 2").failures
+    assert (first.hints, second.hints) == (("Look at them all.",), ())
+
+
 def test_an_error_in_the_headline_is_the_first_examples(mark):
     item = mark("def f(xs): return xs[len(xs)] if xs else 5")
     assert "IndexError" in item.feedback and "IndexError" in item.failures[0].message

@@ -53,7 +53,7 @@ def test_the_students_own_line_is_shown_even_when_a_library_raised(marker_for):
         ("return T[len(T)]", "len(...) - 1"),
         ("return 'A b c'", "capital and small"),
         ("return 'a b c '", "spaces"),
-        ("return t", "`t` is not `T`"),
+        ("return t", "Did you mean `T`?"),
     ],
 )
 def test_common_slips_are_named(marker_for, body, slip):

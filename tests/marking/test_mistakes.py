@@ -170,9 +170,10 @@ def test_check_and_open_work_say_the_same(check_patjack, tmp_path, old, new, ite
     [note] = [each for each in result.notes if each.line]
     assert note.mistake and note.line == line
     [failed] = [each for each in result.items if each.id == item]
-    assert note.text.partition(". ")[0].rstrip(".") in failed.feedback and "not written" not in check_text(
-        result, Screen()
-    )
+    assert note.text.partition(". ")[0].rstrip(".") in failed.feedback
+    # The row of the student's own tests is rightly "not written".
+    rows = [row for row in check_text(result, Screen()).splitlines() if not row.startswith("  testing ")]
+    assert "not written" not in "\n".join(rows)
     (tmp_path / "patjack.py").write_text(source, encoding="utf-8")
     with autograder.open_work("patjack", tmp_path / "patjack.py") as work:
         assert [(each.text, each.line) for each in work.notes if each.line] == [(note.text, line)]

@@ -9,7 +9,7 @@ from autograder.intake.records import Submission
 from autograder.marking.marker import Marker
 from autograder.reports.cells import by_cell
 from tests.examples import item_of
-from tests.notebook_courses import answer, course_of, graded, locked
+from tests.notebook_courses import answer, course_of, graded, locked, notebook_with
 
 RIGHT = {
     "fitting": "def Fit(xs):\n    return sum(xs) / len(xs)\nfit = Fit([2, 4])",
@@ -124,3 +124,13 @@ def test_hidden_code_in_an_earlier_cell_keeps_a_later_cells_output_back(tmp_path
         result = marker.mark(Submission(files={"lab.ipynb": json.dumps(notebook).encode()}))
     assert item_of(result, "second").status == "failed"
     assert "4217" not in repr(result.items)
+
+
+def test_a_library_that_a_test_cell_shares_with_the_answer_is_not_shown_as_a_call(tmp_path):
+    source = "def root(n):\n    return math.sqrt(n * scale)"
+    test = "import math\nscale = 1\nfound = root(4)\nimport math\nscale = 2\nassert found == 2"
+    course = course_of(tmp_path, [answer("a", source), graded("root", test)])
+    notebook = notebook_with(course, a=source.replace("sqrt", "fabs"))
+    with Marker(course, "lab") as marker:
+        result = marker.mark(Submission(files={"lab.ipynb": notebook.encode()}))
+    assert item_of(result, "root").failures[0].call == "scale = 1\nroot(4)\nscale = 2"

@@ -35,7 +35,7 @@ def test_other_decks(trash, ncards, suits):
     assert trash.createDeck(ncards, suits) == cards(ncards, suits)
 
 
-@item("createDeck", hint="Keep the default values that the stub gives both parameters.")
+@item("createDeck")
 def test_default_deck(trash):
     """By default there are 13 values and the suits are ♠ ♡ ♢ ♣."""
     assert trash.createDeck(1) == cards(1, SUITS)
@@ -156,7 +156,7 @@ def trips_on_a_tuple(play):
     return False
 
 
-@item("newGame", hint="Check the spelling of both keys. Each holds a whole number.")
+@item("newGame", hint="Check the spelling of both keys, and how the handout works out each number.")
 def test_deck_size(trash):
     """'suits' is nplayers + 2, and 'cardinality' is nrounds + 3."""
     assert entries(trash.newGame(1, 5), "suits", "cardinality") == {"suits": 3, "cardinality": 8}
@@ -167,7 +167,7 @@ def starters(module, nplayers, games):
     return list({module.newGame(nplayers, 2)["current"] for _ in range(games)})
 
 
-@item("newGame", weight=2, hint="Indexes start at 0, and random.randint(a, b) can return both a and b.")
+@item("newGame", weight=2, hint="Any index from 0 to nplayers - 1 may come up, and no other.")
 def test_random_starter(trash, inside):
     """'current' is a player's index, picked at random."""
     assert entries(trash.newGame(1, 2), "current") == {"current": 0}

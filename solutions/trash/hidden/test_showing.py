@@ -17,7 +17,7 @@ def check_unfilled(trash, text, expected):
     assert slots == table(text), "unfilled changed the table. It should only look at it."
 
 
-@item("unfilled", hint="The first item of a slot is True when its card is face up.")
+@item("unfilled", hint="Look at every slot: its first item is True when its card is face up.")
 def test_all_down_or_all_up(trash):
     """A table that is all face down is unfilled, and one that is all face up is not."""
     check_unfilled(trash, "A5", True)
@@ -34,7 +34,7 @@ def test_one_slot_down(trash, text):
     check_unfilled(trash, "*A1 *B2 *C3", False)
 
 
-@item("unfilled", hint="Make sure that every way through the function ends in return True or return False.")
+@item("unfilled", hint="Return True or False itself, and no other value, whatever the table holds.")
 def test_answer_is_a_bool(trash):
     """The answer is True or False, and no other value."""
     for text, expected in [("A5 B4", True), ("*A1 *B2", False)]:
@@ -73,7 +73,7 @@ def test_spacing(trash):
     assert trash.showTable(table("A4 B1 C3")) == "  1[ ] 2[ ] 3[ ]"
 
 
-@item("showTable", weight=2, hint="Return the text, and leave the table as it is.")
+@item("showTable", weight=2, hint="Only read the table, and show each face-up card with displayCard.")
 def test_face_up_slots(trash):
     """A face-up slot shows its card between the brackets, and the table is not changed."""
     assert trash.showTable(table("*D1")) == "  1[D1]"
