@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from autograder.course.given import digest, is_the_kits
 from autograder.course.layout import SETTINGS, Course, bundled_root
+from autograder.course.libraries import REQUIREMENTS
 from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.files import text_of
@@ -184,7 +185,9 @@ def _asked_for(folder: Path, part: Part) -> list[Path]:
     """Give the further modules, and the files that a person is to mark."""
     modules = [folder / file for file in part.modules.values() if file != part.stub.name or "/" in file]
     near = files_near(folder) if any(item.answer for item in part.items) else ()
-    paths = [file.relative_to(folder).as_posix() for file in near]
+    # The handout's own list of libraries is nobody's answer, though it fits a pattern such as "*.txt".
+    libraries = part.public.parents[1] / REQUIREMENTS
+    paths = [file.relative_to(folder).as_posix() for file in near if file != libraries]
     answers = [folder / path for path in paths if is_an_answer(path, part) and not is_the_kits(path)]
     return [*filter(Path.is_file, modules), *answers]
 

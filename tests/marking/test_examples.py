@@ -33,7 +33,7 @@ def test_the_main_fault_leads_and_not_an_error_on_the_empty_case(mark):
 
 def test_only_the_first_example_has_the_authors_hint(mark):
     first, second = mark("def f(xs): return min(xs, default=0) * len(xs) ** 2").failures
-    assert (first.hints, second.hints) == (("Look at them all.",), ())
+    assert (first.hints, second.hints) == (("Mind the sign.",), ())
 
 
 def test_an_error_in_the_headline_is_the_first_examples(mark):

@@ -2,7 +2,10 @@
 
 import pytest
 
+from autograder.course.layout import bundled_root, load_course
+from autograder.intake.records import Submission
 from autograder.marking.feedback import hints
+from autograder.marking.marker import Marker
 from autograder.reports.terminal import Screen, item_lines
 from tests.examples import example
 
@@ -89,3 +92,12 @@ def test_an_untouched_program_is_not_written(tmp_path):
         }
         begun = course.mark({"lab.py": "bill = 4\nprint(bil)\n"}).items[0]
         assert (begun.status, begun.failures[0].hints) == ("failed", ("Did you mean `bill`?",))
+
+
+def test_a_card_shown_the_wrong_way_round_is_not_said_to_be_printed():
+    source = b"def displayCard(c):\n    return f'{c[0]}{c[1]}'\n"
+    with Marker(load_course(bundled_root()), "trash", public=True) as marker:
+        item = marker.mark_item(Submission(files={"trash.py": source}), "trash", "displayCard")
+    failure = item.failures[0]
+    assert (failure.expected, failure.got) == ("'A5'", "'5A'")
+    assert "print" not in " ".join(failure.hints)

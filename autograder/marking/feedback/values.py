@@ -37,9 +37,11 @@ def write(value: Any, depth: int = 0) -> str:
         return f"Path({Path(value).name!r})" if Path(value).is_absolute() else repr(value)
     if isinstance(value, ModuleType):  # Its own text has the path of its file.
         return value.__name__
-    if type(value).__repr__ is object.__repr__ and not isinstance(value, Iterator):
-        return f"<{type(value).__name__}>"  # Python would name the test's module.
-    return "<an iterator>" if isinstance(value, Iterator) else repr(value)
+    if isinstance(value, Iterator):
+        return "<an iterator>"
+    text = repr(value)
+    # Python's default text names the test's module.
+    return f"<{type(value).__name__}>" if text == object.__repr__(value) else text
 
 
 def is_table(value: Any) -> bool:
