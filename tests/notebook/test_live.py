@@ -275,3 +275,9 @@ def test_what_the_test_prints_is_shown_and_an_earlier_call_is_not(notebook):
     test = 'assert double(4) == 8\nprint("The mean is 3.")\nassert mean == 3'
     said = notebook(test, f"{RIGHT}\nmean = 3").check(RIGHT, "mean = 5")
     assert "The mean is 3." in said and "double(4)" not in said
+
+
+def test_a_long_statement_is_shown_whole_and_a_large_argument_by_its_name(notebook):
+    test = "ones = [[1] * 25] * 25\nassert double(\n    ones\n) == ones * 2"
+    said = notebook(test).check("def double(n):\n    return n")
+    assert "assert double( ones ) == ones * 2" in said and "Call      double(ones)" in said

@@ -21,13 +21,13 @@ from autograder.source.suggestions import closest
 
 def failure_of(ending: LiveEnding, docstring: str, variables: dict[str, Any], place: Place | None) -> Failure:
     """`variables` are those of the student's that the test reads, and `place` is their line that raised."""
-    variables = _read_by(ending.row, variables)
-    # A line that looks at a variable has nothing to do with the call on an earlier line.
-    if variables and ending.call and ending.call.line != ending.line:
+    variables = _read_by(ending.statement, variables)
+    # A statement that looks at a variable has nothing to do with the call on an earlier line.
+    if variables and ending.call and ending.call.line not in ending.lines:
         ending = replace(ending, call=None)
     description = " ".join(docstring.partition("\n\n")[0].split()).removesuffix(".")
     return Failure(
-        test=": ".join(filter(None, [description, clip(ending.row, 200)])),
+        test=": ".join(filter(None, [description, clip(ending.statement, 200)])),
         call=without_addresses(ending.call.text) if ending.call else "",
         output=output_to_show(ending.printed),
         **_what_happened(ending, variables),
@@ -35,8 +35,8 @@ def failure_of(ending: LiveEnding, docstring: str, variables: dict[str, Any], pl
     )
 
 
-def _read_by(row: str, variables: dict[str, Any]) -> dict[str, Any]:
-    words = re.findall(r"(?<![\w.])\w+", row)
+def _read_by(statement: str, variables: dict[str, Any]) -> dict[str, Any]:
+    words = re.findall(r"(?<![\w.])\w+", statement)
     return {name: variables[name] for name in words if name in variables and not callable(variables[name])}
 
 
@@ -49,9 +49,8 @@ def _what_happened(ending: LiveEnding, variables: dict[str, Any]) -> dict[str, A
     with contextlib.suppress(Exception):
         if fields := _values_compared(error, ending, variables):
             return fields
-    fields = described(
-        "" if isinstance(error, AssertionError) else type(error).__name__, error_text(error), ()
-    )
+    kind = "" if isinstance(error, AssertionError) else type(error).__name__
+    fields = described(kind, error_text(error), ())
     if meant := _name_meant(error):
         fields["hints"] = (f"Did you mean `{meant}`?",)
     return fields

@@ -12,6 +12,7 @@ from typing import Any
 
 from IPython.utils.capture import capture_output
 
+from autograder.marking.feedback.values import clip
 from autograder.marking.pytest_adapter import asserts
 from autograder.notebook.live.guard import Guard, Printed
 from autograder.notebook.live.kernel import Kernel
@@ -24,6 +25,7 @@ from autograder.source.ipython.kit_calls import kit_names, without_kit
 _FILE = "<test cell>"
 # The test's calls go through this name, which no source can spell.
 _WATCH = "<watch>"
+_LONGEST_ARGUMENT = 120
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 200
 _short.maxlist = _short.maxtuple = _short.maxdict = _short.maxset = 30
@@ -47,9 +49,9 @@ class LiveEnding:
     error: BaseException | None = None
     # This is the value of the cell's last line, which may be its mark.
     value: Any = None
-    # These are the number and the text of the test's line that failed, if they are known.
-    line: int = 0
-    row: str = ""
+    # These are the lines and the text of the test's statement that failed, if they are known.
+    lines: range = range(0)
+    statement: str = ""
     call: WatchedCall | None = None
     printed: str = ""
 
@@ -61,6 +63,12 @@ class Rerun:
         text = kernel.shell.transform_cell(without_kit(source, kit_names(source)))
         self._rows = text.split("\n")
         tree = ast.parse(text)
+        # A statement that holds no other may run over several lines, and is shown whole.
+        self._spans = [
+            range(node.lineno, (node.end_lineno or node.lineno) + 1)
+            for node in ast.walk(tree)
+            if isinstance(node, ast.stmt) and not hasattr(node, "body")
+        ]
         last = tree.body[-1] if tree.body else None
         shown: ast.expr = ast.Constant(None)
         if isinstance(last, ast.Expr) and not ends_in_semicolon(last, self._rows):
@@ -96,7 +104,10 @@ class Rerun:
         self._ending.error = error
         for frame, line in traceback.walk_tb(error.__traceback__):
             if frame.f_code.co_filename == _FILE:
-                self._ending.line, self._ending.row = line, self._rows[line - 1].strip()
+                self._ending.lines = next(
+                    (span for span in self._spans if line in span), range(line, line + 1)
+                )
+                self._ending.statement = " ".join(self._rows[at - 1].strip() for at in self._ending.lines)
                 return
 
     def _run_cell(self) -> Any:
@@ -110,8 +121,8 @@ class Rerun:
             return function
 
         def noting(*arguments: Any, **keywords: Any) -> Any:
-            shown = [_short.repr(value) for value in arguments]
-            shown += [f"{name}={_short.repr(value)}" for name, value in keywords.items()]
+            shown = [self._argument(value) for value in arguments]
+            shown += [f"{name}={self._argument(value)}" for name, value in keywords.items()]
             text = f"{function.__name__}({', '.join(shown)})"
             call = self._ending.call = WatchedCall(text, sys._getframe(1).f_lineno)
             start = self._printed.tell()
@@ -120,6 +131,15 @@ class Rerun:
             return call.result
 
         return noting
+
+    def _argument(self, value: Any) -> str:
+        """Write a small value out. A large one, such as a table, is easier to know by its variable."""
+        if not (hasattr(type(value), "shape") or callable(value)):
+            text = _short.repr(value)
+            if len(text) <= _LONGEST_ARGUMENT and "\n" not in text:
+                return text
+        names = (name for name, held in self._kernel.names.items() if held is value and name[0] != "_")
+        return next(names, "") or clip(" ".join(_short.repr(value).split()), _LONGEST_ARGUMENT)
 
 
 def _compiled(tree: ast.Module | ast.Expression, mode: str) -> CodeType:
