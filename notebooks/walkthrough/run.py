@@ -40,8 +40,12 @@ class Run:
             progress(share * CHECKING, f"testing {item}")
 
         self.verdict = Verdict(autograder.check(self.part, self.path, replays=True, on_item=report))
-        if self.verdict.result.listings:
+        try:
             self.play(lambda share, words: progress(CHECKING + share * (1 - CHECKING), words))
+        except (autograder.StudentError, autograder.Stopped):
+            # The file cannot even be loaded, and the check has said why.
+            if not self.verdict.is_fixing:
+                raise
         if self.verdict.is_fixing and not self.halt:
             # A game that went well would only suggest that nothing is wrong.
             self.steps.clear()

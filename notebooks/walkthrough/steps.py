@@ -11,7 +11,7 @@ class Finding:
     """What came of asking the student's code to take a step."""
 
     verdict: Literal["right", "wrong", "not written", "unfinished", "waiting", "to fix"]
-    # The last three verdicts are about a whole item of the rubric, and have its id here.
+    # This is an item's id, where the verdict is about a whole item of the rubric.
     function: str
     # The call and what the rules allow; then what the function did.
     call: str = ""

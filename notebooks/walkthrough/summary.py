@@ -1,6 +1,7 @@
 """The words above a run's steps. They lead with the same item as `check` does."""
 
 import re
+from typing import Any
 
 from walkthrough.run import Run
 from walkthrough.stepper import note
@@ -18,11 +19,16 @@ def summary(run: Run) -> str:
         why = "Its public tests pass, but they do not try everything. Look at it, and at what it calls."
         notes.append(("wrong", f"✗ Step {len(run.steps):,} leaves the rules, in {run.blamed}.", why))
     told = verdict.first.feedback if needs_example(run) else ""
-    notes += [("wrong", "✗ Fix:", mistake.text) for mistake in verdict.mistakes if mistake.text not in told]
+    notes += [
+        ("wrong", "✗ Fix:", with_line(mistake)) for mistake in verdict.mistakes if mistake.text not in told
+    ]
     faults = [item for item in verdict.result.items if item.status == "fault"]
     notes += [("not-yet", f"○ {item.id}:", item.feedback) for item in faults]
     (tone, heading, text), *others = list(filter(None, notes)) or [all_is_well(run)]
-    drawn = [note(tone, heading, f"{text} {files_read(verdict)}".strip()), *(note(*each) for each in others)]
+    drawn = [
+        note(tone, heading, f"{text} {files_checked(verdict)}".strip()),
+        *(note(*each) for each in others),
+    ]
     return CODE.sub(r"<code>\1</code>", "".join(drawn))
 
 
@@ -40,7 +46,7 @@ def lead(run: Run) -> tuple[str, str, str] | None:
         return None
     heading = f"✗ Fix this first: {verdict.first.id}."
     if needs_example(run):
-        return "wrong", heading, ""
+        return "wrong", heading, "Here is what the public tests found."
     if run.blamed and verdict.is_first(run.blamed):
         return "wrong", heading, f"Step {len(run.steps):,} leaves the rules, in {run.blamed}."
     passed = [item.id for item in verdict.result.items if item.status == "passed" and item.owns]
@@ -50,12 +56,18 @@ def lead(run: Run) -> tuple[str, str, str] | None:
 
 def all_is_well(run: Run) -> tuple[str, str, str]:
     unsure = [function for function, item in run.verdict.owners.items() if item.status != "passed"]
-    caveat = f"Neither can tell whether {listed(unsure)} are right. " if unsure else ""
+    caveat = f"Neither can judge {listed(unsure)}. " if unsure else ""
     steps = counted(len(run.steps), "step")
     heading = f"✓ All public tests pass, and your code kept to the rules in {steps}."
     return "right", heading, f"{caveat}Marks come from further, hidden tests, so try another seed too."
 
 
-def files_read(verdict: Verdict) -> str:
-    read = [f"Read {listing.file}." for listing in verdict.result.listings if listing.role == "main"]
-    return " ".join([*read, *(remark.text for remark in verdict.result.notes if not remark.mistake)])
+def files_checked(verdict: Verdict) -> str:
+    checked = [f"Checked {listing.file}." for listing in verdict.result.listings if listing.role == "main"]
+    return " ".join([*checked, *(with_line(remark) for remark in verdict.result.notes if not remark.mistake)])
+
+
+def with_line(remark: Any) -> str:
+    if remark.line and f"line {remark.line}" not in remark.text:
+        return f"Line {remark.line}: {remark.text}"
+    return str(remark.text)

@@ -33,8 +33,9 @@ class Verdict:
         raise autograder.UserError(f"The lesson calls {function}, which no item of the rubric owns.")
 
     def is_first(self, function: str) -> bool:
-        """Whether its item is the one to fix first, for a fault of its own and not a helper's."""
-        return self.owner(function) is self.first and not self.owner(function).uses
+        """Whether its item is the one to fix first, can run, and fails by itself and not for a helper."""
+        item = self.owner(function)
+        return item is self.first and item.status != "syntax" and not item.uses
 
     def is_ready(self, function: str) -> bool:
         """Whether a game may call it. Any other function would only fail there, perhaps for its helper."""
@@ -61,4 +62,5 @@ class Verdict:
             return Finding("not written", function)
         if item.to_write:
             return Finding("unfinished", item.id)
-        return Finding("waiting" if item.uses or item.status == "fault" else "to fix", item.id)
+        is_known_to_fail = item.status not in ("fault", "unchecked") and not item.uses
+        return Finding("to fix" if is_known_to_fail else "waiting", item.id)

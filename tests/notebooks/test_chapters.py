@@ -25,6 +25,7 @@ def test_an_open_choice_is_not_wrong(number, ending, tmp_path):
 @pytest.mark.parametrize(
     ("part", "number", "name", "function", "words"),
     [
+        ("trash", 0, "shuffles a copy and returns the old list", "scramble", "in their old order"),
         ("trash", 1, "scores the cards' values", "play", "Current scores"),
         ("trash", 1, "names only one of the tied winners", "play", "prints no such line"),
         ("trash", 1, "crowns the first to finish", "play", "The winner is"),

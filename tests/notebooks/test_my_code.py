@@ -33,14 +33,14 @@ def in_the_notebooks_folder(monkeypatch):
 
 
 def only_written(part, *names):
-    """The stub, with the reference's version of some functions or classes, and its private helpers."""
-    nodes = ast.parse(PARTS[part].reference.read_text(encoding="utf-8")).body
-    named = [(getattr(node, "name", "_"), node) for node in nodes if not isinstance(node, ast.If)]
-    stub = ast.parse(PARTS[part].stub.read_text(encoding="utf-8"))
-    kept = [node for node in stub.body if hasattr(node, "name") and node.name not in names]
-    enums = [node for node in kept if node.name.endswith("Type")]
-    wanted = [node for name, node in named if name in names or name.startswith("_")]
-    return "\n".join(map(ast.unparse, [*enums, *wanted, *(node for node in kept if node not in enums)]))
+    """The reference, with only some of its functions or classes written, besides its private helpers."""
+    tree = ast.parse(PARTS[part].reference.read_text(encoding="utf-8"))
+    for top in tree.body:
+        if (name := getattr(top, "name", "_")) not in names and not name.startswith("_"):
+            for node in ast.walk(top):
+                if isinstance(node, ast.FunctionDef):
+                    node.body = ast.parse("raise NotImplementedError").body
+    return ast.unparse(tree)
 
 
 def ticked(panel):
@@ -52,11 +52,11 @@ def test_the_reference_is_green_and_takes_every_step(part, monkeypatch):
     monkeypatch.setattr(Run, "replay", lambda *_: pytest.fail("Correct work was recorded."))
     panel = run(part, f"solutions/{part}/{part}.py")
     assert ALL_IS_WELL in panel.status.value
-    assert f"Read solutions/{part}/{part}.py." in panel.status.value
+    assert f"Checked solutions/{part}/{part}.py." in panel.status.value
     assert ticked(panel) == {name for chapter in panel.chapters() for name in chapter(1).functions}
     assert panel.evidence.children == ()
     if part == "sudoku":
-        assert "can tell whether TotalGrids, CountSolutions and ExpectedTrials" in panel.status.value
+        assert "Neither can judge TotalGrids, CountSolutions and ExpectedTrials" in panel.status.value
 
 
 @pytest.mark.exhaustive
@@ -85,7 +85,7 @@ def test_the_smallest_and_largest_games_fit_the_sandbox(part, size):
 
 def test_the_default_file_is_the_stub_and_one_function_is_to_be_written():
     status = text_of(run("sudoku").status.value)
-    assert status == "○ Write Sudoku.__init__ next. Read coursework/sudoku/sudoku.py."
+    assert status == "○ Write Sudoku.__init__ next. Checked coursework/sudoku/sudoku.py."
 
 
 @pytest.mark.exhaustive
@@ -131,6 +131,13 @@ def test_play_is_followed_up_to_its_first_gap(tmp_path):
     kinds = [step.kind for step in panel.stepper.steps if step.kind != "place"]
     assert kinds[-5:] == ["chapter", "deal", "draw", "discard", "wait"]
     assert "play" not in ticked(panel)
+
+
+@pytest.mark.exhaustive
+def test_a_function_that_only_passes_is_to_be_written_and_not_blamed(tmp_path):
+    panel = run("trash", reference_with(tmp_path, "trash", "def play(nplayers=1, nrounds=5):\n    pass"))
+    assert "Write play next." in panel.status.value
+    assert "wrong" not in verdicts(panel.stepper.steps)
 
 
 def with_bodies(source, **bodies):

@@ -85,6 +85,7 @@ class SudokuExaminer(Examiner):
             require(all(cell in range(1, 5) for line in cells for cell in line), f"S = {show(cells)}")
             grid = "".join(DIGITS[int(cell) - 1] for line in cells for cell in line)
             require(grid != self.scene, f"S = {show(cells)},\nwhich is the grid that it held before")
+            self.scene = grid
             self.drawn.append(grid)
             if len(self.drawn) == GRIDS_FOR_EVERY_DIGIT:
                 absent = [digit for digit in DIGITS if digit not in "".join(self.drawn)]

@@ -9,6 +9,9 @@ from walkthrough.examiner import MOST_STEPS, Examiner, compare, require, same, s
 from walkthrough.steps import Step
 from walkthrough.trash.rules import SUITS, Card, Dealer, Layout, Pile, Scene, empty_table, one_turn, unfold
 
+# A fair shuffle leaves this many cards in their order only once in 479 million times.
+SURE_TO_MOVE = 12
+
 
 def their_pile(pile: Pile) -> list[tuple[int, str]]:
     return [(card.number, card.suit) for card in pile]
@@ -111,11 +114,13 @@ class TrashExaminer(Examiner, Dealer):
             return super().shuffled(cards)
         given = their_pile(cards)
         with self.asking(
-            "scramble", f"scramble({show(given)})", "returns D itself: the same cards, in any order"
+            "scramble", f"scramble({show(given)})", "returns D itself: the same cards, in a random order"
         ):
             got = self.module.scramble(given)
             require(got is given, f"returns {show(got)},\nwhich is not the list that it was given")
             require(not difference(got, cards), f"returns {show(got)}\n{difference(got, cards)}")
+            moved = our_pile(got) != cards or len(cards) < SURE_TO_MOVE
+            require(moved, f"returns {show(got)},\nwith all {len(cards)} cards in their old order")
         return our_pile(got)
 
     def deal(self, sizes: tuple[int, ...], deck: Pile) -> tuple[list[Pile], Pile]:

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import autograder
-from walkthrough.examiner import Difference, Examiner, Mismatch, compare, require, show
+from walkthrough.examiner import Difference, Examiner, Halt, Mismatch, compare, require, show
 from walkthrough.steps import Step, counted
 from walkthrough.trash import probes
 from walkthrough.trash.mine import (
@@ -77,6 +77,8 @@ class PlayExaminer(Examiner, Dealer):
     def game(self, players: int, rounds: int) -> set[str]:
         """Which of the rare endings it had."""
         self.play(players, rounds)
+        if not self.calls and not self.ready("play"):
+            raise Halt("The game cannot go on until play is ready.")
         try:
             self.follow(players, rounds)
         except Enough:
