@@ -181,6 +181,8 @@ class Stop(NamedTuple):
     trace: str
     # This is as in `Raised`.
     outermost: Line = None
+    # The calls that were running are described here, as in `sightings.py`.
+    sightings: str = ""
 
 
 # The mishap is "" for a statement that only has doubts.
@@ -258,6 +260,12 @@ class SendDoubts(NamedTuple):
     """
 
 
+class SeeLoop(NamedTuple):
+    """A child that may be killed for its memory sends its sightings ahead. See `Stop.sightings`."""
+
+    sightings: str
+
+
 class PathGuessed(NamedTuple):
     """A path from another computer was taken to mean this file."""
 
@@ -305,6 +313,7 @@ Callback = (
     | ReachStatement
     | ImportLibrary
     | SendDoubts
+    | SeeLoop
     | PathGuessed
     | HiddenPathRefused
     | StampFile

@@ -54,6 +54,11 @@ def is_alone() -> bool:
     return not _thread._count() and not signal.getitimer(signal.ITIMER_REAL)[0]
 
 
+def is_memory_refused() -> bool:
+    """Say whether the system keeps the memory limit. Otherwise the grader does, by killing the child."""
+    return sys.platform == "linux"
+
+
 def add_memory(megabytes: float) -> None:
     if sys.platform == "linux" and megabytes:
         import resource

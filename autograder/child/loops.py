@@ -1,21 +1,26 @@
 """Noticing that a loop is back in exactly the state that it was in, and so can never end.
 
 Code that runs for long is traced for a few lines now and then, which is called a look. The code gets that
-time back. Whenever there is any doubt, it simply runs on to its limit.
+time back. Whenever there is any doubt, it simply runs on to its limit. What the looks saw then helps to
+explain that stop: see `sightings.py`.
 """
 
 import builtins
+import contextlib
 import ctypes
 import inspect
+import json
 import sys
 import traceback
 from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import islice
 from types import CodeType, FrameType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from autograder.child.budget import every, is_alone, set_timer
-from autograder.child.state import ATOMS, MAY_JUMP_BACK, Names, State, Unknown, bytecode_of
+from autograder.bridge.sightings import MOST_SIGHTINGS
+from autograder.child.budget import every, is_alone, is_memory_refused, set_timer
+from autograder.child.sightings import Reader, Trail
+from autograder.child.state import ATOMS, MAY_JUMP_BACK, Names, State, Unknown, bytecode_of, is_known
 
 globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
@@ -25,21 +30,40 @@ _TICK_SECONDS = 0.005
 # A look begins at each of these ticks, and may take this many steps: lines run and values read.
 _LOOKS = {2: 400, 8: 2000, 32: 8000, 128: 20_000, 512: 20_000, 2048: 20_000}
 _SECONDS_PER_STEP = 2.5e-6
+# A look that can prove nothing still follows this many lines, to see what the loop does.
+_LEAST_LINES = 120
+# A look reads all of a call's variables as it begins these rounds.
+_FIRST_READING, _LAST_READING = 1, 8
 _MOST_FRAMES = 100
 _SHARING_LOCALS = {"locals", "vars", "exec", "eval", "f_locals"}
-_settrace, _gettrace = sys.settrace, sys.gettrace
+_settrace, _gettrace, _to_json = sys.settrace, sys.gettrace, json.JSONEncoder().encode
 _copy_back: Any = getattr(ctypes.pythonapi, "PyFrame_LocalsToFast", None)
 
 Stuck = Callable[[tuple[str, int]], NoReturn]
+# A call is known by the addresses of its frame and its code, since the frame would keep its variables alive.
+_Call = tuple[int, int]
+
+
+class _Position(NamedTuple):
+    call: _Call
+    file: str
+    line: int
 
 
 class LoopWatch:
-    """A watch for endless loops. It calls `stuck` with the file and line of one that it finds."""
+    """A watch for endless loops. It calls `stuck` with the file and line of one that it finds.
 
-    def __init__(self, stuck: Stuck) -> None:
-        self._files, self._modules, self._stuck = set[str](), set[str](), stuck
+    A child that is killed can say nothing. So where that is how memory is limited, each look gives its
+    sightings to `tell`.
+    """
+
+    def __init__(self, stuck: Stuck, tell: Callable[[str], None] | None = None) -> None:
+        self._files, self._modules, self._stuck, self._tell = set[str](), set[str](), stuck, tell
+        self._reader = Reader(self._files, self._modules)
         self._ticks = 0
         self._look: _Look | None = None
+        self._trails: dict[_Call, Trail] = {}
+        self._at_last_tick: list[_Position] = []
 
     def start(self) -> None:
         """Start the ticks. Call this once in each process."""
@@ -52,22 +76,76 @@ class LoopWatch:
         self._modules.update(modules)
 
     def count_afresh(self) -> None:
-        self._ticks = 0
+        self._ticks, self._trails, self._at_last_tick = 0, {}, []
         if self._look:
             self._look.end()
             self._look = None
 
+    def out_of_memory_at(self) -> tuple[str, int] | None:
+        """Give the line that was last seen running, if the error in hand may not know its own."""
+        return self._at_last_tick[0][1:] if self._at_last_tick and _has_lost_its_frames() else None
+
+    def last_sightings(self, reason: str) -> str:
+        """Say what is known of the calls that are being stopped. The process must end after this."""
+        with contextlib.suppress(Exception):
+            error = sys.exception() if reason == "memory" else None
+            if error and _has_lost_its_frames():
+                return self._sightings(self._at_last_tick)
+            stack = [*traceback.walk_tb(error.__traceback__)][::-1] if error else _stack(sys._getframe())
+            own = [(frame, line) for frame, line in stack if frame.f_code.co_filename in self._files]
+            for frame, _ in own[:MOST_SIGHTINGS]:
+                if trail := self._trails.get(_call_of(frame)):
+                    trail.add(self._reader.read(frame, frame.f_locals))
+            return self._sightings(self._positions(own), briefly=reason == "stuck")
+        return ""
+
+    def _sightings(self, positions: list[_Position], briefly: bool = False) -> str:
+        return _to_json(
+            [
+                self._trails.get(call, Trail()).sighting(file, line, briefly)
+                for call, file, line in positions[:MOST_SIGHTINGS]
+            ]
+        )
+
+    def _positions(self, stack: Iterable[tuple[FrameType, int]]) -> list[_Position]:
+        return [
+            _Position(_call_of(frame), frame.f_code.co_filename, line or frame.f_code.co_firstlineno)
+            for frame, line in stack
+            if frame.f_code.co_filename in self._files
+        ]
+
+    def _own_frames(self, running: FrameType | None) -> list[FrameType]:
+        frames = []
+        for _ in range(_MOST_FRAMES):
+            if not running:
+                break
+            if running.f_code.co_filename in self._files:
+                frames.append(running)
+            running = running.f_back
+        return frames
+
+    def _note_round(self, frame: FrameType, trail: Trail) -> None:
+        trail.rounds += 1
+        if trail.rounds <= _LAST_READING or _is_in_a_while(frame):
+            with contextlib.suppress(Unknown):
+                trail.note_round(variables := _variables(frame))
+                if trail.rounds in (_FIRST_READING, _LAST_READING):
+                    trail.add(self._reader.read(frame, variables))
+        if trail.rounds == _LAST_READING and self._tell and not is_memory_refused():
+            self._tell(self._sightings(self._positions([(frame, frame.f_lineno)])))
+
     def _tick(self, running: FrameType | None) -> None:
         try:
             self._ticks += 1
+            frames = self._own_frames(running)
+            if innermost := frames[:MOST_SIGHTINGS]:  # A tick may come just after an error has ended them.
+                self._at_last_tick = self._positions((frame, frame.f_lineno) for frame in innermost)
             if self._ticks in _LOOKS and running:
-                self._begin_look(running, _LOOKS[self._ticks])
+                self._begin_look(frames, _LOOKS[self._ticks])
         except (RecursionError, MemoryError):  # These would otherwise be raised in the student's code.
             pass
 
-    def _begin_look(self, running: FrameType, steps: int) -> None:
-        stack = (frame for frame, _ in islice(traceback.walk_stack(running), _MOST_FRAMES))
-        frames = [frame for frame in stack if frame.f_code.co_filename in self._files]
+    def _begin_look(self, frames: list[FrameType], steps: int) -> None:
         if not frames:
             self._ticks -= 1
         elif not _gettrace() and is_alone() and (left := set_timer(None)):
@@ -76,13 +154,26 @@ class LoopWatch:
             # Python 3.11 compiles `while True: pass` to one jump to itself, and tracing that shows no line.
             if code.co_code[at] in MAY_JUMP_BACK and bytecode_of(code).jumps.get(at) == at:
                 self._stuck((code.co_filename, frames[0].f_lineno))
-            self._look = _Look(self._files, self._modules, self._stuck, steps)
+            self._trails = {call: Trail(self._trails.get(call)) for call in map(_call_of, frames)}
+            self._look = _Look(self._files, self._modules, self._stuck, steps, self._trails, self._note_round)
             self._look.begin(frames)
 
 
 class _Look:
-    def __init__(self, files: Container[str], modules: Container[str], stuck: Stuck, steps: int) -> None:
+    """One look. It fills in the `trails` of the calls that were running as it began."""
+
+    def __init__(
+        self,
+        files: Container[str],
+        modules: Container[str],
+        stuck: Stuck,
+        steps: int,
+        trails: dict[_Call, Trail],
+        note_round: Callable[[FrameType, Trail], None],
+    ) -> None:
         self._files, self._stuck, self._steps = files, stuck, steps
+        self._trails, self._note_round = trails, note_round
+        self._events, self._can_prove = 0, True
         self._names = Names(self._spend)
         self._state = State(self._names, files, modules, self._spend)
         self._over = False
@@ -113,23 +204,38 @@ class _Look:
         if self._over:
             self.end()  # doctest puts back whatever trace function it found.
             return None
+        self._events += 1
+        self._steps -= 1
+        if (self._steps < 0 or not self._can_prove) and self._events > _LEAST_LINES:
+            self.end()
+            return None
+        if frame.f_code.co_filename not in self._files:
+            return None
         try:
-            self._spend(1)
-            if frame.f_code.co_filename not in self._files:
-                return None
             if event == "line":
                 self._line(frame)
             elif event == "return":  # A `yield` counts too, since the caller decides what comes next.
                 self._last.pop(frame, None)
                 self._loops.pop(frame, None)
+                self._trails.pop(_call_of(frame), None)
         except Exception:
-            self.end()
+            self._can_prove = False
         return self._follow
 
     def _line(self, frame: FrameType) -> None:
-        code, at, line = frame.f_code, frame.f_lasti, frame.f_lineno
+        at, line = frame.f_lasti, frame.f_lineno
         before, line_before = self._last.get(frame, (-1, line))
         self._last[frame] = at, line
+        if trail := self._trails.get(_call_of(frame)):
+            trail.lines[line] += 1
+            if at <= before:
+                self._note_round(frame, trail)
+        if self._can_prove and self._steps >= 0:
+            self._prove(frame, before, line_before)
+
+    def _prove(self, frame: FrameType, before: int, line_before: int) -> None:
+        """Stop the code if it begins a round as it began earlier ones. It came here from `before`."""
+        code, at, line = frame.f_code, frame.f_lasti, frame.f_lineno
         if (place := (id(code), id(frame.f_globals), line)) not in self._lines:
             self._lines.add(place)
             self._unread.append((code, line, frame.f_globals))
@@ -162,6 +268,27 @@ class _Look:
         states.append(state := (at, self._state.of(frame, variables)))
         # Python may report one jump twice.
         return states.count(state) > 2 and is_alone()
+
+
+def _call_of(frame: FrameType) -> _Call:
+    return id(frame), id(frame.f_code)
+
+
+def _has_lost_its_frames() -> bool:
+    """Say whether Python ran out of memory again while it made the traceback of the error in hand."""
+    return isinstance(getattr(sys.exception(), "__context__", None), MemoryError)
+
+
+def _is_in_a_while(frame: FrameType) -> bool:
+    """Say whether the frame has just jumped back to the start of a `while` loop, if that is quick to tell."""
+    if not is_known(frame.f_code):
+        return False
+    bytecode = bytecode_of(frame.f_code)
+    return bytecode.jumps.get(frame.f_lasti, frame.f_lasti) in bytecode.whiles
+
+
+def _stack(running: FrameType) -> list[tuple[FrameType, int]]:
+    return list(islice(traceback.walk_stack(running), _MOST_FRAMES))
 
 
 def _variables(frame: FrameType) -> Mapping[str, Any]:

@@ -28,6 +28,7 @@ from autograder.bridge.messages import (
     Reply,
     ReplyKind,
     Request,
+    SeeLoop,
     SendDoubts,
     StampFile,
     TestStart,
@@ -92,7 +93,7 @@ class Server:
     ) -> None:
         self._reads, self._writes, self._copies = reads, writes, copies
         self._doubts = Doubts(self.is_from_test, self._report_refusal)
-        self._loops = LoopWatch(partial(self.stop, "stuck"))
+        self._loops = LoopWatch(partial(self.stop, "stuck"), self._send_sightings)
         self._top = TopLevel(
             self._doubts,
             reach=self._asking(ReachStatement),
@@ -202,6 +203,7 @@ class Server:
                     return "return", self.operations[operation](*arguments)
             return "return", self.operations[operation](*arguments)
         except MemoryError as error:
+            self._reserve = None  # Even finding the line takes some memory.
             self._out_of_memory(raised_at(error, self._files))
         except BaseException as error:
             self._doubts.note_refusals(error)
@@ -246,6 +248,7 @@ class Server:
             lines = (line, running_from(self._files))
             innermost, outermost = (["tuple", *place] if place else None for place in lines)
             stop = ["tuple", reason, innermost, detail, self.end_trace(), outermost]
+            stop.append(self._loops.last_sightings(reason))
             self._write(_to_json([header, [], [], stop]).encode())
         finally:
             _exit(1)
@@ -311,6 +314,10 @@ class Server:
         if not self._top.running:
             self._call_back(SendDoubts())
 
+    def _send_sightings(self, sightings: str) -> None:
+        if not (self._overtime.begun or self._talking):
+            self._call_back(SeeLoop(sightings))
+
     def _caught(self, by_except: bool = True) -> None:
         self._doubts.note_refusals(sys.exception())
         if self.work.run and by_except:
@@ -321,7 +328,7 @@ class Server:
 
     def _out_of_memory(self, where: Line = None) -> NoReturn:
         self._reserve = None
-        self.stop("memory", where)
+        self.stop("memory", self._loops.out_of_memory_at() or where)
 
     def _around_action(self, begins: bool) -> None:
         self._loops.count_afresh()

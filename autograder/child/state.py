@@ -146,6 +146,10 @@ class State:
         waiting = [variables.get(name, _ABSENT) for name in self._names.variables[id(frame.f_code)]]
         for (_, name), module in self._names.globals.items():
             waiting.append(module.get(name, frame.f_builtins.get(name, _ABSENT)))
+        return self.of_values(waiting)
+
+    def of_values(self, values: Iterable[Any]) -> tuple[Any, ...]:
+        waiting = list(values)
         # Objects are numbered as they come, so that the state shows when two names share one object.
         numbers: dict[int, int] = {}
         found: list[Any] = []

@@ -14,7 +14,7 @@ from autograder.marking.outcomes import Attempt, Judge, Observer, Outcome, Withh
 from autograder.marking.results import Failure, ItemResult, drawn_failures
 from autograder.marking.seams import Conditions, Illustrator
 from autograder.replay import recording
-from autograder.replay.jumps import Wrong, focus_of
+from autograder.replay.jumps import Wrong, focus_of, named_line
 from autograder.replay.messages import MAX_CALLS, Order
 from autograder.replay.packing import pack
 from autograder.replay.recording import Call, Recording
@@ -22,6 +22,7 @@ from autograder.replay.spans import Span, span_of, span_without_the_answer
 from autograder.sandbox.conversation import Conversation
 from autograder.sandbox.limits import FROM_STUDENT_CODE, RAN_ON, SandboxError
 from autograder.sandbox.program import Program
+from autograder.sandbox.session import Session
 from autograder.source.file import NOTEBOOK
 
 # One part gets at most this many replays, and one result at most this many letters of them.
@@ -32,6 +33,8 @@ ORDER, ENDLESS = Order(first=400, most=200_000), Order(first=40, most=20_000, ha
 # This many steps are kept at the end of a long call, and at each end of a call that only leads up to it.
 _TAIL, _BRIEF = 200, 40
 _ENDLESS_SECONDS = 0.75
+# This many of an item's tests are searched for a call of a misspelt function.
+_MOST_TRIED = 12
 _ENDED = ("", "exit", "input", "interrupt", "forbidden")
 
 
@@ -55,7 +58,9 @@ class Replayer(Illustrator, Observer):
                 # A test that may not be explained has no span, and so no replay.
                 if outcome.failure and (span := outcome.observed.get(self)) and _worth_seeing(outcome):
                     failed.setdefault(_key(attempt.item.id, outcome.failure), _Failed(attempt, outcome, span))
-        return _ReplayMaker(runner, self.conditions, failed).added_to(results) if failed else results
+        return (
+            _ReplayMaker(runner, self.conditions, failed, attempts).added_to(results) if failed else results
+        )
 
 
 class _Failed(NamedTuple):
@@ -68,16 +73,20 @@ class _ReplayMaker:
     """It makes the replays for one part of one submission."""
 
     def __init__(
-        self, runner: Runner, conditions: Conditions, failed: dict[tuple[object, ...], _Failed]
+        self,
+        runner: Runner,
+        conditions: Conditions,
+        failed: dict[tuple[object, ...], _Failed],
+        attempts: list[Attempt],
     ) -> None:
-        self._runner, self._conditions, self._failed = runner, conditions, failed
+        self._runner, self._conditions, self._failed, self._attempts = runner, conditions, failed, attempts
         self._slow = 0
 
     def added_to(self, items: list[ItemResult]) -> list[ItemResult]:
         made: dict[int, str] = {}
         room = MOST_LETTERS // self._conditions.parts
         for failure, failed in [*self._wanted(items)][:MOST_REPLAYS]:
-            if self._slow < _PATIENCE and 0 < len(packed := self._replay(failed)) <= room:
+            if self._slow < _PATIENCE and 0 < len(packed := self._replay(failed, failure)) <= room:
                 made[id(failure)] = packed
                 room -= len(packed)
 
@@ -103,19 +112,67 @@ class _ReplayMaker:
                 own = (failed for key, failed in self._failed.items() if key[0] == item.id)
                 yield from ((failure, failed) for failed in islice(own, 1))
 
-    def _replay(self, failed: _Failed) -> str:
-        attempt, outcome, span = failed
-        assert outcome.failure
-        wrong = Wrong(outcome.failure, span.path, (attempt.item.id, *attempt.item.owns))
+    def _replay(self, failed: _Failed, shown: Failure) -> str:
         try:
-            found = self._calls(failed) if span.calls else None
-            # Where the test only looks at variables, the top level gave them their values.
-            if not found and (not span.calls or attempt.program.main == NOTEBOOK):
-                found = self._calls(failed, top_level=True)
-            return pack(found, attempt.program, wrong) if found else ""
+            if not shown.test and shown.code.startswith(("def ", "async def ")):
+                return self._misspelt_function(failed.attempt.item, shown)
+            return self._failed_test(failed, shown)
         except (*FROM_STUDENT_CODE, SandboxError):
             self._runner.release()
             return ""
+
+    def _failed_test(self, failed: _Failed, shown: Failure) -> str:
+        attempt, outcome, span = failed
+        assert outcome.failure
+        wrong = Wrong(outcome.failure, span.path, (attempt.item.id, *attempt.item.owns), span.runaway)
+        wrong = wrong if shown.test else Wrong(shown, is_slip=True)
+        if span.calls and (found := self._calls(failed)):
+            return pack(found, attempt.program, wrong, needs_jump=wrong.is_slip)
+        # Where the test only looks at variables, the top level gave them their values. Outside a notebook,
+        # nothing else of the top level is worth a look.
+        is_notebook = attempt.program.main == NOTEBOOK
+        if (not span.calls or is_notebook) and (found := self._calls(failed, top_level=True)):
+            return pack(found, attempt.program, wrong, needs_jump=wrong.is_slip or not is_notebook)
+        return ""
+
+    def _misspelt_function(self, item: Item, slip: Failure) -> str:
+        """Replay a call of the function from a public test that passes once its name is put right."""
+        passed = [
+            (attempt, outcome)
+            for attempt in self._attempts
+            if attempt.item is item and not attempt.program.stand_ins
+            for outcome in attempt.outcomes
+            if outcome.passed and outcome.case not in self._runner.elsewhere
+        ]
+        wrong = Wrong(slip, is_slip=True)
+        for attempt, outcome in passed[:_MOST_TRIED]:
+            found = self._passing_test(attempt, outcome)
+            if found and (
+                packed := pack(_first_call_of(found, slip), attempt.program, wrong, needs_jump=True)
+            ):
+                return packed
+        return ""
+
+    def _passing_test(self, attempt: Attempt, outcome: Outcome) -> Recording | None:
+        session = self._session_for(attempt, outcome, 2 + 4 * outcome.seconds)
+        session.conversation.scheduled = recording.starting_at(0, ORDER)
+        found: list[Recording | None] = []
+
+        def hear(state: str, error: BaseException | None) -> None:
+            found.append(recording.finish(session.conversation))
+
+        self._runner.tests.run(outcome.case, session, self._runner.seed_of(outcome.case), hear)
+        return next(filter(None, found), None)
+
+    def _session_for(self, attempt: Attempt, outcome: Outcome, seconds: float) -> Session:
+        """Give a session that is ready to run the outcome's test again, with the same random numbers."""
+        runner, known = self._runner, self._runner.on_reference.get(outcome.case)
+        runner.tests.refresh()
+        session = runner.session_for(attempt.program, limits_of(attempt.item))
+        session.load(
+            runner.seed_of(outcome.case) + 1, runner.seed, seconds, known.operators if known else None
+        )
+        return session
 
     def _calls(self, failed: _Failed, top_level: bool = False) -> Recording | None:
         """Record the calls.
@@ -159,9 +216,7 @@ class _ReplayMaker:
         first = span.listed[0] if span.listed and not wide else max(span.calls - MAX_CALLS + 1, 1)
         seed, known = runner.seed_of(case), runner.on_reference.get(case)
         seconds = _ENDLESS_SECONDS if order.halts else 2 + 4 * outcome.seconds
-        runner.tests.refresh()
-        session = runner.session_for(attempt.program, limits_of(attempt.item))
-        session.load(seed + 1, runner.seed, seconds, known.operators if known else None)
+        session = self._session_for(attempt, outcome, seconds)
         conversation, judge = session.conversation, Judge(runner.tests, case, session, runner.signatures)
         conversation.scheduled = recording.starting_at(first, order)
         found: list[Recording | None] = []
@@ -179,7 +234,7 @@ class _ReplayMaker:
                 self._slow += 1
             runner.release()
             return None
-        if found[0].calls[-1].ending == "open" and order.halts:
+        if found[0].calls[-1].ending == "open" and order.halts and outcome.stop != "memory":
             self._slow += 1
         return _last_calls(found[0], MAX_CALLS if wide else len(span.listed) or 1)
 
@@ -187,7 +242,8 @@ class _ReplayMaker:
 def _worth_seeing(outcome: Outcome) -> bool:
     assert outcome.failure
     if outcome.stop in RAN_ON:
-        return bool(outcome.failure.line)  # Otherwise it hung where Python could not look, and would again.
+        # With no line it hung where Python could not look, and would again, or it was killed for its memory.
+        return bool(outcome.failure.line) or outcome.stop == "memory"
     return outcome.stop in _ENDED and outcome.raised != "SyntaxError"
 
 
@@ -208,6 +264,12 @@ def _agree(before: Outcome, now: Outcome, found: Recording) -> bool:
         return outcome.stop, outcome.raised, failure.message, failure.call, failure.expected, failure.got
 
     return seen(before) == seen(now)
+
+
+def _first_call_of(found: Recording, slip: Failure) -> Recording:
+    """Keep only the first call that enters the function which has this slip, if there is one."""
+    entering = (call for call in found.calls if named_line(call.steps, found.functions, slip))
+    return replace(found, calls=[*islice(entering, 1)] or found.calls)
 
 
 def _last_calls(found: Recording, most: int) -> Recording:

@@ -10,12 +10,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from autograder.marking.results import Failure
-from autograder.replay.recording import RecordedStep, Recording, Value
+from autograder.replay.recording import RecordedFunction, RecordedStep, Recording, Value
+from autograder.sandbox.endless import Runaway
 
 # A slot is a thing's number, and the label of one value in it.
 Slot = tuple[int, str]
 
 _WRONG, _UNEXPECTED = "the wrong value", "This is the value that the test did not expect."
+_TOO_SHORT = "The call ends here, with something missing from the end of what it has made."
 
 
 def cells_of(step: RecordedStep, thing: int) -> dict[str, Value]:
@@ -51,6 +53,9 @@ class Wrong(NamedTuple):
     failure: Failure = Failure(test="")
     path: tuple[str, ...] = ()
     owned: tuple[str, ...] = ()
+    runaway: Runaway | None = None
+    # The failure is only the line of a near miss's slip.
+    is_slip: bool = False
 
 
 class Jump(Struct, frozen=True):
@@ -60,7 +65,7 @@ class Jump(Struct, frozen=True):
     step: int
     note: str
     cell: Slot | None = None
-    # An endless loop never changes these variables.
+    # A loop needs these variables to change, and they do not.
     stuck: tuple[Slot, ...] = ()
     # Something is known to be wrong there.
     alarm: bool = True
@@ -96,13 +101,7 @@ def wrong_value(
     if subject == "printed":
         return _wrong_line(steps, wrong.failure)
     if (subject == "returned" or subject.startswith("str(")) and steps[last].event == "return":
-        value, name = steps[last].value, re.fullmatch(r"\s*return (\w+)\s*(#.*)?", line_of(steps[last]))
-        if type(value) is str and value.startswith("<") and not wrong.failure.got.startswith("<"):
-            return None  # The test went on to ask this object of a library's, and objects to the answer.
-        found = _last_write(steps[: last + 1], value, None, wrong.path, first)
-        if name and type(value) is str:
-            found = _last_assignment(steps, call, name[1], line_of)
-        return found or Jump(_WRONG, last, _UNEXPECTED)
+        return _wrong_result(steps[: last + 1], call, wrong, line_of)
     if subject.endswith(" afterwards"):
         argument = value_at(steps[first], (steps[first].stack[-1], subject.split()[0]))
         note = f"The call ends, and no line has changed the part of `{subject.split()[0]}` that is wrong."
@@ -112,10 +111,106 @@ def wrong_value(
         )
     owner, _, attribute = subject.rpartition(".")
     if cell := _attribute(steps[-1], owner, attribute, wrong.failure.got):
-        return _last_write(steps, value_at(steps[-1], cell), cell, wrong.path, 0)
+        found = _last_write(steps, value_at(steps[-1], cell), cell, wrong.path, 0)
+        # A starting value is seldom the mistake, if a later call should have changed it.
+        if owner and (not found or _is_set_up(steps, found.step, call)):
+            return Jump(
+                _WRONG,
+                last,
+                f"The call ends, and no line of it has changed the attribute `{attribute}`.",
+                cell,
+            )
+        return found
     # The value may have been returned by a property, for example.
     if steps[-1].event == "return" and steps[-1].value == wrong.failure.got:
         return Jump(_WRONG, len(steps) - 1, _UNEXPECTED)
+    return None
+
+
+def _wrong_result(
+    steps: list[RecordedStep], call: range, wrong: Wrong, line_of: Callable[[RecordedStep], str]
+) -> Jump | None:
+    """The last of the `steps` is the call's return."""
+    last, value, line = call[-1], steps[-1].value, line_of(steps[-1])
+    if type(value) is int:
+        if _is_cut_short(steps[-1], value, wrong.path):
+            return Jump("the end", last, _TOO_SHORT)
+        return _last_write(steps, value, None, wrong.path, call[0]) or Jump(_WRONG, last, _UNEXPECTED)
+    assert isinstance(value, str)
+    if value.startswith("<") and not wrong.failure.got.startswith("<"):
+        return None  # The test went on to ask this object of a library's, and objects to the answer.
+    own_lines = (line_of(steps[at]) for at in call if steps[at].stack[-1] == steps[-1].stack[-1])
+    is_whole = not any(steps[at].number for at in call)
+    if (
+        value == "None"
+        and is_whole
+        and not any(re.search(r"\b(return|lambda)\b", text) for text in own_lines)
+    ):
+        return Jump("the end", last, "The call ends without reaching a `return`, so it gives `None`.")
+    found = None
+    if name := re.fullmatch(r"\s*return (\w+)\s*(#.*)?", line):
+        found = _first_wrong_piece(steps, call, name[1], wrong.failure)
+        found = found or _last_assignment(steps, call, name[1], line_of)
+    return found or Jump(_WRONG, last, _UNEXPECTED)
+
+
+def _is_cut_short(step: RecordedStep, value: Value | None, path: tuple[str, ...]) -> bool:
+    """Say whether the path leads to just past the end of a list."""
+    for label in path:
+        thing = step.things.get(value) if type(value) is int else None
+        if not thing or (thing.kind == "list" and label == str(thing.size)):
+            return bool(thing)
+        value = thing.cells.get(label)
+    return False
+
+
+def _first_wrong_piece(steps: list[RecordedStep], call: range, name: str, failure: Failure) -> Jump | None:
+    """Find where a text that is built piece by piece first leaves the expected one."""
+    cell = steps[call[-1]].stack[-1], name
+    # Both are written as Python would write them, so they are compared without their last quotes.
+    expected, final = failure.expected, str(value_at(steps[call[-1]], cell))
+    if not (expected[:1] == final[:1] == "'" and "…" not in expected + final):
+        return None
+    if expected.startswith(final[:-1]):
+        return Jump("the end", call[-1], _TOO_SHORT)
+    found = None
+    for at in reversed(call[1:]):
+        text = value_at(steps[at], cell)
+        if type(text) is not str or not final.startswith(text[:-1]) or expected.startswith(text[:-1]):
+            break
+        found = at
+    return _written(steps, found, cell) if found and value_at(steps[found - 1], cell) is not None else None
+
+
+def _is_set_up(steps: list[RecordedStep], at: int, call: range) -> bool:
+    """Say whether the step is in an `__init__` that ran before the call."""
+    frame = steps[at].things[steps[at].stack[-1]]
+    return at < call[0] and bool(frame and frame.title.endswith(".__init__"))
+
+
+def no_change(steps: list[RecordedStep], call: range) -> Jump | None:
+    """Point out that a call has done nothing that lasts. `last_change` must have found no change."""
+    own, end = [steps[at] for at in call], steps[call[-1]]
+    is_whole = not any(step.number or step.printed for step in own)
+    is_drawn = all("…" not in likeness(step, frame) for step in (own[0], end) for frame in step.stack)
+    if is_whole and is_drawn and (end.event, end.value) == ("return", "None") and not global_frames(end):
+        note = "The call returns nothing, and it has changed none of the lists and objects that are drawn."
+        return Jump("the end", call[-1], note, alarm=False)
+    return None
+
+
+def named_line(steps: list[RecordedStep], functions: list[RecordedFunction], failure: Failure) -> Jump | None:
+    """Find the line that the feedback names for a slip: a misspelt `def`, or a line that has just run."""
+    for at, step in enumerate(steps):
+        function = functions[step.function]
+        if function.file == failure.file and failure.code.startswith(("def ", "async def ")):
+            # A function's first line is that of its decorator, if it has one.
+            if function.name and function.line <= (failure.line or 0) <= step.line:
+                return Jump(
+                    "the name", at, "This call was made with the name put right. Mend the `def` line."
+                )
+        elif function.file == failure.file and (step.line, step.event) == (failure.line, "line"):
+            return Jump("the slip", at, "The next line has the slip that the feedback names.")
     return None
 
 
@@ -169,9 +264,23 @@ def _last_write(
     def seen(step: RecordedStep) -> str:
         return likeness(step, value_at(step, cell) if cell else value)
 
+    # While other objects' methods run, the thing is not drawn at all, which is no change to it.
+    thing = cell[0] if cell else value
+    drawn = [at for at in range(start, len(steps)) if thing in steps[at].things]
     final = seen(steps[-1])
-    at = next((at for at in range(len(steps) - 1, start, -1) if seen(steps[at - 1]) != final), None)
+    at = next((at for before, at in reversed(list(pairwise(drawn))) if seen(steps[before]) != final), None)
+    if (
+        at is None
+        and drawn
+        and drawn[0] > start
+        and steps[drawn[0]].stack[-1] in _frames_so_far(steps, drawn[0])
+    ):
+        at = drawn[0]  # This line made it.
     return _written(steps, at, cell) if at else None
+
+
+def _frames_so_far(steps: list[RecordedStep], at: int) -> set[int]:
+    return {step.stack[-1] for step in steps[:at]}
 
 
 def _last_assignment(
@@ -198,7 +307,7 @@ def _last_assignment(
 def _written(steps: list[RecordedStep], at: int, cell: Slot | None) -> Jump:
     if steps[at].number:
         return Jump(_WRONG, at, "The wrong value was written in the steps that are left out.", cell)
-    return Jump(_WRONG, at, "The line that just ran is the last to write the wrong value.", cell)
+    return Jump(_WRONG, at, "The value that the test did not expect was written here.", cell)
 
 
 def _descend(step: RecordedStep, value: Value | None, path: tuple[str, ...]) -> Slot | None:

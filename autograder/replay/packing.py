@@ -25,6 +25,8 @@ from autograder.replay.recording import (
     finish,
     starting_at,
 )
+from autograder.replay.recursion import endless_recursion
+from autograder.replay.sharing import with_sharing
 from autograder.sandbox.limits import without_addresses
 from autograder.sandbox.program import Program
 from autograder.sandbox.session import Session
@@ -38,6 +40,8 @@ _ENDINGS = {
     "open": "The call was stopped before it ended.",
     "lost": "The call goes on from here, until it is too deep for Python to follow.",
 }
+# A loop that the test stopped is pointed out only after this many rounds.
+_MANY_ROUNDS = 20
 
 # Of a long function or a whole program, only the lines this near to one that ran are shown.
 _WHOLE, _NEAR, _WIDEST = 80, 6, 300
@@ -70,12 +74,17 @@ class Replay(Struct, frozen=True, kw_only=True):
 _FOR_A_LESSON = Order(first=600, most=200_000, halts=True)
 
 
-def pack(found: Recording, program: Program, wrong: Wrong = Wrong()) -> str:  # noqa: B008
-    """Give the packed replay, or "" if it cannot be made small enough."""
+def pack(found: Recording, program: Program, wrong: Wrong, needs_jump: bool = False) -> str:
+    """Give the packed replay, or "" if it cannot be made small enough or lacks a jump that it needs."""
     for most in (None, 200, 60, 16):
         calls = [replace(call, steps=_ends(call.steps, most)) for call in found.calls]
-        text = msgspec.json.encode(_replay(replace(found, calls=calls), program, wrong)).decode()
-        if len(packed := base64.b64encode(zlib.compress(text.encode())).decode()) <= MOST_LETTERS:
+        replay = _replay(replace(found, calls=calls), program, wrong)
+        if needs_jump and not replay.jump:
+            return ""
+        if (
+            len(packed := base64.b64encode(zlib.compress(msgspec.json.encode(replay))).decode())
+            <= MOST_LETTERS
+        ):
             return packed
     return ""
 
@@ -83,6 +92,9 @@ def pack(found: Recording, program: Program, wrong: Wrong = Wrong()) -> str:  # 
 def _replay(found: Recording, program: Program, wrong: Wrong) -> Replay:
     sources = {source.file: source for source in program.sources.values()}
     rows = {file: source.text.split("\n") for file, source in sources.items()}
+
+    def source_of(step: RecordedStep) -> Source:
+        return sources[found.functions[step.function].file]
 
     def line_of(step: RecordedStep) -> str:
         return "".join(rows[found.functions[step.function].file][step.line - 1 : step.line])
@@ -93,19 +105,25 @@ def _replay(found: Recording, program: Program, wrong: Wrong) -> Replay:
         steps += (shown := _shown(call))
         spans.append(range(len(steps) - len(shown), len(steps)))
     focus, last = spans[jumps.focus_of(found, wrong.failure)], found.calls[-1]
+    watched = len(steps) - sum(step.number >= last.watched and step.event != "end" for step in last.steps)
     opening, jump = focus[0], None
-    if last.ending == "done":
-        jump = _jump(steps, focus, wrong, line_of)
-        if not jump and last.kind != "program":
-            jump = jumps.exception(steps)  # The test caught it, and objects to its words.
-        elif not jump and not wrong.failure.transcript:
-            jump = jumps.last_setting(steps, wrong)
-        jump = jump or jumps.last_change(steps, focus)
+    if wrong.is_slip:
+        jump = jumps.named_line(steps, found.functions, wrong.failure)
+        opening = max(span[0] for span in spans if span[0] <= jump.step) if jump else opening
+    elif last.ending == "done":
+        jump = _jump(steps, focus, wrong, line_of, is_program=last.kind == "program")
+        if jump and steps[jump.step].event == "raise" and not steps[jump.step].value:
+            # The test has stopped the call, perhaps because a loop would have gone on for ever.
+            steps, jump = endless_loop(steps, watched, source_of, None, _MANY_ROUNDS) or (steps, jump)
     elif last.ending == "open" and found.refused:
         jump = Jump("where it was stopped", len(steps) - 1, wrong.failure.message)
-    elif last.ending != "lost":
-        watched = sum(step.number >= last.watched and step.event != "end" for step in last.steps)
-        steps, jump = endless_loop(steps, len(steps) - watched, line_of) or (steps, None)
+    elif last.ending == "lost":
+        steps, jump = endless_recursion(steps, spans[-1][0], found.functions) or (steps, None)
+    else:
+        steps, jump = endless_loop(steps, watched, source_of, wrong.runaway) or (
+            steps,
+            jumps.exception(steps),
+        )
     views, numbers = _views(found, steps, sources)
     if jump and not found.functions[steps[jump.step].function].name:
         opening = _start_of_cell(steps, jump.step, views[numbers[steps[jump.step].function]]) or opening
@@ -120,15 +138,32 @@ def _replay(found: Recording, program: Program, wrong: Wrong) -> Replay:
 
 
 def _jump(
-    steps: list[RecordedStep], focus: range, wrong: Wrong, line_of: Callable[[RecordedStep], str]
+    steps: list[RecordedStep],
+    focus: range,
+    wrong: Wrong,
+    line_of: Callable[[RecordedStep], str],
+    is_program: bool,
 ) -> Jump | None:
+    """Choose the jump for a call that ended."""
     failure = wrong.failure
-    if failure.line or not failure.test:
-        return jumps.exception(steps)
-    raised = [at for at, step in enumerate(steps) if step.event == "raise" and step.depth == 1]
-    if raised and "NameError" in failure.message:  # The top-level line that should have set it raised.
-        return jumps.exception(steps[: raised[-1] + 1])
-    return jumps.wrong_value(steps, focus, wrong, line_of)
+    if (failure.line or not failure.test) and (raised := jumps.exception(steps)):
+        return raised
+    failed = [at for at, step in enumerate(steps) if step.event == "raise" and step.depth == 1]
+    if failed and "NameError" in failure.message:  # The top-level line that should have set it raised.
+        return jumps.exception(steps[: failed[-1] + 1])
+    jump = jumps.wrong_value(steps, focus, wrong, line_of)
+    if not jump and not is_program and (raised := jumps.exception(steps)):
+        return raised  # The test caught it, and objects to its words.
+    if not jump and is_program and not failure.transcript:
+        jump = jumps.last_setting(steps, wrong)
+    # A wrong line of output or a wrong number is not explained by what some list holds.
+    if not is_program and (not jump or jump.cell or type(steps[focus[-1]].value) is int):
+        jump = with_sharing(jump, steps, focus) if failure.subject != "printed" else jump
+    if "AttributeError" in failure.message:  # The test asked for a name that is not there.
+        return jump
+    return (
+        jump or jumps.last_change(steps, focus) or (jumps.no_change(steps, focus) if failure.test else None)
+    )
 
 
 def _ends(steps: list[RecordedStep], most: int | None) -> list[RecordedStep]:
@@ -205,7 +240,7 @@ def record_block(session: Session, keep: Callable[[str], None]) -> Iterator[None
         if found := finish(conversation):
             # The recording may name a file or line that is not the student's.
             with contextlib.suppress(LookupError):
-                keep(pack(found, session.program))
+                keep(pack(found, session.program, Wrong(runaway=conversation.runaway)))
 
 
 def view_of(function: RecordedFunction, source: Source, ran: set[int]) -> View:

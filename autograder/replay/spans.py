@@ -6,6 +6,7 @@ from autograder.bridge.proxies import is_remote, label_of
 from autograder.marking.feedback.explain import listed_actions
 from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
 from autograder.sandbox.conversation import Conversation
+from autograder.sandbox.endless import Runaway
 
 _DEEPEST = 5
 
@@ -18,6 +19,7 @@ class Span(NamedTuple):
     alone: bool
     # These indexes and keys, as a drawing labels them, lead to where the two compared values first differ.
     path: tuple[str, ...]
+    runaway: Runaway | None = None
 
 
 def span_of(conversation: Conversation, error: BaseException) -> Span:
@@ -30,7 +32,8 @@ def span_of(conversation: Conversation, error: BaseException) -> Span:
     mismatch = unittest_mismatch(error) or error
     compared = type(mismatch) is Mismatch and mismatch.relation == "Eq"
     path = _difference(mismatch.left, mismatch.right, _DEEPEST) if compared else None  # type: ignore[attr-defined]
-    return Span(conversation.calls, tuple(step.after + 1 for step in calls), alone, path or ())
+    listed = tuple(step.after + 1 for step in calls)
+    return Span(conversation.calls, listed, alone, path or (), conversation.runaway)
 
 
 def span_without_the_answer(span: Span, conversation: Conversation) -> Span:
@@ -53,12 +56,13 @@ def _difference(left: Any, right: Any, depth: int) -> tuple[str, ...] | None:
         return None if left == right else ()
     if kind not in (list, tuple, dict) or not depth:
         return None
-    if len(left) != len(right):
+    if kind is dict and len(left) != len(right):
         return ()
-    keys = [key for key in left if type(key) in (str, int)] if kind is dict else range(len(left))
+    shorter = min(len(left), len(right))
+    keys = [key for key in left if type(key) in (str, int)] if kind is dict else range(shorter)
     for key in keys[:100]:
         if kind is dict and key not in right:
             return ()
         if (below := _difference(left[key], right[key], depth - 1)) is not None:
             return repr(key), *below
-    return None
+    return None if len(left) == len(right) else (str(shorter),)

@@ -20,6 +20,7 @@ from autograder.bridge.messages import (
     ReachStatement,
     Reply,
     Request,
+    SeeLoop,
     SendDoubts,
     StampFile,
     Stop,
@@ -32,6 +33,7 @@ from autograder.bridge.values import TooBig
 from autograder.sandbox import callbacks
 from autograder.sandbox.checking import Message, read_as, read_callback
 from autograder.sandbox.console import Console
+from autograder.sandbox.endless import Runaway, find_runaway
 from autograder.sandbox.limits import (
     REASONS,
     Doubt,
@@ -129,6 +131,10 @@ class Conversation:
         self.scheduled: Scheduled | None = None
         # See `Stop.trace`.
         self.last_trace = ""
+        # See `SeeLoop`. They are about the request that is being carried out.
+        self._sightings = ""
+        # This is the loop that `stopped` is about, if it is known.
+        self.runaway: Runaway | None = None
         self._gave_prompt = False
         # The test drew from a generator that the student's code draws from too.
         self.shared_randomness = False
@@ -181,6 +187,7 @@ class Conversation:
 
     def _converse(self, kind: str, value: Any) -> Any:
         test_error: BaseException | None = None
+        self._sightings = ""
         kind, value = self._exchange(kind, value)
         while kind == "call":
             if test_error:  # The student's code caught the Unwind exception, and would go on for ever.
@@ -255,7 +262,11 @@ class Conversation:
         self.stop(Stopped(reason, self.limits) if reason else error)
 
     def _tick(self) -> None:
-        if self.watchdog.tick() and self.copier:
+        try:
+            has_looked = self.watchdog.tick()
+        except Stopped as stop:
+            raise self._with_its_loop(stop, self._sightings) from None
+        if has_looked and self.copier:
             self.copier.refuse_forks()  # The child reports the refusal, unless a library can do without.
 
     def _read(self, data: bytes) -> tuple[str, list[str], Any]:
@@ -273,6 +284,7 @@ class Conversation:
             raise ValueError("a malformed header")
         if reply.kind == "call":
             value = read_callback(value)
+            self._sightings = value.sightings if isinstance(value, SeeLoop) else self._sightings
         elif reply.seconds_left:
             self.seconds_left = min(self.seconds_left, reply.seconds_left)
         return reply.kind, self._hear(reply.output, reply.output_dropped) if reply.output else [], value
@@ -281,7 +293,14 @@ class Conversation:
         self.last_trace = stop.trace
         reason = stop.reason if stop.reason in REASONS else "garbled"
         detail = stop.detail if stop.detail in self.limits.forbidden else ""
-        return Stopped(reason, self.limits, self.program.place(stop.line, stop.outermost), detail)
+        stopped = Stopped(reason, self.limits, self.program.place(stop.line, stop.outermost), detail)
+        return self._with_its_loop(stopped, stop.sightings)
+
+    def _with_its_loop(self, stop: Stopped, sightings: str) -> Stopped:
+        self.runaway = find_runaway(stop, sightings, self.program)
+        if self.runaway:
+            self.runaway.reword(stop)
+        return stop
 
     def _hear(self, pieces: list[str], dropped: bool) -> list[str]:
         """Record the child's output. The pieces come from standard output and standard error in turn."""
@@ -320,7 +339,7 @@ class Conversation:
                 return lambda: seconds
             case ImportLibrary(begins):
                 return self.watchdog.start_import if begins else self.watchdog.end_import
-            case SendDoubts():
+            case SendDoubts() | SeeLoop():
                 return lambda: None
             case PathGuessed() | HiddenPathRefused():
                 return partial(self._notices.hear, self.program, callback)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from autograder.bridge.messages import TopLevelEvent
+from autograder.sandbox.endless import Runaway
 from autograder.sandbox.limits import Doubt, Limits, Place, Stopped, without_addresses
 from autograder.sandbox.processes import Sandbox
 from autograder.sandbox.program import Program, Unset, Where
@@ -89,7 +90,7 @@ class Trial:
                 self._read(session.try_out(self._seed, self._reach))
             except Stopped as stop:
                 self._keep_doubts(session)
-                if self._set_aside(stop) or going_on:
+                if self._set_aside(stop, session.conversation.runaway) or going_on:
                     continue
                 session.close()  # Each test will then report what goes wrong.
             session.program, self._session = self.program.before(line), session
@@ -108,7 +109,7 @@ class Trial:
             for doubt in list(session.conversation.doubts)[:10]:
                 self._doubt(self._last, f"did not run in full. {doubt.text}", doubt.file)
 
-    def _set_aside(self, stop: Stopped) -> bool:
+    def _set_aside(self, stop: Stopped, runaway: Runaway | None) -> bool:
         """Drop the statement that was running when the child stopped. Return False if none is to blame."""
         where, self._last = self._last, None
         if where is None or where not in self.program.nodes or self._stops > 2 * _LAST_STOP:
@@ -119,7 +120,12 @@ class Trial:
         self._stops += 1
         phrase = Stopped(stop.reason, replace(self._limits, cpu_seconds=self._seconds[where])).phrase
         why = f"It runs when the file is imported, and was set aside. {_ADVICE}"
-        self._note(where, f"This line {phrase}. {'It was set aside.' if self._in_a_cell(where) else why}")
+        said = f"This line {phrase}."
+        # A loop in a function that this line calls is left to the item that owns the function.
+        if runaway and (runaway.place.file, runaway.place.line) == self._line_of(where):
+            phrase = stop.phrase if runaway.is_endless else phrase
+            said = f"This line {phrase}. {runaway.cause}"
+        self._note(where, f"{said} {'It was set aside.' if self._in_a_cell(where) else why}")
         self._leave_unset(where, phrase)
         untried = {
             (module, number)

@@ -9,7 +9,6 @@ TESTS = """
 def test_f(ex):
     assert ex.f() == 1
 """
-STUCK = "It is stuck in a loop that never ends: it came round again with every value just as it was before."
 # Enough rounds for several looks at the loop.
 ROUNDS = 400_000
 
@@ -84,10 +83,24 @@ def f():
 }
 
 
-@pytest.mark.parametrize("source", ENDLESS.values(), ids=ENDLESS)
-def test_a_loop_in_the_same_state_is_named_with_its_line(mark, source):
-    (failure,) = (result := mark(source)).failures
-    assert (result.score, result.doubts, failure.message) == (0, (), STUCK)
+NO_CAUSE = ": it came round again with every value just as it was before."
+SAME = ". Every round that was watched began with the same value for"
+WATCHED = ". In the rounds that were watched,"
+CAUSES = {
+    "nothing": ". This loop has no break or return.",
+    "one line": ". This loop has no break or return.",
+    "forgotten step": ". Nothing in this loop changes 'i'.",
+    "continue": f"{WATCHED} 'i' stayed the same: the change on line 8 was not reached.",
+    "a search that stops halving": f"{SAME} 'low' and 'high'.",
+    "after slow work": f"{SAME} 'n'.",
+}
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_a_loop_in_the_same_state_is_named_with_its_line(mark, name):
+    (failure,) = (result := mark(ENDLESS[name])).failures
+    message = "It is stuck in a loop that never ends" + CAUSES.get(name, NO_CAUSE)
+    assert (result.score, result.doubts, failure.message) == (0, (), message)
     assert failure.code.endswith("# here")
 
 

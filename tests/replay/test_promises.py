@@ -83,7 +83,7 @@ def test_the_result_is_otherwise_the_same_without_replays(result, marker_with):
 def test_correct_work_is_never_run_again(mark, monkeypatch):
     tried = []
     monkeypatch.setattr(
-        replayer._ReplayMaker, "_replay", lambda _, failed: tried.append(failed.attempt.item.id) or ""
+        replayer._ReplayMaker, "_replay", lambda _, failed, shown: tried.append(failed.attempt.item.id) or ""
     )
     result = mark("")
     assert result.total == result.max and tried == []

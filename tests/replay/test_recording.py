@@ -158,8 +158,8 @@ def test_a_call_that_is_too_long_to_count_still_shows_what_it_returns(shown):
     assert (found.steps[-1].event, found.steps[-1].value) == ("return", "149999")
 
 
-@pytest.mark.parametrize("head", ["while i < n:", "while True:"])
-def test_an_endless_loop_shows_a_few_rounds_and_what_never_changes(shown, head):
+@pytest.mark.parametrize(("head", "stuck"), [("while i < n:", ["i"]), ("while True:", [])])
+def test_an_endless_loop_shows_a_few_rounds_and_what_never_changes(shown, head, stuck):
     source = f"""
     def count_to(n):
         i, seen, rows = 0, 0, [[0]]
@@ -169,7 +169,7 @@ def test_an_endless_loop_shows_a_few_rounds_and_what_never_changes(shown, head):
             rows[0][0] += 1
     """
     found = shown(source, "count_to")
-    assert [name for _, name in found.jump.stuck] == ["n", "i"]
+    assert [name for _, name in found.jump.stuck] == stuck
     assert found.code(found.jump.step) == head
     assert found.lines[found.jump.step :].count(3) == 4 and found.replay.ending
 
@@ -192,7 +192,8 @@ def test_a_loop_that_ended_before_the_call_was_stopped_is_not_called_endless(sho
 def test_an_endless_recursion_shows_its_start_and_says_how_it_ends(shown):
     found = shown("def count_to(n):\n    return 1 + count_to(n + 1)", "count_to")
     assert [found.variables(at)["n"] for at in range(3)] == ["5000", "5001", "5002"]
-    assert "too deep" in found.replay.ending
+    assert "too deep" in found.replay.ending and len(found.steps) == 10
+    assert found.variables(found.jump.step)["n"] == "5003" and "`n` is 5000, 5001, 5002," in found.jump.note
 
 
 def test_large_values_are_cut_and_the_replay_stays_small(mark):

@@ -89,7 +89,7 @@ def test_a_chain_is_stepped_through_by_keyboard(opened):
 
 def test_four_rows_that_are_one_list_are_one_box(opened):
     page = opened(scene("shared row"))
-    assert "All 4 items of self.S are one and the same list." in after(page, "j")
+    assert "self.S[0], self.S[1] and 2 more are one and the same list" in after(page, "j")
     assert texts(page, ".rp-heap .rp-title b") == ["one list, in 4 places"]
     assert page.locator(".rp-heap .rp-dot").count() == 4
 
@@ -109,8 +109,32 @@ def test_a_recursion_shows_each_call_and_where_it_waits(opened):
 
 def test_an_endless_loop_marks_what_never_changes(opened):
     page = opened(scene("endless loop"))
-    assert "T and i never changed. up did change." in after(page, "j")
-    assert texts(page, ".rp-variable:has(.rp-stuck) .rp-name") == ["T", "i"]
+    assert "Nothing in this loop changes i." in after(page, "j")
+    assert texts(page, ".rp-variable:has(.rp-stuck) .rp-name") == ["i"]
+
+
+@pytest.mark.parametrize("first", [100, 1000, 10_000])
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_long_line_number_stays_on_one_row(opened, mark, first, width):
+    source = "#\n" * first + "def count_to(n):\n    n -= 1\n    return n"
+    page = opened(feedback_page(make_record(mark(source))), width)
+    rows = """all => all.map((number) => {
+        const range = new Range();
+        range.selectNodeContents(number);
+        const roomForArrow = range.getBoundingClientRect().left - number.getBoundingClientRect().left;
+        return [range.getClientRects().length, roomForArrow > 14];
+    })"""
+    assert page.locator(".rp-line > i").evaluate_all(rows) == [[1, True]] * 3
+
+
+def test_the_lists_of_an_endless_recursion_stay_in_sight(opened, mark):
+    page = opened(
+        feedback_page(make_record(mark("def mean(numbers):\n    a = b = 0\n    return mean(numbers)")))
+    )
+    assert "Each of these calls gets the same numbers." in after(page, "j")
+    after(page, "End")
+    pane, box = (page.locator(name).bounding_box() for name in (".rp-memory", ".rp-heap > .rp-box"))
+    assert pane["y"] <= box["y"] and box["y"] + box["height"] <= pane["y"] + pane["height"]
 
 
 def test_a_grid_keeps_its_rows_on_a_narrow_screen(opened, mark):

@@ -30,6 +30,8 @@ globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
 
 _MAX_PRINTED, _MAX_VALUES = 1000, 100_000
 _MOST_UNFOLLOWED = 100_000
+# The first call at each depth is kept, down to this one.
+_DEEPEST_KEPT = 20
 _UNFOLLOWED = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _settrace, _to_json = sys.settrace, json.JSONEncoder(ensure_ascii=False).encode
 
@@ -68,6 +70,7 @@ class _OpenCall:
         self.ending, self.seen = "open", set[tuple[int, int, str]]()
         self.steps: list[tuple[list[Any], dict[int, Thing]]] = []
         self.rounds: Rounds | None = None
+        self.deepest = 0
 
 
 class Recorder:
@@ -113,12 +116,18 @@ class Recorder:
         self._request, self._kind, self._coasting = self._request + 1, kind, False
         self._limit = self._count + self._most
         _settrace(self._enter)
+        is_stopped = False
         try:
             yield
+        except MemoryError:
+            is_stopped = True
+            raise
         finally:
             lost = sys.gettrace() is None  # Python drops the trace function at the recursion limit.
             _settrace(None)
-            if self._calls and (call := self._calls[-1]).ending == "open":
+            if self._calls and is_stopped:
+                self._calls[-1].ending = "open"
+            elif self._calls and (call := self._calls[-1]).ending == "open":
                 call.ending = "lost" if lost else "done"
             self._stack.clear()
 
@@ -243,6 +252,8 @@ class Recorder:
             call.seen.add(place)
             self._after_new = is_new  # The next step shows what that line did.
             wanted |= self._kept < MAX_KEPT and self._values < _MAX_VALUES and number >= self._earliest
+        if call.deepest < len(self._stack) <= _DEEPEST_KEPT:  # A recursion may begin late in a call.
+            call.deepest, wanted = len(self._stack), True
         if self._halt:
             wanted |= self._is_in_last_rounds(call, number, line if event == "line" else 0)
         elif number >= self._limit and not self._coasting:

@@ -110,6 +110,7 @@ function replayViewer(replay, close) {
   };
 
   function go(target) {
+    const leaps = Math.abs(target - at) > 1 && document.activeElement !== slider;
     at = Math.max(0, Math.min(steps.length - 1, target));
     const step = steps[at], reached = jump?.step === at ? jump : null;
     const call = replay.calls.findLastIndex((start) => start <= at), ran = lineJustRun(steps, at);
@@ -121,7 +122,8 @@ function replayViewer(replay, close) {
     calls.forEach((each, i) => (each.ariaPressed = i === call));
     const note = reached?.note || (at === steps.length - 1 ? replay.ending : "");
     story.classList.toggle("rp-alarm", Boolean(reached?.alarm) || step.event === "raise");
-    story.replaceChildren(withCode("", tellStep(steps, at, ran, changed)), note && withCode("note", note.split("`")));
+    const namesSharing = note.includes("one and the same");
+    story.replaceChildren(withCode("", tellStep(steps, at, ran, changed, namesSharing)), note && withCode("note", note.split("`")));
     drawSource(source, step, ran);
     const earlier = steps.slice(0, at).map((each) => each.printed).join("").slice(-5000);
     screen.replaceChildren(rp("div", "heading", "Printed"), rp("pre", "", earlier, rp("mark", "", step.printed)));
@@ -138,6 +140,8 @@ function replayViewer(replay, close) {
     bringIntoView(memory, memory.querySelector(".rp-wrong") ?? memory.querySelector(".rp-changed") ?? memory.querySelector(".rp-active"));
     bringIntoView(source.lastChild, source.querySelector(".rp-now"));
     bringIntoView(calls[call].parentNode, calls[call]);
+    // The viewer may have grown past the foot of the window on the way to the jump.
+    if (reached && leaps) viewer.scrollIntoView({ block: "nearest" });
   }
 
   let width;
@@ -247,8 +251,11 @@ function tellChanges(before, step, changed) {
     } else if (target?.number) {
       const [pointer, owner] = thing.number ? [label, ` of ${titleOf(thing)}`] : [name, ""];
       said.set(name, ["made ", pointer, `${owner} point to ${titleOf(target)}`]);
-    } else if (target && nameOf(value) !== name) said.set(name, ["made ", name, ` the same ${target.title} as `, nameOf(value), ""]);
-    else if (old === undefined || target) said.set(name, ["set ", name, " to ", brief(step, value), ""]);
+    } else if (target && nameOf(value) !== name) {
+      // Putting a list into another is no news. A second variable for one list is.
+      const alias = thing.kind === "frame" ? ["made ", name, ` the same ${target.title} as `] : ["set ", name, " to "];
+      said.set(name, [...alias, nameOf(value), ""]);
+    } else if (old === undefined || target) said.set(name, ["set ", name, " to ", brief(step, value), ""]);
     else said.set(name, ["changed ", name, " from ", brief(before, old), " to ", brief(step, value), ""]);
   }
   const all = [...said.values()], parts = all.length > 3 ? [...all.slice(0, 2), [`made ${all.length - 2} more changes`]] : all;
@@ -270,7 +277,7 @@ function tellRepeats(before, step) {
   return [""];
 }
 
-function tellStep(steps, at, ran, changed) {
+function tellStep(steps, at, ran, changed, namesSharing) {
   const step = steps[at], before = steps[at - 1], pieces = [""];
   const say = (first, ...rest) => pieces.push(pieces.pop() + first, ...rest);
   const caller = step.stack.map((id) => id !== step.stack.at(-1) && waitingLine(steps, at, id)).findLast(Boolean);
@@ -281,7 +288,7 @@ function tellStep(steps, at, ran, changed) {
     const parts = tellChanges(before, step, changed), text = ran ? rowOf(ran)[1] : "";
     parts.forEach(([first, ...rest], i) => say((i ? (i + 1 < parts.length ? ", " : " and ") : `${lineOf(ran ?? before)} `) + first, ...rest));
     if (parts.length) say(". ");
-    say(...tellRepeats(before, step));
+    if (!namesSharing) say(...tellRepeats(before, step));
     const [, keyword] = (ran?.event === "line" && step.event !== "raise" && /^\s*(if|elif|while|for)\b[^#]*:\s*(#.*)?$/.exec(text)) || [];
     const entered = step.event === "line" && step.line > ran?.line && rowOf(step)[1].search(/\S/) > text.search(/\S/);
     if (keyword === "for") say(entered || parts.length ? "" : "The loop has no items left. ");
@@ -319,6 +326,7 @@ function drawSource(pane, step, ran) {
     });
     const legend = rp("span", "legend", rp("span", "was", "just ran"), rp("span", "is", "next"));
     pane.replaceChildren(rp("div", "heading", rp("span", "", view.file), legend), rp("div", "lines", ...rows));
+    pane.style.setProperty("--rp-digits", `${Math.max(2, ...view.lines.map(([, , , shown]) => `${shown}`.length))}ch`);
     pane.view = view;
   }
   pane.dataset.event = step.event;
@@ -407,7 +415,7 @@ function drawMemory(pane, step, { changed, wrong, stuck, waiting, isProgram, lin
     const { title, cells } = things.get(id), active = i === step.stack.length - 1;
     const rows = [...cells].map(([name, value]) => rp("div", "variable",
       Object.assign(rp("button", "name", name), { type: "button", title: "Go to the step that wrote it", onclick: () => written(id, name) }),
-      stuck.includes(`${id},${name}`) && rp("span", "stuck", "never changes"),
+      stuck.includes(`${id},${name}`) && rp("span", "stuck", "stays the same"),
       cell(id, name, value, 0)));
     if (active && (step.event === "return" || step.event === "yield")) {
       rows.push(rp("div", "variable result", rp("span", "name", `${step.event}s`), cell(id, undefined, step.value, 0)));
