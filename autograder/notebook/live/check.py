@@ -13,7 +13,7 @@ from autograder.intake.own_folder import own_submission
 from autograder.intake.work import find_work
 from autograder.marking.results import ItemResult, Result, Status, as_shown, without_tests
 from autograder.notebook.live.failures import failure_of
-from autograder.notebook.live.kernel import Kernel, running_kernel
+from autograder.notebook.live.kernel import LiveKernel, running_kernel
 from autograder.notebook.live.rerun import LiveEnding, Rerun
 from autograder.notebook.live.snapshot import CannotPutBack
 from autograder.notebook.matching import is_a_copy
@@ -56,7 +56,7 @@ def check_in_kernel(course: Course, part: NotebookPart, item: Item) -> str | Non
 
 
 class LiveQuestion:
-    def __init__(self, kernel: Kernel, part: NotebookPart, item: Item) -> None:
+    def __init__(self, kernel: LiveKernel, part: NotebookPart, item: Item) -> None:
         self._kernel, self._part, self._item = kernel, part, item
         outline = part.outline(public=True)
         self._source = outline.cells[outline.tests[item.id]].source

@@ -19,13 +19,13 @@ from autograder.source.notebook import Cell
 _results: dict[int, Any] = {}
 
 
-def running_kernel() -> "Kernel | None":
+def running_kernel() -> "LiveKernel | None":
     """Give the kernel, or None outside IPython. Only its main thread can be stopped, so others get None."""
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
-    return Kernel(shell) if shell and threading.current_thread() is threading.main_thread() else None
+    return LiveKernel(shell) if shell and threading.current_thread() is threading.main_thread() else None
 
 
-class Kernel:
+class LiveKernel:
     def __init__(self, shell: Any) -> None:
         self.shell = shell
         self.names: dict[str, Any] = shell.user_ns

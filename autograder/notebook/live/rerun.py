@@ -14,9 +14,9 @@ from IPython.utils.capture import capture_output
 
 from autograder.marking.feedback.values import clip
 from autograder.marking.pytest_adapter import asserts
-from autograder.notebook.live.guard import Guard, Printed
-from autograder.notebook.live.kernel import Kernel
+from autograder.notebook.live.kernel import LiveKernel
 from autograder.notebook.live.snapshot import Snapshot
+from autograder.notebook.live.watchdog import LiveWatchdog, Printed
 from autograder.sandbox.limits import Limits
 from autograder.sandbox.shipping import ASSERT
 from autograder.sandbox.statements import ends_in_semicolon
@@ -57,7 +57,7 @@ class LiveEnding:
 
 
 class Rerun:
-    def __init__(self, kernel: Kernel, source: str) -> None:
+    def __init__(self, kernel: LiveKernel, source: str) -> None:
         """Raise SyntaxError for a cell that only IPython itself can run, such as one with `await`."""
         self._kernel = kernel
         text = kernel.shell.transform_cell(without_kit(source, kit_names(source)))
@@ -83,17 +83,17 @@ class Rerun:
         """Run the cell. The variables are put back after the block, which can still look at them."""
         names = self._kernel.names
         snapshot = Snapshot(names, [self._statements, self._last_line])
-        self._ending, self._printed, guard = LiveEnding(), Printed(), Guard(limits)
+        self._ending, self._printed, watchdog = LiveEnding(), Printed(), LiveWatchdog(limits)
         try:
             names.update({ASSERT: asserts.check, _WATCH: self._watch})
             with capture_output(), contextlib.redirect_stdout(self._printed):
                 try:
-                    self._ending.value = guard.run(self._run_cell)
+                    self._ending.value = watchdog.run(self._run_cell)
                 except KeyboardInterrupt:
                     raise
                 except BaseException as error:
                     self._ending.error = error
-            if failure := guard.stopped or self._ending.error:
+            if failure := watchdog.stopped or self._ending.error:
                 self._note_failure(failure)
             self._ending.printed = self._printed.getvalue()
             yield self._ending

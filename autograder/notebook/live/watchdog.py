@@ -33,7 +33,7 @@ class Printed(io.StringIO):
         return len(text)
 
 
-class Guard:
+class LiveWatchdog:
     """A thread watches the limits, and interrupts the main thread as the kernel's own Stop button does."""
 
     def __init__(self, limits: Limits) -> None:
@@ -47,9 +47,9 @@ class Guard:
     def run(self, action: Callable[[], Any]) -> Any:
         """Call `action`, and give its result. Raise `Stopped` if it passes a limit or asks for input."""
         with self._watching():
-            return self._guarded(action)
+            return self._watched(action)
 
-    def _guarded(self, action: Callable[[], Any]) -> Any:
+    def _watched(self, action: Callable[[], Any]) -> Any:
         """A stop is raised only below this frame, so it cannot break into the clearing up."""
         return action()
 
@@ -90,18 +90,18 @@ class Guard:
 
     def _refuse_input(self, prompt: object = "") -> NoReturn:
         self._reason = self._reason or "input"
-        self._stop(self._guarded_frames(sys._getframe(1)))
+        self._stop(self._watched_frames(sys._getframe(1)))
 
     def _on_signal(self, _: int, running: FrameType | None) -> None:
         if not self._reason:
             raise KeyboardInterrupt
-        if frames := self._guarded_frames(running):
+        if frames := self._watched_frames(running):
             self._stop(frames)
 
-    def _guarded_frames(self, frame: FrameType | None) -> list[FrameType]:
-        """Give the frames of the guarded action, or none if it has ended."""
+    def _watched_frames(self, frame: FrameType | None) -> list[FrameType]:
+        """Give the frames of the watched action, or none if it has ended."""
         frames = []
-        while frame and frame.f_code is not Guard._guarded.__code__:
+        while frame and frame.f_code is not LiveWatchdog._watched.__code__:
             frames.append(frame)
             frame = frame.f_back
         return frames if frame else []
