@@ -9,7 +9,7 @@ from walkthrough.steps import Finding
 class Verdict:
     def __init__(self, result: Any) -> None:
         self.result = result
-        self.first = autograder.first_to_fix(result.items)
+        self.first: Any = autograder.first_to_fix(result.items)
         self.mistakes = [note for note in result.notes if note.mistake]
         self.owners = {function: item for item in result.items for function in item.owns}
 
