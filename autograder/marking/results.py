@@ -243,7 +243,8 @@ def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:
     A syntax error comes first, and then begun work whose failure is its own, in rubric order.
     """
     failing = _failing(items)
-    used = {(item.part, name) for item in failing for name in item.uses if item.status != "unwritten"}
+    begun = [item for item in failing if item.status not in ("unwritten", "missing")]
+    used = {(item.part, name) for item in begun for name in item.uses}
 
     def rank(item: ItemResult) -> tuple[bool, ...]:
         untouched = item.status in ("unwritten", "missing") and (item.part, item.id) not in used

@@ -158,7 +158,7 @@ def lead(result: Result, first: ItemResult) -> str:
 
 
 def fix_first(item: ItemResult) -> str:
-    if not item.uses or item.status in ("passed", "unwritten"):
+    if not item.uses or item.status in ("passed", "unwritten", "missing"):
         return ""
     return f"fix {all_of(item.uses)} first: {item.id} uses {'them' if item.uses[1:] else 'it'}"
 

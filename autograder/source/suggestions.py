@@ -34,6 +34,7 @@ _SCIENTIFIC = {
     "Series": "pandas:Series",
 }
 _LEAST_LIKENESS = 0.85
+_SHORT = 3
 
 
 def undefined_name(error: str) -> str:
@@ -56,7 +57,12 @@ def closest(name: str, names: Collection[str]) -> str:
     """Give the one of `names` that `name` is most likely a slip for, or "" if it is itself among them."""
     if name in names:
         return ""
-    one_letter_off = [other for other in names if alike(name, other)]
+    # Between two short names one other letter is no evidence, as with `inv` and `int`. A swap still is.
+    one_letter_off = [
+        other
+        for other in names
+        if alike(name, other) and (max(len(name), len(other)) > _SHORT or sorted(name) == sorted(other))
+    ]
     near = difflib.get_close_matches(name, one_letter_off, 1, 0)
     near = near or difflib.get_close_matches(name, names, 1, _LEAST_LIKENESS)
     return twin(name, names) or "".join(near)

@@ -31,6 +31,7 @@ def undefined(name):
         (undefined("tims"), "Did you mean `times`?"),
         (undefined("limit"), "Did you mean `LIMIT`?"),
         (undefined("pritn"), "Did you mean `print`?"),
+        (undefined("lne"), "Did you mean `len`?"),
         (undefined("true"), "Did you mean `True`?"),
         (undefined("dealt"), "Did you mean `self.dealt`?"),
         (undefined("random"), "Did you forget `import random`?"),
@@ -49,6 +50,7 @@ def test_a_slip_gets_the_name_that_was_meant(error, hint):
     [
         undefined("playr"),  # Only another function has `player`.
         undefined("qr"),
+        undefined("inv"),
         undefined("later"),
         undefined("time_left"),
         "AttributeError: 'Deck' object has no attribute 'dealt'",  # It is spelt right, but not set yet.
