@@ -144,7 +144,7 @@ def _installation(course: Course, name: str, modules: set[str], folders: list[st
 
 def inside_wheels(course: Course, installation: Installation) -> dict[str, bytes]:
     """Give the files in the course's own wheels, so that they can be searched for secrets."""
-    files = {}
+    files: dict[str, bytes] = {}
     for wheel in installation.wheels[1:]:
         try:
             with zipfile.ZipFile(course.root / "coursework" / wheel) as archive:
@@ -208,8 +208,9 @@ def _dependencies_of(packages: Iterable[str]) -> set[str]:
     found: set[str] = set()
     waiting = list(packages)
     while waiting:
-        installed = installed_as(waiting.pop())
-        for line in (installed.requires or ()) if installed else ():
+        if not (installed := installed_as(waiting.pop())):
+            continue
+        for line in installed.requires or ():
             # A line with a condition is for some systems only, or for an extra.
             name = canonicalize_name(re.split(r"[^\w.-]", line)[0])
             if ";" not in line and name not in (*found, KIT) and installed_as(name):
@@ -246,7 +247,7 @@ def _pin(library: Requirement, installed: metadata.Distribution, is_direct: bool
 
 def _pythons_of(installed: metadata.Distribution) -> list[int]:
     """Give the x of each Python 3.x that this version of a package can be installed on."""
-    allowed = SpecifierSet(installed.metadata.get("Requires-Python") or "")
+    allowed = SpecifierSet(",".join(installed.metadata.get_all("Requires-Python") or []))
     minors = [minor for minor in _MINORS if f"3.{minor}.99" in allowed]
     # Compiled code is built for each Python anew, unless its tag says that one build serves them all.
     if not re.search(r"^Tag: \w+-(none|abi3)-", installed.read_text("WHEEL") or "", re.MULTILINE):
