@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from autograder.bridge.sightings import MOST_SIGHTINGS
 from autograder.child.budget import every, is_alone, is_memory_refused, set_timer
-from autograder.child.sightings import Reader, Trail
+from autograder.child.sightings import VariableReader, Trail
 from autograder.child.state import ATOMS, MAY_JUMP_BACK, Names, State, Unknown, bytecode_of, is_known
 
 globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
@@ -59,7 +59,7 @@ class LoopWatch:
 
     def __init__(self, stuck: Stuck, tell: Callable[[str], None] | None = None) -> None:
         self._files, self._modules, self._stuck, self._tell = set[str](), set[str](), stuck, tell
-        self._reader = Reader(self._files, self._modules)
+        self._reader = VariableReader(self._files, self._modules)
         self._ticks = 0
         self._look: _Look | None = None
         self._trails: dict[_Call, Trail] = {}

@@ -26,7 +26,7 @@ _SMALL_BYTES = 200
 Reading = dict[str, object]
 
 
-class Reader:
+class VariableReader:
     """A reader of a call's variables. `files` and `modules` are the student's."""
 
     def __init__(self, files: Container[str], modules: Container[str]) -> None:

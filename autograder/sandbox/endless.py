@@ -90,8 +90,10 @@ def _never_changed(loop: SourceLoop, sighting: Sighting) -> list[Variable]:
             elif not (loop.is_out_of_reach(variable) or _is_no_shorter(variable, sighting)):
                 return []
             continue
-        # A list may be changed under another name, which only watching it shows.
-        is_known = variable.is_number or variable.text in sighting.same
+        # A list may be changed under another name, and an attribute may be a property. Only watching shows
+        # that, so the source alone is trusted only for a plain number in a loop that was not watched.
+        is_plain = variable.is_number and "." not in variable.path
+        is_known = variable.text in sighting.same or (is_plain and not _went_round(loop, sighting))
         if touches or not (is_known and loop.is_out_of_reach(variable)):
             return []
         unchanged.append(variable)

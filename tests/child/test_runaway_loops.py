@@ -193,6 +193,19 @@ CHANGING = {
         while i < 10**9:
             step()
         """,
+    "a property": """
+        class Pile:
+            size = property(lambda self: len(self.cards))
+        pile = Pile()
+        pile.cards = []
+        while pile.size < 10**9:
+            pile.cards.append([n])
+        """,
+    "a global that is changed by name": """
+        globals()["k"] = 0
+        while k < 10**9:
+            globals()["k"] += 1
+        """,
     "chance": "import random\nwhile random.random() < n:\n    pass",
     "one long round": "done = False\nwhile not done:\n    for j in range(10**9):\n        pass\n    break",
 }
@@ -215,6 +228,7 @@ def createDeck(ncards=13, suits="AB"):
 """
 
 
+@pytest.mark.exhaustive
 def test_a_lesson_is_told_the_same(tmp_path):
     (tmp_path / "trash.py").write_text(GROWING, encoding="utf-8")
     opened = partial(autograder.open_work, "trash", tmp_path / "trash.py")

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from autograder.course.layout import load_course
 from autograder.course.stubs import without_markers
 from autograder.files import read_text
@@ -39,6 +41,8 @@ EDITS = {
         "            up += 1\n    return up < len(T)\n\n\ndef _unused(",
     ),
 }
+# A scene that fails several tests shows only those that are described in these words.
+ABOUT = {"ring": "in a ring"}
 
 
 def work_of(scene):
@@ -59,4 +63,6 @@ def page_of(scene):
     """Marked by the public tests."""
     work, name, item = work_of(scene)
     with Marker(COURSE, name, public=True, replays=True) as marker:
-        return page_for(marker.mark_item(work, name, item))
+        marked = marker.mark_item(work, name, item)
+    about = ABOUT.get(scene, "")
+    return page_for(replace(marked, failures=tuple(each for each in marked.failures if about in each.test)))

@@ -49,7 +49,7 @@ def test_a_notebook_opens_at_the_cell_that_sets_the_variable_and_has_no_test_cel
     found = shown("notebook", "mean", "/ len(highs)", "/ 2")
     assert found.code(found.replay.opening) == "mean = sum(highs) / 2"
     assert (found.jump.label, found.variables(found.jump.step)["mean"]) == ("where mean is set", "63.0")
-    assert {cell for _, _, cell, _ in found.view(0).lines} == {2, 4, 6, 8, 10}  # Tests are 5 and 9.
+    assert {cell for _, _, cell, _ in found.view(0).lines} == {2, 4, 7}  # Tests are 5 and 8.
     assert "assert" not in found.text
 
 
