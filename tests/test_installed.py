@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from importlib import metadata
 from pathlib import Path
 
@@ -96,11 +97,12 @@ def test_a_right_answer_passes_after_following_the_readme(kind, environments, tm
     readme = (home / "README.md").read_text(encoding="utf-8")
     create, activate, install, _, check, pack = re.findall(r"^    (\S.*)", readme, re.MULTILINE)
 
-    installs = tuple(file.read_bytes() for file in (home / "requirements.txt", *home.glob("*.whl")))
+    with zipfile.ZipFile(next(home.glob("*.whl"))) as wheel:
+        installs = (home / "requirements.txt").read_bytes(), *(entry.CRC for entry in wheel.infolist())
     if installs in environments:
         (home / ".venv").symlink_to(environments[installs])
     else:
-        # Compiling every library would take most of the time.
+        # Compiling every library would take most of the time. For this setting, pip reads 0 as yes.
         run("bash", "-ec", f"export PIP_NO_COMPILE=0; {create}; {activate}; {install}", cwd=home)
         environments[installs] = home / ".venv"
 
