@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from autograder.bridge.sightings import MOST_SIGHTINGS
 from autograder.child.budget import every, is_alone, is_memory_refused, set_timer
-from autograder.child.sightings import VariableReader, Trail
+from autograder.child.sightings import Trail, VariableReader
 from autograder.child.state import ATOMS, MAY_JUMP_BACK, Names, State, Unknown, bytecode_of, is_known
 
 globals()["__builtins__"] = dict(vars(builtins))  # See bridge/values.py.
@@ -30,8 +30,9 @@ _TICK_SECONDS = 0.005
 # A look begins at each of these ticks, and may take this many steps: lines run and values read.
 _LOOKS = {2: 400, 8: 2000, 32: 8000, 128: 20_000, 512: 20_000, 2048: 20_000}
 _SECONDS_PER_STEP = 2.5e-6
-# A look that can prove nothing still follows this many lines, to see what the loop does.
-_LEAST_LINES = 120
+# To see what a loop does, even a look that can prove nothing follows the first number of lines. A long look
+# notes no more than the second, since that takes time from code that is right.
+_LEAST_LINES, _MOST_LINES = 120, 500
 # A look reads all of a call's variables as it begins these rounds.
 _FIRST_READING, _LAST_READING = 1, 8
 _MOST_FRAMES = 100
@@ -226,7 +227,7 @@ class _Look:
         at, line = frame.f_lasti, frame.f_lineno
         before, line_before = self._last.get(frame, (-1, line))
         self._last[frame] = at, line
-        if trail := self._trails.get(_call_of(frame)):
+        if self._events <= _MOST_LINES and (trail := self._trails.get(_call_of(frame))):
             trail.lines[line] += 1
             if at <= before:
                 self._note_round(frame, trail)
