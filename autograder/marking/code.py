@@ -11,7 +11,7 @@ from autograder.marking.programs import program_of
 from autograder.marking.remedies.loop import RemedyLoop
 from autograder.marking.results import ItemResult, without_tests
 from autograder.marking.seams import Marked, PartMarker
-from autograder.marking.untouched import cells_are_as_given, not_begun
+from autograder.marking.untouched import cells_are_as_given, docstrings_to_write, not_begun
 from autograder.marking.verdicts import result_of
 
 
@@ -29,6 +29,8 @@ class CodeMarker(PartMarker):
         finally:
             self.harness.runner.release()
         marked.items += [self._untested(work, item) for item in items if item not in tested]
+        if self.conditions.public:
+            marked.notes += [note for item in items for note in docstrings_to_write(self.part, item, work)]
         return marked
 
     def _untested(self, work: Work, item: Item) -> ItemResult:

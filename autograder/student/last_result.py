@@ -9,10 +9,11 @@ import msgspec
 
 from autograder.course.layout import Course
 from autograder.errors import UserError
-from autograder.files import write_atomically
+from autograder.files import text_of, write_atomically
 from autograder.intake.own_folder import is_an_answer, own_submission
 from autograder.intake.records import Submission
 from autograder.marking.results import Result
+from autograder.source.notebook import read_notebook
 from autograder.student.pack import Pack
 
 
@@ -38,10 +39,19 @@ def checksums_of(course: Course, submission: Submission, result: Result) -> dict
     named = {*result.used, *(listing.file for listing in result.listings)}
     parts = course.parts(result.assignment)
     return submission.checksums | {
-        path: hashlib.sha256(data).hexdigest()
+        path: _checksum(path, data)
         for path, data in (submission.files | submission.data).items()
         if not path.endswith(".ipynb") or path in named or any(is_an_answer(path, part) for part in parts)
     }
+
+
+def _checksum(path: str, data: bytes) -> str:
+    # Jupyter changes a notebook's metadata when it only opens it.
+    if path.endswith(".ipynb"):
+        with contextlib.suppress(ValueError):
+            cells = read_notebook(text_of(data))
+            data = repr([(cell.kind, cell.source, cell.outputs, cell.attachments) for cell in cells]).encode()
+    return hashlib.sha256(data).hexdigest()
 
 
 def changed_since(last: LastResult, course: Course) -> list[str]:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from autograder.course.given import digest, is_the_kits
 from autograder.course.layout import Course, load_course
+from autograder.course.libraries import REQUIREMENTS
 from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.files import refuse_to_replace, write_atomically, zipped
@@ -223,6 +224,7 @@ def unused_files(course: Course, submission: Submission, contents: list[PartCont
             came_with_it = name in one.part.given_sizes or _is_the_kits(name, "", one.part)
             if home in (course.root, course.root / "notebooks"):
                 came_with_it |= file.suffix in (".ipynb", ".whl") or "walkthrough" in file.parts
+                came_with_it |= name == REQUIREMENTS
             if not (file in packed or file in explained or came_with_it or is_pack(file)):
                 unused.append(name)
     return list(dict.fromkeys(unused))

@@ -1,6 +1,7 @@
 """`check_panel`: buttons in a notebook that check, run and pack a student's work."""
 
 import contextlib
+import itertools
 import os
 import threading
 import time
@@ -65,6 +66,7 @@ class CheckPanel(anywidget.AnyWidget):
         self._last: LastResult | None = None
         self._last_packed: tuple[Submission, Result] | None = None
         self._running: RunningProgram | None = None
+        self._run_numbers = itertools.count(1)
         # Several threads change the traits, and the browser must not get a report without its `changed`.
         self._showing = threading.RLock()
         self.on_msg(lambda _, message, __: self.receive(message))
@@ -216,9 +218,11 @@ class CheckPanel(anywidget.AnyWidget):
 
     def _run(self, name: str, path: str, arguments: str) -> None:
         [part] = [part for part in self.course.parts(self._name) if part.name == name]
-        about = {"part": name, "file": part.stub.name, "arguments": arguments, "screen": "", "files": {}}
+        about: dict[str, Any] = {"part": name, "file": part.stub.name, "arguments": arguments, "files": {}}
+        # The number tells the browser that this is another run, even if it looks like the last.
+        about["number"] = next(self._run_numbers)
         with self._showing:
-            self._close_program()
+            self._stop_program()
             try:
                 launch = launch_of(self.course, part, _unquoted(path) or None, arguments)
                 beside = [file.name for file in launch.file.parent.glob("*.py")]
@@ -226,18 +230,21 @@ class CheckPanel(anywidget.AnyWidget):
                 self._running = RunningProgram(launch, partial(self._show_program, about))
                 self._show_program(about, self._running)
             except (UserError, OSError) as error:
-                self._set(program=about | {"ending": _in_words(error)})
+                self._set(program=about | {"screen": "", "ending": _in_words(error)})
 
     def _show_program(self, about: dict[str, Any], running: RunningProgram) -> None:
         with self._showing:
             if running is self._running:
                 self._set(program=about | {"screen": running.screen, "ending": running.ending})
 
+    def _stop_program(self) -> None:
+        if self._running:
+            self._running.stop()
+        self._running = None
+
     def _close_program(self) -> None:
         with self._showing:
-            if self._running:
-                self._running.stop()
-            self._running = None
+            self._stop_program()
             self._set(program={})
 
 

@@ -72,7 +72,7 @@ def test_a_line_opens_beside_the_panel_and_its_result_outlives_the_page_and_the_
     panel.get_by_role("link", name="vowels.py, line 62").first.click()
     expect_cursor(page, "coursework/vowels/vowels.py", "return 1 / 0")
     expect(page.locator(".jp-FileEditor .cm-activeLine")).to_be_in_viewport()
-    expect(panel.locator(".dk-verdict")).to_be_in_viewport()
+    expect(panel.locator("section.panel")).to_be_in_viewport()
 
     old = panel.locator(".dk-old")
     expect(old).to_be_hidden()
@@ -109,9 +109,11 @@ def test_download_never_gives_old_work(begin, tmp_path):
     (folder / "vowels.py").write_text(WRONG, encoding="utf-8")
     assert downloaded(page, panel) == WRONG
     expect(panel.locator(".dk-verdict")).to_contain_text("0 of 2")
+    expect(page.locator(".jp-FileEditor")).not_to_contain_text("most_vowels")
 
     # Both editors have changed it, and the student declines to choose.
     write(page, right)
+    (folder / "vowels.py").write_text("# From the other editor.\n", encoding="utf-8")
     press(panel, "Download vowels-handin.zip")
     page.locator(".jp-Dialog").get_by_role("button", name="Cancel").click()
     expect(panel.locator(".dk-alert")).to_contain_text("Save vowels.py first")
@@ -123,12 +125,13 @@ def test_a_program_is_played_stopped_and_mended_without_a_terminal(begin, tmp_pa
     panel.get_by_role("link", name="bill.py").click()
     write(page, (tmp_path / "course/solutions/bill/bill.py").read_text(encoding="utf-8"))
     press(panel, "Run bill.py")
+    expect(screen).to_have_text("Bill:")
+    page.keyboard.type("50\n")
     expect(screen).to_contain_text("IndexError")
     screen.get_by_role("link").click()
     page.wait_for_function(f"() => String(({CURSOR})()[1]).includes('sys.argv[1]')")
 
-    panel.get_by_label("Arguments").fill("4")
-    page.keyboard.press("Enter")
+    panel.get_by_label("Arguments").press_sequentially("4\n")
     expect(screen).to_have_text("Bill:")
     page.keyboard.type("5")
     expect(panel.get_by_label("Type to your program")).to_have_value("5")
@@ -168,8 +171,11 @@ def test_a_line_in_a_notebook_opens_its_cell(begin):
     press(panel, "Check my work")
     panel.locator("section.panel").get_by_role("link").first.click()
     expect_cursor(page, "coursework/lab/lab.ipynb", "1 / 0")
-    expect(panel.locator(".dk-verdict")).to_be_in_viewport()
+    expect(panel.locator("section.panel")).to_be_in_viewport()
+    expect(page.locator(".lm-TabBar-tab.jp-mod-dirty", has_text="lab.ipynb")).to_be_visible()
     expect(panel.locator(".dk-old")).to_be_hidden()
+    page.keyboard.type("2")
+    expect(panel.locator(".dk-old")).to_contain_text("the last change to lab.ipynb")
 
 
 def test_where_jupyterlab_is_not_exposed_nothing_looks_like_a_link(begin):
@@ -181,6 +187,8 @@ def test_where_jupyterlab_is_not_exposed_nothing_looks_like_a_link(begin):
     press(panel, "Check my work")
     expect(panel.locator(".place").first).to_have_text("coursework/vowels/vowels.py, line 62")
     expect(panel.get_by_role("link")).to_have_count(0)
+    panel.get_by_label("File", exact=True).press_sequentially("coursework/vowels")
+    expect(panel.get_by_label("File", exact=True)).to_have_value("coursework/vowels")
 
     page.locator(".jp-RenderedMarkdown").get_by_role("link", name="vowels.py").click()
     write(page, "# Not saved.\n")

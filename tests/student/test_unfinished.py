@@ -7,7 +7,11 @@ import nbformat
 import pytest
 
 import autograder
+from autograder.course.layout import load_course
+from autograder.intake.own_folder import own_submission
+from autograder.intake.work import find_work
 from autograder.kinds.own_tests.source import has_own_code
+from autograder.marking.untouched import docstrings_to_write
 from autograder.reports.checkup import Checkup, all_pass
 from autograder.reports.terminal import Screen, check_text, pack_text
 from autograder.source.rescue import read_python
@@ -68,6 +72,19 @@ def test_pack_names_every_item_of_an_untouched_handout(tmp_path):
     assert "Still to write, for 3 marks: comments." in packed
     checked = check_text(result, WIDE)
     assert checked.count("not written\n") == 6 and "Your own tests" not in checked
+
+
+@pytest.mark.parametrize(("old", "new", "notes"), [("", "", 1), ("TODO: explain here", "This is", 0)])
+def test_a_docstring_that_staff_read_is_named_while_it_is_the_stubs(tmp_path, old, new, notes):
+    course = load_course(ROOT)
+    [part] = course.parts("sudoku")
+    written = part.stub_source.replace("raise NotImplementedError", "print(solutions)").replace(old, new)
+    (tmp_path / "sudoku.py").write_text(written, encoding="utf-8")
+    work = find_work(own_submission(course, "sudoku", tmp_path), part)
+    said = [note.text for item in part.items for note in docstrings_to_write(part, item, work)]
+    assert (
+        said == ["The docstring of Main still has its TODO. Staff read it when they mark expected."] * notes
+    )
 
 
 @pytest.mark.exhaustive

@@ -44,7 +44,7 @@ function render({ model, el }) {
   /** Sends a message that makes the kernel read the files, once they are saved. */
   async function ask(message) {
     isNew = false;
-    await saveOpenFiles();
+    await settleOpenFiles(el, model.get("own_files"));
     const files = unsavedWork();
     if (files.length) return warn(`Save ${listed(files)} first: only what is saved can be read.`);
     warn("");
@@ -55,11 +55,6 @@ function render({ model, el }) {
 
   function press(button) {
     if (!model.get("progress").length) ask({ button });
-  }
-
-  async function run(part, words) {
-    await ask({ run: part, arguments: words });
-    el.scrollIntoView({ block: "start", behavior: "smooth" });
   }
 
   function takeZip({ download, refused }, buffers) {
@@ -93,7 +88,7 @@ function render({ model, el }) {
   }
 
   function showAge() {
-    const files = [...model.get("changed"), ...unsaved(el, Object.values(model.get("files")))];
+    const files = [...model.get("changed"), ...unsaved(el, Object.values(model.get("files")), hasNewText)];
     const advice = named("download") ? "Download packs your work again." : "Check again.";
     let text = files.length ? `This result is out of date: it is from before the last change to ${listed(files)}. ${advice}` : "";
     if (kernelHasEnded) text = "The kernel has stopped, so this result may be out of date. Run this cell again.";
@@ -130,16 +125,16 @@ function render({ model, el }) {
     showAge();
   }
 
-  const showProgram = programConsole(el, el.querySelector(".dk-console"), model, run);
+  const { draw: showProgram, run } = programConsole(el, el.querySelector(".dk-console"), model, ask);
   for (const [part, file] of model.get("runnable")) {
     const button = Object.assign(document.createElement("button"), { type: "button", textContent: `Run ${file}` });
-    button.onclick = () => run(part, model.get("program").part === part ? el.querySelector("[name=arguments]").value : "");
+    button.onclick = () => run(part);
     named("pack").before(button);
   }
   for (const name of ["check", "pack"]) named(name).onclick = () => press(name);
   named("stop").onclick = () => model.send({ button: "stop", path: "" });
   path.value = model.get("path");
-  path.onkeydown = (event) => event.key === "Enter" && press("check");
+  onEnter(path, () => press("check"));
   takeOverLinks(el, () => model.get("own_files"), closing.signal);
 
   model.on("msg:custom", takeZip);

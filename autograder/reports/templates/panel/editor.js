@@ -5,17 +5,37 @@ const baseName = (path) => path.split("/").at(-1);
 const documents = () => [...(lab?.shell.widgets("main") ?? [])].filter((tab) => tab.context);
 const notebookOf = (element) => documents().find((tab) => tab.node.contains(element));
 
-async function saveOpenFiles() {
-  const open = new Set(documents().map((tab) => tab.context));
-  // Only those with edits: another editor may have changed the rest. If one fails, JupyterLab says why.
-  await Promise.allSettled([...open].filter((file) => file.model?.dirty).map((file) => file.save()));
+function onEnter(element, action) {
+  element.addEventListener("keydown", (event) => event.key === "Enter" && action());
 }
 
-/** Names those of the files that have unsaved edits. A JupyterLab that is not exposed still marks their tabs. */
-function unsaved(panel, files) {
-  const paths = documents().filter((tab) => tab.context.model?.dirty).map((tab) => tab.context.path);
+/** Makes the disk and the screen agree on the student's files. If a save fails, JupyterLab says why. */
+async function settleOpenFiles(panel, files) {
+  const open = [...new Set(documents().map((tab) => tab.context))], paths = files.map((file) => pathInLab(panel, file));
+  // Only those with edits are saved: another editor may have changed the rest.
+  const settle = (file) => (file.model?.dirty ? file.save() : paths.includes(file.path) && takeInOtherEdits(file));
+  await Promise.allSettled(open.map(settle));
+}
+
+const savedCells = new Map();
+
+/** JupyterLab counts a notebook as unsaved as soon as its kernel has started, so this compares its cells with the file's. */
+function hasNewText(file) {
+  if (!file.model.cells) return true;
+  const version = `${file.path} ${file.contentsModel?.last_modified}`;
+  if (!savedCells.has(version)) {
+    savedCells.set(version, undefined);
+    lab.serviceManager.contents.get(file.path).then(({ content }) => savedCells.set(version, content.cells.map((cell) => cell.source)));
+  }
+  const saved = savedCells.get(version), shown = [...file.model.cells].map((cell) => cell.sharedModel.getSource());
+  return Boolean(saved) && JSON.stringify(saved) !== JSON.stringify(shown);
+}
+
+/** Names those of the files that are not saved, and for which `matters` holds. A JupyterLab that is not exposed still marks their tabs. */
+function unsaved(panel, files, matters = () => true) {
+  const dirty = documents().map((tab) => tab.context).filter((open) => open.model?.dirty);
   const labels = [...document.querySelectorAll(".lm-TabBar-tab.jp-mod-dirty .lm-TabBar-tabLabel")].map((label) => label.textContent);
-  const isEdited = (file) => (lab ? paths.includes(pathInLab(panel, file)) : labels.includes(baseName(file)));
+  const isEdited = (file) => (lab ? dirty.some((open) => open.path === pathInLab(panel, file) && matters(open)) : labels.includes(baseName(file)));
   return [...new Set(files)].filter(isEdited).map(baseName);
 }
 
@@ -91,7 +111,7 @@ function linkPlaces(panel, within, files) {
       event.preventDefault();
       openBeside(panel, path, Number(line), Number(cell));
     };
-    place.onkeydown = (event) => event.key === "Enter" && place.click();
+    onEnter(place, () => place.click());
   }
 }
 
@@ -111,9 +131,10 @@ function markPlaces(element, pattern) {
 /** Makes the links in the notebook's own text open the student's files beside it too. */
 function takeOverLinks(panel, ownFiles, signal) {
   function follow(event) {
-    const link = event.target.closest(".jp-RenderedMarkdown a")?.dataset.commandlinkerArgs;
-    const path = link && JSON.parse(link).path;
-    if (!path || !ownFiles().some((file) => pathInLab(panel, file) === path)) return;
+    const address = event.target.closest(".jp-RenderedMarkdown a")?.pathname;
+    const paths = ownFiles().map((file) => pathInLab(panel, file));
+    const path = address && paths.find((path) => path && decodeURIComponent(address).endsWith(`/files/${path}`));
+    if (!path) return;
     event.preventDefault();
     event.stopPropagation();
     openBeside(panel, path);

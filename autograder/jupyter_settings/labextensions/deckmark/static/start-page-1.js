@@ -8,7 +8,8 @@
 
   function keepPanelsAlive(page) {
     const session = page.sessionContext;
-    let hasRun = false;
+    const sources = () => JSON.stringify(page.content.widgets.map((cell) => cell.model.sharedModel.getSource()));
+    let hasRun = false, savedSources;
 
     async function runOnce() {
       const kernel = session.session?.kernel;
@@ -17,8 +18,12 @@
       for (const cell of page.content.widgets) {
         if (cell.model.type === "code" && PANEL_CELL.test(cell.model.sharedModel.getSource())) await cell.constructor.execute(cell, session);
       }
+      // The student has changed nothing, so they should not be asked to save, nor two tabs save over each other.
+      if (sources() === savedSources) page.context.model.dirty = false;
     }
 
+    page.context.ready.then(() => (savedSources = sources()));
+    page.context.saveState.connect((_, state) => state === "completed" && (savedSources = sources()));
     session.kernelChanged.connect(() => (hasRun = false));
     session.statusChanged.connect((_, status) => {
       if (status.endsWith("restarting")) hasRun = false;
