@@ -41,8 +41,8 @@ def changed_functions(part, fault):
 
 
 def names_one_of(functions, text):
-    """A student calls `Deck.__init__` as Deck(), and `Card.__str__` as str()."""
-    words = [name.removesuffix(".__init__").rpartition(".")[2].strip("_") for name in functions]
+    """A student knows `Deck.__init__` as Deck(), and `Deck.DealCard` as DealCard."""
+    words = [name.removesuffix(".__init__").rpartition(".")[2] for name in functions]
     return not set(words).isdisjoint(re.findall(r"\w+", text))
 
 
@@ -69,13 +69,15 @@ def assert_all_name(item, functions, result, report, lesson):
         assert re.search(r"Fix this first: \w+", text)[0] == heading
     example = first.failures[0]
     last_call = example.call.rpartition("\n")[2]
-    assert names_one_of(functions, f"{example.test} {example.message} {last_call}") or functions == [item]
+    # The heading names the item, which is enough only if that has one function.
+    has_several = len(first.owns) > 1
+    assert not has_several or names_one_of(functions, f"{example.test} {example.message} {last_call}")
     assert names_one_of(functions, check_text(result, Screen()).partition("Fix this first")[2])
     assert names_one_of(functions, text_of(report.partition("Fix this first")[2].partition("</section>")[0]))
 
     [evidence] = lesson.evidence.children
     if not lesson.stepper.steps:
-        assert functions == [item] or names_one_of(functions, text_of(evidence.example))
+        assert not has_several or names_one_of(functions, text_of(evidence.example))
         assert example.test.replace("`", "") in text_of(evidence.example)
         return
     *before, last = findings(lesson.stepper.steps)
