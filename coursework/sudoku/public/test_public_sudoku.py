@@ -22,16 +22,28 @@ def call(sudoku, name, *args):
 
 def make_lucky(sudoku, every, too_long):
     """Make each `every`th grid the handout's example, so that a search ends at once."""
-    tries = 0
+    tries, checks, searched = 0, 0, None
+    verify = getattr(sudoku.Sudoku, "VerifySolution", None)
 
     def Initialize(self):
-        nonlocal tries
-        tries += 1
+        nonlocal tries, checks, searched
+        tries, checks, searched = tries + 1, 0, self
         if tries > 5 * every:
             too_long("The search went on after the wanted number of solutions had come up.")
         self.S = rows("1111 2222 3333 4444" if tries % every else EXAMPLE)
 
+    def VerifySolution(self):
+        nonlocal checks
+        # CountSolutions may check a great many grids too, but on a Sudoku of its own.
+        if self is searched:
+            checks += 1
+            if checks > 100:
+                too_long("The search checks one grid again and again. Each try starts with Initialize().")
+        return verify(self)
+
     sudoku.Sudoku.Initialize = Initialize
+    if verify:
+        sudoku.Sudoku.VerifySolution = VerifySolution
 
 
 def make_puzzle(verdicts, too_long):
