@@ -63,7 +63,7 @@ REASONS = {
     ),
     "stuck": "is stuck in a loop that never ends: it came round again with every value just as it was before",
     "slow": "was too slow: each call ended, but together they took over {limits.cpu_seconds:g} seconds",
-    "memory": "used up its {limits.memory_mb:g} MB of memory: look for a list that never stops growing",
+    "memory": "used up its {limits.memory_mb:g} MB of memory: look for a value that never stops growing",
     "output": "printed more than {limits.output_mb:g} MB without finishing: look for a print in a loop",
     "input": "asked for input() when no answer was due",
     "exit": "called exit(), which ends the whole program",
