@@ -120,6 +120,8 @@ class CheckPanel(anywidget.AnyWidget):
 
     def _work(self, button: str, pool: Pool) -> None:
         try:
+            if button == "pack":
+                self._last_packed = None
             with contextlib.closing(pool):
                 last = self._check(pool) if button == "check" else self._pack(pool)
             self._show(last)
@@ -141,7 +143,7 @@ class CheckPanel(anywidget.AnyWidget):
         return self._result_of(submission, mark_once(pool, submission))
 
     def _pack(self, pool: Pool) -> LastResult:
-        """Pack the files as they are now. The tests are run again only if a file has changed."""
+        """Pack the files as they are now. For Download, the tests run again only if a file has changed."""
 
         def check(submission: Submission) -> Result:
             if not self._last_packed or self._last_packed[0] != submission:

@@ -23,7 +23,7 @@ def test_a_wrong_figure_of_the_right_form_is_marked_later(tmp_path):
     result, screen = packed.result, Screen(width=200)
     assert all_pass(result)
     [row] = [line for line in check_text(result, screen).split("\n") if line.startswith("  expected")]
-    assert "1/1  marked later  its form is right" in row
+    assert "3/3  marked later  its form is right" in row
     assert "For expected, they check only the form" in pack_text(result, "", [], [], screen)
     assert question_text(result, "expected", screen).startswith(
         "expected: marked later.\n  Its form is right."
