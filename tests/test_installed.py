@@ -72,7 +72,7 @@ def test_an_install_runs_everything_and_keeps_its_secrets(tmp_path, source):
 
     # The kit does not bring pandas, so this instructor has yet to install it.
     run(tools / "autograder", "new", "lab", "--kind", "tables", "--course", "tables", cwd=tmp_path)
-    for command, code in [(["verify"], 1), (["release", "lab", "--out", "h"], 2), (["check", "lab"], 1)]:
+    for command, code in [(["verify"], 1), (["release", "lab", "--out", "h"], 2), (["check", "lab"], 2)]:
         said = run(tools / "autograder", *command, cwd=tmp_path / "tables", code=code)
         assert "pip install pandas" in " ".join(said.split())
     shutil.rmtree(tmp_path / "venv")

@@ -133,6 +133,9 @@ class Marker:
         if result.status != "fault" and not result.doubts:
             return result
         advice = advice_on(self._absent_modules(result.part), [*result.for_staff, *result.doubts])
+        if advice and self._conditions.public and result.status == "fault":
+            # Whoever runs `check` can mend this at once, and no mark is at stake.
+            raise UserError("\n".join(advice))
         if self._conditions.public:
             return replace(result, details=(*advice, *result.details))
         return replace(result, for_staff=(*advice, *result.for_staff))

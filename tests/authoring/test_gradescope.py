@@ -192,7 +192,9 @@ def test_the_scripts_grade_a_memory_hog_within_768_mb(image):
 def test_student_code_may_import_what_the_handout_installed(image):
     hand_in(image, "\ndef TotalGrids():\n    import numpy\n    return int(numpy.int64(4) ** 16)\n")
     subprocess.run(
-        [image / "source/run_autograder"], env=os.environ | {"AUTOGRADER_ROOT": str(image)}, check=True
+        ["bash", image / "source/run_autograder"],
+        env=os.environ | {"AUTOGRADER_ROOT": str(image)},
+        check=True,
     )
     assert results_in(image)["tests"]["sudoku.expected"]["score"] == 4
     assert list(image.glob(f"venv/lib/*/site-packages/pytest-{pytest.__version__}.dist-info"))

@@ -232,3 +232,12 @@ def test_an_optional_import_stops_nothing_and_is_named(course, tmp_path):
     assert made.unknown_modules == ("no_such",)
     write(made.folder / "coursework/lab", solved(load_course(course).part("lab")))
     assert all_pass(autograder.check("lab", made.folder / "coursework/lab", course=made.folder))
+
+
+@pytest.mark.exhaustive
+def test_check_gives_the_command_in_the_staffs_course_too(course, tmp_path):
+    append(course, PUBLIC, "import no_such")
+    with pytest.raises(autograder.UserError, match="pip install no_such"):
+        autograder.check("lab", course / REFERENCE, course=course)
+    [finding] = autograder.verify(course=course, jobs=1)[0].findings
+    assert finding.endswith("pip install no_such")
