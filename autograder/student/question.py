@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from autograder.course.layout import Course, load_course
+from autograder.course.libraries import require_libraries
 from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.features import load
@@ -18,6 +19,7 @@ def check_question(question: str, part: str | None = None, *, course: Path | str
     """
     loaded = load_course(course)
     chosen = _part_with(question, loaded, part).with_default_limits()
+    require_libraries(loaded, chosen.name)
     item = next(item for item in chosen.items if item.id == question)
     if chosen.FEATURE.live_check and (text := load(chosen.FEATURE.live_check)(loaded, chosen, item)):
         print(text)

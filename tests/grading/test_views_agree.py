@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -86,5 +87,5 @@ def test_staff_see_the_line_that_a_note_is_about_as_the_student_does(tmp_path):
     room.hand_in(ann=f"open('Data.TXT')\n{RIGHT}")
     (room.course / "coursework/sums/data.txt").write_text("1")
     room.grade()
-    assert "sums.py, line 1: This line" in room.feedback("ann")
+    assert "sums.py, line 1: This line" in re.sub(r"<[^>]*>", "", room.feedback("ann"))
     assert "sums.py, line 1: This line" in room.run("review", room.out, "ann").stdout

@@ -202,6 +202,7 @@ def test_a_list_that_grows_is_stopped_at_the_memory_limit(notebook):
         (["# YOUR CODE HERE\nraise NotImplementedError()", TEST], "q: not written.", "not written yet"),
         (["def double(n):\n    raise NotImplementedError"], "q: not written.", "In[1]"),
         (["def double(n):\n    return n / 0", TEST], "q: failed.", "In[1], line 2"),
+        (["def double(n):\n    n *= 2\n    raise NotImplementedError"], "q: failed.", "delete that line"),
         (["def duoble(n):\n    return 2 * n"], "q: missing.", "but 'duoble' is"),
         (["def double(number):\n    return 2 * numbr"], "q: failed.", "Did you mean 'number'?"),
         (["def half(n):\n    return 1 / n", "def double(n):\n    return half(0)"], "q: failed.", "half(0)"),

@@ -14,7 +14,7 @@ from autograder.source.suggestions import closest, did_you_mean, global_names, u
 from autograder.source.written import is_blank
 
 _IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "sort", "shuffle", "update", "add")
-_REACHED = "It reached a `raise NotImplementedError`, which stops it."
+REACHED = "It reached a `raise NotImplementedError`, which stops it."
 
 
 def raised(error: BaseException, place: Place, program: Program) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def raised(error: BaseException, place: Place, program: Program) -> dict[str, An
         return {"message": message, "hint": _set_instead(name, program), "call": ""}
     begun = isinstance(error, NotImplementedError) and _is_begun(place, program)
     return {
-        "message": _REACHED if begun else _sentence(error),
+        "message": REACHED if begun else _sentence(error),
         "hint": hint_for(text, place, program),
         **vars(place),
     }

@@ -23,10 +23,12 @@ from autograder.notebook.part import NotebookPart
 from autograder.notebook.tests import PartialCredit, last_line_mark
 from autograder.notebook.unrun import has_checks
 from autograder.reports.terminal import Screen, question_text
-from autograder.sandbox.limits import Limits
+from autograder.sandbox.limits import Limits, Place
 from autograder.source.bindings import set_by
-from autograder.source.notebook import read_notebook
+from autograder.source.definitions import functions_in, lines_of
+from autograder.source.notebook import Cell, read_notebook
 from autograder.source.suggestions import closest
+from autograder.source.written import is_blank
 
 _SAVE = "Save the notebook, then check again."
 
@@ -120,15 +122,22 @@ class LiveQuestion:
                 return self._result("passed", "")
             return self._result("partial" if share else "failed", str(PartialCredit(share, self._item)))
         place = self._kernel.place_of(error, self._source)
-        if isinstance(error, NotImplementedError):
-            where = f" It reached `raise NotImplementedError` in {place.file}." if place else ""
-            return self._result("unwritten", f"Its answer is not written yet.{where}")
+        if isinstance(error, NotImplementedError) and place and self._is_unwritten(place):
+            return self._result("unwritten", f"The function in {place.file} is not written yet.")
         if isinstance(error, NameError) and error.name and not place:
             return self._not_defined(error.name)
         variables = {name: self._kernel.names[name] for name in self._asked_for & self._kernel.names.keys()}
         description = ast.get_docstring(ast.Module(self._statements, [])) or ""
         failure = failure_of(ending, description, variables, place)
         return replace(self._result("failed", ""), failures=(failure,))
+
+    def _is_unwritten(self, place: Place) -> bool:
+        """Say whether this line is in a function that has no code of the student's."""
+        text = self._kernel.text_of(place.file)
+        if any(text.strip() == cell.source.strip() for cell in self._part.stub_cells):
+            return True
+        functions = functions_in(ast.Module(statements_of(Cell(kind="code", source=text)), [])).values()
+        return any(place.line in lines_of(function) and is_blank(function.body) for function in functions)
 
     def _not_defined(self, name: str) -> ItemResult:
         """The test itself has used a name that the kernel lacks."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from autograder.bridge.objects import error_text
 from autograder.marking.feedback import hints, tables
+from autograder.marking.feedback.errors import REACHED
 from autograder.marking.feedback.values import clip, clip_pair, draw, is_table
 from autograder.marking.plain.runs import described
 from autograder.marking.pytest_adapter.asserts import Mismatch, unittest_mismatch
@@ -45,6 +46,8 @@ def _what_happened(ending: LiveEnding, variables: dict[str, Any]) -> dict[str, A
     assert error
     if isinstance(error, Stopped):
         return {"message": str(error)}
+    if isinstance(error, NotImplementedError):
+        return {"message": REACHED, "hints": ("If your code is written, delete that line.",)}
     # Showing a value runs the student's `__repr__`. A value that cannot be shown is still a wrong one.
     with contextlib.suppress(Exception):
         if fields := _values_compared(error, ending, variables):

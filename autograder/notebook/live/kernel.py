@@ -2,6 +2,7 @@
 
 import linecache
 import os
+import re
 import sys
 import threading
 import traceback
@@ -63,6 +64,12 @@ class LiveKernel:
                 unplaced -= placed
                 found.add(text)
         return found
+
+    def text_of(self, name: str) -> str:
+        """Give the text of the cell or file that a `Place` names."""
+        if number := re.fullmatch(r"In\[(\d+)\]", name):
+            return self.cells_run.get(int(number[1]), "")
+        return "".join(linecache.getlines(str(Path(name).absolute())))
 
     def place_of(self, error: BaseException, test: str) -> Place | None:
         """Give the student's line that raised, and the line of the called function that led there."""
