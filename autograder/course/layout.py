@@ -41,6 +41,13 @@ class Course:
         )
         raise UserError(f"There is no assignment or part called {name!r}. Choose from: {', '.join(known)}.")
 
+    def handed_in_as(self, name: str) -> str:
+        """Give the name of the whole assignment, if this names only one of its parts."""
+        assignments = self.settings.assignments
+        if any(assignment.name == name for assignment in assignments):
+            return name
+        return next((assignment.name for assignment in assignments if name in assignment.parts), name)
+
     def parts(self, name: str) -> list[Part]:
         return [self.part(part) for part in self.assignment(name).parts]
 

@@ -181,8 +181,19 @@ class CellAnswers(Answers):
             if other.max
             and set(own).isdisjoint(cells := self._tested[other.id])
             and all(lines[cell].start <= lines[item.id].start for cell in cells)
-            and any(reached & set_by([*self._in(cell), *self._outline.answer(cell)]) for cell in cells)
+            and reached & self._answered_by(other)
         ]
+
+    def _answered_by(self, item: Item) -> set[str]:
+        """Give the names that the item's answers set, or were meant to."""
+        cells = self._tested[item.id]
+        names = set_by([node for cell in cells for node in (*self._in(cell), *self._outline.answer(cell))])
+        if not (cells and self._tests.public):
+            return names
+        # A placeholder names nothing, so there the test must say what was wanted.
+        return names | (
+            self._outline.asked_for_by(item.id) - set_by(self._program.trees[self._program.main].body)
+        )
 
     def _in(self, cell: str) -> list[ast.stmt]:
         return [

@@ -14,6 +14,7 @@ from autograder.marking.seams import Marked, Reviewer
 from autograder.notebook.checks import questions_checked_by
 from autograder.source.file import Note
 from autograder.source.notebook import Cell
+from autograder.words import all_of
 
 # Every course loads this module, and one without notebooks should not wait for the rest of this folder.
 if TYPE_CHECKING:
@@ -21,15 +22,15 @@ if TYPE_CHECKING:
 
 _FAILING = ("failed", "missing", "unwritten", "syntax", "signature")
 _ONLY_ON_SCREEN = (
-    "passed in your notebook, but fails in a fresh run of the saved file, which is how it is marked. That is "
-    "usually hidden state: the kernel remembers a cell that you have since changed or deleted, or that you "
-    "ran out of order."
+    "Your notebook shows {} as passed, but a fresh run of the saved file does not, and that is how it is "
+    "marked. The usual cause is hidden state: the kernel remembers a cell that you have since changed or "
+    "deleted, or that you ran out of order. Restart the kernel and run all cells, to see what the grader "
+    "sees."
 )
 _ONLY_WHEN_FRESH = (
-    "failed in your notebook, but passes in a fresh run of the saved file, which is how it is marked. That "
-    "is usually hidden state: the kernel holds an old value."
+    "Your notebook shows {} as failed, but a fresh run of the saved file passes, and that is how it is "
+    "marked. The cause may be hidden state, which goes when you restart the kernel and run all cells."
 )
-_RESTART = "Restart the kernel and run all cells, to see what the grader sees."
 
 
 class HiddenState(Reviewer):
@@ -38,15 +39,16 @@ class HiddenState(Reviewer):
             return
         # A test cell passes on the screen even if the answer breaks one of its item's rules.
         with_rules = {item.id for item in self.part.items if item.forbidden or item.required}
-        for result in marked.items:
-            passed_on_screen = self._last_seen(work, result)
-            if passed_on_screen and result.status in _FAILING and result.id not in with_rules:
-                text = _ONLY_ON_SCREEN
-            elif passed_on_screen is False and result.status == "passed":
-                text = _ONLY_WHEN_FRESH
-            else:
-                continue
-            marked.notes.append(Note(text=f"{result.id} {text} {_RESTART}", file=work.main.file))
+        seen = [(result, self._last_seen(work, result)) for result in marked.items]
+        on_screen = [
+            result.id
+            for result, passed in seen
+            if passed and result.status in _FAILING and result.id not in with_rules
+        ]
+        when_fresh = [result.id for result, passed in seen if passed is False and result.status == "passed"]
+        for text, questions in ((_ONLY_ON_SCREEN, on_screen), (_ONLY_WHEN_FRESH, when_fresh)):
+            if questions:
+                marked.notes.append(Note(text=text.format(all_of(questions)), file=work.main.file))
 
     def _last_seen(self, work: Work, result: ItemResult) -> bool | None:
         """Say whether the question passed, or give None if its answer has been run since any test."""
@@ -56,20 +58,27 @@ class HiddenState(Reviewer):
         answers = [cell for name in outline.tested_by(result.id) for cell in work.answers.get(name, ())]
         answered_at = max((cell.run_number for cell in answers), default=0)
         test = outline.cells[outline.tests[result.id]]
-        run_number, passed = max(_verdicts(test, work.cells), default=(0, False))
-        return passed if run_number > answered_at else None
+        # Numbers start again when the kernel does, so they cannot tell whether a test or its check was later.
+        for verdicts in (_said_by_checks(test, work.cells), _shown_by_test(test, work.cells)):
+            run_number, passed = max(verdicts, default=(0, False))
+            if run_number > answered_at:
+                return passed
+        return None
 
 
-def _verdicts(test: Cell, cells: Sequence[Cell]) -> Iterator[tuple[int, bool]]:
-    """Give each verdict on the test that the notebook shows, after the number of the run that gave it."""
+def _said_by_checks(test: Cell, cells: Sequence[Cell]) -> Iterator[tuple[int, bool]]:
+    """Give each verdict of `check_question`, after the number of the run that gave it."""
     said = re.compile(rf"^{re.escape(test.grade_id)}: (passed|failed|missing|not written)\.", re.MULTILINE)
     for cell in cells:
-        outputs = [output for output in cell.outputs if isinstance(output, dict)]
-        kinds = [output.get("output_type") for output in outputs]
+        if test.grade_id in questions_checked_by(cell):
+            texts = [output.get("text") for output in cell.outputs if isinstance(output, dict)]
+            printed = "".join("".join(map(str, text)) for text in texts if isinstance(text, str | list))
+            yield from ((cell.run_number, word == "passed") for word in said.findall(printed))
+
+
+def _shown_by_test(test: Cell, cells: Sequence[Cell]) -> Iterator[tuple[int, bool]]:
+    for cell in cells:
+        kinds = [output.get("output_type") for output in cell.outputs if isinstance(output, dict)]
         # A last line's value may be the cell's mark, so such a cell says nothing here.
         if cell.source.strip() == test.source.strip() and "execute_result" not in kinds:
             yield cell.run_number, "error" not in kinds
-        if test.grade_id in questions_checked_by(cell):
-            texts = [output.get("text") for output in outputs]
-            printed = "".join("".join(map(str, text)) for text in texts if isinstance(text, str | list))
-            yield from ((cell.run_number, word == "passed") for word in said.findall(printed))

@@ -126,6 +126,12 @@ class Outline:
             chosen = [at for at in named if at in nearest]
         return [self.cells[answer].grade_id for answer in chosen]
 
+    def asked_for_by(self, test: str) -> set[str]:
+        """Give the names that the test needs from the student, which a placeholder does not show."""
+        statements = self.statements[self.tests[test]]
+        others = set_by(statements) | self.provided | self.imported | (vars(builtins).keys() - self.answered)
+        return names_read(statements) - others
+
     def members_tested_by(self, test: str) -> set[Member]:
         """Give what the test is about in the student's modules.
 

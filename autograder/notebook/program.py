@@ -42,10 +42,11 @@ def with_visible_tests(program: Program, part: NotebookPart) -> Program:
             put_on_line(statement, line)
             tree.body.append(statement)
     tree.body.sort(key=lambda statement: statement.lineno)
+    bound = global_names(node for nodes in outline.statements for node in nodes)
     return replace(
         with_test_cells(program, runs),
         course_lines=course_lines(source, part.stub_cells),
-        course_names=frozenset(global_names(node for nodes in outline.statements for node in nodes)),
+        course_names=frozenset(bound.union(*map(outline.asked_for_by, outline.tests))),
         unset=unset,
     )
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from autograder.marking.results import Failure, ItemResult, Result
 from autograder.reports.cells import by_cell
-from autograder.reports.checkup import MORE_TESTS, Checkup, PartTable, all_pass, unused_text
+from autograder.reports.checkup import Checkup, PartTable, all_pass, unused_text
 from autograder.reports.difference import DiffLine, compare
 from autograder.reports.text import one_line, printable, visible
 from autograder.reports.wording import (
@@ -117,12 +117,13 @@ def pack_text(
     unused: Sequence[str] = (),
 ) -> str:
     checkup = Checkup(result)
-    warnings = checkup.pack_warnings(missing, f"Run `autograder check {result.assignment}`")
+    how_to_check = f"Run `autograder check {result.assignment}`"
+    warnings, verdict = checkup.pack_warnings(missing, how_to_check), checkup.pack_verdict(how_to_check)
     blocks = [
         [screen.paint(f"Packed {path}", "bold"), *(f"  {screen.paint(file)}" for file in files)],
         screen.wrap(unused_text(unused)) if unused else [],
-        [line for warning in warnings for line in screen.wrap(warning, tone="warn")]
-        or [checkup.verdict.removesuffix(MORE_TESTS)],
+        [line for warning in warnings for line in screen.wrap(warning, tone="warn")],
+        [] if verdict in warnings else screen.wrap(verdict),
         ["Hand in the zip as it is. If you change your work, pack again."],
     ]
     return paragraphs(blocks)

@@ -87,7 +87,7 @@ def all_passed(result: Result, but: str = "") -> str:
     if mistakes := sum(note.mistake for note in result.notes):
         text = f"Your code has {count(mistakes, 'mistake')} to fix, though the public tests pass{but}."
     if forms := [item.id for item in result.items if is_form_only(item)]:
-        text += f" For {', '.join(forms)}, they check only the form: the value is marked later."
+        text += f" They check only the form of your answer to {', '.join(forms)}: its value is marked later."
     return text
 
 

@@ -51,6 +51,15 @@ def find_runaway(stop: Stopped, sent: str, program: Program) -> Runaway | None:
     return None
 
 
+def cause_in_source(tree: ast.Module, line: int) -> str:
+    """Say why a loop around this line cannot end, if its source alone shows that. Otherwise give ""."""
+    unwatched = Sighting("", line, [], [], [], [], [])
+    for loop in loops_around(tree, line):
+        if not loop.has_exit and (unchanged := _never_changed(loop, unwatched)):
+            return f"{_never_changes(loop, unchanged)}."
+    return ""
+
+
 def _without_guess(stop: Stopped) -> str:
     """Leave out the guess at the cause, except that code which runs out of time may still only be slow."""
     return stop.phrase if stop.reason == "cpu" else stop.phrase.partition(":")[0]
@@ -133,7 +142,10 @@ def _cause_seen(loop: SourceLoop, sighting: Sighting) -> str:
 
 def _stayed(variable: Variable, loop: SourceLoop, sighting: Sighting) -> bool:
     """Say whether it was seen not to change. Between two readings, it may change and change back."""
-    untouched = all(touch.line not in sighting.ran for touch in loop.touches(variable))
+    touches = loop.touches(variable)
+    if variable.is_bound:  # A function that is only given the list is taken at what was seen of its length.
+        touches = [touch for touch in touches if touch.is_change]
+    untouched = all(touch.line not in sighting.ran for touch in touches)
     return variable.text in sighting.same and (untouched or variable.path in sighting.steady)
 
 

@@ -76,7 +76,7 @@ class Program:
     script: dict[str, list[Statement]] = field(default_factory=dict)
     # In a notebook, each answer cell and test cell covers these lines.
     cells: dict[str, range] = field(default_factory=dict)
-    # In a notebook, these lines are as the course gave them, and the course's copy binds these names.
+    # In a notebook, these lines are as the course gave them, and its copy binds or asks for these names.
     course_lines: frozenset[int] = frozenset()
     course_names: frozenset[str] = frozenset()
     # This explains a later NameError. The keys are the file and line of each statement.

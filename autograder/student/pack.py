@@ -31,7 +31,7 @@ from autograder.intake.work import find_work, home_of
 from autograder.marking.results import Result
 from autograder.reports.feedback import document_page
 from autograder.source.file import CODING, Note, Source
-from autograder.words import same_start, some_of
+from autograder.words import all_of, same_start, some_of
 
 _LAUNCHER = """\
 import importlib
@@ -92,6 +92,7 @@ def pack_with(
     unused = unused_files(loaded, submission, contents)
     zips = named_zips(unused, [work for _, work in works])
     result = _with_notes(result, [*(note for one in contents for note in one.broken_links.values()), *zips])
+    result = _with_notes(result, _parts_left_out(loaded, name))
     files = by_name_in_zip(contents)
     files[TEST_DOCUMENT] = document_page(result, loaded.settings.title).encode()
     for part, work in works:
@@ -109,6 +110,13 @@ def pack_with(
 
 def _with_notes(result: Result, notes: list[Note]) -> Result:
     return replace(result, notes=tuple(dict.fromkeys([*result.notes, *notes])))
+
+
+def _parts_left_out(course: Course, name: str) -> list[Note]:
+    whole = course.handed_in_as(name)
+    others = [part for part in course.assignment(whole).parts if part not in course.assignment(name).parts]
+    text = f"This zip lacks {all_of(others)}. To hand in all of {whole}, run `autograder pack {whole}`."
+    return [Note(text=text)] if others else []
 
 
 def _missing(part: Part, work: Work) -> list[str]:

@@ -100,12 +100,14 @@ class CheckPanel(anywidget.AnyWidget):
             return None
         if button not in ("check", "pack", "download"):
             return None
-        self._pool = pool_for_one(self.course, self._name, self._hear, public=True, replays=button == "check")
+        # A lesson's panel checks its own part, but a hand-in needs them all. A path leads to only one.
+        name = self._name if button == "check" or path.strip() else self.course.handed_in_as(self._name)
+        self._pool = pool_for_one(self.course, name, self._hear, public=True, replays=button == "check")
         self._begun.clear()
         if not self._running or self._running.ending:
             self._close_program()
-        self._set(path=path, progress=["Starting", 0, len(self.course.item_names(self._name))])
-        thread = threading.Thread(target=self._work, args=(button, self._pool), daemon=True)
+        self._set(path=path, progress=["Starting", 0, len(self.course.item_names(name))])
+        thread = threading.Thread(target=self._work, args=(button, name, self._pool), daemon=True)
         thread.start()
         return thread
 
@@ -118,12 +120,12 @@ class CheckPanel(anywidget.AnyWidget):
         self._begun.add(item)
         self._set(progress=[f"Testing {item.partition('.')[2]}", len(self._begun) - 1, self.progress[2]])
 
-    def _work(self, button: str, pool: Pool) -> None:
+    def _work(self, button: str, name: str, pool: Pool) -> None:
         try:
             if button == "pack":
                 self._last_packed = None
             with contextlib.closing(pool):
-                last = self._check(pool) if button == "check" else self._pack(pool)
+                last = self._check(pool) if button == "check" else self._pack(name, pool)
             self._show(last)
             if self._is_shown:
                 keep(last, self.course)
@@ -142,7 +144,7 @@ class CheckPanel(anywidget.AnyWidget):
         submission = own_submission(self.course, self._name, _unquoted(self.path) or None)
         return self._result_of(submission, mark_once(pool, submission))
 
-    def _pack(self, pool: Pool) -> LastResult:
+    def _pack(self, name: str, pool: Pool) -> LastResult:
         """Pack the files as they are now. For Download, the tests run again only if a file has changed."""
 
         def check(submission: Submission) -> Result:
@@ -150,7 +152,7 @@ class CheckPanel(anywidget.AnyWidget):
                 self._last_packed = submission, mark_once(pool, submission)
             return self._last_packed[1]
 
-        packed = pack_with(check, self.course, self._name, _unquoted(self.path) or None, self.course.root)
+        packed = pack_with(check, self.course, name, _unquoted(self.path) or None, self.course.root)
         assert self._last_packed
         return self._result_of(*self._last_packed, packed=packed)
 

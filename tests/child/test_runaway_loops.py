@@ -133,6 +133,15 @@ CAUSES = {
         """,
         "This loop has no break or return.",
     ),
+    "a list that is given to a function": (
+        """
+        i, made, rows = 0, [], [[n]]
+        while i < len(rows):  # here
+            made.append(repr(rows[i]) * 50)
+            j = i + 1
+        """,
+        "In the rounds that were watched, 'i' stayed the same.",
+    ),
     "the guard of a break": (
         """
         i, made = 0, []

@@ -7,7 +7,7 @@ import pytest
 
 import autograder
 from tests.examples import write
-from tests.notebook_courses import answer, course_of, graded
+from tests.notebook_courses import answer, course_of, graded, notebook_with
 
 CELLS = [
     answer("a1", "x = 1"),
@@ -49,3 +49,13 @@ def test_a_check_is_never_taken_for_an_answer(released, tmp_path):
     autograder.grade("lab", tmp_path / "class", tmp_path / "marks", course=course.root, jobs=1)
     result = autograder.record_of(tmp_path / "marks", "one").result
     assert [item.status for item in result.items] == ["passed", "unwritten"] and not result.notes
+
+
+def test_a_misspelt_answer_does_not_blame_the_next_question(tmp_path):
+    cells = [answer("a1", "mean = 1"), graded("q1", "assert mean == 1")]
+    cells += [answer("a2", "def f():\n    return mean"), graded("q2", "assert f() == 1")]
+    course = course_of(tmp_path, cells)
+    write(tmp_path, {"own/lab.ipynb": notebook_with(course, a1="maen = 1", a2="def f():\n    return mean")})
+    _, second = autograder.check("lab", tmp_path / "own", course=tmp_path).items
+    assert second.uses == ("q1",)
+    assert second.failures[0].hints == ("Did you mean `mean` where you wrote `maen`?",)

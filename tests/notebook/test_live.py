@@ -238,12 +238,12 @@ def test_an_answer_that_breaks_a_rule_is_never_called_passed(notebook):
     assert lab.check().startswith("q: failed.")
 
 
-def as_run(course, source, test_outputs=None, said=None, answer_run=1):
+def as_run(course, source, test_outputs=None, said=None, answer_run=1, test_run=2):
     """Gives the notebook as saved after its answer was run, and then its test or a check."""
     saved = json.loads(notebook_with(course, a=source))
     saved["cells"][1]["execution_count"] = answer_run
     if test_outputs is not None:
-        saved["cells"][2].update(execution_count=2, outputs=test_outputs)
+        saved["cells"][2].update(execution_count=test_run, outputs=test_outputs)
     if said:
         output = nbformat.v4.new_output("stream", text=said)
         saved["cells"].append(
@@ -258,11 +258,16 @@ RAISED = [{"output_type": "error", "ename": "AssertionError", "evalue": "", "tra
 @pytest.mark.parametrize(
     ("source", "screen", "told"),
     [
-        (WRONG, {"test_outputs": []}, ["q passed in your notebook"]),
-        (WRONG, {"test_outputs": RAISED, "said": "q: passed. Marks may"}, ["q passed in your notebook"]),
-        (RIGHT, {"said": "q: failed.\n"}, ["q failed in your notebook"]),
+        (WRONG, {"test_outputs": []}, ["Your notebook shows q as passed"]),
+        (
+            WRONG,
+            {"test_outputs": RAISED, "said": "q: passed. Marks may"},
+            ["Your notebook shows q as passed"],
+        ),
+        (RIGHT, {"said": "q: failed.\n"}, ["Your notebook shows q as failed"]),
         (RIGHT, {"test_outputs": RAISED, "answer_run": 4}, []),
         (WRONG, {"test_outputs": RAISED}, []),
+        (WRONG, {"test_outputs": [], "test_run": 9, "said": "q: failed.\n"}, []),
     ],
 )
 def test_a_fresh_run_says_where_it_differs_from_the_screen(notebook, source, screen, told):
@@ -282,3 +287,27 @@ def test_a_long_statement_is_shown_whole_and_a_large_argument_by_its_name(notebo
     test = "ones = [[1] * 25] * 25\nassert double(\n    ones\n) == ones * 2"
     said = notebook(test).check("def double(n):\n    return n")
     assert "assert double( ones ) == ones * 2" in said and "Call      double(ones)" in said
+
+
+@pytest.mark.parametrize("between", [[], [TEST]])
+@pytest.mark.parametrize("broken", ["def double(n)\n    return 2 * n", "double = lamda(3)"])
+def test_an_old_value_is_not_passed_below_an_answer_that_failed(notebook, broken, between):
+    lab = notebook()
+    assert lab.check(RIGHT, broken, *between).startswith("q: not checked. In[2] stopped with")
+    assert lab.check(RIGHT).startswith("q: passed.")
+
+
+@pytest.mark.parametrize(
+    ("source", "hint"),
+    [
+        ("max = 23\ndef double(n):\n    return max(n, 8)", "Your variable 'max' hides"),
+        ("maen = 1\ndef double(n):\n    return mean", "'mean' should come from a cell above"),
+        (
+            "def double(n):\n    i = 0\n    while i < n:\n        j = i + 1",
+            "Nothing in this loop changes 'i'",
+        ),
+    ],
+)
+def test_a_hint_looks_beyond_the_line(notebook, source, hint):
+    lab = notebook(f"{TEST}\nassert mean", f"{RIGHT}\nmean = 1", settings="cpu_seconds = 0.2")
+    assert hint in lab.check(source)

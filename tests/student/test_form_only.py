@@ -24,7 +24,9 @@ def test_a_wrong_figure_of_the_right_form_is_marked_later(tmp_path):
     assert all_pass(result)
     [row] = [line for line in check_text(result, screen).split("\n") if line.startswith("  expected")]
     assert "3/3  marked later  its form is right" in row
-    assert "For expected, they check only the form" in pack_text(result, "", [], [], screen)
+    assert "only the form of your answer to expected" in " ".join(
+        pack_text(result, "", [], [], screen).split()
+    )
     assert question_text(result, "expected", screen).startswith(
         "expected: marked later.\n  Its form is right."
     )

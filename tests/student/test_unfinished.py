@@ -121,3 +121,12 @@ def test_an_answer_with_a_missing_piece_is_in_the_verdict(tmp_path):
     checkup = Checkup(autograder.check("ex", work, course=tmp_path / "course"))
     assert checkup.verdict.startswith("You may not have finished: read the warning about report.")
     assert checkup.warnings == ["report: Nothing was found for report.md."]
+
+
+def test_one_part_never_passes_for_the_whole_hand_in(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "coursework", tmp_path / "coursework")
+    monkeypatch.chdir(tmp_path)
+    assert "This zip lacks sudoku." in said_by_pack("patjack", tmp_path, tmp_path)[1]
+    panel = autograder.check_panel("patjack")
+    panel.press("pack", "").join()
+    assert "Download games-handin.zip" in panel.report and "lacks" not in panel.report

@@ -56,6 +56,9 @@ def hint_for(error: str, place: Place, program: Program) -> str:
         return hints.POSITIONS
     if "'NoneType'" in error:
         return next(_sources_of_none(place, program), "")
+    # If the course has this very name, the slip is where the student meant to set it.
+    if (name := undefined_name(error)) in program.course_names and (hint := _set_instead(name, program)):
+        return hint
     return did_you_mean(error, program.tree_of(place.file), place.line or 0, program.trees.values())
 
 

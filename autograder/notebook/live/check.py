@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from fractions import Fraction
 
 from msgspec.structs import replace
@@ -23,8 +24,9 @@ from autograder.notebook.part import NotebookPart
 from autograder.notebook.tests import PartialCredit, last_line_mark
 from autograder.notebook.unrun import has_checks
 from autograder.reports.terminal import Screen, question_text
-from autograder.sandbox.limits import Limits, Place
-from autograder.source.bindings import set_by
+from autograder.sandbox.endless import cause_in_source
+from autograder.sandbox.limits import RAN_ON, Limits, Place, Stopped
+from autograder.source.bindings import names_bound_in_text, set_by
 from autograder.source.definitions import functions_in, lines_of
 from autograder.source.notebook import Cell, read_notebook
 from autograder.source.suggestions import closest
@@ -42,6 +44,8 @@ def check_in_kernel(course: Course, part: NotebookPart, item: Item) -> str | Non
     question = LiveQuestion(kernel, part, item)
     if not question.is_in_its_notebook():
         return None
+    if problem := question.stale_value():
+        return f"{item.id}: not checked. {problem} Fix that error, run the cell, and check again."
     try:
         verdict = question.judge()
     except (CannotPutBack, SyntaxError):
@@ -64,11 +68,9 @@ class LiveQuestion:
         self._source = outline.cells[outline.tests[item.id]].source
         self._statements = outline.statements[outline.tests[item.id]]
         self._answers = outline.tested_by(item.id)
+        self._asked_for = outline.asked_for_by(item.id)
+        # The course uses these names, so none of them is a slip of the student's.
         self._in_the_course = names_read([node for nodes in outline.statements for node in nodes])
-        # The test needs these names from the student.
-        self._asked_for = (
-            names_read(self._statements) - set_by(self._statements) - outline.provided - outline.imported
-        ) - (vars(builtins).keys() - outline.answered)
 
     def is_in_its_notebook(self) -> bool:
         """Say whether this kernel is the notebook's. Not every program tells a kernel its file."""
@@ -86,7 +88,23 @@ class LiveQuestion:
         work = find_work(own_submission(course, self._part.name), self._part)
         answers = [cell for name in self._answers for cell in work.answers.get(name, ())]
         names = self._asked_for | set_by([node for cell in answers for node in statements_of(cell)])
-        return self._kernel.cells_that_set(names) <= {cell.source.strip() for cell in work.cells}
+        latest = [number for name in names for number in self._kernel.runs_that_set(name)[-1:]]
+        saved = {cell.source.strip() for cell in work.cells}
+        return all(self._kernel.cells_run[number] in saved for number in latest)
+
+    def stale_value(self) -> str:
+        """Say so if the answer's cell failed when it was last run, and may have left an old value."""
+        ours = {cell.source.strip() for cell in self._part.stub_cells if cell.role != "answer"}
+        for name in sorted(self._asked_for & self._kernel.names.keys()):
+            runs = self._kernel.runs_that_set(name)
+            binding = [
+                number for number in runs if name in names_bound_in_text(self._kernel.cells_run[number])
+            ]
+            *earlier, latest = binding or [0]
+            error = self._kernel.error_of(latest)
+            if earlier and error and self._kernel.cells_run[latest] not in ours:
+                return f"In[{latest}] stopped with {error}, so {name} may still have its old value."
+        return ""
 
     def judge(self) -> ItemResult:
         """Give the verdict that the test cell gives on the screen.
@@ -129,14 +147,32 @@ class LiveQuestion:
         variables = {name: self._kernel.names[name] for name in self._asked_for & self._kernel.names.keys()}
         description = ast.get_docstring(ast.Module(self._statements, [])) or ""
         failure = failure_of(ending, description, variables, place)
-        return replace(self._result("failed", ""), failures=(failure,))
+        hint = self._hint(error, place, ending.statement)
+        return replace(
+            self._result("failed", ""), failures=(replace(failure, hints=(hint,)) if hint else failure,)
+        )
+
+    def _hint(self, error: BaseException, place: Place | None, statement: str) -> str:
+        """Give a hint that rests on the rest of the notebook, or ""."""
+        if isinstance(error, NameError) and error.name in self._in_the_course:
+            return f"`{error.name}` should come from a cell above. Run that cell, or fix it first."
+        if isinstance(error, Stopped) and error.reason in RAN_ON and place and place.line:
+            return cause_in_source(self._tree_at(place), place.line)
+        if isinstance(error, TypeError) and "not callable" in str(error):
+            for name in re.findall(r"(?<![\w.])(\w+)\(", place.code if place else statement):
+                if name in vars(builtins) and not callable(self._kernel.names.get(name, print)):
+                    return f"Your variable `{name}` hides Python's function. Rename it, and run `del {name}`."
+        return ""
+
+    def _tree_at(self, place: Place) -> ast.Module:
+        return ast.Module(statements_of(Cell(kind="code", source=self._kernel.text_of(place.file))), [])
 
     def _is_unwritten(self, place: Place) -> bool:
         """Say whether this line is in a function that has no code of the student's."""
         text = self._kernel.text_of(place.file)
         if any(text.strip() == cell.source.strip() for cell in self._part.stub_cells):
             return True
-        functions = functions_in(ast.Module(statements_of(Cell(kind="code", source=text)), [])).values()
+        functions = functions_in(self._tree_at(place)).values()
         return any(place.line in lines_of(function) and is_blank(function.body) for function in functions)
 
     def _not_defined(self, name: str) -> ItemResult:

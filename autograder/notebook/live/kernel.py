@@ -6,13 +6,14 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from autograder.notebook.outline import statements_of
 from autograder.sandbox.limits import Caller, Place
-from autograder.source.bindings import set_by
+from autograder.source.bindings import names_bound_in_text, set_by
 from autograder.source.ipython.kit_calls import only_calls_the_kit
 from autograder.source.notebook import Cell
 
@@ -56,14 +57,18 @@ class LiveKernel:
             _results[latest] = result
         return _results.get(latest) if self.cells_run.get(latest) == source.strip() else None
 
-    def cells_that_set(self, names: Collection[str]) -> set[str]:
-        """Give the cells that these names have their present values from."""
-        unplaced, found = set(names), set()
-        for text in reversed(self.cells_run.values()):
-            if placed := unplaced & set_by(statements_of(Cell(kind="code", source=text))):
-                unplaced -= placed
-                found.add(text)
-        return found
+    def runs_that_set(self, name: str) -> list[int]:
+        """Give the numbers of the cells that set this name, or would have but for an error."""
+        return [
+            number for number, text in self.cells_run.items() if name in text and name in _names_set(text)
+        ]
+
+    def error_of(self, number: int) -> str:
+        """Name the exception that ended this cell, or give "". IPython 8 knows only of the last cell."""
+        result = self.shell.last_execution_result
+        if result and result.execution_count == number and not result.success:
+            return type(result.error_before_exec or result.error_in_exec).__name__
+        return str(getattr(self.shell.history_manager, "exceptions", {}).get(number, {}).get("ename", ""))
 
     def text_of(self, name: str) -> str:
         """Give the text of the cell or file that a `Place` names."""
@@ -90,3 +95,9 @@ class LiveKernel:
                 yield Caller(function, cell[1], line, code)
             elif not cell and Path(file).parent == Path.cwd():
                 yield Caller(function, Path(file).name, line, code)
+
+
+@lru_cache(maxsize=1000)
+def _names_set(cell: str) -> set[str]:
+    # A statement with a syntax error is not among the statements.
+    return set_by(statements_of(Cell(kind="code", source=cell))) | names_bound_in_text(cell)
