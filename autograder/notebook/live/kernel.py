@@ -73,7 +73,7 @@ class LiveKernel:
     def text_of(self, name: str) -> str:
         """Give the text of the cell or file that a `Place` names."""
         if number := re.fullmatch(r"In\[(\d+)\]", name):
-            return self.cells_run.get(int(number[1]), "")
+            return str(self.cells_run.get(int(number[1]), ""))
         return "".join(linecache.getlines(str(Path(name).absolute())))
 
     def place_of(self, error: BaseException, test: str) -> Place | None:
