@@ -7,10 +7,11 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -106,8 +107,20 @@ def serving(command, root, home):
     try:
         yield Lab(address(server, home), token, root)
     finally:
-        server.terminate()
-        server.wait(PATIENCE)
+        stop(server)
+
+
+def stop(server):
+    """Jupyter's server never ends if it is told to while a kernel is still starting."""
+    server.terminate()
+    try:
+        server.wait(15)
+    except subprocess.TimeoutExpired:
+        for kernel in psutil.Process(server.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                kernel.kill()
+        server.kill()
+        server.wait()
 
 
 def address(server, home):

@@ -1,5 +1,6 @@
 """A student answers, tests and checks a question in JupyterLab, and never saves."""
 
+import itertools
 import sys
 
 import pytest
@@ -24,17 +25,24 @@ def test_a_question_is_checked_without_saving(serve, browser, tmp_path):
         page.goto(f"{lab.url}lab/tree/coursework/lab/lab.ipynb?token={lab.token}")
         page.wait_for_function(KERNEL_IS_READY)
         cells = page.locator(".jp-Notebook:visible .jp-CodeCell")
-        cells.nth(0).locator(".cm-content").click()
-        page.keyboard.press("Shift+Enter")
+        numbers = itertools.count(1)
+
+        def run(index):
+            """Waits for the cell to end, since Jupyter drops the cells that are queued behind an error."""
+            cells.nth(index).locator(".cm-content").click()
+            page.keyboard.press("ControlOrMeta+Enter")
+            expect(cells.nth(index).locator(".jp-InputPrompt")).to_have_text(f"[{next(numbers)}]:")
+            page.wait_for_function(KERNEL_IS_READY)
 
         def answer_test_and_check(source):
             cells.nth(1).locator(".cm-content").click()
             page.keyboard.press("ControlOrMeta+A")
             page.keyboard.insert_text(source)
-            for _ in range(3):
-                page.keyboard.press("Shift+Enter")
+            for index in (1, 2, 3):
+                run(index)
             return cells.nth(3).locator(".jp-OutputArea")
 
+        run(0)
         expect(answer_test_and_check("mean = sum(highs) / 7")).to_contain_text("mean: passed.")
         said = answer_test_and_check("mean = sum(highs)")
         expect(said).to_contain_text("mean: failed.")
