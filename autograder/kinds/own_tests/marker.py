@@ -12,6 +12,7 @@ from autograder.course.faults import Fault, load_faults
 from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.intake.records import Work
+from autograder.kinds.own_tests.copies import PublicTests
 from autograder.kinds.own_tests.fault_search import FaultSearch, Reason
 from autograder.kinds.own_tests.runner import MAX_CASES, OutOfTime, OwnCase, OwnOutcome, TestFileRunner
 from autograder.kinds.own_tests.source import TestFile, has_own_code, respelt_tests
@@ -25,6 +26,7 @@ from autograder.source.file import Note, Source
 from autograder.source.imports import imported_libraries
 from autograder.source.newer import newer_python
 from autograder.source.outline import outline
+from autograder.words import some_of
 
 _PYTEST = ("autograder.kinds.own_tests.child", "unittest")
 # Students' tests often import these. Grading starts many children for each file, and `check` only one.
@@ -72,7 +74,20 @@ class OwnTestsMarker(PartMarker):
         text = "Marked when you hand in, by how many planted faults your tests catch."
         marked = self.untested(items, "unchecked", text)
         marked.own_tests, marked.notes = self._try_out(work, items[0])
+        marked.notes += self._copies(work)
         return marked
+
+    def _copies(self, work: Work) -> list[Note]:
+        """Ask a person about pasted tests. No mark is taken off, since only staff know what they allowed."""
+        assert work.tests
+        names = self._public_tests.copied_in([work.tests, *work.helpers.values()])
+        if not names:
+            return []
+        text = (
+            f"{len(names)} of your tests of {self.part.name} are the same as public tests: {some_of(names)}. "
+            "The mark for testing is for tests of your own, so staff will decide what these earn."
+        )
+        return [Note(text=text, file=work.tests.file, review=not self.conditions.public)]
 
     def _respelt(self, work: Work) -> Work | None:
         if not (work.main and work.tests):
@@ -124,7 +139,8 @@ class OwnTestsMarker(PartMarker):
         search = FaultSearch(runner, *self._variants)
         search.run()
         result = with_doubts(self._verdict(item, file, search), self._doubts(work, runner), public=False)
-        return Marked([result], [*_dropped(runner), *_for_review(file, search)])
+        copies = self._copies(work) if search.caught else []
+        return Marked([result], [*_dropped(runner), *_for_review(file, search), *copies])
 
     def _doubts(self, work: Work, runner: TestFileRunner) -> Iterator[str]:
         assert work.tests
@@ -200,6 +216,10 @@ class OwnTestsMarker(PartMarker):
         if len(reasons) > _MAX_NAMED:
             lines.append("More tests than these were set aside.")
         return lines
+
+    @cached_property
+    def _public_tests(self) -> PublicTests:
+        return PublicTests(self.part)
 
     @cached_property
     def _faults(self) -> list[Fault]:
