@@ -137,7 +137,7 @@ class Examiner:
             self.findings.append(Finding("waiting", function))
             raise Halt(f"The game cannot go on until {function}, and all that it calls, is ready.")
         self.findings.append(Finding("wrong", function, call, allowed, did[:MOST_CHARACTERS], comparable))
-        raise Halt(f"Here your {function} leaves the rules. The picture shows the game as the rules have it.")
+        raise Halt(f"Here your {function} leaves the rules. The picture shows where the game stopped.")
 
     def expect(self, function: str, arguments: tuple[object, ...], right: object) -> None:
         """Judges a call that has one right answer, if the function is ready."""
