@@ -107,7 +107,7 @@ def require_solutions(course: Course, name: str) -> None:
 def cut_settings(course: Course, name: str, libraries: tuple[str, ...]) -> bytes:
     """Give course.toml with this assignment alone, all its libraries, and none of the staff's comments."""
     assignment = msgspec.to_builtins(course.assignment(name), builtin_types=[datetime])
-    assignment["libraries"] = libraries or None
+    assignment["requires"] = libraries or None
     stated = {key: value for key, value in assignment.items() if value is not None}
     head = {"format": 1, "title": course.settings.title, "timezone": course.settings.timezone}
     return tomli_w.dumps(head | {"assignment": [stated]}).encode()

@@ -50,7 +50,7 @@ class Installation:
     files: dict[str, bytes]
     # The engine's comes first.
     wheels: tuple[str, ...]
-    # These are what the course needs beyond the kit's own libraries, as `libraries` in course.toml has them.
+    # These are what the course needs beyond the kit's own libraries, as `requires` in course.toml has them.
     libraries: tuple[str, ...]
     # The course imports these modules, but no package that staff have installed provides them.
     unknown_modules: tuple[str, ...]
@@ -104,7 +104,7 @@ def _installation(course: Course, name: str, modules: set[str], folders: list[st
     if lacking := [advice for part in parts for advice in lacking_libraries(course, part)]:
         raise UserError("\n".join(dict.fromkeys(lacking)))
     packages, unknown = _packages_of(modules)
-    stated = {_name(line): line for line in course.assignment(name).libraries}
+    stated = {_name(line): line for line in course.requires(name)}
     needed = {package: package for package in packages} | stated
     # Other versions of these could give other verdicts, whatever the course imports.
     tools = ["pytest", "ruff"] if any(part.items_of("style") for part in parts) else ["pytest"]
@@ -199,7 +199,7 @@ def _no_index_has(package: str, folder: str) -> str:
         f"{package} was installed from a folder, a file or a repository, so pip could not find it by name. "
         f"Put its wheel in {folder}/wheels/, with: pip wheel --no-deps --wheel-dir {folder}/wheels SOURCE\n"
         "Students get all that is in a wheel in coursework/. If a package index does have it, give its "
-        f'version in course.toml instead, as in libraries = ["{package}==1.0"].'
+        f'version in course.toml instead, as in requires = ["{package}==1.0"].'
     )
 
 

@@ -41,6 +41,10 @@ class Course:
         )
         raise UserError(f"There is no assignment or part called {name!r}. Choose from: {', '.join(known)}.")
 
+    def requires(self, name: str) -> tuple[str, ...]:
+        """Give the packages that the whole course lists, and then those that this assignment does."""
+        return (*self.settings.requires, *self.assignment(name).requires)
+
     def handed_in_as(self, name: str) -> str:
         """Give the name of the whole assignment, if this names only one of its parts."""
         assignments = self.settings.assignments

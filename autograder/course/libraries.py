@@ -72,7 +72,7 @@ def is_in_course(course: Course, module: str) -> bool:
 def absent_modules(course: Course, part: Part) -> list[str]:
     """Give what the part's code imports and this Python lacks.
 
-    That may do no harm, as when the import is optional. A handout gives none: it lists its `libraries`, and
+    That may do no harm, as when the import is optional. A handout gives none: it lists its `requires`, and
     its files hold the student's imports too.
     """
     if not part.secret.is_dir():
@@ -106,8 +106,8 @@ def advice_on(modules: Iterable[str], causes: Iterable[str]) -> list[str]:
 
 
 def require_libraries(course: Course, name: str) -> None:
-    """Raise UserError, with the command to run, if one of the assignment's `libraries` is not installed."""
-    if not (lines := course.assignment(name).libraries):
+    """Raise UserError, with the command to run, if a library listed in `requires` is not installed."""
+    if not (lines := course.requires(name)):
         return
     # This is imported late, since it is slow and most assignments list nothing.
     from packaging.requirements import Requirement

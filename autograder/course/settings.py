@@ -30,10 +30,10 @@ class Assignment(Settings, frozen=True, kw_only=True):
     # Where the run apart and the plain run differ, either a person decides ("both") or the plain run does.
     judge: Literal["both", "plain"] = "both"
     # The assignment needs these packages, such as "openpyxl" or "pandas>=2", besides those that it imports.
-    libraries: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for library in self.libraries:
+        for library in self.requires:
             _check_library(library)
 
 
@@ -42,8 +42,12 @@ class CourseSettings(Settings, frozen=True, kw_only=True):
     assignments: Annotated[tuple[Assignment, ...], Meta(min_length=1)] = field(name="assignment")
     # This IANA name, such as "Europe/London", applies to every time that carries no offset.
     timezone: str = ""
+    # Every assignment needs these packages.
+    requires: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        for library in self.requires:
+            _check_library(library)
         if self.timezone:
             _check_zone(self.timezone)
         names = [assignment.name for assignment in self.assignments]
@@ -62,7 +66,7 @@ def _check_library(library: str) -> None:
         if not Requirement(library).url:
             return
     raise ValueError(
-        f'`libraries` holds {library!r}. Give the name of a package, such as "openpyxl" or "pandas>=2"'
+        f'`requires` holds {library!r}. Give the name of a package, such as "openpyxl" or "pandas>=2"'
     )
 
 

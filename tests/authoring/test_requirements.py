@@ -142,7 +142,7 @@ def test_staff_can_name_a_library_or_choose_its_versions(course, install):
     install("sheets", "sheets")
     install("campus-maps", "maps", url="file:///home/staff/maps")
     append(course, PUBLIC, "import maps")
-    append(course, SETTINGS, 'libraries = ["Sheets", "campus_maps>=1"]')
+    append(course, SETTINGS, 'requires = ["Sheets", "campus_maps>=1"]')
     assert pins(students(course)) == {
         "Sheets": "==1.2",
         "campus_maps": ">=1",
@@ -150,9 +150,18 @@ def test_staff_can_name_a_library_or_choose_its_versions(course, install):
     }
 
 
+def test_the_whole_course_can_require_a_library(course, install):
+    install("sheets", "sheets")
+    install("campus-maps", "maps")
+    listed = 'requires = ["sheets", "campus-maps>=1"]\n'
+    write(course, {SETTINGS: listed + read_text(course / SETTINGS)})
+    append(course, SETTINGS, 'requires = ["campus-maps==1.2"]')
+    assert students(course).libraries == ("campus-maps==1.2", "sheets")
+
+
 @pytest.mark.parametrize("line", ["maps @ https://example.org/maps.whl", "--pre", "maps\\n--pre", "../maps"])
-def test_libraries_holds_only_names_and_versions(course, line):
-    append(course, SETTINGS, f'libraries = ["{line}"]')
+def test_requires_holds_only_names_and_versions(course, line):
+    append(course, SETTINGS, f'requires = ["{line}"]')
     with pytest.raises(autograder.UserError, match="Give the name of a package"):
         load_course(course)
 
@@ -200,7 +209,7 @@ def test_a_wheel_that_holds_the_reference_is_not_released(course, install, tmp_p
 
 def test_check_gives_the_command_for_a_library_that_the_handout_lists(course, tmp_path):
     handout = autograder.release("lab", tmp_path / "handout", course=course).folder
-    append(handout, SETTINGS, 'libraries = ["no-such-library", "other; python_version < \'3\'"]')
+    append(handout, SETTINGS, 'requires = ["no-such-library", "other; python_version < \'3\'"]')
     with pytest.raises(autograder.UserError, match=r"installed: no-such-library\. .* -r requirements.txt$"):
         autograder.check("lab", handout / "coursework/lab", course=handout)
 
