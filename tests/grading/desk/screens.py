@@ -57,6 +57,8 @@ LOOK = """() => {
 }"""
 # Playwright's own click first waits for several frames, which would be most of a run's time.
 CLICK = """async (name) => {
+  // No hand is quicker than a timer with no delay, and the desk shows some buttons on such a timer.
+  await new Promise((done) => setTimeout(done));
   const dialog = document.querySelector("dialog[open]");
   const button = [...(dialog ?? document).querySelectorAll("button")]
     .find((e) => e.checkVisibility() && (e.ariaLabel ?? e.innerText).includes(name));
