@@ -190,6 +190,8 @@ class RunningProgram:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(_GRACE_SECONDS)
         self._kill(*family)
+        # A killed process keeps its files and its memory for a moment, and the next run may need them.
+        psutil.wait_procs(family, timeout=2 * _GRACE_SECONDS)
 
     def _kill(self, *others: psutil.Process) -> None:
         for process in [*self._family(), *others]:

@@ -79,11 +79,17 @@ def test_stop_names_the_line_of_a_loop_that_prints_without_end(start):
     assert program.screen.endswith("Bye\n") and len(program.screen) < MOST_CHARACTERS + 100
 
 
-def test_stop_ends_a_program_that_ignores_it_and_what_that_started(start):
+def test_stop_ends_a_program_that_ignores_it_and_what_that_started(start, tmp_path):
+    # A process takes a moment to give back this much memory, and Stop has to wait for that.
+    slow_to_end = "import time\nkept = b'x' * 400_000_000\nprint(flush=True)\ntime.sleep(99)\n"
+    (tmp_path / "slow.py").write_text(slow_to_end, encoding="utf-8")
     program = start(
-        "import signal, subprocess, sys, time\n"
+        "import signal, sys, time\n"
+        "from subprocess import PIPE, Popen\n"
         "signal.signal(signal.SIGINT, signal.SIG_IGN)\n"
-        "print(subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']).pid, 'started')\n"
+        "child = Popen([sys.executable, 'slow.py'], stdout=PIPE, stderr=PIPE)\n"
+        "child.stdout.readline()\n"
+        "print(child.pid, 'started')\n"
         "time.sleep(99)\n",
         "started",
     )
