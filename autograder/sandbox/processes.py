@@ -19,6 +19,7 @@ from autograder.errors import UserError
 from autograder.features import installed
 from autograder.sandbox.folder import Folder
 from autograder.sandbox.forks import TICK, Copier, Forker, control_pair
+from autograder.sandbox.interrupts import uninterrupted
 from autograder.sandbox.limits import SandboxError
 from autograder.sandbox.notices import Notices
 
@@ -73,8 +74,14 @@ class Sandbox:
             "temp": os.path.realpath(tempfile.gettempdir()),
         }
         self.child: Child | None = None
+        self._parent: _WarmParent | None = None
         # The parent is started here and waited for later, so that it warms up while the tests are collected.
-        self._parent = _WarmParent(self._settings) if self._forks else None
+        try:
+            with uninterrupted():
+                self._parent = _WarmParent(self._settings) if self._forks else None
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def level(self) -> str:
@@ -93,11 +100,11 @@ class Sandbox:
             if self.child:
                 self.child.end()
             self.child = None
-            self.child = (
-                self._ready_parent().fork(memory_mb, copies)
-                if self._forks
-                else _OwnProcess(self._settings, memory_mb)
-            )
+            if self._forks:
+                self.child = self._ready_parent().fork(memory_mb, copies)
+            else:
+                with uninterrupted():
+                    self.child = _OwnProcess(self._settings, memory_mb)
         except OSError as error:
             raise SandboxError(f"A sandbox process could not be started: {error}") from error
         return self.child
@@ -113,7 +120,8 @@ class Sandbox:
 
     def _ready_parent(self) -> "_WarmParent":
         if self._parent is None or self._parent.closed:
-            self._parent = _WarmParent(self._settings)
+            with uninterrupted():
+                self._parent = _WarmParent(self._settings)
         self._parent.wait_until_ready()
         return self._parent
 

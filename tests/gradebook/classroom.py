@@ -128,8 +128,14 @@ class Classroom:
         return finish(self.start(*arguments))
 
     def processes(self):
-        found = psutil.process_iter(["environ", "status"])
-        ours = [each for each in found if (each.info["environ"] or {}).get("TMPDIR") == str(self.scratch)]
+        found = psutil.process_iter(["environ", "cmdline", "status"])
+        # A sandbox has an environment of its own, and gets the folder among its arguments.
+        ours = [
+            each
+            for each in found
+            if (each.info["environ"] or {}).get("TMPDIR") == str(self.scratch)
+            or any(json.dumps(str(self.scratch)) in word for word in each.info["cmdline"] or ())
+        ]
         return [each for each in ours if each.info["status"] != psutil.STATUS_ZOMBIE]
 
     def table(self):
