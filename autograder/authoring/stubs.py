@@ -24,7 +24,9 @@ def stubs(name: str | None = None, *, course: Path | str | None = None) -> dict[
     """
     loaded = load_course(course)
     parts = loaded.parts(name) if name else [loaded.part(part_name) for part_name in loaded.part_names]
-    wanted = [(part, path, text) for part in parts for path, text in generated_files(part).items()]
+    wanted = [
+        (part, path, text) for part in parts for path, text in generated_files(part, with_titles=True).items()
+    ]
     if not wanted:
         if not any(part.has_code for part in parts):
             return {}
@@ -58,12 +60,12 @@ def _keep(old: bytes, beside: Path) -> Path:
     return backup
 
 
-def generated_files(part: Part) -> dict[Path, str]:
+def generated_files(part: Part, with_titles: bool = False) -> dict[Path, str]:
     """Give the text of the stubs and of a notebook's rubric.
 
     A rubric that is already right is left out, so that it keeps its comments.
     """
-    path, table = part.public / "rubric.toml", part.generated_rubric()
+    path, table = part.public / "rubric.toml", part.generated_rubric(with_titles)
     if table is None or (path.exists() and read_table(path) == table):
         return part.generated_stubs
     return part.generated_stubs | {path: rubric_text(table)}

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from autograder.course.part import Part
-from autograder.course.settings import Assignment, CourseSettings
+from autograder.course.settings import Assignment, CourseSettings, as_name
 from autograder.course.toml import read_toml
 from autograder.errors import UserError
 from autograder.features import installed, load
@@ -30,6 +30,7 @@ class Course:
 
     def assignment(self, name: str) -> Assignment:
         """Give the assignment of that name, or the one that holds that part, cut down to the part."""
+        name = self._as_listed(name)
         for assignment in self.settings.assignments:
             if assignment.name == name:
                 return assignment
@@ -41,13 +42,18 @@ class Course:
         )
         raise UserError(f"There is no assignment or part called {name!r}. Choose from: {', '.join(known)}.")
 
+    def _as_listed(self, name: str) -> str:
+        """Let "Problem Set 1" be typed for Problem_Set_1."""
+        listed = {*(assignment.name for assignment in self.settings.assignments), *self.part_names}
+        return as_name(name) if name not in listed and as_name(name) in listed else name
+
     def requires(self, name: str) -> tuple[str, ...]:
         """Give the packages that the whole course lists, and then those that this assignment does."""
         return (*self.settings.requires, *self.assignment(name).requires)
 
     def handed_in_as(self, name: str) -> str:
         """Give the name of the whole assignment, if this names only one of its parts."""
-        assignments = self.settings.assignments
+        name, assignments = self._as_listed(name), self.settings.assignments
         if any(assignment.name == name for assignment in assignments):
             return name
         return next((assignment.name for assignment in assignments if name in assignment.parts), name)
@@ -60,7 +66,7 @@ class Course:
         return tuple(f"{part.name}.{item.id}" for part in self.parts(name) for item in part.items)
 
     def part(self, name: str) -> Part:
-        return part_in(self.root, name)
+        return part_in(self.root, self._as_listed(name))
 
     def lesson_of(self, part: Part) -> Path | None:
         lesson = self.root / "notebooks" / f"{part.name}.ipynb"
@@ -75,6 +81,11 @@ def part_in(root: Path, name: str) -> Part:
         raise UserError(
             f"{root / SETTINGS}: `parts` lists {name!r}, but {public} is missing. "
             "Add that folder or correct the name."
+        )
+    if part.has_code and not part.is_notebook and not name.isidentifier():
+        raise UserError(
+            f"{root / SETTINGS}: {name!r} cannot be the name of a module, and {secret} has no notebook with "
+            "graded cells. Add the notebook, or use a name such as word_games."
         )
     homes = {module for item in part.items for module in item.homes.values()}
     for module in homes - {*part.rubric.modules, *part.modules}:

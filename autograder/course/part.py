@@ -246,8 +246,8 @@ class Part:
         """Give the author a message for each test cell whose checks would not be run."""
         return []
 
-    def generated_rubric(self) -> dict[str, Any] | None:
-        """Give what rubric.toml should hold, if the cells decide that."""
+    def generated_rubric(self, with_titles: bool) -> dict[str, Any] | None:
+        """Give what rubric.toml should hold, if the cells decide that. A rubric is sound without titles."""
         return None
 
     def releases(self, path: Path) -> bool:

@@ -20,13 +20,16 @@ Detail = Literal["example", "description", "mark"]
 
 
 def exact(number: float) -> Fraction:
-    """Give the number exactly as it was typed, so that 0.1 is one tenth."""
-    return Fraction(str(number))
+    """Give the number that was meant: 0.1 is one tenth, and 1 / 3, written out in full, is one third."""
+    simple = Fraction(number).limit_denominator(10_000)
+    return simple if float(simple) == number else Fraction(str(number))
 
 
 class Item(Settings, frozen=True, kw_only=True):
     id: Annotated[str, Meta(pattern=r"^[\w-]+$")]
     marks: Marks
+    # People read this in place of the id, which is what files and commands use.
+    title: Annotated[str, Meta(max_length=200)] = ""
     # A bonus item's marks come on top of the total.
     bonus: bool = False
     # The kind says how the item is marked. It is one of `features.item_kinds`.
@@ -75,6 +78,11 @@ class Item(Settings, frozen=True, kw_only=True):
             raise ValueError(
                 f"`marks` is {self.marks:g} but `criteria` add up to {float(marks):g}. Change one"
             )
+
+    @property
+    def label(self) -> str:
+        """What students and markers call the item."""
+        return " ".join(self.title.split()) or self.id
 
     @property
     def cpu_seconds(self) -> float:

@@ -1,5 +1,7 @@
 """`course.toml`: the assignments, their parts, deadlines and late policy."""
 
+import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Literal
@@ -9,7 +11,14 @@ from msgspec import Meta, field
 from autograder.course.rubric import Detail
 from autograder.course.toml import Settings
 
-Name = Annotated[str, Meta(pattern=r"^[^\W\d]\w*$")]
+# A name is also a folder's, and is typed in commands. The name of a part that is a module is an identifier.
+Name = Annotated[str, Meta(pattern=r"^\w[\w-]*$")]
+
+
+def as_name(text: str) -> str:
+    """Give the name that stands for any text, such as "Problem_Set_1" for "Problem Set 1"."""
+    words = re.findall(r"[\w-]+", unicodedata.normalize("NFC", text))
+    return "_".join(words).lstrip("-_")
 
 
 class LatePolicy(Settings, frozen=True, kw_only=True):

@@ -25,7 +25,7 @@ _WORDS = {
     "date": "a date alone",
 }
 _REWORDED = (
-    ("matching regex", "Expected one word of letters, digits and _ that does not start with a digit"),
+    ("matching regex", "Expected one word of letters, digits and _"),
     ("RFC3339", "Expected `datetime`"),
     ("of length >= 1", "Expected at least one entry"),
 )

@@ -99,7 +99,7 @@ class NotebookPart(Part):
     def released_stubs(self) -> dict[Path, str]:
         return {self.stub: with_checks(self.given(self.stub), self.stub_cells)}
 
-    def generated_rubric(self) -> dict[str, Any] | None:
+    def generated_rubric(self, with_titles: bool) -> dict[str, Any] | None:
         return _rubric_table(self.public, self.reference) if self.reference.is_file() else None
 
     @cached_property
