@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from autograder.grading.review import mark as mark
     from autograder.grading.review import record_of as record_of
     from autograder.grading.review import review as review
+    from autograder.importing.command import import_course as import_course
     from autograder.marking.pytest_adapter.fixtures import item as item
     from autograder.marking.results import first_to_fix as first_to_fix
     from autograder.replay.view import replay_view as replay_view
@@ -52,6 +53,7 @@ _HOMES = {
     "release": "authoring.release",
     "gradescope": "authoring.gradescope",
     "new": "authoring.new",
+    "import_course": "importing.command",
     "stubs": "authoring.stubs",
     "verify": "authoring.verify",
     "first_to_fix": "marking.results",

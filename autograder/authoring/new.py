@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from autograder.authoring.stubs import generated_files
 from autograder.course.layout import SETTINGS, find_root, load_course, part_in
+from autograder.course.settings import as_name
 from autograder.errors import UserError
 from autograder.files import decode, encode_as, files_under, read_text, tidy, write_atomically
 
@@ -33,10 +34,12 @@ def new(name: str, *, course: Path | str | None = None, kind: str = "functions")
     """Add an example part to `course`, making that if need be. Give course.toml, then the new files."""
     if kind not in (kinds := sorted(entry.name for entry in _TEMPLATE.iterdir() if entry.is_dir())):
         raise UserError(f"There is no example of the kind {kind!r}. Use one of {', '.join(kinds)}.")
-    _check_name(name)
+    # Nothing imports a notebook, so its file keeps any name, and its part gets the nearest one.
+    file = name.removesuffix(".ipynb") if kind == "notebook" else name
+    name = _name_for_notebook(file) if kind == "notebook" else _name_for_module(name)
     root = find_root(course) or Path(course or ".").resolve()
     settings = _with_assignment(root, name)
-    files = _with_stubs(kind, name)
+    files = _with_stubs(kind, name, file)
     for folder in (root / "coursework" / name, root / "solutions" / name):
         if _holds_other_work(folder, root, files):
             raise UserError(f"{folder} is there already. Choose another name, or move that away.")
@@ -47,13 +50,13 @@ def new(name: str, *, course: Path | str | None = None, kind: str = "functions")
     return [root / SETTINGS, *sorted(root / path for path in files)]
 
 
-def _with_stubs(kind: str, name: str) -> dict[Path, bytes]:
+def _with_stubs(kind: str, name: str, main_file: str) -> dict[Path, bytes]:
     """Give every file of the part, by its path in the course."""
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
-        for path, text in _example(kind, scratch, name).items():
+        for path, text in _example(kind, scratch, name, main_file).items():
             write_atomically(path, text)
-        for path, text in generated_files(part_in(scratch, name)).items():
+        for path, text in generated_files(part_in(scratch, name), with_titles=True).items():
             write_atomically(path, text)
         return {path.relative_to(scratch): path.read_bytes() for path in files_under(scratch)}
 
@@ -68,7 +71,7 @@ def _holds_other_work(folder: Path, root: Path, files: dict[Path, bytes]) -> boo
     )
 
 
-def _example(kind: str, root: Path, name: str) -> dict[Path, str]:
+def _example(kind: str, root: Path, name: str, main_file: str) -> dict[Path, str]:
     """Give the example's files.
 
     Its code is kept as text, since it is not Python until the name is filled in.
@@ -77,13 +80,19 @@ def _example(kind: str, root: Path, name: str) -> dict[Path, str]:
     for side in ("coursework", "solutions"):
         for file in files_under(folder := _TEMPLATE / kind / side):
             path = re.sub(r"(\.py|\.ipynb|ruff\.toml)\.txt$", r"\1", file.relative_to(folder).as_posix())
-            files[root / side / name / path.replace("PART", name)] = _filled(read_text(file), name)
+            files[root / side / name / path.replace("PART", main_file)] = _filled(read_text(file), name)
     if any(file.name == f"{name}.py.txt" for file in files_under(_TEMPLATE / kind)):
         raise UserError(f"This example has a file called {name} already. Choose another name.")
     return files
 
 
-def _check_name(name: str) -> None:
+def _name_for_notebook(file: str) -> str:
+    if not as_name(file) or re.search(r'[<>:"/\\|?*\x00-\x1f]|^\.', file):
+        raise UserError(f"{file!r} cannot be a file's name on every computer. Use a name such as Week 1.")
+    return as_name(file)
+
+
+def _name_for_module(name: str) -> str:
     if (
         not (name.isidentifier() and name.isascii())
         or keyword.iskeyword(name)
@@ -92,6 +101,7 @@ def _check_name(name: str) -> None:
         raise UserError(f"{name!r} cannot be a module that students write. Use a name such as word_games.")
     if name in _RESERVED or name in sys.stdlib_module_names or _installed(name):
         raise UserError(f"{name!r} is taken by Python, a library or pytest. Use a name such as my_{name}.")
+    return name
 
 
 def _installed(name: str) -> bool:

@@ -7,11 +7,17 @@ import sys
 import click
 
 from autograder.cli import authors, staff, students
+from autograder.cli.importing import import_command
 from autograder.errors import UserError
 
 app = click.Group(
     help="Check, hand in and grade Python coursework. NAME is an assignment, or one of its parts.",
-    commands={**students.app.commands, **staff.app.commands, **authors.app.commands},
+    commands={
+        **students.app.commands,
+        **staff.app.commands,
+        **authors.app.commands,
+        "import": import_command,
+    },
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 

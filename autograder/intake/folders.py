@@ -8,6 +8,7 @@ from itertools import islice
 from autograder.course.part import Part
 from autograder.intake import names
 from autograder.intake.lms import Upload
+from autograder.intake.modules import is_named_for
 from autograder.intake.records import Student, Submission
 from autograder.intake.trees import Node, Unreadable
 
@@ -57,7 +58,8 @@ def students_in(nodes: list[Node], parts: Sequence[Part]) -> list[Upload]:
     mostly_files = len(folders) <= sum(_is_source(node) or names.suffix(node.name) == "zip" for node in loose)
     files = [node for node in loose if _could_be_work(node, mostly_files)]
     # "ann_stack.py" and "ann_queue.py" are one student's.
-    words = "|".join(re.escape(part.name) for part in parts)
+    notebooks = [part.stub.stem for part in parts if part.is_notebook]
+    words = "|".join(map(re.escape, [*(part.name for part in parts), *notebooks]))
     part_name = re.compile(rf"[-_ ](?:tests?_)?(?:{words})$|^(?:tests?_)?(?:{words})[-_ ]", re.IGNORECASE)
     owners = [part_name.sub("", names.stem(node.name)) or node.name for node in files]
     if max(Counter(owners).values(), default=0) == 1:
@@ -93,10 +95,7 @@ def _is_source(node: Node) -> bool:
 def _is_own(node: Node, parts: Sequence[Part]) -> bool:
     if node.children and node.name == "coursework":
         return True
-    named = any(
-        names.plain(node.name) == part.name.lower() or names.is_test_name(node.name, part.name)
-        for part in parts
-    )
+    named = any(is_named_for(node.name, part) or names.is_test_name(node.name, part.name) for part in parts)
     return named and (bool(node.children) or _is_source(node))
 
 

@@ -157,8 +157,22 @@ def _prose(file: Candidate) -> list[str]:
 
 
 def is_for_another_part(path: str, part: Part) -> bool:
+    if is_named_for(path, part):
+        return False
+    coursework = part.public.parent
+    if names.suffix(path) == "ipynb" and any(
+        names.is_called(path, stub.stem)
+        for stub in coursework.glob("*/*.ipynb")
+        if stub.parent != part.public
+    ):
+        return True
     name = re.sub(r"^tests?_?|_?tests?$", "", names.plain(path))
-    return name != part.name.lower() and name.isidentifier() and name[:100] in _part_names(part.public.parent)
+    return name != part.name.lower() and name.isidentifier() and name[:100] in _part_names(coursework)
+
+
+def is_named_for(path: str, part: Part) -> bool:
+    """Say whether the file or folder has the part's name, or that of its notebook."""
+    return names.is_called(path, part.name) or (part.is_notebook and names.is_called(path, part.stub.stem))
 
 
 def _part_names(coursework: Path) -> set[str]:

@@ -2,6 +2,8 @@
 
 import re
 
+from autograder.words import folded
+
 SOURCE_SUFFIXES = {"py", "pyw", "py3", "python", "ipynb", "txt", ""}
 # A folder that holds one of these is a Python environment.
 ENVIRONMENT_SIGNS = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -46,6 +48,25 @@ def plain(path: str) -> str:
     while (shorter := _COPY.sub("", name)) != name:
         name = shorter
     return re.sub(r"[-. ]+", "_", stem(name) if name.endswith(".py") else name).strip("_")
+
+
+def is_called(path: str, name: str) -> bool:
+    """Say whether a file has this name, as "problem_set_1 (2).ipynb" has "Problem Set 1"."""
+    written = stem(path)[-255:].lower().strip()
+    # A name may end as a copy's does, so each ending is taken off only if need be.
+    while _flat(written) != _flat(name) and _COPY.search(written):
+        written = _COPY.sub("", written)
+    return _flat(name) in (_flat(written), plain(path))
+
+
+def mentions(path: str, name: str) -> bool:
+    """Say whether a file's name holds this one, as "ann_lab1.ipynb" holds "lab1" and "lab12" does not."""
+    wanted = re.escape(_flat(name))
+    return bool(re.search(rf"{wanted}(?!(?<=\d)\d)", _flat(stem(path))))
+
+
+def _flat(name: str) -> str:
+    return re.sub(r"\W+", "_", folded(name)).strip("_") or name
 
 
 def is_test_name(path: str, module: str) -> bool:

@@ -9,5 +9,5 @@ FEATURE = Feature(
     complete_program="autograder.notebook.program:with_visible_tests",
     suite="autograder.notebook.suite:CELLS",
     live_check="autograder.notebook.live.check:check_in_kernel",
-    reviewer="autograder.notebook.hidden_state:HiddenState",
+    reviewer="autograder.notebook.reviewer:NotebookReviewer",
 )

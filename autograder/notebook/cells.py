@@ -11,16 +11,12 @@ from urllib.parse import unquote
 from autograder.course.rubric import exact
 from autograder.errors import UserError
 from autograder.files import read_text
-from autograder.notebook import regions
+from autograder.notebook import regions, seeding
 from autograder.source.notebook import Cell, read_notebook
 
 CODE_STUB, TEXT_STUB = ("# YOUR CODE HERE", "raise NotImplementedError()"), ("YOUR ANSWER HERE",)
 # `stubs` writes these settings for an item by itself, or once did. Any other key is the author's.
 _GENERATED = {"kind": "manual", "functions": [], "cpu_seconds": 10, "memory_mb": 512}
-
-
-def is_item(cell: Cell) -> bool:
-    return bool(cell.nbgrader.get("grade") or cell.nbgrader.get("task"))
 
 
 def course_cells(text: str, path: Path) -> list[Cell]:
@@ -39,7 +35,8 @@ def student_notebook(reference: Path) -> str:
     cells, notebook = course_cells(text, reference), json.loads(text)
     if notebook["nbformat"] < 4:
         raise UserError(f"{reference} is in an old format. Open it in Jupyter and save it again.")
-    notebook["metadata"].pop("widgets", None)
+    for secret in ("widgets", seeding.METADATA_KEY):
+        notebook["metadata"].pop(secret, None)
     for cell, saved in zip(cells, notebook["cells"], strict=True):
         try:
             _hand_out(cell, saved)
@@ -77,7 +74,8 @@ def student_source(cell: Cell) -> str:
 
     def placeholder(region: list[str]) -> list[str]:
         indent = region[0].removesuffix(region[0].lstrip())
-        return [indent + line for line in stub]
+        prompt = regions.prompt_in(region)
+        return [indent + line for line in stub] if prompt is None else prompt
 
     lines = regions.replace_regions(lines, regions.SOLUTION, placeholder)
     lines = regions.without_regions(lines, regions.HIDDEN_TESTS)
@@ -124,7 +122,7 @@ def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]
     settings = {str(entry.get("id")): entry for entry in listed}
     items = []
     _check_cells(reference, cells)
-    for cell in filter(is_item, cells):
+    for cell in (cell for cell in cells if cell.is_item):
         fixed = {"id": cell.grade_id, "marks": cell.nbgrader["points"]}
         defaults: dict[str, Any] = {"functions": []} if cell.role == "test" else {}
         item = fixed | defaults | settings.pop(cell.grade_id, {}) | fixed
@@ -143,6 +141,20 @@ def rubric_table(reference: Path, cells: Sequence[Cell], written: dict[str, Any]
     return {"format": 1, "title": reference.stem, **written, "total": whole, "item": items}
 
 
+def titled(table: dict[str, Any], titles: dict[str, str], earlier: dict[str, str]) -> dict[str, Any]:
+    """Give the rubric with the headings' `titles`.
+
+    A title that is not the one which the `earlier` headings gave is the author's own, and stays.
+    """
+    items = []
+    for item in table["item"]:
+        if item.get("title", earlier.get(item["id"])) == earlier.get(item["id"]):
+            title = {"title": titles[item["id"]]} if item["id"] in titles else {}
+            item = {"id": item["id"]} | title | {key: value for key, value in item.items() if key != "title"}
+        items.append(item)
+    return table | {"item": items}
+
+
 def _is_about_the_whole(item: dict[str, Any]) -> bool:
     return item.get("kind") in ("style", "comments") or "answer" in item
 
@@ -155,7 +167,8 @@ def _refuse_to_drop_settings(reference: Path, gone: list[dict[str, Any]], new_id
     if not new_ids:
         return
     for item in gone:
-        keys = [key for key in item if key not in ("id", "marks") and item[key] != _GENERATED.get(key)]
+        stated = [key for key in item if key not in ("id", "title", "marks")]
+        keys = [key for key in stated if item[key] != _GENERATED.get(key)]
         if keys:
             raise UserError(
                 f"{reference} has no cell {item.get('id')}, but rubric.toml sets its `{'`, `'.join(keys)}`. "
@@ -165,14 +178,14 @@ def _refuse_to_drop_settings(reference: Path, gone: list[dict[str, Any]], new_id
 
 
 def _check_cells(reference: Path, cells: Sequence[Cell]) -> None:
-    if not any(map(is_item, cells)):
+    if not any(cell.is_item for cell in cells):
         raise UserError(f"{reference} has no graded cell. Give one nbgrader's metadata, with points.")
     seen: set[str] = set()
     for cell in cells:
         place, points = f"{reference}, cell {cell.number}", cell.nbgrader.get("points")
-        if (is_item(cell) or cell.role == "answer") and not re.fullmatch(r"[\w-]+", cell.grade_id):
+        if (cell.is_item or cell.role == "answer") and not re.fullmatch(r"[\w-]+", cell.grade_id):
             raise UserError(f"{place}: it needs a `grade_id` of letters, digits, _ and -. Give it one.")
-        if is_item(cell) and not (isinstance(points, int | float) and 0 <= points <= 1_000_000):
+        if cell.is_item and not (isinstance(points, int | float) and 0 <= points <= 1_000_000):
             raise UserError(f"{place}: `points` is {points!r}. Give it a number, from 0.")
         if cell.grade_id in seen and cell.role != "plain":
             raise UserError(f"{place}: an earlier cell has the `grade_id` {cell.grade_id!r}. Rename one.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from autograder.course.part import Part
 from autograder.files import text_of
 from autograder.intake import names
 from autograder.intake.candidates import Candidate, written_files
-from autograder.intake.modules import Wanted, is_for_another_part, rank
+from autograder.intake.modules import Wanted, is_for_another_part, is_named_for, rank
 from autograder.intake.records import Work
 from autograder.intake.work import Search
 from autograder.notebook.matching import Arranged, arrange, is_a_copy
@@ -41,12 +42,34 @@ class WantedNotebook:
         self.part, self.module, self.file = part, part.name, part.stub.name
         self.notes: list[Note] = []
         self.arranged: dict[Candidate, Arranged] = {}
-        for path in sorted(files, key=lambda path: (path.count("/"), path)):
-            if not is_for_another_part(path, part) and (
-                cells := self._cells_in(path, files[path], candidates)
-            ):
-                self._consider(path, cells, candidates[0].guarded if candidates else ())
-        self.ranked = rank(list(self.arranged), self.file, self._fit, self.work)
+        guarded = candidates[0].guarded if candidates else ()
+        paths = sorted(files, key=lambda path: (path.count("/"), path))
+        others = [path for path in paths if is_for_another_part(path, part)]
+        for path in paths:
+            cells = [] if path in others else self._cells_in(path, files[path], candidates)
+            if cells and (self._is_named(path) or is_a_copy(part.stub_cells, cells)):
+                self._consider(path, cells, guarded)
+        # A student may have given this notebook the name of another, such as "homework.ipynb".
+        for path in others:
+            with suppress(ValueError):
+                cells = [] if self.arranged else read_notebook(text_of(files[path]))
+                if 0 < len(cells) <= MAX_CELLS and is_a_copy(part.stub_cells, cells):
+                    self._consider(path, cells, guarded)
+        self.ranked = rank(self._likely(), self.file, self._fit, self.work)
+
+    def _likely(self) -> list[Candidate]:
+        """Leave out other assignments' notebooks, if this one's is there too.
+
+        A student's folder from nbgrader holds all their assignments, and each may have a "problem1.ipynb".
+        """
+        copies = [file for file in self.arranged if is_a_copy(self.part.stub_cells, file.notebook)]
+        if not copies:
+            return list(self.arranged)
+        return [
+            file
+            for file in self.arranged
+            if file in copies or not any(cell.is_item for cell in file.notebook)
+        ]
 
     def work(self, file: Candidate) -> int:
         given = {cell.source.strip() for cell in self.part.stub_cells}
@@ -54,16 +77,17 @@ class WantedNotebook:
         return sum(any(cell.source.strip() not in given for cell in cells) for cells in answers)
 
     def _fit(self, file: Candidate) -> int:
-        name = names.plain(file.path)
-        wanted = self.part.name.lower()
         fit = 0
-        if name == wanted:
+        if is_named_for(file.path, self.part):
             fit += 2
-        if wanted in name:
+        if self._is_named(file.path):
             fit += 1
         if names.suffix(file.path) == "ipynb":
             fit += 1
         return fit
+
+    def _is_named(self, path: str) -> bool:
+        return any(names.mentions(path, name) for name in (self.part.name, self.part.stub.stem))
 
     def _cells_in(self, path: str, data: bytes, candidates: list[Candidate]) -> list[Cell]:
         is_notebook = ".ipynb" in path.lower() or data.lstrip().startswith(b"{") and b'"cells"' in data
@@ -81,7 +105,7 @@ class WantedNotebook:
 
         It has lost its metadata, but not its order.
         """
-        if names.suffix(path) != "py" or self.part.name.lower() not in names.plain(path):
+        if names.suffix(path) != "py" or not self._is_named(path):
             return []
         modules = [*self.part.further_modules.values(), *self.part.written_by_answers]
         # A module such as lab_tools.py, beside lab.ipynb, is not an export.
@@ -102,13 +126,12 @@ class WantedNotebook:
         return re.split(rf"(?m)^((?={CELL_MARK.pattern}).*{cells})", export)
 
     def _consider(self, path: str, cells: list[Cell], guarded: Collection[str]) -> None:
-        if self.part.name.lower() in names.plain(path) or is_a_copy(self.part.stub_cells, cells):
-            found = arrange(self.part.stub_cells, cells)
-            sources, numbers = [cell.source for cell in found.code], [cell.number for cell in found.code]
-            file = Candidate(path, sources, from_notebook=True, numbers=numbers, notebook=tuple(cells))
-            file.guarded = guarded
-            file.notes = tuple(Note(text=text, file=path) for _, text in found.repairs[:10])
-            self.arranged[file] = found
+        found = arrange(self.part.stub_cells, cells)
+        sources, numbers = [cell.source for cell in found.code], [cell.number for cell in found.code]
+        file = Candidate(path, sources, from_notebook=True, numbers=numbers, notebook=tuple(cells))
+        file.guarded = guarded
+        file.notes = tuple(Note(text=text, file=path) for _, text in found.repairs[:10])
+        self.arranged[file] = found
 
 
 def _with_cells(work: Work, notebook: WantedNotebook) -> Work:

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
+from autograder.notebook.from_otter import as_written, tests_checked, within_the_question
 from autograder.source.bindings import names_bound_in_text
 from autograder.source.file import find_problem, first_lines
 from autograder.source.ipython.kit_calls import only_calls_the_kit
@@ -30,9 +31,14 @@ class Arranged:
 
 def is_a_copy(course: Sequence[Cell], cells: Sequence[Cell]) -> bool:
     """Say whether a notebook has at least half of the course's cells, whatever it is called."""
-    ours = {(cell.grade_id if cell.role != "plain" else "") or cell.source.strip() for cell in course}
-    shared = (ours - {""}) & {key for cell in cells for key in (cell.grade_id, cell.source.strip())}
-    return 2 * len(shared) >= len(ours)
+    ours = {(cell.grade_id if cell.role != "plain" else "") or as_written(cell) for cell in course}
+    theirs = {key for cell in cells for key in (cell.grade_id, as_written(cell))}
+    checked = {course[at].grade_id for cell in cells for at in tests_checked(course, cell)}
+    if checked:
+        # Begun under otter, it has only the course's other cells. Every assignment there may have a "q1".
+        ours = {as_written(cell) for cell in course if cell.role == "plain"} - {""} or ours
+        theirs |= checked
+    return 2 * len((ours - {""}) & theirs) >= len(ours)
 
 
 def arrange(course: Sequence[Cell], submitted: Sequence[Cell]) -> Arranged:
@@ -53,8 +59,12 @@ def arrange(course: Sequence[Cell], submitted: Sequence[Cell]) -> Arranged:
         end = len(found.code)
         found.code += [cell for cell in after if cell.kind == "code"]
         if model.role == "answer" or model.nbgrader.get("task"):
-            found.answers[model.grade_id] = (*own, *after) if model.role == "answer" else tuple(after)
+            written = within_the_question(after)
+            found.answers[model.grade_id] = (*own, *written) if model.role == "answer" else tuple(written)
             end = len(found.code)
+            # An answer that a person marks may go on over several cells.
+            if (whole := str(model.nbgrader.get("part_of"))) in found.answers:
+                found.answers[whole] += found.answers[model.grade_id]
         found.places[model.grade_id] = slice(start, end)
     return found
 
@@ -79,30 +89,68 @@ def match(course: Sequence[Cell], submitted: Sequence[Cell]) -> list[list[Cell]]
     by(lambda cell: cell.id)
     # Placeholders are all alike, so an answer is known by what it defines, or else by its neighbours.
     placeholders = {cell.source.strip() for cell in course if cell.role == "answer"}
-    by(lambda cell: cell.source.strip() not in placeholders and cell.source.strip())
-    left[:] = [cell for cell in left if not _is_a_check(cell)]
-    for at, model in enumerate(course):
-        if (
-            not matched[at]
-            and model.role == "answer"
-            and (names := names_bound_in_text(model.source, imports=False))
-        ):
-            matched[at] = [
-                cell for cell in left if names & names_bound_in_text(cell.source) and _is_code(cell)
-            ]
-            left[:] = [cell for cell in left if cell not in matched[at]]
-    for at, model in enumerate(course):
-        if not matched[at] and (model.kind == "code" or model.role == "answer"):
-            matched[at] = _in_its_gap(model, at, matched, left)
-            left[:] = [cell for cell in left if cell not in matched[at]]
+    by(lambda cell: cell.source.strip() not in placeholders and as_written(cell))
+    for cell in left:
+        # A check by otter shows where the question's tests ran, and so which added cells they saw.
+        if (tests := tests_checked(course, cell)) and not matched[tests[-1]]:
+            matched[tests[-1]] = [cell]
+    _match_by_likeness(course, matched, [cell for cell in left if not _is_a_check(cell)])
     return matched
 
 
-def _in_its_gap(model: Cell, at: int, matched: list[list[Cell]], left: list[Cell]) -> list[Cell]:
-    """Find the first cell that could be `model`, between the student's copies of its neighbours."""
+def _match_by_likeness(course: Sequence[Cell], matched: list[list[Cell]], left: list[Cell]) -> None:
+    """Find the cells that have neither their metadata nor their text, among those that are `left`."""
+
+    def unmatched() -> list[tuple[int, Cell]]:
+        return [(at, model) for at, model in enumerate(course) if not matched[at]]
+
+    def take(at: int, cells: list[Cell]) -> None:
+        matched[at] = cells
+        left[:] = [cell for cell in left if cell not in cells]
+
+    for at, model in unmatched():
+        take(at, _reworded(model, _in_its_gap(at, matched, left)))
+    # Several answers may set one name, so an answer's own place is searched before the rest of the notebook.
+    for at, model in unmatched():
+        take(at, _defining(model, _in_its_gap(at, matched, left)))
+    for at, model in unmatched():
+        take(at, _defining(model, left))
+    for at, model in unmatched():
+        if model.kind == "code" or model.role == "answer":
+            take(at, _first_like(model, _in_its_gap(at, matched, left)))
+
+
+def _in_its_gap(at: int, matched: list[list[Cell]], left: list[Cell]) -> list[Cell]:
+    """Give the cells that stand between the student's copies of the neighbours of the course's cell."""
     above = next((own[-1].number for own in reversed(matched[:at]) if own), 0)
     below = min((own[0].number for own in matched[at:] if own and own[0].number > above), default=None)
-    gap = [cell for cell in left if above < cell.number and (below is None or cell.number < below)]
+    return [cell for cell in left if above < cell.number and (below is None or cell.number < below)]
+
+
+def _reworded(model: Cell, cells: list[Cell]) -> list[Cell]:
+    """Find the student's copy of some prose that staff have corrected since. It has nearly the same words."""
+    if model.kind != "markdown" or model.role == "answer":
+        return []
+    words = set(as_written(model).split())
+    for cell in cells:
+        theirs = set(as_written(cell).split())
+        if (
+            cell.kind == "markdown"
+            and cell.role != "answer"
+            and len(words & theirs) > 0.6 * len(words | theirs)
+        ):
+            return [cell]
+    return []
+
+
+def _defining(model: Cell, cells: list[Cell]) -> list[Cell]:
+    """Find the cells that set a name which the placeholder of this answer sets."""
+    is_code_answer = model.role == "answer" and model.kind == "code"
+    names = names_bound_in_text(model.source, imports=False) if is_code_answer else set()
+    return [cell for cell in cells if names and names & names_bound_in_text(cell.source) and _is_code(cell)]
+
+
+def _first_like(model: Cell, gap: list[Cell]) -> list[Cell]:
     if model.role != "answer":  # The cell was edited, but much of it is still there.
         rows = set(filter(None, map(str.strip, model.source.split("\n"))))
         return [

@@ -8,6 +8,8 @@ from autograder.marking.plain.messages import Account
 
 # A notebook calls this built-in name, which no source can spell, where the course has a test cell.
 RUN_TEST = "<run test cell>"
+# It calls this one before each cell, if the course has a seed.
+SET_SEED = "<set seed>"
 # A test cell gets this file, in the folder of tests, as its `__file__`.
 CELLS_FILE = "test_cells.py"
 

@@ -1,6 +1,7 @@
 """A part that is a notebook, and where its rubric, its stub and its answers come from."""
 
 import json
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -21,16 +22,20 @@ from autograder.notebook.cells import (
     rubric_table,
     solved_source,
     student_notebook,
+    titled,
 )
 from autograder.notebook.checks import with_checks
 from autograder.notebook.modules import modules_of
 from autograder.notebook.outline import Outline
+from autograder.notebook.seeding import Seeding, seeding_of
+from autograder.notebook.titles import titles_of
 from autograder.notebook.unrun import why_not_run
 from autograder.source.file import find_problem
 from autograder.source.imports import imported_modules
 from autograder.source.ipython.translation import translate, writes_in
 from autograder.source.notebook import Cell
 from autograder.source.rescue import read_python
+from autograder.words import some_of
 
 
 class CellItem(Item, frozen=True, kw_only=True):
@@ -50,8 +55,8 @@ class NotebookPart(Part):
             is_listed = given.read_list(public).modules.get(name, "").endswith(".ipynb")
             return super().found_in(name, public, secret) if is_listed else None
         # Beside a module of the same name, a notebook is only one more file.
-        reference, modules = secret / f"{name}.ipynb", [secret / f"{name}.py", secret / name / "__init__.py"]
-        if not reference.is_file() or any(map(Path.exists, modules)):
+        modules = [secret / f"{name}.py", secret / name / "__init__.py"]
+        if any(map(Path.exists, modules)) or not (reference := _reference_in(secret)):
             return None
         return cls(
             name, as_record(_rubric_table(public, reference), Rubric, public / "rubric.toml"), public, secret
@@ -67,7 +72,16 @@ class NotebookPart(Part):
         return "__main__"
 
     def _staff_modules(self) -> dict[str, str]:
-        return {self.name: f"{self.name}.ipynb"} | self._modules_beside()
+        return {self.name: self._notebook.name} | self._modules_beside()
+
+    @cached_property
+    def _notebook(self) -> Path:
+        """The reference. It is needed to work out `modules`, from which `reference` comes."""
+        return _reference_in(self.secret) or self.secret / f"{self.name}.ipynb"
+
+    @cached_property
+    def seeding(self) -> Seeding:
+        return seeding_of(self.reference) if self._staff else Seeding()
 
     def _modules_beside(self) -> dict[str, str]:
         """Give the modules that the rubric lists, and those in `secret` that the course's cells import."""
@@ -100,7 +114,16 @@ class NotebookPart(Part):
         return {self.stub: with_checks(self.given(self.stub), self.stub_cells)}
 
     def generated_rubric(self, with_titles: bool) -> dict[str, Any] | None:
-        return _rubric_table(self.public, self.reference) if self.reference.is_file() else None
+        if not self.reference.is_file():
+            return None
+        table = _rubric_table(self.public, self.reference)
+        if not with_titles:
+            return table
+        earlier = {}
+        # A damaged stub is about to be written again.
+        with suppress(UserError):
+            earlier = titles_of(course_cells(read_text(self.stub), self.stub))
+        return titled(table, titles_of(self.stub_cells), earlier)
 
     @cached_property
     def stub_source(self) -> str:
@@ -114,8 +137,7 @@ class NotebookPart(Part):
 
     @cached_property
     def reference_cells(self) -> list[Cell]:
-        reference = self.secret / f"{self.name}.ipynb"
-        return course_cells(read_text(reference), reference)
+        return course_cells(read_text(self._notebook), self._notebook)
 
     @property
     def fullest_cells(self) -> list[Cell]:
@@ -145,7 +167,8 @@ class NotebookPart(Part):
             return []
         guidance = [f"Mark scheme:\n{text}" for text in mark_schemes(cell)]
         if cell.role == "answer":
-            guidance.append(f"{MODEL_ANSWER}:\n{solved_source(cell)}")
+            rest = [other for other in self.reference_cells if other.nbgrader.get("part_of") == item.id]
+            guidance.append(f"{MODEL_ANSWER}:\n" + "\n\n".join(map(solved_source, [cell, *rest])))
         return guidance
 
     def unrun_checks(self) -> list[str]:
@@ -183,6 +206,20 @@ class NotebookPart(Part):
 
     def place_of(self, piece: str) -> str:
         return f"{self.reference}, cell {piece}" if self.is_cell(piece) else str(self.secret / piece)
+
+
+def _reference_in(secret: Path) -> Path | None:
+    """Find the notebook that is named after its folder, or else the one that has graded cells."""
+    if (named := secret / f"{secret.name}.ipynb").is_file():
+        return named
+    notebooks = [path for path in sorted(secret.glob("*.ipynb")) if not path.name.startswith(".")]
+    graded = [path for path in notebooks if any(cell.is_item for cell in course_cells(read_text(path), path))]
+    if len(graded) > 1:
+        raise UserError(
+            f"{secret} has several notebooks with graded cells: {some_of([path.name for path in graded])}. "
+            "Keep one there, and make each of the others a part of its own."
+        )
+    return graded[0] if graded else None
 
 
 def _rubric_table(public: Path, reference: Path) -> dict[str, Any]:

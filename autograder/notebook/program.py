@@ -11,6 +11,7 @@ from autograder.bridge.messages import Statement
 from autograder.notebook.messages import RUN_TEST, file_of
 from autograder.notebook.outline import Outline
 from autograder.notebook.part import NotebookPart
+from autograder.notebook.seeding import seeded
 from autograder.sandbox.limits import Place
 from autograder.sandbox.program import Program, Unset, Where
 from autograder.sandbox.statements import call_of, compile_statement, show_value
@@ -44,7 +45,7 @@ def with_visible_tests(program: Program, part: NotebookPart) -> Program:
     tree.body.sort(key=lambda statement: statement.lineno)
     bound = global_names(node for nodes in outline.statements for node in nodes)
     return replace(
-        with_test_cells(program, runs),
+        with_test_cells(seeded(program, part.seeding), runs),
         course_lines=course_lines(source, part.stub_cells),
         course_names=frozenset(bound.union(*map(outline.asked_for_by, outline.tests))),
         unset=unset,

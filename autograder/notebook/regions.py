@@ -14,6 +14,8 @@ _MARKERS = {
     HIDDEN_TESTS: re.compile(r"(BEGIN|END) HIDDEN(?: TEST|:|[\W_]*$)"),
     MARK_SCHEME: re.compile(r"(BEGIN|END) MARK SCHEME"),
 }
+# In a solution region, such lines take the place of the usual placeholder. nbgrader has nothing like it.
+_PROMPT = re.compile(r"(\s*)#+ STUDENTS GET: ?(.*)")
 
 
 def replace_regions(lines: list[str], kind: str, replacement: Callable[[list[str]], list[str]]) -> list[str]:
@@ -56,5 +58,14 @@ def regions_in(lines: list[str], kind: str) -> list[str]:
     return found
 
 
+def prompt_in(region: list[str]) -> list[str] | None:
+    """Give the lines that the author has students get for a solution region, or None if there are none."""
+    prompt = [found[1] + found[2] for found in map(_PROMPT.match, region) if found]
+    if not prompt:
+        return None
+    return prompt if any(map(str.strip, prompt)) else []
+
+
 def unmarked(lines: list[str]) -> list[str]:
-    return [line for line in lines if not any(marker.search(line) for marker in _MARKERS.values())]
+    markers = _MARKERS.values()
+    return [line for line in lines if not (_PROMPT.match(line) or any(one.search(line) for one in markers))]

@@ -32,6 +32,7 @@ from autograder.notebook.namespace import Namespace
 from autograder.notebook.outline import EarlierStatement, Outline, globals_of, names_read
 from autograder.notebook.output import output_to_show
 from autograder.notebook.part import NotebookPart
+from autograder.notebook.remarks import on_failing
 from autograder.notebook.unrun import has_checks, why_not_run
 from autograder.sandbox.limits import Doubt, Place, place_of
 from autograder.sandbox.program import Program
@@ -187,7 +188,7 @@ class CellTests(Tests):
             test.description,
             next(iter(item.aspects), ""),
             Fraction(1),
-            "",
+            on_failing(cell.source),
             secrets=self.secrets,
         )
         self.cases[item.id], self._tests[case] = [case], test
@@ -291,7 +292,8 @@ class _TestCell:
             if nodes and self._rows[nodes[0].lineno - 1] in self._visible
             else ""
         )
-        self.description = " ".join((said or f"The test cell {item.id}").partition("\n\n")[0].split())
+        unsaid = f"The test of {item.label}" if item.title else f"The test cell {item.id}"
+        self.description = " ".join((said or unsaid).partition("\n\n")[0].split())
 
     def catch_up(self, names: Namespace, program: Program) -> None:
         """Run again the statements that this cell needs from the cells above it."""

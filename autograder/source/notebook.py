@@ -36,6 +36,10 @@ class Cell(Struct, frozen=True, kw_only=True):
         return "locked" if any(map(self.nbgrader.get, ("locked", "grade", "task"))) else "plain"
 
     @property
+    def is_item(self) -> bool:
+        return bool(self.nbgrader.get("grade") or self.nbgrader.get("task"))
+
+    @property
     def grade_id(self) -> str:
         return str(self.nbgrader.get("grade_id") or "")
 

@@ -59,10 +59,18 @@ class ManualMarker(PartMarker):
         }
         return replace(work, handed_in=own)
 
+    def _is_as_given(self, work: Work, item: Item) -> bool:
+        """Say whether the item's cells still hold only their prompts, which may have any wording."""
+        cells = work.answers.get(item.id, ())
+        given = {cell.source.strip() for cell in self.part.stub_cells if cell.role == "answer"}
+        return bool(cells) and not item.answer and all(cell.source.strip() in given for cell in cells)
+
     def _result(self, work: Work, item: Item, figures: list[Exhibit]) -> ItemResult:
         absent: list[str] = []
         exhibits, cut = within_limits(chain(_answer(work, item, absent), figures))
-        answered = any(_PLACEHOLDER.sub("", exhibit.content).strip() for exhibit in exhibits)
+        answered = not self._is_as_given(work, item) and any(
+            _PLACEHOLDER.sub("", exhibit.content).strip() for exhibit in exhibits
+        )
         left = {
             found[0] for exhibit in exhibits if answered and (found := _PLACEHOLDER.search(exhibit.content))
         }

@@ -1,12 +1,13 @@
-"""Running the course's test cells among the student's own."""
+"""Running the course's test cells, and setting its seed, among the student's own cells."""
 
 import builtins
 import marshal
+import random
 import sys
 
 from autograder.child.ipython import remember_source
 from autograder.child.server import Extension, Server
-from autograder.notebook.messages import RUN_TEST
+from autograder.notebook.messages import RUN_TEST, SET_SEED
 
 # These are the test cells that have been run since the notebook was last loaded.
 _tested: set[str] = set()
@@ -15,6 +16,7 @@ _tested: set[str] = set()
 class TestCellRunner(Extension):
     def attach(self, server: Server) -> None:
         vars(builtins)[RUN_TEST] = run_test
+        vars(builtins)[SET_SEED] = set_seed
         server.work.before_load.append(_tested.clear)
 
 
@@ -38,3 +40,13 @@ def run_test(name: str, packed: bytes) -> list[BaseException] | None:
         except BaseException as error:
             errors.append(error)
     return errors
+
+
+def set_seed(seed: int, variable: str) -> None:
+    if variable:
+        vars(sys.modules["__main__"])[variable] = seed
+        return
+    random.seed(seed)
+    # A notebook that uses NumPy, even through another library, has it loaded before its first cell.
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed)

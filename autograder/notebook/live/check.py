@@ -21,6 +21,7 @@ from autograder.notebook.matching import is_a_copy
 from autograder.notebook.messages import as_mark
 from autograder.notebook.outline import names_read, statements_of
 from autograder.notebook.part import NotebookPart
+from autograder.notebook.remarks import on_failing, on_passing
 from autograder.notebook.tests import PartialCredit, last_line_mark
 from autograder.notebook.unrun import has_checks
 from autograder.reports.terminal import Screen, question_text
@@ -45,18 +46,18 @@ def check_in_kernel(course: Course, part: NotebookPart, item: Item) -> str | Non
     if not question.is_in_its_notebook():
         return None
     if problem := question.stale_value():
-        return f"{item.id}: not checked. {problem} Fix that error, run the cell, and check again."
+        return f"{item.label}: not checked. {problem} Fix that error, run the cell, and check again."
     try:
         verdict = question.judge()
     except (CannotPutBack, SyntaxError):
         if question.is_saved(course):
             return None
-        return f"{item.id}: not checked. Its test can only be run on the saved notebook. {_SAVE}"
+        return f"{item.label}: not checked. Its test can only be run on the saved notebook. {_SAVE}"
     # What an answer may not use is watched in the sandbox, and read from the file.
     if verdict.status == "passed" and (item.forbidden or item.required):
         if question.is_saved(course):
             return None
-        return f"{item.id}: not checked yet. Its test passes, but it has rules as well. {_SAVE}"
+        return f"{item.label}: not checked yet. Its test passes, but it has rules as well. {_SAVE}"
     items = (as_shown(verdict, item, public=True),)
     return question_text(Result(student="", assignment=part.name, items=items, sandbox=""), item.id, Screen())
 
@@ -137,7 +138,8 @@ class LiveQuestion:
             number = as_mark(ending.value)
             share = last_line_mark(*number, self._item)[0] if number else Fraction(1)
             if share == 1:
-                return self._result("passed", "")
+                remark = on_passing(self._source)
+                return replace(self._result("passed", ""), details=(remark,) if remark else ())
             return self._result("partial" if share else "failed", str(PartialCredit(share, self._item)))
         place = self._kernel.place_of(error, self._source)
         if isinstance(error, NotImplementedError) and place and self._is_unwritten(place):
@@ -148,9 +150,9 @@ class LiveQuestion:
         description = ast.get_docstring(ast.Module(self._statements, [])) or ""
         failure = failure_of(ending, description, variables, place)
         hint = self._hint(error, place, ending.statement)
-        return replace(
-            self._result("failed", ""), failures=(replace(failure, hints=(hint,)) if hint else failure,)
-        )
+        hints = (*((hint,) if hint else failure.hints), on_failing(self._source))
+        failure = replace(failure, hints=tuple(filter(None, hints)))
+        return replace(self._result("failed", ""), failures=(failure,))
 
     def _hint(self, error: BaseException, place: Place | None, statement: str) -> str:
         """Give a hint that rests on the rest of the notebook, or ""."""

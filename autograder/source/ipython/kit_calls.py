@@ -1,9 +1,10 @@
-"""The lines by which a notebook checks itself with `autograder`. They are no part of the work."""
+"""The lines by which a notebook checks itself with `autograder` or otter. They are no part of the work."""
 
 import re
 from collections.abc import Collection
 from itertools import pairwise
 
+from autograder.source.ipython.otter_calls import otter_names
 from autograder.source.lines import COMMENT_OR_STRING, TOKEN, logical_lines
 
 _FROM = re.compile(r"\bfrom autograder\b[\w.]*+ import\b[ \t]*+(\([^()]*+\)|[\w, *]*+)")
@@ -27,7 +28,7 @@ def kit_names(text: str) -> set[str]:
         names |= set(re.findall(r"\bautograder\b[\w.]*+ as (\w+)", text))
     if any(name in text for name in names):
         names -= {word for found in _DEFINES.findall(text) for word in re.findall(r"\w+", " ".join(found))}
-    return names
+    return names | otter_names(text)
 
 
 def only_calls_the_kit(cell: str) -> bool:
@@ -62,7 +63,11 @@ def _without_kit(statement: str, names: Collection[str], nested: bool) -> str:
         return ""
     if statement.startswith("import "):
         modules = [entry.strip() for entry in statement.partition("#")[0].removeprefix("import ").split(",")]
-        others = [module for module in modules if not _MODULE.fullmatch(module)]
+        others = [
+            module
+            for module in modules
+            if not (_MODULE.fullmatch(module) or (module == "otter" and module in names))
+        ]
         if others == modules:
             return statement
         return f"import {', '.join(others)}" if others else ""

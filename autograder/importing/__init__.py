@@ -1,0 +1,1 @@
+"""`import`: bringing in a course that was written for nbgrader or otter."""

@@ -1,0 +1,1 @@
+"""Translating an otter master into the cells that every notebook here has."""
