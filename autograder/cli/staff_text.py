@@ -12,9 +12,10 @@ from autograder.gradebook.stored import shown
 from autograder.grading.export import Exported
 from autograder.intake.notes import merged_skips
 from autograder.marking.feedback.values import clip
+from autograder.marking.results import in_quotes
 from autograder.reports.cells import record_by_cell
 from autograder.reports.text import command_line, printable
-from autograder.reports.wording import criteria, exhibit_lines, note_text, out_of
+from autograder.reports.wording import criteria, exhibit_lines, key_and_title, note_text, out_of
 from autograder.words import count
 
 # The list of the whole class clips each reason, so that one student's many files do not bury the others.
@@ -47,6 +48,9 @@ def print_record(record: Record, folder: Path) -> None:
             status = f"set by staff; the grader gave {shown(item.score) or 'none'}"
         if item.plain_score is not None:
             status += f"; the plain run gave {shown(item.plain_score)}"
+        if item.title:
+            # The title comes last, so that a long one does not push the marks out of sight.
+            status = f"{status:12}  {in_quotes(item.title)}"
         lines.append(f"{mark.key:{width}}  {shown(mark.score) or '-':>6} / {out_of(item):4}  {status}")
         notes = [*item.details, *item.for_staff] if mark.provisional or mark.score is None else item.for_staff
         said = [item.feedback] if item.answered is False else []
@@ -57,7 +61,9 @@ def print_record(record: Record, folder: Path) -> None:
     _block("Notes", [text for text in (record.late.text, *map(note_text, record.result.notes)) if text])
     _block("Skipped", [f"{path}: {why}" for path, why in merged_skips(record.skipped)])
     _block("Needs a person", _needs(record.needs, record.student, folder))
-    _block("History", [describe(override) for override in record.history])
+    names = {mark.key: key_and_title(mark.key, mark.result.title) for mark in record.marks}
+    history = [describe(override, names.get(override.target, override.target)) for override in record.history]
+    _block("History", history)
 
 
 def print_saved(record: Record) -> None:
@@ -105,7 +111,7 @@ def _needs(needs: Sequence[ReviewFlag], student: str, folder: Path) -> list[str]
     """List what needs a person. Where the two runs disagree, give the command that takes each run's mark."""
     lines = []
     for need in needs:
-        lines.append(f"{need.target}: {need.text}")
+        lines.append(f"{key_and_title(need.target, need.title)}: {need.text}")
         if need.plain_score is not None:
             command = command_line("mark", folder, student, need.target)
             lines.append(f"    The grader gives {shown(need.score)}: {command} {GRADER}")

@@ -94,7 +94,7 @@ def chosen(record: Record, mark: Mark, scheme: Scheme, choice: Choice, who: str)
     if choice.stands:
         value = start
     elif choice.mark and choice.mark.strip():
-        value = decisions.item_mark(mark.key, item, choice.mark)
+        value = decisions.item_mark(mark.in_sentence, item, choice.mark)
     else:
         kept = adjustment(mark, scheme) if choice.mark is None else Fraction()
         value = total(start, criteria) + kept if criteria or kept else None
@@ -197,7 +197,7 @@ def criterion_change(
     if not new.text:
         raise UserError("Say what the criterion is. Students read it as the reason for their mark.")
     if abs(new.marks) > (most := mark.result.max) and not new.removed:
-        raise UserError(f"A criterion of {mark.key} is worth at most {show_mark(most)} either way.")
+        raise UserError(f"A criterion of {mark.in_sentence} is worth at most {show_mark(most)} either way.")
     # The item's first criterion shows which way this marker counts.
     upwards = None if scheme.criteria or scheme.changes else new.marks > 0
     return [CriteriaChange(target=mark.key, criterion=new, upwards=upwards, **decisions.signature(who))]

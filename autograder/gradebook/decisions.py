@@ -60,17 +60,16 @@ def set_mark(record: Record, target: str, value: object, *, comment: str, who: s
     return override(record, target, number, comment, who, why)
 
 
-def item_mark(target: str, item: ItemResult, value: object) -> Fraction:
+def item_mark(name: str, item: ItemResult, value: object) -> Fraction:
+    """Read a mark as it was typed. `name` is what an error calls the item."""
     word = str(value).strip()
     if word in REASONS:
         score = item.plain_score if word == PLAIN else item.score
         if score is None:
-            raise UserError(f"{target} has no {word} mark to take. Give one from 0 to {show_mark(item.max)}.")
+            raise UserError(f"{name} has no {word} mark to take. Give one from 0 to {show_mark(item.max)}.")
         return score
     if (number := _number(value)) is None or number > item.max:
-        raise UserError(
-            f"{str(value)!r} is not a mark for {target}. Give one from 0 to {show_mark(item.max)}."
-        )
+        raise UserError(f"{str(value)!r} is not a mark for {name}. Give one from 0 to {show_mark(item.max)}.")
     return number
 
 
@@ -174,7 +173,8 @@ def standing(row: Row) -> str:
     return text
 
 
-def describe(decision: Override) -> str:
+def describe(decision: Override, name: str) -> str:
+    """Put a decision in words. `name` is what they call its target."""
     if decision.mark is None:
         what = "comments only" if decision.comment or decision.lines else "withdrawn"
     elif decision.target in (FILES, OUTDATED):
@@ -183,7 +183,7 @@ def describe(decision: Override) -> str:
         what = show_mark(decision.mark) + (" days" if decision.target == LATE else "")
     when = f"{decision.when.astimezone():%Y-%m-%d %H:%M}"
     return " ".join(
-        [f"{decision.target}: {what} by {decision.who}, {when}.", *comments(decision), f"Why: {decision.why}"]
+        [f"{name}: {what} by {decision.who}, {when}.", *comments(decision), f"Why: {decision.why}"]
     )
 
 

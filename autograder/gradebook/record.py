@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.gradebook.late import Lateness
-from autograder.marking.results import ItemResult, Result, show_mark
+from autograder.marking.results import ItemResult, Result, in_quotes, show_mark
 
 # Staff decide these about a whole submission. An item's key always has a dot, so they cannot clash.
 FILES = "files"
@@ -99,6 +99,11 @@ class Mark(Struct, frozen=True, kw_only=True):
         return f"{self.result.part}.{self.result.id}"
 
     @property
+    def in_sentence(self) -> str:
+        """What a sentence for staff calls the item: its title in quotes, or else its key."""
+        return in_quotes(self.result.title) if self.result.title else self.key
+
+    @property
     def score(self) -> Fraction | None:
         if self.override and self.override.mark is not None:
             return min(self.override.mark, self.result.max)
@@ -130,6 +135,8 @@ class ReviewFlag(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: FlagKind
     # An override with this target settles the flag.
     target: str
+    # This is the title of the item that the target names, if it has one.
+    title: str = ""
     text: str
     # Where the two runs disagree, these hold the grader's mark and the plain run's.
     score: Fraction | None = None
@@ -254,7 +261,7 @@ def make_record(
     standing = in_force(history)
     latest = {override.target: override for override in history}
     marks = tuple(_mark(item, latest.get(f"{item.part}.{item.id}"), same) for item in result.items)
-    needs = [need for mark in marks if (need := _need(mark))]
+    needs = [replace(need, title=mark.result.title) for mark in marks if (need := _need(mark))]
     if submission.startswith(NOTHING) and not any(mark.override for mark in marks):
         marks = tuple(replace(mark, blank=True) for mark in marks)
         remark = ""

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from autograder.bridge.constants import MISPLACED, REFUSED
 from autograder.intake.records import Work
 from autograder.marking.outcomes import SLOW_STOPS, Attempt
+from autograder.marking.results import in_sentence
 from autograder.sandbox.limits import Doubt
 from autograder.sandbox.program import Program
 from autograder.source.bindings import changed_names, imported_as, local_names
@@ -54,7 +55,7 @@ def _refusals(attempt: Attempt, others: Iterable[Attempt]) -> Iterator[str]:
             for outcome in tried.outcomes:
                 for doubt in outcome.doubts:
                     if doubt.text.startswith(REFUSED):
-                        yield f"{doubt.text} That was in a test of {tried.item.id}."
+                        yield f"{doubt.text} That was in a test of {in_sentence(tried.item)}."
 
 
 def top_level_doubts(attempt: Attempt, shadowed: Collection[str] = ()) -> Iterator[Doubt]:

@@ -86,6 +86,8 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class ItemResult(Struct, frozen=True, kw_only=True):
     part: str
     id: str
+    # This is the rubric's title, on one line. It is empty if people read the id.
+    title: str = ""
     # The score is None for "fault", and for "unchecked" unless public tests of the item's form were run.
     score: Fraction | None
     max: Fraction
@@ -98,9 +100,9 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     failures: tuple[Failure, ...] = ()
     # The student also reads these lines: evidence for a provisional mark, untested behaviours and remarks.
     details: tuple[str, ...] = ()
-    # This item uses these failing items, so they should be fixed first.
+    # This item uses the failing items with these ids, so they should be fixed first.
     uses: tuple[str, ...] = ()
-    # For this mark, correct stand-ins took the place of these failing items.
+    # For this mark, correct stand-ins took the place of the failing items with these ids.
     given: tuple[str, ...] = ()
     # Only `check` fills this. These functions are to be written next. It is empty while one that is written
     # has a mistake.
@@ -123,6 +125,11 @@ class ItemResult(Struct, frozen=True, kw_only=True):
     owns: tuple[str, ...] = ()
     cells: tuple[tuple[int, int], ...] = ()
     failed: str = ""
+
+    @property
+    def label(self) -> str:
+        """What students and markers call the item. A sentence has `in_sentence` instead."""
+        return self.title or self.id
 
     @property
     def full(self) -> bool:
@@ -178,11 +185,40 @@ class Result(Struct, frozen=True, kw_only=True):
         return sum((item.score or Fraction() for item in self.items), Fraction())
 
 
+def title_of(item: Item | ItemResult) -> str:
+    """Give the item's title on one line, or "" if it has none."""
+    return " ".join(item.title.split())
+
+
+def in_quotes(title: str) -> str:
+    """Set a title off from the sentence around it, since it may be a sentence itself.
+
+    Between double quotes a backtick does not start code, so the title's own become single ones.
+    """
+    return '"' + title.replace('"', "'") + '"'
+
+
+def in_sentence(item: Item | ItemResult) -> str:
+    """Name the item within a sentence: by its title in quotes, or else by its id."""
+    title = title_of(item)
+    return in_quotes(title) if title else item.id
+
+
+def each_in_sentence(items: Iterable[Item | ItemResult]) -> list[str]:
+    """Name the items for a list within a sentence. A title that several of them have is given once."""
+    names: list[str] = []
+    for item in items:
+        if not (title_of(item) and in_sentence(item) in names):
+            names.append(in_sentence(item))
+    return names
+
+
 def without_tests(part: str, item: Item, status: Status, feedback: str, *for_staff: str) -> ItemResult:
     score = None if status in ("fault", "unchecked") else Fraction()
     return ItemResult(
         part=part,
         id=item.id,
+        title=title_of(item),
         score=score,
         max=item.max,
         status=status,
@@ -234,7 +270,7 @@ def as_shown(result: ItemResult, item: Item, public: bool) -> ItemResult:
     if public and item.form_only and result.status == "passed":
         feedback = "Its form is right. The public tests cannot check its value, which is marked later."
         result = replace(result, status="unchecked", feedback=feedback)
-    return replace(result, bonus=item.bonus, owns=tuple(item.owns))
+    return replace(result, title=title_of(item), bonus=item.bonus, owns=tuple(item.owns))
 
 
 def first_to_fix(items: Iterable[ItemResult]) -> ItemResult | None:

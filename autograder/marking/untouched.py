@@ -9,7 +9,7 @@ from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.intake.records import Work
 from autograder.marking.programs import modules_of
-from autograder.marking.results import ItemResult, without_tests
+from autograder.marking.results import ItemResult, in_sentence, without_tests
 from autograder.source.definitions import functions_in
 from autograder.source.file import Note
 from autograder.source.written import is_written
@@ -38,5 +38,8 @@ def docstrings_to_write(part: Part, item: Item, work: Work) -> Iterator[Note]:
                 continue
             docstring = ast.get_docstring(theirs) or ""
             if "TODO" in docstring and docstring == ast.get_docstring(given):
-                text = f"The docstring of {name} still has its TODO. Staff read it when they mark {item.id}."
+                text = (
+                    f"The docstring of {name} still has its TODO. "
+                    f"Staff read it when they mark {in_sentence(item)}."
+                )
                 yield Note(text=text, file=module.source.file, line=theirs.body[0].lineno)

@@ -12,7 +12,16 @@ from autograder.marking.doubts import doubts_about
 from autograder.marking.examples import examples, ranked_failures
 from autograder.marking.markings import Allowance, Marking
 from autograder.marking.outcomes import Attempt, Outcome
-from autograder.marking.results import Failure, ItemResult, Status, fault, held
+from autograder.marking.results import (
+    Failure,
+    ItemResult,
+    Status,
+    each_in_sentence,
+    fault,
+    held,
+    in_sentence,
+    title_of,
+)
 from autograder.marking.signatures import SignatureProblem
 from autograder.sandbox.program import Program
 from autograder.words import all_of
@@ -52,7 +61,7 @@ def _with_doubts(result: ItemResult, marking: Marking) -> ItemResult:
         if sheet.harness.could_quote_tests(marking.own.program):
             told = f"Your code uses {word}, which could read the hidden tests, so no values are shown."
             result = replace(result, details=(*result.details, told))
-        if used := ", ".join(item.id for item in marking.used):
+        if used := ", ".join(each_in_sentence(marking.used)):
             doubts.append(f"The code uses {word}, so it was given no stand-in for {used}.")
     if not (best.passed or marking.allowance):
         doubts += doubts_about(best, sheet.answers.work, [other.own for other in sheet.markings])
@@ -68,14 +77,13 @@ def _docstrings(item: Item, program: Program) -> Iterator[str]:
         yield f"Docstring of {name}:\n{text[:4000]}" if text else f"{name} has no docstring."
 
 
-def _blamed(marking: Marking) -> list[str]:
-    """Give the ids of the other items whose mistakes this one has met."""
+def _blamed(marking: Marking) -> list[Item]:
+    """Give the other items whose mistakes this one has met."""
     # Where stand-ins did not help, the mistake is this item's own, and the helpers are not to blame.
     if marking.sheet.harness.reference and marking.best is marking.own:
         return []
-    used = [item.id for item in marking.used]
     cleared = {other.item.id for other in marking.sheet.markings if other.best.passed}
-    return [id for id in used if id not in cleared] or used
+    return [item for item in marking.used if item.id not in cleared] or list(marking.used)
 
 
 def _verdict(marking: Marking) -> ItemResult:
@@ -120,6 +128,7 @@ def _verdict(marking: Marking) -> ItemResult:
     return ItemResult(
         part=harness.part.name,
         id=item.id,
+        title=title_of(item),
         score=item.max * share,
         max=item.max,
         status=status,
@@ -132,8 +141,8 @@ def _verdict(marking: Marking) -> ItemResult:
             *(aside if grave is not problems else ()),
             *(remarks[:1] if detail == "example" else ()),
         ),
-        uses=tuple(uses) if share < 1 and best is own else (),
-        given=() if best is own else tuple(uses),
+        uses=tuple(other.id for other in uses) if share < 1 and best is own else (),
+        given=() if best is own else tuple(other.id for other in uses),
         to_write=absent if harness.conditions.public and share < 1 else (),
     )
 
@@ -146,10 +155,10 @@ def _with_allowance(result: ItemResult, attempt: Attempt, allowance: Allowance) 
         for failure in result.failures
     )
     score = max(result.score or Fraction(), result.max * allowance.share)
-    feedback = f"{result.id} is right, except that {allowance.reason}."
+    feedback = f"{in_sentence(result)} is right, except that {allowance.reason}."
     if any(outcome.withheld == "answer" for outcome in attempt.outcomes):
         # With the student's own value beside it, the slip would tell them the right one.
-        feedback = f"{result.id} is not right, but is close enough to keep some of its marks."
+        feedback = f"{in_sentence(result)} is not right, but is close enough to keep some of its marks."
     return replace(result, score=score, status="partial", feedback=feedback, failures=failures, uses=())
 
 
@@ -163,13 +172,18 @@ def _feedback(
     best: Attempt,
     lead: Outcome | None,
     problems: list[SignatureProblem],
-    given: Sequence[str],
+    given: Sequence[Item],
     detail: Detail,
 ) -> str:
     """Write the item's feedback. It is about `lead`, which is also the first example."""
-    helpers = all_of(given)
+    helpers = all_of(each_in_sentence(given))
+    if any(map(title_of, given)):
+        # An id usually names a function, but a title names a question.
+        helpers = f"answer to {helpers}"
     if best.passed:
-        return f"{best.item.id} is right, given a correct {helpers}." if given else "All tests pass."
+        return (
+            f"{in_sentence(best.item)} is right, given a correct {helpers}." if given else "All tests pass."
+        )
     said = lead.failure.message if lead and lead.failure else ""
     if said and lead and lead.stop == "forbidden":
         return said

@@ -5,13 +5,13 @@ Results count lines through all of a notebook's code. They are reworded only on 
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from autograder.gradebook.record import Record
-from autograder.marking.results import Failure, ItemResult, Listing, Result
+from autograder.marking.results import Failure, ItemResult, Listing, Result, in_sentence
 from autograder.sandbox.limits import Caller
 from autograder.source.file import Cells, Note, in_cell
 
@@ -23,11 +23,12 @@ def by_cell(result: Result) -> Result:
     notebooks = {listing.file: listing.cells for listing in result.listings if listing.cells}
     if not notebooks:
         return result
+    titles = _titles(result)
     return replace(
         result,
-        items=tuple(_item(item, result.listings) for item in result.items),
+        items=tuple(_item(item, result.listings, titles) for item in result.items),
         notes=tuple(
-            replace(_placed(note, notebooks), text=_reworded(note.text, notebooks, note.file))
+            replace(_placed(note, notebooks), text=_reworded(note.text, notebooks, note.file, titles))
             for note in result.notes
         ),
     )
@@ -38,11 +39,17 @@ def record_by_cell(record: Record) -> Record:
         return record
     marks = (replace(mark, result=item) for mark, item in zip(record.marks, result.items, strict=True))
     notebooks = {listing.file: listing.cells for listing in result.listings if listing.cells}
-    needs = (replace(need, text=_reworded(need.text, notebooks, "")) for need in record.needs)
+    titles = _titles(result)
+    needs = (replace(need, text=_reworded(need.text, notebooks, "", titles)) for need in record.needs)
     return replace(record, result=result, marks=tuple(marks), needs=tuple(needs))
 
 
-def _item(item: ItemResult, listings: tuple[Listing, ...]) -> ItemResult:
+def _titles(result: Result) -> list[str]:
+    """Give the titles that could be taken for a place, such as "The bug on line 3", in their quotes."""
+    return [in_sentence(item) for item in result.items if "line " in item.title.lower()]
+
+
+def _item(item: ItemResult, listings: tuple[Listing, ...], titles: Sequence[str]) -> ItemResult:
     own = [listing for listing in listings if listing.part == item.part]
     notebooks = {listing.file: listing.cells for listing in own if listing.cells}
     # A line that is given without its file is in the file that failed, or else in the only file.
@@ -50,7 +57,7 @@ def _item(item: ItemResult, listings: tuple[Listing, ...]) -> ItemResult:
     home = files[0] if len(set(files)) == 1 else ""
 
     def reworded(*texts: str, file: str = "") -> tuple[str, ...]:
-        return tuple(_reworded(text, notebooks, file or home) for text in texts)
+        return tuple(_reworded(text, notebooks, file or home, titles) for text in texts)
 
     failures = (
         replace(
@@ -75,8 +82,8 @@ def _caller(caller: Caller, notebooks: Mapping[str, Cells]) -> Caller:
     return dataclasses.replace(caller, file=f"{caller.file}, cell {cell}", line=line) if cell else caller
 
 
-def _reworded(text: str, notebooks: Mapping[str, Cells], home: str) -> str:
-    """Reword the grader's own phrases.
+def _reworded(text: str, notebooks: Mapping[str, Cells], home: str, titles: Sequence[str]) -> str:
+    """Reword the grader's own phrases, but not within any of the `titles`.
 
     They are "line 9 of FILE", and for the file `home`, "on line 9" and "Line 9".
     """
@@ -85,9 +92,11 @@ def _reworded(text: str, notebooks: Mapping[str, Cells], home: str) -> str:
         bare = r"|(?:\bon line|^Line) (\d{1,9})\b(?! of )"
 
         def place(found: re.Match[str], cells: Cells = cells) -> str:
-            cell, line = in_cell(cells, int(found[found.lastindex or 0]))
+            if found.lastindex is None:  # It is a title.
+                return found[0]
+            cell, line = in_cell(cells, int(found[found.lastindex]))
             return f"{_WORDS[found[0].rpartition(' ')[0]]} {cell}, line {line}" if cell else found[0]
 
         pattern = named + bare if file == home else named
-        text = re.sub(pattern, place, text)
+        text = re.sub("|".join([*map(re.escape, titles), pattern]), place, text)
     return text

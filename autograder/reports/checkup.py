@@ -11,7 +11,9 @@ from autograder.marking.results import (
     Listing,
     OwnTest,
     Result,
+    each_in_sentence,
     first_to_fix,
+    in_sentence,
     show_mark,
 )
 from autograder.reports.cells import by_cell
@@ -43,6 +45,10 @@ class PartTable:
     part: str
     file: str
     rows: list[CheckRow]
+
+    @property
+    def has_titles(self) -> bool:
+        return any(row.item.title for row in self.rows)
 
 
 class Checkup:
@@ -90,7 +96,9 @@ class Checkup:
 
     @property
     def warnings(self) -> list[str]:
-        faults = [f"{item.id}: {item.feedback}" for item in self.result.items if item.status == "fault"]
+        faults = [
+            f"{in_sentence(item)}: {item.feedback}" for item in self.result.items if item.status == "fault"
+        ]
         # While there is code to fix, the table says enough of the items that come after it.
         return faults if self.first and not self.first.bonus else [*faults, *self._about_answers]
 
@@ -154,12 +162,15 @@ class Checkup:
             for bonus in (False, True):
                 items = [row.item for row in table.rows if row.item.bonus == bonus]
                 if left := [item for item in items if item.status in ("unwritten", "missing")]:
-                    names = [*(item.id for item in left[:-1]), self._name(left[-1])]
-                    warnings.append(f"Still to write, for {_marks(left)}: {all_of(names)}.")
+                    names = self._with_part(all_of(each_in_sentence(left)), table.part)
+                    warnings.append(f"Still to write, for {_marks(left)}: {names}.")
         return warnings
 
     def _name(self, item: ItemResult) -> str:
-        return f"{item.id} in {item.part}" if len(self.tables) > 1 else item.id
+        return self._with_part(in_sentence(item), item.part)
+
+    def _with_part(self, names: str, part: str) -> str:
+        return f"{names} in {part}" if len(self.tables) > 1 else names
 
     def _table(self, part: str) -> PartTable:
         files = [
@@ -181,7 +192,7 @@ class Checkup:
             word, tone = (found, "warn") if is_lost else STATUSES["unwritten"]
             found = ""
         bonus = "bonus" if item.bonus else ""
-        remarks = "; ".join(filter(None, [bonus, found, fix_first(item)]))
+        remarks = "; ".join(filter(None, [bonus, found, fix_first(self.result, item)]))
         return CheckRow(item, f"{item.passed}/{item.tests}" if item.tests else "", word, tone, remarks)
 
 

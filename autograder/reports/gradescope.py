@@ -7,8 +7,8 @@ from autograder.marking.results import Result, show_mark
 from autograder.reports.cells import record_by_cell
 from autograder.reports.checkup import all_pass
 from autograder.reports.terminal import Screen, check_text, item_lines
-from autograder.reports.text import printable
-from autograder.reports.wording import out_of
+from autograder.reports.text import one_line, printable
+from autograder.reports.wording import key_and_title, out_of
 
 
 def gradescope_results(
@@ -18,7 +18,8 @@ def gradescope_results(
     tests = [_remark("Public tests (no marks)", check_text(public, Screen()), all_pass(public))]
     if record.late.text:
         tests.append(_remark("Lateness", record.late.text, not record.late.percent))
-    tests += [_item(mark, visibility) for mark in record_by_cell(record).marks]
+    several = len({item.part for item in record.result.items}) > 1
+    tests += [_item(mark, _name(mark, several), visibility) for mark in record_by_cell(record).marks]
     if record.penalty:
         sums = f"Raw mark {show_mark(final + record.penalty)}, late penalty {show_mark(record.penalty)}"
         tests.append(_remark("Late penalty", f"{sums}, final mark {show_mark(final)}.", False, visibility))
@@ -57,8 +58,9 @@ def staff_text(record: Record) -> str:
     """Give the text for the run's standard output, which only staff see."""
     record = record_by_cell(record)
     lines = [f"Sandbox: {record.result.sandbox}", *filter(None, [_rest_of_penalty(record)])]
-    lines += [f"{need.target}: {need.text}" for need in record.needs]
-    lines += [f"{mark.key}: {line}" for mark in record.marks for line in mark.result.for_staff]
+    lines += [f"{key_and_title(need.target, need.title)}: {need.text}" for need in record.needs]
+    for mark in record.marks:
+        lines += [f"{key_and_title(mark.key, mark.result.title)}: {line}" for line in mark.result.for_staff]
     return printable("\n".join(lines))
 
 
@@ -78,12 +80,17 @@ def _rest_of_penalty(record: Record) -> str:
     return f"For lateness, up to {show_mark(rest)} more comes off the marks that a person gives."
 
 
-def _item(mark: Mark, visibility: str) -> dict[str, object]:
+def _name(mark: Mark, several_parts: bool) -> str:
+    if not (title := one_line(mark.result.title)):
+        return mark.key
+    return f"{mark.result.part}: {title}" if several_parts else title
+
+
+def _item(mark: Mark, name: str, visibility: str) -> dict[str, object]:
     item = mark.result
     entry: dict[str, object] = {"output": "\n".join(item_lines(item, Screen())), "visibility": visibility}
     if mark.awaited:
-        return {"name": f"{mark.key} (a person marks this, out of {out_of(item)})"} | entry
-    name = mark.key
+        return {"name": f"{name} (a person marks this, out of {out_of(item)})"} | entry
     if item.bonus:
         name += " (bonus)"
     if mark.provisional:

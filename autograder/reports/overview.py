@@ -17,7 +17,7 @@ from autograder.marking.results import Failure
 from autograder.reports import similar_work
 from autograder.reports.cells import record_by_cell
 from autograder.reports.pages import render
-from autograder.reports.wording import STATUSES
+from autograder.reports.wording import STATUSES, titles_by_key
 
 _BANDS = 10
 _COMMONEST = 8
@@ -61,6 +61,7 @@ class _ItemTally:
 class _Tally:
     rows: list[Row] = field(default_factory=list)
     items: dict[str, _ItemTally] = field(default_factory=dict)
+    titles: dict[str, str] = field(default_factory=dict)
     struggling: set[str] = field(default_factory=set)
     # Failures are counted by item and test description.
     failed: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -70,6 +71,7 @@ class _Tally:
 
     def add(self, record: Record) -> None:
         self.rows.append(record.row())
+        self.titles |= titles_by_key(record.result)
         if not record.handed_in:
             return
         # What nobody has marked yet is not lost.

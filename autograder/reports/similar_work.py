@@ -16,6 +16,7 @@ from autograder.marking.results import ItemResult, Listing
 from autograder.reports import ngrams, prose, similarity
 from autograder.reports.pages import TEMPLATES, render
 from autograder.reports.similarity import CODE, PROSE, Findings, Group, SimilarityIndex
+from autograder.reports.wording import titles_by_key
 from autograder.source.file import in_cell
 from autograder.words import count
 
@@ -137,7 +138,8 @@ def basis(record: Record) -> str:
     answers = (
         f"{item.id} {_is_unread(item)} {_prose_of(item)}" for item in record.result.items if item.answered
     )
-    return fingerprint([record.student, record.name, *record.group, *files, *answers])
+    titles = (f"{key} {title}" for key, title in titles_by_key(record.result).items())
+    return fingerprint([record.student, record.name, *record.group, *files, *answers, *titles])
 
 
 def method() -> str:
@@ -152,9 +154,11 @@ def section_and_table(
     """`records()` is read again for the work of those in a group."""
     indexes: dict[_Subject, SimilarityIndex] = {}
     names = {}
+    titles: dict[str, str] = {}
     unread = []
     for record in records():
         names[record.student] = record.name
+        titles |= titles_by_key(record.result)
         if any(map(_is_unread, record.result.items)):
             unread.append(record.student)
         for subject, files in _work_of(record, given).items():
@@ -178,6 +182,7 @@ def section_and_table(
         "similar.html",
         link=link,
         names=names,
+        titles=titles,
         found=found,
         groups=shown,
         unread=unread,

@@ -35,6 +35,9 @@ _CODES = {"good": "32", "warn": "33", "bad": "31", "quiet": "2", "bold": "1"}
 _LABEL_WIDTH = 12
 _MOST_OWN_FAILURES = 5
 _FEWEST_TO_NARROW = 4
+# A title that is longer than this goes on in the next line of the table. Those that `stubs` makes fit.
+_WIDEST_TITLE = 64
+_NARROWEST_TITLE = 20
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,18 @@ class Screen:
                 paragraph, max(self.width - indent, 30), break_long_words=False, break_on_hyphens=False
             )
         return [" " * indent + self.paint(line, tone) for line in lines]
+
+    def fold(self, title: str, width: int) -> list[str]:
+        """Cut a title into lines of about this many columns, with all but the first indented.
+
+        Unlike `wrap`, this leaves backticks alone.
+        """
+        title = self.safe(one_line(title))
+        # A letter of Chinese or Japanese takes two columns.
+        letters = width * len(title) // max(_columns(title), len(title), 1)
+        return textwrap.wrap(
+            title, max(letters, _NARROWEST_TITLE // 2), subsequent_indent="  ", break_on_hyphens=False
+        ) or [""]
 
 
 def this_screen() -> Screen:
@@ -90,7 +105,10 @@ def check_text(result: Result, screen: Screen) -> str:
     blocks.append(_own_tests(checkup, screen))
     blocks.append([line for text in checkup.warnings for line in screen.wrap(text, tone="warn")])
     if first:
-        blocks.append([screen.paint(checkup.heading, "bold"), *item_lines(first, screen, brief=True)])
+        heading = screen.fold(checkup.heading, screen.width) if first.title else [checkup.heading]
+        blocks.append(
+            [*(screen.paint(line, "bold") for line in heading), *item_lines(first, screen, brief=True)]
+        )
     blocks.append([*screen.wrap(checkup.verdict), screen.paint(f"Sandbox: {result.sandbox}", "quiet")])
     return paragraphs(blocks)
 
@@ -99,7 +117,8 @@ def question_text(result: Result, question: str, screen: Screen) -> str:
     """Describe one item, with the notes that may bear on it."""
     result = by_cell(result)
     item = next(item for item in result.items if item.id == question)
-    heading = " ".join(filter(None, [f"{item.id}: {STATUSES[item.status][0]}.", fix_first(item)]))
+    # The grader reads this line back from a saved notebook, so it is never wrapped.
+    heading = " ".join(filter(None, [f"{item.label}: {STATUSES[item.status][0]}.", fix_first(result, item)]))
     notes = [note for note in result.notes if note.text not in item.feedback]
     notes = [note for note in notes if note.mistake or item.status != "passed"]
     told = _notes(notes, screen)
@@ -144,13 +163,40 @@ def _notes(notes: list[Note], screen: Screen) -> list[str]:
 
 
 def _part_table(table: PartTable, screen: Screen) -> list[str]:
+    heading = f"{screen.paint(table.part, 'bold')}  {screen.paint(table.file, 'quiet')}".rstrip()
+    rows = _rows_by_title(table, screen) if table.has_titles else _rows_by_id(table, screen)
+    return [heading, *rows]
+
+
+def _rows_by_id(table: PartTable, screen: Screen) -> list[str]:
     ids = max(len(row.item.id) for row in table.rows)
     words = max(len(row.word) for row in table.rows)
-    lines = [f"{screen.paint(table.part, 'bold')}  {screen.paint(table.file, 'quiet')}".rstrip()]
+    lines = []
     for row in table.rows:
         word = screen.paint(row.word.ljust(words), row.tone)
         cells = [screen.paint(row.item.id.ljust(ids)), row.tests.rjust(5), word]
         lines.append("  ".join(["", *cells, screen.paint(row.remarks, "quiet")]).rstrip())
+    return lines
+
+
+def _rows_by_title(table: PartTable, screen: Screen) -> list[str]:
+    """Keep the table within the screen: long titles are folded, and long remarks go under their row."""
+    words = max(len(row.word) for row in table.rows)
+    # The margin, the count of tests and the gaps take 11 columns.
+    rest = words + 11
+    room = max(min(screen.width - rest, _WIDEST_TITLE), _NARROWEST_TITLE)
+    labels = [screen.fold(row.item.label, room) for row in table.rows]
+    width = max(_columns(line) for label in labels for line in label)
+    lines = []
+    for row, (first, *more) in zip(table.rows, labels, strict=True):
+        padded = first + " " * (width - _columns(first))
+        cells = ["", padded, row.tests.rjust(5), screen.paint(row.word.ljust(words), row.tone)]
+        below = [f"  {line}" for line in more]
+        if width + rest + 2 + _columns(row.remarks) <= screen.width:
+            cells.append(screen.paint(row.remarks, "quiet"))
+        else:
+            below += screen.wrap(row.remarks, 6, "quiet")
+        lines += ["  ".join(cells).rstrip(), *below]
     return lines
 
 

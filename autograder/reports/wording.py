@@ -2,11 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import groupby
 
-from autograder.marking.results import Failure, ItemResult, Result, Status, drawn_failures, show_mark
+from autograder.marking.results import (
+    Failure,
+    ItemResult,
+    Result,
+    Status,
+    drawn_failures,
+    each_in_sentence,
+    in_quotes,
+    in_sentence,
+    show_mark,
+)
 from autograder.reports.text import visible
 from autograder.sandbox.limits import Caller
 from autograder.source.file import Note
@@ -86,7 +96,7 @@ def all_passed(result: Result, but: str = "") -> str:
     text = f"All public tests pass{but}."
     if mistakes := sum(note.mistake for note in result.notes):
         text = f"Your code has {count(mistakes, 'mistake')} to fix, though the public tests pass{but}."
-    if forms := [item.id for item in result.items if is_form_only(item)]:
+    if forms := each_in_sentence(item for item in result.items if is_form_only(item)):
         text += f" They check only the form of your answer to {', '.join(forms)}: its value is marked later."
     return text
 
@@ -154,13 +164,43 @@ def with_code_quoted(text: str) -> str:
 def lead(result: Result, first: ItemResult) -> str:
     """Name the first thing to fix: the item, or its part if the whole part is missing."""
     absent = all(item.status in ("missing", "unchecked") for item in result.items if item.part == first.part)
-    return first.part if absent else first.id
+    return first.part if absent else first.label
 
 
-def fix_first(item: ItemResult) -> str:
+def fix_first(result: Result, item: ItemResult) -> str:
     if not item.uses or item.status in ("passed", "unwritten", "missing"):
         return ""
-    return f"fix {all_of(item.uses)} first: {item.id} uses {'them' if item.uses[1:] else 'it'}"
+    names = {other.id: in_sentence(other) for other in result.items if other.part == item.part}
+    used = list(dict.fromkeys(names.get(item_id, item_id) for item_id in item.uses))
+    # These words follow the item's own name, and a title is too long to give twice.
+    user = "this" if item.title else item.id
+    return f"fix {all_of(used)} first: {user} uses {'them' if used[1:] else 'it'}"
+
+
+def titles_by_key(result: Result) -> dict[str, str]:
+    """Give staff a name for each item that has a title, by its key.
+
+    Where there are several parts, the part comes first. Where two items of a part have one title, the id
+    follows, since staff pick items from lists.
+    """
+    several = len({item.part for item in result.items}) > 1
+    holders = Counter((item.part, item.label) for item in result.items)
+    titles = {}
+    for item in result.items:
+        if item.title:
+            title = f"{item.title} ({item.id})" if holders[item.part, item.title] > 1 else item.title
+            titles[f"{item.part}.{item.id}"] = f"{item.part}: {title}" if several else title
+    return titles
+
+
+def key_in_sentence(key: str, titles: Mapping[str, str]) -> str:
+    """Name an item, or another target, within a sentence for staff. `titles` is from `titles_by_key`."""
+    return in_quotes(titles[key]) if key in titles else key
+
+
+def key_and_title(key: str, title: str) -> str:
+    """Name an item where staff may have to type its key."""
+    return f"{key} {in_quotes(title)}" if title else key
 
 
 def compared(failure: Failure) -> str:

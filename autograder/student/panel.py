@@ -63,6 +63,8 @@ class CheckPanel(anywidget.AnyWidget):
         self._shown_as = (course.root, name, path)
         self._pool: Pool | None = None
         self._begun: set[str] = set()
+        # This maps the key of each item that is being tested to its label.
+        self._labels: dict[str, str] = {}
         self._last: LastResult | None = None
         self._last_packed: tuple[Submission, Result] | None = None
         self._running: RunningProgram | None = None
@@ -104,9 +106,11 @@ class CheckPanel(anywidget.AnyWidget):
         name = self._name if button == "check" or path.strip() else self.course.handed_in_as(self._name)
         self._pool = pool_for_one(self.course, name, self._hear, public=True, replays=button == "check")
         self._begun.clear()
+        parts = self.course.parts(name)
+        self._labels = {f"{part.name}.{item.id}": item.label for part in parts for item in part.items}
         if not self._running or self._running.ending:
             self._close_program()
-        self._set(path=path, progress=["Starting", 0, len(self.course.item_names(name))])
+        self._set(path=path, progress=["Starting", 0, len(self._labels)])
         thread = threading.Thread(target=self._work, args=(button, name, self._pool), daemon=True)
         thread.start()
         return thread
@@ -118,7 +122,9 @@ class CheckPanel(anywidget.AnyWidget):
 
     def _hear(self, item: str) -> None:
         self._begun.add(item)
-        self._set(progress=[f"Testing {item.partition('.')[2]}", len(self._begun) - 1, self.progress[2]])
+        # The worker reads the rubric for itself, and it may have been edited meanwhile.
+        label = self._labels.get(item, item.partition(".")[2])
+        self._set(progress=[f"Testing {label}", len(self._begun) - 1, self.progress[2]])
 
     def _work(self, button: str, name: str, pool: Pool) -> None:
         try:

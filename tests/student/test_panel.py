@@ -117,3 +117,15 @@ def test_pack_names_what_it_leaves_out(tmp_path):
         (tmp_path / "work" / name).write_text(text, encoding="utf-8")
     report = press(autograder.check_panel("ex", course=tmp_path / "course"), "pack", tmp_path / "work")
     assert "links to gone.png" in report and "found in your work: R&amp;D.txt." in report
+
+
+def test_its_progress_and_its_report_name_an_item_by_its_title(tmp_path):
+    autograder.new("vowels", course=tmp_path)
+    rubric = tmp_path / "coursework/vowels/rubric.toml"
+    text = rubric.read_text(encoding="utf-8")
+    rubric.write_text(text.replace("marks = 4", 'marks = 4\ntitle = "1. How many?"'), encoding="utf-8")
+    panel, heard = autograder.check_panel("vowels", course=tmp_path), []
+    panel.observe(lambda change: heard.extend(change.new[:1]), "progress")
+    report = press(panel, "check", tmp_path / "coursework/vowels/vowels.py")
+    assert list(dict.fromkeys(heard)) == ["Starting", "Testing 1. How many?", "Testing most_vowels"]
+    assert "<summary><span>1. How many?</span>" in report and "<summary><code>most_vowels</code>" in report

@@ -133,7 +133,8 @@ class _DeskServer:
                     self._unmarked(rows, student, item, request.order), known.values()
                 )
                 if not found:
-                    said = views.nobody_left(rows, student, item, request.order, markers)
+                    titles = views.titles_of(self._record(student or rows[0].student))
+                    said = views.nobody_left(rows, student, item, request.order, markers, titles)
                     # The tab holds this message back while anything is not saved.
                     ready = said == views.READY
                 student, item = found or (student or rows[0].student, item)

@@ -1,7 +1,7 @@
 """What the desk shows. In HTML all that a student or a marker wrote is escaped; the rest is plain data."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import takewhile
@@ -25,7 +25,7 @@ from autograder.reports.cells import record_by_cell
 from autograder.reports.code import highlighted
 from autograder.reports.feedback import exhibits_html, item_html
 from autograder.reports.text import one_line, printable
-from autograder.reports.wording import STATUSES, note_text, out_of
+from autograder.reports.wording import STATUSES, key_in_sentence, note_text, out_of, titles_by_key
 from autograder.source.file import in_cell
 from autograder.source.outline import outline, rows_of
 from autograder.words import count
@@ -155,6 +155,11 @@ def not_copied(students: Collection[str]) -> str:
     )
 
 
+def titles_of(record: Record) -> dict[str, str]:
+    """Give the name of each item that has a title, by its key. The tab shows the others by their keys."""
+    return {key: one_line(title) for key, title in titles_by_key(record.result).items()}
+
+
 def state(record: Record, target: str, scheme: Scheme) -> Data:
     """Give all that can change when the marker saves."""
     needs = [need for need in record_by_cell(record).needs if need.target == target]
@@ -163,7 +168,9 @@ def state(record: Record, target: str, scheme: Scheme) -> Data:
         values[LATE] = "?" if record.late.days is None else count(record.late.days, "day")
     waiting = {need.target: "" for need in record.needs}
     unconfirmable = ("manual", "fault") if record.late.question else ("manual", "fault", "late")
+    titles = titles_of(record)
     data = member(record, target) | {
+        "titles": titles,
         "standing": standing(record.row()),
         "handedIn": record.handed_in,
         "waits": bool(needs),
@@ -172,7 +179,7 @@ def state(record: Record, target: str, scheme: Scheme) -> Data:
         "confirmable": any(need.kind not in unconfirmable for need in needs),
         "targets": [[key, values.get(key, ""), key in waiting] for key in {**values, **waiting}],
         "history": [
-            printable(describe(override))
+            printable(describe(override, key_in_sentence(target, titles)))
             for override in reversed(record.history)
             if override.target == target
         ],
@@ -278,14 +285,18 @@ def placed(record: Record, comment: LineComment) -> LineComment:
     return replace(comment, place=place, code=rows[comment.line - 1][:_LONGEST_QUOTE])
 
 
-def nobody_left(rows: list[Row], student: str, item: str, order: str, markers: Sequence[str]) -> str:
+def nobody_left(
+    rows: list[Row], student: str, item: str, order: str, markers: Sequence[str], titles: Mapping[str, str]
+) -> str:
     if markers:
         return f"Nobody else is free: the rest are with {' and '.join(markers)}."
     waiting = {(row.student, need.target) for row in rows for need in row.needs}
     if not waiting:
         return READY
-    others = sorted({target for _, target in waiting} - {item})
-    said = "Nobody else is left" if order == "across" else f"Nobody else is left for {item}"
+    others = [key_in_sentence(key, titles) for key in sorted({target for _, target in waiting} - {item})]
+    said = "Nobody else is left"
+    if order != "across":
+        said += f" for {key_in_sentence(item, titles)}"
     said += ", but this one still waits." if (student, item) in waiting else "."
     if others:
         said += f" Still waiting: {', '.join(others)}."

@@ -19,7 +19,7 @@ from autograder.kinds.rules.constructs import Construct, constructs_in, librarie
 from autograder.kinds.rules.scopes import SCOPES, Scopes, TooTangled
 from autograder.kinds.rules.uses import Uses
 from autograder.marking.programs import Module, modules_of
-from autograder.marking.results import Failure, ItemResult, with_doubts
+from autograder.marking.results import Failure, ItemResult, in_sentence, with_doubts
 from autograder.marking.seams import Marked, Reviewer, flagging
 from autograder.sandbox.statements import deep_recursion
 from autograder.source.definitions import FUNCTIONS, is_main_guard
@@ -90,7 +90,8 @@ class RuleChecker:
                 self.breaches(item) if result.score or result.plain_score or result.status == "passed" else []
             )
         except TooTangled:
-            text = f"The code is too large to check against the rules of {item.id}, so staff will look."
+            name = in_sentence(item)
+            text = f"The code is too large to check against the rules of {name}, so staff will look."
             return Marked(notes=[Note(text=text, review=True)])
         if not breaches:
             return Marked()
@@ -130,7 +131,7 @@ class RuleChecker:
             if first := next((construct for construct in found if self._breaks(construct, rule)), None):
                 library = rule.partition(" ")[2] or "".join(first.libraries[:1]).partition(".")[0]
                 what = _NOUNS.get(rule, f"an import of {library}")
-                message = f"{item.id} uses {what}, which earns nothing here."
+                message = f"{in_sentence(item)} uses {what}, which earns nothing here."
                 yield Breach(self._at(first.node, message))
 
     def _breaks(self, construct: Construct, rule: str) -> bool:
@@ -152,13 +153,13 @@ class RuleChecker:
         loops = any(construct.kind in _LOOPS for construct in self._constructs(item, reached))
         if not loops and not all(map(self._recurs, partners)):
             return
-        doubt = ""
+        name, doubt = in_sentence(item), ""
         if partners:
-            doubt = f"{item.id} has no recursion of its own, but it calls {partners[0].id}, which may."
+            doubt = f"{name} has no recursion of its own, but it calls {in_sentence(partners[0])}, which may."
         elif unfinished := next(filter(is_unfinished, reached), None):
-            doubt = f"The recursion of {item.id} may belong in {unfinished.name}, which is unfinished."
+            doubt = f"The recursion of {name} may belong in {unfinished.name}, which is unfinished."
         functions = [root for root in roots if isinstance(root, FUNCTIONS) and root.name != "__init__"]
-        message = f"{item.id} uses no recursion, and earns nothing without it."
+        message = f"{name} uses no recursion, and earns nothing without it."
         yield Breach(self._at([*functions, *roots][0], message), doubt=doubt)
 
     def _recurs(self, item: Item) -> bool:

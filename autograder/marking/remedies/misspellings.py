@@ -21,7 +21,7 @@ from autograder.marking.harness import Harness
 from autograder.marking.markings import Markings, Version, better_of
 from autograder.marking.mending import mended_program, respell
 from autograder.marking.remedies.remedy import MarkVersion, Remedy
-from autograder.marking.results import Failure, ItemResult
+from autograder.marking.results import Failure, ItemResult, in_sentence
 from autograder.marking.verdicts import result_of
 from autograder.source.file import Source, parse
 
@@ -129,7 +129,8 @@ def _charged_result(
     if not mended.full:
         feedback = f"{said}. With that put right: {mended.feedback}"
     elif kept and all(slip.spelt for slip in slips):
-        feedback, score = f"{mended.id} is right, except that {said}.", max(score, mended.max * kept)
+        feedback = f"{in_sentence(mended)} is right, except that {said}."
+        score = max(score, mended.max * kept)
     else:
         feedback = f"{said}. With that put right, all tests pass."
     return replace(

@@ -6,6 +6,7 @@
 // The desk as a whole: getting about, what each key does, and what is said of the kernel.
 
 const BEAT = 5000;
+const LONGEST_OPTION = 90, LONGEST_CHIP = 36;
 const ORDERS = { waiting: "by item", everyone: "by item, graded too", across: "by student" };
 const KEYS = [["1–9", "criteria"], ["N", "next unmarked"], ["← →", "student"], [", .", "item"], ["M", "mark"], ["C", "comment"], ["L", "comment on a line or passage"]];
 const RUN_KEYS = [["K", "grader's mark"], ["P", "plain run's"]];
@@ -17,6 +18,7 @@ function navigation(session, home) {
   const order = choose("Go through", (value) => ((session.kept.order = value), session.changed()));
   const [left, chips, others] = [h("span.dk-left"), h("div.dk-chips"), h("span.warn")];
   const [standing, bar, done] = [h("span.dk-standing"), h("progress", { ariaHidden: true }), h("span.dk-done")];
+  let currentChip;
   fill(order, Object.entries(ORDERS).map(([value, text]) => new Option(text, value)));
 
   const beside = (all, one, step) => all[(all.indexOf(one) + step + all.length) % all.length];
@@ -32,8 +34,8 @@ function navigation(session, home) {
   function draw() {
     const { state, waiting, names } = session, here = new Set(waiting[state.item]);
     const targets = [...new Set([...session.items, ...Object.keys(waiting), state.item])];
-    update(items, targets.map((each) => [each, waiting[each]?.length]), () =>
-      targets.map((each) => new Option(session.title(each) + (waiting[each] ? ` (${waiting[each].length} waiting)` : ""), each)));
+    update(items, targets.map((each) => [each, session.title(each), waiting[each]?.length]), () =>
+      targets.map((each) => new Option(session.shortTitle(each, LONGEST_OPTION) + (waiting[each] ? ` (${waiting[each].length} waiting)` : ""), each)));
     update(students, session.roster, () => [[...names].map(([student, name]) => new Option(name, student))]);
     for (const option of students.options) {
       const waits = here.has(option.value);
@@ -47,10 +49,14 @@ function navigation(session, home) {
     element.querySelector("h2").textContent = state.name;
     standing.textContent = state.standing;
     others.textContent = session.others.length ? `Also here: ${session.others.join(", ")}` : "";
-    update(chips, [state.targets, state.item], () => state.targets.map(([item, value, waits]) =>
-      h(`button${waits ? ".dk-waits" : ""}`, { type: "button", ariaCurrent: item === state.item, onclick: () => session.go({ item }) },
-        session.title(item), " ", h("b", {}, value))));
+    update(chips, [state.targets, state.titles, state.item], () => state.targets.map(([item, value, waits]) =>
+      h(`button${waits ? ".dk-waits" : ""}`, { type: "button", title: session.tip(item), ariaCurrent: item === state.item, onclick: () => session.go({ item }) },
+        session.shortTitle(item, LONGEST_CHIP), " ", h("b", {}, value))));
     standing.parentNode.hidden = Boolean(session.list);
+    // With many titles, there are more rows of buttons than there is room for.
+    const chip = chips.querySelector("[aria-current=true]");
+    if (chip && chip !== currentChip) chips.scrollTop = chip.offsetTop - chips.firstChild.offsetTop;
+    currentChip = chip;
   }
 
   return { element, draw, step, stepItem, next };
@@ -87,7 +93,7 @@ function warnings(session) {
         "Run this cell again: what you typed is kept in this tab.", lab && button("Run it again", rerun))]);
     const drafts = Object.values(session.kept?.drafts ?? {}).filter((each) => each.key !== here);
     update(unsaved, drafts.map((each) => each.key), () => [drafts.length && h("div.dk-note.dk-row.dk-unsaved", {}, h("b", {}, "Not saved:"),
-      drafts.map((draft) => button(`${draft.name}, ${draft.item}`, () => visit(draft), "", ".dk-plain")))]);
+      drafts.map((draft) => button(`${draft.name}, ${session.called(draft.item)}`, () => visit(draft), "", ".dk-plain")))]);
   }
 
   return { element: h("div", {}, kernel, unsaved), draw };

@@ -72,7 +72,7 @@ function listPane(session) {
     };
     details.open = open;
     const visit = Object.assign(button("Open", () => session.go({ student, item }), "", ".dk-plain"), { ariaLabel: `Open ${name}` });
-    return h("div.dk-member", {}, member.tickKey && tickBox([member], `${name}, ${item}`), details, visit);
+    return h("div.dk-member", {}, member.tickKey && tickBox([member], `${name}, ${session.called(item)}`), details, visit);
   }
 
   function groupList({ groups }) {
@@ -110,7 +110,7 @@ function listPane(session) {
     }, "", ".dk-main");
     const some = list.provisional.length;
     return [title("Provisional marks", back), h("p.quiet", {}, some ? "Any that changes before you confirm it is left out." : "There are none."),
-      some && h("p", {}, confirm), list.provisional.map((each) => memberRow(each, false, `${each.item}: ${each.score} / ${each.max}`))];
+      some && h("p", {}, confirm), list.provisional.map((each) => memberRow(each, false, `${session.called(each.item)}: ${each.score} / ${each.max}`))];
   }
 
   function holderList({ criterion, holders }) {

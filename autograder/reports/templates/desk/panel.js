@@ -88,7 +88,8 @@ function markingPanel(session) {
     const [status, tone] = saving ? ["Saving…", "quiet"] : draft ? ["Not saved", "warn"] : group ? ["", "quiet"]
       : state.marked ? ["Saved ✓", "good"] : state.waits ? ["Waiting", "quiet"] : [state.history.length ? "Saved ✓" : "", "good"];
     const score = group ? plural(ticked, "student") : item ? `${state.score || "–"} / ${state.max}` : "";
-    update(head, [state.item, score, status], () => [h("b", {}, session.title(state.item)), h(`span.dk-saved.${tone}`, {}, status), h("span.dk-score", {}, score)]);
+    update(head, [state.item, session.title(state.item), score, status], () =>
+      [h("b", { title: session.tip(state.item) }, session.title(state.item)), h(`span.dk-saved.${tone}`, {}, status), h("span.dk-score", {}, score)]);
     update(trouble, [state, draft?.problem, draft?.clash, Boolean(list)], () => troubleBox(state, draft));
     update(rows, [state, session.criteria, choice.stands, choice.mark === "", choice.mark === "plain", Boolean(draft), group?.key], () => (item ? criteriaRows(state, choice, group) : []));
     [typed.hidden, comment.hidden] = [state.kind === "other", !item];
@@ -167,7 +168,8 @@ function criterionForm(session) {
     setValue(text, form.new.text);
     remove.hidden = !form.old;
     about.className = form.problem ? "bad" : "quiet";
-    about.textContent = form.problem ?? (form.old ? `The change reaches everyone who has it in ${form.item}.` : `For ${form.item}. -1 takes a mark off, and 1 adds one.`);
+    about.textContent = form.problem ?? (form.old ? `The change reaches everyone who has it in ${session.called(form.item)}.`
+      : `For ${session.called(form.item)}. -1 takes a mark off, and 1 adds one.`);
   }
 
   return { element, open, draw };

@@ -55,10 +55,33 @@ class Session {
     this.draw();
   }
 
+  /** The title that the rubric gives the item, if any. */
+  givenTitle(item) {
+    return this.state?.titles[item];
+  }
+
+  /** An item's name within a sentence. */
+  called(item) {
+    return this.givenTitle(item) ? `“${this.givenTitle(item)}”` : item;
+  }
+
+  /** What an element that may cut a title short says under the pointer: all of it, and the key that commands take. */
+  tip(item) {
+    return this.givenTitle(item) ? `${this.givenTitle(item)}\n${item}` : "";
+  }
+
   /** An item's name, with its part only where there are several. */
   title(item) {
+    if (this.givenTitle(item)) return this.givenTitle(item);
     const part = `${this.items[0].split(".")[0]}.`;
     return this.items.every((each) => each.startsWith(part)) ? item.replace(part, "") : item;
+  }
+
+  /** The item's name in at most this many letters. The middle goes, since an end such as "(test 2)" tells items apart. */
+  shortTitle(item, most) {
+    const letters = [...this.title(item)], end = Math.floor(most / 3);
+    if (!this.givenTitle(item) || letters.length <= most) return this.title(item);
+    return `${letters.slice(0, most - end - 1).join("")}…${letters.slice(-end).join("")}`;
   }
 
   say(text, bad = false) {
@@ -237,13 +260,13 @@ class Session {
     const seen = { student, item, version }, lines = choice.lines.filter((each) => each.text.trim());
     const reply = await this.ask("save", { who: sent.who.trim() || this.marker.who, action, seen, choice: { ...choice, lines } });
     const draft = drafts[key], here = this.state.student === student && this.state.item === item;
-    if (!this.heard(reply, `Saved ${item} for ${sent.name}.`)) {
+    if (!this.heard(reply, `Saved ${this.called(item)} for ${sent.name}.`)) {
       if (draft) Object.assign(draft, { problem: reply.error, clash: Boolean(reply.clash) });
       if (reply.clash && here) this.take(reply);
       return this.say("");
     }
-    this.undoable(`${item} for ${sent.name}`, "undo", { action, seen: [seen] });
-    if (reply.overtaken) this.say(`${item} for ${sent.name} was saved, but has changed again since.`, true);
+    this.undoable(`${this.called(item)} for ${sent.name}`, "undo", { action, seen: [seen] });
+    if (reply.overtaken) this.say(`${this.called(item)} for ${sent.name} was saved, but has changed again since.`, true);
     if (here && reply.overtaken) this.take(reply);
     else if (here) this.state = reply.state;
     if (draft?.action === action) delete drafts[key];
@@ -276,7 +299,7 @@ class Session {
       // The version may have moved on by the marker's own save. If the view was drawn again, it may be by another's.
       if (this.kept.drafts[key] || !this.state.confirmable || this.subject.key !== key) return;
       if (this.work !== work) return this.say("Nothing was confirmed, since this has just been drawn again.", true);
-      await this.forEach("confirm", [{ student, item, version: this.state.version }], {}, `${item} for ${name}`);
+      await this.forEach("confirm", [{ student, item, version: this.state.version }], {}, `${this.called(item)} for ${name}`);
     });
   }
 
