@@ -53,6 +53,8 @@ def _missing(part: Part) -> Iterator[str]:
     for path, what in wanted.items():
         if not path.is_file():
             yield f"{path} is missing. Add {what}."
+    if sign := part.sign_of_mislaid_tests():
+        yield sign
 
 
 def stale_stubs(part: Part) -> Iterator[str]:

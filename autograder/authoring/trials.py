@@ -34,7 +34,7 @@ def check_tests(verifier: Verifier) -> list[str]:
     if not verifier.part.has_code:
         return []
     findings = []
-    runners = (verifier.public, verifier.hidden)
+    runners = (*verifier.other_runners, verifier.hidden)
     if verifier.need_plain and verifier.harness.conditions.judge != "plain":
         places = "".join(f"\n{place}" for place in dict.fromkeys(map(_place, verifier.need_plain)))
         return [
@@ -112,7 +112,7 @@ def trials(part: Part) -> dict[str, list[Trial]]:
 
 def _correct(path: Path, verifier: Verifier) -> list[str]:
     source = verifier.part.read_solution(path)
-    for runner in (*(replace(verifier.hidden, seed=seed) for seed in SEEDS), verifier.public):
+    for runner in (*(replace(verifier.hidden, seed=seed) for seed in SEEDS), *verifier.other_runners):
         if failed := list(verifier.failures(runner, source, verifier.items, explained=True)):
             luck = (
                 f" with seed {runner.seed} (but not with seed {SEEDS[0]})" if runner.seed != SEEDS[0] else ""
@@ -159,7 +159,7 @@ def _constant(item: Item, verifier: Verifier) -> list[str]:
         attempt = verifier.attempt(item, solution)
         if verifier.is_near_miss(attempt):
             return [
-                f"{verifier.part.hidden_tests}: always returning {constant} is a near miss of {item.id}. "
+                f"{verifier.part.marking_tests}: always returning {constant} is a near miss of {item.id}. "
                 "Add a case with another answer, or give the item `near_miss = 0`."
             ]
         if attempt.share * 4 > 1:
@@ -187,7 +187,12 @@ def _edited(
 
 
 def _tests_of(part: Part) -> Path:
-    return part.reference if part.is_notebook else part.hidden_tests
+    return part.reference if part.is_notebook else part.marking_tests
+
+
+def kind_of_test(part: Part) -> str:
+    """Say which kind of test gives the part's marks."""
+    return "public test" if part.marked_by_public_tests else "hidden test"
 
 
 def _fault(fault: Fault, verifier: Verifier) -> list[str]:
@@ -195,7 +200,9 @@ def _fault(fault: Fault, verifier: Verifier) -> list[str]:
     place = f"{verifier.part.faults}: the fault {fault.name!r}"
     for result in verifier.mark_code(verifier.reference | {fault.piece: fault.source}):
         if result.id == fault.item and result.full:
-            findings.append(f"{place} loses nothing on {result.id}. Add a hidden test that catches it.")
+            findings.append(
+                f"{place} loses nothing on {result.id}. Add a {kind_of_test(verifier.part)} that catches it."
+            )
         elif result.score is None or (
             result.score < result.max and not verifier.pays_for(result.id, fault.item)
         ):

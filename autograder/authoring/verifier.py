@@ -47,6 +47,11 @@ class Verifier(Marker):
         self.need_plain += self.witness.take_over(runner)
         return runner
 
+    @property
+    def other_runners(self) -> list[Runner]:
+        """The runner of the public tests, unless those give the marks, and so are what `hidden` runs."""
+        return [] if self.part.marked_by_public_tests else [self.public]
+
     def program(self, solution: Pieces) -> Program:
         """Give the solution's program, after the same trial of its top level that a submission gets."""
         return self.harness.prepare(self.harness.work_of(solution))
@@ -84,7 +89,7 @@ class Verifier(Marker):
         return any(retry.passes(self.hidden, attempt) for retry in possible_slips(self.harness, attempt))
 
     def mark_code(self, solution: Pieces) -> list[ItemResult]:
-        """Mark the items that hidden tests decide, with follow-through, as `grade` marks them."""
+        """Mark the items that tests decide, with follow-through, as `grade` marks them."""
         work = self.harness.work_of(solution)
         if self.harness.conditions.judge == "plain":
             return self.witness.review(work, self.witness.mark_apart(work, self.items).items)

@@ -1,6 +1,6 @@
 """`verify`: the audit of a course's own tests, part by part.
 
-It can also run the hidden tests on mutants, and compare those that survive with `survivors.toml`.
+It can also run the tests that give the marks on mutants, and compare the survivors with `survivors.toml`.
 """
 
 import os
@@ -20,7 +20,7 @@ from autograder.authoring.handout import public_files
 from autograder.authoring.leaks import find_leaks
 from autograder.authoring.mutants import Mutant, mutants
 from autograder.authoring.requirements import lacking_libraries
-from autograder.authoring.trials import check_tests, trials
+from autograder.authoring.trials import check_tests, kind_of_test, trials
 from autograder.authoring.verifier import Verifier
 from autograder.course.layout import load_course
 from autograder.course.libraries import require_libraries
@@ -29,6 +29,7 @@ from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
 from autograder.grading.pool import Pool, cores, timeout_for
+from autograder.grading.public_marks import public_marks_notices
 from autograder.grading.worker import WorkerDied
 from autograder.reports.progress import progress_bar
 from autograder.sandbox.limits import SandboxError
@@ -102,8 +103,9 @@ def judge(
         Survivor(mutant.line, mutant.old, mutant.new, reasons.get(_key(mutant), "")) for mutant in alive
     ]
     findings = [
-        f"{part.place_of(mutant.piece)}:{mutant.line}: no hidden test notices this change. Add one or, if "
-        f"the handout allows it, add this to {part.survivors.name} with the reason:\n{_entry(mutant)}"
+        f"{part.place_of(mutant.piece)}:{mutant.line}: no {kind_of_test(part)} notices this change. "
+        f"Add one or, if the handout allows it, add this to {part.survivors.name} with the reason:\n"
+        f"{_entry(mutant)}"
         for mutant in alive
         if not reasons.get(_key(mutant))
     ]
@@ -114,7 +116,7 @@ def judge(
     ]
     if (killed := made - len(alive)) * 100 < made * LEAST_PERCENT:
         findings.append(
-            f"{part.hidden_tests}: the tests kill {killed} of {made} mutants, under {LEAST_PERCENT}%. "
+            f"{part.marking_tests}: the tests kill {killed} of {made} mutants, under {LEAST_PERCENT}%. "
             "Add tests, or take out of the reference what the handout does not ask for."
         )
     return survivors, findings
@@ -139,6 +141,8 @@ class Audit:
     part: str
     # Each finding names the place, what is wrong and the fix. Lines after the first give the evidence.
     findings: list[str] = field(default_factory=list)
+    # The author should know these things, though they need no fixing.
+    notes: list[str] = field(default_factory=list)
     # These count how many were tried. All are 0 if findings stopped the audit before it came to them.
     solutions: int = 0
     faults: int = 0
@@ -161,6 +165,7 @@ def verify(
     for audit in audits:
         try:
             part = loaded.part(audit.part)
+            audit.notes = list(public_marks_notices([part]))
             load_allowed(part)  # A mistake there should not wait for the end of a long run.
             require_libraries(loaded, part.name)
             audit.findings = check_files(part) or lacking_libraries(loaded, part)

@@ -91,6 +91,7 @@ def _lines(audit: "Audit") -> list[str]:
     verdict = f"{count(len(audit.findings), 'thing')} to fix" if audit.findings else "verified"
     tried = f" ({count(audit.solutions, 'correct solution')}, {count(audit.faults, 'seeded fault')})"
     lines = [f"{audit.part}: {verdict}{tried if audit.solutions else ', before the other checks can run'}"]
+    lines += [f"  {note}" for note in audit.notes]
     if audit.mutants:
         killed = audit.mutants - len(audit.survivors)
         lines.append(
@@ -149,6 +150,10 @@ def gradescope(
 ) -> None:
     """Make the autograder zip to upload to Gradescope."""
     from autograder.authoring.gradescope import gradescope
+    from autograder.course.layout import load_course
+    from autograder.grading.public_marks import public_marks_notices
 
     path = printable(str(gradescope(name, out, course=course, visibility=visibility)))
+    for notice in public_marks_notices(load_course(course).parts(name)):
+        print(printable(notice))
     print(f"Upload {path} under Configure Autograder.\nIt holds the solutions: never give it to students.")

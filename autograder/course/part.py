@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from autograder.course import given
+from autograder.course import given, hidden
 from autograder.course.given import GivenList
 from autograder.course.rubric import Item, Rubric
 from autograder.course.stubs import has_markers, make_stub, parse_source, without_markers
@@ -318,6 +318,39 @@ class Part:
     @property
     def hidden_tests(self) -> Path:
         return self.secret / "hidden"
+
+    @property
+    def marking_tests(self) -> Path:
+        """The folder of the tests that give the marks."""
+        return self.public_tests if self.marked_by_public_tests else self.hidden_tests
+
+    @cached_property
+    def marked_by_public_tests(self) -> bool:
+        """Whether the public tests give the marks. Tests of an answer's form alone never do."""
+        return (
+            self._is_marked_by_test_files
+            and not hidden.may_hold_tests(self.hidden_tests)
+            and not any(item.form_only for item in self.items)
+        )
+
+    def sign_of_mislaid_tests(self) -> str:
+        """Give a message if the part has no hidden test to run, and yet seems meant to have some."""
+        if not self._is_marked_by_test_files:
+            return ""
+        if hidden.may_hold_tests(self.hidden_tests):
+            return hidden.why_none_is_run(self.hidden_tests)
+        if forms := [item.id for item in self.items if item.form_only]:
+            return (
+                f"{self.hidden_tests} has no tests, and the public ones check only the form of "
+                f"{', '.join(forms)}. Put the hidden tests there. If the public tests are to give the marks, "
+                "remove `form_only` from rubric.toml."
+            )
+        return ""
+
+    @property
+    def _is_marked_by_test_files(self) -> bool:
+        """A notebook's tests are its cells, and a handout cannot know how it is marked."""
+        return self._staff and not self.is_notebook and bool(self.items_of("code"))
 
     @property
     def faults(self) -> Path:

@@ -33,6 +33,8 @@ class Run(Struct, frozen=True, kw_only=True):
     skipped: tuple[tuple[str, str], ...] = ()
     # Each is a further sentence for staff, such as that a row of the extensions file matches nobody.
     warnings: tuple[str, ...] = ()
+    # These parts have no hidden tests. Each has a sentence in `warnings` too.
+    marked_by_public_tests: tuple[str, ...] = ()
     layout: str
     # These sandbox levels applied. Only a mixed cluster has more than one.
     sandboxes: tuple[str, ...]

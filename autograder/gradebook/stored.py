@@ -92,6 +92,8 @@ class Fingerprints(Struct, frozen=True, kw_only=True):
     # This covers everything in coursework/ and solutions/, since a test may read any of it.
     course: str = ""
     empty: bool = False
+    # These parts had no hidden tests. In earlier releases, public tests never gave marks.
+    marked_by_public_tests: tuple[str, ...] = ()
 
     @property
     def source(self) -> str:

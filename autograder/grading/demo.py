@@ -16,6 +16,7 @@ from autograder.errors import UserError
 from autograder.files import read_text, write_atomically
 from autograder.gradebook.run import Run
 from autograder.grading.grade import grade
+from autograder.grading.public_marks import refuse_mislaid_tests
 from autograder.source.definitions import definitions
 
 MARK = ".deckmark-demo"
@@ -54,6 +55,7 @@ def demo(
         raise UserError(
             "The demo needs the course's solutions, which a handout lacks. Try `autograder check`."
         )
+    refuse_mislaid_tests(parts)
     if folder.exists() and not (folder / MARK).exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} holds something that is not a demo. Give --out a new folder.")
     students = zip(*map(_made_up_work, parts), *map(_made_up_answers, parts), strict=True)

@@ -32,6 +32,11 @@ from autograder.grading.fingerprints import (
 )
 from autograder.grading.folder import MarksFolder
 from autograder.grading.pool import Pool, cores, mark_submission, timeout_for
+from autograder.grading.public_marks import (
+    public_marks_notices,
+    refuse_mislaid_tests,
+    refuse_to_replace_hidden_marks,
+)
 from autograder.grading.worker import WorkerDied
 from autograder.intake.records import Submission
 from autograder.intake.submissions import Cohort, open_class
@@ -60,6 +65,8 @@ class Regrade:
         self, book: MarksFolder, course: Course, name: str, students: Cohort, given: dict[str, Path]
     ) -> None:
         self.book, self.course, self.name, self.students = book, course, name, students
+        self.parts = course.parts(name)
+        self.by_public_tests = tuple(part.name for part in self.parts if part.marked_by_public_tests)
         self.tests = tests_fingerprint(course, name)
         self.whole_course = course_fingerprint(course)
         self.old, self.recovered = last_manifest(book, course, name)
@@ -110,7 +117,7 @@ class Regrade:
             # Nothing waits for this thread, since Ctrl-C during another import can leave Python's import lock
             # held for good.
             threading.Thread(target=import_module, args=["autograder.reports.overview"], daemon=True).start()
-        note_rubrics(self.book, self.course.parts(self.name), self.earlier_rubrics)
+        note_rubrics(self.book, self.parts, self.earlier_rubrics)
         self.missing.remove_others(self.old.students)
         self.book.save_manifest(replace(self.manifest, unfinished=self.before))
         self.contexts.keep()
@@ -127,7 +134,7 @@ class Regrade:
             self.book.publish(self.manifest.students[student], result, *self.in_progress.pop(student))
             bar.advance()
         resumed = self.old.unfinished is not None
-        self.missing.publish(self.manifest, self.course.parts(self.name), self.tests, resumed)
+        self.missing.publish(self.manifest, self.parts, self.tests, resumed)
 
     def _changed(self, advance: Callable[[], None]) -> Iterator[Submission]:
         """Yield the submissions whose tests must run. The others are brought up to date on the way."""
@@ -135,7 +142,10 @@ class Regrade:
             submission = entry.read()
             student = entry.about.student.id
             summary = self.summaries.pop(student, None)
-            fingerprints = fingerprints_of(submission, self.tests, self.whole_course)
+            fingerprints = replace(
+                fingerprints_of(submission, self.tests, self.whole_course),
+                marked_by_public_tests=self.by_public_tests,
+            )
             timed = self.known.get(student, submission)
             origin = Origin(
                 person=self.people[student],
@@ -195,7 +205,8 @@ class Regrade:
         self.book.write_table(note)
         self.book.update_report(self.course)
         self.book.save_manifest(self.manifest)
-        warnings = [*self.recovered, *self.contexts.warnings, *self.contexts.deadline_warnings()]
+        warnings = [*public_marks_notices(self.parts), *self.recovered]
+        warnings += [*self.contexts.warnings, *self.contexts.deadline_warnings()]
         warnings += unclaimed_overrides(self.book, self.manifest)
         warnings += self._how_to_settle(untimed, unsure_of_extensions)
         before = self.before or {}
@@ -214,6 +225,7 @@ class Regrade:
             absent=tuple(self.absent),
             skipped=(*self.students.skipped, *self._unread_files()),
             warnings=tuple(warnings),
+            marked_by_public_tests=self.by_public_tests,
             layout=self.students.layout,
             sandboxes=tuple(sorted(sandboxes - {""})),
             seconds=0,
@@ -272,9 +284,7 @@ class Regrade:
 
     def _fault(self, student: str, cause: str) -> Result:
         items = tuple(
-            as_shown(fault(part.name, item, cause), item, False)
-            for part in self.course.parts(self.name)
-            for item in part.items
+            as_shown(fault(part.name, item, cause), item, False) for part in self.parts for item in part.items
         )
         return Result(student=student, assignment=self.name, items=items, sandbox="")
 
@@ -348,6 +358,8 @@ def grade(
     files = {"roster": roster, "times": times, "extensions": extensions}
     given = {kind: Path(path) for kind, path in files.items() if path is not None}
     parts = loaded.parts(name)
+    refuse_mislaid_tests(parts)
+    refuse_to_replace_hidden_marks(parts, book.folder)
     started = time.monotonic()
     with book.claim(loaded, name, source), open_class(source, parts) as students:
         regrade = Regrade(book, loaded, name, students, given)

@@ -3,6 +3,7 @@
 import ast
 import functools
 import importlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -59,17 +60,17 @@ class TestLine(NamedTuple):
 
 
 class Tests(ABC):
-    """A part's hidden tests, or with `public` the tests that students have."""
+    """The tests that give a part's marks, or with `public` the tests that students have."""
 
     def __init__(self, part: Part, public: bool) -> None:
         self.part, self.public = part, public
-        self.folder = part.public_tests if public else part.hidden_tests
+        self.folder = part.public_tests if public else part.marking_tests
         # Both are filled by `collect`. While there are problems, no item can be marked.
         self.cases: dict[str, list[Case]] = {item.id: [] for item in part.items}
         self.problems: list[str] = []
         self.trees = self._read_trees()
         self.names = names_in(self.trees)
-        self.secrets = None if public else SecretData(part, self.trees)
+        self.secrets = SecretData(part, self.trees) if self._may_hold_secrets() else None
         self._shared = shared_modules(part, self.folder, self.trees)
         self.own_modules = {
             *self._shared,
@@ -91,6 +92,14 @@ class Tests(ABC):
 
     def _read_trees(self) -> list[ast.Module]:
         return [rescued_tree(read_text(file)) for file in files_under(self.folder) if file.suffix == ".py"]
+
+    def _may_hold_secrets(self) -> bool:
+        if self.public:
+            return False
+        if not self.part.marked_by_public_tests:
+            return True
+        # Students have these tests, but not a file that one of them fetches from solutions/.
+        return any("solutions" in re.split(r"[/\\]", text) for text in self.strings)
 
     @abstractmethod
     def collect(self, open_session: Callable[[], Session]) -> None:

@@ -158,7 +158,7 @@ class Contract:
 
     @cached_property
     def _tests(self) -> str:
-        folder = self._part.public_tests if self._public else self._part.hidden_tests
+        folder = self._part.public_tests if self._public else self._part.marking_tests
         return "\n".join(read_text(file) for file in files_under(folder) if file.suffix == ".py")
 
     @cached_property

@@ -26,7 +26,7 @@ from autograder.source.file import Note
 
 
 class Harness:
-    """With public tests there is no reference, so they are collected on the work in hand."""
+    """In a student's check there is no reference, so the tests are collected on the work in hand."""
 
     def __init__(self, part: Part, conditions: Conditions, kind_of_tests: type[Tests]) -> None:
         self.part, self.conditions, self.items = part, conditions, part.items_of("code")
@@ -113,7 +113,7 @@ class Harness:
 
     def could_quote_tests(self, program: Program) -> bool:
         """Say whether the program could read hidden code that a test has put beside it."""
-        return bool(self.reference and self.tests.uses_inside and program.introspection)
+        return bool(self.tests.secrets and self.tests.uses_inside and program.introspection)
 
     def check_tests(self) -> list[str]:
         """Run every item's tests on the reference now, and not when the first submission needs them."""

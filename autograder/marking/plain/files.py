@@ -136,7 +136,7 @@ class PlainFiles(PlainRun):
     def _test_files(self) -> dict[str, bytes]:
         """The course's files, with each public test's `assert` rewritten to give feedback its values."""
         files = dict(self.course_files)
-        if self.tests.folder != self.tests.part.public_tests:
+        if not self.tests.public:
             return files
         for name in files:
             if name.startswith(self.folder) and name.endswith(".py"):
