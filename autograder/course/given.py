@@ -41,8 +41,12 @@ def read_list(public: Path) -> GivenList:
 
 def is_released(path: Path, code: str) -> bool:
     """Say whether the file is of a usual kind, or of one that the part's `code` names, as in "rain.tsv"."""
-    return path.suffix.lower() in _KINDS or bool(
-        re.search(rf"{re.escape(path.suffix or path.name)}\\?['\"]", code)
+    named = [path.suffix or path.name]
+    # `shelve.open("films.db")` reads films.db.dat and films.db.dir. A backup has its original beside it.
+    if "." in path.stem and not path.with_suffix("").exists():
+        named.append(path.stem)
+    return path.suffix.lower() in _KINDS or any(
+        re.search(rf"{re.escape(name)}\\?['\"]", code) for name in named
     )
 
 

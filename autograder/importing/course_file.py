@@ -20,7 +20,9 @@ def entry_of(root: Path, name: str) -> Iterator[Any]:
     document = tomlkit.parse(tidy(str(saved)).rstrip() + "\n")
     entries = document.setdefault("assignment", tomlkit.aot())
     if not any(entry.get("name") == name for entry in entries):
-        entries.append({"name": name})
+        entry = tomlkit.table().add("name", name)
+        entry.trivia.indent = "\n"  # This is the blank line above its heading.
+        entries.append(entry)
     before = tomlkit.dumps(document)
     yield next(entry for entry in entries if entry.get("name") == name)
     text = tomlkit.dumps(document)

@@ -52,7 +52,8 @@ def try_part(course: Course, name: str) -> Findings:
         )
     if going_out.left_out:
         decisions.append(
-            f"Students would not get {some_of(going_out.left_out)}, since no code names a file of that kind."
+            f"Students would not get {some_of(going_out.left_out)}, since no code names a file of that kind. "
+            "If they need one, put its name in quotes in a code cell."
         )
     return Findings(run.need_plain, decisions)
 

@@ -7,6 +7,7 @@ from autograder.intake import names
 from autograder.intake.candidates import Candidate
 from autograder.source.file import Note
 from autograder.source.imports import imported_modules
+from autograder.source.spelling import is_installed
 
 MAX_HELPERS = 50
 
@@ -81,8 +82,12 @@ class Helpers:
             file for file in self._by_name.get(steps[-1], []) if _module_path(file)[-len(steps) :] == steps
         ]
         package, _, last = module.rpartition(".")
-        if package and not last.islower():
-            # `from shapes import Shapes` names a class, not the file shapes/shapes.py.
+        is_library = bool(files) and is_installed(module.partition(".")[0])
+        if is_library:
+            # A notebook is often called after the library that it teaches, and so is a file made from it.
+            files = [file for file in files if file is not importer and names.suffix(file.path) != "ipynb"]
+        if is_library or (package and not last.islower()):
+            # `from shapes import Shapes` does not mean shapes/shapes.py, nor `import pandas` Pandas.py.
             files = [file for file in files if _module_path(file, str)[-1].startswith(last)]
 
         def nearness(file: Candidate) -> tuple[int, bool, bool]:

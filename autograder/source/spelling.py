@@ -70,8 +70,8 @@ def in_imports(nodes: list[ast.AST], own: Collection[str]) -> Iterator[Misspelli
         imported = [origin] if origin else [alias.name for alias in node.names]
         for name in imported:
             top = name.partition(".")[0]
-            if top not in own and not _is_installed(top):
-                meant = top.lower() if _is_installed(top.lower()) else twin(top, own)
+            if top not in own and not is_installed(top):
+                meant = top.lower() if is_installed(top.lower()) else twin(top, own)
                 if meant:
                     yield Misspelling(node.lineno, top, meant)
         if module := library(origin, own):
@@ -166,7 +166,7 @@ def _letters(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _is_installed(name: str) -> bool:
+def is_installed(name: str) -> bool:
     return name in sys.stdlib_module_names or name in sys.modules or bool(PathFinder.find_spec(name))
 
 
