@@ -195,6 +195,12 @@ def test_two_assignments_that_would_share_a_name_are_not_merged(tmp_path):
     assert not first.refused and "is called ps_1 too" in second.refused
 
 
+def test_a_master_that_yaml_cannot_read_stops_no_other_assignment(source, course):
+    write(source.parent, {"hw/hw.ipynb": notebook(question(case("x", shows="7"), name="2031-02-30"))})
+    master, other = import_course(source.parent, course=course)
+    assert "cell 1" in master.refused and not other.refused
+
+
 def test_the_source_and_the_course_may_not_lie_in_each_other(source, course):
     with pytest.raises(UserError, match="is inside the source"):
         import_course(source, course=source / "course")

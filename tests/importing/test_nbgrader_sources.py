@@ -139,6 +139,15 @@ def test_the_courses_own_delimiters_hide_what_they_hid(read):
     ]
 
 
+def test_a_module_with_the_courses_own_delimiters_is_not_given_as_it_is(read):
+    settings = [
+        "c.ClearSolutions.begin_solution_delimeter = 'GEHEIM'",
+        "c.ClearSolutions.end_solution_delimeter = 'OFFEN'",
+    ]
+    [draft] = read({"source/ps1/own.py": "# GEHEIM\nx = 404\n# OFFEN\n"}, settings)
+    assert "own.py" not in draft.parts[0].public
+
+
 REFUSALS = {
     "a.ipynb is not a readable notebook": {"a.ipynb": "{"},
     "a.ipynb is in R": {"a.ipynb": notebook(graded("t", "1"), kernelspec={"language": "R"})},

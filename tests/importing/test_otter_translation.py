@@ -97,6 +97,18 @@ def test_a_heading_that_starts_with_the_word_ignore_is_kept(translate):
     assert text in translate(prose(text), question(SEVEN)).handed_out
 
 
+def test_latex_in_a_raw_cell_is_not_taken_for_a_block(translate):
+    text = r"\begin{center}Week 1\end{center}"
+    assert text in translate(raw(text), question(SEVEN)).handed_out
+
+
+def test_the_masters_own_calls_of_otter_are_not_handed_out(translate):
+    # Students have no otter, so the cell would stop before it had imported the rest.
+    start = code("import otter\ngrader = otter.Notebook()\nimport math")
+    handed_out = translate(start, question(SEVEN), code("grader.check('q1')")).handed_out
+    assert "import math" in handed_out and "otter" not in handed_out and "grader" not in handed_out
+
+
 def test_blocks_may_be_fenced_in_markdown_and_in_any_case(translate):
     cells = question(SEVEN, settings="points: 3")
     fenced = [
@@ -327,7 +339,13 @@ SLIPS = {
     "a test config in comments": question(
         case("# BEGIN TEST CONFIG\n# hidden: true\n# END TEST CONFIG\nx < 90210", shows="True")
     ),
-    "a solution over two lines": question(SEVEN, solution="x = max(90210,\n        7) # SOLUTION"),
+    "a solution marked on its last line": question(SEVEN, solution="x = min(90210,\n  7) # SOLUTION"),
+    "a solution marked on its first line": question(SEVEN, solution="x = min(7, # SOLUTION\n  90210)"),
+    "a seed with an annotation": [config(SEED), code("dice: int = 90210"), question(SEVEN)],
+    "a seed line in a public test": [
+        config("generate: {seed: 90210}"),
+        question(case("random.seed(90210) # SEED\nx == 7", shows="True")),
+    ],
     "a misspelt solution comment": question(SEVEN, solution="x = 90210 # SOLUTON"),
     "a solution comment with two spaces": question(SEVEN, solution="x = 90210 #  SOLUTION NO PROMPT"),
 }
