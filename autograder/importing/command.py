@@ -22,7 +22,7 @@ from autograder.words import folded
 
 
 @dataclass
-class Imported:
+class ImportOutcome:
     """What became of one assignment of the source."""
 
     name: str
@@ -40,7 +40,7 @@ class Imported:
 
 def import_course(
     source: Path | str, *, course: Path | str | None = None, allow_plain: bool = False, progress: bool = False
-) -> list[Imported]:
+) -> list[ImportOutcome]:
     """Add the assignments of an nbgrader course, folder or notebook, or an otter master, to `course`."""
     origin, root = Path(source).resolve(), course_root(course)
     _refuse_overlap(origin, root)
@@ -48,7 +48,7 @@ def import_course(
     read_ledger(root)
     if (root / SETTINGS).exists():
         load_course(root)
-    results: list[Imported] = []
+    results: list[ImportOutcome] = []
     for assignment in assignments_in(origin):
         results.append(_bring_in(assignment, root, results))
     written = [result for result in results if not result.refused]
@@ -80,15 +80,16 @@ def _refuse_overlap(source: Path, root: Path) -> None:
         raise UserError(f"{source} is among the course's own files. Keep the source outside them.")
 
 
-def _bring_in(assignment: Found, root: Path, earlier: list[Imported]) -> Imported:
+def _bring_in(assignment: Found, root: Path, earlier: list[ImportOutcome]) -> ImportOutcome:
     try:
         draft = assignment.read()
         name = as_name(draft.name)
         if any(folded(other.name) == folded(name) and not other.refused for other in earlier):
             raise UserError(f"Another assignment of this source is called {name} too. Rename one.")
-        result = Imported(name, decisions=[*merge(draft, root), *draft.decisions])
+        name, decisions = merge(draft, root)
+        result = ImportOutcome(name, decisions=[*decisions, *draft.decisions])
     except (UserError, OSError) as error:
-        return Imported(assignment.name, in_words(error) if isinstance(error, OSError) else str(error))
+        return ImportOutcome(assignment.name, in_words(error) if isinstance(error, OSError) else str(error))
     try:
         stubs(name, course=root)
     except UserError as error:
@@ -96,7 +97,7 @@ def _bring_in(assignment: Found, root: Path, earlier: list[Imported]) -> Importe
     return result
 
 
-def _try_out(result: Imported, root: Path) -> None:
+def _try_out(result: ImportOutcome, root: Path) -> None:
     course = load_course(root)
     try:
         result.judge, parts = course.assignment(result.name).judge, course.parts(result.name)

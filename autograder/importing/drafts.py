@@ -25,7 +25,7 @@ class DraftPart:
 
 
 @dataclass
-class Draft:
+class DraftAssignment:
     """One assignment."""
 
     name: str

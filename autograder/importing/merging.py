@@ -10,7 +10,7 @@ from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.errors import UserError
 from autograder.files import read_text, write_atomically
 from autograder.importing.course_file import entry_of
-from autograder.importing.drafts import Draft, DraftPart, notebook_text
+from autograder.importing.drafts import DraftAssignment, DraftPart, notebook_text
 from autograder.importing.ledger import (
     ImportedAssignment,
     ImportedPart,
@@ -24,8 +24,8 @@ from autograder.words import folded
 _SIDES = ("coursework", "solutions")
 
 
-def merge(draft: Draft, root: Path) -> list[str]:
-    """Write the assignment's files and list it in course.toml. Give what staff must decide."""
+def merge(draft: DraftAssignment, root: Path) -> tuple[str, list[str]]:
+    """Write the assignment's files and list it in course.toml. Give its name there, and what to decide."""
     name, ledger = as_name(draft.name), read_ledger(root)
     origin = draft.parts[0].source.parent.name
     taken = _names_in_use(root)
@@ -45,14 +45,15 @@ def merge(draft: Draft, root: Path) -> list[str]:
     ]
     save_ledger(root, ledger)
     names = [imported.parts[part.source.name].name for part in draft.parts]
-    with entry_of(root, name) as entry:
+    with entry_of(root, name, earlier) as entry:
+        name = str(entry["name"])
         listed = list(entry.get("parts", []))
         # A part that staff took out of the list stays out. One that has left the source is theirs to remove.
         if added := [part for part in names if part not in listed and (part not in earlier or not listed)]:
             entry["parts"] = [*listed, *added]
         if required := [package for package in draft.requires if package not in entry.get("requires", [])]:
             entry["requires"] = [*entry.get("requires", []), *required]
-    return decisions + [
+    return name, decisions + [
         f"{part} is no longer in the source. To drop it, take it out of `parts` in {SETTINGS.as_posix()}."
         for part in listed
         if part in earlier and part not in names
@@ -67,7 +68,7 @@ def _names_in_use(root: Path) -> set[str]:
     return set(map(folded, names))
 
 
-def _refuse_a_namesake(draft: Draft, imported: ImportedAssignment, root: Path) -> None:
+def _refuse_a_namesake(draft: DraftAssignment, imported: ImportedAssignment, root: Path) -> None:
     """Refuse another assignment of the same name, as when each week's folder has a "homework.ipynb"."""
     if draft.parts[0].source.parent.name == imported.origin:
         return
@@ -80,7 +81,7 @@ def _refuse_a_namesake(draft: Draft, imported: ImportedAssignment, root: Path) -
         )
 
 
-def _name_parts(draft: Draft, imported: ImportedAssignment, taken: set[str]) -> None:
+def _name_parts(draft: DraftAssignment, imported: ImportedAssignment, taken: set[str]) -> None:
     """Give each new notebook a part. A part keeps its name for good, since stored marks go by it."""
     if len(draft.parts) == len(imported.parts) == 1:
         # The only notebook is the same part under any name.
@@ -100,7 +101,8 @@ def _write(part: DraftPart, imported: ImportedPart, root: Path) -> Iterator[str]
     files = {reference: notebook_text(part.reference).encode()}
     for side, own in zip(_SIDES, (part.public, part.secret), strict=True):
         files |= {f"{side}/{imported.name}/{name}": path.read_bytes() for name, path in own.items()}
-    for file in sorted(files.keys() | imported.files.keys()):
+    # What has gone comes first, since a module's old stub may stand where a given file now belongs.
+    for file in [*sorted(imported.files.keys() - files.keys()), *sorted(files)]:
         path, before = root / file, imported.files.get(file)
         new = fingerprint_of(files[file]) if file in files else None
         here = fingerprint_of(path.read_bytes()) if path.is_file() else None

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
 from autograder.errors import UserError
-from autograder.importing.drafts import Draft, DraftPart, Notebook, open_notebook
+from autograder.files import read_text
+from autograder.importing.drafts import DraftAssignment, DraftPart, Notebook, open_notebook
 from autograder.importing.given import files_in, files_named_by, give
 from autograder.importing.nbgrader_config import NbgraderConfig
 from autograder.importing.safety import refuse_if_unsafe
@@ -15,9 +17,9 @@ from autograder.source.notebook import Cell
 _HIDES_SOMETHING = ("BEGIN SOLUTION", "BEGIN HIDDEN", "BEGIN MARK SCHEME")
 
 
-def read_assignment(folder: Path, notebooks: Sequence[Path], config: NbgraderConfig) -> Draft:
+def read_assignment(folder: Path, notebooks: Sequence[Path], config: NbgraderConfig) -> DraftAssignment:
     """Read a folder. Each of its `notebooks` with a graded cell is a part, and gets all the other files."""
-    draft = Draft(folder.name)
+    draft = DraftAssignment(folder.name)
     files = []
     for file in files_in(folder, config.ignored):
         if not any(fnmatch(file.name, pattern) for pattern in config.included):
@@ -35,18 +37,36 @@ def read_assignment(folder: Path, notebooks: Sequence[Path], config: NbgraderCon
             files.append(file)
     if not draft.parts:
         raise UserError(f"No notebook in {folder} has a graded cell.")
-    for part in draft.parts:
-        give(part, files)
+    _give_to_each_part(draft, files, config)
     return draft
 
 
-def read_lone_notebook(path: Path, config: NbgraderConfig) -> Draft:
+def has_graded_cells(path: Path) -> bool:
+    with suppress(UserError):
+        return any(cell.is_item for cell in open_notebook(path)[1])
+    return False
+
+
+def read_lone_notebook(path: Path, config: NbgraderConfig) -> DraftAssignment:
     cells = open_notebook(path)[1]
     if not any(cell.is_item for cell in cells):
         raise UserError(f"{path} has neither nbgrader's graded cells nor otter's questions.")
-    part = _part(path, config)
-    give(part, files_named_by("\n".join(cell.source for cell in cells), path.parent, config.ignored))
-    return Draft(path.stem, [part])
+    draft = DraftAssignment(path.stem, [_part(path, config)])
+    text = "\n".join(cell.source for cell in cells)
+    _give_to_each_part(draft, files_named_by(text, path.parent, config.ignored), config)
+    return draft
+
+
+def _give_to_each_part(draft: DraftAssignment, files: list[Path], config: NbgraderConfig) -> None:
+    modules = [file for file in files if file.suffix == ".py" and file.is_file()]
+    marked = [file for file in modules if any(word in read_text(file) for word in config.markers)]
+    draft.decisions += [
+        f"{file.name} is left out, since the course's own delimiters hide nothing in a module. "
+        "If students need it, write # BEGIN SOLUTION and # END SOLUTION there."
+        for file in marked
+    ]
+    for part in draft.parts:
+        give(part, (file for file in files if file not in marked))
 
 
 def _has_a_secret(cell: Cell, config: NbgraderConfig) -> bool:

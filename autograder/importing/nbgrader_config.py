@@ -73,7 +73,7 @@ def _settings_in(path: Path) -> dict[str, Any]:
     for node in ast.walk(tree):
         match node:
             case ast.Attribute(value=ast.Attribute(attr=section), attr=key):
-                if section in _SECTIONS and key in _TEXTS | _LISTS:
+                if section in _SECTIONS and key in _TEXTS | _LISTS | {"update", "merge", "setdefault"}:
                     settings[key] = _plain_value(values.get(node), list if key in _LISTS else str)
                     # To guess at such a setting could hand out what the course keeps back.
                     if settings[key] is None:

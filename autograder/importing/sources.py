@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.errors import UserError
-from autograder.importing.drafts import Draft
-from autograder.importing.nbgrader import read_assignment, read_lone_notebook
+from autograder.importing.drafts import DraftAssignment
+from autograder.importing.nbgrader import has_graded_cells, read_assignment, read_lone_notebook
 from autograder.importing.nbgrader_config import NbgraderConfig, config_around
 from autograder.importing.otter.master import is_master, read_master
 
@@ -17,7 +17,7 @@ class Found(NamedTuple):
     """An assignment that has not been read yet, so that a fault in it stops no other."""
 
     name: str
-    read: Callable[[], Draft]
+    read: Callable[[], DraftAssignment]
 
 
 def assignments_in(source: Path) -> list[Found]:
@@ -45,14 +45,18 @@ def _in_folder(folder: Path, config: NbgraderConfig) -> Iterator[Found]:
     notebooks = _notebooks_in(folder, config)
     # An otter master is a whole assignment, and names its own files.
     if masters := list(filter(is_master, notebooks)):
-        yield from (Found(master.stem, partial(read_master, master)) for master in masters)
+        for path in notebooks:
+            if path in masters:
+                yield Found(path.stem, partial(read_master, path))
+            elif has_graded_cells(path):
+                yield Found(path.stem, partial(read_lone_notebook, path, config))
     elif notebooks:
         yield Found(folder.name, partial(read_assignment, folder, notebooks, config))
     elif any(folder.glob("*/*.ipynb")):
         yield Found(folder.name, partial(_refuse_as_nested, folder))
 
 
-def _refuse_as_nested(folder: Path) -> Draft:
+def _refuse_as_nested(folder: Path) -> DraftAssignment:
     raise UserError(f"{folder} has notebooks only in its subfolders. To have those too, import it by itself.")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.importing.command import Imported
+from autograder.importing.command import ImportOutcome
 from autograder.marking.results import show_mark
 from autograder.reports.terminal import Screen, paragraphs
 from autograder.reports.text import command_line, one_line
@@ -16,7 +16,7 @@ _WHAT_PLAIN_MEANS = (
 )
 
 
-def summary_text(results: Sequence[Imported], root: Path, screen: Screen) -> str:
+def summary_text(results: Sequence[ImportOutcome], root: Path, screen: Screen) -> str:
     """The table comes last, so that it is on the screen however much stands above it."""
     blocks = [_details(result, screen) for result in results]
     if any(map(_waits_for_plain, results)):
@@ -28,15 +28,15 @@ def summary_text(results: Sequence[Imported], root: Path, screen: Screen) -> str
     return paragraphs([*blocks, _table(results, screen), [screen.paint(f"To hand one out: {release}")]])
 
 
-def _waits_for_plain(result: Imported) -> bool:
+def _waits_for_plain(result: ImportOutcome) -> bool:
     return bool(result.need_plain) and result.judge != "plain"
 
 
-def _to_decide(result: Imported) -> int:
+def _to_decide(result: ImportOutcome) -> int:
     return len(result.decisions) + 1 if _waits_for_plain(result) else len(result.decisions)
 
 
-def _details(result: Imported, screen: Screen) -> list[str]:
+def _details(result: ImportOutcome, screen: Screen) -> list[str]:
     texts = [result.refused] if result.refused else list(result.decisions)
     if result.need_plain:
         tests = all_of([test.removeprefix(f"{result.name}.") for test in result.need_plain])
@@ -49,7 +49,7 @@ def _details(result: Imported, screen: Screen) -> list[str]:
     return [screen.paint(one_line(result.name), "bold"), *lines] if lines else []
 
 
-def _table(results: Sequence[Imported], screen: Screen) -> list[str]:
+def _table(results: Sequence[ImportOutcome], screen: Screen) -> list[str]:
     rows = [("assignment", "marks", "by hand", "")]
     for result in results:
         marks = ("", "") if result.refused else (show_mark(result.marks), show_mark(result.by_hand))
@@ -61,7 +61,7 @@ def _table(results: Sequence[Imported], screen: Screen) -> list[str]:
     ]
 
 
-def _state(result: Imported) -> str:
+def _state(result: ImportOutcome) -> str:
     if result.refused:
         return "not imported"
     plain = ["needs --allow-plain"] if _waits_for_plain(result) else []

@@ -19,7 +19,7 @@ from autograder.reports.text import command_line
 from autograder.words import count, some_of
 
 
-class Findings(NamedTuple):
+class TrialFindings(NamedTuple):
     # These are the ids of the test cells that can only be run in one process with the student's code.
     need_plain: list[str]
     decisions: list[str]
@@ -33,7 +33,7 @@ class _ReferenceRun(NamedTuple):
     free: list[str]
 
 
-def try_part(course: Course, name: str) -> Findings:
+def try_part(course: Course, name: str) -> TrialFindings:
     try:
         part = course.part(name)
         require_libraries(course, name)
@@ -42,9 +42,9 @@ def try_part(course: Course, name: str) -> Findings:
         with closing(Pool(partial(Verifier, course, name), 1, timeout_for([part]))) as pool:
             run = pool.call(Verifier.run, _run_reference)
     except WorkerDied as error:
-        return Findings([], [f"The tests of {name} could not be run: {error.cause}"])
+        return TrialFindings([], [f"The tests of {name} could not be run: {error.cause}"])
     except UserError as error:
-        return Findings([], [str(error)])
+        return TrialFindings([], [str(error)])
     decisions += _about_failures(course, part, run.failures)
     if run.free:
         decisions.append(
@@ -55,7 +55,7 @@ def try_part(course: Course, name: str) -> Findings:
             f"Students would not get {some_of(going_out.left_out)}, since no code names a file of that kind. "
             "If they need one, put its name in quotes in a code cell."
         )
-    return Findings(run.need_plain, decisions)
+    return TrialFindings(run.need_plain, decisions)
 
 
 def _run_reference(verifier: Verifier) -> _ReferenceRun:

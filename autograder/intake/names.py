@@ -62,7 +62,7 @@ def is_called(path: str, name: str) -> bool:
 def mentions(path: str, name: str) -> bool:
     """Say whether a file's name holds this one, as "ann_lab1.ipynb" holds "lab1" and "lab12" does not."""
     wanted = re.escape(_flat(name))
-    return bool(re.search(rf"{wanted}(?!(?<=\d)\d)", _flat(stem(path))))
+    return bool(re.search(rf"(?!(?<=\d)\d){wanted}(?!(?<=\d)\d)", _flat(stem(path))))
 
 
 def _flat(name: str) -> str:

@@ -1,10 +1,11 @@
 """Titles for a notebook's items, taken from the heading above each question."""
 
+import html
 import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograder.source.notebook import Cell
 
@@ -14,12 +15,13 @@ _HEADING = re.compile(r" *#{1,6} +(.+)| *<h[1-6][^>]*>(.+?)</h[1-6]>")
 # Many notebooks number a question in bold, as in "**Question 3:** Write a function".
 _BOLD_START = re.compile(r" *(\*\*|__)(.+?)\1")
 _NUMBERED = re.compile(r"(?:[^\W\d]+\W{0,2})?\d")
-_MARKUP = re.compile(r"</?\w[^>]*>|\]\([^)]*\)|[*`$\[]|(?<!\w)_+|_+(?!\w)")
+# Markdown takes "<b and b>" in "a<b and b>c" for a tag, but a real one gives its attributes values.
+_TAG = re.compile(r"</?\w+(?:\s[^>]*=[^>]*)?\s*/?>")
 # nbgrader's toolbar makes such an id, which tells a reader nothing.
 _RANDOM_ID = re.compile(r"cell-[0-9a-f]+")
 
 
-class Question(NamedTuple):
+class HeadedItems(NamedTuple):
     heading: str
     # These are the ids of its items. One answer may have several test cells.
     items: list[str]
@@ -47,7 +49,7 @@ def _one_of(heading: str, item: str, items: list[str]) -> str:
     return f"{heading} ({items.index(item) + 1} of {len(items)})" if len(items) > 1 else heading
 
 
-def _questions(cells: Sequence[Cell]) -> Iterator[Question]:
+def _questions(cells: Sequence[Cell]) -> Iterator[HeadedItems]:
     """Group the items. A question begins with an answer cell, or with a numbered heading."""
     question, heading = None, ""
     # These headings have come since the last item. Those below an answer cell are about its tests.
@@ -67,7 +69,7 @@ def _questions(cells: Sequence[Cell]) -> Iterator[Question]:
         if has_answer or numbered or below or not question:
             # A test with no answer of its own may stand anywhere, so a heading there need not be about it.
             heading = (numbered or above or [heading if has_answer else ""])[-1]
-            question = Question(heading, [])
+            question = HeadedItems(heading, [])
             yield question
         question.items.append(cell.grade_id)
         above, below, has_answer = [], [], False
@@ -86,7 +88,17 @@ def _headings_in(markdown: str) -> Iterator[str]:
 
 
 def _plain(markdown: str) -> str:
-    text = _MARKUP.sub("", markdown).strip(" #:.")
+    import mistune  # Only `stubs` needs it.
+
+    heading = mistune.create_markdown(renderer=None, plugins=["math"])(f"# {markdown}")
+    text = html.unescape("".join(_texts_in(heading))).strip(" #:.")
     # Text with no spaces, as in Chinese, has no word at which to stop.
     shortened = textwrap.shorten(text, _LONGEST, placeholder="…")
     return shortened if shortened != "…" else f"{text[: _LONGEST - 1]}…"
+
+
+def _texts_in(tokens: Any) -> Iterator[str]:
+    for token in tokens:
+        if not (token["type"] == "inline_html" and _TAG.fullmatch(token["raw"])):
+            yield token.get("raw", "")
+            yield from _texts_in(token.get("children", ()))

@@ -5,7 +5,7 @@ import pytest
 from autograder import UserError, import_course
 from autograder.course.layout import load_course
 from autograder.importing import command
-from autograder.importing.trial import Findings
+from autograder.importing.trial import TrialFindings
 from tests.examples import write
 from tests.importing.builders import (
     case,
@@ -25,7 +25,7 @@ REFERENCE, SETTINGS = "solutions/ps1/a.ipynb", "coursework/course.toml"
 @pytest.fixture(autouse=True)
 def no_trial(monkeypatch):
     # These tests are about what is written, and trying each reference would take most of their time.
-    monkeypatch.setattr(command, "try_part", lambda course, name: Findings([], []))
+    monkeypatch.setattr(command, "try_part", lambda course, name: TrialFindings([], []))
 
 
 @pytest.fixture

@@ -346,6 +346,7 @@ SLIPS = {
         config("generate: {seed: 90210}"),
         question(case("random.seed(90210) # SEED\nx == 7", shows="True")),
     ],
+    "a misspelt hidden comment": question(SEVEN, case("# HIDEN\nx < 90210", shows="True")),
     "a misspelt solution comment": question(SEVEN, solution="x = 90210 # SOLUTON"),
     "a solution comment with two spaces": question(SEVEN, solution="x = 90210 #  SOLUTION NO PROMPT"),
 }

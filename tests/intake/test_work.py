@@ -1,4 +1,6 @@
 import pytest
+from nbformat import writes
+from nbformat.v4 import new_code_cell, new_notebook
 
 from autograder.intake.records import Submission
 from autograder.intake.submissions import read_submission
@@ -256,3 +258,18 @@ def test_a_class_named_like_its_module_and_folder_is_no_helper(parts):
 def test_utf16_with_no_byte_order_mark_waits_for_a_person(work):
     found = work({"shapes.py": WORK.encode("utf-16-le")})
     assert any(note.review and "Save it again as UTF-8" in note.text for note in found.notes)
+
+
+@pytest.mark.parametrize(
+    ("main", "others", "helpers"),
+    [
+        ("Numpy.py", {}, []),
+        ("numpy (1).py", {}, []),
+        ("shapes.py", {"numpy.ipynb": writes(new_notebook(cells=[new_code_cell("x = 1")]))}, []),
+        ("shapes.py", {"Numpy.py": "x = 1"}, []),
+        ("shapes.py", {"numpy.py": "x = 1"}, ["numpy"]),
+    ],
+)
+def test_only_a_module_of_just_its_name_takes_a_librarys_place(work, main, others, helpers):
+    found = work({main: "import numpy\n" + WORK} | others)
+    assert (found.main.file, list(found.helpers)) == (main, helpers)

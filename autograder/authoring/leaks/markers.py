@@ -29,8 +29,9 @@ _MEANING_OF = {spelling: meaning for meaning, spellings in _MEANINGS.items() for
 _KINDS = {"solution": "SOLUTION", "hidden": "HIDDEN TESTS", "hidden tests": "HIDDEN TESTS"}
 _KINDS |= {"mark scheme": "MARK SCHEME"}
 _RUN_TOGETHER = re.compile(r"\b(begin|start|end)?(hidden|mark)?(solution|tests?|scheme)?\b")
-# Most files are data, and this passes over them quickly. A marker has at least one of its words right.
-_TELLTALE = re.compile(r"begin|solution|hidden|scheme", re.IGNORECASE)
+# Most files are data, and this passes over them quickly. A marker has one of its words right, unless it is
+# a comment of one word.
+_TELLTALE = re.compile(r"begin|solution|hidden|scheme|# *[sh]\w+ *$", re.IGNORECASE | re.MULTILINE)
 _LONGEST_LINE = 300
 _PLACEHOLDER = re.compile(
     r"(?i)\W*(pass|raise NotImplementedError|(todo|.*your (code|answer|solution))\b.*)?\W*"

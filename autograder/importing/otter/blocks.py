@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from msgspec.structs import replace
 
@@ -10,9 +11,11 @@ from autograder.source.notebook import Cell
 
 _EDGE = re.compile(r"#+ *(BEGIN|END) +(QUESTION|PROMPT|SOLUTION|TESTS)\s*(?:\n|$)", re.IGNORECASE)
 _CONFIG = re.compile(r"#+ *ASSIGNMENT +CONFIG\b", re.IGNORECASE)
-_IGNORED = re.compile(r"##? *IGNORE\b", re.IGNORECASE)
+# With two hashes and more words, it is a heading such as "## Ignore the outliers".
+_IGNORED = re.compile(r"# *IGNORE\b|## *IGNORE *(?:##|\n|$)", re.IGNORECASE)
 _FENCED = re.compile(r"^ *```otter *\n(.*?)\n *``` *$", re.MULTILINE | re.DOTALL)
-_LOOKS_LIKE_AN_EDGE = re.compile(r"\W*(BEGIN|END)\b", re.IGNORECASE)
+_LOOKS_LIKE_AN_EDGE = re.compile(r"[^\w\\]*(BEGIN|END)\b", re.IGNORECASE)
+NAMES_TEST_CONFIG = re.compile(r"(BEGIN|END) *TEST *CONF", re.IGNORECASE)
 OLD_FORMAT = re.compile(r"```\w*\s+BEGIN (QUESTION|ASSIGNMENT)\b")
 
 
@@ -56,6 +59,7 @@ def structure_of(cells: Sequence[Cell]) -> Structure:
         _refuse_false_edge(cell)
         if _IGNORED.match(text):
             continue
+        _refuse_stray_test(cell, block)
         if cell.kind == "raw" and _CONFIG.match(text):
             found.configs.append(cell)
         elif cell.kind == "raw" and (edge := _EDGE.match(text)):
@@ -84,6 +88,11 @@ def _allowed_next(question: QuestionBlock | None, block: str) -> list[str]:
     return [f"END {block}"] if block else ["BEGIN PROMPT", "BEGIN SOLUTION", "BEGIN TESTS", "END QUESTION"]
 
 
+def is_nearly(line: str, words: str) -> bool:
+    """Say whether the line holds just these capital words, allowing for a typo."""
+    return bool(get_close_matches(line.strip("# ").upper(), [words], cutoff=0.85))
+
+
 def _refuse_false_edge(cell: Cell) -> None:
     """Refuse what was meant to open a block and does not, since the block would then be handed out."""
     text = cell.source.strip()
@@ -94,11 +103,18 @@ def _refuse_false_edge(cell: Cell) -> None:
         )
     if cell.kind == "raw" and _LOOKS_LIKE_AN_EDGE.match(text) and not _EDGE.match(text):
         raise NotUnderstood(cell, f"`{first_line}` is not one of otter's blocks. Correct it.")
+    if cell.kind == "raw" and is_nearly(first_line, "ASSIGNMENT CONFIG") and not _CONFIG.match(text):
+        raise NotUnderstood(cell, f"`{first_line}` is not one of otter's blocks. Write # ASSIGNMENT CONFIG.")
     edge = _EDGE.match(text)
     # In code, BEGIN SOLUTION also opens a region inside the cell.
     opens_a_region = cell.kind == "code" and edge and edge[2].upper() == "SOLUTION" and text != first_line
     if cell.kind != "raw" and (edge or _CONFIG.match(text)) and not opens_a_region:
         raise NotUnderstood(cell, f"`{first_line}` is in a {cell.kind} cell. Make that a raw cell.")
+
+
+def _refuse_stray_test(cell: Cell, block: str) -> None:
+    if block != "TESTS" and cell.kind == "code" and NAMES_TEST_CONFIG.search(cell.source):
+        raise NotUnderstood(cell, "it has a TEST CONFIG, but is no test. Move it below # BEGIN TESTS.")
 
 
 def _unfenced(cells: Sequence[Cell]) -> Iterator[Cell]:

@@ -12,13 +12,15 @@ from packaging.requirements import InvalidRequirement, Requirement
 from autograder.course.libraries import installed_as
 from autograder.errors import UserError
 from autograder.files import read_text
-from autograder.importing.drafts import Draft, DraftPart, Notebook, open_notebook
+from autograder.importing.drafts import DraftAssignment, DraftPart, Notebook, open_notebook
 from autograder.importing.given import files_in, give
 from autograder.importing.otter.blocks import NotUnderstood, Structure, has_questions, structure_of
 from autograder.importing.otter.questions import TranslatedQuestion, outside_a_solution
 from autograder.importing.otter.settings import AssignmentConfig, assignment_config
 from autograder.importing.otter.solutions import has_seed_line
 from autograder.importing.safety import refuse_if_unsafe
+from autograder.source.ipython.kit_calls import without_kit
+from autograder.source.ipython.otter_calls import otter_names
 from autograder.source.notebook import Cell, read_notebook
 from autograder.words import all_of, some_of
 
@@ -32,10 +34,10 @@ def is_master(path: Path) -> bool:
     return False
 
 
-def read_master(path: Path) -> Draft:
+def read_master(path: Path) -> DraftAssignment:
     master, cells = open_notebook(path)
     try:
-        structure = structure_of(cells)
+        structure = structure_of(list(_without_otter(cells)))
         config = assignment_config(structure.configs, path.parent)
         seeding = _seeding(config, structure)
         translated, questions = _translated(structure, config, master)
@@ -47,13 +49,27 @@ def read_master(path: Path) -> Draft:
     reference = master | {"metadata": metadata | seeding, "cells": list(_saved(translated, master, config))}
     refuse_if_unsafe(path, reference, numbers=[cell.number for cell in translated])
     part = DraftPart(path, reference)
-    give(part, _listed(config.files, path))
     hidden = DraftPart(path, reference)
     give(hidden, _listed(config.autograder_files, path))
+    kept_back = {*hidden.public.values(), *hidden.secret.values()} - {
+        path.parent / name for name in config.files
+    }
+    give(part, (file for file in _listed(config.files, path) if file not in kept_back))
     part.secret |= {f"hidden/{name}": file for name, file in (hidden.public | hidden.secret).items()}
-    draft = Draft(config.name or path.stem, [part], decisions=list(_decisions(questions)))
+    draft = DraftAssignment(config.name or path.stem, [part], decisions=list(_decisions(questions)))
     _add_libraries(draft, config, path.parent)
     return draft
+
+
+def _without_otter(cells: list[Cell]) -> Iterator[Cell]:
+    """Take out any calls of otter that the author wrote, since students have no otter."""
+    names = otter_names("\n".join(cell.source for cell in cells if cell.kind == "code"))
+    for cell in cells:
+        source = without_kit(cell.source, names) if names and cell.kind == "code" else cell.source
+        if source == cell.source:
+            yield cell
+        elif source.strip():
+            yield replace(cell, source=source.strip("\n"))
 
 
 def _translated(
@@ -102,7 +118,7 @@ def _saved(cells: list[Cell], master: Notebook, config: AssignmentConfig) -> Ite
         source = cell.source
         if config.seed and cell.kind == "code" and cell.role != "test":
             # The seed for marking is set before each cell, and must not be handed out.
-            assignment = rf"(?m)^([ \t]*(?:### STUDENTS GET: *)?{config.seed.variable}) *=(?!=).*"
+            assignment = rf"(?m)^([ \t]*(?:### STUDENTS GET: *)?{config.seed.variable}) *(?::.*?)?=(?!=).*"
             source = re.sub(assignment, rf"\1 = {config.seed.student_value}", source)
         saved: dict[str, Any] = {
             "cell_type": cell.kind,
@@ -125,12 +141,10 @@ def _seeding(config: AssignmentConfig, structure: Structure) -> dict[str, Any]:
         return {"deckmark": {"seed": config.seed.autograder_value, "seed_variable": config.seed.variable}}
     if config.generate.seed is not None:
         return {"deckmark": {"seed": config.generate.seed, "seed_variable": config.generate.seed_variable}}
-    for entry in structure.body:
-        for cell in [] if isinstance(entry, Cell) else entry.cells_in("SOLUTION"):
-            if has_seed_line(cell):
-                raise NotUnderstood(
-                    cell, "it has a # SEED line, but no seed is set. Add `generate: {seed: 42}`."
-                )
+    questions = [entry for entry in structure.body if not isinstance(entry, Cell)]
+    cells = (cell for question in questions for block, cell in question.cells if block)
+    if seeded := next(filter(has_seed_line, cells), None):
+        raise NotUnderstood(seeded, "it has a # SEED line, but no seed is set. Add `generate: {seed: 42}`.")
     return {}
 
 
@@ -141,7 +155,7 @@ def _listed(names: Iterable[str], master: Path) -> Iterator[Path]:
         yield from (file for file in files_in(master.parent / name) if file != master)
 
 
-def _add_libraries(draft: Draft, config: AssignmentConfig, folder: Path) -> None:
+def _add_libraries(draft: DraftAssignment, config: AssignmentConfig, folder: Path) -> None:
     """List the master's libraries by name alone, since students get the versions that staff have."""
     lines = config.requirements
     if isinstance(lines, str):

@@ -28,8 +28,8 @@ def with_expected_output(statements: list[ast.stmt], cell: Cell) -> list[ast.stm
     *earlier, last = statements
     if isinstance(last, ast.Expr) and shown is not None:
         statements = [*earlier, _comparison(last.value, shown)]
-    elif isinstance(last, ast.Expr) and not isinstance(last.value, ast.Call):
-        # A bare comparison checks nothing, so everybody would pass.
+    elif isinstance(last, ast.Expr) and _is_there_for_its_output(last.value) and not printed:
+        # With nothing to compare, everybody would pass.
         raise NotUnderstood(cell, "this test has no saved output to expect. Run the master, and save it.")
     elif isinstance(last, ast.Expr) and not printed and not _is_an_assertion(last.value):
         statements = [*earlier, _comparison(last.value, "None")]
@@ -45,6 +45,10 @@ def with_expected_output(statements: list[ast.stmt], cell: Cell) -> list[ast.stm
     assert isinstance(check[1], ast.With)
     check[1].body = statements
     return check
+
+
+def _is_there_for_its_output(value: ast.expr) -> bool:
+    return not isinstance(value, ast.Call) or last_word(value.func) == "print"
 
 
 def _saved_output(cell: Cell) -> tuple[str, str | None]:
@@ -71,10 +75,12 @@ def _saved_output(cell: Cell) -> tuple[str, str | None]:
 
 def _comparison(value: ast.expr, shown: str) -> ast.Assert:
     expected: Any
+    plain = _NUMPY_VALUE.sub(lambda found: found[1] or found[2], shown)
     try:
-        expected = ast.literal_eval(_NUMPY_VALUE.sub(lambda found: found[1] or found[2], shown))
+        expected = ast.literal_eval(plain)
     except (ValueError, SyntaxError, TypeError):
-        value, expected = ast.Call(ast.Name("repr", ast.Load()), [value], []), shown
+        as_text, expected = ("str", plain) if plain in ("inf", "-inf", "nan") else ("repr", shown)
+        value = ast.Call(ast.Name(as_text, ast.Load()), [value], [])
     # A long value is shown with a part left out, and so can only be compared as text.
     if "..." in shown and not isinstance(expected, str):
         value, expected = ast.Call(ast.Name("repr", ast.Load()), [value], []), shown

@@ -15,7 +15,7 @@ def points_of_tests(question: QuestionConfig, own: Sequence[float | None]) -> li
             raise ValueError(f"`points` lists {len(question.points)} for {len(own)} tests")
         own = question.points
     elif isinstance(question.points, PointsForEach):
-        total = exact(question.points.each) * len(own)
+        total = exact(question.points.points) * len(own)
     elif question.points is not None:
         total = exact(question.points)
     stated = sum(exact(points) for points in own if points is not None)

@@ -59,7 +59,7 @@ class AssignmentConfig(Strict, frozen=True, kw_only=True):
 
 
 class PointsForEach(Strict, frozen=True, kw_only=True):
-    each: Points = 1
+    points: Points = msgspec.field(default=1, name="each")
 
 
 class QuestionConfig(Strict, frozen=True, kw_only=True):
@@ -100,8 +100,8 @@ def config_of_test(text: str, cell: Cell) -> TestConfig:
 def _table(text: str, cell: Cell) -> dict[str, Any]:
     try:
         table = yaml.safe_load(text) or {}
-    except yaml.YAMLError as error:
-        problem = getattr(error, "problem", "") or "it cannot be read"
+    except (yaml.YAMLError, ValueError) as error:  # A date that does not exist gives a ValueError.
+        problem = getattr(error, "problem", "") or error
         raise NotUnderstood(cell, f"its settings are not valid YAML ({problem}). Correct them.") from None
     if not isinstance(table, dict):
         raise NotUnderstood(cell, "its settings are not of the form `key: value`. Correct them.")

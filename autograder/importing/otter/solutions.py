@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 from autograder.importing.otter.blocks import NotUnderstood
 from autograder.source.file import find_problem, parse
+from autograder.source.lines import logical_lines
 from autograder.source.notebook import Cell
 from autograder.words import same_start
 
 _EDGE = re.compile(r"#+ *(BEGIN|END) +(SOLUTION|PROMPT|IGNORE|PLUGIN)( NO PROMPT)?\s*$")
 _SOLUTION_LINE = re.compile(r"(.*?)\s*# ?SOLUTION(.*)")
-_SEED_LINE, _IGNORED_LINE = re.compile(r"# ?SEED\s*$"), re.compile(r"# ?IGNORE\s*$")
+_IGNORED_LINE = re.compile(r"# ?IGNORE\s*$")
+SEED_LINE = re.compile(r"# ?SEED\s*$")
 # otter would hand out the line that this ends, which nobody means.
 _NEAR_MISS = re.compile(r"\S.*#\s*solution\W*$", re.IGNORECASE)
 
 
-class Row(NamedTuple):
+class MasterLine(NamedTuple):
     """One line of a cell, as the reference and as students have it. Either may be without it."""
 
     solved: str | None
@@ -43,7 +45,7 @@ def without_ignored(cell: Cell) -> list[str]:
 
 
 def has_seed_line(cell: Cell) -> bool:
-    return any(map(_SEED_LINE.search, cell.source.split("\n")))
+    return any(map(SEED_LINE.search, cell.source.split("\n")))
 
 
 def with_regions(cell: Cell) -> str:
@@ -64,9 +66,11 @@ def region(solved: list[str], given: list[str]) -> list[str]:
     return [f"{indent}### BEGIN SOLUTION", *prompt, *solved, f"{indent}### END SOLUTION"]
 
 
-def _rows(cell: Cell) -> Iterator[Row]:
+def _rows(cell: Cell) -> Iterator[MasterLine]:
     block = ""
-    for line in without_ignored(cell):
+    lines = without_ignored(cell)
+    whole_statements = _rows_of_long_solutions(lines)
+    for at, line in enumerate(lines):
         if edge := _EDGE.search(line):
             if block != ("" if edge[1] == "BEGIN" else edge[2]):
                 raise NotUnderstood(
@@ -74,30 +78,43 @@ def _rows(cell: Cell) -> Iterator[Row]:
                 )
             block = edge[2] if edge[1] == "BEGIN" else ""
             if block == "SOLUTION" and not edge[3]:
-                yield Row(None, f"{_shared_indent([line])}...")
-        elif _SEED_LINE.search(line):
+                yield MasterLine(None, f"{_shared_indent([line])}...")
+        elif SEED_LINE.search(line):
             # The assignment's own seed takes its place, for the reference as for students.
             continue
         elif block == "SOLUTION":
-            yield Row(_row_of(line).solved, None)
+            yield MasterLine(_row_of(line).solved, None)
         elif block == "PROMPT":
-            yield Row(None, _row_of(line).given)
+            yield MasterLine(None, _row_of(line).given)
         else:
-            yield _row_of(line)
+            yield whole_statements.get(at) or _row_of(line)
     if block:
         raise NotUnderstood(cell, f"# BEGIN {block} is never closed. Add # END {block}.")
 
 
-def _row_of(line: str) -> Row:
+def _rows_of_long_solutions(lines: list[str]) -> dict[int, MasterLine]:
+    """Hide all of a statement that has `# SOLUTION` on one of its lines, where otter hides only that line."""
+    found = {}
+    for statement in logical_lines("\n".join(lines)):
+        rows = [_row_of(line) for line in lines[statement.start : statement.stop]]
+        marked = [row for row in rows if row.solved != row.given]
+        if marked and len(rows) > 1:
+            prompt = _prompt_for(rows[0].solved or "") if any(row.given for row in marked) else None
+            for at, row in enumerate(rows, statement.start):
+                found[at] = MasterLine(row.solved, prompt if at == statement.start else None)
+    return found
+
+
+def _row_of(line: str) -> MasterLine:
     if found := _SOLUTION_LINE.fullmatch(line):
         code = found[1]
         if found[2].strip() == "NO PROMPT":
-            return Row(code, None)
-        return Row(code, _prompt_for(code) if code.strip() else f"{_shared_indent([line])}...")
+            return MasterLine(code, None)
+        return MasterLine(code, _prompt_for(code) if code.strip() else f"{_shared_indent([line])}...")
     if _NEAR_MISS.search(line) and not line.lstrip().startswith("#"):
         code = line.rpartition("#")[0].rstrip()
-        return Row(code, _prompt_for(code))
-    return Row(line, line)
+        return MasterLine(code, _prompt_for(code))
+    return MasterLine(line, line)
 
 
 def _prompt_for(code: str) -> str:

@@ -4,19 +4,21 @@ import ast
 import re
 import textwrap
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from autograder.importing.otter.blocks import NotUnderstood
+from autograder.importing.otter.blocks import NAMES_TEST_CONFIG, NotUnderstood, is_nearly
 from autograder.importing.otter.outputs import with_expected_output
 from autograder.importing.otter.settings import TestConfig, config_of_test
-from autograder.importing.otter.solutions import without_ignored
+from autograder.importing.otter.solutions import SEED_LINE, without_ignored
 from autograder.source.bindings import assigned_in
 from autograder.source.definitions import DEFINITIONS
 from autograder.source.file import find_problem, parse
 from autograder.source.notebook import Cell
 
 _CONFIG = re.compile(
-    r"""\A[^\n#]*["'] *# *BEGIN *TEST *CONFIG[^\n]*\n(.*?)^[^\n#]*# *END *TEST *CONFIG[^\n]*""",
+    r"""\A(?:#[^\n]*\s+)*+[^\n#]*["'] *# *BEGIN *TEST *CONFIG[^\n]*\n"""
+    r"(.*?)^[^\n#]*# *END *TEST *CONFIG[^\n]*",
     re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
 _SAYS_HIDDEN = re.compile(r"#.*\bhidden\b.*", re.IGNORECASE)
@@ -31,15 +33,19 @@ class OtterTest(NamedTuple):
 def read_test(cell: Cell, ok_format: bool) -> OtterTest:
     if cell.kind != "code":
         raise NotUnderstood(cell, f"it is a {cell.kind} cell among tests. Move it out of # BEGIN TESTS.")
-    text = "\n".join(without_ignored(cell)).strip()
+    lines = [line for line in without_ignored(cell) if not SEED_LINE.search(line)]
+    text = "\n".join(lines).strip()
     # Wherever such a comment stands by itself, the author meant to hide the test.
-    hidden = bool(_SAYS_HIDDEN.match(text) or re.search(r"(?im)^#+ *hidden( test)?\W*$", text))
-    text = re.sub(r"\A(\s*#.*\n)+", "", text).strip()
+    hidden = bool(_SAYS_HIDDEN.match(text)) or any(
+        is_nearly(line, "HIDDEN") or is_nearly(line, "HIDDEN TEST") for line in lines if line.startswith("#")
+    )
     config = TestConfig()
     if found := _CONFIG.match(text):
         config, text = config_of_test(found[1], cell), text[found.end() :]
-    if re.search(r"(?i)(BEGIN|END) *TEST *CONF", text):
-        raise NotUnderstood(cell, "its TEST CONFIG is not closed, or is not at the top. Correct that.")
+    if NAMES_TEST_CONFIG.search(text):
+        raise NotUnderstood(
+            cell, "its TEST CONFIG is not closed, or is not a string at the top. Correct that."
+        )
     if problem := find_problem(text):
         raise NotUnderstood(cell, f"this test is not plain Python: {problem.message}. Correct it.")
     if not (statements := parse(text).body):
@@ -66,7 +72,7 @@ def code_of(statements: list[ast.stmt], name: str) -> str:
     returns = any(isinstance(node, ast.Return) for node in ast.walk(ast.Module(statements, [])))
     if not (own or returns) or "*" in own:
         return code
-    call = f"{name}({', '.join(sorted(own & _read_before_set(statements)))})"
+    call = f"{name}({', '.join(sorted(own & _read_before_set(list(_in_order(statements)))))})"
     return f"def {call}:\n{textwrap.indent(code, '    ')}\n\n\n{call}"
 
 
@@ -97,8 +103,25 @@ def _read_before_set(statements: list[ast.stmt]) -> set[str]:
         if isinstance(statement, ast.AugAssign):
             read |= {name.id for name in names}
         elif not isinstance(statement, ast.Assign | ast.AnnAssign):
-            # A loop or a definition reads what it has set itself.
+            # A definition reads what it has set itself.
             read -= _set_by([statement])
         read -= set(assigned_in(statement)) - _set_by([statement])
         found |= read - _set_by(statements[:at])
     return found
+
+
+def _in_order(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Take each block apart into simple statements that read and set the same names in the same order."""
+    for statement in statements:
+        match statement:
+            case ast.For(target=target, iter=values):
+                yield ast.Assign([target], values)
+            case ast.With(items=items):
+                for item in items:
+                    yield ast.Assign(list(filter(None, [item.optional_vars])), item.context_expr)
+            case ast.If(test=test) | ast.While(test=test):
+                yield ast.Expr(test)
+            case _:
+                yield statement
+                continue
+        yield from _in_order([*statement.body, *getattr(statement, "orelse", [])])

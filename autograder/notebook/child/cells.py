@@ -6,6 +6,7 @@ import random
 import sys
 
 from autograder.child.ipython import remember_source
+from autograder.child.on_import import on_import
 from autograder.child.server import Extension, Server
 from autograder.notebook.messages import RUN_TEST, SET_SEED
 
@@ -47,6 +48,4 @@ def set_seed(seed: int, variable: str) -> None:
         vars(sys.modules["__main__"])[variable] = seed
         return
     random.seed(seed)
-    # A notebook that uses NumPy, even through another library, has it loaded before its first cell.
-    if numpy := sys.modules.get("numpy"):
-        numpy.random.seed(seed)
+    on_import("numpy.random", lambda module: module.seed(seed))
