@@ -36,9 +36,9 @@ class InUse(OSError):
         )
 
 
-def in_words(error: OSError) -> str:
+def in_words(error: OSError | UserError) -> str:
     """Describe the error without its number, and with the fix if that may be to close the file."""
-    if isinstance(error, InUse) or not error.strerror:
+    if isinstance(error, UserError | InUse) or not error.strerror:
         return str(error)
     fix = " If another program has it open, close it and try again." if error.errno in _REFUSALS else ""
     cause = error.strerror.rstrip(".")
@@ -178,3 +178,24 @@ def files_under(folder: Path) -> Iterator[Path]:
             yield from files_under(path)
         else:
             yield path
+
+
+def readable_files_under(folder: Path) -> Iterator[Path]:
+    """Yield the files of `files_under` that can be read.
+
+    This is for a search through the whole course, which one assignment's locked file or broken link must not
+    stop.
+    """
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError:
+        return
+    for path in paths:
+        if path.name.startswith(".") or path.name == "__pycache__":
+            continue
+        with suppress(OSError):
+            if path.is_dir() and not path.is_symlink():
+                yield from readable_files_under(path)
+            elif path.is_file():
+                path.open("rb").close()
+                yield path

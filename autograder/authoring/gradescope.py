@@ -29,7 +29,7 @@ def gradescope(
     visibility: Visibility = "after_published",
 ) -> Path:
     """Write the zip to `out`. `visibility` says when students see their marks and feedback."""
-    loaded = load_course(course)
+    loaded = load_course(course).alone(name)
     require_solutions(loaded, name)
     if visibility not in get_args(Visibility):
         raise UserError(f"{visibility!r} is not a visibility. Use one of {', '.join(get_args(Visibility))}.")

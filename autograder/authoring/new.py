@@ -116,7 +116,7 @@ def _with_assignment(root: Path, name: str) -> bytes:
     if not path.exists():
         return _filled(read_text(_TEMPLATE / "course.toml"), name).encode()
     course = load_course(root)
-    taken = [*course.part_names, *(assignment.name for assignment in course.settings.assignments)]
+    taken = [*course.part_names, *course.assignment_names]
     if name.lower() in map(str.lower, taken):
         raise UserError(f"{path} has {name!r} already. Choose another name.")
     text = str(saved := decode(path.read_bytes()))

@@ -51,7 +51,7 @@ class Release:
 
 def release(name: str, out: Path | str, *, course: Path | str | None = None) -> Release:
     """Write the handout to the folder `out`, and to a zip of that name beside it."""
-    loaded = load_course(course)
+    loaded = load_course(course).alone(name)
     folder = Path(os.path.abspath(out))  # noqa: PTH100, since resolving a link would rename the zip
     archive = folder.parent / f"{folder.name}.zip"
     parts = loaded.parts(name)

@@ -22,12 +22,13 @@ from autograder.authoring.mutants import Mutant, mutants
 from autograder.authoring.requirements import lacking_libraries
 from autograder.authoring.trials import check_tests, kind_of_test, trials
 from autograder.authoring.verifier import Verifier
-from autograder.course.layout import load_course
+from autograder.course.layout import SETTINGS, Course, load_course
 from autograder.course.libraries import require_libraries
 from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.course.toml import Settings, read_toml
 from autograder.errors import UserError
+from autograder.files import in_words
 from autograder.grading.pool import Pool, cores, timeout_for
 from autograder.grading.public_marks import public_marks_notices
 from autograder.grading.worker import WorkerDied
@@ -136,7 +137,10 @@ def _entry(mutant: Mutant) -> str:
 
 @dataclass
 class Audit:
-    """The audit of one part. The part passed if there are no findings."""
+    """The audit of one part. The part passed if there are no findings.
+
+    An assignment with a mistake in its entry in course.toml has one audit, in place of those of its parts.
+    """
 
     part: str
     # Each finding names the place, what is wrong and the fix. Lines after the first give the evidence.
@@ -160,27 +164,45 @@ def verify(
 ) -> list[Audit]:
     """Audit an assignment or part, by default all. With `mutate`, a part that passes is mutated too."""
     loaded = load_course(course)
-    part_names = loaded.assignment(name).parts if name else loaded.part_names
-    audits = [Audit(part) for part in part_names]
-    for audit in audits:
-        try:
-            part = loaded.part(audit.part)
-            audit.notes = list(public_marks_notices([part]))
-            load_allowed(part)  # A mistake there should not wait for the end of a long run.
-            require_libraries(loaded, part.name)
-            audit.findings = check_files(part) or lacking_libraries(loaded, part)
-            if not audit.findings:
-                setup = partial(Verifier, loaded, part.name)
-                with closing(Pool(setup, jobs or cores(), timeout_for([part]))) as pool:
-                    _run_trials(part, audit, pool, progress)
-                    if mutate and part.items_of("code") and not audit.findings:
-                        _run_mutants(part, audit, pool, progress)
-            if not audit.findings:
-                audit.findings = find_leaks(loaded, public_files(loaded, [part]).files)
-        except UserError as error:
-            audit.findings.append(str(error))
-        audit.findings = [text.replace(f"{loaded.root}{os.sep}", "") for text in audit.findings]
-    return audits
+    if name:
+        alone = loaded.alone(name)
+        return [_audit(alone, part, mutate, jobs, progress) for part in alone.assignment(name).parts]
+    audits: dict[str, Audit] = {}
+    for assignment in loaded.settings.assignments:
+        for part in assignment.parts:
+            if part not in audits:
+                audits[part] = _audit(loaded.alone(assignment.name), part, mutate, jobs, progress)
+    unread = [
+        Audit(entry.name or SETTINGS.name, findings=[_from_the_root(loaded, entry.mistake)])
+        for entry in dict.fromkeys(loaded.faulty_entries)
+    ]
+    return [*audits.values(), *unread]
+
+
+def _audit(course: Course, name: str, mutate: bool, jobs: int | None, progress: bool) -> Audit:
+    audit = Audit(name)
+    try:
+        part = course.part(name)
+        audit.notes = list(public_marks_notices([part]))
+        load_allowed(part)  # A mistake there should not wait for the end of a long run.
+        require_libraries(course, part.name)
+        audit.findings = check_files(part) or lacking_libraries(course, part)
+        if not audit.findings:
+            setup = partial(Verifier, course, part.name)
+            with closing(Pool(setup, jobs or cores(), timeout_for([part]))) as pool:
+                _run_trials(part, audit, pool, progress)
+                if mutate and part.items_of("code") and not audit.findings:
+                    _run_mutants(part, audit, pool, progress)
+        if not audit.findings:
+            audit.findings = find_leaks(course, public_files(course, [part]).files)
+    except (UserError, OSError) as error:
+        audit.findings.append(in_words(error))
+    audit.findings = [_from_the_root(course, finding) for finding in audit.findings]
+    return audit
+
+
+def _from_the_root(course: Course, finding: str) -> str:
+    return finding.replace(f"{course.root}{os.sep}", "")
 
 
 def _run_trials(part: Part, audit: Audit, pool: Pool, progress: bool) -> None:

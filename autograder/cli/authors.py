@@ -59,13 +59,23 @@ def stubs(name: str | None, course: Path | None) -> None:
 
     NAME is an assignment or part. Default: all.
     """
-    from autograder.authoring.stubs import stubs
+    from autograder.authoring.stubs import SomeStubsUnwritten, stubs
 
-    changed = stubs(name, course=course).items()
+    try:
+        changed = stubs(name, course=course)
+    except SomeStubsUnwritten as error:
+        if error.changed:
+            print(_written(error.changed))
+        raise
+    print(_written(changed) or "The stubs are up to date.")
+
+
+def _written(changed: dict[Path, Path | None]) -> str:
     lines = [
-        f"Wrote {path}" + (f"\n  The one before is kept as {old}" if old else "") for path, old in changed
+        f"Wrote {path}" + (f"\n  The one before is kept as {old}" if old else "")
+        for path, old in changed.items()
     ]
-    print(printable("\n".join(lines)) or "The stubs are up to date.")
+    return printable("\n".join(lines))
 
 
 @app.command()

@@ -1,13 +1,14 @@
 """Finding a course and its parts."""
 
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from autograder.course.entries import FaultyEntry, Listed, read_entries
 from autograder.course.part import Part
 from autograder.course.settings import Assignment, CourseSettings, as_name
-from autograder.course.toml import read_toml
 from autograder.errors import UserError
 from autograder.features import installed, load
 
@@ -19,32 +20,54 @@ INSTALLED_COURSE = ENGINE.parent / "deckmark_course"
 
 @dataclass(frozen=True)
 class Course:
+    """Nothing of an assignment is read until it is asked for, so a fault in one stops no other."""
+
     root: Path
+    # These hold only the assignments whose entries are sound.
     settings: CourseSettings
+    # These are all the `[[assignment]]` tables, in their order.
+    entries: tuple[Listed, ...]
+    part_names: list[str]
 
     @property
-    def part_names(self) -> list[str]:
-        return list(
-            dict.fromkeys(name for assignment in self.settings.assignments for name in assignment.parts)
-        )
+    def assignment_names(self) -> list[str]:
+        return list(dict.fromkeys(entry.name for entry in self.entries if entry.name))
+
+    @property
+    def faulty_entries(self) -> list[FaultyEntry]:
+        return [entry for entry in self.entries if isinstance(entry, FaultyEntry)]
 
     def assignment(self, name: str) -> Assignment:
         """Give the assignment of that name, or the one that holds that part, cut down to the part."""
         name = self._as_listed(name)
-        for assignment in self.settings.assignments:
-            if assignment.name == name:
-                return assignment
-        for assignment in self.settings.assignments:
-            if name in assignment.parts:
-                return replace(assignment, name=name, parts=(name,))
-        known = dict.fromkeys(
-            [*(assignment.name for assignment in self.settings.assignments), *self.part_names]
+        named = [entry for entry in self.entries if entry.name == name]
+        holding = [entry for entry in self.entries if name in entry.parts]
+        if not (named or holding):
+            raise UserError(self._why_unknown(name))
+        # A faulty entry is never passed over for a later one, which may have another deadline.
+        entry = [*named, *holding][0]
+        if isinstance(entry, FaultyEntry):
+            raise UserError(entry.mistake)
+        return entry if named else replace(entry, name=name, parts=(name,))
+
+    def alone(self, name: str) -> "Course":
+        """Give the course with no other assignment, so that a part that two share has this one's settings."""
+        assignments = (self.assignment(name),)
+        return dataclasses.replace(
+            self, settings=replace(self.settings, assignments=assignments), entries=assignments
         )
-        raise UserError(f"There is no assignment or part called {name!r}. Choose from: {', '.join(known)}.")
+
+    def _why_unknown(self, name: str) -> str:
+        lines = [f"There is no assignment or part called {name!r}."]
+        if known := dict.fromkeys([*self.assignment_names, *self.part_names]):
+            lines[0] += f" Choose from: {', '.join(known)}."
+        # An entry that has lost its name may be the one that was meant.
+        lines += [entry.mistake for entry in self.faulty_entries if not entry.name]
+        return "\n".join(lines)
 
     def _as_listed(self, name: str) -> str:
         """Let "Problem Set 1" be typed for Problem_Set_1."""
-        listed = {*(assignment.name for assignment in self.settings.assignments), *self.part_names}
+        listed = {*self.assignment_names, *self.part_names}
         return as_name(name) if name not in listed and as_name(name) in listed else name
 
     def requires(self, name: str) -> tuple[str, ...]:
@@ -98,7 +121,9 @@ def part_in(root: Path, name: str) -> Part:
 def load_course(folder: Path | str | None = None) -> Course:
     """Load the course in `folder`. The default is the one around the current folder, else the bundled one."""
     root = _default_root() if folder is None else _given_root(Path(folder).resolve())
-    return Course(root, read_toml(root / SETTINGS, CourseSettings))
+    settings, entries = read_entries(root / SETTINGS)
+    part_names = list(dict.fromkeys(part for entry in entries for part in entry.parts))
+    return Course(root, settings, entries, part_names)
 
 
 def bundled_root() -> Path | None:

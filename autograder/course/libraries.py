@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from autograder.course.layout import Course
 from autograder.course.part import Part
 from autograder.errors import UserError
-from autograder.files import files_under, text_of
+from autograder.files import files_under, readable_files_under, text_of
 from autograder.source.imports import imported_libraries
 from autograder.source.notebook import read_notebook
 
@@ -56,7 +56,7 @@ def _code_in(name: str, data: bytes) -> str:
 def is_in_course(course: Course, module: str) -> bool:
     """Say whether the module is one of the course's own files, or one that a notebook's cell writes."""
     for folder in ("coursework", "solutions", "notebooks"):
-        for file in files_under(course.root / folder):
+        for file in readable_files_under(course.root / folder):
             path = file.relative_to(course.root)
             if (
                 path.suffix == ".py"

@@ -48,7 +48,8 @@ def read_toml(path: Path, kind: type[T]) -> T:
     return as_record(read_table(path), kind, path)
 
 
-def as_record(table: dict[str, Any], kind: type[T], path: Path) -> T:
+def as_record(table: dict[str, Any], kind: type[T], path: Path, first_number: int = 1) -> T:
+    """`first_number` is the place in the file of a list's first table, if those before it are left out."""
     table = dict(table)
     version = table.pop("format", FORMAT)
     if version != FORMAT:
@@ -58,7 +59,7 @@ def as_record(table: dict[str, Any], kind: type[T], path: Path) -> T:
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
-        raise UserError(f"{path}: {_explain(str(error), kind, table)}") from None
+        raise UserError(f"{path}: {_explain(str(error), kind, table, first_number)}") from None
 
 
 def read_table(path: Path) -> dict[str, Any]:
@@ -74,10 +75,10 @@ def read_table(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}, line {found[1]}: `{line}` is not valid TOML ({cause}). {fix}") from None
 
 
-def _explain(message: str, kind: type, table: dict[str, Any]) -> str:
+def _explain(message: str, kind: type, table: dict[str, Any], first_number: int) -> str:
     problem, _, where = message.partition(" - at `$.")
     where = where.rstrip("`")
-    prefix = f"in {_place(where, table)}: " if where else ""
+    prefix = f"in {_place(where, table, first_number)}: " if where else ""
     if found := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         keys = _keys(kind, where)
         close = difflib.get_close_matches(found[1].lower(), keys, 1)
@@ -99,14 +100,14 @@ def _explain(message: str, kind: type, table: dict[str, Any]) -> str:
     return f"{prefix}{problem}."  # A record's own check raised this, and it names the key and the fix.
 
 
-def _place(where: str, table: dict[str, Any]) -> str:
+def _place(where: str, table: dict[str, Any], first_number: int) -> str:
     """Put a path into words: `item[1].marks` becomes "item number 2 (area), key `marks`"."""
     places: list[str] = []
     for key, index in re.findall(r"(\w+)(?:\[(\d+)\])?", where):
         entry = table[key][int(index)] if index and not places else None
         label = entry.get("id") or entry.get("name") or entry.get("within") if isinstance(entry, dict) else ""
         named = f" ({label})" if label else ""
-        places.append(f"key `{key}`" if entry is None else f"{key} number {int(index) + 1}{named}")
+        places.append(f"key `{key}`" if entry is None else f"{key} number {int(index) + first_number}{named}")
     return ", ".join(places)
 
 

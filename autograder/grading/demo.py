@@ -48,13 +48,17 @@ def demo(
 ) -> Run:
     """Write a made-up class to OUT/NAME-submissions, and grade it into OUT/NAME."""
     loaded = load_course(course)
-    name = name or loaded.settings.assignments[0].name
+    name = name or loaded.entries[0].name
     parts = loaded.parts(name)
     folder = Path(out)
-    if not all(part.reference.is_file() or not part.has_code for part in parts):
-        raise UserError(
-            "The demo needs the course's solutions, which a handout lacks. Try `autograder check`."
-        )
+    for part in parts:
+        if part.has_code and not part.reference.is_file():
+            if (loaded.root / "solutions").is_dir():
+                raise UserError(f"{part.reference} is missing. The demo makes its class from the reference.")
+            raise UserError(
+                "The demo needs the course's solutions, which a handout lacks. "
+                f"Try `autograder check {name}`."
+            )
     refuse_mislaid_tests(parts)
     if folder.exists() and not (folder / MARK).exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} holds something that is not a demo. Give --out a new folder.")

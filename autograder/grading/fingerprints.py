@@ -77,9 +77,10 @@ def course_fingerprint(course: Course) -> str:
             for path in (Path(folder, name) for name in names if not _TOOLS_OWN.fullmatch(name)):
                 relative = path.relative_to(course.root)
                 is_handout = top == "coursework" and path.name == "README.md"
-                if path.is_file() and relative != SETTINGS and not is_handout:
-                    with suppress(OSError), path.open("rb") as file:
-                        digests[relative.as_posix()] = hashlib.file_digest(file, "sha256").digest()
+                with suppress(OSError):
+                    if path.is_file() and relative != SETTINGS and not is_handout:
+                        with path.open("rb") as file:
+                            digests[relative.as_posix()] = hashlib.file_digest(file, "sha256").digest()
     return _of(digests)
 
 

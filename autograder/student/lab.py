@@ -22,11 +22,13 @@ def start_page(course: Course, name: str | None) -> Path:
     """
     if course.root == INSTALLED_COURSE:
         raise UserError("This folder is not in a course. Change to the handout's folder, or give --course.")
-    names = [assignment.name for assignment in course.settings.assignments]
     path = course.root / START
-    if name and course.assignment(name) and len(names) > 1:
-        names = [name]
+    if name and course.assignment(name) and len(course.entries) > 1:
         path = path.with_stem(f"{path.stem}-{name}")
+        names = [name]
+    else:
+        # An entry that has lost its name gives its error under the empty one.
+        names = course.assignment_names or [""]
     if not path.exists():
         write_atomically(path, start_notebook(course, names))
     return path

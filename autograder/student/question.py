@@ -7,6 +7,7 @@ from autograder.course.libraries import require_libraries
 from autograder.course.part import Part
 from autograder.errors import UserError
 from autograder.features import load
+from autograder.files import in_words
 from autograder.grading.pool import mark_in_worker
 from autograder.intake.own_folder import own_submission
 from autograder.reports.terminal import Screen, question_text
@@ -34,17 +35,30 @@ def check_question(question: str, part: str | None = None, *, course: Path | str
 
 def _part_with(question: str, course: Course, name: str | None) -> Part:
     here = Path.cwd().name
+    faults: list[str] = []
     if name:
-        names = [name]
+        parts = course.parts(name)
     elif here in course.part_names:
-        names = [here]
+        parts = course.parts(here)
     else:
-        names = list(course.part_names)
-    parts = [part for name in names for part in course.parts(name)]
+        parts, faults = _readable_parts(course)
     found = [part for part in parts if any(item.id == question for item in part.items)]
     if len(found) > 1:
         raise UserError(f"Several parts have a question {question}. Name one too, such as {found[0].name!r}.")
     if not found:
         known = ", ".join(item.id for part in parts for item in part.items)
-        raise UserError(f"There is no question {question!r}. Choose from: {known}.")
+        unknown = f"There is no question {question!r}." + (f" Choose from: {known}." if known else "")
+        # The question may be in a part that cannot be read.
+        raise UserError("\n".join([unknown, *faults]))
     return found[0]
+
+
+def _readable_parts(course: Course) -> tuple[list[Part], list[str]]:
+    """Give the parts that can be read, and the fault of each of the others."""
+    parts, faults = [], []
+    for name in course.part_names:
+        try:
+            parts.append(course.part(name))
+        except (UserError, OSError) as error:
+            faults.append(in_words(error))
+    return parts, faults

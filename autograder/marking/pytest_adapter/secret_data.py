@@ -18,7 +18,7 @@ from typing import Any
 
 from autograder.course.given import digest
 from autograder.course.part import Part
-from autograder.files import files_under, read_text
+from autograder.files import readable_files_under, read_text
 from autograder.source.bindings import bound_by, changed_names, local_names
 from autograder.source.calls import CallGraph
 from autograder.source.definitions import DEFINITIONS, FUNCTIONS, Function, last_word
@@ -57,7 +57,7 @@ class SecretData:
     def __init__(self, part: Part, trees: Iterable[ast.Module]) -> None:
         self._part, self._trees = part, list(trees)
         self._solutions = part.secret.parent
-        self.files = [path for path in files_under(self._solutions) if self._is_data(path)]
+        self.files = [path for path in readable_files_under(self._solutions) if self._is_data(path)]
         self._holds_a_secret = functools.cache(self._is_not_given)
         self._tree_of = functools.cache(self._add_tree)
         self._opened_names: set[str] = set()
