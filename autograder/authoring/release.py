@@ -11,7 +11,7 @@ import tomli_w
 
 from autograder.authoring.file_checks import stale_stubs
 from autograder.authoring.handout import public_files
-from autograder.authoring.leaks import find_leaks, listed
+from autograder.authoring.leaks import find_leaks, listed, unreadable_secrets
 from autograder.authoring.leaks.answers import answers_in_stubs
 from autograder.authoring.limits import fitted_rubrics
 from autograder.authoring.requirements import for_students, inside_wheels
@@ -47,6 +47,8 @@ class Release:
     left_out: tuple[str, ...]
     # The course imports these modules, but the handout cannot install them, since staff have no such package.
     unknown_modules: tuple[str, ...]
+    # These files and folders of other parts' solutions cannot be read, so no copy of them would be noticed.
+    unreadable: tuple[str, ...]
 
 
 def release(name: str, out: Path | str, *, course: Path | str | None = None) -> Release:
@@ -80,7 +82,15 @@ def release(name: str, out: Path | str, *, course: Path | str | None = None) -> 
     files["README.md"] = render("start.md", name=name, wheels=installation.wheels, **values).encode()
     kept = _update(folder, name, files, before)
     write_zip(archive, {f"{name}/{file}": data for file, data in files.items()}, "release", name)
-    return Release(folder, archive, tuple(sorted(files)), kept, left_out, installation.unknown_modules)
+    return Release(
+        folder=folder,
+        zip=archive,
+        files=tuple(sorted(files)),
+        kept=kept,
+        left_out=left_out,
+        unknown_modules=installation.unknown_modules,
+        unreadable=tuple(unreadable_secrets(loaded)),
+    )
 
 
 def _refuse_secrets(course: Course, parts: list[Part], files: dict[str, bytes]) -> None:

@@ -39,6 +39,5 @@ def main() -> None:
         from autograder.files import in_words
         from autograder.reports.text import printable
 
-        words = in_words(error) if isinstance(error, OSError) else str(error)
-        print(f"Error: {printable(words)}", file=sys.stderr)
+        print(f"Error: {printable(in_words(error))}", file=sys.stderr)
         sys.exit(2)

@@ -138,6 +138,7 @@ def release(name: str, out: Path, course: Path | None) -> None:
         "here with pip, and release again."
         for module in made.unknown_modules
     ]
+    lines += [f"{path} cannot be read, so the handout was not searched for it." for path in made.unreadable]
     print(printable("\n".join(lines)))
 
 

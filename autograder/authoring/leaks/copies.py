@@ -10,7 +10,7 @@ from autograder.authoring.leaks.texts import Section
 from autograder.course import given
 from autograder.course.part import Part
 from autograder.course.stubs import BACKUP_SUFFIX
-from autograder.files import files_under, read_text
+from autograder.files import files_under, read_text, readable_files_under
 from autograder.intake.own_folder import is_an_answer
 from autograder.source.imports import imported_modules, without_prose
 
@@ -24,16 +24,24 @@ def copied_files(root: Path, parts: Sequence[Part], files: Mapping[str, bytes]) 
 
     A file that students need is no secret, even if solutions/ has it too.
     """
-    originals = {
-        given.digest(file.read_bytes()): file
-        for file in files_under(root / "solutions")
-        if file.is_file() and file.suffix != BACKUP_SUFFIX
-    }
+    # The parts that go out must be read in full. Another's fault stops nothing.
+    own = [file for part in parts for file in files_under(part.secret) if file.is_file()]
+    # A copy may differ in its line ends and its last blank lines, but a far larger file need not be read.
+    most_bytes = 2 * max(map(len, files.values()), default=0) + 1_000_000
+    originals: dict[str, list[Path]] = {}
+    for file in dict.fromkeys([*own, *readable_files_under(root / "solutions")]):
+        if file.suffix != BACKUP_SUFFIX and file.stat().st_size <= most_bytes:
+            originals.setdefault(given.digest(file.read_bytes()), []).append(file)
     # An empty file says nothing.
     originals.pop(given.digest(b""), None)
     for name, data in files.items():
-        original, path = originals.get(given.digest(data)), root / name
-        if original and not any(_is_for_students(part, path, original) for part in parts):
+        # Every original counts, or a draft's copy of hidden data could pass for data that students need.
+        secret = [
+            original
+            for original in originals.get(given.digest(data), [])
+            if not any(_is_for_students(part, root / name, original) for part in parts)
+        ]
+        for original in secret[:1]:
             yield (
                 f"{name} holds a copy of {original.relative_to(root).as_posix()}. Delete it. "
                 "If students are meant to have it, delete the one in solutions/, or name it in README.md."

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from autograder.files import files_under, read_text
 from autograder.intake.own_folder import is_an_answer
 from autograder.source.definitions import functions_in
 from autograder.source.ipython.translation import writes_in
+from autograder.source.notebook import Cell
 
 # Shorter code, such as `return self.items.pop()`, turns up by chance, and so does a shorter sentence.
 _LEAST_TOKENS, _LEAST_WORDS = 16, 10
@@ -29,18 +30,28 @@ class Passage(NamedTuple):
     text: str
     is_code: bool
     is_long: bool
+    # Nothing marks this as an answer. It is secret only because its own part does not hand it out.
+    may_be_given: bool = False
 
 
 class Passages:
-    """The secrets of some parts of the course in `root`."""
+    """The secrets of the course in `root`, as they bear on a handout of the parts that are `going_out`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, going_out: Sequence[Part]) -> None:
         self._root = root
-        self._secrets: list[tuple[Part, list[Passage]]] = []
+        self._secrets: list[tuple[Part | None, list[Passage]]] = [
+            (part, secrets_in(part)) for part in going_out
+        ]
+        self._own_code = as_code("\n".join(map(_all_code_of, going_out)))
 
-    def add(self, part: Part) -> None:
-        secrets = [*_in_cells(part), *_in_modules(part), *_in_prose(part)]
-        self._secrets.append((part, [secret for secret in secrets if secret.text]))
+    def add_other(self, part: Part | None, secrets: Iterable[Passage]) -> None:
+        """Add the secrets of a part that is not going out. `part` is None if it cannot be read.
+
+        A draft often starts as a copy. Code that the two share is judged by the part that goes out, unless
+        the other has it as an answer.
+        """
+        kept = [secret for secret in secrets if not (secret.may_be_given and secret.text in self._own_code)]
+        self._secrets.append((part, [secret for secret in kept if secret.text]))
 
     def found_in(self, name: str, sections: Sequence[Section]) -> list[str]:
         """Report the secrets that a file holds. A short secret counts only where it cannot be chance."""
@@ -51,10 +62,8 @@ class Passages:
         found: dict[str, Passage] = {}
         for part, secrets in self._secrets:
             held = [secret for secret in secrets if secret.text in (code if secret.is_code else prose)]
-            for secret in [
-                *(secret for secret in held if secret.is_long),
-                *_out_of_place(part, path, sections, held),
-            ]:
+            out_of_place = _out_of_place(part, path, sections, held) if part else []
+            for secret in [*(secret for secret in held if secret.is_long), *out_of_place]:
                 found.setdefault(secret.text, secret)
         return [
             f"{name} holds {secret.what} from {secret.file.relative_to(self._root).as_posix()}. Remove that."
@@ -62,12 +71,23 @@ class Passages:
         ]
 
 
+def secrets_in(part: Part) -> list[Passage]:
+    secrets = [*in_cells(part.reference, part.fullest_cells), *_in_modules(part), *_in_prose(part)]
+    return [secret for secret in secrets if secret.text]
+
+
+def _all_code_of(part: Part) -> str:
+    modules = [file for file in files_under(part.secret) if file.suffix == ".py" and file.is_file()]
+    cells = [cell.source for cell in [*part.fullest_cells, *part.stub_cells]]
+    return "\n".join([*map(read_text, modules), *part.stub_sources.values(), *cells])
+
+
 def _out_of_place(part: Part, path: Path, sections: Sequence[Section], held: list[Passage]) -> list[Passage]:
     """Give those of the `held` secrets that must not be in this file, however short they are."""
     if not held:
         return []
     if path in [part.public / file for file in _module_files(part)]:
-        bodies = {name: as_code(body) for name, body in _bodies(sections[0].text, path).items()}
+        bodies = {name: as_code(body) for name, body in bodies_in(sections[0].text, path).items()}
         return [secret for secret in held if bodies.get(secret.what) == secret.text]
     # A run of the solved notebook leaves these files behind, with the answers in them.
     if path in [part.public / file for file in part.written_by_answers]:
@@ -93,34 +113,38 @@ def _in_an_export(part: Part, sections: Sequence[Section], held: list[Passage]) 
     return [secret for secret in answers if secret.text in shown and secret.text not in stub]
 
 
-def _code(file: Path, what: str, source: str) -> Passage:
+def code_passage(file: Path, what: str, source: str, may_be_given: bool = False) -> Passage:
     tokens = re.findall(r"\w+|\S", re.sub(r"#.*", "", source))
-    return Passage(file, what, as_code(source), is_code=True, is_long=len(tokens) >= _LEAST_TOKENS)
+    is_long = len(tokens) >= _LEAST_TOKENS
+    return Passage(file, what, as_code(source), is_code=True, is_long=is_long, may_be_given=may_be_given)
 
 
-def _prose(file: Path, what: str, source: str) -> Passage:
+def prose_passage(file: Path, what: str, source: str) -> Passage:
     words = re.findall(r"\w+", source)
     return Passage(file, what, as_prose(source), is_code=False, is_long=len(words) >= _LEAST_WORDS)
 
 
-def _in_cells(part: Part) -> Iterator[Passage]:
+def in_cells(file: Path, cells: Sequence[Cell]) -> Iterator[Passage]:
     """Find the secrets in a notebook's cells.
 
     A notebook may teach some code and then ask for it, so what it shows above a question is no secret.
     """
     shown = ""
-    for cell in part.fullest_cells:
+    for cell in cells:
         regions = [
             (kind, text) for _, kind, text in marked_regions(Section(cell.source, cell.kind == "code"))
         ]
+        # Such a cell may have been copied from another part's stub, and not be answered yet.
+        is_blank = not regions and "NotImplementedError" in cell.source
         if cell.role == "answer" and "BEGIN SOLUTION" not in cell.source:
             regions.append(("SOLUTION", cell.source))
         for kind, text in regions:
             what = f"the {kind.lower()} of cell {cell.number}"
             if cell.kind != "code" or kind == "MARK SCHEME":
-                yield _prose(part.reference, what, text)
+                yield prose_passage(file, what, text)
             elif as_code(text) not in shown:
-                yield _code(part.reference, what, next((write.text for write in writes_in([text])), text))
+                code = next((write.text for write in writes_in([text])), text)
+                yield code_passage(file, what, code, may_be_given=is_blank)
         if not regions:
             shown += as_code(cell.source)
 
@@ -132,28 +156,30 @@ def _in_modules(part: Part) -> Iterator[Passage]:
     tests = [part.model_tests, *sorted(part.hidden_tests.rglob("*.py"))]
     references = [part.secret / file for file in _module_files(part)]
     for file in filter(Path.is_file, [*references, *sorted((part.secret / "correct").rglob("*.py")), *tests]):
-        for function, body in _bodies(read_text(file), file).items():
+        for function, body in bodies_in(read_text(file), file).items():
             # Public and hidden tests may share helpers.
             helper = file in tests and not function.rpartition(".")[2].startswith("test")
             if not helper and as_code(body) not in given:
-                yield _code(file, function, body)
+                is_owned = any(item.covers(function) for item in part.items)
+                is_hidden = file.is_relative_to(part.hidden_tests)
+                yield code_passage(file, function, body, may_be_given=not (is_owned or is_hidden))
     for file in filter(Path.is_file, references):
         source = read_text(file)
         for line, _, text in marked_regions(Section(source, is_code=True)):
-            yield _code(file, f"the region at line {line}", text)
+            yield code_passage(file, f"the region at line {line}", text)
         # A program need have no function.
         has_markers = part.public / file.relative_to(part.secret) in part.generated_stubs
-        if not has_markers and not _bodies(source, file):
-            yield _code(file, "everything", source)
+        if not has_markers and not bodies_in(source, file):
+            yield code_passage(file, "everything", source, may_be_given=True)
     for file in filter(Path.is_file, [part.faults, *part.hidden_tests.rglob("test_*.py")]):
-        yield _code(file, "everything", read_text(file))
+        yield code_passage(file, "everything", read_text(file))
 
 
 def _in_prose(part: Part) -> Iterator[Passage]:
     """Find the model answers for the items that a person marks."""
     for file in files_under(part.secret):
         if file.suffix in (".md", ".txt") and is_an_answer(file.relative_to(part.secret).as_posix(), part):
-            yield _prose(file, "the model answer", read_text(file))
+            yield prose_passage(file, "the model answer", read_text(file))
 
 
 def _module_files(part: Part) -> list[str]:
@@ -162,18 +188,18 @@ def _module_files(part: Part) -> list[str]:
 
 def _given(part: Part, secret: Path, stub: Path) -> set[str]:
     """Give the function bodies that a stub is meant to share with its solution."""
-    if not (secret.is_file() and stub.is_file()):
+    if not (secret.is_file() and (stub.is_file() or stub in part.generated_stubs)):
         return set()
-    bodies = {name: as_code(body) for name, body in _bodies(part.given(stub), stub).items()}
+    bodies = {name: as_code(body) for name, body in bodies_in(part.given(stub), stub).items()}
     if stub in part.generated_stubs:
         return set(bodies.values())
     # Without markers, what the stub holds is given unless it is marked, or is the whole solution.
-    if bodies == {name: as_code(body) for name, body in _bodies(read_text(secret), secret).items()}:
+    if bodies == {name: as_code(body) for name, body in bodies_in(read_text(secret), secret).items()}:
         return set()
     return {body for name, body in bodies.items() if not any(item.covers(name) for item in part.items)}
 
 
-def _bodies(source: str, file: Path) -> dict[str, str]:
+def bodies_in(source: str, file: Path) -> dict[str, str]:
     """Give each function's code, without its docstring."""
     try:
         found = functions_in(ast.parse(source))
