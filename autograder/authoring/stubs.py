@@ -9,7 +9,7 @@ import tomli_w
 from autograder.authoring.leaks import listed
 from autograder.authoring.leaks.markers import markers_left_in
 from autograder.authoring.leaks.texts import sections_of
-from autograder.course.layout import Course, load_course
+from autograder.course.layout import Course, load_course, load_own_course
 from autograder.course.part import Part
 from autograder.course.stubs import BACKUP_SUFFIX
 from autograder.course.toml import read_table
@@ -33,7 +33,7 @@ def stubs(name: str | None = None, *, course: Path | str | None = None) -> Chang
 
     Give each one that changed, and where its last version is kept, since someone may have worked in it.
     """
-    loaded = load_course(course)
+    loaded = load_course(course) if name else load_own_course(course)
     if name:
         parts = loaded.parts(name)
         changed = _write_stubs(loaded, parts)

@@ -22,7 +22,7 @@ from autograder.authoring.mutants import Mutant, mutants
 from autograder.authoring.requirements import lacking_libraries
 from autograder.authoring.trials import check_tests, kind_of_test, trials
 from autograder.authoring.verifier import Verifier
-from autograder.course.layout import SETTINGS, Course, load_course
+from autograder.course.layout import SETTINGS, Course, load_course, load_own_course
 from autograder.course.libraries import require_libraries
 from autograder.course.part import Part
 from autograder.course.rubric import Item
@@ -163,7 +163,7 @@ def verify(
     progress: bool = False,
 ) -> list[Audit]:
     """Audit an assignment or part, by default all. With `mutate`, a part that passes is mutated too."""
-    loaded = load_course(course)
+    loaded = load_course(course) if name else load_own_course(course)
     if name:
         alone = loaded.alone(name)
         return [_audit(alone, part, mutate, jobs, progress) for part in alone.assignment(name).parts]

@@ -10,5 +10,5 @@ course_option = click.option(
     "--course",
     type=PATH,
     metavar="DIR",
-    help="The course. Default: the one that this folder is in, else the bundled one.",
+    help="The course. Default: the one that this folder is in.",
 )

@@ -28,6 +28,8 @@ class Course:
     # These are all the `[[assignment]]` tables, in their order.
     entries: tuple[Listed, ...]
     part_names: list[str]
+    # No course was given or found, so this is the bundled one. The user may well have meant another.
+    is_fallback: bool = False
 
     @property
     def assignment_names(self) -> list[str]:
@@ -58,6 +60,8 @@ class Course:
         )
 
     def _why_unknown(self, name: str) -> str:
+        if self.is_fallback:
+            return no_course_found(name)
         lines = [f"There is no assignment or part called {name!r}."]
         if known := dict.fromkeys([*self.assignment_names, *self.part_names]):
             lines[0] += f" Choose from: {', '.join(known)}."
@@ -123,7 +127,23 @@ def load_course(folder: Path | str | None = None) -> Course:
     root = _default_root() if folder is None else _given_root(Path(folder).resolve())
     settings, entries = read_entries(root / SETTINGS)
     part_names = list(dict.fromkeys(part for entry in entries for part in entry.parts))
-    return Course(root, settings, entries, part_names)
+    return Course(root, settings, entries, part_names, is_fallback=folder is None and not find_root(None))
+
+
+def load_own_course(folder: Path | str | None = None) -> Course:
+    """Load the course for a command that names no assignment, and so cannot have meant a bundled one."""
+    course = load_course(folder)
+    if course.is_fallback:
+        raise UserError(no_course_found())
+    return course
+
+
+def no_course_found(name: str = "") -> str:
+    wanted = f"No course with {name!r} in it" if name else "No course"
+    return (
+        f"{wanted} was found: there is no {SETTINGS} in {Path.cwd()} or any folder above it. Work inside the "
+        "folder of the handout or course, or give that folder as --course (in Python, as course=)."
+    )
 
 
 def bundled_root() -> Path | None:
@@ -145,9 +165,22 @@ def _given_root(folder: Path) -> Path:
 
 
 def _default_root() -> Path:
-    if root := find_root(None) or bundled_root():
-        return root
-    raise UserError("This folder is not inside a course. Change to the handout's folder, or give --course.")
+    root = find_root(None) or bundled_root()
+    if root == bundled_root():
+        _refuse_a_course_without_settings()
+    if not root:
+        raise UserError(no_course_found())
+    return root
+
+
+def _refuse_a_course_without_settings() -> None:
+    """Raise UserError inside a course that has lost its course.toml. The bundled one is no substitute."""
+    here = Path.cwd().resolve()
+    for folder in (here, *here.parents):
+        if (folder / SETTINGS).is_file():
+            return
+        if any(folder.glob("coursework/*/rubric.toml")):
+            raise UserError(f"{folder / SETTINGS} is missing. Put it back. A handout's zip has a copy.")
 
 
 def _first_course(folders: list[Path]) -> Path | None:

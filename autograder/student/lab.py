@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.course.layout import INSTALLED_COURSE, Course, load_course
+from autograder.course.layout import INSTALLED_COURSE, Course, load_own_course
 from autograder.errors import UserError
 from autograder.files import write_atomically
 from autograder.jupyter import open_lab
@@ -12,7 +12,7 @@ from autograder.reports.start import START, start_notebook
 
 def lab(name: str | None = None, *, course: Path | str | None = None, options: Sequence[str] = ()) -> None:
     """Run JupyterLab until it is shut down. `options` go to JupyterLab, such as "--no-browser"."""
-    open_lab(start_page(load_course(course), name), options)
+    open_lab(start_page(load_own_course(course), name), options)
 
 
 def start_page(course: Course, name: str | None) -> Path:

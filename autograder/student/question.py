@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from autograder.course.layout import Course, load_course
+from autograder.course.layout import Course, load_course, load_own_course
 from autograder.course.libraries import require_libraries
 from autograder.course.part import Part
 from autograder.errors import UserError
@@ -18,7 +18,7 @@ def check_question(question: str, part: str | None = None, *, course: Path | str
 
     By default, `part` is the one whose folder this is.
     """
-    loaded = load_course(course)
+    loaded = load_course(course) if part else load_own_course(course)
     chosen = _part_with(question, loaded, part).with_default_limits()
     require_libraries(loaded, chosen.name)
     item = next(item for item in chosen.items if item.id == question)

@@ -79,7 +79,9 @@ def secrets_in(part: Part) -> list[Passage]:
 def _all_code_of(part: Part) -> str:
     modules = [file for file in files_under(part.secret) if file.suffix == ".py" and file.is_file()]
     cells = [cell.source for cell in [*part.fullest_cells, *part.stub_cells]]
-    return "\n".join([*map(read_text, modules), *part.stub_sources.values(), *cells])
+    # A stub that was written by hand is left out, since anything may have been pasted into it.
+    stubs = [text for stub, text in part.generated_stubs.items() if stub.suffix == ".py"]
+    return "\n".join([*map(read_text, modules), *stubs, *cells])
 
 
 def _out_of_place(part: Part, path: Path, sections: Sequence[Section], held: list[Passage]) -> list[Passage]:

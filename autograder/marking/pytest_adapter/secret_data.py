@@ -18,7 +18,7 @@ from typing import Any
 
 from autograder.course.given import digest
 from autograder.course.part import Part
-from autograder.files import readable_files_under, read_text
+from autograder.files import read_text, readable_files_under
 from autograder.source.bindings import bound_by, changed_names, local_names
 from autograder.source.calls import CallGraph
 from autograder.source.definitions import DEFINITIONS, FUNCTIONS, Function, last_word
