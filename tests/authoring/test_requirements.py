@@ -163,7 +163,7 @@ def test_the_whole_course_can_require_a_library(course, install):
 def test_requires_holds_only_names_and_versions(course, line):
     append(course, SETTINGS, f'requires = ["{line}"]')
     with pytest.raises(autograder.UserError, match="Give the name of a package"):
-        load_course(course)
+        load_course(course).assignment("lab")
 
 
 @pytest.mark.exhaustive
