@@ -64,7 +64,7 @@ def _names_in_use(root: Path) -> set[str]:
     names = [path.name for side in _SIDES for path in (root / side).glob("*")]
     if (root / SETTINGS).exists():
         course = load_course(root)
-        names += [*course.part_names, *(assignment.name for assignment in course.settings.assignments)]
+        names += [*course.part_names, *course.assignment_names]
     return set(map(folded, names))
 
 

@@ -15,9 +15,9 @@ from autograder.files import read_text
 from autograder.importing.drafts import DraftAssignment, DraftPart, Notebook, open_notebook
 from autograder.importing.given import files_in, give
 from autograder.importing.otter.blocks import NotUnderstood, Structure, has_questions, structure_of
+from autograder.importing.otter.prompts import has_seed_line
 from autograder.importing.otter.questions import TranslatedQuestion, outside_a_solution
 from autograder.importing.otter.settings import AssignmentConfig, assignment_config
-from autograder.importing.otter.solutions import has_seed_line
 from autograder.importing.safety import refuse_if_unsafe
 from autograder.source.ipython.kit_calls import without_kit
 from autograder.source.ipython.otter_calls import otter_names

@@ -12,8 +12,8 @@ from autograder.course.settings import as_name
 from autograder.importing.otter.blocks import NotUnderstood, QuestionBlock
 from autograder.importing.otter.hidden_files import with_hidden_paths
 from autograder.importing.otter.points import points_of_tests
+from autograder.importing.otter.prompts import region, with_regions, without_ignored
 from autograder.importing.otter.settings import AssignmentConfig, question_config
-from autograder.importing.otter.solutions import region, with_regions, without_ignored
 from autograder.importing.otter.tests import OtterTest, code_of, read_test
 from autograder.source.notebook import Cell
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from autograder.importing.otter.blocks import NAMES_TEST_CONFIG, NotUnderstood, is_nearly
 from autograder.importing.otter.outputs import with_expected_output
+from autograder.importing.otter.prompts import SEED_LINE, without_ignored
 from autograder.importing.otter.settings import TestConfig, config_of_test
-from autograder.importing.otter.solutions import SEED_LINE, without_ignored
 from autograder.source.bindings import assigned_in
 from autograder.source.definitions import DEFINITIONS
 from autograder.source.file import find_problem, parse
