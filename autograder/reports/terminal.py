@@ -123,7 +123,10 @@ def question_text(result: Result, question: str, screen: Screen) -> str:
     notes = [note for note in notes if note.mistake or item.status != "passed"]
     told = _notes(notes, screen)
     if item.status == "passed":
-        return "\n".join([screen.safe(f"{heading} Marks may come from further, hidden tests."), *told])
+        remarks = [line for text in item.details for line in screen.wrap(text, indent=2)]
+        return "\n".join(
+            [screen.safe(f"{heading} Marks may come from further, hidden tests."), *remarks, *told]
+        )
     return "\n".join([screen.safe(heading), *item_lines(item, screen, brief=True), *told])
 
 

@@ -78,6 +78,6 @@ def test_a_question_is_checked_from_the_notebooks_folder(tmp_path, monkeypatch, 
     write(Path.cwd(), {"lab.ipynb": right.replace(b"each > mean", b"each < mean")})
     autograder.check_question("warm_days")
     said = capsys.readouterr().out
-    assert said.startswith("warm_days: failed.") and "warm_days([40, 0, 35])" in said
+    assert said.startswith("Question 2: failed.") and "warm_days([40, 0, 35])" in said
     with pytest.raises(autograder.UserError, match="Choose from: mean, warm_days, misprint"):
         autograder.check_question("q9")

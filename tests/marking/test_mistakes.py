@@ -215,5 +215,5 @@ def test_a_raise_left_in_an_answer_cell_is_named_by_its_cell(tmp_path):
     with Marker(course, "lab", public=True) as marker:
         result = marker.mark(Submission(files={"lab.ipynb": json.dumps(notebook).encode()}))
     mean, warm = (" ".join(question_text(result, id, Screen()).split()) for id in ("mean", "warm_days"))
-    assert mean.startswith("mean: passed.") and "left below your code, in cell 4, line 2." in mean
+    assert mean.startswith("Question 1: passed.") and "left below your code, in cell 4, line 2." in mean
     assert "left below your code in warm_days, in cell 7, line 3." in warm and "not written" not in warm

@@ -164,3 +164,8 @@ def test_gradescopes_staff_see_the_key_and_the_title(item, result):
         f'shapes.cell-a1 "{FIRST}": The grader failed, so this has no mark.',
         f'shapes.cell-a1 "{FIRST}": It crashed.',
     ]
+
+
+def test_a_question_that_passes_shows_the_authors_remark(item, result):
+    checked = result(item("a", title="Question 1", details=("Now try the whole year.",)))
+    assert question_text(checked, "a", Screen()).split("\n")[1:] == ["  Now try the whole year."]

@@ -56,7 +56,8 @@ def test_any_console_shows_a_spade_and_no_escape_code(tmp_path, encoding, spade)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [(["trash", "absent"], "absent does not exist"), (["poker"], "Choose from")]
+    ("arguments", "cause"),
+    [(["trash", "absent"], "absent does not exist"), (["poker"], "No course with 'poker'")],
 )
 def test_bad_usage_is_one_message(tmp_path, arguments, cause):
     done = run_check(tmp_path, REFERENCE, *arguments)

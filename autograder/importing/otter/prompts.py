@@ -13,7 +13,7 @@ from autograder.source.notebook import Cell
 from autograder.words import same_start
 
 _EDGE = re.compile(r"#+ *(BEGIN|END) +(SOLUTION|PROMPT|IGNORE|PLUGIN)( NO PROMPT)?\s*$")
-_SOLUTION_LINE = re.compile(r"(.*?)\s*# ?SOLUTION(.*)")
+_SOLUTION_LINE = re.compile(r"(?P<code>.*?)\s*# ?SOLUTION(?P<rest>.*)")
 _IGNORED_LINE = re.compile(r"# ?IGNORE\s*$")
 SEED_LINE = re.compile(r"# ?SEED\s*$")
 # otter would hand out the line that this ends, which nobody means.
@@ -107,8 +107,8 @@ def _rows_of_long_solutions(lines: list[str]) -> dict[int, MasterLine]:
 
 def _row_of(line: str) -> MasterLine:
     if found := _SOLUTION_LINE.fullmatch(line):
-        code = found[1]
-        if found[2].strip() == "NO PROMPT":
+        code = found["code"]
+        if found["rest"].strip() == "NO PROMPT":
             return MasterLine(code, None)
         return MasterLine(code, _prompt_for(code) if code.strip() else f"{_shared_indent([line])}...")
     if _NEAR_MISS.search(line) and not line.lstrip().startswith("#"):
