@@ -154,6 +154,11 @@ def test_a_saved_output_passes_the_right_value_and_no_other(translate, source, s
     assert (translation.passes({"x": right}), translation.passes({"x": wrong})) == (True, False)
 
 
+def test_a_test_that_was_run_and_showed_nothing_expects_none(translate):
+    translation = translate(question(code(configured("x", "name: first"), execution_count=3)))
+    assert (translation.passes({"x": None}), translation.passes({"x": 0})) == (True, False)
+
+
 def test_a_variable_that_a_test_sets_does_not_replace_the_students(translate):
     variables = {"x": 7, "y": "mine"}
     assert translate(question(case("y = x + 1\ny", shows="8"))).passes(variables)
@@ -257,10 +262,20 @@ def test_students_get_their_own_seed_and_marking_keeps_the_other(translate):
     assert translation.part.reference["metadata"]["deckmark"] == {"seed": 90210, "seed_variable": "dice"}
 
 
+def test_students_get_no_seed_if_none_is_stated_for_them(translate):
+    settings = config("seed: {variable: dice, autograder_value: 90210}")
+    assert translate(settings, code("dice = 90210"), question(SEVEN)).handed_out.startswith("dice = None\n")
+
+
 def test_only_the_listed_files_come_along_and_the_autograders_are_secret(translate):
     files = {"data/a.csv": "1", "key.txt": "7", "notes.txt": "", "more.yml": "autograder_files: [key.txt]"}
     part = translate(config("files: [data]", "config_file: more.yml"), question(SEVEN), files=files).part
     assert (list(part.public), list(part.secret)) == (["data/a.csv"], ["hidden/key.txt"])
+
+
+def test_the_masters_copy_of_a_file_that_students_make_is_a_solution(translate):
+    part = translate(config("student_files: [units.py]"), question(SEVEN), files={"units.py": "K = 273"}).part
+    assert (list(part.public), list(part.secret)) == ([], ["units.py"])
 
 
 def test_an_autograder_file_in_a_folder_that_students_get_stays_secret(translate):

@@ -49,13 +49,7 @@ def read_master(path: Path) -> DraftAssignment:
     reference = master | {"metadata": metadata | seeding, "cells": list(_saved(translated, master, config))}
     refuse_if_unsafe(path, reference, numbers=[cell.number for cell in translated])
     part = DraftPart(path, reference)
-    hidden = DraftPart(path, reference)
-    give(hidden, _listed(config.autograder_files, path))
-    kept_back = {*hidden.public.values(), *hidden.secret.values()} - {
-        path.parent / name for name in config.files
-    }
-    give(part, (file for file in _listed(config.files, path) if file not in kept_back))
-    part.secret |= {f"hidden/{name}": file for name, file in (hidden.public | hidden.secret).items()}
+    _add_files(part, config)
     draft = DraftAssignment(config.name or path.stem, [part], decisions=list(_decisions(questions)))
     _add_libraries(draft, config, path.parent)
     return draft
@@ -146,6 +140,18 @@ def _seeding(config: AssignmentConfig, structure: Structure) -> dict[str, Any]:
     if seeded := next(filter(has_seed_line, cells), None):
         raise NotUnderstood(seeded, "it has a # SEED line, but no seed is set. Add `generate: {seed: 42}`.")
     return {}
+
+
+def _add_files(part: DraftPart, config: AssignmentConfig) -> None:
+    secret: dict[str, Path] = {}
+    for folder, names in (("hidden/", config.autograder_files), ("", config.student_files)):
+        listed = DraftPart(part.source, part.reference)
+        give(listed, _listed(names, part.source))
+        secret |= {folder + name: file for name, file in (listed.public | listed.secret).items()}
+    # A folder that students get may hold a secret file, which goes out only if it is listed by name too.
+    kept_back = set(secret.values()) - {part.source.parent / name for name in config.files}
+    give(part, (file for file in _listed(config.files, part.source) if file not in kept_back))
+    part.secret |= secret
 
 
 def _listed(names: Iterable[str], master: Path) -> Iterator[Path]:

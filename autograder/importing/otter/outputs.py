@@ -28,7 +28,7 @@ def with_expected_output(statements: list[ast.stmt], cell: Cell) -> list[ast.stm
     *earlier, last = statements
     if isinstance(last, ast.Expr) and shown is not None:
         statements = [*earlier, _comparison(last.value, shown)]
-    elif isinstance(last, ast.Expr) and _is_there_for_its_output(last.value) and not printed:
+    elif isinstance(last, ast.Expr) and not (printed or cell.run_number) and _is_for_its_output(last.value):
         # With nothing to compare, everybody would pass.
         raise NotUnderstood(cell, "this test has no saved output to expect. Run the master, and save it.")
     elif isinstance(last, ast.Expr) and not printed and not _is_an_assertion(last.value):
@@ -47,7 +47,7 @@ def with_expected_output(statements: list[ast.stmt], cell: Cell) -> list[ast.stm
     return check
 
 
-def _is_there_for_its_output(value: ast.expr) -> bool:
+def _is_for_its_output(value: ast.expr) -> bool:
     return not isinstance(value, ast.Call) or last_word(value.func) == "print"
 
 

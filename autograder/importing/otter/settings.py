@@ -19,7 +19,7 @@ Points = Annotated[float, Meta(ge=0, le=1_000_000)]
 _NO_EFFECT = """
     channel_priority_strict check_all_cell environment export_cell ignore_modules init_cell
     overwrite_requirements python_version run_tests runs_on save_environment show_question_points
-    solutions_pdf strip_solutions_from_all_cells student_files suppress_no_tests_warning template_pdf
+    solutions_pdf strip_solutions_from_all_cells suppress_no_tests_warning template_pdf
 """
 _NO_EFFECT_IN_GENERATE = """
     assignment_id assignment_name autograder_dir course_id debug filtering force_public_test_summary lang
@@ -35,7 +35,7 @@ class Strict(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class SeedVariable(Strict, frozen=True, kw_only=True):
     variable: Annotated[str, Meta(pattern=r"^[^\W\d]\w*$")]
     autograder_value: int
-    student_value: int
+    student_value: int | None = None
 
 
 class Generate(Strict, frozen=True, kw_only=True):
@@ -51,6 +51,8 @@ class AssignmentConfig(Strict, frozen=True, kw_only=True):
     name: str = ""
     files: tuple[str, ...] = ()
     autograder_files: tuple[str, ...] = ()
+    # Students make these themselves, so the master's are solutions.
+    student_files: tuple[str, ...] = ()
     # This is a list of packages, or the path of a file that lists them.
     requirements: str | tuple[str, ...] = ()
     seed: SeedVariable | None = None
@@ -94,7 +96,7 @@ def question_config(cell: Cell) -> QuestionConfig:
 
 
 def config_of_test(text: str, cell: Cell) -> TestConfig:
-    return _record(_table(text, cell), TestConfig, [], cell)
+    return _record(_table(text, cell), TestConfig, ["name"], cell)
 
 
 def _table(text: str, cell: Cell) -> dict[str, Any]:
