@@ -43,9 +43,9 @@ def test_a_question_is_checked_without_saving(serve, browser, tmp_path):
             return cells.nth(3).locator(".jp-OutputArea")
 
         run(0)
-        expect(answer_test_and_check("mean = sum(highs) / 7")).to_contain_text("mean: passed.")
+        expect(answer_test_and_check("mean = sum(highs) / 7")).to_contain_text("Question 1: passed.")
         said = answer_test_and_check("mean = sum(highs)")
-        expect(said).to_contain_text("mean: failed.")
+        expect(said).to_contain_text("Question 1: failed.")
         expect(said).to_contain_text("126")
         expect(cells.nth(2).locator(".jp-OutputArea")).to_contain_text("AssertionError")
     assert file.read_bytes() == as_released
