@@ -10,7 +10,7 @@ from string import Template
 from tempfile import TemporaryDirectory
 
 from autograder.authoring.stubs import generated_files
-from autograder.course.layout import SETTINGS, find_root, load_course, part_in
+from autograder.course.layout import SETTINGS, load_course, part_in, root_to_add_to
 from autograder.course.settings import as_name
 from autograder.errors import UserError
 from autograder.files import decode, encode_as, files_under, read_text, tidy, write_atomically
@@ -37,7 +37,7 @@ def new(name: str, *, course: Path | str | None = None, kind: str = "functions")
     # Nothing imports a notebook, so its file keeps any name, and its part gets the nearest one.
     file = name.removesuffix(".ipynb") if kind == "notebook" else name
     name = _name_for_notebook(file) if kind == "notebook" else _name_for_module(name)
-    root = find_root(course) or Path(course or ".").resolve()
+    root = root_to_add_to(course)
     settings = _with_assignment(root, name)
     files = _with_stubs(kind, name, file)
     for folder in (root / "coursework" / name, root / "solutions" / name):

@@ -23,10 +23,11 @@ def import_command(source: Path, course: Path | None, allow_plain: bool) -> None
     SOURCE is an nbgrader course, one of its assignments or notebooks, or an otter master. It is not changed.
     Importing again takes its changes, and keeps yours. Exits with 1 if some assignment was refused.
     """
-    from autograder.importing.command import course_root, import_course
+    from autograder.course.layout import root_to_add_to
+    from autograder.importing.command import import_course
     from autograder.importing.summary import summary_text
     from autograder.reports.terminal import this_screen
 
     results = import_course(source, course=course, allow_plain=allow_plain, progress=True)
-    print(summary_text(results, course_root(course), this_screen()))
+    print(summary_text(results, root_to_add_to(course), this_screen()))
     sys.exit(any(result.refused for result in results))

@@ -138,6 +138,11 @@ def load_own_course(folder: Path | str | None = None) -> Course:
     return course
 
 
+def root_to_add_to(folder: Path | str | None) -> Path:
+    """Give the course that gets a new assignment. If there is none, one is to be started in the folder."""
+    return find_root(folder) or Path(folder or ".").resolve()
+
+
 def no_course_found(name: str = "") -> str:
     wanted = f"No course with {name!r} in it" if name else "No course"
     return (

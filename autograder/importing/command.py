@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from autograder.authoring.stubs import stubs
-from autograder.course.layout import SETTINGS, find_root, load_course
+from autograder.course.layout import SETTINGS, load_course, root_to_add_to
 from autograder.course.settings import as_name
 from autograder.errors import UserError
 from autograder.files import in_words
@@ -42,7 +42,7 @@ def import_course(
     source: Path | str, *, course: Path | str | None = None, allow_plain: bool = False, progress: bool = False
 ) -> list[ImportOutcome]:
     """Add the assignments of an nbgrader course, folder or notebook, or an otter master, to `course`."""
-    origin, root = Path(source).resolve(), course_root(course)
+    origin, root = Path(source).resolve(), root_to_add_to(course)
     _refuse_overlap(origin, root)
     # A fault in the course's own files would stop every assignment alike.
     read_ledger(root)
@@ -69,10 +69,6 @@ def import_course(
     return results
 
 
-def course_root(course: Path | str | None) -> Path:
-    return find_root(course) or Path(course or ".").resolve()
-
-
 def _refuse_overlap(source: Path, root: Path) -> None:
     if source.is_dir() and root.is_relative_to(source):
         raise UserError(f"{root} is inside the source, which is never changed. Give --course another folder.")
@@ -89,7 +85,7 @@ def _bring_in(assignment: Found, root: Path, earlier: list[ImportOutcome]) -> Im
         name, decisions = merge(draft, root)
         result = ImportOutcome(name, decisions=[*decisions, *draft.decisions])
     except (UserError, OSError) as error:
-        return ImportOutcome(assignment.name, in_words(error) if isinstance(error, OSError) else str(error))
+        return ImportOutcome(assignment.name, in_words(error))
     try:
         stubs(name, course=root)
     except UserError as error:

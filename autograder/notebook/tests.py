@@ -16,6 +16,7 @@ from typing import Any, TextIO, cast
 
 from msgspec.structs import replace
 
+from autograder.course.hidden import is_test_file
 from autograder.course.part import Part
 from autograder.course.rubric import Item
 from autograder.files import files_under
@@ -158,7 +159,7 @@ class CellTests(Tests):
 
     def collect(self, open_session: Callable[[], Session] | None = None) -> None:
         self.cases, self.problems = {item.id: [] for item in self.part.items}, []
-        if any(file.match("test_*.py") or file.match("*_test.py") for file in files_under(self.folder)):
+        if any(map(is_test_file, files_under(self.folder))):
             self.problems.append(f"{self.folder} has tests, but a notebook's are its cells. Move them there.")
         for item in self.part.items_of("code"):
             if item.id not in self.outline.tests:
